@@ -1,0 +1,8 @@
+add_library(sweepd_base STATIC
+  clock.cpp error.cpp fd.cpp files.cpp identity.cpp json.cpp recipe.cpp secrets.cpp shell.cpp
+  subprocess.cpp text.cpp text_file.cpp units.cpp format.cpp hash.cpp)
+# Objects of their own, so that only the programs that hash load libcrypto, and none needs libfmt.
+set_source_files_properties(format.cpp hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(sweepd_base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+target_compile_definitions(sweepd_base PUBLIC SWEEPD_VERSION="${PROJECT_VERSION}")
+target_link_libraries(sweepd_base PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE OpenSSL::Crypto)

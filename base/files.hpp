@@ -1,0 +1,56 @@
+#pragma once
+
+#include <sys/stat.h>
+
+#include <functional>
+
+#include "base/fd.hpp"
+
+namespace sweepd {
+
+/// Refuses, as bad input, anything but a regular file of at most `limit` bytes. Never blocks on a FIFO.
+std::string read_file(const Path& path, Bytes limit = kGiB);
+std::optional<std::string> read_file_if_present(const Path& path);
+
+void write_file(const Path& path, std::string_view content, mode_t mode = 0666);
+
+enum class Durability { kCached, kOnDisk };
+/// Readers see the old content or the new, never a part.
+void replace_file(const Path& path, std::string_view content, Durability durability, mode_t mode = 0666);
+void sync_path(const Path& path);
+
+/// Like `mkdir -p`; `mode` applies to every folder that it creates.
+void make_directories(const Path& path, mode_t mode = 0777);
+
+/// Like `rm -rf`, and read-only folders do not stop it. Follows no links.
+void remove_tree(const Path& path);
+
+/// Follows links.
+std::optional<struct stat> status_of(const Path& path);
+bool is_present(const Path& path);
+bool is_folder(const Path& path);
+std::int64_t modified_ns(const struct stat& status);
+std::int64_t changed_ns(const struct stat& status);
+Bytes bytes_on_disk(const struct stat& status);
+
+/// Names in a folder, sorted; none if it cannot be read.
+Strings list_folder(const Path& path);
+
+/// Gets each entry's path below the root, parents first; returns whether to look inside it.
+using TreeVisitor = std::function<bool(const std::string& relative, const struct stat& status)>;
+/// Follows no links below `root`. Entries that vanish or cannot be read are passed over.
+void walk_tree(const Path& root, const TreeVisitor& visit);
+
+/// What an ordinary user may still write; nothing for a read-only or unreachable file system.
+std::optional<Bytes> free_space(const Path& path);
+
+/// Absolute and without `.` or `..`; a relative `path` starts at `base`.
+Path resolve_path(const Path& base, const Path& path);
+
+enum class LockMode { kShared, kExclusive };
+/// flock() on a file that is created if need be; held until the descriptor closes.
+Fd lock_file(const Path& path, LockMode mode);
+/// Empty if someone else holds it.
+Fd try_lock_file(const Path& path, LockMode mode);
+
+}  // namespace sweepd

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// SHA-256, in hexadecimal.
+std::string hash_text(std::string_view text);
+std::string hash_file(const Path& path);
+
+}  // namespace sweepd

@@ -1,0 +1,87 @@
+#pragma once
+
+// What an environment is made from. `sweeps/` fills these in and `envmgr/` builds them.
+
+#include "base/error.hpp"
+#include "base/types.hpp"
+
+namespace sweepd {
+
+enum class Backend { kAuto, kVenv, kConda, kNone };
+constexpr auto names_of(Backend /*tag*/) { return std::array{"auto", "venv", "conda", "none"}; }
+
+enum class Installer { kAuto, kUv, kPip };
+constexpr auto names_of(Installer /*tag*/) { return std::array{"auto", "uv", "pip"}; }
+
+enum class Refresh { kAuto, kAlways, kNever };
+constexpr auto names_of(Refresh /*tag*/) { return std::array{"auto", "always", "never"}; }
+
+/// One logical line of a requirements file: no comment, continuations joined, passwords masked.
+struct RequirementLine {
+  std::string text;
+  std::string origin;  ///< "configs/a.txt:3"
+};
+SWEEPD_DECLARE_JSON(RequirementLine);
+
+/// One config, with the files that its `-r` and `-c` lines name folded in.
+struct Config {
+  std::string name;
+  std::string file;  ///< Relative to the sweep; empty for the config `default`.
+  Backend backend = Backend::kVenv;
+  std::vector<RequirementLine> requirements;
+  std::vector<RequirementLine> constraints;
+  Strings conda_packages;
+  Strings channels;
+  Variables conda_variables;
+  Path pip_directory;  ///< Where pip starts relative paths.
+};
+SWEEPD_DECLARE_JSON(Config);
+
+/// The `env:` section.
+struct EnvSettings {
+  Backend backend = Backend::kAuto;
+  std::string python;
+  Installer installer = Installer::kAuto;
+  Strings pip_args;
+  Strings conda_packages;
+  Strings channels;
+  std::string install;
+  Strings inputs;
+  std::string activate;
+  Refresh refresh = Refresh::kAuto;
+  // For messages about a missing tool. Not stored.
+  Location python_location;
+  Location installer_location;
+};
+SWEEPD_DECLARE_JSON(EnvSettings);
+
+/// `source:`, which has no name, or one of `companions:`.
+struct Checkout {
+  std::string name;
+  std::string repo;
+  std::string ref;
+  std::string commit;  ///< Empty until pinned.
+  bool submodules = false;
+  bool follow_date = false;
+  std::string build;
+  Location location;  ///< Not stored.
+};
+SWEEPD_DECLARE_JSON(Checkout);
+
+/// Whether git would take `repo` as a URL rather than a path.
+bool is_remote_repository(std::string_view repo);
+
+/// What all configs of a sweep have in common.
+struct Recipe {
+  Path sweep_dir;
+  EnvSettings env;
+  std::vector<Checkout> checkouts;  ///< The source, if there is one, comes first.
+  std::string workdir;
+  Variables vars;
+};
+SWEEPD_DECLARE_JSON(Recipe);
+
+/// False if jobs run on the host as it is, with nothing to prepare.
+bool needs_building(const Recipe& recipe, const Config& config);
+
+}  // namespace sweepd

@@ -1,0 +1,176 @@
+#include "daemon/attempts.hpp"
+
+#include "base/shell.hpp"
+#include "base/units.hpp"
+#include "daemon/steps.hpp"
+#include "daemon/workers.hpp"
+
+namespace sweepd {
+namespace {
+
+Variables task_variables(const TaskRow& task, const Cell& cell) {
+  Variables variables{{"SWEEP_CONFIG", task.plan.config},
+                      {"SWEEP_JOB", task.plan.job},
+                      {"SWEEP_ROUND", std::to_string(task.plan.round)},
+                      {"SHARD_NUMBER", std::to_string(cell.shard)},
+                      {"NUM_TEST_SHARDS", std::to_string(cell.shards)}};
+  for (const MatrixValue& value : cell.values)
+    variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
+  return variables;
+}
+
+std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
+                             const Path& output) {
+  const RunSpec& spec = context.spec;
+  const Hooks& host = context.daemon.host.hooks;
+  const JobSpec& job = spec.job(task.plan.job);
+  const Config& config = spec.config(task.plan.config);
+  std::vector<Phase> phases;
+  const auto add = [&](bool is_hosts, const char* name, Role role, const std::string& script) {
+    if (!script.empty())
+      phases.push_back(is_hosts ? context.host_phase(name, role, script)
+                                : context.sweep_phase(name, role, script));
+  };
+  add(true, "before_job hook", Role::kSetUp, host.before_job);
+  add(false, "before_job hook", Role::kSetUp, spec.hooks.before_job);
+  add(false, "", Role::kJob, job.run);
+  add(false, "after_job hook", Role::kCleanUp, spec.hooks.after_job);
+  add(true, "after_job hook", Role::kCleanUp, host.after_job);
+
+  for (Phase& phase : phases) {
+    if (phase.as_submitter) {
+      phase.variables = context.sweep_variables(config.name);
+      activate(environment, config, phase.variables);
+      phase.prelude = context.reveal(activation_script(environment, spec.recipe, config));
+      phase.workdir = working_directory(environment, spec.recipe);
+    }
+    overlay(phase.variables, task_variables(task, job.cells.at(task.plan.cell)));
+    phase.variables["SWEEP_OUTPUT"] = output;
+    phase.grace = job.grace;
+    if (phase.role != Role::kJob || !job.timeout || *job.timeout > phase.timeout) continue;
+    phase.timeout = *job.timeout;
+    phase.overdue = "no exit within " + format_duration(*job.timeout);
+  }
+  return phases;
+}
+
+struct Collected {
+  CollectReply reply;
+  /// The last batch, which is committed with the outcome.
+  std::vector<Measurement> measurements;
+};
+
+Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
+                                 std::optional<ExitRecord> record) {
+  const StateLayout& layout = context.daemon.layout;
+  const uid_t uid = context.user().uid;
+  CollectRequest request{
+      .patterns = context.spec.job(attempt.task.plan.job).results,
+      .temp = layout.temp(uid, step.run, step.id),
+      .cache = layout.cache(uid),
+      .environment_key = attempt.environment_key,
+      .since_ns = record ? record->started_ns : static_cast<std::int64_t>(step.started_at * 1e9)};
+  const bool expects_output = record && record->ending == Ending::kSucceeded && !request.patterns.empty();
+  if (expects_output || (record && record->has_output))
+    request.output = layout.output(uid, step.run, step.id);
+  Collected collected;
+  if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
+    co_return collected;
+
+  context.store.measurements.clear(step.id);
+  bool is_storing = false;
+  WorkerCall call{context.user(), Operation::kCollect, request, Seconds(3600)};
+  call.on_part = [&](const Json& part) {
+    is_storing = true;
+    if (!collected.measurements.empty()) context.store.measurements.add(step.id, collected.measurements);
+    is_storing = false;
+    collected.measurements = part.get<std::vector<Measurement>>();
+  };
+  try {
+    const Json answer = co_await call_worker(context.daemon, call);
+    collected.reply = answer.get<CollectReply>();
+  } catch (const std::exception& error) {
+    if (is_storing) throw;  // Our trouble, not the task's.
+    collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
+                       .environment_damaged = true};
+  }
+  co_return collected;
+}
+
+void add_costs(std::vector<Measurement>& measurements, const std::string& job, const AttemptResult& result) {
+  if (!result.wall_time) return;
+  const bool is_all_there_is = measurements.empty();
+  measurements.push_back({job, "wall_time", *result.wall_time, "s", Better::kLower, is_all_there_is});
+  measurements.push_back(
+      {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
+}
+
+std::string describe_result(const AttemptResult& result, bool runs_again) {
+  return formatted("{}{}{}{}", name_of(result.state),
+                   result.wall_time ? " in " + format_elapsed(Seconds(*result.wall_time)) : "",
+                   result.reason.empty() || result.state == TaskState::kCancelled ? "" : ": " + result.reason,
+                   runs_again ? "; it runs again" : "");
+}
+
+std::string with_position(const RunContext& context, const std::string& text) {
+  const RunRow now = context.store.runs.get(context.run.id);
+  return formatted("[{}/{}] {}", now.tasks_done + 1, now.tasks_total, text);
+}
+
+void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task,
+                   const std::optional<ExitRecord>& record, Collected collected) {
+  Store& store = context.store;
+  AttemptResult result =
+      judge_attempt(record, context.conceal(collected.reply.problem), context.is_cancelled());
+  append(result.warnings, collected.reply.warnings);
+  for (std::string& warning : result.warnings) warning = context.conceal(warning);
+  add_costs(collected.measurements, task.plan.job, result);
+  const bool runs_again =
+      should_run_again(task, context.spec.job(task.plan.job), result.state) && !context.must_stop();
+  store.transact([&] {
+    context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
+    for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
+    store.measurements.add(step.id, collected.measurements);
+    store.tasks.finish_attempt(step.id, task.id, result, runs_again);
+    store.steps.close(step.id);
+    if (result.state != TaskState::kSucceeded && !runs_again && !context.spec.keep_going &&
+        !context.must_stop()) {
+      context.abandon(TaskState::kSkipped, formatted("{} failed, and keep_going is false", step.title));
+    }
+  });
+}
+
+}  // namespace
+
+StepRow launch_attempt(const RunContext& context, const TaskRow& task, const ReadyEnvironment& ready) {
+  StepRow step = new_step(context, StepKind::kAttempt, task_title(context.spec, task.plan));
+  step.config = task.plan.config;
+  step.job = task.plan.job;
+  context.store.transact([&] {
+    step.id = context.store.steps.add(step);
+    context.store.tasks.begin_attempt(step.id, task.id, ready.row);
+    context.report(with_position(context, step.title + ": started"));
+  });
+  const Path output = context.daemon.layout.output(context.user().uid, step.run, step.id);
+  launch_step(context, step,
+              {.phases = phases_of(context, task, ready.environment, output), .output_folder = output});
+  return step;
+}
+
+Async<bool> finish_attempt(const RunContext& context, StepRow step) {
+  const StepEnd end = co_await await_step(context, step);
+  const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
+  if (!end.started) {
+    context.store.transact([&] {
+      context.store.tasks.withdraw_attempt(step.id, attempt.task.id);
+      context.store.steps.remove(step.id);
+    });
+    co_return false;
+  }
+  Collected collected = co_await collect_attempt(context, step, attempt, end.record);
+  if (collected.reply.environment_damaged) ++context.daemon.cache_generation;
+  store_attempt(context, step, attempt.task, end.record, std::move(collected));
+  co_return true;
+}
+
+}  // namespace sweepd

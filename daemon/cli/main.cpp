@@ -1,0 +1,201 @@
+#include <CLI/CLI.hpp>
+
+#include "base/text.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/output.hpp"
+
+namespace sweepd {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "sweepctl " SWEEPD_VERSION);
+    app_.footer(
+        "Example:\n  sweepctl init demo && sweepctl run demo\n\n'sweepctl COMMAND --help' explains a "
+        "command.");
+    app_.require_subcommand(0, 1);
+    add_common_options(app_);
+    add_queue_commands();
+    add_read_commands();
+    add_host_commands();
+  }
+
+  void pass_through(Strings command) { arguments_.command = std::move(command); }
+
+  int run(const Strings& words) {
+    try {
+      app_.parse(Strings(words.rbegin(), words.rend()));
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      refuse(error.what());
+    }
+    if (action_ == nullptr) refuse("a command is needed");
+    return action_(arguments_);
+  }
+
+ private:
+  using Action = int (*)(const Arguments&);
+
+  [[noreturn]] void refuse(const std::string& problem) const {
+    const CLI::App* deepest = &app_;
+    std::string name = "sweepctl";
+    while (!deepest->get_subcommands().empty())
+      name += " " + (deepest = deepest->get_subcommands().front())->get_name();
+    Strings commands;
+    for (const CLI::App* command : deepest->get_subcommands({})) commands.push_back(command->get_name());
+    const Strings unknown = deepest->remaining();
+    if (!commands.empty() && !unknown.empty() && !unknown.front().starts_with('-')) {
+      fail(Fault::kInput, "unknown command '{}'; {}", unknown.front(), suggest(unknown.front(), commands));
+    }
+    fail(Fault::kInput, "{}; see '{} --help'", problem, name);
+  }
+
+  void add_common_options(CLI::App& command) {
+    command
+        .add_option("--socket", arguments_.socket,
+                    "The daemon's socket; default $SWEEPD_SOCKET, the system's, or a private daemon")
+        ->type_name("PATH");
+    command.add_flag("--json", arguments_.json, "Print one JSON value, and nothing else, on stdout");
+  }
+
+  CLI::App& add(CLI::App& parent, const char* name, Action action, const char* summary,
+                const std::string& example) {
+    CLI::App& command = *parent.add_subcommand(name, summary);
+    command.footer("Example:\n  sweepctl " + example);
+    command.callback([this, action] { action_ = action; });
+    add_common_options(command);
+    return command;
+  }
+
+  CLI::App& add_run_command(CLI::App& parent, const char* name, Action action, const char* summary,
+                            const std::string& example) {
+    CLI::App& command = add(parent, name, action, summary, example);
+    command.add_option("RUN", arguments_.run, "A run's id, or 'last'")->required()->type_name("");
+    return command;
+  }
+
+  void add_sweep_command(const char* name, Action action, const char* summary, const std::string& example) {
+    CLI::App& command = add(app_, name, action, summary, example);
+    command.add_option("SWEEP", arguments_.path, "A folder, or a name under the host's sweep_root")
+        ->required()
+        ->type_name("");
+    const auto repeatable = [&](const char* flag, Strings& values, const char* kind, const char* help) {
+      // Not CLI11's own lists, which would take "[a,b]" apart.
+      command
+          .add_option_function<std::string>(
+              flag, [&values](const std::string& value) { values.push_back(value); }, help)
+          ->trigger_on_parse()
+          ->type_name(kind);
+    };
+    repeatable("--set", arguments_.settings, "KEY=VALUE",
+               "Override a key of sweep.yaml, dotted: env.python=3.12. Repeatable");
+    repeatable("--var", arguments_.vars, "NAME=VALUE", "Set a variable for the sweep's commands. Repeatable");
+    repeatable("--only", arguments_.only, "CONFIG", "Run just this config. Repeatable");
+    command
+        .add_option("--label", arguments_.label,
+                    "The folder in results/; default gh<GITHUB_RUN_ID>, else run<id>")
+        ->type_name("NAME");
+    command
+        .add_option("--key", arguments_.key,
+                    "The same key again gives the same run, and an interrupt does not cancel it")
+        ->type_name("KEY");
+  }
+
+  void add_queue_commands() {
+    add(app_, "init", command_init, "Write a starter sweep", "init nightly")
+        .add_option("DIR", arguments_.path, "The folder to fill")
+        ->required()
+        ->type_name("");
+    add_sweep_command("check", command_check, "Validate a sweep and print its plan, running nothing",
+                      "check nightly --set repeat=5");
+    add_sweep_command("run", command_run, "Queue a sweep and follow it to its end; Ctrl-C cancels it",
+                      "run nightly --only torch-2.4 --var MODE=fast");
+    add_sweep_command("submit", command_submit, "Queue a sweep and return", "submit nightly --label weekend");
+    add_run_command(app_, "wait", command_wait, "Follow a run to its end, and exit by its state",
+                    "wait last");
+    add_run_command(app_, "cancel", command_cancel, "Stop a run; its teardown hooks still run", "cancel 7");
+    add_run_command(app_, "retry", command_retry, "Queue again the tasks of a run that did not succeed",
+                    "retry 7 && sweepctl wait 7");
+    add(app_, "pause", command_pause, "Hold the queue after the current task", "pause");
+    add(app_, "resume", command_resume, "Let a paused queue go on", "resume");
+  }
+
+  void add_read_commands() {
+    add(app_, "status", command_status, "Show the queue, or one run", "status last")
+        .add_option("RUN", arguments_.run, "A run's id, or 'last'")
+        ->type_name("");
+    CLI::App& list = add(app_, "list", command_list, "List runs, newest first", "list --limit 5");
+    list.add_option("-n,--limit", arguments_.limit, "At most this many; default 20, or all with --json")
+        ->type_name("N");
+    list.add_flag("--all", arguments_.all, "Every run");
+    CLI::App& logs =
+        add_run_command(app_, "logs", command_logs, "Print the output of a run's hooks, installers and jobs",
+                        "logs last -f --config torch-2.4");
+    logs.add_flag("-f,--follow", arguments_.follow, "Go on until the run ends");
+    logs.add_option("--config", arguments_.config, "Only this config's")->type_name("NAME");
+    logs.add_option("--job", arguments_.job, "Only this job's")->type_name("NAME");
+    CLI::App& results = add_run_command(app_, "results", command_results, "Print a run's measurements",
+                                        "results last --csv > results.csv");
+    results.add_flag("--csv", arguments_.csv, "As CSV, with every metric");
+    results.add_flag("--all", arguments_.all,
+                     "Every metric in the table, not just each benchmark's main one");
+  }
+
+  void add_host_commands() {
+    CLI::App& env = *app_.add_subcommand("env", "Look at cached environments");
+    env.footer("Example:\n  sweepctl env list");
+    add_common_options(env);
+    add(env, "list", command_env_list, "List them, with size and last use", "env list");
+    CLI::App& shell = add_run_command(env, "shell", command_env_shell, "Open the environment that a run used",
+                                      "env shell last torch-2.4 -- python -m pip list");
+    shell.add_option("CONFIG", arguments_.config, "One of the run's configs")->required()->type_name("");
+    CLI::App& gc = add(app_, "gc", command_gc, "Remove the logs and outputs of old runs; measurements stay",
+                       "gc --older-than 14d --keep-last 5");
+    gc.add_option("--older-than", arguments_.older_than,
+                  "Only runs that ended this long ago; default 30d, or the host file's")
+        ->type_name("DURATION");
+    gc.add_option("--keep-last", arguments_.keep_last,
+                  "Spare this many of the newest; default 10, or the host file's")
+        ->type_name("N");
+    gc.add_flag("--measurements", arguments_.measurements, "Delete those runs' measurements too");
+    gc.add_flag("--cache", arguments_.cache, "Empty the environment cache too");
+    gc.add_flag("--dry-run", arguments_.dry_run, "Only say which runs");
+    add(app_, "backup", command_backup, "Copy the live database, consistently",
+        "backup /srv/backups/sweepd.db")
+        .add_option("FILE", arguments_.path, "A file that does not exist yet")
+        ->required()
+        ->type_name("");
+  }
+
+  CLI::App app_{"Controls sweepd, which runs benchmark sweeps on this host.", "sweepctl"};
+  Action action_ = nullptr;
+  Arguments arguments_;
+};
+
+int run_sweepctl(Strings words) {
+  CommandLine command_line;
+  // What follows `env shell ... --` is another program's, and passes through untouched.
+  const auto dashes = std::find(words.begin(), words.end(), "--");
+  if (dashes != words.end() && std::find(words.begin(), dashes, "shell") != dashes) {
+    command_line.pass_through({dashes + 1, words.end()});
+    words.erase(dashes, words.end());
+  }
+  try {
+    return command_line.run(words);
+  } catch (const std::exception& error) {
+    tell(formatted("sweepctl: {}", error.what()));
+    if (is_listed(words, "--json")) print_json({{"error", error.what()}, {"fault", fault_of(error)}});
+    return exit_status_for(fault_of(error));
+  }
+}
+
+}  // namespace
+}  // namespace sweepd
+
+int main(int argc, char** argv) try {
+  return sweepd::run_sweepctl({argv + 1, argv + argc});
+} catch (const std::exception&) {
+  return 1;  // The error itself could not be written.
+}

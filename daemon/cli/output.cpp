@@ -1,0 +1,66 @@
+#include "daemon/cli/output.hpp"
+
+#include <unistd.h>
+
+#include "base/fd.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace sweepd {
+namespace {
+
+std::size_t width_of(std::string_view text) {
+  return static_cast<std::size_t>(
+      std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+}  // namespace
+
+void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to stdout"); }
+
+void print_json(const Json& value) { print(dump_json(value, 2) + "\n"); }
+
+void tell(const std::string& message) { try_write_all(STDERR_FILENO, one_line(message, 4000) + "\n"); }
+
+void Table::add(Strings cells) {
+  for (std::string& cell : cells) cell = cell.empty() ? "-" : one_line(cell, 600);
+  rows_.push_back(std::move(cells));
+}
+
+std::string Table::text() const {
+  std::vector<std::size_t> widths(rows_.front().size());
+  for (const Strings& row : rows_) {
+    for (std::size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], width_of(row[column]));
+  }
+  std::string text;
+  for (const Strings& row : rows_) {
+    for (std::size_t column = 0; column + 1 < row.size(); ++column)
+      text.append(row[column]).append(widths[column] - width_of(row[column]) + 2, ' ');
+    text.append(row.back()).append("\n");
+  }
+  return text;
+}
+
+std::string shown(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : dump_json(value);
+}
+
+std::string shown_time(const Json& seconds) {
+  return seconds.is_null() ? "" : format_elapsed(seconds.get<Seconds>());
+}
+
+std::string shown_job(const Json& task) {
+  Strings parts;
+  for (const auto& entry : task.at("matrix").items())
+    parts.push_back(entry.key() + "=" + shown(entry.value()));
+  if (task.at("shard") != 1 && !task.at("matrix").contains("shard"))
+    parts.push_back("shard=" + shown(task.at("shard")));
+  return shown(task.at("job")) + (parts.empty() ? "" : "[" + join(parts, ",") + "]");
+}
+
+void tell_warnings(const Json& warnings) {
+  for (const Json& warning : warnings) tell("warning: " + shown(warning));
+}
+
+}  // namespace sweepd

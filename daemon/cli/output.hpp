@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/json.hpp"
+
+namespace sweepd {
+
+/// To stdout, as it is.
+void print(std::string_view text);
+void print_json(const Json& value);
+/// A line for the person, on stderr.
+void tell(const std::string& message);
+
+/// Columns, lined up. A cell is shown as one line of plain text, whatever it holds.
+class Table {
+ public:
+  explicit Table(Strings headings) : rows_{std::move(headings)} {}
+  void add(Strings cells);
+  [[nodiscard]] bool empty() const { return rows_.size() == 1; }
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::vector<Strings> rows_;
+};
+
+/// Text as it is, null as nothing, anything else as JSON.
+std::string shown(const Json& value);
+/// Seconds for people; nothing for null.
+std::string shown_time(const Json& seconds);
+/// "bench[suite=models]", from a task or a measurement.
+std::string shown_job(const Json& task);
+void tell_warnings(const Json& warnings);
+
+}  // namespace sweepd

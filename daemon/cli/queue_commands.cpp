@@ -1,0 +1,128 @@
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/cli/commands.hpp"
+#include "daemon/cli/follow.hpp"
+#include "daemon/cli/output.hpp"
+#include "daemon/cli/run_table.hpp"
+
+namespace sweepd {
+namespace {
+
+Json send_sweep(Client& client, const std::string& command, const Arguments& arguments) {
+  Json fields{{"sweep", arguments.path}, {"set", arguments.settings}, {"var", arguments.vars},
+              {"only", arguments.only},  {"label", arguments.label},  {"key", arguments.key}};
+  const std::string github_run = value_or(own_variables(), "GITHUB_RUN_ID");
+  if (!arguments.label && !github_run.empty()) fields["label"] = "gh" + github_run;
+  return client.call(command, client.with_submitter(std::move(fields)));
+}
+
+std::string describe_plan(const Json& plan) {
+  Table configs({"CONFIG", "BACK END", "ASKS FOR"});
+  for (const Json& config : plan.at("configs")) {
+    const std::string name = shown(config.at("name"));
+    configs.add({name + (plan.at("baseline") == name ? " (baseline)" : ""), shown(config.at("backend")),
+                 one_line(join_some(config.at("requirements"), 4), 100)});
+  }
+  Table jobs({"JOB", "CELLS", "TIMEOUT", "RUNS"});
+  for (const Json& job : plan.at("jobs")) {
+    jobs.add({shown(job.at("name")), shown(job.at("cells")),
+              job.at("timeout").is_null() ? "" : format_duration(job.at("timeout")),
+              one_line(shown(job.at("run")), 100)});
+  }
+  const std::string rounds = plan.at("repeat") == 1 ? ""
+                                                    : formatted(" in {} {} rounds", shown(plan.at("repeat")),
+                                                                shown(plan.at("order")));
+  return formatted("{} is valid: {}{}, within {}.\n\n{}\n{}", one_line(shown(plan.at("sweep"))),
+                   count_of(plan.at("tasks").size(), "task"), rounds, format_duration(plan.at("timeout")),
+                   configs.text(), jobs.text());
+}
+
+std::string describe_queued(const Json& run) {
+  return formatted(
+      "Run {} ({}, {}) is {}, with {} to go.", shown(run.at("id")), shown(run.at("sweep")),
+      shown(run.at("label")), shown(run.at("state")),
+      count_of(run.at("tasks_total").get<std::size_t>() - run.at("tasks_done").get<std::size_t>(), "task"));
+}
+
+int print_answer(const Arguments& arguments, const Json& answer, const std::string& sentence) {
+  arguments.json ? print_json(answer) : print(one_line(sentence, 4000) + "\n");
+  return 0;
+}
+
+int follow_to_end(Client& client, const Arguments& arguments, const Following& following) {
+  const auto id = follow_run(client, following);
+  if (!id) {
+    if (arguments.json) print_json({{"id", following.run}, {"error", "interrupted"}});
+    return kExitCancelled;
+  }
+  const Json run = client.call("status", {{"run", *id}});
+  arguments.json ? print_json(run) : print(describe_run(client, run));
+  return run.at("state") == "succeeded" ? 0 : run.at("state") == "cancelled" ? kExitCancelled : 1;
+}
+
+}  // namespace
+
+int command_check(const Arguments& arguments) {
+  Client client(arguments.socket);
+  const Json plan = send_sweep(client, "check", arguments);
+  tell_warnings(plan.at("warnings"));
+  arguments.json ? print_json(plan) : print(describe_plan(plan));
+  return 0;
+}
+
+int command_submit(const Arguments& arguments) {
+  Client client(arguments.socket);
+  const Json run = send_sweep(client, "submit", arguments);
+  tell_warnings(run.at("warnings"));
+  return print_answer(
+      arguments, run,
+      formatted("{} 'sweepctl wait {}' follows it.", describe_queued(run), shown(run.at("id"))));
+}
+
+int command_run(const Arguments& arguments) {
+  Client client(arguments.socket);
+  catch_interrupts();  // First, so that an early interrupt cannot leave a run behind.
+  const Json run = send_sweep(client, "submit", arguments);
+  tell(describe_queued(run));
+  return follow_to_end(client, arguments, {run.at("id"), true, arguments.key.empty()});
+}
+
+int command_wait(const Arguments& arguments) {
+  Client client(arguments.socket);
+  catch_interrupts();
+  return follow_to_end(client, arguments, {arguments.run});
+}
+
+int command_cancel(const Arguments& arguments) {
+  const Json run = Client(arguments.socket).call("cancel", {{"run", arguments.run}});
+  const std::string id = shown(run.at("id"));
+  return print_answer(
+      arguments, run,
+      run.at("state") == "running"
+          ? formatted("Cancelling run {0}; 'sweepctl wait {0}' returns after its teardown.", id)
+      : run.at("state") == "cancelled" ? formatted("Run {} is cancelled.", id)
+                                       : formatted("Run {} had already {}.", id, shown(run.at("state"))));
+}
+
+int command_retry(const Arguments& arguments) {
+  Client client(arguments.socket);
+  const Json run = client.call("retry", client.with_submitter({{"run", arguments.run}}));
+  const std::string id = shown(run.at("id"));
+  return print_answer(arguments, run,
+                      run.at("ended_at").is_null()
+                          ? formatted("{} 'sweepctl wait {}' follows it.", describe_queued(run), id)
+                          : formatted("Every task of run {} succeeded; there is nothing to retry.", id));
+}
+
+int command_pause(const Arguments& arguments) {
+  return print_answer(arguments, Client(arguments.socket).call("pause"),
+                      "Paused: nothing starts after the current task. 'sweepctl resume' goes on.");
+}
+
+int command_resume(const Arguments& arguments) {
+  Client client(arguments.socket);
+  return print_answer(arguments, client.call("resume", client.with_host_file(Json::object())), "Resumed.");
+}
+
+}  // namespace sweepd

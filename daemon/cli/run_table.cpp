@@ -1,0 +1,144 @@
+#include "daemon/cli/run_table.hpp"
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/cli/output.hpp"
+#include "results/main_figure.hpp"
+
+namespace sweepd {
+namespace {
+
+struct ConfigSummary {
+  std::map<std::string, std::size_t> states;
+  std::size_t tasks = 0;
+  std::string reason;
+  Json environment;  ///< Null until one has been built.
+  std::optional<Seconds> setup_time;
+};
+
+std::map<std::string, ConfigSummary> summarise_configs(const Json& run) {
+  std::map<std::string, ConfigSummary> summaries;
+  for (const Json& task : run.at("tasks")) {
+    ConfigSummary& summary = summaries[task.at("config")];
+    ++summary.states[task.at("state")];
+    ++summary.tasks;
+    if (summary.reason.empty() && task.at("state") != "cancelled") summary.reason = shown(task.at("reason"));
+  }
+  for (const Json& environment : run.at("environments")) {
+    ConfigSummary& summary = summaries[environment.at("config")];
+    summary.setup_time =
+        summary.setup_time.value_or(Seconds(0)) + environment.at("setup_time").get<Seconds>();
+    if (!environment.at("packages").empty()) summary.environment = environment;
+  }
+  return summaries;
+}
+
+/// The state that most needs attention, and its share if not all tasks have it.
+std::string describe_states(const ConfigSummary& summary) {
+  for (const char* state : {"env-failed", "failed", "timed-out", "bad-output", "lost", "running", "cancelled",
+                            "skipped", "queued", "succeeded"}) {
+    const auto found = summary.states.find(state);
+    if (found != summary.states.end())
+      return found->second == summary.tasks ? state
+                                            : formatted("{} {}/{}", state, found->second, summary.tasks);
+  }
+  return "";
+}
+
+std::string describe_differences(const Json& baseline, const Json& environment) {
+  if (baseline.is_null() || environment.is_null()) return "";
+  const auto before = baseline.at("packages").get<StringMap>();
+  const auto after = environment.at("packages").get<StringMap>();
+  Strings changed;
+  Strings added;
+  if (baseline.at("python_version") != environment.at("python_version"))
+    changed.push_back("python " + shown(environment.at("python_version")));
+  for (const auto& [name, version] : after) {
+    if (name == "python" || value_or(before, name) == version) continue;
+    (before.contains(name) ? changed : added)
+        .push_back(formatted("{}{} {}", before.contains(name) ? "" : "+", name, version));
+  }
+  append(changed, added);
+  for (const auto& [name, version] : before) {
+    if (!after.contains(name)) changed.push_back("-" + name);
+  }
+  return changed.empty() ? "nothing" : join_some(changed, 3);
+}
+
+std::map<std::string, MainFigure> fetch_main_figures(Client& client, const Json& run) {
+  MainFigures figures;
+  for_each_measurement(client, run.at("id"), true, [&](const Json& row) {
+    const bool is_memory_of_task = row.at("metric") == "max_rss" && row.at("benchmark") == row.at("job");
+    if (!row.at("partial") && !is_memory_of_task)
+      figures.add(row.at("config"), shown_job(row), row.get<Measurement>());
+  });
+  return figures.by_config();
+}
+
+std::string describe_figure(const std::map<std::string, MainFigure>& figures, const std::string& config,
+                            const std::string& baseline) {
+  const auto found = figures.find(config);
+  if (found == figures.end()) return "";
+  std::string text = format_quantity(found->second.value, found->second.unit);
+  if (config != baseline && figures.contains(baseline))
+    text += formatted(" ({:.2f}x)", found->second.value / figures.at(baseline).value);
+  return text;
+}
+
+std::string describe_outcome(const Json& run) {
+  const std::string took = run.at("ended_at").is_null() || run.at("elapsed").is_null()
+                               ? ""
+                               : " in " + shown_time(run.at("elapsed"));
+  const std::string why = run.at("state") == "failed" ? shown(run.at("reason")) : shown(run.at("held"));
+  const Json& tasks = run.at("tasks");
+  const auto succeeded = std::count_if(tasks.begin(), tasks.end(),
+                                       [](const Json& task) { return task.at("state") == "succeeded"; });
+  return one_line(formatted("Run {} ({}, {}): {}{}, {} of {} succeeded{}", shown(run.at("id")),
+                            shown(run.at("sweep")), shown(run.at("label")), shown(run.at("state")), took,
+                            succeeded, count_of(tasks.size(), "task"), why.empty() ? "" : "; " + why),
+                  1000);
+}
+
+}  // namespace
+
+void for_each_measurement(Client& client, const Json& run, bool main_only,
+                          const std::function<void(const Json&)>& visit) {
+  for (Json request{{"run", run}, {"main", main_only}};;) {
+    const Json page = client.call("results", request);
+    for (const Json& row : page.at("measurements")) visit(row);
+    if (page.at("next").is_null()) return;
+    request.update(page.at("next"));
+    request["run"] = page.at("run");
+  }
+}
+
+std::string describe_run(Client& client, const Json& run) {
+  auto summaries = summarise_configs(run);
+  const auto figures = fetch_main_figures(client, run);
+  const std::string baseline = run.at("baseline");
+  Table table({"CONFIG", "DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE", "REASON"});
+  for (const std::string config : run.at("configs")) {
+    const ConfigSummary& summary = summaries[config];
+    table.add({config,
+               config == baseline
+                   ? "(baseline)"
+                   : describe_differences(summaries[baseline].environment, summary.environment),
+               describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
+               describe_figure(figures, config, baseline), summary.reason});
+  }
+  std::string text = describe_outcome(run) + "\n\n" + table.text() + "\n";
+  if (!figures.empty() && figures.begin()->second.benchmarks > 1) {
+    text +=
+        formatted("The main figure is the geometric mean of {} benchmarks; 'sweepctl results {}' has each.\n",
+                  figures.begin()->second.benchmarks, shown(run.at("id")));
+  }
+  if (run.at("state") == "failed")
+    text += formatted(
+        "'sweepctl logs {0}' shows what happened; 'sweepctl retry {0}' runs again what did not succeed.\n",
+        shown(run.at("id")));
+  if (!run.at("published").is_null())
+    text += "Results are in " + one_line(shown(run.at("published")), 4000) + "\n";
+  return text.ends_with("\n\n") ? text.substr(0, text.size() - 1) : text;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,54 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "daemon/daemon.hpp"
+#include "daemon/protocol.hpp"
+
+namespace sweepd {
+
+struct Caller {
+  Identity identity;
+  int connection = -1;
+};
+
+struct Call {
+  Daemon& daemon;
+  Caller caller;
+  Request request;
+
+  /// The run that the request names, by id or as "last".
+  [[nodiscard]] RunRow run() const;
+  /// The same, if the caller may change it.
+  [[nodiscard]] RunRow own_run() const;
+  /// Whose rights the caller's commands and files get. Throws if this daemon cannot give them theirs.
+  [[nodiscard]] Submitter submitter() const;
+  [[nodiscard]] bool is_administrator() const { return daemon.is_administrator(caller.identity.uid); }
+};
+
+Async<Json> dispatch(const Call& call);
+
+/// The number, for a user without a name.
+std::string user_name(uid_t uid);
+
+// queue_commands.cpp
+Async<Json> handle_check(const Call& call);
+Async<Json> handle_submit(const Call& call);
+Async<Json> handle_retry(const Call& call);
+Async<Json> handle_cancel(const Call& call);
+Async<Json> handle_pause(const Call& call);
+Async<Json> handle_resume(const Call& call);
+
+// read_commands.cpp
+Async<Json> handle_status(const Call& call);
+Async<Json> handle_list(const Call& call);
+Async<Json> handle_watch(const Call& call);
+Async<Json> handle_logs(const Call& call);
+Async<Json> handle_results(const Call& call);
+
+// host_commands.cpp
+Async<Json> handle_gc(const Call& call);
+Async<Json> handle_backup(const Call& call);
+Async<Json> handle_env_list(const Call& call);
+Async<Json> handle_env_shell(const Call& call);
+
+}  // namespace sweepd

@@ -1,0 +1,168 @@
+#include <unistd.h>
+
+#include "base/text.hpp"
+#include "daemon/commands/commands.hpp"
+#include "daemon/run_context.hpp"
+#include "daemon/run_driver.hpp"
+#include "daemon/views.hpp"
+#include "daemon/workers.hpp"
+#include "sweeps/fields.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr Seconds kReadTimeout{300};
+
+Strings unset_variable_warnings(const RunSpec& spec, const RunSecrets& secrets) {
+  Strings warnings;
+  for (const std::string& name : spec.pass_env) {
+    if (!secrets.passed.contains(name))
+      warnings.push_back(formatted("pass_env names {}, which is not set", name));
+  }
+  return warnings;
+}
+
+Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offline) {
+  const Request& request = call.request;
+  const ReadSweepRequest asked{{request.text("sweep"), Path("/") / request.text("directory"),
+                                request.texts("set"), request.texts("var"), request.texts("only")},
+                               call.daemon.host.file,
+                               call.daemon.host.text,
+                               request.text_map("environment"),
+                               call.daemon.layout.root,
+                               offline};
+  const WorkerCall reading{user, Operation::kReadSweep, asked, kReadTimeout};
+  const Json answer = co_await call_worker(call.daemon, reading);
+  auto reply = answer.get<ReadSweepReply>();
+  append(reply.warnings,
+         unset_variable_warnings(reply.spec, select_secrets(asked.environment, reply.spec.pass_env)));
+  co_return reply;
+}
+
+std::string request_id_of(const Request& request) {
+  return request.has("request_id") ? request.text("request_id") : random_token();
+}
+
+NewRun new_run_of(const Call& call) {
+  NewRun run{call.submitter(), call.request.text("label"), std::nullopt, request_id_of(call.request)};
+  if (!call.request.text("key").empty()) run.key = call.request.text("key");
+  const std::string problem = call.request.has("label") ? name_problem(run.label) : "";
+  if (!problem.empty())
+    fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
+         problem);
+  return run;
+}
+
+bool has_work_to_retry(Store& store, const RunRow& run) {
+  if (!has_ended(run.state))
+    fail(Fault::kInput, "run {} is still {}; wait for it, or cancel it first", run.id, name_of(run.state));
+  return store.tasks.count_unsuccessful(run.id) > 0;
+}
+
+Json pause_view(Daemon& daemon) {
+  return {{"paused", daemon.store.runs.pause().has_value()}, {"held", held_view(daemon)}};
+}
+
+}  // namespace
+
+Async<Json> handle_check(const Call& call) {
+  const Submitter submitter = call.submitter();
+  const ReadSweepReply sweep = co_await read_sweep_as(call, submitter.identity, true);
+  co_return plan_view(sweep.spec, sweep.warnings);
+}
+
+Async<Json> handle_submit(const Call& call) {
+  Daemon& daemon = call.daemon;
+  Store& store = daemon.store;
+  const NewRun run = new_run_of(call);
+  if (const auto earlier = store.runs.find_repeat(run)) co_return run_view(daemon, *earlier);
+  const ReadSweepReply sweep = co_await read_sweep_as(call, run.submitter.identity, false);
+  // Its twin may have arrived while the sweep was being read.
+  if (const auto earlier = store.runs.find_repeat(run)) co_return run_view(daemon, *earlier);
+  daemon.admit(run.submitter.identity);
+  RunSecrets secrets = select_secrets(call.request.text_map("environment"), sweep.spec.pass_env);
+  secrets.passwords = sweep.passwords;
+  RunId id = 0;
+  store.transact([&] {
+    id = store.runs.add(run, sweep.spec);
+    store.tasks.add(id, sweep.spec, plan_next_batch(sweep.spec, {}));
+    for (const std::string& warning : sweep.warnings) store.runs.add_warning(id, warning);
+    save_secrets(daemon.layout, id, secrets);  // Before the commit, so that no run is queued without them.
+  });
+  log_info(
+      formatted("run {}: queued by {}: {}", id, run.submitter.name, sweep.spec.recipe.sweep_dir.string()));
+  daemon.changed.notify();
+  co_return run_view(daemon, id);
+}
+
+Async<Json> handle_retry(const Call& call) {
+  Daemon& daemon = call.daemon;
+  Store& store = daemon.store;
+  const RunRow run = call.own_run();
+  const std::string request_id = request_id_of(call.request);
+  if (run.request_id == request_id || !has_work_to_retry(store, run)) co_return run_view(daemon, run.id);
+  const RunSpec spec = store.runs.spec(run.id);
+  const Submitter caller = call.submitter();
+  const bool is_owner = caller.identity.uid == run.submitter.identity.uid;
+  // The sweep chose the names, and its commands run as its owner: it would be handed root's values.
+  if (!is_owner && !spec.pass_env.empty())
+    fail(Fault::kDenied, "run {} takes variables from its caller (pass_env), so only {} may retry it", run.id,
+         run.submitter.name);
+  const Identity identity = is_owner ? caller.identity : run.submitter.identity;
+  const Json sources{{"recipe", spec.recipe}, {"configs", spec.configs}, {"host_text", daemon.host.text}};
+  const WorkerCall finding{identity, Operation::kFindPasswords, sources, kReadTimeout};
+  const Json passwords = co_await call_worker(daemon, finding);
+  if (store.runs.get(run.id).epoch != run.epoch) co_return run_view(daemon, run.id);
+
+  RunSecrets secrets =
+      select_secrets(is_owner ? call.request.text_map("environment") : Variables(), spec.pass_env);
+  secrets.passwords = passwords.get<StringMap>();
+  store.transact([&] {
+    store.runs.requeue(run.id, identity, request_id);
+    store.tasks.requeue_unsuccessful(run.id);
+    for (const std::string& warning : unset_variable_warnings(spec, secrets))
+      store.runs.add_warning(run.id, warning);
+    save_secrets(daemon.layout, run.id, secrets);
+  });
+  daemon.changed.notify();
+  co_return run_view(daemon, run.id);
+}
+
+Async<Json> handle_cancel(const Call& call) {
+  Store& store = call.daemon.store;
+  const RunRow run = call.own_run();
+  if (has_ended(run.state)) co_return run_view(call.daemon, run.id);
+  store.transact([&] {
+    store.runs.request_cancel(run.id);
+    if (run.state != RunState::kQueued) return;
+    // Nothing has been set up, so it need not wait its turn to be torn down.
+    store.tasks.end_queued(run.id, std::nullopt, TaskState::kCancelled, "cancelled");
+    end_run(call.daemon, run.id, run.published);
+  });
+  call.daemon.changed.notify();
+  co_return run_view(call.daemon, run.id);
+}
+
+Async<Json> handle_pause(const Call& call) {
+  RunStore& runs = call.daemon.store.runs;
+  if (!runs.pause() || call.is_administrator()) {
+    runs.set_pause(Pause{call.caller.identity.uid,
+                         formatted("by {}; 'sweepctl resume' goes on", user_name(call.caller.identity.uid))});
+  }
+  call.daemon.changed.notify();
+  co_return pause_view(call.daemon);
+}
+
+Async<Json> handle_resume(const Call& call) {
+  RunStore& runs = call.daemon.store.runs;
+  const auto pause = runs.pause();
+  if (pause && pause->by != call.caller.identity.uid && !call.is_administrator()) {
+    fail(Fault::kDenied, "{} paused the queue; only they or root may resume it", user_name(pause->by));
+  }
+  runs.set_pause(std::nullopt);
+  if (call.daemon.held.starts_with("paused")) call.daemon.set_held("");
+  call.daemon.changed.notify();
+  co_return pause_view(call.daemon);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,111 @@
+#include "daemon/daemon.hpp"
+
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/shell.hpp"
+#include "base/subprocess.hpp"
+#include "base/text.hpp"
+#include "runners/cgroup.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr const char* kSystemHostFile = "/etc/sweepd/sweepd.yaml";
+
+HostFile host_file_for(const DaemonOptions& options) {
+  const Path file = options.config.empty() ? kSystemHostFile : options.config;
+  const bool is_optional = options.config.empty() || options.is_private;
+  return is_optional && !is_present(file) ? HostFile() : read_host_file(file);
+}
+
+StateLayout create_state_dir(const DaemonOptions& options) {
+  make_directories(options.state_dir, options.is_private ? 0700 : 0711);
+  StateLayout layout{std::filesystem::canonical(options.state_dir)};
+  // Other users must be able to pass through to their own folders.
+  if (geteuid() == 0 && !options.is_private)
+    chmod(layout.root.c_str(), status_of(layout.root).value().st_mode | S_IXGRP | S_IXOTH);
+  make_directories(layout.users(), 0711);
+  for (const Path& folder : {layout.runs(), layout.all_secrets()}) make_directories(folder, 0700);
+  return layout;
+}
+
+Fd lock_state_dir(const StateLayout& layout) {
+  Fd lock = try_lock_file(layout.daemon_lock(), LockMode::kExclusive);
+  if (!lock)
+    fail(Fault::kUnreachable, "another sweepd is using {}; stop it, or choose another --state-dir",
+         layout.root.string());
+  return lock;
+}
+
+std::string read_hostname() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
+/// Whether stderr is the journal, which adds the time itself and reads a priority off each line.
+bool logs_to_journal() {
+  static const bool is_journal = [] {
+    struct stat status {};
+    return fstat(STDERR_FILENO, &status) == 0 &&
+           value_or(own_variables(), "JOURNAL_STREAM") == formatted("{}:{}", status.st_dev, status.st_ino);
+  }();
+  return is_journal;
+}
+
+void log_line(spdlog::level::level_enum level, const char* priority, const std::string& message) {
+  spdlog::default_logger_raw()->log(
+      level, spdlog::string_view_t((logs_to_journal() ? priority : "") + one_line(message, 2000)));
+}
+
+}  // namespace
+
+Daemon::Daemon(DaemonOptions given)
+    : options(std::move(given)),
+      host(host_file_for(options)),
+      layout(create_state_dir(options)),
+      state_lock_(lock_state_dir(layout)),
+      store(layout.database()),
+      launcher(make_local_launcher(own_program("sweepd-supervisor"))),
+      host_lock(layout.root),
+      worker_program(own_program("sweepd-worker")),
+      cgroup(writable_cgroup()),
+      hostname(read_hostname()) {}
+
+void Daemon::load_host_file() {
+  host = host_file_for(options);
+  changed.notify();
+}
+
+void Daemon::admit(const Identity& user) const {
+  const Path folder = layout.user(user.uid);
+  make_directories(folder, 0700);
+  if (geteuid() == 0 && lchown(folder.c_str(), user.uid, user.gid) != 0) fail_errno("hand over", folder);
+}
+
+bool Daemon::is_administrator(uid_t uid) const { return uid == 0 || uid == geteuid(); }
+
+void Daemon::set_held(const std::string& reason) {
+  if (reason == held) return;
+  // A reason may hold a figure that keeps moving.
+  if (reason.substr(0, reason.find(':')) != held.substr(0, held.find(':'))) {
+    log_warning(reason.empty() ? "the queue moves again" : "the queue is held: " + reason);
+  }
+  held = reason;
+  changed.notify();
+}
+
+void start_logging() {
+  spdlog::set_default_logger(
+      std::make_shared<spdlog::logger>("sweepd", std::make_shared<spdlog::sinks::stderr_sink_st>()));
+  spdlog::set_pattern(logs_to_journal() ? "%v" : "%Y-%m-%dT%H:%M:%S.%e %l %v");
+}
+
+void log_info(const std::string& message) { log_line(spdlog::level::info, "<6>", message); }
+void log_warning(const std::string& message) { log_line(spdlog::level::warn, "<4>", message); }
+void log_error(const std::string& message) { log_line(spdlog::level::err, "<3>", message); }
+
+}  // namespace sweepd

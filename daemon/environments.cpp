@@ -1,0 +1,214 @@
+#include "daemon/environments.hpp"
+
+#include <thread>
+
+#include "base/json.hpp"
+#include "base/units.hpp"
+#include "daemon/gate.hpp"
+#include "daemon/steps.hpp"
+#include "daemon/workers.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Installers use several cores each, and share one network link.
+std::size_t parallel_builds() { return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, 4); }
+
+EnvReply reply_in(const ExitRecord& record) {
+  if (record.ending != Ending::kSucceeded) return {.error = record.reason, .no_space = record.disk_full};
+  try {
+    return parse_json(record.reply).get<EnvReply>();
+  } catch (const std::exception& error) {
+    return {.error = formatted("the builder's reply is unreadable: {}", error.what())};
+  }
+}
+
+Json facts_json(const Lock& lock, const Config& config, const EnvFacts& facts) {
+  Json json = facts;
+  StringMap companions = lock.commits;
+  const bool has_source = companions.erase("") > 0;
+  const bool has_installer = lock.installer != Installer::kAuto;
+  json.update({{"backend", config.backend},
+               {"installer", has_installer ? Json(lock.installer) : Json()},
+               {"installer_version", has_installer ? Json(lock.installer_version) : Json()},
+               {"commit", has_source ? Json(lock.commits.at("")) : Json()},
+               {"companions", companions}});
+  return json;
+}
+
+}  // namespace
+
+EnvRequest environment_request(Daemon& daemon, const RunRow& run, const RunSpec& spec,
+                               const std::string& config) {
+  EnvRequest request{.recipe = spec.recipe,
+                     .config = spec.config(config),
+                     .setup_hooks = mask_url_passwords(daemon.host.hooks.setup) + "\n" + spec.hooks.setup,
+                     .run_token = formatted("{}-{}-{}", run.id, run.epoch, spec.seed),
+                     .cache = daemon.layout.cache(run.submitter.identity.uid)};
+  if (const auto row = daemon.store.environments.latest(run.id, config))
+    request.lock = parse_json(row->lock).get<Lock>();
+  return request;
+}
+
+bool RunEnvironments::needs_work(const std::string& config) const {
+  return !failed_.contains(config) && find(config) == nullptr;
+}
+
+const ReadyEnvironment* RunEnvironments::find(const std::string& config) const {
+  static const ReadyEnvironment bare_host;
+  if (!needs_building(context_.spec.recipe, context_.spec.config(config))) return &bare_host;
+  const auto found = ready_.find(config);
+  return found != ready_.end() && found->second.generation == context_.daemon.cache_generation
+             ? &found->second
+             : nullptr;
+}
+
+StepRow RunEnvironments::launch(const std::string& config, bool build) const {
+  EnvRequest request = environment_request(context_.daemon, context_.run, context_.spec, config);
+  request.variables = context_.sweep_variables(config);
+  request.installer_settings = context_.secrets.installer_settings;
+  request.tool_path = context_.secrets.tool_path;
+  request.passwords = context_.secrets.passwords;
+  request.build = build;
+  Phase phase = context_.sweep_phase("", Role::kProgram, "");
+  phase.argv = {context_.daemon.worker_program, std::string(name_of(Operation::kPrepare))};
+  phase.input = dump_json(request);
+  phase.workdir = "/";
+  phase.variables.clear();
+
+  StepRow step = new_step(context_, StepKind::kEnvironment,
+                          formatted("{}: {}", config, build ? "building its environment" : "resolving"));
+  step.config = config;
+  step.id = context_.store.steps.add(step);
+  launch_step(context_, step, {.phases = {phase}});
+  return step;
+}
+
+void RunEnvironments::fail_config(const std::string& config, const std::string& reason) {
+  failed_.insert(config);
+  ready_.erase(config);
+  context_.store.tasks.end_queued(context_.run.id, config, TaskState::kEnvFailed, reason);
+  context_.report(formatted("{}: env-failed: {}", config, reason));
+  if (!context_.spec.keep_going)
+    context_.abandon(TaskState::kSkipped, formatted("{} failed, and keep_going is false", config));
+}
+
+void RunEnvironments::store_reply(const std::string& config, const EnvReply& reply) {
+  cache_grew_ |= reply.cache_grew;
+  for (const std::string& warning : reply.warnings) context_.warn(config + ": " + context_.conceal(warning));
+  if (!reply.lock) return;
+  const auto earlier = context_.store.environments.latest(context_.run.id, config);
+  const bool is_known = earlier && earlier->key == reply.lock->key;
+  const std::string facts = dump_json(
+      facts_json(*reply.lock, context_.spec.config(config), reply.ready ? reply.ready->facts : EnvFacts()));
+  const std::int64_t row = context_.store.environments.save(
+      context_.run.id, {0, config, reply.lock->key, dump_json(*reply.lock),
+                        !reply.ready && is_known ? earlier->facts : facts, reply.took.count()});
+  if (!reply.ready) return;
+  const bool is_news = !ready_.contains(config) || reply.cache_grew;
+  const Seconds took = reply.took + Seconds(is_known && !ready_.contains(config) ? earlier->setup_time : 0);
+  ready_[config] = {*reply.ready, row, context_.daemon.cache_generation};
+  if (is_news) context_.report(formatted("{}: environment ready in {}", config, format_elapsed(took)));
+}
+
+bool RunEnvironments::store_outcome(const StepRow& step, const std::optional<ExitRecord>& record) {
+  const EnvReply reply = record ? reply_in(*record) : EnvReply{.error = "its supervisor was lost each time"};
+  const bool is_host_fault = !record || reply.no_space;
+  const bool will_repeat = is_host_fault && setbacks_[step.config]++ < kMaxRerunsAfterLoss;
+  ran_out_of_space_ |= reply.no_space && will_repeat;
+  context_.store.transact([&] {
+    context_.store.steps.close(step.id);
+    store_reply(step.config, reply);
+    for (const std::string& warning : record ? record->warnings : Strings())
+      context_.warn(step.title + ": " + warning);
+    if (!reply.error.empty() && !will_repeat && !context_.must_stop())
+      fail_config(step.config, context_.conceal(reply.error));
+  });
+  return !will_repeat;
+}
+
+Async<> RunEnvironments::adopt(StepRow step) {
+  const StepEnd end = co_await await_step(context_, step);
+  store_outcome(step, end.record);
+}
+
+Async<> RunEnvironments::prepare(Strings configs, bool build, Strings keep) {
+  for (bool is_repeat = false; !configs.empty() && context_.store.tasks.next(context_.run.id);
+       is_repeat = true) {
+    const bool may_start = co_await pass_gate(context_, keep);
+    if (!may_start) co_return;
+    std::vector<StepRow> steps;
+    for (const std::string& config : std::exchange(configs, {})) steps.push_back(launch(config, build));
+    for (const StepRow& step : steps) {
+      const StepEnd end = co_await await_step(context_, step);
+      if (!end.started) fail_unstarted(context_, step);
+      if (!store_outcome(step, end.record)) configs.push_back(step.config);
+      if (ready_.contains(step.config)) keep.push_back(ready_.at(step.config).environment.key);
+    }
+    if (std::exchange(ran_out_of_space_, false)) co_await make_room(context_, Strings(), is_repeat);
+  }
+  if (std::exchange(cache_grew_, false)) co_await trim(context_.daemon.host.env_cache, keep);
+}
+
+Async<> RunEnvironments::trim(Bytes limit, Strings keep) {
+  const TrimRequest request{.limit = limit, .keep = keep};
+  const Trimmed trimmed = co_await trim_user_cache(context_.daemon, context_.user(), request);
+  is_over_limit_ = trimmed.remaining > context_.daemon.host.env_cache;
+  const std::set<std::string> evicted(trimmed.evicted.begin(), trimmed.evicted.end());
+  std::erase_if(ready_, [&](const auto& entry) { return evicted.contains(entry.second.environment.key); });
+}
+
+Async<> RunEnvironments::resolve_all() {
+  Strings wave;
+  const Strings configs = context_.store.tasks.upcoming_configs(context_.run.id);
+  for (const std::string& config : configs) {
+    if (needs_work(config) && !context_.store.environments.latest(context_.run.id, config))
+      wave.push_back(config);
+    if (wave.size() < parallel_builds() && &config != &configs.back()) continue;
+    co_await prepare(wave, false, Strings());
+    wave.clear();
+  }
+}
+
+Async<std::optional<std::size_t>> RunEnvironments::build_ahead(Strings configs) {
+  const Bytes limit = context_.daemon.host.env_cache;
+  // A comparison needs the baseline and one other, whatever the limit says.
+  const std::size_t fewest = revisits_configs(context_.spec) ? 2 : 1;
+  CacheWindow window(limit);
+  window_keys_.clear();
+  for (auto next = configs.begin(); next != configs.end() && !context_.must_stop();) {
+    const std::size_t held = window.keys().size();
+    const std::size_t room =
+        needs_work(*next) ? std::min(window.room(), parallel_builds()) : std::size_t{!window.is_over_limit()};
+    if (room == 0 && held >= fewest) co_return held;
+    Strings wave{*next++};
+    while (wave.size() < room && next != configs.end() && needs_work(*next)) wave.push_back(*next++);
+    if (needs_work(wave.front())) {
+      // Before the first, only an earlier window can say how much room it will take.
+      const Bytes expected =
+          std::min(limit, held > 0 ? window.expected_size() * wave.size() : expected_size_);
+      if (expected > 0) co_await trim(limit - expected, window.keys());
+      co_await prepare(wave, true, window.keys());
+    }
+    for (const std::string& config : wave) {
+      if (ready_.contains(config)) window.add(ready_.at(config).environment);
+    }
+    window_keys_ = window.keys();
+    expected_size_ = window.expected_size();
+  }
+  co_return std::nullopt;
+}
+
+Async<> RunEnvironments::provide(std::string config) {
+  // One that is merely in doubt is seen to alone. Otherwise a job that damages a shared package every
+  // time would have all the others rebuilt every time.
+  const Strings just_this{config};
+  if (ready_.contains(config)) co_return co_await prepare(just_this, true, window_keys_);
+  co_await build_ahead(context_.store.tasks.upcoming_configs(context_.run.id));
+}
+
+Async<> RunEnvironments::finish() {
+  if (is_over_limit_) co_await trim(context_.daemon.host.env_cache, Strings());
+}
+
+}  // namespace sweepd

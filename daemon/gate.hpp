@@ -1,0 +1,22 @@
+#pragma once
+
+// What must hold before the scheduler starts anything: not paused, the host lock taken, room on the disk.
+
+#include "daemon/run_context.hpp"
+
+namespace sweepd {
+
+/// Holds the queue, with the reason, until all is well. To make room it evicts any cached environment
+/// but those in `keep`. False if the run must stop instead.
+Async<bool> pass_gate(const RunContext& context, Strings keep);
+
+/// For clean-up, which neither a pause nor a full disk may keep from running.
+Async<> wait_for_host_lock(const RunContext& context);
+
+/// After an install ran out of space: empties the cache but for `keep`, and with `wait`, also holds the
+/// queue until the disk has more room than it has then.
+Async<> make_room(const RunContext& context, Strings keep, bool wait);
+
+Async<> run_chores(Daemon& daemon);
+
+}  // namespace sweepd

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "db/database.hpp"
+
+namespace sweepd {
+
+/// The state directory. The daemon makes `users/UID` and never opens anything inside it.
+struct StateLayout {
+  Path root;
+
+  [[nodiscard]] Path database() const { return root / "sweepd.db"; }
+  [[nodiscard]] Path daemon_lock() const { return root / "sweepd.lock"; }
+
+  [[nodiscard]] Path runs() const { return root / "runs"; }
+  [[nodiscard]] Path run(RunId id) const { return runs() / std::to_string(id); }
+  [[nodiscard]] Path step(RunId id, StepId step) const { return run(id) / "steps" / std::to_string(step); }
+
+  /// What a run needs to survive a restart but must not keep.
+  [[nodiscard]] Path all_secrets() const { return root / "private"; }
+  [[nodiscard]] Path secrets(RunId id) const { return all_secrets() / std::to_string(id); }
+
+  [[nodiscard]] Path users() const { return root / "users"; }
+  [[nodiscard]] Path user(uid_t uid) const { return users() / std::to_string(uid); }
+  [[nodiscard]] Path cache(uid_t uid) const { return user(uid) / "cache"; }
+  [[nodiscard]] Path outputs(uid_t uid, RunId id) const { return user(uid) / "outputs" / std::to_string(id); }
+  [[nodiscard]] Path output(uid_t uid, RunId id, StepId step) const {
+    return outputs(uid, id) / std::to_string(step);
+  }
+  /// Deleted when the run ends. Short, because programs put sockets in TMPDIR.
+  [[nodiscard]] Path scratch(uid_t uid, RunId id) const { return user(uid) / "tmp" / std::to_string(id); }
+  [[nodiscard]] Path temp(uid_t uid, RunId id, StepId step) const {
+    return scratch(uid, id) / std::to_string(step);
+  }
+};
+
+}  // namespace sweepd

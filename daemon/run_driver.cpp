@@ -1,0 +1,159 @@
+#include "daemon/run_driver.hpp"
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "daemon/attempts.hpp"
+#include "daemon/gate.hpp"
+#include "daemon/hooks.hpp"
+#include "daemon/steps.hpp"
+#include "daemon/workers.hpp"
+
+namespace sweepd {
+namespace {
+
+bool has_queued_tasks(const RunContext& context) {
+  return context.store.tasks.next(context.run.id).has_value();
+}
+
+Async<> adopt_open_steps(const RunContext& context, RunEnvironments& environments) {
+  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
+    if (step.kind == StepKind::kAttempt) co_await finish_attempt(context, step);
+    if (step.kind == StepKind::kEnvironment) co_await environments.adopt(step);
+  }
+}
+
+/// The spec, less the configs that have nothing left to run.
+RunSpec remaining_spec(const RunContext& context) {
+  const Strings remaining = context.store.tasks.upcoming_configs(context.run.id);
+  RunSpec spec = context.spec;
+  std::erase_if(spec.configs, [&](const Config& config) { return !is_listed(remaining, config.name); });
+  if (!remaining.empty() && !is_listed(remaining, spec.baseline)) spec.baseline = spec.configs.front().name;
+  return spec;
+}
+
+/// Rounds that visit more environments than the cache holds would rebuild each one every time.
+Async<> fit_plan_to_cache(const RunContext& context, RunEnvironments& environments) {
+  Store& store = context.store;
+  if (!revisits_configs(context.spec) || store.tasks.any_attempted(context.run.id) ||
+      !has_queued_tasks(context))
+    co_return;
+  const RunSpec before = remaining_spec(context);
+  Strings order{before.baseline};
+  for (const Config& config : before.configs) {
+    if (config.name != before.baseline) order.push_back(config.name);
+  }
+  const std::optional<std::size_t> fit = co_await environments.build_ahead(order);
+  if (!fit || !has_queued_tasks(context)) co_return;
+  const RunSpec spec = remaining_spec(context);
+  store.transact([&] {
+    store.tasks.remove_queued(context.run.id);
+    store.tasks.add(context.run.id, spec, plan_next_batch(spec, {.environments_that_fit = fit}));
+    context.warn(
+        formatted("limits.env_cache holds {} at once, so the configs run in blocks, each with the baseline",
+                  count_of(*fit, "environment")));
+  });
+}
+
+bool plan_more(const RunContext& context) {
+  const auto planned = static_cast<std::size_t>(context.store.runs.get(context.run.id).tasks_total);
+  const std::vector<PlannedTask> batch = plan_next_batch(context.spec, {.tasks_planned = planned});
+  if (!batch.empty()) context.store.tasks.add(context.run.id, context.spec, batch);
+  return !batch.empty();
+}
+
+Async<> run_tasks(const RunContext& context, RunEnvironments& environments) {
+  while (!context.must_stop() && (has_queued_tasks(context) || plan_more(context))) {
+    const TaskRow task = context.store.tasks.next(context.run.id).value();
+    const ReadyEnvironment* ready = environments.find(task.plan.config);
+    if (ready == nullptr) {
+      co_await environments.provide(task.plan.config);
+      continue;
+    }
+    const Strings keep{ready->environment.key};
+    const bool may_start = co_await pass_gate(context, keep);
+    // While the gate was shut, anything may have happened to the cache.
+    if (!may_start || environments.find(task.plan.config) == nullptr) continue;
+    const StepRow step = launch_attempt(context, task, *ready);
+    const bool started = co_await finish_attempt(context, step);
+    if (!started) fail_unstarted(context, step);
+  }
+}
+
+PublishRequest publish_request(const RunContext& context) {
+  const RunSpec& spec = context.spec;
+  const RunRow& run = context.run;
+  const StateLayout& layout = context.daemon.layout;
+  PublishRequest request{
+      spec.recipe, spec.publish, run.label,
+      formatted("run {} of {}, {}.{}\n", run.id, context.daemon.hostname, spec.seed, run.epoch)};
+  request.scratch = layout.scratch(context.user().uid, run.id);
+  for (const TaskRow& task : context.store.tasks.list(run.id)) {
+    if (!task.result.has_output) continue;
+    const JobSpec& job = spec.job(task.plan.job);
+    Strings parts{task.plan.config, job.name, cell_name(job.cells.at(task.plan.cell)),
+                  std::to_string(task.plan.round)};
+    if (task.plan.block > 1 && task.plan.config == spec.baseline)
+      parts.back() += formatted("-block{}", task.plan.block);
+    std::erase(parts, "");
+    request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt), parts, job.results});
+  }
+  for (const Config& config : spec.configs) {
+    const auto row = config.backend == Backend::kNone
+                         ? std::nullopt
+                         : context.store.environments.latest(run.id, config.name);
+    if (row) request.locks.emplace_back(config, parse_json(row->lock).get<Lock>());
+  }
+  return request;
+}
+
+Async<std::string> publish_results(const RunContext& context) {
+  const WorkerCall call{context.user(), Operation::kPublish, publish_request(context)};
+  try {
+    const Json folder = co_await call_worker(context.daemon, call);
+    co_return folder.get<std::string>();
+  } catch (const std::exception& error) {
+    context.warn(formatted("cannot publish the results ({}); the outputs are in {}", error.what(),
+                           context.daemon.layout.outputs(context.user().uid, context.run.id).string()));
+  }
+  co_return "";
+}
+
+}  // namespace
+
+Async<> drive_run(Daemon& daemon, RunRow run) {
+  RunContext context(daemon, std::move(run));
+  Store& store = daemon.store;
+  const RunId id = context.run.id;
+  if (context.run.state == RunState::kQueued) {
+    const bool may_start = co_await pass_gate(context, Strings());
+    if (!may_start) co_return;  // The cancel has ended it.
+    store.runs.mark_running(id);
+    context.run = store.runs.get(id);
+  }
+  daemon.admit(context.user());
+  RunEnvironments environments(context);
+  co_await adopt_open_steps(context, environments);
+  if (has_queued_tasks(context) && !context.must_stop()) {
+    co_await run_setup_hooks(context);
+    co_await environments.resolve_all();
+    co_await fit_plan_to_cache(context, environments);
+    co_await run_tasks(context, environments);
+  }
+  if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
+  context.abandon(TaskState::kSkipped, context.overdue_reason());
+  co_await run_teardown_hooks(context);
+  co_await environments.finish();
+  const std::string published = co_await publish_results(context);
+  end_run(daemon, id, published);
+}
+
+void end_run(Daemon& daemon, RunId id, const std::string& published) {
+  Store& store = daemon.store;
+  const RunState state = final_state(store.runs.get(id), store.tasks.count_unsuccessful(id));
+  store.runs.finish(id, state, published);
+  remove_tree(daemon.layout.secrets(id));
+  log_info(formatted("run {}: {}", id, name_of(state)));
+  daemon.changed.notify();
+}
+
+}  // namespace sweepd

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/fd.hpp"
+#include "base/identity.hpp"
+
+namespace sweepd {
+
+// Both take paths longer than the 108 bytes of a socket address.
+
+/// Empty on failure, with errno set.
+Fd connect_to_socket(const Path& path);
+/// Replaces a socket that nobody answers on, and nothing else.
+Fd listen_on_socket(const Path& path, mode_t mode);
+
+/// Who connected, as the kernel vouches.
+Identity peer_of(const Fd& connection);
+
+}  // namespace sweepd

@@ -1,0 +1,137 @@
+#include "daemon/views.hpp"
+
+#include "base/clock.hpp"
+#include "base/json.hpp"
+
+namespace sweepd {
+namespace {
+
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json time_or_null(const std::optional<double>& time) { return time ? Json(iso_time(*time)) : Json(); }
+
+Json planned_view(const PlannedTask& task, Json matrix, int shard) {
+  return {{"config", task.config}, {"job", task.job},     {"matrix", std::move(matrix)},
+          {"shard", shard},        {"round", task.round}, {"block", task.block}};
+}
+
+Json task_view(const StateLayout& layout, const RunRow& run, const TaskRow& task) {
+  // A task that is to run again, or was then skipped, does not show its earlier attempt's ending.
+  const AttemptResult result = task.result.state == task.state ? task.result : AttemptResult();
+  const bool has_output = task.result.has_output && !run.files_removed;
+  Json view = planned_view(task.plan, parse_json(task.matrix), task.shard);
+  view.update({{"state", task.state},
+               {"attempts", task.attempts},
+               {"exit_code", result.exit_code},
+               {"signal", result.signal},
+               {"reason", text_or_null(task.reason)},
+               {"wall_time", result.wall_time},
+               {"max_rss", result.wall_time ? Json(result.max_rss) : Json()},
+               {"warnings", result.warnings},
+               {"environment", task.environment == 0 ? Json() : Json(task.environment)},
+               {"output", has_output ? Json(layout.output(run.submitter.identity.uid, run.id, task.attempt))
+                                     : Json()}});
+  return view;
+}
+
+Json environment_view(const EnvironmentRow& row) {
+  Json view = parse_json(row.facts);
+  view.update({{"id", row.id}, {"config", row.config}, {"key", row.key}, {"setup_time", row.setup_time}});
+  return view;
+}
+
+}  // namespace
+
+Json run_summary(const RunRow& run) {
+  const Json elapsed = run.started_at ? Json(run.ended_at.value_or(unix_time()) - *run.started_at) : Json();
+  return {{"id", run.id},
+          {"sweep", run.sweep},
+          {"label", run.label},
+          {"state", run.state},
+          {"reason", text_or_null(run.reason)},
+          {"user", run.submitter.name},
+          {"submitted_at", iso_time(run.submitted_at)},
+          {"started_at", time_or_null(run.started_at)},
+          {"ended_at", time_or_null(run.ended_at)},
+          {"elapsed", elapsed},
+          {"tasks_total", run.tasks_total},
+          {"tasks_done", run.tasks_done},
+          {"published", text_or_null(run.published)}};
+}
+
+Json held_view(Daemon& daemon) {
+  const auto pause = daemon.held.empty() ? daemon.store.runs.pause() : std::nullopt;
+  return pause ? Json("paused: " + pause->reason) : text_or_null(daemon.held);
+}
+
+Json run_view(Daemon& daemon, RunId id) {
+  constexpr int kMostWarnings = 1000;
+  Store& store = daemon.store;
+  const RunRow run = store.runs.get(id);
+  const RunSpec spec = store.runs.spec(id);
+  Json view = run_summary(run);
+  view.update({{"directory", spec.recipe.sweep_dir},
+               {"baseline", spec.baseline},
+               {"warnings", store.runs.warnings(id, kMostWarnings)},
+               {"held", has_ended(run.state) ? Json() : held_view(daemon)},
+               {"configs", Json::array()},
+               {"tasks", Json::array()},
+               {"environments", Json::array()}});
+  for (const Config& config : spec.configs) view["configs"].push_back(config.name);
+  for (const TaskRow& task : store.tasks.list(id))
+    view["tasks"].push_back(task_view(daemon.layout, run, task));
+  for (const EnvironmentRow& row : store.environments.list(id))
+    view["environments"].push_back(environment_view(row));
+  return view;
+}
+
+Json plan_view(const RunSpec& spec, const Strings& warnings) {
+  Json view{{"sweep", spec.sweep},       {"directory", spec.recipe.sweep_dir},
+            {"baseline", spec.baseline}, {"repeat", spec.repeat},
+            {"order", spec.order},       {"timeout", spec.timeout},
+            {"warnings", warnings}};
+  for (const Config& config : spec.configs) {
+    Strings packages = config.conda_packages;
+    for (const RequirementLine& line : config.requirements) packages.push_back(line.text);
+    view["configs"].push_back({{"name", config.name},
+                               {"file", text_or_null(config.file)},
+                               {"backend", config.backend},
+                               {"requirements", packages}});
+  }
+  for (const JobSpec& job : spec.jobs) {
+    view["jobs"].push_back(
+        {{"name", job.name}, {"run", job.run}, {"timeout", job.timeout}, {"cells", job.cells.size()}});
+  }
+  for (const PlannedTask& task : plan_next_batch(spec, {})) {
+    const Cell& cell = spec.job(task.job).cells.at(task.cell);
+    view["tasks"].push_back(planned_view(task, matrix_json(cell), cell.shard));
+  }
+  return view;
+}
+
+Json measurement_view(const MeasurementRow& row) {
+  Json view = row.measurement;
+  view.update(
+      planned_view({row.config, row.job, 0, row.round, row.block}, parse_json(row.matrix), row.shard));
+  view["partial"] = row.partial;
+  return view;
+}
+
+Json progress_view(Daemon& daemon, const RunRow& run) {
+  Json view = run_summary(run);
+  view.update({{"held", has_ended(run.state) ? Json() : held_view(daemon)},
+               {"activity", nullptr},
+               {"time_left", nullptr}});
+  if (run.state != RunState::kRunning) return view;
+  const std::optional<StepRow>& step = daemon.current_step;
+  if (step) view["activity"] = step->title;
+  if (const auto typical = daemon.store.tasks.typical_duration(run.id)) {
+    const double spent = step && step->kind == StepKind::kAttempt
+                             ? std::min(unix_time() - step->started_at, typical->count())
+                             : 0;
+    view["time_left"] = typical->count() * static_cast<double>(run.tasks_total - run.tasks_done) - spent;
+  }
+  return view;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,20 @@
+#pragma once
+
+// Stored state as the JSON that clients get. Programs depend on these keys: add to them, never rename one.
+
+#include "daemon/daemon.hpp"
+
+namespace sweepd {
+
+Json run_summary(const RunRow& run);
+/// The summary with tasks, environments and warnings.
+Json run_view(Daemon& daemon, RunId id);
+/// What `check` prints.
+Json plan_view(const RunSpec& spec, const Strings& warnings);
+Json measurement_view(const MeasurementRow& row);
+/// What the daemon is doing for a run just now.
+Json progress_view(Daemon& daemon, const RunRow& run);
+/// Why the queue does not move, or null.
+Json held_view(Daemon& daemon);
+
+}  // namespace sweepd

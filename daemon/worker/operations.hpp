@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include "daemon/worker/messages.hpp"
+#include "results/measurement.hpp"
+
+namespace sweepd {
+
+/// Reads a sweep, pins its commits, checks for its tools and masks its passwords.
+ReadSweepReply read_sweep_for_run(const ReadSweepRequest& request);
+/// The passwords that the sweep's files hold now, for a run whose own are gone.
+StringMap find_passwords(const Recipe& recipe, const std::vector<Config>& configs,
+                         const std::string& host_text);
+
+/// After an attempt: reads its results, clears its temporary files and checks its environment.
+CollectReply collect(const CollectRequest& request,
+                     const std::function<void(const std::vector<Measurement>&)>& send);
+
+/// Whether a file in an attempt's output is one to read results from.
+bool is_wanted_result(const Strings& patterns, const std::string& relative_path);
+
+/// Returns the folder, or nothing for `publish: none`.
+Path publish(const PublishRequest& request);
+
+/// Runs a shell or a command in an environment, on the caller's terminal. Returns its exit status.
+int run_env_shell(ShellRequest request);
+
+}  // namespace sweepd

@@ -1,0 +1,79 @@
+#include "base/files.hpp"
+#include "base/identity.hpp"
+#include "base/json.hpp"
+#include "base/secrets.hpp"
+#include "base/text_file.hpp"
+#include "daemon/worker/operations.hpp"
+#include "envmgr/git.hpp"
+#include "envmgr/tools.hpp"
+#include "sweeps/config_folder.hpp"
+
+namespace sweepd {
+namespace {
+
+void mask_texts(Json& value, UrlPasswords& passwords) {
+  if (value.is_string()) value = passwords.mask(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return;
+  for (Json& child : value) mask_texts(child, passwords);
+}
+
+/// A setup hook may be what puts a tool on PATH, so with one, a missing tool is only a warning.
+void check_tools(const RunSpec& spec, const HostFile& host, const Variables& variables,
+                 const std::string& tool_path, Strings& warnings) {
+  try {
+    require_tools(spec.recipe, spec.configs, variables, tool_path);
+  } catch (const Error& error) {
+    if (spec.hooks.setup.empty() && host.hooks.setup.empty()) throw;
+    warnings.push_back(formatted("unless a setup hook provides it: {}", error.what()));
+  }
+}
+
+ReadSweepReply read_and_pin(const ReadSweepRequest& request) {
+  const HostFile host = parse_host_file(request.host_text, request.host_file);
+  auto [spec, warnings] = read_sweep(request.sweep, host);
+  const RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
+  Variables variables = secrets.installer_settings;
+  for (const Variables* layer : {&secrets.base, &secrets.passed, &std::as_const(spec.recipe.vars)})
+    overlay(variables, *layer);
+  check_tools(spec, host, variables, secrets.tool_path, warnings);
+  for (Checkout& checkout : spec.recipe.checkouts) {
+    if (!request.offline || !is_remote_repository(checkout.repo))
+      checkout.commit = pin_commit(checkout, variables, secrets.tool_path);
+  }
+  spec.seed = random_number() >> 12;  // Exact in any JSON reader.
+  const auto state = status_of(request.state_dir);
+  spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;
+
+  UrlPasswords passwords;
+  Json masked = spec;
+  mask_texts(masked, passwords);
+  return {masked, passwords.saved(), warnings};
+}
+
+}  // namespace
+
+ReadSweepReply read_sweep_for_run(const ReadSweepRequest& request) try {
+  return read_and_pin(request);
+} catch (const Error& error) {
+  throw Error(error.fault(), mask_url_passwords(error.what()));
+}
+
+StringMap find_passwords(const Recipe& recipe, const std::vector<Config>& configs,
+                         const std::string& host_text) {
+  UrlPasswords passwords;
+  for (const Config& stored : configs) {
+    Config config{.name = stored.name, .file = stored.file, .backend = stored.backend};
+    try {
+      read_config(recipe, config);
+    } catch (const Error&) {
+      // The run has its own copy. Only an index that needs the password will miss the file.
+    }
+    Json texts = config;
+    mask_texts(texts, passwords);
+  }
+  passwords.mask(decode_text(read_file_if_present(recipe.sweep_dir / "sweep.yaml").value_or("")) + "\n" +
+                 host_text);
+  return passwords.saved();
+}
+
+}  // namespace sweepd

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/json.hpp"
+#include "daemon/daemon.hpp"
+#include "daemon/worker/messages.hpp"
+
+namespace sweepd {
+
+struct WorkerCall {
+  Identity user;
+  Operation operation = Operation::kReadSweep;
+  Json request;
+  Seconds timeout{6 * 3600};
+  /// Gets what the worker sends ahead of its result.
+  std::function<void(const Json& part)> on_part;
+};
+
+/// Runs one operation in a process with `user`'s rights, and throws its error.
+/// The user can tamper with that process, so its answer may decide only what happens to their own runs.
+Async<Json> call_worker(const Daemon& daemon, WorkerCall call);
+
+/// Evicts from one user's cache.
+Async<Trimmed> trim_user_cache(const Daemon& daemon, Identity user, TrimRequest request);
+
+}  // namespace sweepd

@@ -1,0 +1,132 @@
+#include "db/database.hpp"
+
+#include <SQLiteCpp/SQLiteCpp.h>
+#include <fcntl.h>
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "db/migrations.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr int kBusyMilliseconds = 5000;
+
+[[noreturn]] void fail_database(const SQLite::Exception& error, const Path& file) {
+  const bool is_full =
+      error.getErrorCode() == SQLITE_FULL || free_space(file.parent_path()).value_or(kGiB) < kMiB;
+  fail(is_full ? Fault::kNoSpace : Fault::kFailure, "{}: {}", file.string(),
+       is_full ? "the disk is full" : error.what());
+}
+
+void bind_parameters(SQLite::Statement& statement, Parameters parameters) {
+  int index = 0;
+  for (const Parameter& parameter : parameters) {
+    ++index;
+    std::visit(
+        [&]<typename T>(const T& value) {
+          if constexpr (std::is_same_v<T, std::monostate>) {
+            statement.bind(index);
+          } else {
+            statement.bind(index, value);
+          }
+        },
+        parameter.value);
+  }
+}
+
+}  // namespace
+
+std::int64_t Row::integer() { return statement_.getColumn(column_++).getInt64(); }
+double Row::real() { return statement_.getColumn(column_++).getDouble(); }
+std::string Row::text() { return statement_.getColumn(column_++).getString(); }
+
+bool Row::skip_null() {
+  const bool is_null = statement_.isColumnNull(column_);
+  if (is_null) ++column_;
+  return is_null;
+}
+
+Database::Database(const Path& file) : file_(file) {
+  open_file(file, O_RDWR | O_CREAT, 0600);
+  try {
+    connection_ =
+        std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READWRITE, kBusyMilliseconds);
+  } catch (const SQLite::Exception& error) {
+    fail_database(error, file);
+  }
+  // Closing would otherwise fold a newer sweepd's write-ahead log into its database.
+  sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
+  require_known_schema(*this, file);
+  sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;");
+  migrate(*this);
+}
+
+Database::~Database() = default;
+
+void Database::for_each(const std::string& sql, Parameters parameters,
+                        const std::function<void(Row&)>& visit) try {
+  auto& statement = statements_[sql];
+  if (!statement) statement = std::make_unique<SQLite::Statement>(*connection_, sql);
+  // A statement left half-read would keep its transaction open.
+  const auto reset = [](SQLite::Statement* used) { used->tryReset(); };
+  const std::unique_ptr<SQLite::Statement, decltype(reset)> in_use(statement.get(), reset);
+  bind_parameters(*in_use, parameters);
+  while (in_use->executeStep()) {
+    Row row(*in_use);
+    visit(row);
+  }
+} catch (const SQLite::Exception& error) {
+  fail_database(error, file_);
+}
+
+std::int64_t Database::execute(const std::string& sql, Parameters parameters) {
+  for_each(sql, parameters, [](Row& /*row*/) {});
+  return connection_->getLastInsertRowid();
+}
+
+void Database::execute_script(const std::string& sql) try {
+  connection_->exec(sql);
+} catch (const SQLite::Exception& error) {
+  fail_database(error, file_);
+}
+
+std::optional<std::int64_t> Database::find_integer(const std::string& sql, Parameters parameters) {
+  std::optional<std::int64_t> found;
+  for_each(sql, parameters, [&](Row& row) {
+    if (!row.skip_null()) found = row.integer();
+  });
+  return found;
+}
+
+void Database::transact(const std::function<void()>& change) {
+  if (in_transaction_) return change();
+  execute("BEGIN IMMEDIATE");
+  in_transaction_ = true;
+  try {
+    change();
+    execute("COMMIT");
+    in_transaction_ = false;
+  } catch (...) {
+    in_transaction_ = false;
+    connection_->tryExec("ROLLBACK");  // SQLite has done so already after some errors.
+    throw;
+  }
+}
+
+void copy_database(const Path& file, const Path& destination) try {
+  open_file(destination, O_WRONLY | O_CREAT | O_EXCL, 0600);
+  const SQLite::Database source(file.string(), SQLite::OPEN_READONLY, kBusyMilliseconds);
+  SQLite::Statement vacuum(source, "VACUUM INTO ?");
+  vacuum.bind(1, destination.string());
+  vacuum.exec();
+  sync_path(destination);
+} catch (const SQLite::Exception& error) {
+  unlink(destination.c_str());
+  fail_database(error, destination);
+}
+
+}  // namespace sweepd

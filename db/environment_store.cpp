@@ -1,0 +1,38 @@
+#include "db/environment_store.hpp"
+
+#include "base/format.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string select_environments(std::string_view rest) {
+  return formatted("SELECT id, config, key, lock, facts, setup_time FROM environments {}", rest);
+}
+
+EnvironmentRow read_environment(Row& row) {
+  return {row.integer(), row.text(), row.text(), row.text(), row.text(), row.real()};
+}
+
+}  // namespace
+
+std::int64_t EnvironmentStore::save(RunId run, const EnvironmentRow& environment) {
+  return db_
+      .find_integer(
+          "INSERT INTO environments (run_id, config, key, lock, facts, setup_time) VALUES (?, ?, ?, ?, ?, ?) "
+          "ON CONFLICT DO UPDATE SET lock = excluded.lock, facts = excluded.facts, setup_time = setup_time + "
+          "excluded.setup_time RETURNING id",
+          {run, environment.config, environment.key, environment.lock, environment.facts,
+           environment.setup_time})
+      .value();
+}
+
+std::optional<EnvironmentRow> EnvironmentStore::latest(RunId run, const std::string& config) {
+  return db_.select_one(select_environments("WHERE run_id = ? AND config = ? ORDER BY id DESC LIMIT 1"),
+                        {run, config}, read_environment);
+}
+
+std::vector<EnvironmentRow> EnvironmentStore::list(RunId run) {
+  return db_.select(select_environments("WHERE run_id = ? ORDER BY id"), {run}, read_environment);
+}
+
+}  // namespace sweepd

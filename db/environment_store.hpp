@@ -1,0 +1,30 @@
+#pragma once
+
+#include "db/database.hpp"
+
+namespace sweepd {
+
+/// What one config of a run resolved to, and what was built from that.
+struct EnvironmentRow {
+  std::int64_t id = 0;
+  std::string config;
+  std::string key;
+  std::string lock;   ///< JSON.
+  std::string facts;  ///< JSON.
+  double setup_time = 0;
+};
+
+class EnvironmentStore {
+ public:
+  explicit EnvironmentStore(Database& db) : db_(db) {}
+
+  /// Saving the same config and key again adds to its set-up time. Returns the row's id.
+  std::int64_t save(RunId run, const EnvironmentRow& environment);
+  std::optional<EnvironmentRow> latest(RunId run, const std::string& config);
+  std::vector<EnvironmentRow> list(RunId run);
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "db/database.hpp"
+#include "results/measurement.hpp"
+
+namespace sweepd {
+
+struct MeasurementCursor {
+  TaskId task = 0;
+  std::int64_t position = -1;
+};
+
+struct MeasurementRow {
+  MeasurementCursor cursor;
+  std::string config;
+  std::string job;
+  std::string matrix;  ///< JSON.
+  int shard = 1;
+  int round = 1;
+  int block = 1;
+  bool partial = false;  ///< Its attempt did not succeed.
+  Measurement measurement;
+};
+
+class MeasurementStore {
+ public:
+  explicit MeasurementStore(Database& db) : db_(db) {}
+
+  /// They stay unseen until the attempt is finished.
+  void add(StepId attempt, const std::vector<Measurement>& measurements);
+  void clear(StepId attempt);
+  void clear_run(RunId run);
+
+  /// From each task's latest attempt, in the order of the tasks.
+  std::vector<MeasurementRow> page(RunId run, MeasurementCursor after, bool main_only, int most);
+
+ private:
+  std::int64_t series_of(const Measurement& measurement);
+
+  Database& db_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,171 @@
+#include "db/migrations.hpp"
+
+#include "base/error.hpp"
+
+namespace sweepd {
+namespace {
+
+/// `PRAGMA user_version` counts the ones applied. Never edit one that has been released: add the next.
+constexpr std::array kMigrations{R"sql(
+CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  sweep TEXT NOT NULL,
+  label TEXT NOT NULL,
+  state TEXT NOT NULL,
+  reason TEXT NOT NULL DEFAULT '',
+  uid INTEGER NOT NULL,
+  user TEXT NOT NULL,
+  identity TEXT NOT NULL,                 -- JSON
+  key TEXT,                               -- from --key
+  request_id TEXT NOT NULL,               -- of the latest submit or retry, which a client may repeat
+  epoch INTEGER NOT NULL DEFAULT 1,       -- each retry starts the next
+  queue_position INTEGER,                 -- null once the run has ended
+  cancel_requested INTEGER NOT NULL DEFAULT 0,
+  submitted_at REAL NOT NULL,             -- times are seconds since 1970
+  started_at REAL,
+  ended_at REAL,
+  published TEXT NOT NULL DEFAULT '',
+  files_removed INTEGER NOT NULL DEFAULT 0,
+  tasks_total INTEGER NOT NULL DEFAULT 0, -- the triggers below keep these two
+  tasks_done INTEGER NOT NULL DEFAULT 0
+);
+CREATE INDEX runs_in_queue ON runs (queue_position) WHERE queue_position IS NOT NULL;
+CREATE INDEX runs_by_request ON runs (request_id);
+CREATE UNIQUE INDEX runs_by_key ON runs (uid, key) WHERE key IS NOT NULL;
+
+CREATE TABLE run_specs (run_id INTEGER PRIMARY KEY REFERENCES runs, spec TEXT NOT NULL);
+
+CREATE TABLE events (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  is_warning INTEGER NOT NULL,
+  text TEXT NOT NULL
+);
+CREATE INDEX events_by_run ON events (run_id);
+
+CREATE TABLE tasks (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,   -- a run's tasks run in the order of their ids
+  run_id INTEGER NOT NULL REFERENCES runs,
+  config TEXT NOT NULL,
+  job TEXT NOT NULL,
+  cell INTEGER NOT NULL,                  -- index in the job's cells, in the spec
+  matrix TEXT NOT NULL,                   -- JSON
+  shard INTEGER NOT NULL,
+  round INTEGER NOT NULL,
+  block INTEGER NOT NULL,
+  state TEXT NOT NULL DEFAULT 'queued',
+  reason TEXT NOT NULL DEFAULT '',
+  attempts INTEGER NOT NULL DEFAULT 0,
+  failures INTEGER NOT NULL DEFAULT 0,    -- in this epoch, as are losses
+  losses INTEGER NOT NULL DEFAULT 0,
+  attempt_id INTEGER                      -- the latest that has ended; only its measurements count
+);
+CREATE INDEX tasks_by_run ON tasks (run_id);
+CREATE INDEX tasks_in_queue ON tasks (run_id) WHERE state = 'queued';
+CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN
+  UPDATE runs SET tasks_total = tasks_total + 1 WHERE id = new.run_id;
+END;
+CREATE TRIGGER task_removed AFTER DELETE ON tasks BEGIN
+  UPDATE runs SET tasks_total = tasks_total - 1 WHERE id = old.run_id;
+END;
+CREATE TRIGGER task_moved AFTER UPDATE OF state ON tasks
+WHEN (old.state IN ('queued', 'running')) != (new.state IN ('queued', 'running')) BEGIN
+  UPDATE runs SET tasks_done = tasks_done + iif(old.state IN ('queued', 'running'), 1, -1) WHERE id = new.run_id;
+END;
+
+-- One launch of the supervisor. Its folder is runs/<run_id>/steps/<id>.
+CREATE TABLE steps (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  epoch INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  config TEXT NOT NULL,
+  job TEXT NOT NULL,
+  title TEXT NOT NULL,
+  host TEXT NOT NULL,
+  boot_id TEXT NOT NULL,
+  started_at REAL NOT NULL,
+  is_open INTEGER NOT NULL DEFAULT 1
+);
+CREATE INDEX steps_by_run ON steps (run_id);
+CREATE INDEX open_steps ON steps (run_id) WHERE is_open;
+
+CREATE TABLE environments (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  config TEXT NOT NULL,
+  key TEXT NOT NULL,                      -- in the cache
+  lock TEXT NOT NULL,                     -- JSON: what the config resolved to
+  facts TEXT NOT NULL,                    -- JSON: packages, interpreter, installer, commits
+  setup_time REAL NOT NULL,
+  UNIQUE (run_id, config, key)
+);
+
+CREATE TABLE attempts (
+  id INTEGER PRIMARY KEY REFERENCES steps,
+  task_id INTEGER NOT NULL REFERENCES tasks,
+  environment_id INTEGER REFERENCES environments,
+  state TEXT NOT NULL DEFAULT 'running',
+  reason TEXT NOT NULL DEFAULT '',
+  exit_code INTEGER,
+  signal INTEGER,
+  wall_time REAL,
+  max_rss INTEGER,
+  has_output INTEGER NOT NULL DEFAULT 0,
+  warnings TEXT NOT NULL DEFAULT '[]',    -- JSON
+  ended_at REAL
+);
+CREATE INDEX attempts_by_task ON attempts (task_id);
+
+CREATE TABLE series (
+  id INTEGER PRIMARY KEY,
+  benchmark TEXT NOT NULL,
+  metric TEXT NOT NULL,
+  unit TEXT NOT NULL,
+  better TEXT NOT NULL,
+  UNIQUE (benchmark, metric, unit, better)
+);
+
+CREATE TABLE measurements (
+  attempt_id INTEGER NOT NULL REFERENCES attempts,
+  position INTEGER NOT NULL,
+  series_id INTEGER NOT NULL REFERENCES series,
+  value REAL NOT NULL,
+  is_main INTEGER NOT NULL,
+  PRIMARY KEY (attempt_id, position)
+) WITHOUT ROWID;
+)sql"};
+
+int schema_version(Database& db) {
+  return static_cast<int>(db.find_integer("PRAGMA user_version").value_or(0));
+}
+
+}  // namespace
+
+int latest_schema_version() { return kMigrations.size(); }
+
+void require_known_schema(Database& db, const Path& file) {
+  const int version = schema_version(db);
+  if (version > latest_schema_version()) {
+    fail(Fault::kInput,
+         "{} has schema version {}, from a newer sweepd; this one reads up to {}. Upgrade sweepd, or use "
+         "another --state-dir",
+         file.string(), version, latest_schema_version());
+  }
+  if (version <= 0 && db.find_integer("SELECT count(*) FROM sqlite_master") != 0) {
+    fail(Fault::kInput, "{} is not a sweepd database; move it, or use another --state-dir", file.string());
+  }
+}
+
+void migrate(Database& db) {
+  for (int version = schema_version(db); version < latest_schema_version(); ++version) {
+    db.transact([&] {
+      db.execute_script(kMigrations.at(static_cast<std::size_t>(version)));
+      db.execute_script(formatted("PRAGMA user_version = {}", version + 1));
+    });
+  }
+}
+
+}  // namespace sweepd

@@ -1,0 +1,156 @@
+#include "db/run_store.hpp"
+
+#include "base/clock.hpp"
+#include "base/json.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr const char* kNextPosition =
+    "(SELECT ifnull(max(queue_position), 0) + 1 FROM runs WHERE queue_position IS NOT NULL)";
+
+std::string select_runs(std::string_view rest) {
+  return formatted(
+      "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
+      "submitted_at, "
+      "started_at, ended_at, published, files_removed, tasks_total, tasks_done FROM runs {}",
+      rest);
+}
+
+Identity read_identity(Row& row) { return parse_json(row.text()).get<Identity>(); }
+
+RunRow read_run(Row& row) {
+  return {row.integer(),       row.text(),
+          row.text(),          row.named<RunState>(),
+          row.text(),          {read_identity(row), row.text()},
+          row.text(),          row.small_integer(),
+          row.boolean(),       row.real(),
+          row.optional_real(), row.optional_real(),
+          row.text(),          row.boolean(),
+          row.integer(),       row.integer()};
+}
+
+}  // namespace
+
+RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
+  RunId id = 0;
+  db_.transact([&] {
+    id = db_.execute(formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
+                               "submitted_at, queue_position) "
+                               "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, {})",
+                               kNextPosition),
+                     {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
+                      dump_json(run.submitter.identity), run.key, run.request_id, unix_time()});
+    db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
+    db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
+  });
+  return id;
+}
+
+std::optional<RunId> RunStore::find_repeat(const NewRun& run) {
+  return db_.find_integer(
+      "SELECT id FROM runs WHERE uid = ?1 AND request_id = ?2 UNION SELECT id FROM runs WHERE uid = ?1 AND "
+      "key = ?3",
+      {run.submitter.identity.uid, run.request_id, run.key});
+}
+
+std::optional<RunRow> RunStore::find(RunId id) {
+  return db_.select_one(select_runs("WHERE id = ?"), {id}, read_run);
+}
+
+RunRow RunStore::get(RunId id) {
+  auto run = find(id);
+  if (!run) fail(Fault::kInput, "there is no run {}; 'sweepctl list' shows the runs", id);
+  return std::move(*run);
+}
+
+std::optional<RunId> RunStore::last_id() { return db_.find_integer("SELECT max(id) FROM runs"); }
+
+RunSpec RunStore::spec(RunId id) {
+  return db_
+      .select_one("SELECT spec FROM run_specs WHERE run_id = ?", {id},
+                  [](Row& row) { return parse_json(row.text()).get<RunSpec>(); })
+      .value();
+}
+
+std::vector<RunRow> RunStore::queue(int most) {
+  return db_.select(select_runs("WHERE queue_position IS NOT NULL ORDER BY queue_position LIMIT ?"), {most},
+                    read_run);
+}
+
+std::vector<RunRow> RunStore::list(RunId before, int most) {
+  return db_.select(select_runs("WHERE id < ? ORDER BY id DESC LIMIT ?"), {before, most}, read_run);
+}
+
+std::vector<Identity> RunStore::submitters() {
+  return db_.select("SELECT identity, max(id) FROM runs GROUP BY uid", {}, read_identity);
+}
+
+void RunStore::mark_running(RunId id) {
+  db_.execute("UPDATE runs SET state = 'running', started_at = ? WHERE id = ? AND state = 'queued'",
+              {unix_time(), id});
+}
+
+void RunStore::request_cancel(RunId id) {
+  db_.execute("UPDATE runs SET cancel_requested = 1 WHERE id = ?", {id});
+}
+
+void RunStore::set_reason(RunId id, const std::string& reason) {
+  db_.execute("UPDATE runs SET reason = ? WHERE id = ? AND reason = ''", {reason, id});
+}
+
+void RunStore::finish(RunId id, RunState state, const std::string& published) {
+  db_.execute("UPDATE runs SET state = ?, published = ?, ended_at = ?, queue_position = NULL WHERE id = ?",
+              {state, published, unix_time(), id});
+}
+
+void RunStore::requeue(RunId id, const Identity& identity, const std::string& request_id) {
+  db_.execute(formatted("UPDATE runs SET state = 'queued', reason = '', epoch = epoch + 1, cancel_requested "
+                        "= 0, started_at = NULL, "
+                        "ended_at = NULL, files_removed = 0, identity = ?, request_id = ?, queue_position = "
+                        "{} WHERE id = ?",
+                        kNextPosition),
+              {dump_json(identity), request_id, id});
+}
+
+void RunStore::mark_files_removed(RunId id, int epoch) {
+  db_.execute("UPDATE runs SET files_removed = 1 WHERE id = ? AND epoch = ?", {id, epoch});
+}
+
+void RunStore::add_event(RunId id, const std::string& text, bool is_warning) {
+  db_.execute("INSERT INTO events (run_id, is_warning, text) VALUES (?, ?, ?)", {id, is_warning, text});
+}
+
+std::vector<Event> RunStore::events_after(RunId id, std::int64_t event, int most) {
+  return db_.select("SELECT id, is_warning, text FROM events WHERE run_id = ? AND id > ? ORDER BY id LIMIT ?",
+                    {id, event, most}, [](Row& row) {
+                      return Event{row.integer(), row.boolean(), row.text()};
+                    });
+}
+
+std::int64_t RunStore::last_event(RunId id) {
+  return db_.find_integer("SELECT max(id) FROM events WHERE run_id = ?", {id}).value_or(0);
+}
+
+Strings RunStore::warnings(RunId id, int most) {
+  return db_.select("SELECT text FROM events WHERE run_id = ? AND is_warning ORDER BY id LIMIT ?", {id, most},
+                    [](Row& row) { return row.text(); });
+}
+
+std::optional<Pause> RunStore::pause() {
+  return db_.select_one("SELECT value ->> 'by', value ->> 'reason' FROM settings WHERE name = 'pause'", {},
+                        [](Row& row) {
+                          return Pause{static_cast<uid_t>(row.integer()), row.text()};
+                        });
+}
+
+void RunStore::set_pause(const std::optional<Pause>& pause) {
+  if (pause) {
+    db_.execute("REPLACE INTO settings VALUES ('pause', json_object('by', ?, 'reason', ?))",
+                {pause->by, pause->reason});
+  } else {
+    db_.execute("DELETE FROM settings WHERE name = 'pause'");
+  }
+}
+
+}  // namespace sweepd

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "base/identity.hpp"
+#include "db/database.hpp"
+#include "sweeps/spec.hpp"
+#include "sweeps/states.hpp"
+
+namespace sweepd {
+
+struct Submitter {
+  Identity identity;
+  std::string name;
+};
+
+struct NewRun {
+  Submitter submitter;
+  std::string label;  ///< Empty: "run<id>".
+  std::optional<std::string> key;
+  std::string request_id;
+};
+
+struct RunRow {
+  RunId id = 0;
+  std::string sweep;
+  std::string label;
+  RunState state = RunState::kQueued;
+  std::string reason;
+  Submitter submitter;
+  std::string request_id;
+  int epoch = 1;
+  bool cancel_requested = false;
+  double submitted_at = 0;
+  std::optional<double> started_at;
+  std::optional<double> ended_at;
+  std::string published;
+  bool files_removed = false;
+  std::int64_t tasks_total = 0;
+  std::int64_t tasks_done = 0;
+};
+
+struct Event {
+  std::int64_t id = 0;
+  bool is_warning = false;
+  std::string text;
+};
+
+struct Pause {
+  uid_t by = 0;
+  std::string reason;
+};
+
+/// Runs, their order in the queue, and what there is to tell about them.
+class RunStore {
+ public:
+  explicit RunStore(Database& db) : db_(db) {}
+
+  RunId add(const NewRun& run, const RunSpec& spec);
+  /// The run that an earlier request with this id, or this user's key, made.
+  std::optional<RunId> find_repeat(const NewRun& run);
+  std::optional<RunRow> find(RunId id);
+  RunRow get(RunId id);
+  std::optional<RunId> last_id();
+  RunSpec spec(RunId id);
+
+  /// Runs that have not ended, next first.
+  std::vector<RunRow> queue(int most);
+  /// Newest first.
+  std::vector<RunRow> list(RunId before, int most);
+  std::vector<Identity> submitters();
+
+  void mark_running(RunId id);
+  void request_cancel(RunId id);
+  /// The first reason given stands.
+  void set_reason(RunId id, const std::string& reason);
+  void finish(RunId id, RunState state, const std::string& published);
+  /// Starts the next epoch, at the back of the queue.
+  void requeue(RunId id, const Identity& identity, const std::string& request_id);
+  void mark_files_removed(RunId id, int epoch);
+
+  void add_event(RunId id, const std::string& text, bool is_warning = false);
+  void add_warning(RunId id, const std::string& text) { add_event(id, text, true); }
+  std::vector<Event> events_after(RunId id, std::int64_t event, int most);
+  std::int64_t last_event(RunId id);
+  Strings warnings(RunId id, int most);
+
+  std::optional<Pause> pause();
+  void set_pause(const std::optional<Pause>& pause);
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "db/environment_store.hpp"
+#include "db/measurement_store.hpp"
+#include "db/run_store.hpp"
+#include "db/step_store.hpp"
+#include "db/task_store.hpp"
+
+namespace sweepd {
+
+/// Everything in sweepd.db.
+class Store {
+  Database db_;
+
+ public:
+  explicit Store(const Path& file) : db_(file) {}
+
+  /// Makes one commit of changes to several tables.
+  void transact(const std::function<void()>& change) { db_.transact(change); }
+
+  RunStore runs{db_};
+  TaskStore tasks{db_};
+  StepStore steps{db_};
+  EnvironmentStore environments{db_};
+  MeasurementStore measurements{db_};
+};
+
+}  // namespace sweepd

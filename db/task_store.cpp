@@ -1,0 +1,155 @@
+#include "db/task_store.hpp"
+
+#include "base/json.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string select_tasks(std::string_view rest) {
+  return formatted(
+      "SELECT t.id, config, job, cell, round, block, matrix, shard, t.state, t.reason, attempts, failures, "
+      "losses, a.id, "
+      "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
+      "has_output, "
+      "ifnull(warnings, '[]'), ended_at FROM tasks t LEFT JOIN attempts a ON a.id = t.attempt_id {}",
+      rest);
+}
+
+AttemptResult read_attempt_result(Row& row) {
+  return {row.named<TaskState>(),
+          row.text(),
+          row.optional_integer(),
+          row.optional_integer(),
+          row.optional_real(),
+          static_cast<Bytes>(row.integer()),
+          row.boolean(),
+          parse_json(row.text()).get<Strings>(),
+          row.real()};
+}
+
+TaskRow read_task(Row& row) {
+  return {row.integer(),
+          {row.text(), row.text(), static_cast<std::size_t>(row.integer()), row.small_integer(),
+           row.small_integer()},
+          row.text(),
+          row.small_integer(),
+          row.named<TaskState>(),
+          row.text(),
+          row.small_integer(),
+          row.small_integer(),
+          row.small_integer(),
+          row.integer(),
+          row.integer(),
+          read_attempt_result(row)};
+}
+
+}  // namespace
+
+void TaskStore::add(RunId run, const RunSpec& spec, const std::vector<PlannedTask>& tasks) {
+  db_.transact([&] {
+    for (const PlannedTask& task : tasks) {
+      const Cell& cell = spec.job(task.job).cells.at(task.cell);
+      db_.execute(
+          "INSERT INTO tasks (run_id, config, job, cell, matrix, shard, round, block) VALUES (?, ?, ?, ?, ?, "
+          "?, ?, ?)",
+          {run, task.config, task.job, task.cell, dump_json(matrix_json(cell)), cell.shard, task.round,
+           task.block});
+    }
+  });
+}
+
+void TaskStore::remove_queued(RunId run) {
+  db_.execute("DELETE FROM tasks WHERE run_id = ? AND state = 'queued'", {run});
+}
+
+bool TaskStore::any_attempted(RunId run) {
+  return db_.find_integer("SELECT 1 FROM tasks WHERE run_id = ? AND attempts > 0 LIMIT 1", {run}).has_value();
+}
+
+std::vector<TaskRow> TaskStore::list(RunId run) {
+  return db_.select(select_tasks("WHERE run_id = ? ORDER BY t.id"), {run}, read_task);
+}
+
+std::optional<TaskRow> TaskStore::next(RunId run) {
+  return db_.select_one(select_tasks("WHERE t.id = (SELECT min(id) FROM tasks INDEXED BY tasks_in_queue "
+                                     "WHERE run_id = ? AND state = 'queued')"),
+                        {run}, read_task);
+}
+
+Strings TaskStore::upcoming_configs(RunId run) {
+  return db_.select(
+      "SELECT config FROM tasks WHERE run_id = ? AND state = 'queued' GROUP BY config ORDER BY min(id)",
+      {run}, [](Row& row) { return row.text(); });
+}
+
+std::int64_t TaskStore::count_unsuccessful(RunId run) {
+  return db_.find_integer("SELECT count(*) FROM tasks WHERE run_id = ? AND state != 'succeeded'", {run})
+      .value_or(0);
+}
+
+std::optional<Seconds> TaskStore::typical_duration(RunId run) {
+  return db_.select_one(
+      "SELECT avg(took) FROM (SELECT ended_at - started_at AS took FROM steps JOIN attempts USING (id) "
+      "WHERE run_id = ? AND wall_time IS NOT NULL ORDER BY id DESC LIMIT 50) HAVING count(*) > 0",
+      {run}, [](Row& row) { return Seconds(row.real()); });
+}
+
+void TaskStore::end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
+                           const std::string& reason) {
+  db_.execute(
+      "UPDATE tasks SET state = ?, reason = ? WHERE run_id = ? AND state = 'queued' AND config = ifnull(?, "
+      "config)",
+      {state, reason, run, config});
+}
+
+void TaskStore::requeue_unsuccessful(RunId run) {
+  db_.execute(
+      "UPDATE tasks SET state = 'queued', reason = '', failures = 0, losses = 0 WHERE run_id = ? AND state "
+      "!= 'succeeded'",
+      {run});
+}
+
+void TaskStore::begin_attempt(StepId step, TaskId task, std::optional<std::int64_t> environment) {
+  db_.transact([&] {
+    db_.execute("INSERT INTO attempts (id, task_id, environment_id) VALUES (?, ?, ?)",
+                {step, task, environment});
+    db_.execute("UPDATE tasks SET state = 'running', reason = '', attempts = attempts + 1 WHERE id = ?",
+                {task});
+  });
+}
+
+OpenAttempt TaskStore::open_attempt(StepId step) {
+  const auto key =
+      db_.select_one("SELECT key FROM attempts a JOIN environments e ON e.id = environment_id WHERE a.id = ?",
+                     {step}, [](Row& row) { return row.text(); });
+  return {db_.select_one(select_tasks("WHERE t.id = (SELECT task_id FROM attempts WHERE id = ?)"), {step},
+                         read_task)
+              .value(),
+          key.value_or("")};
+}
+
+void TaskStore::withdraw_attempt(StepId step, TaskId task) {
+  db_.transact([&] {
+    db_.execute("DELETE FROM attempts WHERE id = ?", {step});
+    db_.execute("UPDATE tasks SET state = 'queued', attempts = attempts - 1 WHERE id = ?", {task});
+  });
+}
+
+void TaskStore::finish_attempt(StepId step, TaskId task, const AttemptResult& result, bool run_again) {
+  const bool is_loss = result.state == TaskState::kLost;
+  db_.transact([&] {
+    db_.execute(
+        "UPDATE attempts SET state = ?, reason = ?, exit_code = ?, signal = ?, wall_time = ?, max_rss = ?, "
+        "has_output = ?, "
+        "warnings = ?, ended_at = ? WHERE id = ?",
+        {result.state, result.reason, result.exit_code, result.signal, result.wall_time, result.max_rss,
+         result.has_output, dump_json(result.warnings), result.ended_at, step});
+    db_.execute(
+        "UPDATE tasks SET state = ?, reason = ?, attempt_id = ?, failures = failures + ?, losses = losses + "
+        "? WHERE id = ?",
+        {run_again ? TaskState::kQueued : result.state, result.reason, step,
+         !is_loss && result.state != TaskState::kSucceeded, is_loss, task});
+  });
+}
+
+}  // namespace sweepd

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "db/database.hpp"
+#include "sweeps/plan.hpp"
+#include "sweeps/states.hpp"
+
+namespace sweepd {
+
+/// How an attempt ended.
+struct AttemptResult {
+  TaskState state = TaskState::kRunning;
+  std::string reason;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+  std::optional<double> wall_time;
+  Bytes max_rss = 0;
+  bool has_output = false;
+  Strings warnings;
+  double ended_at = 0;
+};
+
+struct TaskRow {
+  TaskId id = 0;
+  PlannedTask plan;
+  std::string matrix;  ///< JSON.
+  int shard = 1;
+  TaskState state = TaskState::kQueued;
+  std::string reason;
+  int attempts = 0;
+  int failures = 0;
+  int losses = 0;
+  // Of the latest attempt that has ended; 0 if there is none.
+  StepId attempt = 0;
+  std::int64_t environment = 0;
+  AttemptResult result;
+};
+
+struct OpenAttempt {
+  TaskRow task;
+  std::string environment_key;
+};
+
+class TaskStore {
+ public:
+  explicit TaskStore(Database& db) : db_(db) {}
+
+  void add(RunId run, const RunSpec& spec, const std::vector<PlannedTask>& tasks);
+  /// For planning again. Only before any attempt.
+  void remove_queued(RunId run);
+  bool any_attempted(RunId run);
+
+  std::vector<TaskRow> list(RunId run);
+  std::optional<TaskRow> next(RunId run);
+  /// Configs that have tasks queued, in the order in which they are needed.
+  Strings upcoming_configs(RunId run);
+  std::int64_t count_unsuccessful(RunId run);
+  /// Of the run's latest attempts.
+  std::optional<Seconds> typical_duration(RunId run);
+
+  /// Ends the queued tasks, of one config if it is given, without running them.
+  void end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
+                  const std::string& reason);
+  void requeue_unsuccessful(RunId run);
+
+  void begin_attempt(StepId step, TaskId task, std::optional<std::int64_t> environment);
+  OpenAttempt open_attempt(StepId step);
+  /// Forgets an attempt whose command never started.
+  void withdraw_attempt(StepId step, TaskId task);
+  /// Makes the attempt's measurements the task's.
+  void finish_attempt(StepId step, TaskId task, const AttemptResult& result, bool run_again);
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd

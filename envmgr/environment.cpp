@@ -1,0 +1,61 @@
+#include "envmgr/environment.hpp"
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/shell.hpp"
+
+namespace sweepd {
+
+SWEEPD_DEFINE_JSON(LockedPackage, name, version, requirement, content, is_wheel, is_editable, is_folder);
+SWEEPD_DEFINE_JSON(CondaPackage, name, version, build, url, md5);
+SWEEPD_DEFINE_JSON(Lock, key, base_key, python, conda, installer, installer_version, installer_notice,
+                   packages, local_files, commits);
+SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
+SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts);
+SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hooks, run_token, cache, variables, installer_settings,
+                   tool_path, passwords, lock, build, is_visit);
+SWEEPD_DEFINE_JSON(EnvReply, lock, ready, error, no_space, cache_grew, warnings, took);
+SWEEPD_DEFINE_JSON(Trimmed, evicted, freed, remaining);
+
+Variables tool_variables(const EnvRequest& request) {
+  Variables variables = request.installer_settings;
+  overlay(variables, request.variables);
+  return variables;
+}
+
+void activate(const Environment& environment, const Config& config, Variables& variables) {
+  for (const auto& [name, folder] : environment.checkouts) {
+    variables[name.empty() ? "SWEEP_SOURCE" : "SWEEP_SOURCE_" + variable_suffix(name)] = folder;
+  }
+  variables["SWEEP_COMMIT"] = value_or(environment.commits, "");
+  if (environment.prefix.empty()) return;
+  variables["PATH"] =
+      (environment.prefix / "bin").string() + ":" + value_or(variables, "PATH", "/usr/bin:/bin");
+  variables["PYTHONNOUSERSITE"] = "1";
+  if (config.backend == Backend::kVenv) {
+    variables["VIRTUAL_ENV"] = environment.prefix;
+    return;
+  }
+  variables.erase("VIRTUAL_ENV");
+  overlay(variables, {{"CONDA_PREFIX", environment.prefix},
+                      {"CONDA_DEFAULT_ENV", environment.prefix},
+                      {"CONDA_SHLVL", "1"}});
+  overlay(variables, config.conda_variables);
+}
+
+std::string activation_script(const Environment& environment, const Recipe& recipe, const Config& config) {
+  if (config.backend != Backend::kConda) return recipe.env.activate;
+  // conda's scripts are not written for errexit.
+  return formatted(
+      "set +e; for __sweepd_script in {}/etc/conda/activate.d/*.sh; do [ -f \"$__sweepd_script\" ] && . "
+      "\"$__sweepd_script\"; done; set -e\n{}",
+      shell_quote(environment.prefix.string()), recipe.env.activate);
+}
+
+Path working_directory(const Environment& environment, const Recipe& recipe) {
+  const auto checkout = environment.checkouts.find(recipe.workdir);
+  return checkout != environment.checkouts.end() ? checkout->second
+                                                 : resolve_path(recipe.sweep_dir, recipe.workdir);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,106 @@
+#pragma once
+
+// What the daemon and the environment builder say to each other. Passwords in these are masked.
+
+#include "base/recipe.hpp"
+
+namespace sweepd {
+
+struct LockedPackage {
+  std::string name;  ///< Normalised.
+  std::string version;
+  std::string requirement;  ///< A line that installs exactly this.
+  std::string content;      ///< Hashes, or a commit.
+  bool is_wheel = true;
+  bool is_editable = false;
+  bool is_folder = false;
+};
+SWEEPD_DECLARE_JSON(LockedPackage);
+
+struct CondaPackage {
+  std::string name;
+  std::string version;
+  std::string build;
+  std::string url;
+  std::string md5;
+};
+SWEEPD_DECLARE_JSON(CondaPackage);
+
+/// What a config resolved to.
+struct Lock {
+  std::string key;       ///< Of the environment, in the cache.
+  std::string base_key;  ///< Of the bare venv or conda environment that it starts from.
+  Path python;           ///< What a venv is made with.
+  std::vector<CondaPackage> conda;
+  Installer installer = Installer::kAuto;  ///< Stays auto where there is nothing to install.
+  std::string installer_version;
+  std::string installer_notice;  ///< Why pip stands in for uv.
+  std::vector<LockedPackage> packages;
+  StringMap local_files;  ///< Hashes of the wheels and folders on this host that it rests on.
+  StringMap commits;      ///< By checkout; the source's name is empty.
+};
+SWEEPD_DECLARE_JSON(Lock);
+
+/// What is really in a built environment.
+struct EnvFacts {
+  std::string python;
+  std::string python_version;
+  StringMap packages;
+};
+SWEEPD_DECLARE_JSON(EnvFacts);
+
+/// An environment that is ready to use. Empty for a config that needs none.
+struct Environment {
+  std::string key;
+  Path prefix;
+  std::map<std::string, Path> checkouts;
+  StringMap commits;
+  EnvFacts facts;
+  std::map<std::string, Bytes> parts;  ///< The cache items that it consists of.
+};
+SWEEPD_DECLARE_JSON(Environment);
+
+struct EnvRequest {
+  Recipe recipe;
+  Config config;
+  std::string setup_hooks;  ///< Their text: builds may depend on what they export.
+  std::string run_token;    ///< Configs of one run share their answers from an index.
+  Path cache;
+  Variables variables;           ///< For every command.
+  Variables installer_settings;  ///< Indexes, proxies and certificates.
+  std::string tool_path;         ///< Where else to look for uv, conda and git.
+  StringMap passwords;           ///< As UrlPasswords saves them.
+  std::optional<Lock> lock;      ///< From earlier in the run.
+  bool build = false;            ///< False: resolve, and hand over the environment only if it is cached.
+  bool is_visit = false;         ///< For `env shell`: leave what a run's jobs put in the checkouts.
+};
+SWEEPD_DECLARE_JSON(EnvRequest);
+
+/// The sweep's variables over the submitter's installer settings.
+Variables tool_variables(const EnvRequest& request);
+
+struct EnvReply {
+  std::optional<Lock> lock;
+  std::optional<Environment> ready;
+  std::string error;
+  bool no_space = false;
+  bool cache_grew = false;
+  Strings warnings;
+  Seconds took{0};
+};
+SWEEPD_DECLARE_JSON(EnvReply);
+
+struct Trimmed {
+  Strings evicted;
+  Bytes freed = 0;
+  Bytes remaining = 0;
+};
+SWEEPD_DECLARE_JSON(Trimmed);
+
+/// Puts the environment first in PATH, and names it and its checkouts.
+void activate(const Environment& environment, const Config& config, Variables& variables);
+/// What a shell sources before each command: conda's activation scripts, then `env.activate`.
+std::string activation_script(const Environment& environment, const Recipe& recipe, const Config& config);
+Path working_directory(const Environment& environment, const Recipe& recipe);
+
+}  // namespace sweepd

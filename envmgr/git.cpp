@@ -1,0 +1,190 @@
+#include "envmgr/git.hpp"
+
+#include "base/json.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "envmgr/installer_output.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr Seconds kPinTimeout{60};
+
+Path require_git(const std::optional<Path>& git, const Checkout& checkout) {
+  if (!git) reject(checkout.location, "a checkout needs git, which is not on PATH; install it");
+  return *git;
+}
+
+std::string ref_of(const Checkout& checkout) { return checkout.ref.empty() ? "HEAD" : checkout.ref; }
+
+bool is_hash(std::string_view text) {
+  return text.size() >= 4 && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
+
+/// Picks from `git ls-remote` as git itself would: a tag, peeled, before a branch.
+std::string commit_in_listing(const std::string& listing, const std::string& ref) {
+  StringMap commits;
+  for (const std::string& line : split(listing, '\n')) {
+    if (const Strings words = split_words(line); words.size() == 2) commits[words[1]] = words[0];
+  }
+  for (const char* space : {"", "refs/", "refs/tags/", "refs/heads/"}) {
+    std::string commit = value_or(commits, space + ref + "^{}", value_or(commits, space + ref));
+    if (!commit.empty()) return commit;
+  }
+  return "";
+}
+
+/// A bare copy of one repository in the cache, locked for as long as this lives.
+class Mirror {
+ public:
+  Mirror(Workshop& workshop, const Checkout& checkout)
+      : workshop_(workshop),
+        checkout_(checkout),
+        git_(require_git(workshop.find_tool("git"), checkout)),
+        name_(std::string(kMirrorPrefix) + workshop.cache.key_for(checkout.repo)),
+        lock_(workshop.cache.lock(name_, LockMode::kExclusive)),
+        folder_(workshop.cache.downloads(name_)) {
+    git(folder_, {"init", "--quiet", "--bare"});
+  }
+
+  /// Fetches only if the commit is not here yet.
+  std::string commit_named(const std::string& name) {
+    if (auto commit = lookup(name)) return *commit;
+    fetch({"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
+    // A commit on no branch, as a CI checkout or a pull request has.
+    if (!lookup(name) && name.size() >= 40) fetch({name});
+    if (auto commit = lookup(name)) return *commit;
+    fail(Fault::kFailure, "{} has no commit '{}'; correct 'ref'", checkout_.repo, name);
+  }
+
+  std::string commit_time(const std::string& commit) {
+    return git(folder_, {"show", "--no-patch", "--format=%ct", commit_named(commit)});
+  }
+
+  std::string last_commit_by(const std::string& time) {
+    fetch({"+" + ref_of(checkout_) + ":refs/sweepd/followed"});
+    std::string commit =
+        git(folder_, {"rev-list", "-1", "--first-parent", "--min-age=" + time, "refs/sweepd/followed"});
+    if (commit.empty())
+      fail(Fault::kFailure, "companion '{}' has no commit as old as the source's; use 'ref'", checkout_.name);
+    return commit;
+  }
+
+  void clone_to(const Path& folder, const std::string& commit) {
+    git(folder_, {"tag", "--force", "sweepd-checkout", commit_named(commit)});
+    git(folder_, {"clone", "--quiet", "--no-checkout", folder_, folder});
+    git(folder_, {"tag", "--delete", "sweepd-checkout"});
+    git(folder, {"checkout", "--quiet", "--detach", commit});
+    git(folder, {"tag", "--delete", "sweepd-checkout"});
+    // Relative submodule URLs start at the origin. The masked URL is the one that stays on disk.
+    git(folder, {"remote", "set-url", "origin", checkout_.repo});
+    if (!checkout_.submodules) return;
+    const char* local =
+        is_remote_repository(checkout_.repo) ? "protocol.file.allow=user" : "protocol.file.allow=always";
+    git(folder, {"-c", local, "submodule", "update", "--init", "--recursive"});
+  }
+
+ private:
+  Command command(const Path& folder, const Strings& arguments) {
+    Command command{.argv = {git_},
+                    .variables = workshop_.installer_variables(),
+                    .directory = folder,
+                    .capture = true,
+                    .echo = true};
+    append(command.argv, arguments);
+    // Through the environment, so that the password is neither on a command line nor in .git/config.
+    const std::string url = workshop_.reveal(checkout_.repo);
+    if (url == checkout_.repo) return command;
+    const auto authority = [](const std::string& text) {
+      return text.substr(0, text.find('/', text.find("//") + 2));
+    };
+    overlay(command.variables, {{"GIT_CONFIG_COUNT", "2"},
+                                {"GIT_CONFIG_KEY_0", "url." + url + ".insteadOf"},
+                                {"GIT_CONFIG_VALUE_0", checkout_.repo},
+                                {"GIT_CONFIG_KEY_1", "url." + authority(url) + ".insteadOf"},
+                                {"GIT_CONFIG_VALUE_1", authority(checkout_.repo)}});
+    return command;
+  }
+
+  std::string git(const Path& folder, const Strings& arguments) {
+    const auto run = [&](bool /*distrust_cache*/) { return run_command(command(folder, arguments)); };
+    return std::string(trim(workshop_.insist({"git", run, false}).out));
+  }
+
+  std::optional<std::string> lookup(const std::string& name) {
+    const CommandResult result =
+        run_command(command(folder_, {"rev-parse", "--quiet", "--verify", name + "^{commit}"}));
+    return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;
+  }
+
+  void fetch(const Strings& refspecs) {
+    workshop_.cache_grew = true;
+    // No maintenance: it would go on in the background, into the measurements.
+    Strings arguments{"-c",
+                      "gc.auto=0",
+                      "-c",
+                      "maintenance.auto=false",
+                      "fetch",
+                      "--quiet",
+                      "--update-shallow",
+                      "--no-write-fetch-head",
+                      checkout_.repo};
+    append(arguments, refspecs);
+    git(folder_, arguments);
+  }
+
+  Workshop& workshop_;
+  const Checkout& checkout_;
+  Path git_;
+  std::string name_;
+  Fd lock_;
+  Path folder_;
+};
+
+}  // namespace
+
+std::string pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path) {
+  const Path git = require_git(find_program("git", value_or(variables, "PATH") + ":" + tool_path), checkout);
+  const std::string ref = ref_of(checkout);
+  const bool is_remote = is_remote_repository(checkout.repo);
+  if (is_remote && is_hash(ref) && ref.size() >= 40) return ref;
+  Command command{.variables = variables, .capture = true, .timeout = kPinTimeout};
+  command.variables["GIT_TERMINAL_PROMPT"] = "0";
+  // Or git would take a mistyped folder for the repository around it.
+  command.variables["GIT_CEILING_DIRECTORIES"] = Path(checkout.repo).parent_path();
+  command.argv =
+      is_remote ? Strings{git, "ls-remote", checkout.repo, ref, ref + "^{}"}
+                : Strings{git, "-C", checkout.repo, "rev-parse", "--quiet", "--verify", ref + "^{commit}"};
+  const CommandResult result = run_command(command);
+  if (!result.ok() && !result.messages.empty()) {
+    reject(checkout.location, "cannot read the repository {}: {}", checkout.repo,
+           installer_reason(result.messages));
+  }
+  const std::string commit = is_remote ? commit_in_listing(result.out, ref) : std::string(trim(result.out));
+  if (commit.empty() && !(is_remote && is_hash(ref))) {
+    reject(checkout.location, "{} has no branch, tag or commit '{}'; correct 'ref'", checkout.repo, ref);
+  }
+  return checkout.follow_date ? "" : commit;
+}
+
+StringMap resolve_commits(Workshop& workshop) {
+  const std::vector<Checkout>& checkouts = workshop.request.recipe.checkouts;
+  StringMap commits;
+  for (const Checkout& checkout : checkouts) {
+    std::string& commit = commits[checkout.name] = checkout.commit;
+    if (checkout.follow_date) {
+      const std::string time = Mirror(workshop, checkouts.front()).commit_time(commits.at(""));
+      commit = Mirror(workshop, checkout).last_commit_by(time);
+    } else if (commit.empty()) {
+      commit = Mirror(workshop, checkout).commit_named(ref_of(checkout));
+    }
+  }
+  return commits;
+}
+
+void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder) {
+  workshop.say(formatted("checking out {} at {}", checkout.repo, commit));
+  Mirror(workshop, checkout).clone_to(folder, commit);
+}
+
+}  // namespace sweepd

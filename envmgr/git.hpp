@@ -1,0 +1,17 @@
+#pragma once
+
+#include "envmgr/workshop.hpp"
+
+namespace sweepd {
+
+/// The commit that a checkout's ref means now. Empty where only a fetch can tell: for an abbreviated hash
+/// in a remote repository, or a companion that follows a date. Throws an input error for an unknown ref.
+std::string pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path);
+
+/// A full commit for every checkout of the recipe.
+StringMap resolve_commits(Workshop& workshop);
+
+/// A private clone at `commit`. The user's own repository is only ever read.
+void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder);
+
+}  // namespace sweepd

@@ -1,0 +1,154 @@
+#include "envmgr/manifest.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr std::string_view kManifestEnd = "end of manifest 1";
+
+bool is_bytecode_cache(std::string_view path) { return contains(path, "/__pycache__"); }
+
+/// git rewrites its own files when merely asked for the status.
+bool is_watched(std::string_view path) {
+  return !path.ends_with("/.git") && (is_in_prefix(path) || !is_bytecode_cache(path));
+}
+
+void set_modified(const Path& path, const FileStamp& stamp) {
+  const timespec time{stamp.modified_ns / 1'000'000'000, stamp.modified_ns % 1'000'000'000};
+  const std::array times{time, time};
+  if (chmod(path.c_str(), stamp.mode & 07777) != 0 ||
+      utimensat(AT_FDCWD, path.c_str(), times.data(), 0) != 0) {
+    fail_errno("stamp", path);
+  }
+}
+
+bool is_intact(const FileStamp& was, const struct stat& status, std::optional<std::int64_t> since_ns) {
+  const FileStamp now = stamp_of(status);
+  if (was.mode != now.mode) return false;
+  return S_ISDIR(now.mode) ||
+         (was.inode == now.inode && was.size == now.size && was.modified_ns == now.modified_ns &&
+          (!since_ns || changed_ns(status) < *since_ns));
+}
+
+}  // namespace
+
+FileStamp stamp_of(const struct stat& status) {
+  return {.mode = status.st_mode,
+          .inode = status.st_ino,
+          .size = status.st_size,
+          .modified_ns = modified_ns(status)};
+}
+
+bool is_in_prefix(std::string_view path) { return path.substr(0, path.find('/')) == kPrefixFolder; }
+
+Survey survey_tree(const Path& root) {
+  Survey survey;
+  std::string unwatched;
+  walk_tree(root, [&](const std::string& path, const struct stat& status) {
+    (S_ISREG(status.st_mode) && status.st_nlink > 1 ? survey.shared_bytes : survey.own_bytes) +=
+        bytes_on_disk(status);
+    if (!unwatched.empty() && path.starts_with(unwatched)) return true;
+    if (is_watched(path)) {
+      survey.manifest.emplace(path, stamp_of(status));
+    } else {
+      unwatched = path + "/";
+    }
+    return true;
+  });
+  return survey;
+}
+
+std::string encode_manifest(const Manifest& manifest) {
+  std::string bytes;
+  for (const auto& [path, stamp] : manifest) {
+    bytes.append(path).append(1, '\0').append(reinterpret_cast<const char*>(&stamp), sizeof stamp);
+  }
+  return bytes.append(kManifestEnd);
+}
+
+std::optional<Manifest> decode_manifest(std::string_view bytes) {
+  Manifest manifest;
+  while (bytes != kManifestEnd) {
+    const std::size_t end = bytes.find('\0');
+    if (end == std::string_view::npos || bytes.size() - end <= sizeof(FileStamp)) return std::nullopt;
+    FileStamp stamp;
+    std::memcpy(&stamp, bytes.data() + end + 1, sizeof stamp);
+    manifest.emplace_hint(manifest.end(), bytes.substr(0, end), stamp);
+    bytes.remove_prefix(end + 1 + sizeof stamp);
+  }
+  return manifest;
+}
+
+TreeChanges find_changes(const Path& root, const Manifest& manifest, std::optional<std::int64_t> since_ns) {
+  TreeChanges changes;
+  std::vector<const FileStamp*> seen;
+  walk_tree(root, [&](const std::string& path, const struct stat& status) {
+    const auto found = manifest.find(path);
+    if (found == manifest.end()) {
+      if (is_watched(path) && !is_bytecode_cache(path)) changes.added.push_back(path);
+      return false;
+    }
+    seen.push_back(&found->second);
+    const bool same_inode = found->second.inode == status.st_ino;
+    if (is_intact(found->second, status, since_ns) || (!same_inode && is_bytecode_cache(path))) return true;
+    changes.damaged.push_back(path);
+    if (same_inode && S_ISREG(status.st_mode)) changes.written_inodes.insert(status.st_ino);
+    return true;
+  });
+  if (seen.size() == manifest.size()) return changes;
+  const std::set<const FileStamp*> present(seen.begin(), seen.end());
+  for (const auto& [path, stamp] : manifest) {
+    if (!present.contains(&stamp)) changes.damaged.push_back(path);
+  }
+  return changes;
+}
+
+void copy_stamped(const Path& from, const Path& to, const FileStamp& stamp) {
+  {
+    const Fd source = open_file(from, O_RDONLY);
+    const Fd target = open_file(to, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    // Shares blocks where the file system can.
+    ssize_t copied = 0;
+    while ((copied = copy_file_range(source.get(), nullptr, target.get(), nullptr, kGiB, 0)) > 0) continue;
+    for (std::string block; copied < 0 && !(block = read_up_to(source.get(), kMiB, from)).empty();)
+      write_all(target.get(), block, to);
+  }
+  set_modified(to, stamp);
+}
+
+void link_tree(const Path& from, const Path& to, const Manifest& manifest, const std::string& old_key,
+               const std::string& new_key) {
+  make_directories(to);
+  const Fd source = open_file(from, O_RDONLY | O_DIRECTORY);
+  const Fd target = open_file(to, O_RDONLY | O_DIRECTORY);
+  for (const auto& [path, stamp] : manifest) {
+    int result = 0;
+    if (S_ISDIR(stamp.mode)) {
+      result = mkdirat(target.get(), path.c_str(), (stamp.mode & 07777) | S_IRWXU);
+    } else if (S_ISLNK(stamp.mode)) {
+      const std::string destination =
+          replace_all(std::filesystem::read_symlink(from / path).string(), old_key, new_key);
+      result = symlinkat(destination.c_str(), target.get(), path.c_str());
+    } else if (stamp.names_its_place == 0) {
+      result = linkat(source.get(), path.c_str(), target.get(), path.c_str(), 0);
+    } else if (!is_present(to / path)) {
+      write_file(to / path, replace_all(read_file(from / path, 16 * kGiB), old_key, new_key));
+      set_modified(to / path, stamp);
+    }
+    if (result == 0 || errno == EEXIST) continue;
+    // Too many links, or a file system without them.
+    if (!S_ISREG(stamp.mode) || (errno != EMLINK && errno != EPERM && errno != EXDEV))
+      fail_errno("create", to / path);
+    copy_stamped(from / path, to / path, stamp);
+  }
+}
+
+}  // namespace sweepd

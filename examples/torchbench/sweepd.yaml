@@ -1,0 +1,29 @@
+# The host file for TorchBench's V1 sweep. With it, a sweep is just a folder with configs/ in it:
+#
+#   SWEEPD_CONFIG=examples/torchbench/sweepd.yaml sweepctl check sweep-example
+#
+# It has passed `check`; it has not been run, since that takes a CUDA host.
+sweep_root: sweeps  # TorchBench keeps them in ~/.torchbench/v1-sweep-ci
+
+defaults:
+  source:
+    repo: https://github.com/pytorch/benchmark
+    ref: v1.0
+  env:
+    backend: conda
+    python: 3.8
+    channels: [pytorch, conda-forge]
+    conda_packages: [git-lfs, magma-cuda116]
+    install: python install.py
+  vars:
+    CONFIG_VER: v1
+    TORCHBENCH_VER: v1.1
+  hooks:
+    # The runner's own script. What it exports reaches the installers and the job.
+    setup: . "$HOME/setup_instance.sh"
+  jobs:
+    - name: torchbench
+      run: bash .github/scripts/run.sh "$SWEEP_OUTPUT"
+      results: ["*.json"]
+  publish: flat  # results/gh<run id>/*.json, where TorchBench's tools look
+  timeout: 48h

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "results/measurement.hpp"
+
+namespace sweepd {
+
+/// One number to stand for a config in a table. It is a summary, not a verdict.
+struct MainFigure {
+  double value = 0;
+  std::string unit;
+  std::size_t benchmarks = 0;
+};
+
+/// Each benchmark's median over launches, then their geometric mean. Only benchmarks that every config
+/// has, and in the commonest unit among them, count; so the figures of one table can be compared.
+class MainFigures {
+ public:
+  /// `place` tells apart benchmarks of one name in different jobs or cells.
+  void add(const std::string& config, const std::string& place, const Measurement& measurement);
+  [[nodiscard]] std::map<std::string, MainFigure> by_config() const;
+
+ private:
+  using Launches = std::map<std::string, std::vector<double>>;  // By config.
+  std::map<std::pair<std::string, Better>, std::map<std::string, Launches>> by_unit_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,32 @@
+// sweepd's own records: {"benchmark": "gemm", "value": 0.0013}, with optional metric, unit and better.
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/formats.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_native_record(const Json& record) {
+  const auto benchmark = record.find("benchmark");
+  return benchmark != record.end() && benchmark->is_primitive() && record.contains("value");
+}
+
+void read_native_record(const Json& record, Readings& readings) {
+  Measurement measurement{.benchmark = text_member(record, "benchmark")};
+  if (measurement.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
+  measurement.metric = text_member(record, "metric", measurement.metric);
+  measurement.unit = trim(text_member(record, "unit", measurement.unit));
+  const std::string direction = text_member(record, "better", "lower");
+  const auto better = from_name<Better>(lowercase(trim(direction)));
+  if (!better)
+    fail(Fault::kInput, R"("better" must be "lower" or "higher", but is "{}")", one_line(direction, 40));
+  measurement.better = *better;
+  readings.add(std::move(measurement), record.at("value"));
+}
+
+}  // namespace
+
+const JsonFormat kNativeFormat{"sweepd", is_native_record, read_native_record};
+
+}  // namespace sweepd

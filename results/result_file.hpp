@@ -1,0 +1,24 @@
+#pragma once
+
+#include "results/measurement.hpp"
+
+namespace sweepd {
+
+constexpr Bytes kMaxResultFileSize = 256 * kMiB;
+
+struct ResultFile {
+  std::string format;  ///< Empty for a sound file of an unknown kind.
+  Readings readings;
+};
+
+/// Whether a file of this name is read when the job lists no `results`.
+bool is_result_file_name(const Path& name);
+
+/// Recognises the format by content. Throws an input error for an empty or broken file, of which
+/// nothing counts: a cut-off file may lack exactly the benchmark that crashed.
+ResultFile parse_result_file(const Path& name, std::string bytes);
+
+/// Shell patterns; `*` stays inside a folder and `**/` crosses any number of them.
+bool matches_pattern(const std::string& pattern, const std::string& relative_path);
+
+}  // namespace sweepd

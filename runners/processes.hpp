@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runners/step.hpp"
+
+namespace sweepd {
+
+struct ProcessInfo {
+  ProcessId id;
+  pid_t parent = 0;
+  bool is_dead = false;  ///< Only waits to be reaped.
+};
+
+std::optional<ProcessInfo> inspect_process(pid_t pid);
+bool is_running(const ProcessId& id);
+
+/// The living descendants of `root`.
+std::vector<ProcessId> descendants_of(pid_t root);
+
+/// Sends nothing if the pid has passed to another process.
+bool signal_exactly(const ProcessId& id, int signal);
+
+/// A mark is a random number kept in RLIMIT_LOCKS, which Linux ignores. It passes through fork, exec,
+/// setsid and `env -i`, so it finds a job's processes when there is neither a cgroup nor a supervisor.
+std::uint64_t new_process_mark();
+void mark_this_process(std::uint64_t mark);
+/// Sends SIGKILL to each process with the mark, and returns them.
+std::vector<ProcessId> kill_marked_processes(std::uint64_t mark);
+
+/// "python (pid 12), sleep (pid 13)"
+std::string describe_processes(const std::vector<ProcessId>& processes);
+
+std::string read_boot_id(const Path& procfs = "/proc");
+/// How many processes the kernel has killed for memory since boot.
+std::int64_t count_memory_kills();
+
+}  // namespace sweepd

@@ -1,0 +1,117 @@
+#pragma once
+
+// A step is one run of the supervisor: an attempt, a hook, or the building of an environment.
+// Its folder holds `lock` (locked while the supervisor lives; a StartRecord), `log` and `exit.json`.
+
+#include "base/identity.hpp"
+#include "base/names.hpp"
+
+namespace sweepd {
+
+/// Of StepSpec and ExitRecord. After an upgrade, a new daemon reads an old supervisor's record.
+constexpr int kStepVersion = 1;
+
+constexpr const char* kStepLockFile = "lock";
+constexpr const char* kStepExitFile = "exit.json";
+/// Left by a lingering supervisor whose processes ended by themselves.
+constexpr const char* kStepSettledFile = "settled";
+
+/// A program writes its reply here. High, to be out of the way of scripts.
+constexpr int kChannelFd = 243;
+
+enum class Role {
+  kProgram,  ///< `argv`, with `input` on stdin.
+  kSetUp,    ///< A script whose exports reach what follows.
+  kJob,      ///< The script that is measured.
+  kCleanUp,  ///< A script that runs however the phases before it ended, and that a cancel does not stop.
+};
+constexpr auto names_of(Role /*tag*/) { return std::array{"program", "set-up", "job", "clean-up"}; }
+
+struct Phase {
+  std::string name;  ///< For reasons: "before_job hook". Empty for the job itself.
+  Role role = Role::kJob;
+  bool as_submitter = true;
+  Strings argv;
+  std::string input;
+  std::string prelude;  ///< Sourced before the script, in its shell.
+  std::string script;
+  Path workdir = "/";
+  Variables variables;
+  Seconds timeout{0};
+  std::string overdue;  ///< The reason to give at the timeout.
+  Seconds grace{10};
+};
+SWEEPD_DECLARE_JSON(Phase);
+
+/// It holds secrets, so it reaches the supervisor in memory and is never stored.
+struct StepSpec {
+  int version = kStepVersion;
+  Path folder;
+  Identity submitter;
+  std::vector<Phase> phases;
+  Strings secrets;  ///< Kept out of the log.
+  Bytes log_limit = 0;
+  Path cgroup_parent;  ///< Empty: contain by subreaper alone.
+  /// Report as soon as the phases are done, but keep what they started until told to stop.
+  bool linger = false;
+  Path exports_file;
+  // Made empty, with the submitter's rights.
+  Path output_folder;
+  Path temp_folder;
+};
+SWEEPD_DECLARE_JSON(StepSpec);
+
+/// A pid names one process only together with its start time and the boot.
+struct ProcessId {
+  pid_t pid = 0;
+  std::uint64_t start_time = 0;
+  std::string name;
+};
+SWEEPD_DECLARE_JSON(ProcessId);
+
+struct StartRecord {
+  ProcessId supervisor;
+  std::string boot_id;
+  std::uint64_t mark = 0;  ///< Every descendant carries it.
+  Path cgroup;
+};
+SWEEPD_DECLARE_JSON(StartRecord);
+
+enum class Ending { kSucceeded, kFailed, kTimedOut, kStopped };
+constexpr auto names_of(Ending /*tag*/) { return std::array{"succeeded", "failed", "timed-out", "stopped"}; }
+
+struct ExitRecord {
+  int version = kStepVersion;
+  // Of the first phase that did not succeed, or else of the job.
+  Ending ending = Ending::kSucceeded;
+  std::string reason;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+
+  std::optional<Seconds> wall_time;  ///< Absent if the job never started.
+  Bytes max_rss = 0;
+  std::int64_t started_ns = 0;  ///< By the clock that stamps files.
+  double ended_at = 0;
+  std::string reply;
+  Strings warnings;
+  std::vector<ProcessId> survivors;  ///< Of SIGKILL.
+  bool has_output = false;
+  bool has_temp_files = false;
+  bool disk_full = false;
+  bool lingering = false;
+};
+SWEEPD_DECLARE_JSON(ExitRecord);
+
+/// What can be seen of a step from outside.
+struct StepTraces {
+  bool supervisor_alive = false;
+  bool started = false;
+  bool settled = false;
+  std::optional<ExitRecord> record;
+};
+
+enum class Recovery { kCollect, kAdopt, kLaunchAgain, kMarkLost };
+/// `same_boot`: whether the host has stayed up since the step was committed.
+Recovery plan_recovery(const StepTraces& found, bool same_boot);
+
+}  // namespace sweepd

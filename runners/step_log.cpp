@@ -1,0 +1,68 @@
+#include "runners/step_log.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr int kLogFlags = O_WRONLY | O_CREAT | O_APPEND;
+
+std::map<Bytes, Path> pieces_by_offset(const Path& folder) {
+  std::map<Bytes, Path> pieces{{0, folder / kStepLogFile}};
+  const std::string prefix = std::string(kStepLogFile) + ".";
+  for (const std::string& name : list_folder(folder)) {
+    const auto start = name.starts_with(prefix) ? parse_integer(name.substr(prefix.size())) : std::nullopt;
+    if (start) pieces.emplace(*start, folder / name);
+  }
+  return pieces;
+}
+
+}  // namespace
+
+LogWriter::LogWriter(Path folder, Bytes limit)
+    : folder_(std::move(folder)),
+      piece_size_(std::max<Bytes>(limit / 4, 1)),
+      file_(try_open_file(folder_ / kStepLogFile, kLogFlags, 0600)),
+      room_(limit / 2) {}
+
+void LogWriter::write(std::string_view data) {
+  while (!data.empty()) {
+    if (room_ == 0) start_piece();
+    const std::string_view part = data.substr(0, room_);
+    try_write_all(file_.get(), part);
+    data.remove_prefix(part.size());
+    offset_ += part.size();
+    room_ -= part.size();
+  }
+}
+
+void LogWriter::start_piece() {
+  if (pieces_.size() == 2) {
+    unlink(pieces_.front().c_str());
+    pieces_.erase(pieces_.begin());
+  }
+  pieces_.push_back(folder_ / formatted("{}.{}", kStepLogFile, offset_));
+  file_ = try_open_file(pieces_.back(), kLogFlags, 0600);
+  room_ = piece_size_;
+}
+
+LogChunk read_log(const Path& folder, Bytes offset, Bytes most) {
+  for (const auto& [start, path] : pieces_by_offset(folder)) {
+    const Fd file = try_open_file(path, O_RDONLY);
+    const Bytes from = std::max(start, offset);
+    if (!file || lseek(file.get(), static_cast<off_t>(from - start), SEEK_SET) < 0) continue;
+    const std::string data = read_up_to(file.get(), most, path);
+    if (data.empty()) continue;
+    const std::string gap =
+        from > offset ? formatted("\n[sweepd: {} bytes left out; see limits.log]\n", from - offset) : "";
+    return {gap + data, from + data.size()};
+  }
+  return {"", offset};
+}
+
+}  // namespace sweepd

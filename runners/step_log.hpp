@@ -1,0 +1,35 @@
+#pragma once
+
+// A step's log is its head, `log`, and the latest two pieces of the rest, `log.<offset>`.
+// Together they stay within the limit, and they can be read while they grow.
+
+#include "base/fd.hpp"
+
+namespace sweepd {
+
+constexpr const char* kStepLogFile = "log";
+
+class LogWriter {
+ public:
+  LogWriter(Path folder, Bytes limit);
+  /// Never fails: on a full disk the job matters more than its log.
+  void write(std::string_view data);
+
+ private:
+  void start_piece();
+
+  Path folder_;
+  Bytes piece_size_;
+  Fd file_;
+  Bytes offset_ = 0;
+  Bytes room_;
+  std::vector<Path> pieces_;
+};
+
+struct LogChunk {
+  std::string data;  ///< Empty at the end. A line in it stands for whatever was dropped.
+  Bytes next_offset = 0;
+};
+LogChunk read_log(const Path& folder, Bytes offset, Bytes most);
+
+}  // namespace sweepd

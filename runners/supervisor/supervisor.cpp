@@ -1,0 +1,328 @@
+#include "runners/supervisor/supervisor.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/secrets.hpp"
+#include "base/text.hpp"
+#include "runners/launcher.hpp"
+#include "runners/processes.hpp"
+#include "runners/step_log.hpp"
+#include "runners/supervisor/phase_command.hpp"
+#include "runners/supervisor/process_tree.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Lets a helper such as `tee` finish after its shell, before it is called a leftover.
+constexpr Seconds kSettleTime{0.1};
+/// A large process can take this long just to give back its memory.
+constexpr Seconds kKillPatience{10};
+constexpr Seconds kForever{1e9};
+constexpr Bytes kMaxChannelSize = 32 * kMiB;
+
+struct PhaseOutcome {
+  Ending ending = Ending::kSucceeded;
+  std::string reason;
+  std::optional<int> exit_code;
+  std::optional<int> signal;
+};
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name == nullptr ? formatted("signal {}", signal) : formatted("SIG{}", name);
+}
+
+PhaseOutcome outcome_of_status(int status, bool memory_was_short, const std::string& last_words) {
+  PhaseOutcome outcome;
+  (WIFEXITED(status) ? outcome.exit_code : outcome.signal) =
+      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  if (outcome.exit_code == 0) return outcome;
+  outcome.ending = Ending::kFailed;
+  if (memory_was_short && (outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL)) {
+    outcome.reason = "out of memory: killed by the kernel (OOM)";
+    return outcome;
+  }
+  outcome.reason =
+      outcome.signal ? "killed by " + signal_name(*outcome.signal) : formatted("exit {}", *outcome.exit_code);
+  if (!last_words.empty()) outcome.reason += ": " + last_words;
+  if (memory_was_short) outcome.reason += " (meanwhile the kernel killed a process: out of memory)";
+  return outcome;
+}
+
+Fd watch_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&signals, signal);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  Fd watcher(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
+  if (!watcher) fail_errno("watch", "signals");
+  return watcher;
+}
+
+StartRecord announce_start(const StepSpec& spec) {
+  StartRecord start{inspect_process(getpid()).value().id, read_boot_id(), new_process_mark()};
+  if (!spec.cgroup_parent.empty()) start.cgroup = spec.cgroup_parent / formatted("sweepd-{:x}", start.mark);
+  write_all(kSupervisorLockFd, dump_json(start), spec.folder / kStepLockFile);
+  return start;
+}
+
+/// So that an exit record which survives a power cut never points at files that did not.
+void flush_tree(const Path& root) {
+  const auto flush = [](const Path& path) {
+    fsync(try_open_file(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW).get());
+  };
+  walk_tree(root, [&](const std::string& relative, const struct stat& status) {
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) flush(root / relative);
+    return true;
+  });
+  flush(root);
+}
+
+class Supervisor {
+ public:
+  Supervisor(const StepSpec& spec, const StartRecord& start)
+      : spec_(spec),
+        tree_(start.cgroup, start.mark),
+        log_(spec.folder, spec.log_limit),
+        redactor_(spec.secrets) {
+    set_nonblocking(output_.read.get());
+    // Or the job could not open /dev/stdout.
+    if (geteuid() == 0 && fchown(output_.write.get(), spec.submitter.uid, spec.submitter.gid) != 0) {
+      fail_errno("hand over", "the log");
+    }
+    // Reserved now, because the job may fill the disk.
+    posix_fallocate(record_file_.get(), 0, 8 * kKiB);
+  }
+
+  void run() {
+    record_.started_ns = file_clock_ns();
+    for (const Phase& phase : spec_.phases) {
+      if (record_.ending == Ending::kSucceeded || phase.role == Role::kCleanUp) take(phase, run_phase(phase));
+    }
+    record_.lingering = spec_.linger && !tree_.empty();
+    if (!record_.lingering) end_leftovers();
+    record_.disk_full = free_space(spec_.folder).value_or(kGiB) < kMiB;
+    close_folders();
+    record_.ended_at = unix_time();
+    publish();
+    if (record_.lingering) linger();
+  }
+
+ private:
+  void take(const Phase& phase, const PhaseOutcome& outcome) {
+    const std::string reason = phase.name.empty() ? outcome.reason : phase.name + ": " + outcome.reason;
+    if (record_.ending != Ending::kSucceeded) {
+      if (outcome.ending != Ending::kSucceeded) warn(reason);
+    } else if (outcome.ending != Ending::kSucceeded || phase.role == Role::kJob) {
+      record_.ending = outcome.ending;
+      record_.reason = reason;
+      record_.exit_code = outcome.exit_code;
+      record_.signal = outcome.signal;
+    }
+  }
+
+  PhaseOutcome run_phase(const Phase& phase) try {
+    read_signals();
+    if (must_stop(phase)) return {Ending::kStopped, "stopped"};
+    if (&phase == spec_.phases.data()) make_folders();
+    const std::int64_t memory_kills = count_memory_kills();
+    const Fd channel = memory_file();
+    start(phase, channel);
+    const bool ended = wait_until([&] { return tree_.leader_status() || must_stop(phase); }, phase.timeout);
+    const bool stopped = must_stop(phase) && tree_.leader_status() != 0;
+    if (!tree_.leader_status()) end_tree(phase.grace);
+    drain_output();
+    read_channel(phase, channel);
+
+    const int status = tree_.leader_status().value_or(SIGKILL);
+    PhaseOutcome outcome = outcome_of_status(status, status != 0 && count_memory_kills() > memory_kills,
+                                             last_line(last_output_));
+    if (!ended) return {Ending::kTimedOut, phase.overdue, outcome.exit_code, outcome.signal};
+    if (stopped) return {Ending::kStopped, "stopped", outcome.exit_code, outcome.signal};
+    return outcome;
+  } catch (const Error& error) {
+    return {Ending::kFailed, error.what()};
+  }
+
+  [[nodiscard]] bool must_stop(const Phase& phase) const {
+    return stop_requested_ && phase.role != Role::kCleanUp;
+  }
+
+  void start(const Phase& phase, const Fd& channel) {
+    auto [argv, variables] = phase_command(phase, exports_);
+    const Fd input = phase.input.empty() ? open_file("/dev/null", O_RDONLY) : memory_file(phase.input);
+    ProcessStart request{std::move(argv),
+                         std::move(variables),
+                         phase.workdir,
+                         phase.as_submitter ? &spec_.submitter : nullptr,
+                         {{0, input.get()}, {1, output_.write.get()}, {2, output_.write.get()}}};
+    if (phase.role != Role::kCleanUp) request.descriptors[kChannelFd] = channel.get();
+    last_output_.clear();
+    leader_time_.reset();
+    clock_ = {};
+    launched_at_ = unix_time();
+    tree_.start(request);
+  }
+
+  void read_channel(const Phase& phase, const Fd& channel) {
+    lseek(channel.get(), 0, SEEK_SET);
+    const std::string content = read_up_to(channel.get(), kMaxChannelSize, "the reply");
+    if (phase.role == Role::kProgram) record_.reply = content;
+    if (phase.role == Role::kJob) record_cost(start_time_in_channel(content).value_or(launched_at_));
+    if (phase.role == Role::kSetUp) record_exports(phase, exports_in_channel(content));
+  }
+
+  /// Activation is not the job's time.
+  void record_cost(double activated_at) {
+    const Seconds total = leader_time_.value_or(clock_.elapsed());
+    const Seconds activation(activated_at - launched_at_);
+    record_.wall_time = activation > Seconds::zero() && activation < total ? total - activation : total;
+    record_.max_rss = tree_.max_rss();
+  }
+
+  void record_exports(const Phase& phase, const Exports& exported) {
+    append(phase.as_submitter ? exports_.from_submitter : exports_.from_host, exported);
+    if (!spec_.exports_file.empty())
+      replace_file(spec_.exports_file, dump_json(exported), Durability::kOnDisk, 0600);
+  }
+
+  /// Serves the log and reaps children meanwhile. False if `limit` passes first.
+  bool wait_until(const std::function<bool()>& done, Seconds limit) {
+    for (const Stopwatch waited; !done();) {
+      if (waited.elapsed() >= limit) return false;
+      std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {output_.read.get(), POLLIN, 0}}};
+      poll(watched.data(), watched.size(), poll_milliseconds(limit - waited.elapsed()));
+      if (watched[0].revents != 0) read_signals();
+      if (watched[1].revents != 0) copy_output();
+    }
+    return true;
+  }
+
+  void read_signals() {
+    signalfd_siginfo signal{};
+    while (read(signals_.get(), &signal, sizeof signal) > 0) stop_requested_ |= signal.ssi_signo == SIGTERM;
+    tree_.reap();
+    if (tree_.leader_status() && !leader_time_) leader_time_ = clock_.elapsed();
+  }
+
+  bool copy_output() {
+    std::array<char, 64 * kKiB> buffer;
+    const ssize_t count = read(output_.read.get(), buffer.data(), buffer.size());
+    if (count > 0) keep(redactor_.feed({buffer.data(), static_cast<std::size_t>(count)}));
+    return count > 0;
+  }
+
+  void keep(std::string_view text) {
+    constexpr std::size_t kRemembered = 4 * kKiB;
+    log_.write(text);
+    last_output_ += text.substr(text.size() - std::min(text.size(), kRemembered));
+    last_output_.erase(0, last_output_.size() - std::min(last_output_.size(), kRemembered));
+  }
+
+  // Bounded, because a leftover may keep the pipe full.
+  void drain_output() {
+    for (int reads = 0; reads < 32 && copy_output();) ++reads;
+    if (tree_.empty()) keep(redactor_.finish());
+  }
+
+  void warn(const std::string& text) {
+    record_.warnings.push_back(text);
+    log_.write("sweepd: " + text + "\n");
+  }
+
+  bool wait_for_empty_tree(Seconds limit) {
+    return wait_until([&] { return tree_.empty(); }, limit);
+  }
+
+  /// Returns the processes that were there to end.
+  std::vector<ProcessId> end_tree(Seconds grace) {
+    std::vector<ProcessId> found = tree_.ask_to_end();
+    wait_for_empty_tree(grace);
+    for (const Stopwatch killing; !tree_.empty() && killing.elapsed() < kKillPatience;) {
+      tree_.kill_all();
+      wait_for_empty_tree(std::max(killing.elapsed() / 10, Seconds(0.001)));
+    }
+    if (!tree_.empty()) record_.survivors = descendants_of(getpid());
+    drain_output();
+    return found;
+  }
+
+  void end_leftovers() {
+    if (wait_for_empty_tree(kSettleTime) || !record_.survivors.empty()) return drain_output();
+    const std::vector<ProcessId> found = end_tree(spec_.phases.back().grace);
+    warn(found.empty() ? "ended leftover processes that kept forking"
+                       : formatted("ended {}: {}", count_of(found.size(), "leftover process"),
+                                   describe_processes(found)));
+  }
+
+  void make_folders() const {
+    const ActingAs submitter(spec_.submitter);
+    for (const Path& folder : {spec_.output_folder, spec_.temp_folder}) {
+      if (folder.empty()) continue;
+      remove_tree(folder);
+      make_directories(folder, 0700);
+    }
+  }
+
+  void close_folders() {
+    const ActingAs submitter(spec_.submitter);
+    const auto is_used = [](const Path& folder) {
+      return !folder.empty() && rmdir(folder.c_str()) != 0 && errno != ENOENT;
+    };
+    record_.has_temp_files = !record_.lingering && is_used(spec_.temp_folder);
+    record_.has_output = is_used(spec_.output_folder);
+    if (record_.has_output) flush_tree(spec_.output_folder);
+  }
+
+  /// Waits for room if need be: without the record, the work would be done again.
+  void publish() {
+    const std::string text = dump_json(record_);
+    const int file = record_file_.get();
+    const Path name = spec_.folder / kStepExitFile;
+    while (lseek(file, 0, SEEK_SET) != 0 || !try_write_all(file, text) ||
+           ftruncate(file, static_cast<off_t>(text.size())) != 0 || fsync(file) != 0 ||
+           rename(record_draft_.c_str(), name.c_str()) != 0) {
+      if (errno != ENOSPC && errno != EDQUOT) fail_errno("write", name);
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+    }
+  }
+
+  void linger() {
+    wait_until([&] { return tree_.empty() || stop_requested_; }, kForever);
+    if (!stop_requested_) try_open_file(spec_.folder / kStepSettledFile, O_WRONLY | O_CREAT, 0600);
+    end_tree(spec_.phases.back().grace);
+  }
+
+  const StepSpec& spec_;
+  Fd signals_ = watch_signals();
+  ProcessTree tree_;
+  Pipe output_ = make_pipe();
+  LogWriter log_;
+  Redactor redactor_;
+  std::string last_output_;
+  Path record_draft_ = spec_.folder / "exit.draft";
+  Fd record_file_ = open_file(record_draft_, O_WRONLY | O_CREAT, 0600);
+  ExitRecord record_;
+  StepExports exports_;
+  double launched_at_ = 0;
+  Stopwatch clock_;
+  std::optional<Seconds> leader_time_;
+  bool stop_requested_ = false;
+};
+
+}  // namespace
+
+void supervise(const StepSpec& spec) { Supervisor(spec, announce_start(spec)).run(); }
+
+}  // namespace sweepd

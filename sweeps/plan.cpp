@@ -1,0 +1,87 @@
+#include "sweeps/plan.hpp"
+
+#include <algorithm>
+#include <random>
+
+namespace sweepd {
+namespace {
+
+// Written out because std::shuffle differs between standard libraries, and a stored seed must not.
+Strings shuffled(Strings names, std::uint64_t seed) {
+  std::mt19937_64 random(seed);
+  for (std::size_t count = names.size(); count > 1; --count)
+    std::swap(names[count - 1], names[random() % count]);
+  return names;
+}
+
+/// A row of a Williams design: over n rounds (2n for odd n), every config takes every position, and
+/// follows every other, equally often. Rows come in mirrored pairs, which cancels a steady drift.
+Strings balanced_order(const Strings& names, std::size_t round_index) {
+  const std::size_t n = names.size();
+  Strings order;
+  for (std::size_t position = 0; position < n; ++position) {
+    const std::size_t zigzag = position % 2 == 1 ? (position + 1) / 2 : n - position / 2;
+    order.push_back(names[(zigzag + round_index / 2) % n]);
+  }
+  if (round_index % 2 == 1) std::reverse(order.begin(), order.end());
+  return order;
+}
+
+void add_round(std::vector<PlannedTask>& tasks, const RunSpec& spec, const std::string& config, int round,
+               int block) {
+  for (const JobSpec& job : spec.jobs) {
+    for (std::size_t cell = 0; cell < job.cells.size(); ++cell)
+      tasks.push_back({config, job.name, cell, round, block});
+  }
+}
+
+/// Groups of at most `size` configs, each with the baseline.
+std::vector<Strings> blocks_of(const RunSpec& spec, std::size_t size) {
+  std::vector<Strings> blocks{{spec.baseline}};
+  for (const Config& config : spec.configs) {
+    if (config.name == spec.baseline) continue;
+    if (blocks.back().size() >= std::max<std::size_t>(size, 2)) blocks.push_back({spec.baseline});
+    blocks.back().push_back(config.name);
+  }
+  return blocks;
+}
+
+}  // namespace
+
+std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress& progress) {
+  std::vector<PlannedTask> tasks;
+  if (progress.tasks_planned > 0) return tasks;
+  if (!revisits_configs(spec)) {
+    for (const Config& config : spec.configs) {
+      for (int round = 1; round <= spec.repeat; ++round) add_round(tasks, spec, config.name, round, 1);
+    }
+    return tasks;
+  }
+  int block = 0;
+  for (const Strings& members :
+       blocks_of(spec, progress.environments_that_fit.value_or(spec.configs.size()))) {
+    const Strings names = shuffled(members, spec.seed + static_cast<std::uint64_t>(++block));
+    for (int round = 1; round <= spec.repeat; ++round) {
+      for (const std::string& config : balanced_order(names, static_cast<std::size_t>(round - 1))) {
+        add_round(tasks, spec, config, round, block);
+      }
+    }
+  }
+  return tasks;
+}
+
+bool revisits_configs(const RunSpec& spec) { return spec.repeat > 1 && spec.order == Order::kInterleaved; }
+
+std::size_t count_tasks(const RunSpec& spec) {
+  std::size_t cells = 0;
+  for (const JobSpec& job : spec.jobs) cells += job.cells.size();
+  return cells * spec.configs.size() * static_cast<std::size_t>(spec.repeat);
+}
+
+std::string task_title(const RunSpec& spec, const PlannedTask& task) {
+  const std::string cell = cell_name(spec.job(task.job).cells.at(task.cell));
+  return formatted("{} {}{}{}", task.config, task.job, cell.empty() ? "" : "[" + cell + "]",
+                   spec.repeat > 1 ? formatted(" round {}", task.round) : "");
+}
+
+}  // namespace sweepd

@@ -1,0 +1,75 @@
+#pragma once
+
+#include "base/recipe.hpp"
+
+namespace sweepd {
+
+struct Hooks {
+  std::string setup;
+  std::string before_job;
+  std::string after_job;
+  std::string teardown;
+};
+SWEEPD_DECLARE_JSON(Hooks);
+
+struct MatrixValue {
+  std::string key;
+  std::string text;  ///< As spelt, for variables and folder names.
+  std::string json;  ///< With its YAML type.
+};
+SWEEPD_DECLARE_JSON(MatrixValue);
+
+/// One combination of a job's matrix, and one shard of it.
+struct Cell {
+  std::vector<MatrixValue> values;
+  int shard = 1;
+  int shards = 1;
+};
+SWEEPD_DECLARE_JSON(Cell);
+
+/// "suite=models,shard=2"; empty for a job with neither matrix nor shards.
+std::string cell_name(const Cell& cell);
+/// The matrix as a JSON object.
+Json matrix_json(const Cell& cell);
+
+struct JobSpec {
+  std::string name;
+  std::string run;
+  std::optional<Seconds> timeout;
+  Seconds grace{10};
+  int retries = 0;
+  std::vector<Cell> cells;
+  Strings results;
+};
+SWEEPD_DECLARE_JSON(JobSpec);
+
+enum class Order { kInterleaved, kSequential };
+constexpr auto names_of(Order /*tag*/) { return std::array{"interleaved", "sequential"}; }
+
+enum class Publish { kTree, kFlat, kNone };
+constexpr auto names_of(Publish /*tag*/) { return std::array{"tree", "flat", "none"}; }
+
+/// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
+struct RunSpec {
+  std::string sweep;
+  std::string sweep_file;  ///< The text of sweep.yaml, for the record.
+  Recipe recipe;
+  std::vector<Config> configs;
+  Strings pass_env;
+  Hooks hooks;
+  std::vector<JobSpec> jobs;
+  int repeat = 1;
+  Order order = Order::kInterleaved;
+  bool keep_going = true;
+  Seconds timeout{48 * 3600};
+  std::string baseline;
+  Publish publish = Publish::kTree;
+  std::uint64_t seed = 0;
+  bool is_on_state_disk = true;  ///< If not, its disk needs a check of its own.
+
+  [[nodiscard]] const Config& config(const std::string& name) const;
+  [[nodiscard]] const JobSpec& job(const std::string& name) const;
+};
+SWEEPD_DECLARE_JSON(RunSpec);
+
+}  // namespace sweepd

@@ -1,0 +1,93 @@
+import codecs
+
+import pytest
+
+JOBS = "jobs: [{name: a, run: 'true'}]\n"
+BOMB = "vars:\n  a0: &a0 [x, x]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(25))
+HUGE_MATRIX = "jobs: [{name: a, run: x, matrix: {" + ", ".join(f"k{n}: [1, 2, 3, 4, 5, 6]" for n in range(20)) + "}}]"
+
+
+@pytest.mark.parametrize(
+    "text, parts",
+    [
+        (JOBS + "keep_goin: true", ["sweep.yaml:2", "did you mean 'keep_going'"]),
+        (JOBS + "repeat: many", ["sweep.yaml:2", "whole number", "'many'"]),
+        (JOBS + "repeat: 1\nrepeat: 2", ["sweep.yaml:3", "duplicate key 'repeat'", "line 2"]),
+        (JOBS + "timeout: 30", ["sweep.yaml:2", "unit", "30m"]),
+        (JOBS + "machine: {cpus: 1}", ["sweep.yaml:2", "not supported"]),
+        (JOBS + "baseline: defualt", ["sweep.yaml:2", "did you mean 'default'"]),
+        (JOBS + "env:\n  python: 2.10", ["sweep.yaml:3", "'2.10'", "backend: conda"]),
+        (JOBS + "env:\n  installer: uv", ["sweep.yaml:3", "uv is not on PATH"]),
+        (JOBS + "env: {backend: conda}", ["micromamba, mamba or conda"]),
+        (JOBS + "source:\n  repo: nowhere", ["sweep.yaml:3", "cannot read the repository"]),
+        (JOBS + "repeat: 100000\n" + "env: {backend: none}\nvars: [", ["not valid YAML"]),
+        ("", ["no jobs", "defaults"]),
+        (BOMB, ["aliases", "limit"]),
+        ("vars: " + "[" * 5000, ["limit of 32 levels"]),
+        (HUGE_MATRIX, ["limit of 100000"]),
+        ("jobs: [{name: a, run: x, shards: 2}]\nrepeat: 100000", ["200000 tasks", "limit"]),
+        ("#" * (2 << 20), ["limit of 1 MiB"]),
+    ],
+    ids=lambda value: value[0] if isinstance(value, list) else "",
+)
+def test_a_bad_sweep_is_refused_with_place_cause_and_remedy(warm_host, text, parts):
+    message = warm_host.refusal("run", warm_host.sweep(files={"sweep.yaml": text}))
+    assert all(part in message for part in parts), message
+    assert message.count("\n") == 1
+
+
+@pytest.mark.parametrize(
+    "files, part",
+    [
+        ({"configs/.keep": ""}, "holds no configs"),
+        ({"configs/a.txt": "", "configs/a.yml": ""}, "both the config 'a'"),
+        ({"configs/a.txt": "x\n-r gone.txt"}, "a.txt:2: cannot read"),
+        ({"configs/a.txt": "-r a.txt"}, "includes itself"),
+        ({"configs/a.yml": "dependancies: [x]"}, "a.yml:1: unknown key 'dependancies'; did you mean 'dependencies'"),
+    ],
+)
+def test_bad_configs_are_refused(warm_host, files, part):
+    assert part in warm_host.refusal("submit", warm_host.sweep(files=files, env={}))
+
+
+@pytest.mark.parametrize(
+    "arguments, part",
+    [
+        (["--set", "repaet=2"], "--set repaet: unknown key 'repaet'; did you mean 'repeat'"),
+        (["--set", "repeat"], "needs a name and a value"),
+        (["--var", "A B=1"], "cannot name a variable"),
+        (["--only", "bse"], "did you mean 'base'"),
+        (["--label", "../x"], "holds a '/'"),
+        (["--upload"], "--upload"),
+    ],
+)
+def test_bad_options_are_refused(warm_host, arguments, part):
+    assert part in warm_host.refusal("submit", warm_host.sweep(configs=["base"]), *arguments)
+
+
+def test_a_good_sweep_runs_after_a_bad_one(host):
+    assert "is not a sweep folder" in host.refusal("submit", "missing")
+    assert host.run(host.sweep())["id"] == 1
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: codecs.BOM_UTF8 + text.encode(),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.encode("cp1252"),
+    ],
+)
+def test_files_as_people_save_them_read_like_clean_ones(warm_host, save):
+    files = {
+        "sweep.yaml": "jobs:\n  - name: é\n    run: |\n      a\n      b\n",
+        "configs/a.txt": "# é\nx==1 \\\n  --hash=h\n-r ../more.txt\n",
+        "more.txt": "y\n",
+    }
+    sweep = warm_host.sweep(files=files)
+    clean = warm_host.json("check", sweep)
+    sweep.write({name: save(text) for name, text in files.items()})
+    assert warm_host.json("check", sweep) == clean
+    assert clean["configs"][0]["requirements"] == ["x==1   --hash=h", "y"]

@@ -1,0 +1,50 @@
+import os
+import shutil
+
+from support.host import REPOSITORY
+
+EXAMPLES = REPOSITORY / "examples"
+
+
+def copy_of(host, name):
+    return shutil.copytree(EXAMPLES / name, host.root / name, ignore=shutil.ignore_patterns("results"))
+
+
+def real_network(path):
+    return {**os.environ, "PIP_CONFIG_FILE": os.environ.get("PIP_CONFIG_FILE", ""), **path}
+
+
+def test_numpy_versions_measures_three_releases_from_pypi(host, path_with):
+    run = host.run(copy_of(host, "numpy-versions"), "--set", "repeat=1", env=real_network(path_with("uv")))
+    assert sorted(environment["packages"]["numpy"] for environment in run["environments"]) == [
+        "1.26.4",
+        "2.0.2",
+        "2.2.6",
+    ]
+    medians = [row["benchmark"] for row in host.json("results", 1) if row["metric"] == "median"]
+    assert len(medians) == 9 and "bench_numpy.py::test_sort" in medians
+    assert run["warnings"] == []
+
+
+def test_conda_pythons_measures_two_releases_from_conda_forge(host, path_with):
+    run = host.run(copy_of(host, "conda-pythons"), "--set", "repeat=1", env=real_network(path_with("micromamba")))
+    assert sorted(environment["python_version"][:4] for environment in run["environments"]) == ["3.10", "3.12"]
+    assert run["warnings"] == []
+
+
+def test_torchbench_passes_check(new_host):
+    host = new_host()
+    host.file = EXAMPLES / "torchbench/sweepd.yaml"
+    plan = host.start().json("check", "sweep-example")
+    assert [(task["config"], task["job"]) for task in plan["tasks"]] == [
+        ("requirements-1.12.1", "torchbench"),
+        ("requirements-1.13.1", "torchbench"),
+    ]
+
+
+def test_the_packaged_host_file_is_valid_with_every_setting_switched_on(new_host):
+    host = new_host()
+    lines = (REPOSITORY / "systemd/sweepd.yaml").read_text().splitlines()
+    host.file.write_text("\n".join(line[1:] for line in lines if line.startswith("#") and not line.startswith("##")))
+    assert "limits:" in host.file.read_text()
+    assert host.start().json("status")["queue"] == []

@@ -1,0 +1,123 @@
+"""A root daemon with unprivileged submitters. The users are bare ids; no account is created."""
+
+import os
+import shutil
+
+import pytest
+
+from support.host import BIN, BLOCK, job, states
+
+GROUP = 61000
+ALICE, BOB = ({"user": uid, "group": uid, "extra_groups": [GROUP], "env": {"HOME": "/"}} for uid in (61001, 61002))
+
+
+@pytest.fixture
+def shared(root_only, new_host, folder):
+    host = new_host(binaries=shutil.copytree(BIN, folder / "bin", ignore=shutil.ignore_patterns("*test*")))
+    host.start(env={"AWS_SECRET_ACCESS_KEY": "daemons-own"})
+    os.chown(host.socket, 0, GROUP)
+    (host.root / "secret.json").write_text('{"benchmark": "roots-own", "value": 1}')
+    (host.root / "secret.json").chmod(0o600)
+    (host.root / "vault").mkdir(0o700)
+    return host
+
+
+def sweep_of(host, user, *arguments, **settings):
+    sweep = host.sweep(*arguments, **settings)
+    for path in [sweep.path, *sweep.path.rglob("*")]:
+        os.chown(path, user["user"], user["group"])
+    return sweep
+
+
+def test_commands_run_as_the_submitter_and_host_hooks_as_the_daemon(shared):
+    who = "echo $(id -u) $(id -G) > /dev/stdout"
+    shared.configure(hooks={"setup": "id -u", "after_job": 'id -u; echo "$BASH_ENV$LEAK"'})
+    hooks = {"setup": f"export BASH_ENV=/dev/null; {who}", "before_job": f"export LEAK=x; {who}", "teardown": who}
+    sweep = sweep_of(
+        shared,
+        ALICE,
+        f'{who}; echo x > "$SWEEP_OUTPUT/x"',
+        hooks=hooks,
+        vars={"LEAK": "y"},
+        env={"backend": "none", "install": who},
+    )
+    shared.run(sweep, **ALICE)
+    lines = [
+        line
+        for entry in shared.json("logs", 1)
+        for line in entry["text"].splitlines()
+        if not line.startswith("sweepd:")
+    ]
+    alice = "61001 61001 61000"
+    assert lines == ["0", alice, alice, alice, alice, "0", "", alice]
+    assert {path.stat().st_uid for path in (sweep / "results").rglob("*")} == {61001}
+
+
+@pytest.mark.parametrize("link", ["sweep.yaml", "configs/a.txt", "more.txt"])
+def test_a_link_in_the_sweep_reads_nothing_that_the_submitter_could_not(shared, link):
+    sweep = sweep_of(shared, ALICE, configs={"a": "-r ../more.txt"}, files={"more.txt": ""}, env={})
+    (sweep / link).unlink()
+    (sweep / link).symlink_to(shared.root / "secret.json")
+    message = shared.refusal("run", sweep, **ALICE)
+    assert "Permission denied" in message and "roots-own" not in message
+
+
+def test_links_in_outputs_and_results_give_no_rights(shared):
+    vault = shared.root / "vault"
+    (vault / "keep.json").write_text('{"benchmark": "roots-own", "value": 1}')
+    swap = 'rmdir "$SWEEP_OUTPUT" "$TMPDIR"; ln -s {0} "$SWEEP_OUTPUT"; ln -s {0} "$TMPDIR"'.format(vault)
+    sweep = sweep_of(
+        shared, ALICE, jobs=[job(f'ln -s {shared.root}/secret.json "$SWEEP_OUTPUT"', "file"), job(swap, "folder")]
+    )
+    (sweep / "results").symlink_to(vault)
+    run = shared.run(sweep, expect=1, **ALICE)
+    assert states(run)[0] == "bad-output" and "cannot publish" in run["warnings"][-1]
+    assert "roots-own" not in shared.ctl("results", 1, "--all").stdout
+    shared.ctl("gc", "--older-than", "0s", "--keep-last", "0")
+    assert [path.name for path in vault.iterdir()] == ["keep.json"]
+
+
+def test_a_job_reaches_neither_the_daemons_secrets_nor_another_users_environments(shared):
+    shared.run(sweep_of(shared, BOB, "echo $VIRTUAL_ENV; python -m pip --version", env={}), **BOB)
+    forbidden = [
+        f"/proc/{shared.daemon.pid}/environ",
+        "/proc/$PPID/environ",
+        shared.state / "sweepd.db",
+        shared.state / "private/2/submitter.json",
+        shared.json("env", "list", **BOB)[0]["path"] + "/env/pyvenv.cfg",
+    ]
+    probes = "".join(f"cat {path} 2>&1 | cat >> trace || true\n" for path in forbidden)
+    sweep = sweep_of(shared, ALICE, probes + '[ -z "$AWS_SECRET_ACCESS_KEY" ]')
+    shared.run(sweep, **ALICE)
+    assert [line.endswith("Permission denied") for line in sweep.lines()] == [True] * len(forbidden)
+    assert shared.json("env", "list", **ALICE) == []
+
+
+def test_only_the_owner_or_root_changes_a_run(shared):
+    sweep = sweep_of(shared, ALICE, BLOCK)
+    run = shared.submit(sweep, "--key", "k", **ALICE)
+    for arguments in (
+        ["cancel", run],
+        ["retry", run],
+        ["env", "shell", run, "default"],
+        ["backup", "/tmp/never-written.db"],
+    ):
+        shared.ctl(*arguments, expect=4, **BOB)
+    assert shared.submit(sweep_of(shared, BOB), "--key", "k", **BOB) != run
+    shared.ctl("pause")
+    shared.ctl("resume", expect=4, **BOB)
+    shared.ctl("cancel", run)
+    shared.wait(run, expect=130, **BOB)
+    assert shared.json("gc", "--older-than", "0s", "--keep-last", "0", **BOB)["runs"] == []
+
+
+def test_the_sockets_group_decides_who_may_connect(shared):
+    assert "socket's group" in shared.ctl("status", expect=4, **{**ALICE, "extra_groups": []}).stderr
+
+
+def test_an_unprivileged_daemon_lends_its_rights_to_nobody(shared, new_host):
+    host = new_host(binaries=shared.binaries)
+    os.chown(host.root, 61001, 61001)
+    host.start(user=61001, group=GROUP, extra_groups=[])
+    host.run(sweep_of(host, ALICE, "(setsid sleep 600 &); [ $(id -u) = 61001 ]"), **ALICE)
+    assert "only for its own user" in host.ctl("run", sweep_of(host, BOB), expect=4, **BOB).stderr
