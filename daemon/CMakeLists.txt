@@ -10,8 +10,9 @@ add_executable(sweepd
   scheduler.cpp server.cpp steps.cpp stream.cpp views.cpp workers.cpp
   commands/commands.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp)
 target_link_libraries(sweepd PRIVATE sweepd_policy Boost::headers spdlog::spdlog PkgConfig::systemd)
-# GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete.
-target_compile_options(sweepd PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
+# GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it
+# takes coroutine frames for types in a header.
+target_compile_options(sweepd PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete -Wno-subobject-linkage>)
 
 add_executable(sweepd-worker
   worker/collect.cpp worker/env_shell.cpp worker/main.cpp worker/publish.cpp worker/read_sweep.cpp)

@@ -33,7 +33,11 @@ StateLayout create_state_dir(const DaemonOptions& options) {
 }
 
 Fd lock_state_dir(const StateLayout& layout) {
-  Fd lock = try_lock_file(layout.daemon_lock(), LockMode::kExclusive);
+  // A child that the last daemon was just starting holds its descriptors for a moment longer.
+  Fd lock;
+  for (int tries = 0; tries < 50 && !(lock = try_lock_file(layout.daemon_lock(), LockMode::kExclusive));
+       ++tries)
+    usleep(10'000);
   if (!lock)
     fail(Fault::kUnreachable, "another sweepd is using {}; stop it, or choose another --state-dir",
          layout.root.string());

@@ -55,6 +55,8 @@ class Daemon {
   bool has_work = true;
 
   std::string held;
+  /// Steps with processes that survived SIGKILL. Their cgroups can go only once those have.
+  std::vector<Path> haunted_steps;
   /// The step that the scheduler is waiting for.
   std::optional<StepRow> current_step;
   /// Work that must wait until nothing is measured.

@@ -204,7 +204,16 @@ Async<> RunEnvironments::provide(std::string config) {
   // time would have all the others rebuilt every time.
   const Strings just_this{config};
   if (ready_.contains(config)) co_return co_await prepare(just_this, true, window_keys_);
-  co_await build_ahead(context_.store.tasks.upcoming_configs(context_.run.id));
+  Strings upcoming = context_.store.tasks.upcoming_configs(context_.run.id);
+  // Every block needs the baseline, so it must not be evicted for one of the others.
+  if (revisits_configs(context_.spec)) {
+    std::stable_partition(upcoming.begin(), upcoming.end(), [&](const std::string& name) {
+      return name == config || name == context_.spec.baseline;
+    });
+    std::stable_partition(upcoming.begin(), upcoming.end(),
+                          [&](const std::string& name) { return name == context_.spec.baseline; });
+  }
+  co_await build_ahead(upcoming);
 }
 
 Async<> RunEnvironments::finish() {

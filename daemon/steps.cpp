@@ -17,8 +17,10 @@ Path folder_of(const RunContext& context, const StepRow& step) {
 }
 
 /// Nothing measured beside such a process could be trusted, and only a person can deal with it.
-void pause_for_survivors(const RunContext& context, const std::vector<ProcessId>& survivors) {
+void pause_for_survivors(const RunContext& context, const Path& folder,
+                         const std::vector<ProcessId>& survivors) {
   if (survivors.empty()) return;
+  context.daemon.haunted_steps.push_back(folder);
   const std::string reason =
       describe_processes(survivors) + " survived SIGKILL; once that is gone, run 'sweepctl resume'";
   context.store.runs.set_pause(Pause{geteuid(), reason});
@@ -31,7 +33,7 @@ Async<> end_remains(const RunContext& context, Path folder) {
   for (const Stopwatch clock;
        !context.daemon.launcher->end_remains(folder).empty() || clock.elapsed() < 3 * kShortPause;) {
     if (clock.elapsed() > kPatience)
-      co_return pause_for_survivors(context, context.daemon.launcher->end_remains(folder));
+      co_return pause_for_survivors(context, folder, context.daemon.launcher->end_remains(folder));
     co_await sleep_for(std::max(kShortPause / 2, clock.elapsed() / 10));
   }
 }
@@ -93,7 +95,7 @@ Async<StepEnd> await_step(const RunContext& context, StepRow step) {
     if (recovery == Recovery::kMarkLost) co_await end_remains(context, folder);
     if (!end.record) co_return end;
     std::erase_if(end.record->survivors, [](const ProcessId& process) { return !is_running(process); });
-    if (step.is_open) pause_for_survivors(context, end.record->survivors);
+    if (step.is_open) pause_for_survivors(context, folder, end.record->survivors);
     end.record->reason = context.conceal(end.record->reason);
     // Stopped, but not by us: the host was shutting down.
     if (end.record->ending == Ending::kStopped && !context.is_cancelled()) end.record.reset();

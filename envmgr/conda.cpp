@@ -18,6 +18,10 @@ std::string_view without_channel(std::string_view spec) {
 std::string failure_in_json(const std::string& out) {
   const Json answer = Json::parse(out, nullptr, false);
   if (!answer.is_object()) return out;
+  for (const Json& entry : answer.value("log_history", Json::array())) {
+    if (is_one_of(entry.value("level", ""), {"error", "critical"}))
+      return "error: " + entry.value("message", "");
+  }
   const Json problems = answer.value("solver_problems", Json::array());
   return problems.empty() ? "error: " + answer.value("error", answer.value("message", ""))
                           : "error: could not solve: " + join(problems.get<Strings>(), "; ");

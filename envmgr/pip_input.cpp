@@ -188,10 +188,12 @@ void PipInput::add_to_lock(const ChosenPackage& chosen, Lock& lock) {
   const auto path = path_of_url(chosen.files.begin()->first);
   const bool is_own_clone =
       chosen.is_editable && line != nullptr && !is_local_location(line->parsed.location);
-  std::string text = !chosen.is_direct    ? formatted("{}=={}", name, chosen.version)
-                     : is_own_clone       ? "-e " + line->parsed.location
-                     : chosen.is_editable ? "-e " + location_for(chosen)
-                                          : formatted("{} @ {}", name, location_for(chosen));
+  // pip 23.0 refuses `name @ git+file:///path`.
+  const bool goes_unnamed = chosen.is_editable || contains(chosen.files.begin()->first, "+file:");
+  std::string text = !chosen.is_direct ? formatted("{}=={}", name, chosen.version)
+                     : is_own_clone    ? "-e " + line->parsed.location
+                     : goes_unnamed    ? (chosen.is_editable ? "-e " : "") + location_for(chosen)
+                                       : formatted("{} @ {}", name, location_for(chosen));
   if (line != nullptr && !line->parsed.options.empty()) text += " " + line->parsed.options;
   if (needs_hashes() && !contains(text, "--hash") && (line == nullptr || !contains(line->text, "#sha"))) {
     fail(Fault::kFailure, "hashes are required, but {} has none; pin it with --hash", text);

@@ -160,6 +160,8 @@ Async<Json> handle_resume(const Call& call) {
     fail(Fault::kDenied, "{} paused the queue; only they or root may resume it", user_name(pause->by));
   }
   runs.set_pause(std::nullopt);
+  for (const Path& step : std::exchange(call.daemon.haunted_steps, {}))
+    call.daemon.launcher->end_remains(step);
   if (call.daemon.held.starts_with("paused")) call.daemon.set_held("");
   call.daemon.changed.notify();
   co_return pause_view(call.daemon);

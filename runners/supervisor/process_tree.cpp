@@ -123,6 +123,12 @@ void ProcessTree::reap() {
   }
 }
 
+std::vector<ProcessId> ProcessTree::detached() const {
+  std::vector<ProcessId> found = descendants_of(getpid());
+  std::erase_if(found, [&](const ProcessId& process) { return getsid(process.pid) == leader_; });
+  return found;
+}
+
 std::vector<ProcessId> ProcessTree::ask_to_end() {
   std::vector<ProcessId> found = descendants_of(getpid());
   for (const ProcessId& process : found) {

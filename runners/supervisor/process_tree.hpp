@@ -32,6 +32,9 @@ class ProcessTree {
   [[nodiscard]] Bytes max_rss() const { return max_rss_; }
   [[nodiscard]] bool empty() const { return empty_; }
 
+  /// Descendants that have left the leader's session.
+  [[nodiscard]] std::vector<ProcessId> detached() const;
+
   /// SIGTERM to every descendant. Returns them.
   std::vector<ProcessId> ask_to_end();
   /// SIGKILL to every descendant that can be caught now. Repeat until empty().

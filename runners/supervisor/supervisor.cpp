@@ -141,7 +141,11 @@ class Supervisor {
     start(phase, channel);
     const bool ended = wait_until([&] { return tree_.leader_status() || must_stop(phase); }, phase.timeout);
     const bool stopped = must_stop(phase) && tree_.leader_status() != 0;
-    if (!tree_.leader_status()) end_tree(phase.grace);
+    if (!tree_.leader_status()) {
+      const std::vector<ProcessId> detached = tree_.detached();
+      end_tree(phase.grace);
+      if (!detached.empty()) report_leftovers(detached);
+    }
     drain_output();
     read_channel(phase, channel);
 
@@ -260,7 +264,10 @@ class Supervisor {
 
   void end_leftovers() {
     if (wait_for_empty_tree(kSettleTime) || !record_.survivors.empty()) return drain_output();
-    const std::vector<ProcessId> found = end_tree(spec_.phases.back().grace);
+    report_leftovers(end_tree(spec_.phases.back().grace));
+  }
+
+  void report_leftovers(const std::vector<ProcessId>& found) {
     warn(found.empty() ? "ended leftover processes that kept forking"
                        : formatted("ended {}: {}", count_of(found.size(), "leftover process"),
                                    describe_processes(found)));

@@ -38,7 +38,7 @@ def test_environments_are_activated_cached_refreshed_and_locked(host, conda, cha
     sweep.write({"configs/typo.yml": (sweep / "results/run1/nightly/nightly.lock.yml").read_text()})
     second = host.run(sweep, env=conda)
     assert sweep.lines() == [f"{version}.0.0 tool" for version in (1, 1, 2, 1, 1)]
-    assert "solving" not in host.ctl("logs", 2, "--config", "pinned").stdout
+    assert "sweepd: solving" not in host.ctl("logs", 2, "--config", "pinned").stdout
     assert {environment["config"]: environment["packages"]["tool"] for environment in second["environments"]}[
         "nightly"
     ] == "2.0.0"

@@ -44,7 +44,7 @@ def test_wheel_urls_paths_projects_and_editables(warm_host, installer, index, fo
         **project_files("edited", "editable", dev_extra="devtool"),
         **{f"lib/{name}": text for name, text in project_files("built", "from-source").items()},
     }
-    text = f"-i {index.url}\nhttp://{index.address}/{remote.name}\n{make_wheel(folder, 'local', '2')}\n-e .[dev]\n./lib\ncloned @ git+file://{repository.path}\n"
+    text = f"-i {index.url}\nhttp://{index.address}/{remote.name}\n{make_wheel(folder, 'local', '2')}\n-e .[dev]\n./lib\ngit+file://{repository.path}\n"
     seen = run_config(warm_host, installer, text, ["remote", "local", "edited", "devtool", "built", "cloned"], files)
     assert seen == "1 2 editable 3 from-source from-git"
 

@@ -116,8 +116,9 @@ class Host:
 
     def _is_up(self):
         assert self.daemon.poll() is None, self.log.read_text()
-        with contextlib.suppress(OSError), self.connect():
-            return True
+        with contextlib.suppress(OSError), self.connect() as connection:
+            connection.sendall(b"\n")
+            return bool(connection.recv(4096))
         return False
 
     def kill(self, how=signal.SIGKILL):

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# bash completion for sweepctl. It asks no daemon, since that could start one.
+
+_sweepctl() {
+  local current=${COMP_WORDS[COMP_CWORD]} command="" word words=""
+  for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+    case $command:$word in
+      *:*/* | *:-*) ;;
+      :* | env:*) command+=${command:+ }$word ;;
+    esac
+  done
+  if [[ $current == -* ]]; then
+    case $command in
+      "") words="--version" ;;
+      check | run | submit) words="--set --var --only --label --key" ;;
+      list) words="--limit --all" ;;
+      logs) words="--follow --config --job" ;;
+      results) words="--csv --all" ;;
+      gc) words="--older-than --keep-last --measurements --cache --dry-run" ;;
+    esac
+    words+=" --json --socket --help"
+  else
+    case $command in
+      "") words="init check run submit wait cancel retry pause resume status list logs results env gc backup" ;;
+      env) words="list shell" ;;
+      wait | cancel | retry | status | logs | results | "env shell") words=last ;;
+    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+complete -o default -F _sweepctl sweepctl

@@ -1,0 +1,34 @@
+## sweepd's host file; see sweepd.yaml(5). Apply a change with `systemctl reload sweepd`.
+## Limits, paths, containment and retention are shown with their defaults; the rest are examples.
+
+## `sweepctl run NAME` looks here too.
+#sweep_root: /srv/sweeps
+
+## Any keys of sweep.yaml; a sweep's own win. With a job here, a sweep needs only configs/.
+#defaults:
+#  env: {python: "3.11"}
+#  jobs:
+#    - name: bench
+#      run: pytest --benchmark-json "$SWEEP_OUTPUT/bench.json"
+
+## These run as root, around the sweep's own hooks.
+#hooks:
+#  setup: systemctl stop cron
+#  before_job: sync
+#  teardown: systemctl start cron
+
+#limits:
+#  min_free_disk: 6GiB  # below this, the cache is freed, and then the queue is held
+#  env_cache: 100GiB    # for each user
+#  log: 64MiB           # for each attempt, hook and build
+
+## What `sweepctl gc` removes: the logs and outputs of runs that are both this old and not among the newest.
+#retention:
+#  older_than: 30d
+#  keep_last: 10
+
+#paths:
+#  lock: /run/lock/sweepd.lock  # daemons that share it never measure at once
+
+## auto uses a cgroup where one is writable; subreaper never does.
+#containment: auto

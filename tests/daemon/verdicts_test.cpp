@@ -1,0 +1,36 @@
+#include "daemon/verdicts.hpp"
+
+#include "tests/support/testing.hpp"
+
+namespace sweepd {
+
+TEST(Verdicts, TheExitStatusComesBeforeTheOutput) {
+  EXPECT_EQ(judge_attempt(ExitRecord(), "", false).state, TaskState::kSucceeded);
+  EXPECT_EQ(judge_attempt(ExitRecord(), "empty", false).state, TaskState::kBadOutput);
+  const AttemptResult failed =
+      judge_attempt(ExitRecord{.ending = Ending::kFailed, .reason = "exit 1"}, "empty", false);
+  EXPECT_EQ(failed.reason, "exit 1");
+  EXPECT_THAT(failed.warnings, ElementsAre("empty"));
+}
+
+TEST(Verdicts, AFullDiskLosesOnlyAnAttemptThatItSpoilt) {
+  EXPECT_EQ(judge_attempt(ExitRecord{.disk_full = true}, "cut off", false).state, TaskState::kLost);
+  EXPECT_EQ(judge_attempt(ExitRecord{.disk_full = true}, "", false).state, TaskState::kSucceeded);
+}
+
+TEST(Verdicts, LossesAndFailuresHaveSeparateBudgets) {
+  EXPECT_TRUE(should_run_again({.failures = 5, .losses = 2}, {}, TaskState::kLost));
+  EXPECT_FALSE(should_run_again({.losses = 3}, {.retries = 9}, TaskState::kLost));
+  EXPECT_TRUE(should_run_again({.losses = 3}, {.retries = 1}, TaskState::kTimedOut));
+  EXPECT_FALSE(should_run_again({}, {.retries = 1}, TaskState::kCancelled));
+}
+
+TEST(CacheWindow, SharedPartsCountOnce) {
+  CacheWindow window(150);
+  window.add({.key = "a", .parts = {{"torch", 100}, {"a", 10}}});
+  EXPECT_EQ(window.room(), 0);
+  window.add({.key = "b", .parts = {{"torch", 100}, {"b", 10}}});
+  EXPECT_EQ(window.room(), 3);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,65 @@
+#include "db/store.hpp"
+
+#include "db/migrations.hpp"
+#include "tests/support/testing.hpp"
+
+namespace sweepd {
+
+class StoreTest : public testing::Test {
+ protected:
+  StoreTest() { store.tasks.add(run, spec, plan_next_batch(spec, {})); }
+
+  StepId begin_attempt() {
+    const StepId step = store.steps.add({.run = run});
+    store.tasks.begin_attempt(step, store.tasks.next(run).value().id, std::nullopt);
+    return step;
+  }
+  std::size_t visible() { return store.measurements.page(run, {}, false, 100).size(); }
+
+  TempFolder folder;
+  Store store{folder / "db"};
+  RunSpec spec{.configs = {{.name = "a"}, {.name = "b"}}, .jobs = {{.name = "j", .cells = {{}}}}};
+  RunId run = store.runs.add({}, spec);
+};
+
+TEST_F(StoreTest, MeasurementsShowWithTheEndOfTheirAttemptAndReplaceTheLast) {
+  const StepId first = begin_attempt();
+  store.measurements.add(first, {{"x"}, {"y"}});
+  EXPECT_EQ(visible(), 0);
+  store.tasks.finish_attempt(first, 1, {.state = TaskState::kFailed}, true);
+  EXPECT_EQ(visible(), 2);
+  const StepId second = begin_attempt();
+  store.measurements.add(second, {{"x"}});
+  store.tasks.finish_attempt(second, 1, {.state = TaskState::kSucceeded}, false);
+  EXPECT_EQ(visible(), 1);
+}
+
+TEST_F(StoreTest, TheCountOfDoneTasksFollowsEveryChange) {
+  store.tasks.finish_attempt(begin_attempt(), 1, {.state = TaskState::kSucceeded}, false);
+  store.tasks.end_queued(run, std::nullopt, TaskState::kSkipped, "");
+  EXPECT_EQ(store.runs.get(run).tasks_done, 2);
+  store.tasks.requeue_unsuccessful(run);
+  EXPECT_EQ(store.runs.get(run).tasks_done, 1);
+}
+
+TEST_F(StoreTest, AFailedTransactionLeavesNothing) {
+  const auto change = [&] {
+    begin_attempt();
+    fail(Fault::kFailure, "stop");
+  };
+  EXPECT_EQ(error_of([&] { store.transact(change); }), "stop");
+  EXPECT_THAT(store.steps.open_steps(run), IsEmpty());
+}
+
+TEST(Database, IsDurableAndRefusesAnotherProgramsFile) {
+  const TempFolder folder;
+  {
+    Database db(folder / "db");
+    EXPECT_EQ(db.find_integer("PRAGMA synchronous"), 2);
+    EXPECT_EQ(db.find_integer("PRAGMA user_version"), latest_schema_version());
+    db.execute_script("PRAGMA user_version = 0");
+  }
+  EXPECT_THAT(error_of([&] { Database(folder / "db"); }), HasSubstr("not a sweepd database"));
+}
+
+}  // namespace sweepd

@@ -1,0 +1,77 @@
+#include "results/result_file.hpp"
+
+#include "results/main_figure.hpp"
+#include "tests/support/testing.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr const char* kPytestSample = R"({"machine_info": {}, "benchmarks": [
+  {"name": "test_a", "fullname": "t.py::test_a", "stats": {"median": 2e-3, "mean": NaN, "data": [1, "..."]}}]})";
+
+Readings readings_in(const std::string& text) { return parse_result_file("r.json", text).readings; }
+
+}  // namespace
+
+TEST(ResultFile, LinesAnArrayAndOneObjectReadAlike) {
+  const std::string record = R"({"benchmark": "NaN [x", "value": "1500", "unit": "us"})";
+  for (const std::string& text : {record, "[" + record + "]", "\xEF\xBB\xBF\r\n" + record + "\r\n\r\n"}) {
+    const Readings readings = readings_in(text);
+    ASSERT_EQ(readings.measurements.size(), 1);
+    EXPECT_EQ(readings.measurements[0].benchmark, "NaN [x");
+    EXPECT_EQ(readings.measurements[0].value, 0.0015);
+  }
+}
+
+TEST(ResultFile, ABadValueIsFlaggedAndTheRestIsKept) {
+  for (const std::string value :
+       {"null", "NaN", "-nan", "+INFINITY", "-Infinity", "1e999", "0", "-1", "\"fast\""}) {
+    const Readings readings = readings_in(R"([{"benchmark": "bad", "value": )" + value +
+                                          R"(}, {"benchmark": "ok", "value": 0, "unit": "B"}])");
+    EXPECT_THAT(readings.flagged, ElementsAre(HasSubstr("bad time"))) << value;
+    EXPECT_EQ(readings.measurements.size(), 1) << value;
+  }
+}
+
+TEST(ResultFile, PytestBenchmarkGoesByFullNameAndMedian) {
+  const Readings readings = readings_in(kPytestSample);
+  ASSERT_EQ(readings.measurements.size(), 1);
+  EXPECT_EQ(readings.measurements[0].benchmark + " " + readings.measurements[0].metric,
+            "t.py::test_a median");
+  EXPECT_THAT(readings.flagged, ElementsAre(HasSubstr("mean")));
+}
+
+TEST(ResultFile, AFileCutAnywhereIsBroken) {
+  for (const std::string text :
+       {kPytestSample, R"([{"benchmark": "a", "value": 1}, {"benchmark": "b", "value": 2}])"}) {
+    for (std::size_t length = 0; length < text.size(); ++length)
+      ASSERT_NE(error_of([&] { readings_in(text.substr(0, length)); }), "") << length;
+  }
+}
+
+TEST(ResultFile, AnOddRecordAmongResultsIsNamed) {
+  EXPECT_THAT(error_of([] { readings_in(R"({"benchmark": "a", "value": 1} {"benchmark": "b"})"); }),
+              HasSubstr("record 2"));
+  EXPECT_THAT(error_of([] { readings_in(R"({"benchmark": "a", "value": 1, "better": "up"})"); }),
+              HasSubstr("\"better\""));
+  EXPECT_EQ(parse_result_file("r.json", R"({"traceEvents": []})").format, "");
+}
+
+TEST(ResultFile, AStarStaysInsideItsFolder) {
+  EXPECT_TRUE(matches_pattern("*.json", "a.json"));
+  EXPECT_FALSE(matches_pattern("*.json", "sub/a.json"));
+  EXPECT_TRUE(matches_pattern("**/*.json", "a.json"));
+  EXPECT_TRUE(matches_pattern("./s*/**/a.json", "sub/x/y/a.json"));
+}
+
+TEST(MainFigure, OnlyBenchmarksThatEveryConfigHasCount) {
+  MainFigures figures;
+  for (const double value : {1.0, 100.0, 2.0}) figures.add("a", "", {.benchmark = "x", .value = value});
+  figures.add("a", "", {.benchmark = "y", .value = 8});
+  figures.add("a", "", {.benchmark = "only-here", .value = 1000});
+  for (const char* name : {"x", "y"}) figures.add("b", "", {.benchmark = name, .value = 3});
+  EXPECT_DOUBLE_EQ(figures.by_config().at("a").value, 4);
+  EXPECT_DOUBLE_EQ(figures.by_config().at("b").value, 3);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,87 @@
+#include "sweeps/sweep_file.hpp"
+
+#include "sweeps/host_file.hpp"
+#include "sweeps/overrides.hpp"
+#include "tests/support/testing.hpp"
+
+namespace sweepd {
+namespace {
+
+RunSpec settings_in(const std::string& text) { return parse_sweep_settings(parse_yaml(text, "s.yaml")); }
+
+Strings cells_of(const std::string& matrix) {
+  const RunSpec spec = settings_in("jobs: [{name: j, run: x, matrix: " + matrix + "}]");
+  Strings names;
+  for (const Cell& cell : spec.jobs[0].cells) names.push_back(cell_name(cell));
+  return names;
+}
+
+}  // namespace
+
+TEST(SweepFile, AnUnquotedVersionKeepsItsZero) {
+  EXPECT_EQ(settings_in("env: {python: 3.10}").recipe.env.python, "3.10");
+}
+
+TEST(SweepFile, AnchorsAndMergeKeysShareSettings) {
+  const RunSpec spec = settings_in("jobs:\n- &a {name: a, run: x, retries: 2}\n- {<<: *a, name: b}\n");
+  EXPECT_EQ(spec.job("b").retries, 2);
+}
+
+TEST(SweepFile, EachRefusalNamesItsLineAndCause) {
+  const StringMap cases{{"a: &x [*x]", "s.yaml:1: an alias"},
+                        {"repeat: 1\n---\nrepeat: 2", "s.yaml:3: a second YAML document"},
+                        {"env:\n\tpython: 3", "tabs"},
+                        {"hooks:\n  setup: ! false\n  teardown: !x y", "s.yaml:3: YAML reads '!x' as a tag"},
+                        {"order: random", "choose from interleaved, sequential"},
+                        {"repeat: {min: 2, max: 9}", "not supported"},
+                        {"executor: slurm", "not supported"},
+                        {"jobs: [{name: a}]", "'run' is missing"},
+                        {"jobs: [{name: a/b, run: x}]", "holds a '/'"},
+                        {"jobs: [{name: a, run: x}, {name: a, run: y}]", "duplicate job name"},
+                        {"jobs: [{name: a, run: x, timeout: 0s}]", "more than zero"},
+                        {"source: {repo: --upload-pack=x}", "cannot start with '-'"}};
+  for (const auto& entry : cases)
+    EXPECT_THAT(error_of([&] { settings_in(entry.first); }), HasSubstr(entry.second));
+}
+
+TEST(Matrix, AnIncludeExtendsWhatItDoesNotContradictOrElseStandsAlone) {
+  EXPECT_THAT(
+      cells_of("{gpu: [a, h], n: [1], include: [{tag: x}, {gpu: h, tag: y}, {gpu: t}, {gpu: t, n: 2}]}"),
+      ElementsAre("gpu=a,n=1,tag=x", "gpu=h,n=1,tag=y", "gpu=t", "gpu=t,n=2"));
+}
+
+TEST(Matrix, AnExcludeMatchesPartlyAndComesFirst) {
+  EXPECT_THAT(cells_of("{a: [1, 2], b: [x, y], exclude: [{a: 1}], include: [{a: 1, b: y}]}"),
+              ElementsAre("a=2,b=x", "a=2,b=y", "a=1,b=y"));
+  EXPECT_THAT(error_of([] { cells_of("{size: [1], exclude: [{sise: 1}]}"); }),
+              HasSubstr("did you mean 'size'"));
+  EXPECT_THAT(error_of([] { cells_of("{a: [1], exclude: [{a: 1}]}"); }), HasSubstr("no combination"));
+}
+
+TEST(Matrix, ShardsMayBeSpeltOut) {
+  const Cell cell = settings_in("jobs: [{name: j, run: x, matrix: {include: [{shard: 2, num_shards: 5}]}}]")
+                        .jobs[0]
+                        .cells[0];
+  EXPECT_EQ(std::pair(cell.shard, cell.shards), std::pair(2, 5));
+}
+
+TEST(Overrides, MappingsMergeAndAnythingElseIsReplaced) {
+  YamlNode root = merge_yaml(parse_yaml("env: {python: 3.8, pip_args: [a]}\nrepeat: 9", "host"),
+                             parse_yaml("env: {pip_args: [b]}", "own"));
+  apply_setting(root, "repeat=");
+  apply_setting(root, "hooks.setup=[ -e x ] # not YAML");
+  const RunSpec spec = parse_sweep_settings(root);
+  EXPECT_EQ(spec.recipe.env.python, "3.8");
+  EXPECT_THAT(spec.recipe.env.pip_args, ElementsAre("b"));
+  EXPECT_EQ(spec.repeat, 1);
+  EXPECT_EQ(spec.hooks.setup, "[ -e x ] # not YAML");
+}
+
+TEST(HostFile, DefaultsAreCheckedButMayBePartial) {
+  EXPECT_EQ(parse_host_file("sweep_root: s\ndefaults: {source: {build: make}}", "/etc/h.yaml").sweep_root,
+            "/etc/s");
+  EXPECT_THAT(error_of([] { parse_host_file("\ndefaults: {repeat: x}", "h"); }), HasSubstr("h:2"));
+  EXPECT_THAT(error_of([] { parse_host_file("uploads: {}", "h"); }), HasSubstr("not supported"));
+}
+
+}  // namespace sweepd
