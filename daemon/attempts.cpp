@@ -45,7 +45,9 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
       phase.workdir = working_directory(environment, spec.recipe);
     }
     overlay(phase.variables, task_variables(task, job.cells.at(task.plan.cell)));
-    phase.variables["SWEEP_OUTPUT"] = output;
+    // A root hook that wrote there would follow any link that the job had left for it.
+    if (phase.as_submitter || context.daemon.is_administrator(context.user().uid))
+      phase.variables["SWEEP_OUTPUT"] = output;
     phase.grace = job.grace;
     if (phase.role != Role::kJob || !job.timeout || *job.timeout > phase.timeout) continue;
     phase.timeout = *job.timeout;
@@ -77,7 +79,6 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
     co_return collected;
 
-  context.store.measurements.clear(step.id);
   bool is_storing = false;
   WorkerCall call{context.user(), Operation::kCollect, request, Seconds(3600)};
   call.on_part = [&](const Json& part) {
@@ -86,13 +87,19 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
     is_storing = false;
     collected.measurements = part.get<std::vector<Measurement>>();
   };
-  try {
-    const Json answer = co_await call_worker(context.daemon, call);
-    collected.reply = answer.get<CollectReply>();
-  } catch (const std::exception& error) {
-    if (is_storing) throw;  // Our trouble, not the task's.
-    collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
-                       .environment_damaged = true};
+  // A worker that was killed says nothing about the files, unless that happens every time.
+  for (int tries = 0; tries < 3; ++tries) {
+    context.store.measurements.clear(step.id);
+    collected.measurements.clear();
+    try {
+      const Json answer = co_await call_worker(context.daemon, call);
+      collected.reply = answer.get<CollectReply>();
+      break;
+    } catch (const std::exception& error) {
+      if (is_storing || fault_of(error) == Fault::kUnreachable) throw;  // Our trouble, not the task's.
+      collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
+                         .environment_damaged = true};
+    }
   }
   co_return collected;
 }

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/units.hpp"
 #include "daemon/gate.hpp"
@@ -13,6 +14,23 @@ namespace {
 
 /// Installers use several cores each, and share one network link.
 std::size_t parallel_builds() { return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, 4); }
+
+Bytes spare_disk(const RunContext& context) {
+  const Bytes free = free_space(context.daemon.layout.user(context.user().uid)).value_or(0);
+  return free - std::min(free, context.daemon.host.min_free_disk);
+}
+
+/// What the setup hooks export may change a build. A token changes with every run, and changes none.
+Variables exports_that_builds_see(const RunContext& context) {
+  Variables exported;
+  for (const Exports* exports : {&context.host_exports, &context.sweep_exports}) {
+    for (const Export& change : *exports) {
+      if (!looks_like_credential(change.name))
+        exported[change.name] = mask_url_passwords(change.after.value_or(""));
+    }
+  }
+  return exported;
+}
 
 EnvReply reply_in(const ExitRecord& record) {
   if (record.ending != Ending::kSucceeded) return {.error = record.reason, .no_space = record.disk_full};
@@ -42,7 +60,7 @@ EnvRequest environment_request(Daemon& daemon, const RunRow& run, const RunSpec&
                                const std::string& config) {
   EnvRequest request{.recipe = spec.recipe,
                      .config = spec.config(config),
-                     .setup_hooks = mask_url_passwords(daemon.host.hooks.setup) + "\n" + spec.hooks.setup,
+                     .setup_hook = spec.hooks.setup,
                      .run_token = formatted("{}-{}-{}", run.id, run.epoch, spec.seed),
                      .cache = daemon.layout.cache(run.submitter.identity.uid)};
   if (const auto row = daemon.store.environments.latest(run.id, config))
@@ -69,6 +87,8 @@ StepRow RunEnvironments::launch(const std::string& config, bool build) const {
   request.installer_settings = context_.secrets.installer_settings;
   request.tool_path = context_.secrets.tool_path;
   request.passwords = context_.secrets.passwords;
+  request.setup_exports = exports_that_builds_see(context_);
+  request.scratch = context_.daemon.layout.scratch(context_.user().uid, context_.run.id);
   request.build = build;
   Phase phase = context_.sweep_phase("", Role::kProgram, "");
   phase.argv = {context_.daemon.worker_program, std::string(name_of(Operation::kPrepare))};
@@ -135,7 +155,8 @@ Async<> RunEnvironments::adopt(StepRow step) {
 Async<> RunEnvironments::prepare(Strings configs, bool build, Strings keep) {
   for (bool is_repeat = false; !configs.empty() && context_.store.tasks.next(context_.run.id);
        is_repeat = true) {
-    const bool may_start = co_await pass_gate(context_, keep);
+    // What was built ahead gives way if the disk is short.
+    const bool may_start = co_await pass_gate(context_, Strings());
     if (!may_start) co_return;
     std::vector<StepRow> steps;
     for (const std::string& config : std::exchange(configs, {})) steps.push_back(launch(config, build));
@@ -178,8 +199,9 @@ Async<std::optional<std::size_t>> RunEnvironments::build_ahead(Strings configs) 
   window_keys_.clear();
   for (auto next = configs.begin(); next != configs.end() && !context_.must_stop();) {
     const std::size_t held = window.keys().size();
-    const std::size_t room =
-        needs_work(*next) ? std::min(window.room(), parallel_builds()) : std::size_t{!window.is_over_limit()};
+    const std::size_t room = needs_work(*next)
+                                 ? std::min(window.room(spare_disk(context_)), parallel_builds())
+                                 : std::size_t{!window.is_over_limit()};
     if (room == 0 && held >= fewest) co_return held;
     Strings wave{*next++};
     while (wave.size() < room && next != configs.end() && needs_work(*next)) wave.push_back(*next++);
@@ -205,11 +227,10 @@ Async<> RunEnvironments::provide(std::string config) {
   const Strings just_this{config};
   if (ready_.contains(config)) co_return co_await prepare(just_this, true, window_keys_);
   Strings upcoming = context_.store.tasks.upcoming_configs(context_.run.id);
+  std::stable_partition(upcoming.begin(), upcoming.end(),
+                        [&](const std::string& name) { return name == config; });
   // Every block needs the baseline, so it must not be evicted for one of the others.
   if (revisits_configs(context_.spec)) {
-    std::stable_partition(upcoming.begin(), upcoming.end(), [&](const std::string& name) {
-      return name == config || name == context_.spec.baseline;
-    });
     std::stable_partition(upcoming.begin(), upcoming.end(),
                           [&](const std::string& name) { return name == context_.spec.baseline; });
   }

@@ -53,17 +53,6 @@ Async<std::string> sweep_disk_obstacle(const RunContext& context) {
   co_return "";
 }
 
-Async<> free_caches(const RunContext& context, TrimRequest request) {
-  Daemon& daemon = context.daemon;
-  for (const Identity& user : daemon.store.runs.submitters()) {
-    const Trimmed trimmed = co_await trim_user_cache(daemon, user, request);
-    if (trimmed.freed > 0)
-      log_warning(formatted("disk space is short; freed {} of user {}'s cache", format_size(trimmed.freed),
-                            user.uid));
-  }
-  ++daemon.cache_generation;
-}
-
 Async<> hold(Daemon& daemon, std::string reason, Seconds at_most) {
   daemon.set_held(reason);
   const Interest a_while{.timeout = at_most};
@@ -97,7 +86,7 @@ Async<bool> pass_gate(const RunContext& context, Strings keep) {
     if (obstacle.empty() && !(obstacle = state_disk_obstacle(context)).empty() &&
         !std::exchange(has_freed, true)) {
       const TrimRequest request{daemon.host.env_cache, daemon.host.min_free_disk, keep};
-      co_await free_caches(context, request);
+      co_await free_caches(daemon, request);
       continue;
     }
     if (obstacle.empty()) obstacle = co_await sweep_disk_obstacle(context);
@@ -119,7 +108,7 @@ Async<> make_room(const RunContext& context, Strings keep, bool wait) {
   constexpr Seconds kLongestWait{600};
   Daemon& daemon = context.daemon;
   const TrimRequest everything{.keep = keep};
-  co_await free_caches(context, everything);
+  co_await free_caches(daemon, everything);
   const Path folder = daemon.layout.user(context.user().uid);
   const Bytes before = free_space(folder).value_or(0);
   const std::string reason =

@@ -12,8 +12,15 @@ Path exports_file(const RunContext& context, StepKind kind) {
   return context.daemon.layout.secrets(context.run.id) / formatted("{}.json", name_of(kind));
 }
 
-Exports saved_exports(const RunContext& context, StepKind kind) {
-  return read_json_file(exports_file(context, kind)).value_or(Json::array()).get<Exports>();
+void load_exports(RunContext& context, StepKind kind) {
+  Exports& exports = kind == StepKind::kHostSetup ? context.host_exports : context.sweep_exports;
+  exports = read_json_file(exports_file(context, kind)).value_or(Json::array()).get<Exports>();
+  UrlPasswords urls;
+  for (const Export& change : exports) {
+    if (change.after && looks_like_credential(change.name)) context.hidden.push_back(*change.after);
+    urls.mask(change.after.value_or(""));
+  }
+  append(context.hidden, urls.passwords());
 }
 
 bool is_still_in_effect(const RunContext& context, const StepRow& step, const Phase& phase,
@@ -92,10 +99,10 @@ Async<> tear_down(const RunContext& context, StepKind setup, StepKind teardown, 
 Async<> run_setup_hooks(RunContext& context) {
   const Phase host = context.host_phase("setup hook", Role::kSetUp, context.daemon.host.hooks.setup);
   std::string failure = co_await run_hook(context, StepKind::kHostSetup, host);
-  context.host_exports = saved_exports(context, StepKind::kHostSetup);
+  load_exports(context, StepKind::kHostSetup);
   const Phase sweep = context.sweep_phase("setup hook", Role::kSetUp, context.spec.hooks.setup);
   if (failure.empty()) failure = co_await run_hook(context, StepKind::kSetup, sweep);
-  context.sweep_exports = saved_exports(context, StepKind::kSetup);
+  load_exports(context, StepKind::kSetup);
   if (failure.empty()) co_return;
   context.warn(failure);
   context.abandon(TaskState::kSkipped, failure);
@@ -104,8 +111,8 @@ Async<> run_setup_hooks(RunContext& context) {
 Async<> run_teardown_hooks(RunContext& context) {
   co_await await_open_steps(context, StepKind::kHostSetup);
   co_await await_open_steps(context, StepKind::kSetup);
-  context.host_exports = saved_exports(context, StepKind::kHostSetup);
-  context.sweep_exports = saved_exports(context, StepKind::kSetup);
+  load_exports(context, StepKind::kHostSetup);
+  load_exports(context, StepKind::kSetup);
   const Phase sweep = context.sweep_phase("teardown hook", Role::kCleanUp, context.spec.hooks.teardown);
   co_await tear_down(context, StepKind::kSetup, StepKind::kTeardown, sweep);
   const Phase host = context.host_phase("teardown hook", Role::kCleanUp, context.daemon.host.hooks.teardown);

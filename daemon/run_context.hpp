@@ -44,7 +44,7 @@ class RunContext {
   RunRow run;
   const RunSpec spec;
   const RunSecrets secrets;
-  const Strings hidden;
+  Strings hidden;  ///< Kept out of logs and reasons.
   Exports host_exports;
   Exports sweep_exports;
 

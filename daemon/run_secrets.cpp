@@ -104,6 +104,14 @@ RunSecrets select_secrets(const Variables& environment, const Strings& pass_env)
   return secrets;
 }
 
+bool looks_like_credential(const std::string& name) {
+  const Strings words = split(lowercase(name), '_');
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return is_one_of(word,
+                     {"token", "secret", "password", "passwd", "key", "apikey", "credential", "credentials"});
+  });
+}
+
 Strings secret_values(const RunSecrets& secrets) {
   UrlPasswords urls(secrets.passwords);
   for (const auto& [name, value] : secrets.installer_settings) urls.mask(value);

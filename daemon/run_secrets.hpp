@@ -20,6 +20,9 @@ RunSecrets select_secrets(const Variables& environment, const Strings& pass_env)
 /// The values to keep out of logs and reasons.
 Strings secret_values(const RunSecrets& secrets);
 
+/// Whether a variable's name suggests that its value is a secret.
+bool looks_like_credential(const std::string& name);
+
 constexpr const char* kDefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
 
 }  // namespace sweepd

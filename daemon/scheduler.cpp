@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "daemon/gate.hpp"
 #include "daemon/run_driver.hpp"
+#include "daemon/workers.hpp"
 
 namespace sweepd {
 namespace {
@@ -39,6 +40,7 @@ Async<> run_scheduler(Daemon& daemon) {
   forget_old_secrets(daemon);
   // A fault of the host fails no run. The queue waits, ever longer, and tries again from what is stored.
   for (Seconds pause{0};;) {
+    bool should_free = false;
     try {
       co_await take_next_turn(daemon);
       daemon.host_lock.release();
@@ -47,9 +49,12 @@ Async<> run_scheduler(Daemon& daemon) {
       continue;
     } catch (const std::exception& error) {
       const bool is_full = fault_of(error) == Fault::kNoSpace;
+      should_free = is_full && !daemon.held.starts_with("low disk space");
       daemon.set_held(formatted("{}: {}", is_full ? "low disk space" : "host fault", error.what()));
       pause = std::clamp(pause * 2, Seconds(0.25), Seconds(is_full ? 2 : 60));
     }
+    const TrimRequest room{daemon.host.env_cache, std::max(daemon.host.min_free_disk, 16 * kMiB)};
+    if (should_free) co_await free_caches(daemon, room);
     const Interest a_while{.timeout = pause};
     co_await daemon.changed.wait(a_while);
     co_await run_chores(daemon);

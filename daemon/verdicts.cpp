@@ -55,9 +55,9 @@ void CacheWindow::add(const Environment& environment) {
   if (added > 0) last_added_ = added;
 }
 
-std::size_t CacheWindow::room() const {
+std::size_t CacheWindow::room(Bytes spare_disk) const {
   if (last_added_ == 0) return 1;  // Nothing to go by yet.
-  return is_over_limit() ? 0 : (limit_ - total_) / last_added_;
+  return is_over_limit() ? 0 : std::min(limit_ - total_, spare_disk) / last_added_;
 }
 
 }  // namespace sweepd

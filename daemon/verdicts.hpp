@@ -30,7 +30,8 @@ class CacheWindow {
   [[nodiscard]] bool is_over_limit() const { return total_ > limit_; }
   /// What the next is expected to add: as much as the last did.
   [[nodiscard]] Bytes expected_size() const { return last_added_; }
-  [[nodiscard]] std::size_t room() const;
+  /// `spare_disk` is what may be written before the disk is too full to run tasks.
+  [[nodiscard]] std::size_t room(Bytes spare_disk) const;
 
  private:
   Bytes limit_;

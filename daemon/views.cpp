@@ -10,16 +10,18 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 
 Json time_or_null(const std::optional<double>& time) { return time ? Json(iso_time(*time)) : Json(); }
 
-Json planned_view(const PlannedTask& task, Json matrix, int shard) {
-  return {{"config", task.config}, {"job", task.job},     {"matrix", std::move(matrix)},
-          {"shard", shard},        {"round", task.round}, {"block", task.block}};
+Json planned_view(const PlannedTask& task, const StoredCell& cell) {
+  return {{"config", task.config}, {"job", task.job},
+          {"cell", cell.name},     {"matrix", parse_json(cell.matrix)},
+          {"shard", cell.shard},   {"round", task.round},
+          {"block", task.block}};
 }
 
 Json task_view(const StateLayout& layout, const RunRow& run, const TaskRow& task) {
   // A task that is to run again, or was then skipped, does not show its earlier attempt's ending.
   const AttemptResult result = task.result.state == task.state ? task.result : AttemptResult();
   const bool has_output = task.result.has_output && !run.files_removed;
-  Json view = planned_view(task.plan, parse_json(task.matrix), task.shard);
+  Json view = planned_view(task.plan, task.cell);
   view.update({{"state", task.state},
                {"attempts", task.attempts},
                {"exit_code", result.exit_code},
@@ -104,15 +106,14 @@ Json plan_view(const RunSpec& spec, const Strings& warnings) {
   }
   for (const PlannedTask& task : plan_next_batch(spec, {})) {
     const Cell& cell = spec.job(task.job).cells.at(task.cell);
-    view["tasks"].push_back(planned_view(task, matrix_json(cell), cell.shard));
+    view["tasks"].push_back(planned_view(task, stored_cell(cell)));
   }
   return view;
 }
 
 Json measurement_view(const MeasurementRow& row) {
   Json view = row.measurement;
-  view.update(
-      planned_view({row.config, row.job, 0, row.round, row.block}, parse_json(row.matrix), row.shard));
+  view.update(planned_view({row.config, row.job, 0, row.round, row.block}, row.cell));
   view["partial"] = row.partial;
   return view;
 }

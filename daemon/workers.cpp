@@ -10,21 +10,32 @@
 
 namespace sweepd {
 
+namespace {
+
+Child start_worker(const Daemon& daemon, const WorkerCall& call, Fd& answers) try {
+  const Fd input = memory_file(dump_json(call.request));
+  Pipe pipe = make_pipe();
+  answers = std::move(pipe.read);
+  return spawn({.argv = {daemon.worker_program, std::string(name_of(call.operation)), dump_json(call.user)},
+                .descriptors = {input.get(), pipe.write.get(), STDERR_FILENO},
+                .new_session = true});
+} catch (const Error& error) {
+  throw Error(Fault::kUnreachable, error.what());
+}
+
+}  // namespace
+
 Async<Json> call_worker(const Daemon& daemon, WorkerCall call) {
   constexpr Bytes kLongestAnswer = 128 * kMiB;
-  const Fd input = memory_file(dump_json(call.request));
-  Pipe answers = make_pipe();
   const std::string name(name_of(call.operation));
-  const Child worker = spawn({.argv = {daemon.worker_program, name, dump_json(call.user)},
-                              .descriptors = {input.get(), answers.write.get(), STDERR_FILENO},
-                              .new_session = true});
-  answers.write = {};
+  Fd answers;
+  const Child worker = start_worker(daemon, call, answers);
   bool has_answered = false;
   const Finally end_worker([&] {
     if (!has_answered) signal_process(worker.process, SIGKILL);
   });
 
-  LineStream stream(std::move(answers.read));
+  LineStream stream(std::move(answers));
   for (const Stopwatch clock;;) {
     const auto line = co_await stream.read_line(kLongestAnswer, call.timeout - clock.elapsed());
     if (!line && clock.elapsed() >= call.timeout)
@@ -47,6 +58,16 @@ Async<Trimmed> trim_user_cache(const Daemon& daemon, Identity user, TrimRequest 
     log_warning(formatted("cannot trim {}: {}", request.cache.string(), error.what()));
   }
   co_return Trimmed();
+}
+
+Async<> free_caches(Daemon& daemon, TrimRequest request) {
+  for (const Identity& user : daemon.store.runs.submitters()) {
+    const Trimmed trimmed = co_await trim_user_cache(daemon, user, request);
+    if (trimmed.freed > 0)
+      log_warning(formatted("disk space is short; freed {} of user {}'s cache", format_size(trimmed.freed),
+                            user.uid));
+  }
+  ++daemon.cache_generation;
 }
 
 }  // namespace sweepd

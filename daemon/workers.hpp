@@ -15,11 +15,14 @@ struct WorkerCall {
   std::function<void(const Json& part)> on_part;
 };
 
-/// Runs one operation in a process with `user`'s rights, and throws its error.
-/// The user can tamper with that process, so its answer may decide only what happens to their own runs.
+/// Runs one operation in a process with `user`'s rights, and throws its error: kUnreachable if it cannot
+/// start. The user can tamper with that process, so its answer may decide only what happens to their own
+/// runs.
 Async<Json> call_worker(const Daemon& daemon, WorkerCall call);
 
 /// Evicts from one user's cache.
 Async<Trimmed> trim_user_cache(const Daemon& daemon, Identity user, TrimRequest request);
+/// From everybody's, because the disk is short.
+Async<> free_caches(Daemon& daemon, TrimRequest request);
 
 }  // namespace sweepd

@@ -34,7 +34,8 @@ void MeasurementStore::clear_run(RunId run) {
 std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor after, bool main_only,
                                                    int most) {
   return db_.select(
-      "SELECT t.id, position, config, job, matrix, shard, round, block, a.state != 'succeeded', benchmark, "
+      "SELECT t.id, position, config, job, cell_name, matrix, shard, round, block, a.state != 'succeeded', "
+      "benchmark, "
       "metric, value, unit, better, is_main "
       "FROM tasks t CROSS JOIN attempts a ON a.id = t.attempt_id CROSS JOIN measurements m ON m.attempt_id = "
       "t.attempt_id "
@@ -46,8 +47,7 @@ std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor 
             {row.integer(), row.integer()},
             row.text(),
             row.text(),
-            row.text(),
-            row.small_integer(),
+            {row.text(), row.text(), row.small_integer()},
             row.small_integer(),
             row.small_integer(),
             row.boolean(),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "db/database.hpp"
+#include "db/task_store.hpp"
 #include "results/measurement.hpp"
 
 namespace sweepd {
@@ -14,8 +14,7 @@ struct MeasurementRow {
   MeasurementCursor cursor;
   std::string config;
   std::string job;
-  std::string matrix;  ///< JSON.
-  int shard = 1;
+  StoredCell cell;
   int round = 1;
   int block = 1;
   bool partial = false;  ///< Its attempt did not succeed.

@@ -51,6 +51,7 @@ CREATE TABLE tasks (
   config TEXT NOT NULL,
   job TEXT NOT NULL,
   cell INTEGER NOT NULL,                  -- index in the job's cells, in the spec
+  cell_name TEXT NOT NULL,
   matrix TEXT NOT NULL,                   -- JSON
   shard INTEGER NOT NULL,
   round INTEGER NOT NULL,

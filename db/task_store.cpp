@@ -7,7 +7,8 @@ namespace {
 
 std::string select_tasks(std::string_view rest) {
   return formatted(
-      "SELECT t.id, config, job, cell, round, block, matrix, shard, t.state, t.reason, attempts, failures, "
+      "SELECT t.id, config, job, cell, round, block, cell_name, matrix, shard, t.state, t.reason, attempts, "
+      "failures, "
       "losses, a.id, "
       "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
       "has_output, "
@@ -31,8 +32,7 @@ TaskRow read_task(Row& row) {
   return {row.integer(),
           {row.text(), row.text(), static_cast<std::size_t>(row.integer()), row.small_integer(),
            row.small_integer()},
-          row.text(),
-          row.small_integer(),
+          {row.text(), row.text(), row.small_integer()},
           row.named<TaskState>(),
           row.text(),
           row.small_integer(),
@@ -45,14 +45,19 @@ TaskRow read_task(Row& row) {
 
 }  // namespace
 
+StoredCell stored_cell(const Cell& cell) {
+  return {cell_name(cell), dump_json(matrix_json(cell)), cell.shard};
+}
+
 void TaskStore::add(RunId run, const RunSpec& spec, const std::vector<PlannedTask>& tasks) {
   db_.transact([&] {
     for (const PlannedTask& task : tasks) {
-      const Cell& cell = spec.job(task.job).cells.at(task.cell);
+      const StoredCell cell = stored_cell(spec.job(task.job).cells.at(task.cell));
       db_.execute(
-          "INSERT INTO tasks (run_id, config, job, cell, matrix, shard, round, block) VALUES (?, ?, ?, ?, ?, "
+          "INSERT INTO tasks (run_id, config, job, cell, cell_name, matrix, shard, round, block) VALUES (?, "
+          "?, ?, ?, ?, ?, "
           "?, ?, ?)",
-          {run, task.config, task.job, task.cell, dump_json(matrix_json(cell)), cell.shard, task.round,
+          {run, task.config, task.job, task.cell, cell.name, cell.matrix, cell.shard, task.round,
            task.block});
     }
   });

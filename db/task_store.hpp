@@ -19,11 +19,17 @@ struct AttemptResult {
   double ended_at = 0;
 };
 
+struct StoredCell {
+  std::string name;
+  std::string matrix;  ///< JSON.
+  int shard = 1;
+};
+StoredCell stored_cell(const Cell& cell);
+
 struct TaskRow {
   TaskId id = 0;
   PlannedTask plan;
-  std::string matrix;  ///< JSON.
-  int shard = 1;
+  StoredCell cell;
   TaskState state = TaskState::kQueued;
   std::string reason;
   int attempts = 0;

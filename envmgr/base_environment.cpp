@@ -41,7 +41,7 @@ CacheItem create_base(Workshop& workshop, const Lock& lock) {
     workshop.say("creating a venv for " + lock.python.string());
     base.facts = {lock.python, create_venv(workshop, lock, prefix)};
   }
-  compile_missing_bytecode(prefix);
+  compile_missing_bytecode(prefix, prefix / "lib");
   Survey survey = survey_tree(folder);
   // conda links a file to its own cache only if it had no path to write into it.
   mark_files_naming(base.key, folder, survey.manifest,

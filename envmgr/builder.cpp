@@ -8,12 +8,12 @@
 #include "base/text.hpp"
 #include "envmgr/base_environment.hpp"
 #include "envmgr/bytecode.hpp"
-#include "envmgr/fingerprint.hpp"
 #include "envmgr/git.hpp"
 #include "envmgr/inspection.hpp"
 #include "envmgr/installer_output.hpp"
 #include "envmgr/package_store.hpp"
 #include "envmgr/pins.hpp"
+#include "envmgr/requirement.hpp"
 #include "envmgr/resolver.hpp"
 
 namespace sweepd {
@@ -122,7 +122,19 @@ void run_build_commands(Workshop& workshop, const Environment& environment) {
   if (!has_prefix) return;
   require_pins_hold(workshop, environment.prefix, before);
   copies.share_again();
-  compile_missing_bytecode(environment.prefix);
+  compile_missing_bytecode(environment.prefix, environment.prefix / "lib");
+}
+
+/// Code that jobs import from outside the prefix: checkouts, and editable projects.
+void compile_projects(const Environment& environment, const Lock& lock) {
+  if (environment.prefix.empty()) return;
+  for (const auto& [name, folder] : environment.checkouts)
+    compile_missing_bytecode(environment.prefix, folder);
+  for (const LockedPackage& package : lock.packages) {
+    const auto folder =
+        package.is_editable ? path_of_url(parse_requirement(package.requirement).location) : std::nullopt;
+    if (folder) compile_missing_bytecode(environment.prefix, *folder);
+  }
 }
 
 CacheItem build(Workshop& workshop, const Lock& lock, const std::string& user) {
@@ -148,6 +160,7 @@ CacheItem build(Workshop& workshop, const Lock& lock, const std::string& user) {
     check_out(workshop, checkout, lock.commits.at(checkout.name), environment.checkouts.at(checkout.name));
   }
   run_build_commands(workshop, environment);
+  compile_projects(environment, lock);
   if (!lock.base_key.empty()) item.facts.packages = installed_packages(environment.prefix);
   if (!lock.conda.empty() && !item.facts.python_version.empty())
     item.facts.python = environment.prefix / "bin/python";
@@ -157,8 +170,16 @@ CacheItem build(Workshop& workshop, const Lock& lock, const std::string& user) {
   return item;
 }
 
-std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock) {
+/// Whoever has the environment open could change it under a task.
+void wait_for_visitors(Workshop& workshop, const std::string& key) {
+  if (workshop.request.is_visit || workshop.cache.try_lock(key, LockMode::kExclusive)) return;
+  workshop.say("waiting for a 'sweepctl env shell' in this environment to end");
+  std::ignore = workshop.cache.lock(key, LockMode::kExclusive);
+}
+
+std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock, bool may_build) {
   const Cache& cache = workshop.cache;
+  wait_for_visitors(workshop, lock.key);
   const std::string user = workshop.request.run_token + " " + workshop.request.config.name;
   const Fd turn = cache.lock(lock.key + ".build", LockMode::kExclusive);
   const auto [found, finding] = inspect_item(cache, lock.key, std::nullopt,
@@ -167,7 +188,7 @@ std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock) {
     workshop.warn(formatted("something had {} in the cached environment; it is {}", finding,
                             found ? "restored" : "rebuilt"));
   }
-  if (found || !workshop.request.build) return found;
+  if (found || !may_build) return found;
   const Stopwatch clock;
   try {
     CacheItem item = build(workshop, lock, user);
@@ -180,13 +201,12 @@ std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock) {
 }
 
 void prepare(Workshop& workshop, EnvReply& reply) {
-  const std::optional<Lock>& earlier = workshop.request.lock;
-  // Building it again now would put the new bytes under the old key.
-  const bool is_outdated = earlier && !workshop.cache.find(earlier->key) &&
-                           !fingerprints_hold(workshop.cache, earlier->local_files);
-  if (is_outdated) workshop.warn("a local package has changed since the run resolved it; resolving again");
-  reply.lock = earlier && !is_outdated ? *earlier : resolve(workshop);
-  const auto item = find_or_build(workshop, *reply.lock);
+  reply.lock = workshop.request.lock ? *workshop.request.lock : resolve(workshop);
+  auto item = find_or_build(workshop, *reply.lock, false);
+  if (!item && workshop.request.build) {
+    reply.lock = bring_up_to_date(workshop, *reply.lock);
+    item = find_or_build(workshop, *reply.lock, true);
+  }
   if (!item) return;
   workshop.cache.touch(item->key);
   workshop.say("the environment is ready in " + workshop.cache.folder(item->key).string());

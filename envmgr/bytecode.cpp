@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "envmgr/distributions.hpp"
 
 namespace sweepd {
 namespace {
@@ -62,13 +63,16 @@ void compile_sources(const Path& prefix, const Strings& sources) {
   }
 }
 
-void compile_missing_bytecode(const Path& prefix) {
+void compile_missing_bytecode(const Path& prefix, const Path& folder) {
+  // "311" for lib/python3.11. A project's folder may hold bytecode of other versions.
+  std::string version = site_packages(prefix).parent_path().filename();
+  std::erase_if(version, [](char c) { return !is_digit(c); });
   std::set<std::string> sources;
   Strings compiled;
-  walk_tree(prefix / "lib", [&](const std::string& path, const struct stat& /*status*/) {
-    if (path.ends_with(".py")) sources.insert(prefix / "lib" / path);
-    if (path.ends_with(".pyc")) compiled.push_back(source_of_bytecode(prefix / "lib" / path));
-    return true;
+  walk_tree(folder, [&](const std::string& path, const struct stat& status) {
+    if (path.ends_with(".py")) sources.insert(folder / path);
+    if (path.ends_with(version + ".pyc")) compiled.push_back(source_of_bytecode(folder / path));
+    return S_ISDIR(status.st_mode) && !path.starts_with('.') && !is_present(folder / path / "pyvenv.cfg");
   });
   for (const std::string& source : compiled) sources.erase(source);
   compile_sources(prefix, {sources.begin(), sources.end()});

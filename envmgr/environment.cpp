@@ -12,8 +12,8 @@ SWEEPD_DEFINE_JSON(Lock, key, base_key, python, conda, installer, installer_vers
                    packages, local_files, commits);
 SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
 SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts);
-SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hooks, run_token, cache, variables, installer_settings,
-                   tool_path, passwords, lock, build, is_visit);
+SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, setup_exports, run_token, cache, scratch,
+                   variables, installer_settings, tool_path, passwords, lock, build, is_visit);
 SWEEPD_DEFINE_JSON(EnvReply, lock, ready, error, no_space, cache_grew, warnings, took);
 SWEEPD_DEFINE_JSON(Trimmed, evicted, freed, remaining);
 

@@ -63,9 +63,12 @@ SWEEPD_DECLARE_JSON(Environment);
 struct EnvRequest {
   Recipe recipe;
   Config config;
-  std::string setup_hooks;  ///< Their text: builds may depend on what they export.
-  std::string run_token;    ///< Configs of one run share their answers from an index.
+  // A build may depend on these two.
+  std::string setup_hook;
+  Variables setup_exports;
+  std::string run_token;  ///< Configs of one run share their answers from an index.
   Path cache;
+  Path scratch;  ///< Deleted when the run ends, with whatever a killed builder left. Empty: in the cache.
   Variables variables;           ///< For every command.
   Variables installer_settings;  ///< Indexes, proxies and certificates.
   std::string tool_path;         ///< Where else to look for uv, conda and git.

@@ -34,6 +34,20 @@ std::string commit_in_listing(const std::string& listing, const std::string& ref
   return "";
 }
 
+/// Makes git use `url` wherever it is given `masked`. Through the environment, so that the password is
+/// neither on a command line nor in .git/config.
+void supply_password(Variables& variables, const std::string& masked, const std::string& url) {
+  if (url == masked) return;
+  const auto authority = [](const std::string& text) {
+    return text.substr(0, text.find('/', text.find("//") + 2));
+  };
+  overlay(variables, {{"GIT_CONFIG_COUNT", "2"},
+                      {"GIT_CONFIG_KEY_0", "url." + url + ".insteadOf"},
+                      {"GIT_CONFIG_VALUE_0", masked},
+                      {"GIT_CONFIG_KEY_1", "url." + authority(url) + ".insteadOf"},
+                      {"GIT_CONFIG_VALUE_1", authority(masked)}});
+}
+
 /// A bare copy of one repository in the cache, locked for as long as this lives.
 class Mirror {
  public:
@@ -43,8 +57,24 @@ class Mirror {
         git_(require_git(workshop.find_tool("git"), checkout)),
         name_(std::string(kMirrorPrefix) + workshop.cache.key_for(checkout.repo)),
         lock_(workshop.cache.lock(name_, LockMode::kExclusive)),
-        folder_(workshop.cache.downloads(name_)) {
-    git(folder_, {"init", "--quiet", "--bare"});
+        folder_(workshop.cache.downloads(name_)) {}
+
+  /// A git that was killed, or a power cut, can leave a mirror damaged. Then it starts from nothing, once.
+  std::string with_repair(const std::function<std::string(Mirror&)>& use) {
+    for (bool may_repair = !list_folder(folder_).empty();; may_repair = false) {
+      try {
+        git(folder_, {"init", "--quiet", "--bare"});
+        return use(*this);
+      } catch (const Error& error) {
+        const bool is_gits_own =
+            std::string_view(error.what()).starts_with("git: ") &&
+            !contains_any(error.what(), {"network fault", "not our ref", "Authentication"});
+        if (!may_repair || !is_gits_own || error.fault() == Fault::kNoSpace) throw;
+      }
+      workshop_.say("the mirror of " + checkout_.repo + " may be damaged; fetching it again");
+      remove_tree(folder_);
+      make_directories(folder_);
+    }
   }
 
   /// Fetches only if the commit is not here yet.
@@ -71,6 +101,7 @@ class Mirror {
   }
 
   void clone_to(const Path& folder, const std::string& commit) {
+    remove_tree(folder);
     git(folder_, {"tag", "--force", "sweepd-checkout", commit_named(commit)});
     git(folder_, {"clone", "--quiet", "--no-checkout", folder_, folder});
     git(folder_, {"tag", "--delete", "sweepd-checkout"});
@@ -92,17 +123,7 @@ class Mirror {
                     .capture = true,
                     .echo = true};
     append(command.argv, arguments);
-    // Through the environment, so that the password is neither on a command line nor in .git/config.
-    const std::string url = workshop_.reveal(checkout_.repo);
-    if (url == checkout_.repo) return command;
-    const auto authority = [](const std::string& text) {
-      return text.substr(0, text.find('/', text.find("//") + 2));
-    };
-    overlay(command.variables, {{"GIT_CONFIG_COUNT", "2"},
-                                {"GIT_CONFIG_KEY_0", "url." + url + ".insteadOf"},
-                                {"GIT_CONFIG_VALUE_0", checkout_.repo},
-                                {"GIT_CONFIG_KEY_1", "url." + authority(url) + ".insteadOf"},
-                                {"GIT_CONFIG_VALUE_1", authority(checkout_.repo)}});
+    supply_password(command.variables, checkout_.repo, workshop_.reveal(checkout_.repo));
     return command;
   }
 
@@ -152,8 +173,9 @@ std::string pin_commit(const Checkout& checkout, const Variables& variables, con
   command.variables["GIT_TERMINAL_PROMPT"] = "0";
   // Or git would take a mistyped folder for the repository around it.
   command.variables["GIT_CEILING_DIRECTORIES"] = Path(checkout.repo).parent_path();
+  supply_password(command.variables, mask_url_passwords(checkout.repo), checkout.repo);
   command.argv =
-      is_remote ? Strings{git, "ls-remote", checkout.repo, ref, ref + "^{}"}
+      is_remote ? Strings{git, "ls-remote", mask_url_passwords(checkout.repo), ref, ref + "^{}"}
                 : Strings{git, "-C", checkout.repo, "rev-parse", "--quiet", "--verify", ref + "^{commit}"};
   const CommandResult result = run_command(command);
   if (!result.ok() && !result.messages.empty()) {
@@ -173,10 +195,15 @@ StringMap resolve_commits(Workshop& workshop) {
   for (const Checkout& checkout : checkouts) {
     std::string& commit = commits[checkout.name] = checkout.commit;
     if (checkout.follow_date) {
-      const std::string time = Mirror(workshop, checkouts.front()).commit_time(commits.at(""));
-      commit = Mirror(workshop, checkout).last_commit_by(time);
+      const std::string time = Mirror(workshop, checkouts.front()).with_repair([&](Mirror& source) {
+        return source.commit_time(commits.at(""));
+      });
+      commit =
+          Mirror(workshop, checkout).with_repair([&](Mirror& mirror) { return mirror.last_commit_by(time); });
     } else if (commit.empty()) {
-      commit = Mirror(workshop, checkout).commit_named(ref_of(checkout));
+      commit = Mirror(workshop, checkout).with_repair([&](Mirror& mirror) {
+        return mirror.commit_named(ref_of(checkout));
+      });
     }
   }
   return commits;
@@ -184,7 +211,10 @@ StringMap resolve_commits(Workshop& workshop) {
 
 void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder) {
   workshop.say(formatted("checking out {} at {}", checkout.repo, commit));
-  Mirror(workshop, checkout).clone_to(folder, commit);
+  Mirror(workshop, checkout).with_repair([&](Mirror& mirror) {
+    mirror.clone_to(folder, commit);
+    return commit;
+  });
 }
 
 }  // namespace sweepd

@@ -3,13 +3,17 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/conda.hpp"
+#include "envmgr/pip_settings.hpp"
 #include "envmgr/requirement.hpp"
 
 namespace sweepd {
 namespace {
 
-Strings locked_pip_lines(const Config& config, const Lock& lock) {
-  Strings lines;
+Strings locked_pip_lines(const Recipe& recipe, const Config& config, const Lock& lock) {
+  // In another sweep, the same names must not be taken from another index.
+  PipSettings arguments;
+  arguments.add_arguments(recipe.env.pip_args);
+  Strings lines = arguments.source_lines(recipe.sweep_dir);
   for (const auto* source : {&config.constraints, &config.requirements}) {
     for (const RequirementLine& line : *source) {
       const bool includes_more = contains_any(line.text.substr(0, 4), {"-r", "-c", "--re", "--co"}) &&
@@ -35,7 +39,7 @@ LockFile write_lock_file(const Recipe& recipe, const Config& config, const Lock&
       "# What the config {} resolved to. Put it in configs/ to get the same environment.\n", config.name);
   for (const auto& [name, commit] : lock.commits)
     text += formatted("# {}: {}\n", name.empty() ? "source" : name, commit);
-  const Strings pip_lines = locked_pip_lines(config, lock);
+  const Strings pip_lines = locked_pip_lines(recipe, config, lock);
   if (config.backend != Backend::kConda) {
     return {".txt", text + formatted("# Python: {}\n", lock.python.string()) + join(pip_lines, "\n") + "\n"};
   }

@@ -168,8 +168,9 @@ std::string package_key(const Workshop& workshop, const Lock& lock, const Locked
     ingredients.push_back(python == lock.conda.end() ? Json(lock.base_key) : Json(*python));
   } else {
     const EnvRequest& request = workshop.request;
-    ingredients.push_back(
-        {lock.base_key, request.recipe.vars, request.recipe.env.pip_args, request.setup_hooks});
+    ingredients.push_back({lock.base_key, request.recipe.vars, request.recipe.env.pip_args,
+                           request.setup_hook, request.setup_exports});
+    if (is_listed(request.recipe.env.pip_args, "--no-build-isolation")) ingredients.push_back(lock.packages);
   }
   return workshop.cache.key_for(ingredients);
 }

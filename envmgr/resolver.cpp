@@ -45,7 +45,12 @@ Lock resolve_conda(Workshop& workshop) {
   const Strings channels = conda_channels(request.recipe, request.config);
   const bool has_relative_channel =
       std::any_of(channels.begin(), channels.end(), [](const std::string& c) { return c.starts_with('.'); });
-  const Json question{"conda", specs, channels, has_relative_channel ? request.recipe.sweep_dir : Path()};
+  Variables settings = tool_variables(request);
+  std::erase_if(settings, [](const auto& entry) {
+    return !contains_any(entry.first, {"CONDA_OVERRIDE_", "_CHANNEL", "CONDARC", "MAMBARC"});
+  });
+  const Json question{"conda", specs, channels, settings,
+                      has_relative_channel ? request.recipe.sweep_dir : Path()};
   return remembered(workshop, question, std::all_of(specs.begin(), specs.end(), is_pinned_conda_spec), [&] {
     Lock lock{.conda = solve_conda(workshop)};
     std::set<std::string> files;
@@ -116,7 +121,8 @@ Json command_ingredients(const Workshop& workshop) {
           recipe.sweep_dir,
           request.config.name,
           request.config.conda_variables,
-          request.setup_hooks};
+          request.setup_hook,
+          request.setup_exports};
 }
 
 std::string environment_key(const Workshop& workshop, const Lock& lock) {
@@ -132,6 +138,15 @@ std::string environment_key(const Workshop& workshop, const Lock& lock) {
 }
 
 }  // namespace
+
+Lock bring_up_to_date(Workshop& workshop, Lock lock) {
+  if (!fingerprints_hold(workshop.cache, lock.local_files)) {
+    workshop.warn("a local package has changed since the run resolved it; resolving again");
+    return resolve(workshop);
+  }
+  lock.key = environment_key(workshop, lock);
+  return lock;
+}
 
 Lock resolve(Workshop& workshop) {
   const Backend backend = workshop.request.config.backend;

@@ -28,12 +28,13 @@ Workshop::~Workshop() {
   try {
     if (!scratch_.empty()) remove_tree(scratch_);
   } catch (const Error&) {
-    // The next trim of the cache removes it.
+    // The end of the run, or the next trim of the cache, removes it.
   }
 }
 
 Path Workshop::scratch() {
-  if (scratch_.empty()) scratch_ = cache.temp_root() / random_token().substr(0, 8);
+  if (scratch_.empty())
+    scratch_ = (request.scratch.empty() ? cache.temp_root() : request.scratch) / random_token().substr(0, 8);
   make_directories(scratch_, 0700);
   return scratch_;
 }

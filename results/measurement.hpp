@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/names.hpp"
 #include "base/types.hpp"
 
@@ -27,7 +29,8 @@ class Readings {
   void add(Measurement measurement, const Json& value);
 
   std::vector<Measurement> measurements;
-  Strings flagged;  ///< "gemm time (not a number)"
+  Strings flagged;               ///< "gemm time (not a number)"
+  std::set<std::string> doubts;  ///< About how the file was understood.
 };
 
 }  // namespace sweepd

@@ -12,7 +12,22 @@ bool is_native_record(const Json& record) {
   return benchmark != record.end() && benchmark->is_primitive() && record.contains("value");
 }
 
+/// Other keys are the job's own business, but "units" would leave milliseconds to be read as seconds.
+void note_near_misses(const Json& record, Readings& readings) {
+  constexpr std::size_t kMostDoubts = 5;
+  for (const auto& item : record.items()) {
+    for (const std::string wanted : {"unit", "better", "metric"}) {
+      if (record.contains(wanted) || !contains(lowercase(item.key()), wanted) ||
+          readings.doubts.size() >= kMostDoubts)
+        continue;
+      readings.doubts.insert(
+          formatted(R"("{}" is not read; did you mean "{}"?)", one_line(item.key(), 40), wanted));
+    }
+  }
+}
+
 void read_native_record(const Json& record, Readings& readings) {
+  note_near_misses(record, readings);
   Measurement measurement{.benchmark = text_member(record, "benchmark")};
   if (measurement.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
   measurement.metric = text_member(record, "metric", measurement.metric);

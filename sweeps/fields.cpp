@@ -94,7 +94,10 @@ std::vector<YamlNode> as_list(const YamlNode& node, std::string_view example) {
 Strings as_text_list(const YamlNode& node) {
   Strings texts;
   for (const YamlNode& item :
-       as_list(node, formatted("[{}]", node.is_scalar() ? one_line(node.text, 60) : "a, b"))) {
+       as_list(node,
+               formatted("[{}]", node.is_scalar()
+                                     ? one_line(join(split_words(replace_all(node.text, ",", " ")), ", "), 60)
+                                     : "a, b"))) {
     texts.push_back(as_text(item));
   }
   return texts;

@@ -69,9 +69,10 @@ void RequirementsReader::add_line(std::string line, const Path& file, int number
 
   // pip looks beside the file first, and the installer will read these lines from somewhere else.
   const auto links = sole_option(words, "-f", "--find-links");
-  if (links && is_plain_path(*links) && is_present(folder / *links)) {
+  const Path& start = links && is_present(folder / *links) ? folder : config_.pip_directory;
+  if (links && is_plain_path(*links) && is_present(start / *links)) {
     line = "--find-links \"" +
-           replace_all(replace_all(resolve_path(folder, *links).string(), "\\", "\\\\"), "\"", "\\\"") + "\"";
+           replace_all(replace_all(resolve_path(start, *links).string(), "\\", "\\\\"), "\"", "\\\"") + "\"";
   }
   auto& lines = is_constraint ? config_.constraints : config_.requirements;
   if (lines.size() >= kMaxConfigLines)

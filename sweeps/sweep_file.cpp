@@ -129,6 +129,21 @@ Strings parse_pass_env(const YamlNode& node) {
   return names;
 }
 
+Variables parse_vars(const YamlNode& node) {
+  for (const YamlNode& entry : as_map(node)) {
+    if (entry.key.ends_with("PATH") && contains_any(entry.text, {"$" + entry.key, "${" + entry.key + "}"})) {
+      reject(entry.location,
+             "'vars' are plain text, so ${0} is not expanded; use 'env: {{activate: export {0}=...}}'",
+             entry.key);
+    }
+    if (is_one_of(entry.key, {"SWEEP_OUTPUT", "SWEEP_DIR", "SWEEP_RUN_ID", "SWEEP_CONFIG", "SWEEP_JOB",
+                              "SWEEP_ROUND", "SWEEP_COMMIT", "SHARD_NUMBER", "NUM_TEST_SHARDS"})) {
+      reject(entry.key_location, "sweepd sets {} itself; choose another name", entry.key);
+    }
+  }
+  return as_variables(node);
+}
+
 int parse_repeat(const YamlNode& node) {
   if (node.is_map()) reject_unavailable(node.location, "'repeat' with 'min' and 'max'");
   return as_count(node);
@@ -155,7 +170,7 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
   fields.read("workdir", spec.recipe.workdir, as_text);
-  fields.read("vars", spec.recipe.vars, as_variables);
+  fields.read("vars", spec.recipe.vars, parse_vars);
   fields.read("pass_env", spec.pass_env, parse_pass_env);
   fields.read("hooks", spec.hooks, parse_hooks);
   fields.read("jobs", spec.jobs, parse_jobs);

@@ -130,6 +130,11 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
            count_tasks(spec), kMaxTasks);
   }
   read_configs(spec);
+  for (const JobSpec& job : spec.jobs) {
+    if (contains(job.run, "${{"))
+      sweep.warnings.push_back(formatted(
+          "job '{}' holds '${{{{', which sweepd does not expand; use $SWEEP_MATRIX_<KEY>", job.name));
+  }
   return sweep;
 }
 

@@ -140,6 +140,21 @@ class TreeBuilder : public YAML::EventHandler {
   Bytes size_ = 0;
 };
 
+/// What copying from a web page or a chat brings along, and YAML would take for part of a key.
+void reject_paste_marks(const std::string& text, const std::string& file) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  int number = 0;
+  for (const std::string& line : split(text, '\n')) {
+    ++number;
+    if (line.starts_with("```")) reject({file, number}, "this line is a Markdown code fence; remove it");
+    const std::size_t at = line.find(kNoBreakSpace);
+    const bool is_structure =
+        at != std::string::npos && (at <= line.find_first_not_of(" -") || at == line.find(':') + 1);
+    if (is_structure && !trim(line).starts_with('#'))
+      reject({file, number}, "this line holds a no-break space; replace it with a plain one");
+  }
+}
+
 std::string syntax_remedy(const std::string& text, int line) {
   const Strings lines = split(text, '\n');
   const auto index = static_cast<std::size_t>(line);
@@ -164,6 +179,7 @@ YamlNode* YamlNode::find(std::string_view wanted) {
 
 YamlNode parse_yaml(const std::string& text, const std::string& file) {
   if (text.size() > kMaxYamlSize) reject({file}, "is larger than the limit of {}", format_size(kMaxYamlSize));
+  reject_paste_marks(text, file);
   TreeBuilder builder(file);
   try {
     std::istringstream stream(text);

@@ -1,6 +1,5 @@
 #include "daemon/cli/follow.hpp"
 
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -29,11 +28,9 @@ class LiveLine {
   [[nodiscard]] bool is_live() const { return is_live_; }
 
   void show(const std::string& text) const {
-    winsize size{};
     if (!is_live_) return;
     // A line that wrapped could not be erased.
-    const std::size_t columns =
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 10 ? size.ws_col : 80;
+    const std::size_t columns = terminal_columns(STDERR_FILENO).value_or(80);
     try_write_all(STDERR_FILENO, "\r\x1b[K" + one_line(text, columns - 5));
   }
 

@@ -21,6 +21,7 @@ std::string describe_cleanup(const Json& cleanup, bool drops_measurements) {
                                  : formatted("{} the logs{} and outputs of {}: {}.\n", verb,
                                              drops_measurements ? ", measurements" : "",
                                              count_of(ids.size(), "run"), join_some(ids, 20));
+  if (cleanup.at("deferred")) text += "The environment cache is trimmed once the current task has ended.\n";
   if (cleanup.at("cache_freed") > 0)
     text += formatted("Freed {} of the environment cache.\n", format_size(cleanup.at("cache_freed")));
   return text;

@@ -1,5 +1,6 @@
 #include "daemon/cli/output.hpp"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/fd.hpp"
@@ -42,6 +43,27 @@ std::string Table::text() const {
   return text;
 }
 
+std::string Table::text_within(std::optional<std::size_t> columns) const {
+  const Strings lines = split(text(), '\n');
+  if (!columns || std::all_of(lines.begin(), lines.end(),
+                              [&](const std::string& line) { return width_of(line) <= *columns; }))
+    return text();
+  Table narrow = *this;
+  std::string notes;
+  for (Strings& row : narrow.rows_) {
+    if (&row != narrow.rows_.data() && row.back() != "-")
+      notes += formatted("\n{}: {}", row.front(), row.back());
+    row.pop_back();
+  }
+  return narrow.text() + notes + (notes.empty() ? "" : "\n");
+}
+
+std::optional<std::size_t> terminal_columns(int fd) {
+  winsize size{};
+  return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 10 ? std::optional<std::size_t>(size.ws_col)
+                                                               : std::nullopt;
+}
+
 std::string shown(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : dump_json(value);
 }
@@ -51,12 +73,8 @@ std::string shown_time(const Json& seconds) {
 }
 
 std::string shown_job(const Json& task) {
-  Strings parts;
-  for (const auto& entry : task.at("matrix").items())
-    parts.push_back(entry.key() + "=" + shown(entry.value()));
-  if (task.at("shard") != 1 && !task.at("matrix").contains("shard"))
-    parts.push_back("shard=" + shown(task.at("shard")));
-  return shown(task.at("job")) + (parts.empty() ? "" : "[" + join(parts, ",") + "]");
+  const std::string cell = shown(task.at("cell"));
+  return shown(task.at("job")) + (cell.empty() ? "" : "[" + cell + "]");
 }
 
 void tell_warnings(const Json& warnings) {

@@ -10,6 +10,9 @@ void print_json(const Json& value);
 /// A line for the person, on stderr.
 void tell(const std::string& message);
 
+/// Nothing if `fd` is not a terminal that knows its size.
+std::optional<std::size_t> terminal_columns(int fd);
+
 /// Columns, lined up. A cell is shown as one line of plain text, whatever it holds.
 class Table {
  public:
@@ -17,6 +20,8 @@ class Table {
   void add(Strings cells);
   [[nodiscard]] bool empty() const { return rows_.size() == 1; }
   [[nodiscard]] std::string text() const;
+  /// If the table is wider, its last column goes below it, each cell after its row's first.
+  [[nodiscard]] std::string text_within(std::optional<std::size_t> columns) const;
 
  private:
   std::vector<Strings> rows_;

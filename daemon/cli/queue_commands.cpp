@@ -9,12 +9,18 @@
 namespace sweepd {
 namespace {
 
+Json call_as_submitter(Client& client, const std::string& command, Json fields) {
+  Json answer = client.call(command, client.with_submitter(std::move(fields)));
+  tell_warnings(answer.value("notices", Json::array()));
+  return answer;
+}
+
 Json send_sweep(Client& client, const std::string& command, const Arguments& arguments) {
   Json fields{{"sweep", arguments.path}, {"set", arguments.settings}, {"var", arguments.vars},
               {"only", arguments.only},  {"label", arguments.label},  {"key", arguments.key}};
   const std::string github_run = value_or(own_variables(), "GITHUB_RUN_ID");
   if (!arguments.label && !github_run.empty()) fields["label"] = "gh" + github_run;
-  return client.call(command, client.with_submitter(std::move(fields)));
+  return call_as_submitter(client, command, std::move(fields));
 }
 
 std::string describe_plan(const Json& plan) {
@@ -40,7 +46,7 @@ std::string describe_plan(const Json& plan) {
 
 std::string describe_queued(const Json& run) {
   return formatted(
-      "Run {} ({}, {}) is {}, with {} to go.", shown(run.at("id")), shown(run.at("sweep")),
+      "Run {} ({}, {}): {}, with {} to go.", shown(run.at("id")), shown(run.at("sweep")),
       shown(run.at("label")), shown(run.at("state")),
       count_of(run.at("tasks_total").get<std::size_t>() - run.at("tasks_done").get<std::size_t>(), "task"));
 }
@@ -107,7 +113,7 @@ int command_cancel(const Arguments& arguments) {
 
 int command_retry(const Arguments& arguments) {
   Client client(arguments.socket);
-  const Json run = client.call("retry", client.with_submitter({{"run", arguments.run}}));
+  const Json run = call_as_submitter(client, "retry", {{"run", arguments.run}});
   const std::string id = shown(run.at("id"));
   return print_answer(arguments, run,
                       run.at("ended_at").is_null()

@@ -1,5 +1,7 @@
 #include "daemon/cli/run_table.hpp"
 
+#include <unistd.h>
+
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/cli/output.hpp"
@@ -18,11 +20,17 @@ struct ConfigSummary {
 
 std::map<std::string, ConfigSummary> summarise_configs(const Json& run) {
   std::map<std::string, ConfigSummary> summaries;
-  for (const Json& task : run.at("tasks")) {
+  const Json& tasks = run.at("tasks");
+  for (const Json& task : tasks) {
     ConfigSummary& summary = summaries[task.at("config")];
     ++summary.states[task.at("state")];
     ++summary.tasks;
-    if (summary.reason.empty() && task.at("state") != "cancelled") summary.reason = shown(task.at("reason"));
+    if (!summary.reason.empty() || task.at("state") == "cancelled" || task.at("reason").is_null()) continue;
+    const bool needs_job =
+        task.at("attempts") != 0 && std::any_of(tasks.begin(), tasks.end(), [&](const Json& other) {
+          return shown_job(other) != shown_job(task);
+        });
+    summary.reason = (needs_job ? shown_job(task) + ": " : "") + shown(task.at("reason"));
   }
   for (const Json& environment : run.at("environments")) {
     ConfigSummary& summary = summaries[environment.at("config")];
@@ -33,16 +41,14 @@ std::map<std::string, ConfigSummary> summarise_configs(const Json& run) {
   return summaries;
 }
 
-/// The state that most needs attention, and its share if not all tasks have it.
+/// "succeeded", or "2 failed, 1 timed-out of 9".
 std::string describe_states(const ConfigSummary& summary) {
-  for (const char* state : {"env-failed", "failed", "timed-out", "bad-output", "lost", "running", "cancelled",
-                            "skipped", "queued", "succeeded"}) {
-    const auto found = summary.states.find(state);
-    if (found != summary.states.end())
-      return found->second == summary.tasks ? state
-                                            : formatted("{} {}/{}", state, found->second, summary.tasks);
+  if (summary.states.size() == 1) return summary.states.begin()->first;
+  Strings parts;
+  for (const auto& [state, count] : summary.states) {
+    if (state != "succeeded") parts.push_back(formatted("{} {}", count, state));
   }
-  return "";
+  return formatted("{} of {}", join(parts, ", "), summary.tasks);
 }
 
 std::string describe_differences(const Json& baseline, const Json& environment) {
@@ -51,8 +57,9 @@ std::string describe_differences(const Json& baseline, const Json& environment) 
   const auto after = environment.at("packages").get<StringMap>();
   Strings changed;
   Strings added;
-  if (baseline.at("python_version") != environment.at("python_version"))
-    changed.push_back("python " + shown(environment.at("python_version")));
+  const std::string python = shown(environment.at("python_version"));
+  if (baseline.at("python_version") != python)
+    changed.push_back(python.empty() ? "-python" : "python " + python);
   for (const auto& [name, version] : after) {
     if (name == "python" || value_or(before, name) == version) continue;
     (before.contains(name) ? changed : added)
@@ -60,7 +67,7 @@ std::string describe_differences(const Json& baseline, const Json& environment) 
   }
   append(changed, added);
   for (const auto& [name, version] : before) {
-    if (!after.contains(name)) changed.push_back("-" + name);
+    if (!after.contains(name) && name != "python") changed.push_back("-" + name);
   }
   return changed.empty() ? "nothing" : join_some(changed, 3);
 }
@@ -126,11 +133,11 @@ std::string describe_run(Client& client, const Json& run) {
                describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
                describe_figure(figures, config, baseline), summary.reason});
   }
-  std::string text = describe_outcome(run) + "\n\n" + table.text() + "\n";
-  if (!figures.empty() && figures.begin()->second.benchmarks > 1) {
-    text +=
-        formatted("The main figure is the geometric mean of {} benchmarks; 'sweepctl results {}' has each.\n",
-                  figures.begin()->second.benchmarks, shown(run.at("id")));
+  std::string text =
+      describe_outcome(run) + "\n\n" + table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
+  if (!figures.empty() && (figures.begin()->second.benchmarks > 1 || run.at("state") != "succeeded")) {
+    text += formatted("Main figure: geometric mean of the {} in common; see 'sweepctl results {}'.\n",
+                      count_of(figures.begin()->second.benchmarks, "benchmark"), shown(run.at("id")));
   }
   if (run.at("state") == "failed")
     text += formatted(

@@ -156,11 +156,20 @@ Async<Json> handle_env_shell(const Call& call) {
     fail(Fault::kFailure, "run {} has not resolved the config {}; see 'sweepctl status {}'", run.id,
          request.config.name, run.id);
   }
+  const bool is_at_rest = !daemon.has_work || daemon.held.starts_with("paused");
+  for (const RunRow& running :
+       is_at_rest || !request.lock ? std::vector<RunRow>() : daemon.store.runs.queue(1)) {
+    for (const EnvironmentRow& used : daemon.store.environments.list(running.id)) {
+      if (used.key == request.lock->key)
+        fail(Fault::kFailure,
+             "run {} is measuring in this environment; try after it, or after 'sweepctl pause'", running.id);
+    }
+  }
   request.variables = spec.recipe.vars;
   overlay(request.variables, {{"SWEEP_DIR", spec.recipe.sweep_dir},
                               {"SWEEP_RUN_ID", std::to_string(run.id)},
                               {"SWEEP_CONFIG", request.config.name}});
-  request.build = !daemon.has_work || daemon.held.starts_with("paused");
+  request.build = is_at_rest;
   request.is_visit = true;
   co_return Json(shell);
 }

@@ -59,6 +59,34 @@ bool has_work_to_retry(Store& store, const RunRow& run) {
   return store.tasks.count_unsuccessful(run.id) > 0;
 }
 
+/// `notices` are for this caller, now; the run's warnings are for anyone, later.
+Json view_with_notices(Daemon& daemon, RunId id, const Strings& notices) {
+  Json view = run_view(daemon, id);
+  view["notices"] = notices;
+  return view;
+}
+
+Json repeated_view(Daemon& daemon, const NewRun& asked, RunId id) {
+  const RunRow run = daemon.store.runs.get(id);
+  if (run.request_id == asked.request_id) return view_with_notices(daemon, id, {});
+  return view_with_notices(
+      daemon, id,
+      {formatted("this --key already belongs to run {}, of the sweep {}; nothing new is queued", id,
+                 run.sweep)});
+}
+
+Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecrets& secrets) {
+  Strings notices = unset_variable_warnings(spec, secrets);
+  const std::vector<TaskRow> tasks = store.tasks.list(id);
+  if (std::any_of(tasks.begin(), tasks.end(),
+                  [](const TaskRow& task) { return task.state == TaskState::kEnvFailed; })) {
+    notices.emplace_back(
+        "a retry uses the run's own copy of the sweep; if you have mended a config, use 'sweepctl run SWEEP "
+        "--only CONFIG'");
+  }
+  return notices;
+}
+
 Json pause_view(Daemon& daemon) {
   return {{"paused", daemon.store.runs.pause().has_value()}, {"held", held_view(daemon)}};
 }
@@ -75,10 +103,10 @@ Async<Json> handle_submit(const Call& call) {
   Daemon& daemon = call.daemon;
   Store& store = daemon.store;
   const NewRun run = new_run_of(call);
-  if (const auto earlier = store.runs.find_repeat(run)) co_return run_view(daemon, *earlier);
+  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(daemon, run, *earlier);
   const ReadSweepReply sweep = co_await read_sweep_as(call, run.submitter.identity, false);
   // Its twin may have arrived while the sweep was being read.
-  if (const auto earlier = store.runs.find_repeat(run)) co_return run_view(daemon, *earlier);
+  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(daemon, run, *earlier);
   daemon.admit(run.submitter.identity);
   RunSecrets secrets = select_secrets(call.request.text_map("environment"), sweep.spec.pass_env);
   secrets.passwords = sweep.passwords;
@@ -117,15 +145,14 @@ Async<Json> handle_retry(const Call& call) {
   RunSecrets secrets =
       select_secrets(is_owner ? call.request.text_map("environment") : Variables(), spec.pass_env);
   secrets.passwords = passwords.get<StringMap>();
+  const Strings notices = retry_notices(store, run.id, spec, secrets);
   store.transact([&] {
     store.runs.requeue(run.id, identity, request_id);
     store.tasks.requeue_unsuccessful(run.id);
-    for (const std::string& warning : unset_variable_warnings(spec, secrets))
-      store.runs.add_warning(run.id, warning);
     save_secrets(daemon.layout, run.id, secrets);
   });
   daemon.changed.notify();
-  co_return run_view(daemon, run.id);
+  co_return view_with_notices(daemon, run.id, notices);
 }
 
 Async<Json> handle_cancel(const Call& call) {

@@ -37,7 +37,7 @@ class OutputReader {
         problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
       }
     }
-    CollectReply reply{.problem = join_some(problems_, 2)};
+    CollectReply reply{.problem = join_some(problems_, 2), .warnings = {doubts_.begin(), doubts_.end()}};
     if (!unknown_.empty())
       reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
     if (!flagged_.empty())
@@ -58,6 +58,7 @@ class OutputReader {
     }
     if (parsed.format.empty()) return unknown_.push_back(one_line(path));
     append(flagged_, parsed.readings.flagged);
+    doubts_.merge(parsed.readings.doubts);
     if (!parsed.readings.measurements.empty() || !parsed.readings.flagged.empty())
       accounted_for_.push_back(path);
     for (Measurement& measurement : parsed.readings.measurements) {
@@ -73,6 +74,7 @@ class OutputReader {
   Strings problems_;
   Strings unknown_;
   Strings flagged_;
+  std::set<std::string> doubts_;
 };
 
 void check_environment(const CollectRequest& request, CollectReply& reply) {

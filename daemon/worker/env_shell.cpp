@@ -52,9 +52,10 @@ int run_env_shell(ShellRequest request) {
   const EnvRequest& env = request.environment;
   if (!env.lock) return run_on_terminal(request, {});
   const Cache cache(env.cache);
-  const Fd in_use = cache.lock(env.lock->key, LockMode::kShared);
+  Fd in_use = cache.lock(env.lock->key, LockMode::kShared);
   const EnvReply reply = prepare_environment(env);
   if (!reply.error.empty()) return 1;
+  in_use = cache.lock(reply.lock->key, LockMode::kShared);  // A rebuild may have another key.
   if (!reply.ready)
     fail(Fault::kFailure,
          "the environment must be built again, which would disturb the run under way; try after it, or after "

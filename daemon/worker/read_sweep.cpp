@@ -17,6 +17,11 @@ void mask_texts(Json& value, UrlPasswords& passwords) {
   for (Json& child : value) mask_texts(child, passwords);
 }
 
+void note_passwords(const YamlNode& node, UrlPasswords& passwords) {
+  passwords.mask(node.text);
+  for (const YamlNode& child : node.children) note_passwords(child, passwords);
+}
+
 /// A setup hook may be what puts a tool on PATH, so with one, a missing tool is only a warning.
 void check_tools(const RunSpec& spec, const HostFile& host, const Variables& variables,
                  const std::string& tool_path, Strings& warnings) {
@@ -71,8 +76,9 @@ StringMap find_passwords(const Recipe& recipe, const std::vector<Config>& config
     Json texts = config;
     mask_texts(texts, passwords);
   }
-  passwords.mask(decode_text(read_file_if_present(recipe.sweep_dir / "sweep.yaml").value_or("")) + "\n" +
-                 host_text);
+  passwords.mask(decode_text(read_file_if_present(recipe.sweep_dir / "sweep.yaml").value_or("")));
+  // Of the host file, only the defaults are the sweep's to know.
+  note_passwords(parse_host_file(host_text, "the host file").defaults, passwords);
   return passwords.saved();
 }
 

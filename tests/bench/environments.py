@@ -27,7 +27,19 @@ class Contest:
     def __init__(self, root, host, shared):
         self.root, self.host, self.shared = root, host, shared
         self.wheels = root / "wheels"
-        quietly(sys.executable, "-m", "pip", "download", "-d", self.wheels, *shared, "pip", "wheel", "setuptools", "asv_runner")
+        quietly(
+            sys.executable,
+            "-m",
+            "pip",
+            "download",
+            "-d",
+            self.wheels,
+            *shared,
+            "pip",
+            "wheel",
+            "setuptools",
+            "asv_runner",
+        )
         for version in SMALL:
             quietly(sys.executable, "-m", "pip", "download", "-d", self.wheels, f"six=={version}")
         self.project = Repository(root / "project")
@@ -57,7 +69,14 @@ class Contest:
 
     def asv(self, version):
         pins = dict(pin.split("==") for pin in [*self.shared, f"six=={version}"])
-        settings = {"version": 1, "project": "p", "repo": ".", "branches": ["main"], "environment_type": "virtualenv", "matrix": {"req": {name: [pin] for name, pin in pins.items()}}}
+        settings = {
+            "version": 1,
+            "project": "p",
+            "repo": ".",
+            "branches": ["main"],
+            "environment_type": "virtualenv",
+            "matrix": {"req": {name: [pin] for name, pin in pins.items()}},
+        }
         (self.project.path / "asv.conf.json").write_text(json.dumps(settings))
         return seconds(lambda: quietly("asv", "setup", cwd=self.project.path))
 
@@ -98,11 +117,19 @@ def main():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, contextlib.closing(Host(Path(folder))) as host:
         contest = Contest(Path(folder), host.start(), [options.large, "pytest==8.3.4", "pytest-benchmark==5.1.0"])
         module = options.large.split("==")[0]
-        contest.sweepd(SMALL[0], f"python -v -c 'import {module}' 2>&1 | grep '/{module}/__pycache__/__init__.*pyc matches'")
+        contest.sweepd(
+            SMALL[0], f"python -v -c 'import {module}' 2>&1 | grep '/{module}/__pycache__/__init__.*pyc matches'"
+        )
         before = contest.state_mb()
-        new, unchanged = compete({"sweepd": contest.sweepd, "uv with bytecode": contest.uv_with_bytecode, "uv without": contest.uv}, 7)
+        new, unchanged = compete(
+            {"sweepd": contest.sweepd, "uv with bytecode": contest.uv_with_bytecode, "uv without": contest.uv}, 7
+        )
         disk = (contest.state_mb() - before) / 7
-        slow = {"sweepd with pip": lambda version: contest.sweepd(version, path=SYSTEM_PATH), "asv": contest.asv, "conda loop": contest.conda_loop}
+        slow = {
+            "sweepd with pip": lambda version: contest.sweepd(version, path=SYSTEM_PATH),
+            "asv": contest.asv,
+            "conda loop": contest.conda_loop,
+        }
         for figures, more in zip((new, unchanged), compete(slow, options.slow_repeats), strict=True):
             figures.update(more)
     for name in new:

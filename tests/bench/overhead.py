@@ -18,7 +18,10 @@ IDLE_SECONDS = 60
 
 
 def status_figure(pid, name):
-    return sum(int(re.search(rf"^{name}:\s+(\d+)", task.read_text(), re.M)[1]) for task in Path(f"/proc/{pid}/task").glob("*/status"))
+    return sum(
+        int(re.search(rf"^{name}:\s+(\d+)", task.read_text(), re.M)[1])
+        for task in Path(f"/proc/{pid}/task").glob("*/status")
+    )
 
 
 def memory_mib(pid, name="VmRSS"):
@@ -28,7 +31,13 @@ def memory_mib(pid, name="VmRSS"):
 @contextlib.contextmanager
 def peers(root):
     """Yields the pids of task-spooler's server and of pueued."""
-    os.environ.update(TS_SOCKET=str(root / "ts"), TMPDIR=str(root), XDG_CONFIG_HOME=str(root), XDG_DATA_HOME=str(root), XDG_RUNTIME_DIR=str(root))
+    os.environ.update(
+        TS_SOCKET=str(root / "ts"),
+        TMPDIR=str(root),
+        XDG_CONFIG_HOME=str(root),
+        XDG_DATA_HOME=str(root),
+        XDG_RUNTIME_DIR=str(root),
+    )
     quietly("bash", "-c", "tsp 2>/dev/null")
     spooler = next(int(path.parent.name) for path in Path("/proc").glob("[0-9]*/comm") if is_our_spooler(path, root))
     with subprocess.Popen(["pueued"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as pueued:
@@ -52,7 +61,11 @@ def per_task_ms(host, count):
 
 
 def loop_ms(body, after="true"):
-    return seconds(lambda: quietly("bash", "-ec", f"for ((i = 0; i < {TASKS}; i++)); do {body}; done; {after}")) / TASKS * 1000
+    return (
+        seconds(lambda: quietly("bash", "-ec", f"for ((i = 0; i < {TASKS}; i++)); do {body}; done; {after}"))
+        / TASKS
+        * 1000
+    )
 
 
 def cost_per_task(host, targets):
@@ -63,7 +76,9 @@ def cost_per_task(host, targets):
     costs["sweepd, 10,000 tasks"] = per_task_ms(host, 10_000)
     print("ms per task:", {name: round(cost, 2) for name, cost in costs.items()})
     targets.at_most("cost per task over the bash loop's", costs["sweepd"] / costs["bash"], 4)
-    targets.at_most("cost per task at 10,000 tasks over that at 200", costs["sweepd, 10,000 tasks"] / costs["sweepd"], 1.25)
+    targets.at_most(
+        "cost per task at 10,000 tasks over that at 200", costs["sweepd, 10,000 tasks"] / costs["sweepd"], 1.25
+    )
 
 
 def idleness(host, pids, targets):
@@ -83,8 +98,14 @@ def status_time(host, targets):
     while host.sql("SELECT count(*) FROM tasks")[0][0] < 100_000:
         host.ctl("cancel", host.submit(filler))
     host.ctl("resume")
-    commands = {"sweepd": [host.binaries / "sweepctl", "--socket", host.socket, "status"], "task-spooler": ["tsp"], "pueue": ["pueue", "status"]}
-    times = medians({name: lambda c=command: seconds(lambda: quietly(*c)) * 1000 for name, command in commands.items()}, 200)
+    commands = {
+        "sweepd": [host.binaries / "sweepctl", "--socket", host.socket, "status"],
+        "task-spooler": ["tsp"],
+        "pueue": ["pueue", "status"],
+    }
+    times = medians(
+        {name: lambda c=command: seconds(lambda: quietly(*c)) * 1000 for name, command in commands.items()}, 200
+    )
     print("status, ms:", {name: round(figure, 2) for name, figure in times.items()})
     targets.at_most("status time over task-spooler's", times["sweepd"] / times["task-spooler"], 3)
 
@@ -99,7 +120,9 @@ def flood(host, targets):
             answers.append(seconds(lambda: host.ctl("status")) * 1000)
         assert client.returncode == 0
         peaks[size] = int(sweep.lines("peak")[0].split()[1]) / 1024
-    print(f"printing 1 GiB: supervisor's peak MiB {peaks}; status ms: median {statistics.median(answers):.1f}, worst {max(answers):.1f}")
+    print(
+        f"printing 1 GiB: supervisor's peak MiB {peaks}; status ms: median {statistics.median(answers):.1f}, worst {max(answers):.1f}"
+    )
     targets.at_most("supervisor's peak memory at 1 GiB over that at 1 MiB", peaks["1G"] / peaks["1M"], 1.25)
     targets.at_most("daemon's memory after 1 GiB over that before", memory_mib(host.daemon.pid) / before, 1.1)
 
@@ -107,7 +130,11 @@ def flood(host, targets):
 def main():
     targets = Targets()
     # /var/tmp, because fsync costs nothing where /tmp is in memory.
-    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, peers(Path(folder)) as pids, contextlib.closing(Host(Path(folder))) as host:
+    with (
+        tempfile.TemporaryDirectory(dir="/var/tmp") as folder,
+        peers(Path(folder)) as pids,
+        contextlib.closing(Host(Path(folder))) as host,
+    ):
         host.start()
         cost_per_task(host, targets)
         status_time(host, targets)

@@ -28,9 +28,10 @@ TEST(Verdicts, LossesAndFailuresHaveSeparateBudgets) {
 TEST(CacheWindow, SharedPartsCountOnce) {
   CacheWindow window(150);
   window.add({.key = "a", .parts = {{"torch", 100}, {"a", 10}}});
-  EXPECT_EQ(window.room(), 0);
+  EXPECT_EQ(window.room(1000), 0);
   window.add({.key = "b", .parts = {{"torch", 100}, {"b", 10}}});
-  EXPECT_EQ(window.room(), 3);
+  EXPECT_EQ(window.room(1000), 3);
+  EXPECT_EQ(window.room(25), 2);
 }
 
 }  // namespace sweepd

@@ -75,6 +75,14 @@ def test_submodules_companions_and_the_order_of_building(host, repository, folde
     assert sweep.lines() == ["source", "companion", "install", "one", "two", "two"]
 
 
+def test_a_damaged_mirror_is_fetched_again(host, repository):
+    sweep = host.sweep("[ $(cat version) = two ]", "ab", source={"repo": str(repository.path)})
+    host.run(sweep, "--only", "a")
+    [mirror] = host.state.glob("users/*/cache/downloads/git-*")
+    (mirror / "refs/tags/sweepd-checkout.lock").touch()
+    host.run(sweep, "--only", "b")
+
+
 def test_a_failed_build_fails_its_config_with_the_reason(host, repository):
     source = {"repo": str(repository.path), "build": '[ $SWEEP_CONFIG = b ] || { echo "missing header"; exit 2; }'}
     run = host.run(host.sweep(configs="ab", source=source), expect=1)

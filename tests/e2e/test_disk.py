@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from support.host import BLOCK, job, states, wait_until
-from support.packages import make_wheel
+from support.packages import Repository, make_wheel
 
 RESULT = """echo '{"benchmark": "x", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
 
@@ -42,7 +42,7 @@ def test_low_space_frees_the_cache_before_it_holds_the_queue(cramped, small_disk
         cramped.sweep(
             env={
                 "backend": "none",
-                "install": "head -c 40M /dev/zero > $TMPDIR/../../items/$(ls $TMPDIR/../../items)/big",
+                "install": f"cd {cramped.state}/users/*/cache/items/*; head -c 40M /dev/zero > big",
             }
         )
     )
@@ -54,6 +54,16 @@ def test_low_space_frees_the_cache_before_it_holds_the_queue(cramped, small_disk
     assert "limits.min_free_disk is 70 MiB" in cramped.await_hold("low disk space")
     ballast.unlink()
     cramped.wait(run)
+
+
+def test_environments_are_built_ahead_only_as_far_as_the_disk_allows(cramped, folder):
+    repository = Repository(folder / "project")
+    repository.commit({"README": ""})
+    cramped.configure(limits={"min_free_disk": "30MiB"})
+    sweep = cramped.sweep(
+        "[ -s big ]", "abcdefgh", source={"repo": str(repository.path), "build": "head -c 15M /dev/zero > big"}
+    )
+    assert states(cramped.run(sweep)) == ["succeeded"] * 8
 
 
 def test_the_sweeps_own_disk_is_checked_too(small_disk, new_host):

@@ -1,11 +1,12 @@
 import os
 import random
 import signal
+import subprocess
 import sys
 
 import pytest
 
-from support.host import BLOCK, job, states, write_files
+from support.host import BLOCK, job, states, wait_until, write_files
 from support.packages import make_wheel, project_files
 
 TRACE = '>> "$SWEEP_DIR/trace"'
@@ -77,6 +78,11 @@ def test_a_changed_local_project_is_built_again(warm_host, installer):
     assert sweep.lines() == ["one", "two"]
 
 
+def test_an_editable_project_is_compiled_before_its_first_import(warm_host, installer):
+    sweep = warm_host.sweep("ls __pycache__/pkg.*.pyc", {"a": "-e ."}, project_files("pkg", "one"), env={})
+    assert states(warm_host.run(sweep, env=installer[1])) == ["succeeded"]
+
+
 def test_refresh_decides_when_the_index_is_asked(warm_host, installer, index):
     index.add("pkg", "1")
     sweep = warm_host.sweep(
@@ -113,6 +119,33 @@ def test_install_runs_again_only_when_what_it_depends_on_changes(warm_host, uv, 
         warm_host.run(sweep, *arguments, env=uv)
         counts.append(len(sweep.lines()))
     assert counts == [1, 1, 2, 3, 4]
+
+
+def test_an_input_that_is_mended_before_a_retry_is_not_cached_as_the_broken_one(host):
+    sweep = host.sweep(
+        files={"install.sh": "false"}, env={"backend": "none", "install": "sh install.sh", "inputs": ["install.sh"]}
+    )
+    host.run(sweep, expect=1)
+    sweep.write({"install.sh": "true"})
+    host.ctl("retry", 1)
+    host.wait(1)
+    sweep.write({"install.sh": "false"})
+    assert states(host.run(sweep, expect=1)) == ["env-failed"]
+
+
+def test_a_shell_and_a_run_never_share_an_environment(host):
+    sweep = host.sweep(BLOCK, env={"backend": "none", "install": "true"})
+    host.submit(sweep)
+    sweep.await_block()
+    assert "is measuring in this environment" in host.ctl("env", "shell", 1, "default", expect=1).stderr
+    sweep.release()
+    host.wait(1)
+    shell = host.spawn("env", "shell", 1, "default", "--", "sh", "-c", "echo open; cat", stdin=subprocess.PIPE)
+    assert shell.stdout.readline() == "open\n"
+    run = host.submit(sweep)
+    wait_until(lambda: "waiting for a 'sweepctl env shell'" in host.ctl("logs", run).stdout)
+    shell.communicate()
+    host.wait(run)
 
 
 @pytest.mark.parametrize(
@@ -238,11 +271,11 @@ def test_nothing_is_built_while_a_task_runs(warm_host):
 def test_a_lock_file_as_a_config_gives_the_same_environment(warm_host, installer, index):
     index.add("pkg", "1", requires=["dep"])
     index.add("dep", "1")
-    sweep = warm_host.sweep(configs={"a": f"-i {index.url}\npkg"}, env={})
+    sweep = warm_host.sweep(configs={"a": "pkg"}, env={"pip_args": ["-i", index.url]})
     first = warm_host.run(sweep, env=installer[1])
     for name in ("pkg", "dep"):
         index.add(name, "2")
-    sweep.write({"configs/a.txt": (warm_host.root / first["published"] / "a/a.lock.txt").read_text()})
+    sweep = warm_host.sweep(configs={"a": (warm_host.root / first["published"] / "a/a.lock.txt").read_text()}, env={})
     again = warm_host.run(sweep, env=installer[1])["environments"][0]
     assert (again["key"], again["packages"]["dep"]) == (first["environments"][0]["key"], "1")
 

@@ -37,6 +37,17 @@ def test_exports_reach_what_follows(new_host):
     ]
 
 
+def test_a_changed_export_rebuilds_but_a_new_token_does_not_and_is_not_logged(host):
+    sweep = host.sweep(
+        "echo $API_TOKEN", hooks={"setup": ". ./site.sh"}, env={"backend": "none", "install": f"echo $CUDA {TRACE}"}
+    )
+    for cuda, token in [(11, "first-token"), (11, "second-token"), (12, "second-token")]:
+        sweep.write({"site.sh": f"export CUDA={cuda} API_TOKEN={token}"})
+        host.run(sweep)
+    assert sweep.lines() == ["11", "12"]
+    assert host.files_holding("-token") == []
+
+
 def test_what_setup_starts_lives_until_teardown_even_across_a_restart(host):
     alive = 'kill -0 "$(cat server)"'
     sweep = host.sweep(

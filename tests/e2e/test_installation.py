@@ -38,16 +38,28 @@ def test_units_and_man_pages_are_sound(prefix):
         assert "warning" not in output_of("man", "--warnings", "--local-file", page)
 
 
-@pytest.mark.parametrize("line, offered", [("re", "retry resume results"), ("env s", "shell"), ("run x --l", "--label")])
+@pytest.mark.parametrize(
+    "line, offered", [("re", "retry resume results"), ("env s", "shell"), ("run x --l", "--label")]
+)
 def test_bash_completes_commands_and_flags(prefix, line, offered):
     script = '. "$0"; COMP_WORDS=(sweepctl "$@"); COMP_CWORD=$#; _sweepctl; echo "${COMPREPLY[*]}"'
-    assert output_of("bash", "-c", script, prefix / "share/bash-completion/completions/sweepctl", *line.split()).strip() == offered
+    assert (
+        output_of("bash", "-c", script, prefix / "share/bash-completion/completions/sweepctl", *line.split()).strip()
+        == offered
+    )
 
 
 def test_the_debian_package_has_its_parts(folder):
     output_of("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", folder, cwd=folder)
     [package] = folder.glob("*.deb")
     listing = output_of("dpkg-deb", "--contents", package)
-    for part in ("./usr/bin/sweepctl", "./usr/libexec/sweepd/sweepd-worker", "./etc/sweepd/sweepd.yaml", "system/sweepd.service", "sysusers.d/sweepd.conf", "tmpfiles.d/sweepd.conf"):
+    for part in (
+        "./usr/bin/sweepctl",
+        "./usr/libexec/sweepd/sweepd-worker",
+        "./etc/sweepd/sweepd.yaml",
+        "system/sweepd.service",
+        "sysusers.d/sweepd.conf",
+        "tmpfiles.d/sweepd.conf",
+    ):
         assert part in listing
     assert "libsqlite3" in output_of("dpkg-deb", "--field", package, "Depends")

@@ -10,6 +10,7 @@ def test_runs_take_turns_and_a_repeated_dispatch_gives_the_same_run(host):
     first.await_block()
     waiting = host.submit(second)
     assert host.submit(first, "--key", "dispatch-1") == 1
+    assert "already belongs to run 1" in host.ctl("submit", second, "--key", "dispatch-1").stderr
     client.kill()
     client.communicate()
     host.restart()

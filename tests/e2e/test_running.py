@@ -98,6 +98,7 @@ jobs:
         {"py": 3.1, "use-gpu": False},
         {"py": 8},
     ]
+    assert "bench[py=3.10,use-gpu=false,shard=1]" in host.ctl("results", 1).stdout
     assert sweep.lines()[:3] == ["3.10 true fast 1/2", "3.10 true fast 2/2", "3.10 false  1/2"]
 
 
@@ -158,6 +159,7 @@ def test_passed_variables_reach_the_job_and_are_neither_shown_nor_kept(host):
     host.wait(1, expect=1)
     assert sweep.lines() == ["first-secret", "second-secret"]
     assert host.files_holding("-secret") == []
+    assert "TOKEN, which is not set" in host.ctl("retry", 1).stderr
 
 
 def test_odd_names_stay_text(host):

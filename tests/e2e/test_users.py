@@ -31,7 +31,7 @@ def sweep_of(host, user, *arguments, **settings):
 
 def test_commands_run_as_the_submitter_and_host_hooks_as_the_daemon(shared):
     who = "echo $(id -u) $(id -G) > /dev/stdout"
-    shared.configure(hooks={"setup": "id -u", "after_job": 'id -u; echo "$BASH_ENV$LEAK"'})
+    shared.configure(hooks={"setup": "id -u", "after_job": 'id -u; echo "$BASH_ENV$LEAK$SWEEP_OUTPUT"'})
     hooks = {"setup": f"export BASH_ENV=/dev/null; {who}", "before_job": f"export LEAK=x; {who}", "teardown": who}
     sweep = sweep_of(
         shared,
@@ -91,6 +91,15 @@ def test_a_job_reaches_neither_the_daemons_secrets_nor_another_users_environment
     shared.run(sweep, **ALICE)
     assert [line.endswith("Permission denied") for line in sweep.lines()] == [True] * len(forbidden)
     assert shared.json("env", "list", **ALICE) == []
+
+
+def test_passwords_in_the_hosts_hooks_stay_with_the_host(shared):
+    shared.configure(hooks={"setup": ": https://svc:hosts-own@example.invalid"})
+    sweep = sweep_of(shared, ALICE, "echo 'https://svc:****@example.invalid' >> trace; false")
+    shared.run(sweep, expect=1, **ALICE)
+    shared.ctl("retry", 1, **ALICE)
+    shared.wait(1, expect=1)
+    assert sweep.lines() == ["https://svc:****@example.invalid"] * 2
 
 
 def test_only_the_owner_or_root_changes_a_run(shared):

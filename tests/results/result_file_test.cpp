@@ -57,6 +57,11 @@ TEST(ResultFile, AnOddRecordAmongResultsIsNamed) {
   EXPECT_EQ(parse_result_file("r.json", R"({"traceEvents": []})").format, "");
 }
 
+TEST(ResultFile, AKeyThatWasMeantAsTheUnitIsPointedOut) {
+  EXPECT_THAT(readings_in(R"({"benchmark": "a", "value": 1, "units": "ms", "host": "x"})").doubts,
+              ElementsAre(HasSubstr("did you mean \"unit\"")));
+}
+
 TEST(ResultFile, AStarStaysInsideItsFolder) {
   EXPECT_TRUE(matches_pattern("*.json", "a.json"));
   EXPECT_FALSE(matches_pattern("*.json", "sub/a.json"));
