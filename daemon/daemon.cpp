@@ -1,5 +1,6 @@
 #include "daemon/daemon.hpp"
 
+#include <malloc.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
@@ -100,6 +101,12 @@ void Daemon::set_held(const std::string& reason) {
   }
   held = reason;
   changed.notify();
+}
+
+void Daemon::note_busyness() {
+  busyness_changed.notify();
+  // glibc would keep what the JSON of the largest run once took.
+  if (is_idle()) malloc_trim(0);
 }
 
 void start_logging() {

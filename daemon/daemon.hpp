@@ -31,6 +31,9 @@ class Daemon {
   [[nodiscard]] bool is_administrator(uid_t uid) const;
   /// Logs a reason when it changes. Empty: the queue moves.
   void set_held(const std::string& reason);
+  [[nodiscard]] bool is_idle() const { return clients.empty() && !has_work; }
+  /// Call after changing `clients` or `has_work`.
+  void note_busyness();
 
   DaemonOptions options;
   HostFile host;
@@ -49,7 +52,6 @@ class Daemon {
 
   /// The queue, a run, a hold or the host file has changed.
   Signal changed;
-  /// `clients` or `has_work` has changed.
   Signal busyness_changed;
   std::map<uid_t, int> clients;
   bool has_work = true;

@@ -95,9 +95,8 @@ Async<> obey_signals(Daemon& daemon, Loop& loop, Fd signals) {
 }
 
 Async<> exit_when_idle(Daemon& daemon, Loop& loop) {
-  const auto is_idle = [&] { return daemon.clients.empty() && !daemon.has_work; };
-  for (bool was_disturbed = true; was_disturbed || !is_idle();) {
-    const Interest quiet{.timeout = is_idle() ? std::optional(kIdleExit) : std::nullopt};
+  for (bool was_disturbed = true; was_disturbed || !daemon.is_idle();) {
+    const Interest quiet{.timeout = daemon.is_idle() ? std::optional(kIdleExit) : std::nullopt};
     was_disturbed = co_await daemon.busyness_changed.wait(quiet);
   }
   loop.stop();

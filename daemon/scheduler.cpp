@@ -19,16 +19,12 @@ void forget_old_secrets(Daemon& daemon) {
   }
 }
 
-void set_has_work(Daemon& daemon, bool has_work) {
-  daemon.has_work = has_work;
-  daemon.busyness_changed.notify();
-}
-
 Async<> take_next_turn(Daemon& daemon) {
   const std::vector<RunRow> queue = daemon.store.runs.queue(1);
   // A run that is already running may have a task under way; its gate does the chores.
   if (queue.empty() && !daemon.chores.empty()) co_return co_await run_chores(daemon);
-  set_has_work(daemon, !queue.empty());
+  daemon.has_work = !queue.empty();
+  daemon.note_busyness();
   if (!queue.empty()) co_return co_await drive_run(daemon, queue.front());
   const Interest nothing_else;
   co_await daemon.changed.wait(nothing_else);

@@ -30,9 +30,9 @@ Async<> converse(Daemon& daemon, LineStream& stream) {
   const bool is_one_too_many = ++daemon.clients[uid] > kMaxClientsPerUser;
   const Finally leave([&] {
     if (--daemon.clients[uid] == 0) daemon.clients.erase(uid);
-    daemon.busyness_changed.notify();
+    daemon.note_busyness();
   });
-  daemon.busyness_changed.notify();
+  daemon.note_busyness();
   if (is_one_too_many) {
     co_await stream.write(
         encode_error(Fault::kDenied, formatted("you have reached the limit of {} connections; close some",

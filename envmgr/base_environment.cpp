@@ -11,7 +11,8 @@ namespace {
 
 /// Returns the interpreter's version.
 std::string create_venv(Workshop& workshop, const Lock& lock, const Path& prefix) {
-  const Interpreter python = find_interpreter({.sweep_dir = "/", .env = {.python = lock.python}}, {}, "");
+  const Interpreter python =
+      find_interpreter(workshop.cache, {.sweep_dir = "/", .env = {.python = lock.python}}, {}, "");
   Command command{.argv = {python.path, "-I", "-m", "venv", prefix},
                   .variables = workshop.installer_variables(),
                   .echo = true};

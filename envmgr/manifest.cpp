@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <future>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -38,13 +40,53 @@ bool is_intact(const FileStamp& was, const struct stat& status, std::optional<st
           (!since_ns || changed_ns(status) < *since_ns));
 }
 
+struct ChangeFinder {
+  const Path& root;
+  const Manifest& manifest;
+  std::optional<std::int64_t> since_ns;
+
+  void find_added(const std::string& folder, TreeChanges& changes) const {
+    for (const std::string& name : list_folder(root / folder)) {
+      const std::string path = folder + name;
+      if (!manifest.contains(path) && is_watched(path) && !is_bytecode_cache(path))
+        changes.added.push_back(path);
+    }
+  }
+
+  [[nodiscard]] TreeChanges among(Manifest::const_iterator first, Manifest::const_iterator last) const {
+    TreeChanges changes;
+    std::string_view parent_path;
+    Fd parent = try_open_file(root, O_PATH | O_DIRECTORY);
+    for (; first != last; ++first) {
+      const auto& [path, was] = *first;
+      const std::size_t name = path.rfind('/') + 1;
+      if (std::string_view(path).substr(0, name) != parent_path) {
+        parent_path = std::string_view(path).substr(0, name);
+        parent = try_open_file(root.native() + "/" + path.substr(0, name), O_PATH | O_DIRECTORY);
+      }
+      struct stat status {};
+      const bool is_there = fstatat(parent.get(), path.c_str() + name, &status, AT_SYMLINK_NOFOLLOW) == 0;
+      const bool same_inode = is_there && was.inode == status.st_ino;
+      if (is_there && is_intact(was, status, since_ns)) {
+        // Nothing comes into a folder without stamping it, so the others need no listing.
+        if (S_ISDIR(was.mode) && was.changed_ns != changed_ns(status)) find_added(path + "/", changes);
+      } else if (!is_there || same_inode || !is_bytecode_cache(path)) {
+        changes.damaged.push_back(path);
+        if (same_inode && S_ISREG(status.st_mode)) changes.written_inodes.insert(status.st_ino);
+      }
+    }
+    return changes;
+  }
+};
+
 }  // namespace
 
 FileStamp stamp_of(const struct stat& status) {
   return {.mode = status.st_mode,
           .inode = status.st_ino,
           .size = status.st_size,
-          .modified_ns = modified_ns(status)};
+          .modified_ns = modified_ns(status),
+          .changed_ns = changed_ns(status)};
 }
 
 bool is_in_prefix(std::string_view path) { return path.substr(0, path.find('/')) == kPrefixFolder; }
@@ -88,25 +130,26 @@ std::optional<Manifest> decode_manifest(std::string_view bytes) {
 }
 
 TreeChanges find_changes(const Path& root, const Manifest& manifest, std::optional<std::int64_t> since_ns) {
-  TreeChanges changes;
-  std::vector<const FileStamp*> seen;
-  walk_tree(root, [&](const std::string& path, const struct stat& status) {
-    const auto found = manifest.find(path);
-    if (found == manifest.end()) {
-      if (is_watched(path) && !is_bytecode_cache(path)) changes.added.push_back(path);
-      return false;
-    }
-    seen.push_back(&found->second);
-    const bool same_inode = found->second.inode == status.st_ino;
-    if (is_intact(found->second, status, since_ns) || (!same_inode && is_bytecode_cache(path))) return true;
-    changes.damaged.push_back(path);
-    if (same_inode && S_ISREG(status.st_mode)) changes.written_inodes.insert(status.st_ino);
-    return true;
-  });
-  if (seen.size() == manifest.size()) return changes;
-  const std::set<const FileStamp*> present(seen.begin(), seen.end());
-  for (const auto& [path, stamp] : manifest) {
-    if (!present.contains(&stamp)) changes.damaged.push_back(path);
+  // This runs after every task, over tens of thousands of files for PyTorch.
+  constexpr std::size_t kEntriesPerThread = 1000;
+  const std::size_t threads = std::clamp<std::size_t>(
+      manifest.size() / kEntriesPerThread, 1, std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
+  const auto share = static_cast<std::ptrdiff_t>(manifest.size() / threads);
+  const ChangeFinder finder{root, manifest, since_ns};
+  std::vector<std::future<TreeChanges>> others;
+  auto first = manifest.begin();
+  while (others.size() + 1 < threads) {
+    const auto start = std::exchange(first, std::next(first, share));
+    others.push_back(
+        std::async(std::launch::async, [&finder, start, end = first] { return finder.among(start, end); }));
+  }
+  TreeChanges changes = finder.among(first, manifest.end());
+  finder.find_added("", changes);
+  for (auto& other : others) {
+    TreeChanges more = other.get();
+    append(changes.added, more.added);
+    append(changes.damaged, more.damaged);
+    changes.written_inodes.merge(more.written_inodes);
   }
   return changes;
 }

@@ -15,6 +15,7 @@ struct FileStamp {
   std::uint64_t inode = 0;
   std::int64_t size = 0;
   std::int64_t modified_ns = 0;
+  std::int64_t changed_ns = 0;  ///< Telling for a folder only: a file's moves with every new link to it.
 };
 FileStamp stamp_of(const struct stat& status);
 

@@ -33,7 +33,8 @@ Lock remembered(Workshop& workshop, const Json& question, bool is_all_pinned,
 
 Lock resolve_venv(Workshop& workshop) {
   const EnvRequest& request = workshop.request;
-  const Interpreter python = find_interpreter(request.recipe, tool_variables(request), request.tool_path);
+  const Interpreter python =
+      find_interpreter(workshop.cache, request.recipe, tool_variables(request), request.tool_path);
   return {.base_key = workshop.cache.key_for(
               {"venv", python.path, python.version, python.build, python.has_ensurepip}),
           .python = python.path};

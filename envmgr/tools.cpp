@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/json.hpp"
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
@@ -15,16 +16,29 @@ constexpr const char* kProbeScript =
     "import os, sys; print(os.path.realpath(getattr(sys, '_base_executable', sys.executable)), "
     "'%d.%d.%d' % sys.version_info[:3], os.path.dirname(os.__file__), sep='\\n')";
 
-std::optional<Interpreter> probe_interpreter(const std::optional<Path>& program, const Recipe& recipe,
-                                             const Variables& variables) {
-  if (!program || !find_program(program->filename(), program->parent_path().string())) return std::nullopt;
-  const CommandResult result = run_command({.argv = {*program, "-I", "-S", "-c", kProbeScript},
+/// The probe's lines; none if it fails. An interpreter that is the program itself is asked only once, but a
+/// shim is asked every time, since it may stand for another tomorrow.
+Strings ask_interpreter(const Cache& cache, const Path& program, const Recipe& recipe,
+                        const Variables& variables) {
+  const struct stat status = status_of(program).value();
+  const std::string memo =
+      cache.key_for({"python", program, status.st_ino, status.st_size, changed_ns(status)});
+  if (const auto known = cache.recall(memo)) return known->get<Strings>();
+  const CommandResult result = run_command({.argv = {program, "-I", "-S", "-c", kProbeScript},
                                             .variables = variables,
                                             .directory = recipe.sweep_dir,
                                             .capture = true,
                                             .timeout = kProbeTimeout});
-  const Strings lines = split(result.out, '\n');
-  const auto status = result.ok() && lines.size() == 3 ? status_of(lines[0]) : std::nullopt;
+  Strings lines = split(result.ok() ? result.out : "", '\n');
+  if (lines.size() == 3 && lines[0] == std::filesystem::canonical(program)) cache.memorise(memo, lines);
+  return lines;
+}
+
+std::optional<Interpreter> probe_interpreter(const Cache& cache, const std::optional<Path>& program,
+                                             const Recipe& recipe, const Variables& variables) {
+  if (!program || !find_program(program->filename(), program->parent_path().string())) return std::nullopt;
+  const Strings lines = ask_interpreter(cache, *program, recipe, variables);
+  const auto status = lines.size() == 3 ? status_of(lines[0]) : std::nullopt;
   if (!status) return std::nullopt;
   return Interpreter{lines[0], lines[1], formatted("{} {}", status->st_size, modified_ns(*status)),
                      is_present(Path(lines[2]) / "ensurepip")};
@@ -42,7 +56,7 @@ std::optional<Path> ask_uv_for_python(const std::string& version, const std::str
   return result.ok() ? std::optional(Path(trim(result.out))) : std::nullopt;
 }
 
-std::optional<Interpreter> find_version(const Recipe& recipe, const Variables& variables,
+std::optional<Interpreter> find_version(const Cache& cache, const Recipe& recipe, const Variables& variables,
                                         const std::string& tool_path) {
   const std::string& wanted = recipe.env.python;
   const auto fits = [&](const std::optional<Interpreter>& found) {
@@ -53,12 +67,12 @@ std::optional<Interpreter> find_version(const Recipe& recipe, const Variables& v
   // Every match is tried, because a pyenv shim exists even for a version that is not selected.
   for (const std::string& name : {"python" + minor, std::string("python3")}) {
     for (const std::string& folder : split(path, ':')) {
-      if (auto found = probe_interpreter(find_program(name, folder), recipe, variables); fits(found))
+      if (auto found = probe_interpreter(cache, find_program(name, folder), recipe, variables); fits(found))
         return found;
     }
   }
-  auto found =
-      probe_interpreter(ask_uv_for_python(wanted, path + ":" + tool_path, variables), recipe, variables);
+  auto found = probe_interpreter(cache, ask_uv_for_python(wanted, path + ":" + tool_path, variables), recipe,
+                                 variables);
   return fits(found) ? found : std::nullopt;
 }
 
@@ -68,13 +82,14 @@ Location place_or_sweep(const Location& place, const Recipe& recipe) {
 
 }  // namespace
 
-Interpreter find_interpreter(const Recipe& recipe, const Variables& variables, const std::string& tool_path) {
+Interpreter find_interpreter(const Cache& cache, const Recipe& recipe, const Variables& variables,
+                             const std::string& tool_path) {
   const std::string wanted = recipe.env.python.empty() ? "python3" : recipe.env.python;
   const auto found =
-      is_digit(wanted.front()) ? find_version(recipe, variables, tool_path)
+      is_digit(wanted.front()) ? find_version(cache, recipe, variables, tool_path)
       : wanted.starts_with('/')
-          ? probe_interpreter(Path(wanted), recipe, variables)
-          : probe_interpreter(find_program(wanted, value_or(variables, "PATH")), recipe, variables);
+          ? probe_interpreter(cache, Path(wanted), recipe, variables)
+          : probe_interpreter(cache, find_program(wanted, value_or(variables, "PATH")), recipe, variables);
   if (found) return *found;
   reject(place_or_sweep(recipe.env.python_location, recipe),
          "no working Python '{}' was found; install it, give its path as 'env.python', or let conda fetch a "
@@ -89,8 +104,8 @@ Path find_conda(const Location& needed_by, const std::string& search_path) {
   reject(needed_by, "a conda environment needs micromamba, mamba or conda, and none is on PATH; install one");
 }
 
-void require_tools(const Recipe& recipe, const std::vector<Config>& configs, const Variables& variables,
-                   const std::string& tool_path) {
+void require_tools(const Cache& cache, const Recipe& recipe, const std::vector<Config>& configs,
+                   const Variables& variables, const std::string& tool_path) {
   const std::string search_path = value_or(variables, "PATH") + ":" + tool_path;
   const auto first_with = [&](Backend backend) {
     return std::find_if(configs.begin(), configs.end(),
@@ -109,7 +124,7 @@ void require_tools(const Recipe& recipe, const std::vector<Config>& configs, con
     reject(recipe.env.installer_location, "uv is not on PATH; install it, or use 'installer: auto'");
   }
   if (!has_venv) return;
-  const Interpreter python = find_interpreter(recipe, variables, tool_path);
+  const Interpreter python = find_interpreter(cache, recipe, variables, tool_path);
   if (!python.has_ensurepip && (!has_uv || recipe.env.installer == Installer::kPip)) {
     reject(place_or_sweep(recipe.env.python_location, recipe),
            "{} cannot make a venv with pip in it; install python3-venv", python.path.string());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "envmgr/environment.hpp"
+#include "envmgr/cache.hpp"
 
 namespace sweepd {
 
@@ -12,13 +12,14 @@ struct Interpreter {
 };
 
 /// The Python that `env.python` means. Throws an input error if there is none.
-Interpreter find_interpreter(const Recipe& recipe, const Variables& variables, const std::string& tool_path);
+Interpreter find_interpreter(const Cache& cache, const Recipe& recipe, const Variables& variables,
+                             const std::string& tool_path);
 
 /// micromamba, mamba or conda, whichever is found first. Throws an input error if none is.
 Path find_conda(const Location& needed_by, const std::string& search_path);
 
 /// Throws an input error, with a remedy, if a program that these configs need is missing.
-void require_tools(const Recipe& recipe, const std::vector<Config>& configs, const Variables& variables,
-                   const std::string& tool_path);
+void require_tools(const Cache& cache, const Recipe& recipe, const std::vector<Config>& configs,
+                   const Variables& variables, const std::string& tool_path);
 
 }  // namespace sweepd

@@ -29,8 +29,9 @@ Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offlin
                                call.daemon.host.file,
                                call.daemon.host.text,
                                request.text_map("environment"),
-                               call.daemon.layout.root,
+                               call.daemon.layout.cache(user.uid),
                                offline};
+  call.daemon.admit(user);
   const WorkerCall reading{user, Operation::kReadSweep, asked, kReadTimeout};
   const Json answer = co_await call_worker(call.daemon, reading);
   auto reply = answer.get<ReadSweepReply>();
@@ -107,7 +108,7 @@ Async<Json> handle_submit(const Call& call) {
   const ReadSweepReply sweep = co_await read_sweep_as(call, run.submitter.identity, false);
   // Its twin may have arrived while the sweep was being read.
   if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(daemon, run, *earlier);
-  daemon.admit(run.submitter.identity);
+
   RunSecrets secrets = select_secrets(call.request.text_map("environment"), sweep.spec.pass_env);
   secrets.passwords = sweep.passwords;
   RunId id = 0;

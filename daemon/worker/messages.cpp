@@ -4,7 +4,7 @@
 
 namespace sweepd {
 
-SWEEPD_DEFINE_JSON(ReadSweepRequest, sweep, host_file, host_text, environment, state_dir, offline);
+SWEEPD_DEFINE_JSON(ReadSweepRequest, sweep, host_file, host_text, environment, cache, offline);
 SWEEPD_DEFINE_JSON(ReadSweepReply, spec, passwords, warnings);
 SWEEPD_DEFINE_JSON(CollectRequest, output, patterns, temp, cache, environment_key, since_ns);
 SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged);

@@ -31,7 +31,7 @@ struct ReadSweepRequest {
   Path host_file;
   std::string host_text;
   Variables environment;
-  Path state_dir;
+  Path cache;
   bool offline = false;  ///< For `check`: ask no remote repository.
 };
 SWEEPD_DECLARE_JSON(ReadSweepRequest);

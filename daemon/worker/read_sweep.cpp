@@ -23,10 +23,10 @@ void note_passwords(const YamlNode& node, UrlPasswords& passwords) {
 }
 
 /// A setup hook may be what puts a tool on PATH, so with one, a missing tool is only a warning.
-void check_tools(const RunSpec& spec, const HostFile& host, const Variables& variables,
+void check_tools(const Cache& cache, const RunSpec& spec, const HostFile& host, const Variables& variables,
                  const std::string& tool_path, Strings& warnings) {
   try {
-    require_tools(spec.recipe, spec.configs, variables, tool_path);
+    require_tools(cache, spec.recipe, spec.configs, variables, tool_path);
   } catch (const Error& error) {
     if (spec.hooks.setup.empty() && host.hooks.setup.empty()) throw;
     warnings.push_back(formatted("unless a setup hook provides it: {}", error.what()));
@@ -40,13 +40,13 @@ ReadSweepReply read_and_pin(const ReadSweepRequest& request) {
   Variables variables = secrets.installer_settings;
   for (const Variables* layer : {&secrets.base, &secrets.passed, &std::as_const(spec.recipe.vars)})
     overlay(variables, *layer);
-  check_tools(spec, host, variables, secrets.tool_path, warnings);
+  check_tools(Cache(request.cache), spec, host, variables, secrets.tool_path, warnings);
   for (Checkout& checkout : spec.recipe.checkouts) {
     if (!request.offline || !is_remote_repository(checkout.repo))
       checkout.commit = pin_commit(checkout, variables, secrets.tool_path);
   }
   spec.seed = random_number() >> 12;  // Exact in any JSON reader.
-  const auto state = status_of(request.state_dir);
+  const auto state = status_of(request.cache);
   spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;
 
   UrlPasswords passwords;

@@ -39,6 +39,8 @@ class Contest:
             "wheel",
             "setuptools",
             "asv_runner",
+            "build",
+            "pympler",
         )
         for version in SMALL:
             quietly(sys.executable, "-m", "pip", "download", "-d", self.wheels, f"six=={version}")
@@ -78,7 +80,8 @@ class Contest:
             "matrix": {"req": {name: [pin] for name, pin in pins.items()}},
         }
         (self.project.path / "asv.conf.json").write_text(json.dumps(settings))
-        return seconds(lambda: quietly("asv", "setup", cwd=self.project.path))
+        # On success, `asv setup` exits 1 with the list of its environments.
+        return seconds(lambda: quietly("bash", "-c", "asv setup 2>&1 | grep '^\\[<asv'", cwd=self.project.path))
 
     def conda_loop(self, version):
         loop = """conda create -qy -p "$0" --override-channels -c conda-forge python=$2 pip
@@ -108,11 +111,19 @@ def compete(contenders, repeats):
     ]
 
 
+def once(contest):
+    loop = contest.conda_loop(SMALL[0])  # It starts from nothing either way.
+    return [{"asv": contest.asv(SMALL[0]), "conda loop": loop} for _ in ("new", "unchanged")]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", default="numpy==2.2.6", help="the large shared package, pinned")
-    parser.add_argument("--slow-repeats", type=int, default=3, help="for asv and the conda loop")
+    parser.add_argument(
+        "--brief", action="store_true", help="for a huge package: 3 repeats; asv and conda once; no pip"
+    )
     options = parser.parse_args()
+    repeats = 3 if options.brief else 7
     targets = Targets()
     with tempfile.TemporaryDirectory(dir="/var/tmp") as folder, contextlib.closing(Host(Path(folder))) as host:
         contest = Contest(Path(folder), host.start(), [options.large, "pytest==8.3.4", "pytest-benchmark==5.1.0"])
@@ -122,15 +133,15 @@ def main():
         )
         before = contest.state_mb()
         new, unchanged = compete(
-            {"sweepd": contest.sweepd, "uv with bytecode": contest.uv_with_bytecode, "uv without": contest.uv}, 7
+            {"sweepd": contest.sweepd, "uv with bytecode": contest.uv_with_bytecode, "uv without": contest.uv}, repeats
         )
-        disk = (contest.state_mb() - before) / 7
+        disk = (contest.state_mb() - before) / repeats
         slow = {
             "sweepd with pip": lambda version: contest.sweepd(version, path=SYSTEM_PATH),
             "asv": contest.asv,
             "conda loop": contest.conda_loop,
         }
-        for figures, more in zip((new, unchanged), compete(slow, options.slow_repeats), strict=True):
+        for figures, more in zip((new, unchanged), once(contest) if options.brief else compete(slow, 3), strict=True):
             figures.update(more)
     for name in new:
         print(f"{name:18} new {new[name]:7.3f} s   unchanged {unchanged[name]:7.3f} s")

@@ -69,8 +69,7 @@ def loop_ms(body, after="true"):
 
 
 def cost_per_task(host, targets):
-    costs = medians({"sweepd": lambda: per_task_ms(host, TASKS), "bash": lambda: loop_ms("timeout 60 bash -c true")}, 7)
-    costs["bash, true as a program"] = loop_ms("timeout 60 true")
+    costs = medians({"sweepd": lambda: per_task_ms(host, TASKS), "bash": lambda: loop_ms("timeout 60 true")}, 7)
     costs["task-spooler"] = loop_ms("tsp true", "tsp -w")
     costs["pueue"] = loop_ms("pueue add true", "pueue wait")
     costs["sweepd, 10,000 tasks"] = per_task_ms(host, 10_000)
