@@ -109,21 +109,29 @@ Survey survey_tree(const Path& root) {
 }
 
 std::string encode_manifest(const Manifest& manifest) {
+  // Each path is a byte for how much it shares with the one before, and then the rest.
   std::string bytes;
+  std::string_view previous;
   for (const auto& [path, stamp] : manifest) {
-    bytes.append(path).append(1, '\0').append(reinterpret_cast<const char*>(&stamp), sizeof stamp);
+    const auto shared = std::min<std::ptrdiff_t>(
+        std::mismatch(path.begin(), path.end(), previous.begin(), previous.end()).first - path.begin(),
+        UCHAR_MAX);
+    bytes.append(1, static_cast<char>(shared)).append(path.begin() + shared, path.end()).append(1, '\0');
+    bytes.append(reinterpret_cast<const char*>(&stamp), sizeof stamp);
+    previous = path;
   }
   return bytes.append(kManifestEnd);
 }
 
 std::optional<Manifest> decode_manifest(std::string_view bytes) {
   Manifest manifest;
-  while (bytes != kManifestEnd) {
-    const std::size_t end = bytes.find('\0');
+  for (std::string path; bytes != kManifestEnd;) {
+    const std::size_t end = bytes.find('\0', 1);
     if (end == std::string_view::npos || bytes.size() - end <= sizeof(FileStamp)) return std::nullopt;
     FileStamp stamp;
     std::memcpy(&stamp, bytes.data() + end + 1, sizeof stamp);
-    manifest.emplace_hint(manifest.end(), bytes.substr(0, end), stamp);
+    path.resize(static_cast<unsigned char>(bytes.front()));
+    manifest.emplace_hint(manifest.end(), path.append(bytes.substr(1, end - 1)), stamp);
     bytes.remove_prefix(end + 1 + sizeof stamp);
   }
   return manifest;

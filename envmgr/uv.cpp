@@ -66,8 +66,30 @@ ChosenPackage chosen_in_pylock(const toml::node_view<const toml::node>& package,
   return chosen;
 }
 
+/// uv hashes every local wheel that it chooses, each time, which takes seconds for PyTorch. It does not for
+/// a link that comes with a hash, and local files are fingerprinted here anyway. So while resolving, a
+/// folder of wheels is shown to it as a page of links with a placeholder.
+Strings sources_for_resolving(PipInput& input) {
+  constexpr std::string_view kFindLinks = "--find-links ";
+  Strings lines = input.settings.source_lines(input.directory);
+  for (std::string& line : lines) {
+    const auto folder =
+        line.starts_with(kFindLinks) ? path_of_url(line.substr(kFindLinks.size())) : std::nullopt;
+    if (!folder || !is_folder(*folder) || input.needs_hashes()) continue;
+    Strings links;
+    for (const std::string& name : list_folder(*folder)) {
+      const std::string fragment = name.ends_with(".whl") ? "#sha256=" + std::string(64, '0') : "";
+      if (!is_folder(*folder / name))
+        links.push_back(formatted(R"(<a href="{}{}"></a>)", url_of_path(*folder / name), fragment));
+    }
+    line = std::string(kFindLinks) +
+           url_of_path(input.write(formatted("links-{}.html", &line - lines.data()), links));
+  }
+  return lines;
+}
+
 toml::table compile_with_uv(PipInput& input, const Path& base, const Strings& kept) {
-  Strings requirements = input.settings.source_lines(input.directory);
+  Strings requirements = sources_for_resolving(input);
   append(requirements, texts_of(input.requirements, Lines::kPackages));
   Strings constraints = texts_of(input.constraints, Lines::kPackages);
   append(constraints, kept);

@@ -49,6 +49,12 @@ def test_wheel_urls_paths_projects_and_editables(warm_host, installer, index, fo
     assert seen == "1 2 editable 3 from-source from-git"
 
 
+def test_a_folder_of_wheels_may_hold_local_versions_and_other_files(warm_host, installer, folder):
+    make_wheel(folder / "odd name", "pkg", "1.0+cpu")
+    write_files(folder, {"odd name/README": "", "odd name/old/x": ""})
+    assert run_config(warm_host, installer, "pkg==1.0", ["pkg"], pip_args=["--no-index", "-f", str(folder / "odd name")]) == "1.0+cpu"
+
+
 def test_hashes_are_checked_even_for_a_package_in_the_store(warm_host, installer, index):
     wheel = index.add("hashed", "1")
     assert (
