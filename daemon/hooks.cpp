@@ -30,8 +30,16 @@ bool is_still_in_effect(const RunContext& context, const StepRow& step, const Ph
   return is_of_this_boot(context, step) && (!record.lingering || traces.supervisor_alive || traces.settled);
 }
 
-StepRow launch_hook(const RunContext& context, StepKind kind, const Phase& phase) {
+/// Nothing if the run must stop before its setup could start.
+Async<std::optional<StepRow>> launch_hook(const RunContext& context, StepKind kind, Phase phase) {
   const bool is_setup = phase.role == Role::kSetUp;
+  if (is_setup) {
+    const bool may_start = co_await pass_gate(context, Strings());
+    if (!may_start) co_return std::nullopt;
+    phase.timeout = context.time_left();
+  } else {
+    co_await wait_for_host_lock(context);
+  }
   StepRow step = new_step(context, kind, phase.name);
   context.store.transact([&] {
     step.id = context.store.steps.add(step);
@@ -41,26 +49,19 @@ StepRow launch_hook(const RunContext& context, StepKind kind, const Phase& phase
               {.phases = {phase},
                .linger = is_setup,
                .exports_file = is_setup ? exports_file(context, kind) : Path()});
-  return step;
+  co_return step;
 }
 
 /// Returns why the hook failed; empty if it succeeded, or if the run stopped before it.
 Async<std::string> run_hook(const RunContext& context, StepKind kind, Phase phase) {
   if (phase.script.empty()) co_return "";
-  const bool is_setup = phase.role == Role::kSetUp;
   const std::vector<StepRow> earlier = context.store.steps.of_kind(context.run.id, context.run.epoch, kind);
   std::optional<StepRow> step;
   if (!earlier.empty()) step = earlier.back();
   for (int losses = 0; losses <= kMaxRerunsAfterLoss; ++losses) {
     const bool is_new = !step;
-    if (is_new && is_setup) {
-      const bool may_start = co_await pass_gate(context, Strings());
-      if (!may_start) co_return "";
-      phase.timeout = context.time_left();
-    } else if (is_new) {
-      co_await wait_for_host_lock(context);
-    }
-    if (is_new) step = launch_hook(context, kind, phase);
+    if (is_new) step = co_await launch_hook(context, kind, phase);
+    if (!step) co_return "";
     const StepEnd end = co_await await_step(context, *step);
     if (end.record && is_still_in_effect(context, *step, phase, *end.record)) {
       if (step->is_open && !end.record->lingering) {

@@ -166,7 +166,7 @@ class Mirror {
 
 std::string pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path) {
   const Path git = require_git(find_program("git", value_or(variables, "PATH") + ":" + tool_path), checkout);
-  const std::string ref = ref_of(checkout);
+  std::string ref = ref_of(checkout);
   const bool is_remote = is_remote_repository(checkout.repo);
   if (is_remote && is_hash(ref) && ref.size() >= 40) return ref;
   Command command{.variables = variables, .capture = true, .timeout = kPinTimeout};

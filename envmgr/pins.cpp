@@ -54,7 +54,7 @@ void require_pins_hold(Workshop& workshop, const Path& prefix, const StringMap& 
     fail(Fault::kFailure,
          "env.install or a build broke the pin {}{}: it left {} in place of {}; install with --no-deps, or "
          "change the config",
-         name, wish == "@" ? "==" + was : wish, now.empty() ? "nothing" : name + " " + now, was);
+         name, wish == "@" ? "==" + was : wish, now.empty() ? "nothing" : formatted("{} {}", name, now), was);
   }
 }
 

@@ -59,6 +59,22 @@ std::string full_name(const std::string& option) {
   return value_or(aliases, option, option);
 }
 
+bool takes_value(const std::string& option) {
+  return is_list_option(option) || is_idle_setting(option) ||
+         (is_translated(option) && !is_translated_switch(option));
+}
+
+/// An option's full name, and its value if that is in the same word: `--index-url=X`, `-iX`.
+std::pair<std::string, std::optional<std::string>> split_option(const std::string& word) {
+  if (!word.starts_with('-')) return {"argument", word};
+  if (word.size() > 2 && is_one_of(word.substr(0, 2), {"-i", "-f", "-r", "-c"}))
+    return {full_name(word.substr(1, 1)), word.substr(2)};
+  if (!word.starts_with("--")) return {full_name(word.substr(1)), std::nullopt};
+  const std::size_t equals = word.find('=');
+  if (equals == std::string::npos) return {full_name(word.substr(2)), std::nullopt};
+  return {full_name(word.substr(2, equals - 2)), word.substr(equals + 1)};
+}
+
 std::string option_of_key(std::string_view key) {
   return full_name(replace_all(lowercase(trim(key)), "_", "-"));
 }
@@ -132,25 +148,11 @@ void PipSettings::add_file_line(const std::string& line) { add_words(shell_split
 
 void PipSettings::add_words(const Strings& words, bool in_file) {
   for (std::size_t at = 0; at < words.size(); ++at) {
-    const std::string& word = words[at];
-    const std::size_t equals = word.find('=');
-    const bool is_long = word.starts_with("--");
-    const bool is_joined_short =
-        !is_long && word.size() > 2 && is_one_of(word.substr(0, 2), {"-i", "-f", "-r", "-c"});
-    const std::string option =
-        !word.starts_with('-')
-            ? "argument"
-            : full_name(is_long ? word.substr(2, equals - 2) : word.substr(1, is_joined_short ? 1 : 2));
-    const bool takes_value = is_list_option(option) || is_idle_setting(option) ||
-                             (is_translated(option) && !is_translated_switch(option));
-    const std::string value = is_joined_short                          ? word.substr(2)
-                              : is_long && equals != std::string::npos ? word.substr(equals + 1)
-                              : takes_value && at + 1 < words.size()   ? words[++at]
-                              : option == "argument"                   ? word
-                                                                       : "true";
+    auto [option, value] = split_option(words[at]);
+    if (!value && takes_value(option) && at + 1 < words.size()) value = words[++at];
     if (in_file && option == "index-url") values_.erase("extra-index-url");  // As pip does.
     if (is_translated(option) && !is_list_option(option)) values_.erase(option);
-    values_[option].push_back(value);
+    values_[option].push_back(value.value_or("true"));
   }
 }
 

@@ -175,18 +175,18 @@ std::optional<Cell> spelt_out_shard(const Combination& values) {
 
 std::vector<Cell> expand_matrix(const YamlNode* matrix, int shards) {
   const bool has_matrix = matrix != nullptr && !as_map(*matrix).empty();
+  const Location where = has_matrix ? matrix->location : Location();
   std::vector<Cell> cells;
   std::set<std::string> names;
   for (const Combination& values :
        has_matrix ? Expansion(*matrix, shards).run() : std::vector<Combination>(1)) {
     if (shards > 1 && find_value(values, "shard") != nullptr) {
-      reject(matrix->location, "the job has both 'shards' and a matrix key 'shard'; keep one");
+      reject(where, "the job has both 'shards' and a matrix key 'shard'; keep one");
     }
     for (int shard = 1; shard <= shards; ++shard) {
       cells.push_back(spelt_out_shard(values).value_or(Cell{values, shard, shards}));
       if (!names.insert(cell_name(cells.back())).second) {
-        reject(matrix->location, "the matrix gives '{}' twice; remove one",
-               one_line(cell_name(cells.back())));
+        reject(where, "the matrix gives '{}' twice; remove one", one_line(cell_name(cells.back())));
       }
     }
   }

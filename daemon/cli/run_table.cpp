@@ -10,7 +10,7 @@
 namespace sweepd {
 namespace {
 
-struct ConfigSummary {
+struct ConfigSummary {  // NOLINT(bugprone-exception-escape): an empty Json throws nothing.
   std::map<std::string, std::size_t> states;
   std::size_t tasks = 0;
   std::string reason;

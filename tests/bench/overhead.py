@@ -120,7 +120,8 @@ def flood(host, targets):
         assert client.returncode == 0
         peaks[size] = int(sweep.lines("peak")[0].split()[1]) / 1024
     print(
-        f"printing 1 GiB: supervisor's peak MiB {peaks}; status ms: median {statistics.median(answers):.1f}, worst {max(answers):.1f}"
+        f"printing 1 GiB: supervisor's peak MiB {peaks}; "
+        f"status ms: median {statistics.median(answers):.1f}, worst {max(answers):.1f}"
     )
     targets.at_most("supervisor's peak memory at 1 GiB over that at 1 MiB", peaks["1G"] / peaks["1M"], 1.25)
     targets.at_most("daemon's memory after 1 GiB over that before", memory_mib(host.daemon.pid) / before, 1.1)

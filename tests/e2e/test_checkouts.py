@@ -1,9 +1,7 @@
 import pytest
 
-from support.host import job
+from support.host import TRACE, job
 from support.packages import Repository
-
-TRACE = '>> "$SWEEP_DIR/trace"'
 
 
 @pytest.fixture

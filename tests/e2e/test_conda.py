@@ -3,10 +3,9 @@ import subprocess
 
 import pytest
 
-from support.host import job, states
+from support.host import TRACE, job, states
 from support.packages import make_conda_package, make_wheel
 
-TRACE = '>> "$SWEEP_DIR/trace"'
 TOOL = f'[ "$(tool | cut -d" " -f2)" = "$CONDA_PREFIX" ]; echo $(tool | cut -d" " -f1) $ACTIVATED {TRACE}'
 
 
@@ -74,7 +73,8 @@ def test_a_conda_forge_python_takes_pip_packages_with_either_installer(host, pat
     }
     variables = {**network, "PATH": path_with("uv")["PATH"].split(":")[0] + ":" + path_with("micromamba")["PATH"]}
     wheel = make_wheel(folder, "pkg", "1", requires=["setuptools"])
-    check = "import pkg, ssl, sys, sysconfig; assert sysconfig.get_config_var('prefix') == sys.prefix; print(sys.version_info[:2])"
+    check = "import pkg, ssl, sys, sysconfig; assert sysconfig.get_config_var('prefix') == sys.prefix; "
+    check += "print(sys.version_info[:2])"
     sweep = host.sweep(
         f'python -c "{check}" {TRACE}; [ "$(dirname "$(pkg)")" = "$CONDA_PREFIX/bin" ]', {"a": str(wheel)}
     )

@@ -7,10 +7,8 @@ import subprocess
 
 import pytest
 
-from support.host import BLOCK, job, states, wait_until
+from support.host import BLOCK, RESULT, job, states, wait_until
 from support.packages import Repository, make_wheel
-
-RESULT = """echo '{"benchmark": "x", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
 
 
 @pytest.fixture

@@ -6,10 +6,9 @@ import sys
 
 import pytest
 
-from support.host import BLOCK, job, states, wait_until, write_files
+from support.host import BLOCK, TRACE, job, states, wait_until, write_files
 from support.packages import make_wheel, project_files
 
-TRACE = '>> "$SWEEP_DIR/trace"'
 SHOW = f"python -c 'import pkg; print(pkg.VALUE)' {TRACE}"
 FILE = "$(python -c 'import pkg; print(pkg.__file__)')"
 
@@ -44,7 +43,13 @@ def test_packages_interpreter_and_differences_are_recorded(warm_host, uv, folder
 def test_a_package_is_compiled_once_and_linked_and_scripts_name_their_own_interpreter(
     warm_host, installer, pkg, folder
 ):
-    probe = f'cd "$VIRTUAL_ENV"; stat -c %i lib/*/*/pkg/__init__.py lib/*/*/pkg/__pycache__/*.pyc {TRACE}; [ "$(pkg)" = "$PWD/bin/python" ]; pip --version | grep -F "$PWD"; python -v -c "import pkg" 2>&1 | grep "pkg.*pyc matches"'
+    probe = f"""
+        cd "$VIRTUAL_ENV"
+        stat -c %i lib/*/*/pkg/__init__.py lib/*/*/pkg/__pycache__/*.pyc {TRACE}
+        [ "$(pkg)" = "$PWD/bin/python" ]
+        pip --version | grep -F "$PWD"
+        python -v -c "import pkg" 2>&1 | grep "pkg.*pyc matches"
+    """
     sweep = warm_host.sweep(
         probe,
         {name: f"{pkg}\n{make_wheel(folder, name, '1')}" for name in "ab"},
@@ -152,7 +157,7 @@ def test_a_shell_and_a_run_never_share_an_environment(host):
     "damage",
     [
         f"echo 'VALUE = 0' >> {FILE}",
-        f"""f={FILE}; cp -p "$f" "$TMPDIR/old"; sed 's/sweepd-/tamper-/' "$TMPDIR/old" 1<> "$f"; touch -r "$TMPDIR/old" "$f"; : > "$TMPDIR/x\"""",
+        f"""f={FILE}; cp -p "$f" old; sed s/sweepd-/tamper-/ old 1<> "$f"; touch -r old "$f\"""",
         f"""f={FILE}; echo 'VALUE = 0' >> "$f"; rm "$f\"""",
         'pip install -q --no-index "$OTHER"',
         'echo "import pkg; pkg.VALUE = 0" > "$(dirname ' + FILE + ')/../evil.pth"',
@@ -229,7 +234,8 @@ def test_the_submitters_python_setup_does_not_leak_in(warm_host, folder):
 
 
 def test_each_config_warms_only_its_own_compile_caches(host):
-    warm = 'for cache in "$TRITON_CACHE_DIR" "$TORCHINDUCTOR_CACHE_DIR" "$CUDA_CACHE_PATH"; do [ -d "$cache" ] && s=warm || s=cold; mkdir -p "$cache"; done'
+    warm = """for cache in "$TRITON_CACHE_DIR" "$TORCHINDUCTOR_CACHE_DIR" "$CUDA_CACHE_PATH"; do
+        [ -d "$cache" ] && s=warm || s=cold; mkdir -p "$cache"; done"""
     sweep = host.sweep(f"{warm}; echo $SWEEP_ROUND $s {TRACE}", "ab", repeat=2)
     for _ in range(2):
         host.run(sweep)

@@ -1,9 +1,8 @@
 import pytest
 
-from support.host import BLOCK, is_alive, states
+from support.host import BLOCK, TRACE, is_alive, states
 
 HOOKS = ("setup", "before_job", "after_job", "teardown")
-TRACE = '>> "$SWEEP_DIR/trace"'
 
 
 def tracing(owner, **extra):

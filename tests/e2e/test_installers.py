@@ -7,7 +7,8 @@ from support.packages import Repository, make_wheel, project_files, serve_index,
 
 
 def values(*modules):
-    return f"""cd /; python -c 'import {", ".join(modules)}; print({", ".join(f"{m}.VALUE" for m in modules)})' >> "$SWEEP_DIR/trace\""""
+    program = f"import {', '.join(modules)}; print({', '.join(f'{module}.VALUE' for module in modules)})"
+    return f'cd /; python -c "{program}" >> "$SWEEP_DIR/trace"'
 
 
 def run_config(host, installer, text, modules, files=None, variables=None, **env):
@@ -29,7 +30,8 @@ def test_options_includes_continuations_markers_and_windows_line_ends(warm_host,
         "lists/pins.txt": "dep==1\n",
         "lists/links/linked-1-py3-none-any.whl": make_wheel(folder, "linked", "1").read_bytes(),
     }
-    text = f"\ufeff--pre\n--trusted-host {index.address}\n-i {index.url}\nearly \\\n  >=1\nabsent ; sys_platform == 'win32'\n-r ../lists/more.txt\n"
+    text = f"\ufeff--pre\n--trusted-host {index.address}\n-i {index.url}\n"
+    text += "early \\\n  >=1\nabsent ; sys_platform == 'win32'\n-r ../lists/more.txt\n"
     assert (
         run_config(warm_host, installer, text.replace("\n", "\r\n"), ["early", "dep", "linked"], files) == "2.0rc1 1 1"
     )
@@ -52,7 +54,10 @@ def test_wheel_urls_paths_projects_and_editables(warm_host, installer, index, fo
 def test_a_folder_of_wheels_may_hold_local_versions_and_other_files(warm_host, installer, folder):
     make_wheel(folder / "odd name", "pkg", "1.0+cpu")
     write_files(folder, {"odd name/README": "", "odd name/old/x": ""})
-    assert run_config(warm_host, installer, "pkg==1.0", ["pkg"], pip_args=["--no-index", "-f", str(folder / "odd name")]) == "1.0+cpu"
+    assert (
+        run_config(warm_host, installer, "pkg==1.0", ["pkg"], pip_args=["--no-index", "-f", str(folder / "odd name")])
+        == "1.0+cpu"
+    )
 
 
 def test_hashes_are_checked_even_for_a_package_in_the_store(warm_host, installer, index):

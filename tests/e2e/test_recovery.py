@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support.host import BLOCK, is_alive, job, states, wait_until, write_files
+from support.host import BLOCK, RESULT, is_alive, job, states, wait_until, write_files
 
 COUNTED = f"echo $SWEEP_CONFIG >> trace; [ $SWEEP_CONFIG != b ] || {{ {BLOCK}; }}"
 
@@ -16,7 +16,7 @@ COUNTED = f"echo $SWEEP_CONFIG >> trace; [ $SWEEP_CONFIG != b ] || {{ {BLOCK}; }
 @pytest.mark.parametrize("ends_while_down", [False, True])
 def test_a_job_runs_once_and_keeps_its_status_across_a_restart(host, how, ends_while_down):
     sweep = host.sweep(
-        f"""{COUNTED}; echo '{{"benchmark": "x", "value": 1}}' > "$SWEEP_OUTPUT/r.json"; [ $SWEEP_CONFIG != b ] || exit 7""",
+        f"""{COUNTED}; {RESULT}; [ $SWEEP_CONFIG != b ] || exit 7""",
         "abc",
     )
     client = host.spawn("run", sweep)
@@ -60,7 +60,8 @@ def test_an_adopted_job_can_be_cancelled(host):
 @pytest.mark.parametrize("daemon_dies", [False, True])
 def test_a_lost_attempt_is_ended_and_runs_again_next(new_host, containment, daemon_dies):
     host = new_host(containment=containment).start()
-    escape = "if [ ! -e worker ]; then env -i setsid sh -c 'sleep 600 & echo $! > worker'; else ! grep -qs '^State:.[RSD]' /proc/$(cat worker)/status || exit 9; fi"
+    escape = """if [ ! -e worker ]; then env -i setsid sh -c 'sleep 600 & echo $! > worker'
+        else ! grep -qs '^State:.[RSD]' /proc/$(cat worker)/status || exit 9; fi"""
     sweep = host.sweep(
         f"[ $SWEEP_CONFIG != b ] || {escape}; {COUNTED}", "abc", hooks={"teardown": "echo down >> trace"}
     )
@@ -116,9 +117,8 @@ def test_hooks_and_builds_run_once_across_a_restart(host, stage):
 def test_random_kills_lose_no_run_and_repeat_no_task(host, request):
     dice = random.Random(request.config.getoption("--seed"))
     note = 'echo "$SWEEP_RUN_ID {}" >> trace'
-    result = """echo '{"benchmark": "x", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
     sweep = host.sweep(
-        f"{note.format('$SWEEP_CONFIG')}; {result}",
+        f"{note.format('$SWEEP_CONFIG')}; {RESULT}",
         "abc",
         env={"backend": "none", "install": "true"},
         hooks={"setup": note.format("up"), "teardown": note.format("down")},

@@ -16,7 +16,8 @@ def rows_of(host, run, benchmark):
 
 
 def test_own_format_is_stored_with_its_task_and_the_tasks_costs(host):
-    lines = '{"benchmark": "gemm", "value": 1.5, "unit": "ms"}\n{"benchmark": "gemm", "metric": "rate", "value": 9, "unit": "GB/s", "better": "higher"}'
+    lines = '{"benchmark": "gemm", "value": 1.5, "unit": "ms"}\n'
+    lines += '{"benchmark": "gemm", "metric": "rate", "value": 9, "unit": "GB/s", "better": "higher"}'
     hog = "python3 -c 'x = b\"x\" * 100_000_000'"
     host.run(
         host.sweep(

@@ -4,10 +4,7 @@ import json
 
 import pytest
 
-from support.host import BLOCK, job, states
-
-TRACE = '>> "$SWEEP_DIR/trace"'
-RESULT = """echo '{"benchmark": "b", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
+from support.host import BLOCK, RESULT, TRACE, job, states
 
 
 def test_configs_run_in_natural_order_and_clutter_is_passed_over(host):
@@ -58,7 +55,7 @@ def test_retries_are_bounded_and_only_the_last_attempt_counts(host):
     flaky = f'{RESULT}; echo x {TRACE}; [ "$(wc -l < trace)" = 3 ]'
     run = host.run(host.sweep(jobs=[job(flaky, "flaky", retries=5), job("false", "broken", retries=1)]), expect=1)
     assert [(task["state"], task["attempts"]) for task in run["tasks"]] == [("succeeded", 3), ("failed", 2)]
-    assert [row["partial"] for row in host.json("results", 1) if row["benchmark"] == "b"] == [False]
+    assert [row["partial"] for row in host.json("results", 1) if row["benchmark"] == "x"] == [False]
 
 
 def test_a_task_timeout_ends_that_task_only(host):

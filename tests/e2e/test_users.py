@@ -65,7 +65,7 @@ def test_a_link_in_the_sweep_reads_nothing_that_the_submitter_could_not(shared, 
 def test_links_in_outputs_and_results_give_no_rights(shared):
     vault = shared.root / "vault"
     (vault / "keep.json").write_text('{"benchmark": "roots-own", "value": 1}')
-    swap = 'rmdir "$SWEEP_OUTPUT" "$TMPDIR"; ln -s {0} "$SWEEP_OUTPUT"; ln -s {0} "$TMPDIR"'.format(vault)
+    swap = f'rmdir "$SWEEP_OUTPUT" "$TMPDIR"; ln -s {vault} "$SWEEP_OUTPUT"; ln -s {vault} "$TMPDIR"'
     sweep = sweep_of(
         shared, ALICE, jobs=[job(f'ln -s {shared.root}/secret.json "$SWEEP_OUTPUT"', "file"), job(swap, "folder")]
     )

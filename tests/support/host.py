@@ -19,6 +19,8 @@ SYSTEM_PATH = "/usr/bin:/bin"
 PATIENCE = 60
 # Shell that blocks until the test calls Sweep.release().
 BLOCK = 'touch "$SWEEP_DIR/blocked"; until [ -e "$SWEEP_DIR/go" ]; do sleep 0.02; done'
+TRACE = '>> "$SWEEP_DIR/trace"'
+RESULT = """echo '{"benchmark": "x", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
 
 
 def wait_until(condition, what="a condition"):

@@ -58,8 +58,7 @@ def build(folder, files):
             wheel.writestr(member, text)
     return "{name}-1.0-py3-none-any.whl"
 def build_wheel(folder, config_settings=None, metadata_directory=None):
-    flavour = (config_settings or {{}}).get("flavour")
-    return build(folder, {{"{name}.py": f"VALUE = {{flavour!r}}" if flavour else pathlib.Path("{name}.py").read_text()}})
+    return build(folder, {{"{name}.py": pathlib.Path("{name}.py").read_text()}})
 def build_editable(folder, config_settings=None, metadata_directory=None):
     return build(folder, {{"{name}.pth": os.getcwd()}})
 """
