@@ -14,17 +14,13 @@ std::string_view without_channel(std::string_view spec) {
   return trim(channel == std::string_view::npos ? spec : spec.substr(channel + 2));
 }
 
-/// With --json, the reason for a failure is on stdout.
-std::string failure_in_json(const std::string& out) {
-  const Json answer = Json::parse(out, nullptr, false);
-  if (!answer.is_object()) return out;
-  for (const Json& entry : answer.value("log_history", Json::array())) {
-    if (is_one_of(entry.value("level", ""), {"error", "critical"}))
-      return "error: " + entry.value("message", "");
-  }
-  const Json problems = answer.value("solver_problems", Json::array());
-  return problems.empty() ? "error: " + answer.value("error", answer.value("message", ""))
-                          : "error: could not solve: " + join(problems.get<Strings>(), "; ");
+/// With --json, mamba says no more than "unsupported request", so a solve that failed is asked again in
+/// words.
+std::string failure_in_words(Command command, const CommandResult& failure) {
+  std::erase(command.argv, "--json");
+  command.capture = false;
+  const CommandResult again = run_command(command);
+  return again.ok() ? failure.out + failure.messages : again.messages;
 }
 
 CommandResult run_conda(Workshop& workshop, const Strings& arguments, const Path& prefix) {
@@ -50,8 +46,7 @@ CommandResult run_conda(Workshop& workshop, const Strings& arguments, const Path
     make_directories(downloads);
     remove_tree(prefix);
     CommandResult result = run_command(command);
-    if (!result.ok() && command.capture)
-      result.messages = failure_in_json(result.out) + "\n" + result.messages;
+    if (!result.ok() && command.capture) result.messages = failure_in_words(command, result);
     return result;
   };
   return workshop.insist({tool.filename(), run, !list_folder(downloads).empty()});
