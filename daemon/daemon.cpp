@@ -36,7 +36,7 @@ StateLayout create_state_dir(const DaemonOptions& options) {
 Fd lock_state_dir(const StateLayout& layout) {
   // A child that the last daemon was just starting holds its descriptors for a moment longer.
   Fd lock;
-  for (int tries = 0; tries < 50 && !(lock = try_lock_file(layout.daemon_lock(), LockMode::kExclusive));
+  for (int tries = 0; tries < 100 && !(lock = try_lock_file(layout.daemon_lock(), LockMode::kExclusive));
        ++tries)
     usleep(10'000);
   if (!lock)

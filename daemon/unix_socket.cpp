@@ -36,6 +36,8 @@ Fd listen_on_socket(const Path& path, mode_t mode) {
   if (const auto existing = status_of(path)) {
     if (!S_ISSOCK(existing->st_mode))
       fail(Fault::kInput, "{} exists and is not a socket; choose another --socket", path.string());
+    // A child that a killed daemon was just starting keeps its socket open for a moment longer.
+    for (int tries = 0; tries < 100 && connect_to_socket(path); ++tries) usleep(10'000);
     if (connect_to_socket(path))
       fail(Fault::kInput, "another sweepd answers on {}; stop it, or choose another --socket", path.string());
     unlink(path.c_str());
