@@ -103,6 +103,10 @@ Child spawn(const Spawn& request) {
   return child;
 }
 
+int shell_status(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status) : 128 + WTERMSIG(wait_status);
+}
+
 CommandResult run_command(const Command& command) {
   const Fd input = memory_file(command.input);
   const Fd out = memory_file();
@@ -128,7 +132,7 @@ CommandResult run_command(const Command& command) {
   }
   int status = 0;
   waitpid(child.pid, &status, 0);
-  result.status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  result.status = shell_status(status);
   if (overdue) result.messages += "\nerror: no answer within " + format_duration(*command.timeout);
   lseek(out.get(), 0, SEEK_SET);
   result.out = read_up_to(out.get(), kGiB, command.argv[0]);

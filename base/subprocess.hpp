@@ -54,6 +54,9 @@ struct CommandResult {
   [[nodiscard]] bool ok() const { return status == 0; }
 };
 
+/// A status from waitpid(), as a shell reports it.
+int shell_status(int wait_status);
+
 /// Blocks, so the daemon never calls it. Does not wait for what the command leaves in the background.
 CommandResult run_command(const Command& command);
 

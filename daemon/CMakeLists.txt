@@ -6,9 +6,9 @@ add_library(sweepd_policy STATIC run_secrets.cpp verdicts.cpp worker/messages.cp
 target_link_libraries(sweepd_policy PUBLIC sweepd_db sweepd_envmgr sweepd_runners sweepd_protocol)
 
 add_executable(sweepd
-  attempts.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp loop.cpp main.cpp run_context.cpp run_driver.cpp
+  attempts.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp loop.cpp machine.cpp main.cpp run_context.cpp run_driver.cpp
   scheduler.cpp server.cpp steps.cpp stream.cpp views.cpp workers.cpp
-  commands/commands.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp)
+  commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp)
 target_link_libraries(sweepd PRIVATE sweepd_policy Boost::headers spdlog::spdlog PkgConfig::systemd)
 # GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it
 # takes coroutine frames for types in a header.
@@ -19,7 +19,7 @@ add_executable(sweepd-worker
 target_link_libraries(sweepd-worker PRIVATE sweepd_policy)
 
 add_executable(sweepctl
-  cli/client.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/main.cpp cli/output.cpp cli/queue_commands.cpp
+  cli/client.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/output.cpp cli/queue_commands.cpp
   cli/read_commands.cpp cli/run_table.cpp)
 target_link_libraries(sweepctl PRIVATE sweepd_protocol sweepd_results CLI11::CLI11)
 sweepd_start_quickly(sweepctl)

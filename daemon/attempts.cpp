@@ -1,7 +1,9 @@
 #include "daemon/attempts.hpp"
 
 #include "base/shell.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/machine.hpp"
 #include "daemon/steps.hpp"
 #include "daemon/workers.hpp"
 
@@ -133,12 +135,18 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
   add_costs(collected.measurements, task.plan.job, result);
   const bool runs_again =
-      should_run_again(task, context.spec.job(task.plan.job), result.state) && !context.must_stop();
+      should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
+      !context.must_stop();
+  if (result.state == TaskState::kDisturbed && !runs_again)
+    result.reason =
+        formatted("no valid samples in {}: {}", count_of(task.disturbed + 1, "attempt"), result.reason);
   store.transact([&] {
     context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
     for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
     store.measurements.add(step.id, collected.measurements);
     store.tasks.finish_attempt(step.id, task.id, result, runs_again);
+    if (record && !record->telemetry.empty())
+      store.machine.add_telemetry(step.id, dump_json(record->telemetry));
     store.steps.close(step.id);
     if (result.state != TaskState::kSucceeded && !runs_again && !context.spec.keep_going &&
         !context.must_stop()) {
@@ -159,12 +167,14 @@ StepRow launch_attempt(const RunContext& context, const TaskRow& task, const Rea
     context.report(with_position(context, step.title + ": started"));
   });
   const Path output = context.daemon.layout.output(context.user().uid, step.run, step.id);
-  launch_step(context, step,
-              {.phases = phases_of(context, task, ready.environment, output), .output_folder = output});
+  StepSpec spec{.phases = phases_of(context, task, ready.environment, output), .output_folder = output};
+  place_attempt(context, spec);
+  launch_step(context, step, std::move(spec));
   return step;
 }
 
 Async<bool> finish_attempt(const RunContext& context, StepRow step) {
+  const AvoidingCpus out_of_the_way(pinned_cpus(context.spec.machine, context.daemon.host.access));
   const StepEnd end = co_await await_step(context, step);
   const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
   if (!end.started) {

@@ -9,6 +9,7 @@
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "daemon/run_secrets.hpp"
 #include "runners/cgroup.hpp"
 
 namespace sweepd {
@@ -19,7 +20,9 @@ constexpr const char* kSystemHostFile = "/etc/sweepd/sweepd.yaml";
 HostFile host_file_for(const DaemonOptions& options) {
   const Path file = options.config.empty() ? kSystemHostFile : options.config;
   const bool is_optional = options.config.empty() || options.is_private;
-  return is_optional && !is_present(file) ? HostFile() : read_host_file(file);
+  HostFile host = is_optional && !is_present(file) ? HostFile() : read_host_file(file);
+  host.access.search_path = value_or(own_variables(), "PATH", kDefaultPath);
+  return host;
 }
 
 StateLayout create_state_dir(const DaemonOptions& options) {
@@ -78,7 +81,9 @@ Daemon::Daemon(DaemonOptions given)
       host_lock(layout.root),
       worker_program(own_program("sweepd-worker")),
       cgroup(writable_cgroup()),
-      hostname(read_hostname()) {}
+      hostname(read_hostname()) {
+  original_affinity();  // Noted now, before any tuning takes CPUs offline.
+}
 
 void Daemon::load_host_file() {
   host = host_file_for(options);

@@ -7,6 +7,7 @@
 #include "db/store.hpp"
 #include "runners/host_lock.hpp"
 #include "runners/launcher.hpp"
+#include "runners/machine/tuner.hpp"
 #include "sweeps/host_file.hpp"
 
 namespace sweepd {
@@ -59,6 +60,8 @@ class Daemon {
   std::string held;
   /// Steps with processes that survived SIGKILL. Their cgroups can go only once those have.
   std::vector<Path> haunted_steps;
+  /// For the current run. Absent until the host is tuned, and while it is given back during a pause.
+  std::optional<Tuning> tuning;
   /// The step that the scheduler is waiting for.
   std::optional<StepRow> current_step;
   /// Work that must wait until nothing is measured.

@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/units.hpp"
+#include "daemon/machine.hpp"
 #include "daemon/workers.hpp"
 
 namespace sweepd {
@@ -53,14 +54,18 @@ Async<std::string> sweep_disk_obstacle(const RunContext& context) {
   co_return "";
 }
 
-Async<> hold(Daemon& daemon, std::string reason, Seconds at_most) {
+}  // namespace
+
+Async<> hold_queue(Daemon& daemon, std::string reason, Seconds at_most) {
   daemon.set_held(reason);
   const Interest a_while{.timeout = at_most};
   if (daemon.chores.empty()) co_await daemon.changed.wait(a_while);
   co_await run_chores(daemon);
 }
 
-}  // namespace
+Seconds time_to_next_look(const Stopwatch& waited) {
+  return std::clamp(waited.elapsed() / 10, Seconds(0.25), Seconds(30));
+}
 
 Async<> run_chores(Daemon& daemon) {
   while (!daemon.chores.empty()) {
@@ -77,9 +82,10 @@ Async<bool> pass_gate(const RunContext& context, Strings keep) {
   co_await run_chores(daemon);
   for (bool has_freed = false; !context.must_stop();) {
     if (const auto pause = daemon.store.runs.pause()) {
+      co_await restore_host(daemon);  // Whoever paused the queue gets the host as it was.
       daemon.host_lock.release();
       ++daemon.cache_generation;
-      co_await hold(daemon, "paused: " + pause->reason, context.time_left());
+      co_await hold_queue(daemon, "paused: " + pause->reason, context.time_left());
       continue;
     }
     std::string obstacle = host_lock_obstacle(daemon);
@@ -91,15 +97,29 @@ Async<bool> pass_gate(const RunContext& context, Strings keep) {
     }
     if (obstacle.empty()) obstacle = co_await sweep_disk_obstacle(context);
     if (obstacle.empty()) co_return !context.must_stop();
-    co_await hold(daemon, obstacle, kLookAgain);
+    co_await hold_queue(daemon, obstacle, kLookAgain);
   }
   co_return false;
+}
+
+Async<bool> pass_task_gate(const RunContext& context, Strings keep) {
+  Daemon& daemon = context.daemon;
+  for (;;) {
+    const bool may_start = co_await pass_gate(context, keep);
+    if (!may_start) co_return false;
+    const Finally moving([&] { daemon.set_held(""); });
+    for (const Stopwatch waited; !daemon.store.runs.pause();) {
+      const std::string obstacle = co_await check_gpus(context);
+      if (obstacle.empty() || context.must_stop()) co_return !context.must_stop();
+      co_await hold_queue(daemon, obstacle, time_to_next_look(waited));
+    }
+  }
 }
 
 Async<> wait_for_host_lock(const RunContext& context) {
   Daemon& daemon = context.daemon;
   for (std::string obstacle; !(obstacle = host_lock_obstacle(daemon)).empty();)
-    co_await hold(daemon, obstacle, kLookAgain);
+    co_await hold_queue(daemon, obstacle, kLookAgain);
   daemon.set_held("");
 }
 
@@ -116,7 +136,7 @@ Async<> make_room(const RunContext& context, Strings keep, bool wait) {
                 format_size(before), folder.string());
   for (const Stopwatch clock; wait && clock.elapsed() < kLongestWait && !context.must_stop() &&
                               free_space(folder) <= before + before / 20 + kMiB;) {
-    co_await hold(daemon, reason, kLookAgain);
+    co_await hold_queue(daemon, reason, kLookAgain);
   }
   daemon.set_held("");
 }

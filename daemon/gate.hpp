@@ -2,6 +2,7 @@
 
 // What must hold before the scheduler starts anything: not paused, the host lock taken, room on the disk.
 
+#include "base/clock.hpp"
 #include "daemon/run_context.hpp"
 
 namespace sweepd {
@@ -10,6 +11,12 @@ namespace sweepd {
 /// but those in `keep`. False if the run must stop instead.
 Async<bool> pass_gate(const RunContext& context, Strings keep);
 
+/// The same before a task, whose GPUs must also be free.
+Async<bool> pass_task_gate(const RunContext& context, Strings keep);
+/// Waits, with the reason on show, until something changes or the time has passed.
+Async<> hold_queue(Daemon& daemon, std::string reason, Seconds at_most);
+/// For an obstacle that is costly to look at: ever longer, the longer it has stood.
+Seconds time_to_next_look(const Stopwatch& waited);
 /// For clean-up, which neither a pause nor a full disk may keep from running.
 Async<> wait_for_host_lock(const RunContext& context);
 

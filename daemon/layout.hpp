@@ -13,6 +13,8 @@ struct StateLayout {
   [[nodiscard]] Path database() const { return root / "sweepd.db"; }
   [[nodiscard]] Path daemon_lock() const { return root / "sweepd.lock"; }
 
+  /// Exists only while the host is tuned.
+  [[nodiscard]] Path tuning_journal() const { return root / "tuning.json"; }
   [[nodiscard]] Path runs() const { return root / "runs"; }
   [[nodiscard]] Path run(RunId id) const { return runs() / std::to_string(id); }
   [[nodiscard]] Path step(RunId id, StepId step) const { return run(id) / "steps" / std::to_string(step); }

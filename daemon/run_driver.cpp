@@ -5,6 +5,7 @@
 #include "daemon/attempts.hpp"
 #include "daemon/gate.hpp"
 #include "daemon/hooks.hpp"
+#include "daemon/machine.hpp"
 #include "daemon/steps.hpp"
 #include "daemon/workers.hpp"
 
@@ -70,12 +71,31 @@ Async<> run_tasks(const RunContext& context, RunEnvironments& environments) {
       continue;
     }
     const Strings keep{ready->environment.key};
-    const bool may_start = co_await pass_gate(context, keep);
+    const bool may_start = co_await pass_task_gate(context, keep);
+    if (may_start && !context.daemon.tuning) {
+      co_await tune_host(context);
+      continue;
+    }
     // While the gate was shut, anything may have happened to the cache.
     if (!may_start || environments.find(task.plan.config) == nullptr) continue;
     const StepRow step = launch_attempt(context, task, *ready);
     const bool started = co_await finish_attempt(context, step);
     if (!started) fail_unstarted(context, step);
+  }
+}
+
+Async<> take_over_host(const RunContext& context) {
+  const bool may_start = co_await pass_gate(context, Strings());
+  if (may_start) co_await tune_host(context);
+}
+
+/// A failure does not keep the run from ending. The scheduler tries again before the next.
+Async<> give_back_host(const RunContext& context) {
+  try {
+    if (is_present(context.daemon.layout.tuning_journal())) co_await wait_for_host_lock(context);
+    co_await restore_host(context.daemon);
+  } catch (const Error& error) {
+    context.warn(error.what());
   }
 }
 
@@ -135,12 +155,15 @@ Async<> drive_run(Daemon& daemon, RunRow run) {
   co_await adopt_open_steps(context, environments);
   if (has_queued_tasks(context) && !context.must_stop()) {
     co_await run_setup_hooks(context);
+    // Before the environments, so that a setting that cannot be applied costs no hours of building.
+    if (has_queued_tasks(context)) co_await take_over_host(context);
     co_await environments.resolve_all();
     co_await fit_plan_to_cache(context, environments);
     co_await run_tasks(context, environments);
   }
   if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
   context.abandon(TaskState::kSkipped, context.overdue_reason());
+  co_await give_back_host(context);
   co_await run_teardown_hooks(context);
   co_await environments.finish();
   const std::string published = co_await publish_results(context);

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "daemon/gate.hpp"
+#include "daemon/machine.hpp"
 #include "daemon/run_driver.hpp"
 #include "daemon/workers.hpp"
 
@@ -21,6 +22,9 @@ void forget_old_secrets(Daemon& daemon) {
 
 Async<> take_next_turn(Daemon& daemon) {
   const std::vector<RunRow> queue = daemon.store.runs.queue(1);
+  if (queue.empty() || queue.front().state == RunState::kQueued) co_await restore_host(daemon);
+  if (daemon.store.runs.queue(1).size() != queue.size()) co_return;
+  if (queue.empty()) daemon.set_held("");
   // A run that is already running may have a task under way; its gate does the chores.
   if (queue.empty() && !daemon.chores.empty()) co_return co_await run_chores(daemon);
   daemon.has_work = !queue.empty();

@@ -53,12 +53,12 @@ StepRow new_step(const RunContext& context, StepKind kind, const std::string& ti
           .kind = kind,
           .title = title,
           .host = context.daemon.hostname,
-          .boot_id = read_boot_id(context.daemon.host.procfs),
+          .boot_id = read_boot_id(context.daemon.host.access.procfs),
           .started_at = unix_time()};
 }
 
 bool is_of_this_boot(const RunContext& context, const StepRow& step) {
-  return step.boot_id == read_boot_id(context.daemon.host.procfs);
+  return step.boot_id == read_boot_id(context.daemon.host.access.procfs);
 }
 
 void launch_step(const RunContext& context, const StepRow& step, StepSpec spec) {

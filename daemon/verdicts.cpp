@@ -1,6 +1,7 @@
 #include "daemon/verdicts.hpp"
 
 #include "base/clock.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
@@ -10,7 +11,9 @@ std::pair<TaskState, std::string> state_and_reason(const ExitRecord& record,
   if (record.ending == Ending::kStopped) return {TaskState::kCancelled, "cancelled"};
   if (record.ending == Ending::kTimedOut) return {TaskState::kTimedOut, record.reason};
   const bool succeeded = record.ending == Ending::kSucceeded;
-  if (succeeded && output_problem.empty()) return {TaskState::kSucceeded, ""};
+  if (succeeded && output_problem.empty())
+    return {record.disturbances.empty() ? TaskState::kSucceeded : TaskState::kDisturbed,
+            join_some(record.disturbances, 3)};
   const std::string& reason = succeeded ? output_problem : record.reason;
   // The host's fault, not the job's.
   if (record.disk_full) return {TaskState::kLost, "the disk filled up: " + reason};
@@ -28,18 +31,28 @@ AttemptResult judge_attempt(const std::optional<ExitRecord>& record, const std::
             .ended_at = unix_time()};
   }
   const auto [state, reason] = state_and_reason(*record, output_problem);
-  AttemptResult result{state,           reason,          record->exit_code,  record->signal,
-                       std::nullopt,    record->max_rss, record->has_output, record->warnings,
-                       record->ended_at};
+  AttemptResult result{state,
+                       reason,
+                       record->exit_code,
+                       record->signal,
+                       std::nullopt,
+                       record->max_rss,
+                       record->has_output,
+                       record->warnings,
+                       record->ended_at,
+                       record->disturbances};
+  if (state != TaskState::kDisturbed) append(result.warnings, record->disturbances);
   if (record->wall_time) result.wall_time = record->wall_time->count();
   if (record->ending != Ending::kSucceeded && !output_problem.empty())
     result.warnings.push_back(output_problem);
   return result;
 }
 
-bool should_run_again(const TaskRow& task, const JobSpec& job, TaskState outcome) {
-  if (outcome == TaskState::kLost) return task.losses < kMaxRerunsAfterLoss;
-  return outcome != TaskState::kSucceeded && outcome != TaskState::kCancelled && task.failures < job.retries;
+bool should_run_again(const TaskRow& task, const JobSpec& job, const AttemptResult& result, int reruns) {
+  if (result.state == TaskState::kSucceeded || result.state == TaskState::kCancelled) return false;
+  if (result.state == TaskState::kLost) return task.losses < kMaxRerunsAfterLoss;
+  // Also after a failure: a stranger on the GPU may be why the job ran out of memory.
+  return result.disturbances.empty() ? task.failures < job.retries : task.disturbed < reruns;
 }
 
 RunState final_state(const RunRow& run, std::int64_t unsuccessful_tasks) {

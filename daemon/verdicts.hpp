@@ -16,7 +16,7 @@ AttemptResult judge_attempt(const std::optional<ExitRecord>& record, const std::
                             bool cancelled);
 
 /// `task` is as it was before this attempt.
-bool should_run_again(const TaskRow& task, const JobSpec& job, TaskState outcome);
+bool should_run_again(const TaskRow& task, const JobSpec& job, const AttemptResult& result, int reruns);
 
 RunState final_state(const RunRow& run, std::int64_t unsuccessful_tasks);
 

@@ -30,6 +30,7 @@ Json task_view(const StateLayout& layout, const RunRow& run, const TaskRow& task
                {"wall_time", result.wall_time},
                {"max_rss", result.wall_time ? Json(result.max_rss) : Json()},
                {"warnings", result.warnings},
+               {"disturbed_attempts", task.disturbed},
                {"environment", task.environment == 0 ? Json() : Json(task.environment)},
                {"output", has_output ? Json(layout.output(run.submitter.identity.uid, run.id, task.attempt))
                                      : Json()}});
@@ -76,6 +77,7 @@ Json run_view(Daemon& daemon, RunId id) {
                {"baseline", spec.baseline},
                {"warnings", store.runs.warnings(id, kMostWarnings)},
                {"held", has_ended(run.state) ? Json() : held_view(daemon)},
+               {"host", store.machine.fingerprint(id)},
                {"configs", Json::array()},
                {"tasks", Json::array()},
                {"environments", Json::array()}});
@@ -111,10 +113,26 @@ Json plan_view(const RunSpec& spec, const Strings& warnings) {
   return view;
 }
 
+Json attempt_view(Daemon& daemon, const RunRow& run, const TaskRow& attempt) {
+  TaskRow as_it_ended = attempt;
+  as_it_ended.state = attempt.result.state;
+  as_it_ended.reason = attempt.result.reason;
+  Json view = task_view(daemon.layout, run, as_it_ended);
+  for (const char* of_the_task : {"attempts", "disturbed_attempts"}) view.erase(of_the_task);
+  const auto stored = daemon.store.machine.telemetry(attempt.attempt);
+  view.update({{"attempt", attempt.attempt},
+               {"disturbances", attempt.result.disturbances},
+               {"samples", stored ? parse_json(*stored) : Json(Telemetry())}});
+  for (Json& series : view["samples"]["gpus"]) {
+    for (Json& sample : series) sample["reasons"] = reason_names(sample.at("reasons"));
+  }
+  return view;
+}
+
 Json measurement_view(const MeasurementRow& row) {
   Json view = row.measurement;
   view.update(planned_view({row.config, row.job, 0, row.round, row.block}, row.cell));
-  view["partial"] = row.partial;
+  view.update({{"partial", row.partial}, {"disturbed", row.disturbed}, {"attempt", row.cursor.attempt}});
   return view;
 }
 

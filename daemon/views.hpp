@@ -11,6 +11,8 @@ Json run_summary(const RunRow& run);
 Json run_view(Daemon& daemon, RunId id);
 /// What `check` prints.
 Json plan_view(const RunSpec& spec, const Strings& warnings);
+/// One attempt, with its verdict and what the monitor recorded.
+Json attempt_view(Daemon& daemon, const RunRow& run, const TaskRow& attempt);
 Json measurement_view(const MeasurementRow& row);
 /// What the daemon is doing for a run just now.
 Json progress_view(Daemon& daemon, const RunRow& run);

@@ -32,9 +32,16 @@ Async<Json> call_worker(const Daemon& daemon, WorkerCall call) {
   const Child worker = start_worker(daemon, call, answers);
   bool has_answered = false;
   const Finally end_worker([&] {
-    if (!has_answered) signal_process(worker.process, SIGKILL);
+    // It is our child and not yet reaped, so its group is still its own.
+    if (!has_answered && signal_process(worker.process, SIGKILL)) kill(-worker.pid, SIGKILL);
   });
 
+  const Interest first_answer{.readable = answers.get(), .timeout = Seconds(0.25)};
+  while (call.is_unwanted) {
+    const bool is_there = co_await wait_for(first_answer);
+    if (is_there) break;
+    if (call.is_unwanted()) fail(Fault::kFailure, "the {} worker was stopped", name);
+  }
   LineStream stream(std::move(answers));
   for (const Stopwatch clock;;) {
     const auto line = co_await stream.read_line(kLongestAnswer, call.timeout - clock.elapsed());

@@ -13,6 +13,8 @@ struct WorkerCall {
   Seconds timeout{6 * 3600};
   /// Gets what the worker sends ahead of its result.
   std::function<void(const Json& part)> on_part;
+  /// Asked a few times a second until the worker first answers. True ends it, with an error.
+  std::function<bool()> is_unwanted;
 };
 
 /// Runs one operation in a process with `user`'s rights, and throws its error: kUnreachable if it cannot

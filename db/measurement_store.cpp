@@ -1,5 +1,7 @@
 #include "db/measurement_store.hpp"
 
+#include "base/format.hpp"
+
 namespace sweepd {
 
 std::int64_t MeasurementStore::series_of(const Measurement& measurement) {
@@ -32,24 +34,27 @@ void MeasurementStore::clear_run(RunId run) {
 }
 
 std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor after, bool main_only,
-                                                   int most) {
+                                                   int most, bool all_attempts) {
+  const char* attempts = all_attempts
+                             ? "a.task_id = t.id AND a.state != 'running' AND a.id >= iif(t.id = ?2, ?6, 0)"
+                             : "a.id = t.attempt_id";
   return db_.select(
-      "SELECT t.id, position, config, job, cell_name, matrix, shard, round, block, a.state != 'succeeded', "
-      "benchmark, "
-      "metric, value, unit, better, is_main "
-      "FROM tasks t CROSS JOIN attempts a ON a.id = t.attempt_id CROSS JOIN measurements m ON m.attempt_id = "
-      "t.attempt_id "
-      "CROSS JOIN series s ON s.id = series_id "
-      "WHERE run_id = ?1 AND t.id >= ?2 AND position > iif(t.id = ?2, ?3, -1) AND is_main >= ?4 ORDER BY "
-      "t.id, position LIMIT ?5",
-      {run, after.task, after.position, main_only, most}, [](Row& row) {
+      formatted(
+          "SELECT t.id, a.id, position, config, job, cell_name, matrix, shard, round, block, "
+          "a.state != 'succeeded', disturbances != '[]', benchmark, metric, value, unit, better, is_main "
+          "FROM tasks t CROSS JOIN attempts a ON {} CROSS JOIN measurements m ON m.attempt_id = a.id "
+          "CROSS JOIN series s ON s.id = series_id WHERE run_id = ?1 AND t.id >= ?2 AND is_main >= ?4 "
+          "AND position > iif(t.id = ?2 AND ?6 IN (0, a.id), ?3, -1) ORDER BY t.id, {}position LIMIT ?5",
+          attempts, all_attempts ? "a.id, " : ""),
+      {run, after.task, after.position, main_only, most, all_attempts ? after.attempt : 0}, [](Row& row) {
         return MeasurementRow{
-            {row.integer(), row.integer()},
+            {row.integer(), row.integer(), row.integer()},
             row.text(),
             row.text(),
             {row.text(), row.text(), row.small_integer()},
             row.small_integer(),
             row.small_integer(),
+            row.boolean(),
             row.boolean(),
             {row.text(), row.text(), row.real(), row.text(), row.named<Better>(), row.boolean()}};
       });

@@ -7,6 +7,7 @@ namespace sweepd {
 
 struct MeasurementCursor {
   TaskId task = 0;
+  StepId attempt = 0;
   std::int64_t position = -1;
 };
 
@@ -18,6 +19,7 @@ struct MeasurementRow {
   int round = 1;
   int block = 1;
   bool partial = false;  ///< Its attempt did not succeed.
+  bool disturbed = false;
   Measurement measurement;
 };
 
@@ -30,8 +32,9 @@ class MeasurementStore {
   void clear(StepId attempt);
   void clear_run(RunId run);
 
-  /// From each task's latest attempt, in the order of the tasks.
-  std::vector<MeasurementRow> page(RunId run, MeasurementCursor after, bool main_only, int most);
+  /// From each task's latest attempt, or from all that have ended, in the order of the tasks.
+  std::vector<MeasurementRow> page(RunId run, MeasurementCursor after, bool main_only, int most,
+                                   bool all_attempts = false);
 
  private:
   std::int64_t series_of(const Measurement& measurement);

@@ -137,6 +137,23 @@ CREATE TABLE measurements (
   is_main INTEGER NOT NULL,
   PRIMARY KEY (attempt_id, position)
 ) WITHOUT ROWID;
+)sql",
+                                 R"sql(
+ALTER TABLE tasks ADD COLUMN disturbed INTEGER NOT NULL DEFAULT 0;  -- attempts, in this epoch
+ALTER TABLE attempts ADD COLUMN disturbances TEXT NOT NULL DEFAULT '[]';  -- JSON
+
+CREATE TABLE telemetry (
+  attempt_id INTEGER PRIMARY KEY REFERENCES attempts,
+  samples TEXT NOT NULL                   -- JSON
+);
+
+-- A run has a second one only if the host changed during it.
+CREATE TABLE fingerprints (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  facts TEXT NOT NULL                     -- JSON
+);
+CREATE INDEX fingerprints_by_run ON fingerprints (run_id);
 )sql"};
 
 int schema_version(Database& db) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "db/environment_store.hpp"
+#include "db/machine_store.hpp"
 #include "db/measurement_store.hpp"
 #include "db/run_store.hpp"
 #include "db/step_store.hpp"
@@ -23,6 +24,7 @@ class Store {
   StepStore steps{db_};
   EnvironmentStore environments{db_};
   MeasurementStore measurements{db_};
+  MachineStore machine{db_};
 };
 
 }  // namespace sweepd

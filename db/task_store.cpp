@@ -5,15 +5,16 @@
 namespace sweepd {
 namespace {
 
-std::string select_tasks(std::string_view rest) {
+std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id = t.attempt_id") {
   return formatted(
       "SELECT t.id, config, job, cell, round, block, cell_name, matrix, shard, t.state, t.reason, attempts, "
       "failures, "
-      "losses, a.id, "
+      "losses, disturbed, a.id, "
       "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
       "has_output, "
-      "ifnull(warnings, '[]'), ended_at FROM tasks t LEFT JOIN attempts a ON a.id = t.attempt_id {}",
-      rest);
+      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]') FROM tasks t LEFT JOIN attempts a ON {} "
+      "{}",
+      attempt, rest);
 }
 
 AttemptResult read_attempt_result(Row& row) {
@@ -25,7 +26,8 @@ AttemptResult read_attempt_result(Row& row) {
           static_cast<Bytes>(row.integer()),
           row.boolean(),
           parse_json(row.text()).get<Strings>(),
-          row.real()};
+          row.real(),
+          parse_json(row.text()).get<Strings>()};
 }
 
 TaskRow read_task(Row& row) {
@@ -35,6 +37,7 @@ TaskRow read_task(Row& row) {
           {row.text(), row.text(), row.small_integer()},
           row.named<TaskState>(),
           row.text(),
+          row.small_integer(),
           row.small_integer(),
           row.small_integer(),
           row.small_integer(),
@@ -75,6 +78,13 @@ std::vector<TaskRow> TaskStore::list(RunId run) {
   return db_.select(select_tasks("WHERE run_id = ? ORDER BY t.id"), {run}, read_task);
 }
 
+std::vector<TaskRow> TaskStore::attempts(RunId run, StepId after, int most) {
+  return db_.select(select_tasks("WHERE a.id IN (SELECT id FROM steps WHERE run_id = ? AND id > ? AND kind = "
+                                 "'attempt' AND NOT is_open ORDER BY id LIMIT ?) ORDER BY a.id",
+                                 "a.task_id = t.id"),
+                    {run, after, most}, read_task);
+}
+
 std::optional<TaskRow> TaskStore::next(RunId run) {
   return db_.select_one(select_tasks("WHERE t.id = (SELECT min(id) FROM tasks INDEXED BY tasks_in_queue "
                                      "WHERE run_id = ? AND state = 'queued')"),
@@ -109,7 +119,8 @@ void TaskStore::end_queued(RunId run, const std::optional<std::string>& config, 
 
 void TaskStore::requeue_unsuccessful(RunId run) {
   db_.execute(
-      "UPDATE tasks SET state = 'queued', reason = '', failures = 0, losses = 0 WHERE run_id = ? AND state "
+      "UPDATE tasks SET state = 'queued', reason = '', failures = 0, losses = 0, disturbed = 0 WHERE run_id "
+      "= ? AND state "
       "!= 'succeeded'",
       {run});
 }
@@ -142,18 +153,20 @@ void TaskStore::withdraw_attempt(StepId step, TaskId task) {
 
 void TaskStore::finish_attempt(StepId step, TaskId task, const AttemptResult& result, bool run_again) {
   const bool is_loss = result.state == TaskState::kLost;
+  const bool is_disturbed = !is_loss && !result.disturbances.empty();
   db_.transact([&] {
     db_.execute(
         "UPDATE attempts SET state = ?, reason = ?, exit_code = ?, signal = ?, wall_time = ?, max_rss = ?, "
         "has_output = ?, "
-        "warnings = ?, ended_at = ? WHERE id = ?",
+        "warnings = ?, ended_at = ?, disturbances = ? WHERE id = ?",
         {result.state, result.reason, result.exit_code, result.signal, result.wall_time, result.max_rss,
-         result.has_output, dump_json(result.warnings), result.ended_at, step});
+         result.has_output, dump_json(result.warnings), result.ended_at, dump_json(result.disturbances),
+         step});
     db_.execute(
         "UPDATE tasks SET state = ?, reason = ?, attempt_id = ?, failures = failures + ?, losses = losses + "
-        "? WHERE id = ?",
+        "?, disturbed = disturbed + ? WHERE id = ?",
         {run_again ? TaskState::kQueued : result.state, result.reason, step,
-         !is_loss && result.state != TaskState::kSucceeded, is_loss, task});
+         !is_loss && !is_disturbed && result.state != TaskState::kSucceeded, is_loss, is_disturbed, task});
   });
 }
 

@@ -17,6 +17,7 @@ struct AttemptResult {
   bool has_output = false;
   Strings warnings;
   double ended_at = 0;
+  Strings disturbances;
 };
 
 struct StoredCell {
@@ -35,6 +36,7 @@ struct TaskRow {
   int attempts = 0;
   int failures = 0;
   int losses = 0;
+  int disturbed = 0;
   // Of the latest attempt that has ended; 0 if there is none.
   StepId attempt = 0;
   std::int64_t environment = 0;
@@ -57,6 +59,8 @@ class TaskStore {
 
   std::vector<TaskRow> list(RunId run);
   std::optional<TaskRow> next(RunId run);
+  /// A row for each attempt that has ended, also those that a later one replaced, in their order.
+  std::vector<TaskRow> attempts(RunId run, StepId after, int most);
   /// Configs that have tasks queued, in the order in which they are needed.
   Strings upcoming_configs(RunId run);
   std::int64_t count_unsuccessful(RunId run);

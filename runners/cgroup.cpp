@@ -26,6 +26,11 @@ void kill_cgroup(const Path& cgroup) {
   if (const Fd file = try_open_file(cgroup / "cgroup.kill", O_WRONLY)) try_write_all(file.get(), "1");
 }
 
+Seconds cgroup_cpu_time(const Path& cgroup) {
+  const Strings words = split_words(read_file_if_present(cgroup / "cpu.stat").value_or(""));
+  return Seconds(words.size() > 1 && words[0] == "usage_usec" ? parse_number(words[1]).value_or(0) / 1e6 : 0);
+}
+
 bool remove_cgroup(const Path& cgroup) {
   if (rmdir(cgroup.c_str()) == 0 || errno == ENOENT) return true;
   for (const std::string& name : list_folder(cgroup)) {

@@ -10,6 +10,8 @@ std::optional<Path> writable_cgroup();
 /// SIGKILL to everything in it, at once. Does nothing before Linux 5.14.
 void kill_cgroup(const Path& cgroup);
 
+/// Zero if it cannot be read.
+Seconds cgroup_cpu_time(const Path& cgroup);
 /// Also removes the cgroups below it. False while a process is in one.
 bool remove_cgroup(const Path& cgroup);
 

@@ -39,14 +39,18 @@ std::optional<ProcessInfo> inspect_process(pid_t pid) {
   const std::size_t name_end = stat.rfind(')');
   if (name_end == std::string::npos) return std::nullopt;
   const Strings fields = split_words(std::string_view(stat).substr(name_end + 1));
-  enum Field { kState = 0, kParent = 1, kThreads = 17, kStartTime = 19 };
+  enum Field { kState = 0, kParent = 1, kFirstCpuTime = 11, kThreads = 17, kStartTime = 19 };
   if (fields.size() <= kStartTime) return std::nullopt;
+  double ticks = 0;
+  for (std::size_t field = kFirstCpuTime; field < kFirstCpuTime + 4; ++field)
+    ticks += parse_number(fields[field]).value_or(0);
   return ProcessInfo{
       .id = {pid, static_cast<std::uint64_t>(parse_integer(fields[kStartTime]).value_or(0)),
              one_line(stat.substr(name_start, name_end - name_start))},
       .parent = static_cast<pid_t>(parse_integer(fields[kParent]).value_or(0)),
       // A process whose first thread has exited shows as a zombie while its others run.
       .is_dead = is_one_of(fields[kState], {"Z", "X"}) && is_one_of(fields[kThreads], {"0", "1"}),
+      .cpu_time = Seconds(ticks / static_cast<double>(sysconf(_SC_CLK_TCK))),
   };
 }
 
@@ -87,6 +91,11 @@ void mark_this_process(std::uint64_t mark) {
   setrlimit(RLIMIT_LOCKS, &limit);
 }
 
+bool has_any_mark(pid_t pid, const std::vector<std::uint64_t>& marks) {
+  return pid > 0 &&
+         std::any_of(marks.begin(), marks.end(), [&](std::uint64_t mark) { return has_mark(pid, mark); });
+}
+
 std::vector<ProcessId> kill_marked_processes(std::uint64_t mark) {
   std::vector<ProcessId> found;
   for (const pid_t pid : all_pids()) {
@@ -109,6 +118,11 @@ std::string describe_processes(const std::vector<ProcessId>& processes) {
   for (const ProcessId& process : processes)
     names.push_back(formatted("{} (pid {})", process.name, process.pid));
   return join_some(names, 5);
+}
+
+pid_t newest_pid() {
+  const Strings load = split_words(read_file_if_present("/proc/loadavg").value_or(""));
+  return static_cast<pid_t>(load.empty() ? 0 : parse_integer(load.back()).value_or(0));
 }
 
 std::string read_boot_id(const Path& procfs) {

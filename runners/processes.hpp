@@ -8,6 +8,7 @@ struct ProcessInfo {
   ProcessId id;
   pid_t parent = 0;
   bool is_dead = false;  ///< Only waits to be reaped.
+  Seconds cpu_time{0};   ///< With that of the children it has reaped.
 };
 
 std::optional<ProcessInfo> inspect_process(pid_t pid);
@@ -23,12 +24,15 @@ bool signal_exactly(const ProcessId& id, int signal);
 /// setsid and `env -i`, so it finds a job's processes when there is neither a cgroup nor a supervisor.
 std::uint64_t new_process_mark();
 void mark_this_process(std::uint64_t mark);
+bool has_any_mark(pid_t pid, const std::vector<std::uint64_t>& marks);
 /// Sends SIGKILL to each process with the mark, and returns them.
 std::vector<ProcessId> kill_marked_processes(std::uint64_t mark);
 
 /// "python (pid 12), sleep (pid 13)"
 std::string describe_processes(const std::vector<ProcessId>& processes);
 
+/// The pid that the kernel gave out last.
+pid_t newest_pid();
 std::string read_boot_id(const Path& procfs = "/proc");
 /// How many processes the kernel has killed for memory since boot.
 std::int64_t count_memory_kills();

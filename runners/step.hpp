@@ -5,6 +5,8 @@
 
 #include "base/identity.hpp"
 #include "base/names.hpp"
+#include "runners/machine/placement.hpp"
+#include "runners/machine/telemetry.hpp"
 
 namespace sweepd {
 
@@ -58,6 +60,9 @@ struct StepSpec {
   // Made empty, with the submitter's rights.
   Path output_folder;
   Path temp_folder;
+  // For the job phase.
+  Placement placement;
+  WatchSpec watch;
 };
 SWEEPD_DECLARE_JSON(StepSpec);
 
@@ -99,6 +104,8 @@ struct ExitRecord {
   bool has_temp_files = false;
   bool disk_full = false;
   bool lingering = false;
+  Strings disturbances;
+  Telemetry telemetry;
 };
 SWEEPD_DECLARE_JSON(ExitRecord);
 
@@ -108,6 +115,7 @@ struct StepTraces {
   bool started = false;
   bool settled = false;
   std::optional<ExitRecord> record;
+  std::uint64_t mark = 0;  ///< Of a lingering step's processes.
 };
 
 enum class Recovery { kCollect, kAdopt, kLaunchAgain, kMarkLost };

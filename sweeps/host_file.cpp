@@ -16,7 +16,7 @@ Bytes as_log_limit(const YamlNode& node) {
 }
 
 /// Defaults may be partial, such as a `source` without its `repo`; each sweep completes them.
-void check_defaults(YamlNode defaults) {
+RunSpec parse_defaults(YamlNode defaults) {
   const YamlNode placeholder{.kind = YamlNode::Kind::kScalar, .text = ".", .key = "repo"};
   YamlNode* source = defaults.find("source");
   if (source != nullptr && source->is_map() && source->find("repo") == nullptr)
@@ -24,7 +24,7 @@ void check_defaults(YamlNode defaults) {
   if (source == nullptr && defaults.is_map()) {
     defaults.children.push_back({.kind = YamlNode::Kind::kMap, .key = "source", .children = {placeholder}});
   }
-  parse_sweep_settings(defaults);
+  return parse_sweep_settings(defaults);
 }
 
 }  // namespace
@@ -32,27 +32,34 @@ void check_defaults(YamlNode defaults) {
 HostFile parse_host_file(const std::string& text, const Path& file) {
   const YamlNode root = parse_yaml(text, file);
   const Fields fields(
-      root, {"sweep_root", "defaults", "hooks", "limits", "paths", "containment", "retention"}, {"uploads"});
+      root, {"sweep_root", "defaults", "hooks", "limits", "paths", "tuning", "containment", "retention"},
+      {"uploads"});
   const auto as_path = [&](const YamlNode& node) { return resolve_path(file.parent_path(), as_text(node)); };
   HostFile host{.file = file, .text = text};
   fields.read("sweep_root", host.sweep_root, as_path);
   fields.read("hooks", host.hooks, parse_hooks);
   fields.read("containment", host.containment, as_enum<Containment>);
+  fields.read("tuning", host.tuning, parse_tuning_policy);
   if (const YamlNode* defaults = fields.find("defaults")) {
-    check_defaults(*defaults);
+    host.tuning.defaults = parse_defaults(*defaults).machine;
     host.defaults = *defaults;
     host.defaults.key.clear();
   }
   if (const YamlNode* node = fields.find("limits")) {
-    const Fields limits(*node, {"min_free_disk", "env_cache", "log"});
+    const Fields limits(*node, {"min_free_disk", "env_cache", "log", "nvidia_smi"});
+    limits.read("nvidia_smi", host.access.nvidia_smi_timeout, as_positive_duration);
     limits.read("min_free_disk", host.min_free_disk, as_size);
     limits.read("env_cache", host.env_cache, as_size);
     limits.read("log", host.log_limit, as_log_limit);
   }
   if (const YamlNode* node = fields.find("paths")) {
-    const Fields paths(*node, {"lock", "procfs"}, {"sysfs", "nvidia_smi"});
+    const Fields paths(*node, {"lock", "sysfs", "procfs", "nvidia_smi"});
     paths.read("lock", host.lock, as_path);
-    paths.read("procfs", host.procfs, as_path);
+    paths.read("sysfs", host.access.sysfs, as_path);
+    paths.read("procfs", host.access.procfs, as_path);
+    paths.read("nvidia_smi", host.access.nvidia_smi, [&](const YamlNode& name) {
+      return contains(name.text, "/") ? as_path(name).string() : as_text(name);
+    });
   }
   if (const YamlNode* node = fields.find("retention")) {
     const Fields retention(*node, {"older_than", "keep_last"});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sweeps/machine_section.hpp"
 #include "sweeps/spec.hpp"
 #include "sweeps/yaml.hpp"
 
@@ -19,7 +20,8 @@ struct HostFile {
   Bytes env_cache = 100 * kGiB;
   Bytes log_limit = 64 * kMiB;
   Path lock = "/run/lock/sweepd.lock";
-  Path procfs = "/proc";
+  HostAccess access;
+  TuningPolicy tuning;
   Containment containment = Containment::kAuto;
   Seconds retention_age{30 * 86400};
   int retention_runs = 10;

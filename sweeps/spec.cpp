@@ -22,7 +22,7 @@ SWEEPD_DEFINE_JSON(Hooks, setup, before_job, after_job, teardown);
 SWEEPD_DEFINE_JSON(MatrixValue, key, text, json);
 SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results);
-SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, jobs, repeat, order,
+SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, jobs, repeat, order,
                    keep_going, timeout, baseline, publish, seed, is_on_state_disk);
 
 std::string cell_name(const Cell& cell) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/machine.hpp"
 #include "base/recipe.hpp"
 
 namespace sweepd {
@@ -57,6 +58,7 @@ struct RunSpec {
   std::vector<Config> configs;
   Strings pass_env;
   Hooks hooks;
+  MachineSpec machine;
   std::vector<JobSpec> jobs;
   int repeat = 1;
   Order order = Order::kInterleaved;

@@ -20,11 +20,12 @@ enum class TaskState {
   kEnvFailed,
   kBadOutput,
   kLost,
-  kSkipped
+  kSkipped,
+  kDisturbed
 };
 constexpr auto names_of(TaskState /*tag*/) {
-  return std::array{"queued",    "running",    "succeeded",  "failed", "cancelled",
-                    "timed-out", "env-failed", "bad-output", "lost",   "skipped"};
+  return std::array{"queued",     "running",    "succeeded", "failed",  "cancelled", "timed-out",
+                    "env-failed", "bad-output", "lost",      "skipped", "disturbed"};
 }
 
 }  // namespace sweepd

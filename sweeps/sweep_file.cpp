@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "sweeps/fields.hpp"
 #include "sweeps/limits.hpp"
+#include "sweeps/machine_section.hpp"
 #include "sweeps/matrix.hpp"
 
 namespace sweepd {
@@ -163,9 +164,9 @@ Hooks parse_hooks(const YamlNode& node) {
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
   const Fields fields(root,
-                      {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "jobs",
-                       "repeat", "order", "keep_going", "timeout", "baseline", "publish", "executor"},
-                      {"machine", "compare", "score", "upload"});
+                      {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "machine",
+                       "jobs", "repeat", "order", "keep_going", "timeout", "baseline", "publish", "executor"},
+                      {"compare", "score", "upload"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -173,6 +174,7 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("vars", spec.recipe.vars, parse_vars);
   fields.read("pass_env", spec.pass_env, parse_pass_env);
   fields.read("hooks", spec.hooks, parse_hooks);
+  fields.read("machine", spec.machine, parse_machine);
   fields.read("jobs", spec.jobs, parse_jobs);
   fields.read("repeat", spec.repeat, parse_repeat);
   fields.read("order", spec.order, as_enum<Order>);

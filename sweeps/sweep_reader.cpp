@@ -118,6 +118,9 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
            "there are no jobs to run; add 'jobs: [{{name: bench, run: COMMAND}}]' here, or under 'defaults' "
            "in the host file");
   }
+  if (spec.machine.gpus.empty() && (spec.machine.gpu_clocks.any() || spec.machine.gpu_persistence)) {
+    reject(settings.find("machine")->location, "only chosen GPUs are tuned; say which, as in 'gpus: [0]'");
+  }
   spec.sweep = folder.filename();
   spec.sweep_file = text;
   spec.recipe.sweep_dir = folder;

@@ -15,15 +15,15 @@ _sweepctl() {
       check | run | submit) words="--set --var --only --label --key" ;;
       list) words="--limit --all" ;;
       logs) words="--follow --config --job" ;;
-      results) words="--csv --all" ;;
+      results) words="--csv --all --all-attempts" ;;
       gc) words="--older-than --keep-last --measurements --cache --dry-run" ;;
     esac
     words+=" --json --socket --help"
   else
     case $command in
-      "") words="init check run submit wait cancel retry pause resume status list logs results env gc backup" ;;
+      "") words="init check run submit wait cancel retry pause resume status list logs results monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
-      wait | cancel | retry | status | logs | results | "env shell") words=last ;;
+      wait | cancel | retry | status | logs | results | monitor | host | "env shell") words=last ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

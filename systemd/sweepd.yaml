@@ -22,6 +22,12 @@
 #  env_cache: 100GiB    # for each user
 #  log: 64MiB           # for each attempt, hook and build
 
+## What a sweep's `machine:` may set, beyond the defaults above. Without this, anything.
+#tuning:
+#  allow: [cpus, gpus, gpu_clocks]
+#  cpus: 24-47
+#  gpus: [0, 1]
+
 ## What `sweepctl gc` removes: the logs and outputs of runs that are both this old and not among the newest.
 #retention:
 #  older_than: 30d
@@ -29,6 +35,7 @@
 
 #paths:
 #  lock: /run/lock/sweepd.lock  # daemons that share it never measure at once
+#  nvidia_smi: nvidia-smi
 
 ## auto uses a cgroup where one is writable; subreaper never does.
 #containment: auto

@@ -6,7 +6,7 @@ if(SWEEPD_TESTS)
     db/store_test.cpp
     envmgr/cache_test.cpp envmgr/pip_test.cpp
     results/result_file_test.cpp
-    runners/step_test.cpp
+    runners/machine_test.cpp runners/step_test.cpp
     sweeps/plan_test.cpp sweeps/sweep_file_test.cpp)
   target_link_libraries(unit_tests PRIVATE sweepd_policy GTest::gmock_main)
   # Optimising the assertions takes far longer than running them.

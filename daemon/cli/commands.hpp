@@ -10,6 +10,7 @@ struct Arguments {
   bool json = false;
   std::string path;  ///< A sweep, or the file or folder to write.
   std::string run;
+  std::string second_run;
   std::optional<std::string> label;
   std::string key;
   Strings settings;
@@ -20,6 +21,7 @@ struct Arguments {
   bool follow = false;
   bool csv = false;
   bool all = false;
+  bool all_attempts = false;
   std::optional<std::int64_t> limit;
   std::optional<std::string> older_than;
   std::optional<std::int64_t> keep_last;
@@ -48,6 +50,9 @@ int command_list(const Arguments& arguments);
 int command_logs(const Arguments& arguments);
 int command_results(const Arguments& arguments);
 
+int command_doctor(const Arguments& arguments);
+int command_host(const Arguments& arguments);
+int command_monitor(const Arguments& arguments);
 int command_gc(const Arguments& arguments);
 int command_backup(const Arguments& arguments);
 int command_env_list(const Arguments& arguments);

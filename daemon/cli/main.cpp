@@ -141,9 +141,19 @@ class CommandLine {
     results.add_flag("--csv", arguments_.csv, "As CSV, with every metric");
     results.add_flag("--all", arguments_.all,
                      "Every metric in the table, not just each benchmark's main one");
+    results.add_flag("--all-attempts", arguments_.all_attempts,
+                     "Also from attempts that were run again, such as disturbed ones");
+    add_run_command(app_, "monitor", command_monitor, "Show what the machine did during each attempt",
+                    "monitor last");
+    add_run_command(app_, "host", command_host, "Show a run's host fingerprint, or how two runs' differ",
+                    "host 6 7")
+        .add_option("OTHER", arguments_.second_run, "A second run")
+        ->type_name("");
   }
 
   void add_host_commands() {
+    add(app_, "doctor", command_doctor, "Check that this host is fit for benchmarks, and say how to mend it",
+        "doctor");
     CLI::App& env = *app_.add_subcommand("env", "Look at cached environments");
     env.footer("Example:\n  sweepctl env list");
     add_common_options(env);

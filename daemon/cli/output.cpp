@@ -64,6 +64,13 @@ std::optional<std::size_t> terminal_columns(int fd) {
                                                                : std::nullopt;
 }
 
+void JsonArrayPrinter::add(const Json& item) {
+  text_ += (std::exchange(is_empty_, false) ? "[\n  " : ",\n  ") + dump_json(item);
+  if (text_.size() > 64 * kKiB) print(std::exchange(text_, {}));
+}
+
+void JsonArrayPrinter::finish() const { print(text_ + (is_empty_ ? "[]\n" : "\n]\n")); }
+
 std::string shown(const Json& value) {
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : dump_json(value);
 }

@@ -27,6 +27,17 @@ class Table {
   std::vector<Strings> rows_;
 };
 
+/// Prints an array item by item, so that a long one is never whole in memory.
+class JsonArrayPrinter {
+ public:
+  void add(const Json& item);
+  void finish() const;
+
+ private:
+  std::string text_;
+  bool is_empty_ = true;
+};
+
 /// Text as it is, null as nothing, anything else as JSON.
 std::string shown(const Json& value);
 /// Seconds for people; nothing for null.

@@ -26,20 +26,6 @@ std::string describe_queue(const Json& status) {
   return held + (table.empty() ? "Nothing is queued or running.\n" : table.text());
 }
 
-/// Prints an array item by item, so that a long one is never whole in memory.
-class JsonArrayPrinter {
- public:
-  void add(const Json& item) {
-    text_ += (std::exchange(is_empty_, false) ? "[\n  " : ",\n  ") + dump_json(item);
-    if (text_.size() > 64 * kKiB) print(std::exchange(text_, {}));
-  }
-  void finish() const { print(text_ + (is_empty_ ? "[]\n" : "\n]\n")); }
-
- private:
-  std::string text_;
-  bool is_empty_ = true;
-};
-
 /// Joins the pieces of each step's log under its title.
 class LogPrinter {
  public:
@@ -77,11 +63,15 @@ class LogPrinter {
   bool is_mid_line_ = false;
 };
 
-void print_results_csv(Client& client, const std::string& run) {
+Json results_request(const Arguments& arguments, bool main_only) {
+  return {{"run", arguments.run}, {"main", main_only}, {"all_attempts", arguments.all_attempts}};
+}
+
+void print_results_csv(Client& client, const Arguments& arguments) {
   const Strings columns{"config", "job",   "matrix", "shard",  "round",  "benchmark",
                         "metric", "value", "unit",   "better", "partial"};
   std::string text = join(columns, ",") + "\n";
-  for_each_measurement(client, run, false, [&](const Json& row) {
+  for_each_measurement(client, results_request(arguments, false), [&](const Json& row) {
     Strings cells;
     for (const std::string& column : columns)
       cells.push_back(row.at(column).is_number() ? shown(row.at(column)) : csv_text(shown(row.at(column))));
@@ -93,10 +83,12 @@ void print_results_csv(Client& client, const std::string& run) {
 
 void print_results_table(Client& client, const Arguments& arguments) {
   Table table({"CONFIG", "JOB", "ROUND", "BENCHMARK", "METRIC", "VALUE"});
-  for_each_measurement(client, arguments.run, !arguments.all, [&](const Json& row) {
+  for_each_measurement(client, results_request(arguments, !arguments.all), [&](const Json& row) {
     table.add({shown(row.at("config")), shown_job(row), shown(row.at("round")), shown(row.at("benchmark")),
                shown(row.at("metric")),
-               format_quantity(row.at("value"), row.at("unit")) + (row.at("partial") ? " (partial)" : "")});
+               format_quantity(row.at("value"), row.at("unit")) + (row.at("disturbed") ? " (disturbed)"
+                                                                   : row.at("partial") ? " (partial)"
+                                                                                       : "")});
   });
   table.empty() ? tell("The run has no measurements.") : print(table.text());
 }
@@ -159,10 +151,10 @@ int command_results(const Arguments& arguments) {
   Client client(arguments.socket);
   if (arguments.json) {
     JsonArrayPrinter array;
-    for_each_measurement(client, arguments.run, false, [&](const Json& row) { array.add(row); });
+    for_each_measurement(client, results_request(arguments, false), [&](const Json& row) { array.add(row); });
     array.finish();
   } else {
-    arguments.csv ? print_results_csv(client, arguments.run) : print_results_table(client, arguments);
+    arguments.csv ? print_results_csv(client, arguments) : print_results_table(client, arguments);
   }
   return 0;
 }

@@ -74,7 +74,7 @@ std::string describe_differences(const Json& baseline, const Json& environment) 
 
 std::map<std::string, MainFigure> fetch_main_figures(Client& client, const Json& run) {
   MainFigures figures;
-  for_each_measurement(client, run.at("id"), true, [&](const Json& row) {
+  for_each_measurement(client, {{"run", run.at("id")}, {"main", true}}, [&](const Json& row) {
     const bool is_memory_of_task = row.at("metric") == "max_rss" && row.at("benchmark") == row.at("job");
     if (!row.at("partial") && !is_memory_of_task)
       figures.add(row.at("config"), shown_job(row), row.get<Measurement>());
@@ -108,9 +108,8 @@ std::string describe_outcome(const Json& run) {
 
 }  // namespace
 
-void for_each_measurement(Client& client, const Json& run, bool main_only,
-                          const std::function<void(const Json&)>& visit) {
-  for (Json request{{"run", run}, {"main", main_only}};;) {
+void for_each_measurement(Client& client, Json request, const std::function<void(const Json&)>& visit) {
+  for (;;) {
     const Json page = client.call("results", request);
     for (const Json& row : page.at("measurements")) visit(row);
     if (page.at("next").is_null()) return;

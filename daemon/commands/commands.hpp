@@ -44,6 +44,10 @@ Async<Json> handle_list(const Call& call);
 Async<Json> handle_watch(const Call& call);
 Async<Json> handle_logs(const Call& call);
 Async<Json> handle_results(const Call& call);
+Async<Json> handle_monitor(const Call& call);
+
+// doctor_command.cpp
+Async<Json> handle_doctor(const Call& call);
 
 // host_commands.cpp
 Async<Json> handle_gc(const Call& call);

@@ -51,7 +51,9 @@ Async<> remove_run_files(Daemon& daemon, RunRow run, bool drops_measurements) {
   for (const WorkerCall& removal : removals) co_await call_worker(daemon, removal);
   daemon.store.transact([&] {
     daemon.store.runs.mark_files_removed(run.id, run.epoch);
-    if (drops_measurements) daemon.store.measurements.clear_run(run.id);
+    if (!drops_measurements) return;
+    daemon.store.measurements.clear_run(run.id);
+    daemon.store.machine.clear_telemetry(run.id);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "daemon/commands/commands.hpp"
+#include "daemon/machine.hpp"
 #include "daemon/run_context.hpp"
 #include "daemon/run_driver.hpp"
 #include "daemon/views.hpp"
@@ -35,6 +36,12 @@ Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offlin
   const WorkerCall reading{user, Operation::kReadSweep, asked, kReadTimeout};
   const Json answer = co_await call_worker(call.daemon, reading);
   auto reply = answer.get<ReadSweepReply>();
+  // Here, because the submitter can tamper with the worker.
+  const std::string objection = policy_objection(call.daemon.host.tuning, reply.spec.machine);
+  const std::string no_gpu = missing_gpu_problem(call.daemon, reply.spec.machine);
+  if (!objection.empty() || (!no_gpu.empty() && !offline))
+    reject({reply.spec.recipe.sweep_dir / "sweep.yaml"}, "{}", objection.empty() ? no_gpu : objection);
+  if (!no_gpu.empty()) reply.warnings.push_back(no_gpu);
   append(reply.warnings,
          unset_variable_warnings(reply.spec, select_secrets(asked.environment, reply.spec.pass_env)));
   co_return reply;

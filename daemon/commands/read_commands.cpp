@@ -127,13 +127,26 @@ Async<Json> handle_logs(const Call& call) {
 Async<Json> handle_results(const Call& call) {
   const Request& request = call.request;
   const RunId id = call.run().id;
-  const MeasurementCursor after{request.integer("task"), request.integer("position", -1)};
-  const std::vector<MeasurementRow> rows =
-      call.daemon.store.measurements.page(id, after, request.flag("main"), kMostRows);
+  const MeasurementCursor after{request.integer("task"), request.integer("attempt"),
+                                request.integer("position", -1)};
+  const std::vector<MeasurementRow> rows = call.daemon.store.measurements.page(
+      id, after, request.flag("main"), kMostRows, request.flag("all_attempts"));
   Json reply{{"run", id}, {"measurements", Json::array()}, {"next", nullptr}};
   for (const MeasurementRow& row : rows) reply["measurements"].push_back(measurement_view(row));
   if (rows.size() == kMostRows)
-    reply["next"] = {{"task", rows.back().cursor.task}, {"position", rows.back().cursor.position}};
+    reply["next"] = {{"task", rows.back().cursor.task},
+                     {"attempt", rows.back().cursor.attempt},
+                     {"position", rows.back().cursor.position}};
+  co_return reply;
+}
+
+Async<Json> handle_monitor(const Call& call) {
+  constexpr int kMostAttempts = 20;
+  const RunRow run = call.run();
+  Json reply{{"run", run.id}, {"attempts", Json::array()}};
+  for (const TaskRow& attempt :
+       call.daemon.store.tasks.attempts(run.id, call.request.integer("after"), kMostAttempts))
+    reply["attempts"].push_back(attempt_view(call.daemon, run, attempt));
   co_return reply;
 }
 

@@ -42,7 +42,7 @@ int run_on_terminal(const ShellRequest& request, const Environment& environment)
   for (const int signal : {SIGINT, SIGQUIT, SIGHUP}) std::signal(signal, SIG_IGN);
   int status = 0;
   waitpid(shell.pid, &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return shell_status(status);
 }
 
 }  // namespace

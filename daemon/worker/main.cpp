@@ -15,6 +15,8 @@
 #include "db/database.hpp"
 #include "envmgr/builder.hpp"
 #include "envmgr/eviction.hpp"
+#include "runners/machine/doctor.hpp"
+#include "runners/machine/tuner.hpp"
 #include "runners/step.hpp"
 
 namespace sweepd {
@@ -59,6 +61,13 @@ Json perform(Operation operation, const Json& request) {
     case Operation::kBackup:
       copy_database(request.at("from").get<Path>(), request.at("to").get<Path>());
       return nullptr;
+    case Operation::kTune: return tune_machine(request);
+    case Operation::kRestore:
+      restore_machine(request.at("host"), request.at("journal").get<Path>());
+      return nullptr;
+    case Operation::kCheckGpus:
+      return gpu_obstacle(NvidiaSmi(request.at("host").get<HostAccess>()), request.at("gpus"));
+    case Operation::kExamine: return examine_machine(request);
     default: fail(Fault::kInput, "{} takes no identity", name_of(operation));
   }
 }

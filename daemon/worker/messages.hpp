@@ -19,11 +19,16 @@ enum class Operation {
   kFreeSpace,
   kRemove,
   kBackup,
-  kShell
+  kShell,
+  kTune,
+  kRestore,
+  kCheckGpus,
+  kExamine
 };
 constexpr auto names_of(Operation /*tag*/) {
-  return std::array{"read-sweep", "find-passwords", "prepare", "collect", "publish", "trim",
-                    "list-cache", "free-space",     "remove",  "backup",  "shell"};
+  return std::array{"read-sweep", "find-passwords", "prepare",    "collect",    "publish",
+                    "trim",       "list-cache",     "free-space", "remove",     "backup",
+                    "shell",      "tune",           "restore",    "check-gpus", "examine"};
 }
 
 struct ReadSweepRequest {

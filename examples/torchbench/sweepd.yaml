@@ -18,6 +18,14 @@ defaults:
   vars:
     CONFIG_VER: v1
     TORCHBENCH_VER: v1.1
+  # An AWS g4dn.metal. run.sh pins and sets the same values itself; with them here they are also watched and put back.
+  machine:
+    cpus: 24-47
+    turbo: false
+    smt: false
+    cpu_frequency: 2500
+    gpus: [0]
+    gpu_clocks: {graphics: 900, memory: 5001}
   hooks:
     # The runner's own script. What it exports reaches the installers and the job.
     setup: . "$HOME/setup_instance.sh"

@@ -21,7 +21,7 @@ namespace sweepd {
 namespace {
 
 struct StartFailure {
-  enum Stage { kDescriptors, kIdentity, kFolder, kProgram } stage;
+  enum Stage { kDescriptors, kPlacement, kIdentity, kFolder, kProgram } stage;
   int error;
 };
 
@@ -34,6 +34,7 @@ StartFailure::Stage enter_program(const ProcessStart& request, const CStrings& a
   for (const auto& [target, source] : request.descriptors) {
     if (dup2(source, target) < 0) return StartFailure::kDescriptors;
   }
+  if (!take_placement(request.placement)) return StartFailure::kPlacement;
   const int program = open(argv.get()[0], O_PATH | O_CLOEXEC);
   if (request.user != nullptr && !become(*request.user)) return StartFailure::kIdentity;
   if (chdir(request.workdir.c_str()) != 0) return StartFailure::kFolder;
@@ -45,6 +46,8 @@ StartFailure::Stage enter_program(const ProcessStart& request, const CStrings& a
 
 std::string describe_failure(const StartFailure& failure, const ProcessStart& request) {
   const std::string action = failure.stage == StartFailure::kIdentity ? "become the submitter"
+                             : failure.stage == StartFailure::kPlacement
+                                 ? "apply the job's CPUs, NUMA node and address layout"
                              : failure.stage == StartFailure::kFolder ? "enter " + request.workdir.string()
                                                                       : "start " + request.argv.front();
   return formatted("cannot {}: {}", action, errno_text(failure.error));
@@ -59,11 +62,6 @@ bool is_own_child(pid_t pid) {
 void signal_child_and_group(pid_t pid, int signal) {
   const pid_t group = getpgid(pid);
   if (group <= 1 || group == getpgrp() || kill(-group, signal) != 0 || signal == SIGKILL) kill(pid, signal);
-}
-
-pid_t newest_pid() {
-  const Strings load = split_words(read_file_if_present("/proc/loadavg").value_or(""));
-  return static_cast<pid_t>(load.empty() ? 0 : parse_integer(load.back()).value_or(0));
 }
 
 }  // namespace
@@ -121,6 +119,17 @@ void ProcessTree::reap() {
     max_rss_ = std::max(max_rss_, static_cast<Bytes>(usage.ru_maxrss) * kKiB);
     if (pid == leader_ && !leader_status_) leader_status_ = status;
   }
+}
+
+Seconds ProcessTree::cpu_time() const {
+  rusage reaped{};
+  getrusage(RUSAGE_CHILDREN, &reaped);
+  Seconds total = std::chrono::seconds(reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) +
+                  std::chrono::microseconds(reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec);
+  for (const ProcessId& process : empty_ ? std::vector<ProcessId>() : descendants_of(getpid()))
+    total += inspect_process(process.pid).value_or(ProcessInfo()).cpu_time;
+  // Only the cgroup counts children whose parent ignores SIGCHLD.
+  return cgroup_.empty() ? total : std::max(total, cgroup_cpu_time(cgroup_));
 }
 
 std::vector<ProcessId> ProcessTree::detached() const {

@@ -11,6 +11,7 @@ struct ProcessStart {
   const Identity* user = nullptr;  ///< Null: stay the daemon's user.
   /// From the number in the child to ours. It inherits no others.
   std::map<int, int> descriptors;
+  Placement placement;
 };
 
 /// All descendants of this process. It makes this process a subreaper, so none can leave by detaching.
@@ -31,6 +32,9 @@ class ProcessTree {
   /// Of the largest process that has ended since the leader started.
   [[nodiscard]] Bytes max_rss() const { return max_rss_; }
   [[nodiscard]] bool empty() const { return empty_; }
+  [[nodiscard]] std::uint64_t mark() const { return mark_; }
+  /// Of all descendants so far, ended or not.
+  [[nodiscard]] Seconds cpu_time() const;
 
   /// Descendants that have left the leader's session.
   [[nodiscard]] std::vector<ProcessId> detached() const;

@@ -18,6 +18,7 @@
 #include "runners/launcher.hpp"
 #include "runners/processes.hpp"
 #include "runners/step_log.hpp"
+#include "runners/supervisor/monitor.hpp"
 #include "runners/supervisor/phase_command.hpp"
 #include "runners/supervisor/process_tree.hpp"
 
@@ -138,6 +139,7 @@ class Supervisor {
     if (&phase == spec_.phases.data()) make_folders();
     const std::int64_t memory_kills = count_memory_kills();
     const Fd channel = memory_file();
+    if (phase.role == Role::kJob) monitor_.emplace(spec_.watch, spec_.placement.cpus, tree_);
     start(phase, channel);
     const bool ended = wait_until([&] { return tree_.leader_status() || must_stop(phase); }, phase.timeout);
     const bool stopped = must_stop(phase) && tree_.leader_status() != 0;
@@ -148,6 +150,8 @@ class Supervisor {
     }
     drain_output();
     read_channel(phase, channel);
+    if (monitor_) monitor_->finish(must_stop(phase), record_);
+    monitor_.reset();
 
     const int status = tree_.leader_status().value_or(SIGKILL);
     PhaseOutcome outcome = outcome_of_status(status, status != 0 && count_memory_kills() > memory_kills,
@@ -156,6 +160,7 @@ class Supervisor {
     if (stopped) return {Ending::kStopped, "stopped", outcome.exit_code, outcome.signal};
     return outcome;
   } catch (const Error& error) {
+    monitor_.reset();
     return {Ending::kFailed, error.what()};
   }
 
@@ -172,6 +177,7 @@ class Supervisor {
                          phase.as_submitter ? &spec_.submitter : nullptr,
                          {{0, input.get()}, {1, output_.write.get()}, {2, output_.write.get()}}};
     if (phase.role != Role::kCleanUp) request.descriptors[kChannelFd] = channel.get();
+    if (phase.role == Role::kJob) request.placement = spec_.placement;
     last_output_.clear();
     leader_time_.reset();
     clock_ = {};
@@ -201,14 +207,23 @@ class Supervisor {
       replace_file(spec_.exports_file, dump_json(exported), Durability::kOnDisk, 0600);
   }
 
-  /// Serves the log and reaps children meanwhile. False if `limit` passes first.
+  /// Serves the log and the monitor, and reaps children, meanwhile. False if `limit` passes first.
   bool wait_until(const std::function<bool()>& done, Seconds limit) {
     for (const Stopwatch waited; !done();) {
       if (waited.elapsed() >= limit) return false;
-      std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {output_.read.get(), POLLIN, 0}}};
-      poll(watched.data(), watched.size(), poll_milliseconds(limit - waited.elapsed()));
+      const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
+      std::array<pollfd, 4> watched{{{signals_.get(), POLLIN, 0},
+                                     {output_.read.get(), POLLIN, 0},
+                                     {readings, POLLIN, 0},
+                                     {processes, POLLIN, 0}}};
+      const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
+      poll(watched.data(), watched.size(),
+           poll_milliseconds(std::min(limit - waited.elapsed(), until_sample)));
       if (watched[0].revents != 0) read_signals();
       if (watched[1].revents != 0) copy_output();
+      if (monitor_ && (watched[2].revents != 0 || watched[3].revents != 0 ||
+                       monitor_->until_next_sample() <= Seconds::zero()))
+        monitor_->serve();
     }
     return true;
   }
@@ -320,6 +335,7 @@ class Supervisor {
   std::string last_output_;
   Path record_draft_ = spec_.folder / "exit.draft";
   Fd record_file_ = open_file(record_draft_, O_WRONLY | O_CREAT, 0600);
+  std::optional<Monitor> monitor_;
   ExitRecord record_;
   StepExports exports_;
   double launched_at_ = 0;
@@ -330,6 +346,9 @@ class Supervisor {
 
 }  // namespace
 
-void supervise(const StepSpec& spec) { Supervisor(spec, announce_start(spec)).run(); }
+void supervise(const StepSpec& spec) {
+  const AvoidingCpus out_of_the_way(spec.placement.cpus);
+  Supervisor(spec, announce_start(spec)).run();
+}
 
 }  // namespace sweepd

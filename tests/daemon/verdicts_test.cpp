@@ -19,10 +19,13 @@ TEST(Verdicts, AFullDiskLosesOnlyAnAttemptThatItSpoilt) {
 }
 
 TEST(Verdicts, LossesAndFailuresHaveSeparateBudgets) {
-  EXPECT_TRUE(should_run_again({.failures = 5, .losses = 2}, {}, TaskState::kLost));
-  EXPECT_FALSE(should_run_again({.losses = 3}, {.retries = 9}, TaskState::kLost));
-  EXPECT_TRUE(should_run_again({.losses = 3}, {.retries = 1}, TaskState::kTimedOut));
-  EXPECT_FALSE(should_run_again({}, {.retries = 1}, TaskState::kCancelled));
+  EXPECT_TRUE(should_run_again({.failures = 5, .losses = 2}, {}, {TaskState::kLost}, 0));
+  EXPECT_FALSE(should_run_again({.losses = 3}, {.retries = 9}, {TaskState::kLost}, 0));
+  EXPECT_TRUE(should_run_again({.losses = 3}, {.retries = 1}, {TaskState::kTimedOut}, 0));
+  EXPECT_FALSE(should_run_again({}, {.retries = 1}, {TaskState::kCancelled}, 0));
+  const AttemptResult disturbed{.state = TaskState::kFailed, .disturbances = {"hot"}};
+  EXPECT_TRUE(should_run_again({.disturbed = 1}, {}, disturbed, 2));
+  EXPECT_FALSE(should_run_again({.disturbed = 2}, {.retries = 9}, disturbed, 2));
 }
 
 TEST(CacheWindow, SharedPartsCountOnce) {

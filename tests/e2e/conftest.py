@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.host import SYSTEM_PATH, Host
+from support.machine import Machine
 from support.packages import serve_index
 
 
@@ -45,6 +46,17 @@ def new_host(folder):
 @pytest.fixture
 def host(new_host):
     return new_host().start()
+
+
+@pytest.fixture
+def machine(folder):
+    return Machine(folder / "machine")
+
+
+@pytest.fixture
+def rig(new_host, machine):
+    """A host whose CPUs and GPUs are the stand-ins."""
+    return new_host(paths=machine.paths).start()
 
 
 @pytest.fixture(scope="session")

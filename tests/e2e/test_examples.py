@@ -1,5 +1,8 @@
 import os
 import shutil
+import subprocess
+
+import pytest
 
 from support.host import REPOSITORY
 
@@ -30,6 +33,19 @@ def test_conda_pythons_measures_two_releases_from_conda_forge(host, path_with):
     run = host.run(copy_of(host, "conda-pythons"), "--set", "repeat=1", env=real_network(path_with("micromamba")))
     assert sorted(environment["python_version"][:4] for environment in run["environments"]) == ["3.10", "3.12"]
     assert run["warnings"] == []
+
+
+@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
+def test_cuda_kernels_compiles_without_a_warning(folder):
+    strict = ["-Werror", "all-warnings", "-Xcompiler", "-Wall,-Wextra,-Werror"]
+    subprocess.run(["nvcc", *strict, "-o", folder / "kernels", EXAMPLES / "cuda-kernels/kernels.cu"], check=True)
+    assert "multiple of 16" in subprocess.run([folder / "kernels", "7"], capture_output=True, text=True).stderr
+
+
+def test_without_a_gpu_cuda_kernels_is_refused_and_pytorch_versions_is_not(host):
+    assert "has no GPU" in host.refusal("run", EXAMPLES / "cuda-kernels")
+    assert "has no GPU" in host.json("check", EXAMPLES / "cuda-kernels")["warnings"][0]
+    assert host.json("check", EXAMPLES / "pytorch-versions")["warnings"] == []
 
 
 def test_torchbench_passes_check(new_host):

@@ -15,6 +15,7 @@ import yaml
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("SWEEPD_BIN", REPOSITORY / "build/release/bin")).resolve()
+SHARED_DATA = REPOSITORY.parent / "shared/data"
 SYSTEM_PATH = "/usr/bin:/bin"
 PATIENCE = 60
 # Shell that blocks until the test calls Sweep.release().
@@ -94,7 +95,9 @@ class Host:
 
     def configure(self, limits=None, paths=None, **settings):
         settings["limits"] = {"min_free_disk": "1MiB", **(limits or {})}
-        settings["paths"] = {"lock": str(self.root / "host.lock"), **(paths or {})}
+        # Unless a test brings its own, there is nothing to tune and no GPU.
+        nothing = {"sysfs": str(self.root / "no-sysfs"), "nvidia_smi": str(self.root / "no-nvidia-smi")}
+        settings["paths"] = {"lock": str(self.root / "host.lock"), **nothing, **(paths or {})}
         self.file.write_text(yaml.safe_dump(settings))
         if self.daemon:
             self.reload()

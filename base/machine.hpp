@@ -1,0 +1,50 @@
+#pragma once
+
+// What a run wants of its host. `sweeps/` fills these in and `runners/` applies them.
+
+#include "base/cpu_list.hpp"
+
+namespace sweepd {
+
+/// In MHz.
+struct GpuClocks {
+  std::optional<int> graphics;
+  std::optional<int> memory;
+
+  [[nodiscard]] bool any() const { return graphics || memory; }
+};
+SWEEPD_DECLARE_JSON(GpuClocks);
+
+/// The `machine:` section. Each member is named as its key.
+struct MachineSpec {
+  CpuList cpus;
+  std::optional<int> numa;
+  std::string governor;
+  std::optional<int> cpu_frequency;  ///< In MHz.
+  std::optional<bool> turbo;
+  std::optional<bool> smt;
+  std::optional<bool> aslr;
+  Strings gpus;  ///< Indexes, UUIDs, or just "all".
+  std::optional<bool> gpu_persistence;
+  GpuClocks gpu_clocks;
+  Strings optional;    ///< Settings whose failure is only a warning.
+  Seconds monitor{1};  ///< Between samples; zero for none.
+  int reruns = 2;      ///< Of a disturbed task.
+};
+SWEEPD_DECLARE_JSON(MachineSpec);
+
+/// The keys of `machine:` that tune something.
+const Strings& tuning_keys();
+bool is_governor_name(std::string_view name);
+
+/// Where the host is read and tuned.
+struct HostAccess {
+  Path sysfs = "/sys";
+  Path procfs = "/proc";
+  std::string nvidia_smi = "nvidia-smi";
+  std::string search_path;  ///< The daemon's PATH.
+  Seconds nvidia_smi_timeout{15};
+};
+SWEEPD_DECLARE_JSON(HostAccess);
+
+}  // namespace sweepd

@@ -1,0 +1,118 @@
+#include "daemon/machine.hpp"
+
+#include "base/json.hpp"
+#include "daemon/gate.hpp"
+#include "daemon/workers.hpp"
+#include "results/differences.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A call that a cancel cuts short, as nvidia-smi may hang.
+WorkerCall machine_call(const RunContext& context, Operation operation, Json request) {
+  WorkerCall call{own_identity(), operation, std::move(request)};
+  call.is_unwanted = [&context] { return context.must_stop(); };
+  return call;
+}
+
+void store_fingerprint(const RunContext& context, const StringMap& facts) {
+  const StringMap before = context.store.machine.fingerprint(context.run.id);
+  if (before == facts) return;
+  context.store.transact([&] {
+    context.store.machine.add_fingerprint(context.run.id, facts);
+    if (!before.empty())
+      context.warn("the host changed during the run: " + describe(differences(before, facts)));
+  });
+}
+
+void take_tuning(const RunContext& context, Tuning tuning) {
+  if (!tuning.refusal.empty()) {
+    context.warn(tuning.refusal);
+    return context.abandon(TaskState::kSkipped, tuning.refusal);
+  }
+  const Strings known =
+      tuning.warnings.empty() ? Strings() : context.store.runs.warnings(context.run.id, 1000);
+  for (const std::string& warning : tuning.warnings) {
+    if (!is_listed(known, warning)) context.warn(warning);
+  }
+  store_fingerprint(context, tuning.fingerprint);
+  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
+    if (const auto mark = context.daemon.launcher->probe(context.daemon.layout.step(step.run, step.id)).mark)
+      tuning.gpus.own_marks.push_back(mark);
+  }
+  context.daemon.tuning = std::move(tuning);
+}
+
+/// The fault of the host that kept it from being tuned; empty if there was none.
+Async<std::string> try_tuning(const RunContext& context) {
+  const HostFile& host = context.daemon.host;
+  Tuning tuning{.refusal = policy_objection(host.tuning, context.spec.machine)};
+  const TuneRequest request{host.access, context.daemon.layout.tuning_journal(), context.spec.machine,
+                            host.tuning.cpus, host.tuning.gpus};
+  const WorkerCall call = machine_call(context, Operation::kTune, request);
+  try {
+    if (tuning.refusal.empty()) {
+      const Json answer = co_await call_worker(context.daemon, call);
+      tuning = answer.get<Tuning>();
+    }
+  } catch (const Error& error) {
+    co_return formatted("host fault: {}", error.what());
+  }
+  take_tuning(context, std::move(tuning));
+  co_return "";
+}
+
+}  // namespace
+
+std::string missing_gpu_problem(const Daemon& daemon, const MachineSpec& machine) {
+  if (machine.gpus.empty() || is_listed(machine.optional, "gpus") || find_nvidia_smi(daemon.host.access))
+    return "";
+  return "the sweep asks for a GPU (machine.gpus), but " + no_gpu_message(daemon.host.access);
+}
+
+Async<> tune_host(const RunContext& context) {
+  Daemon& daemon = context.daemon;
+  const Finally moving([&] { daemon.set_held(""); });
+  for (const Stopwatch waited; !context.must_stop() && !daemon.store.runs.pause();) {
+    const std::string fault = co_await try_tuning(context);
+    if (fault.empty() || context.must_stop()) break;
+    co_await hold_queue(daemon, fault, time_to_next_look(waited));
+  }
+}
+
+Async<> restore_host(Daemon& daemon) {
+  daemon.tuning.reset();
+  if (!is_present(daemon.layout.tuning_journal())) co_return;
+  const TuneRequest request{daemon.host.access, daemon.layout.tuning_journal()};
+  const WorkerCall call{own_identity(), Operation::kRestore, request};
+  co_await call_worker(daemon, call);
+}
+
+Async<std::string> check_gpus(const RunContext& context) {
+  const Daemon& daemon = context.daemon;
+  if (!daemon.tuning || daemon.tuning->gpus.gpus.empty()) co_return "";
+  const WorkerCall call =
+      machine_call(context, Operation::kCheckGpus, WatchSpec{daemon.host.access, daemon.tuning->gpus});
+  try {
+    const Json obstacle = co_await call_worker(daemon, call);
+    co_return obstacle.get<std::string>();
+  } catch (const Error& error) {
+    co_return formatted("host fault: {}", error.what());
+  }
+}
+
+void place_attempt(const RunContext& context, StepSpec& attempt) {
+  const Tuning& tuning = context.daemon.tuning.value();
+  attempt.placement = tuning.placement;
+  attempt.watch = {context.daemon.host.access, tuning.gpus, context.spec.machine.monitor};
+  Strings devices;
+  for (const ChosenGpu& gpu : tuning.gpus.gpus) devices.push_back(gpu.device);
+  for (Phase& phase : attempt.phases) {
+    if (!devices.empty()) phase.variables["CUDA_VISIBLE_DEVICES"] = join(devices, ",");
+    // With spaces, as TorchBench's check cannot read commas.
+    if (phase.role == Role::kJob && !tuning.placement.cpus.empty())
+      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));
+  }
+}
+
+}  // namespace sweepd

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "db/database.hpp"
+
+namespace sweepd {
+
+/// What is known of the host under a run and its attempts.
+class MachineStore {
+ public:
+  explicit MachineStore(Database& db) : db_(db) {}
+
+  void add_fingerprint(RunId run, const StringMap& facts);
+  /// The latest. Empty for a run that never started, was imported, or is older than fingerprints.
+  StringMap fingerprint(RunId run);
+
+  void add_telemetry(StepId attempt, const std::string& json);
+  std::optional<std::string> telemetry(StepId attempt);
+  void clear_telemetry(RunId run);
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,109 @@
+#include "runners/machine/gpu_choice.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "runners/processes.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Percent. A card that drives a display is never quite at rest.
+constexpr double kIdleUtilization = 5;
+
+bool is_called(const ChosenGpu& gpu, const std::string& name) {
+  return name == "all" || parse_integer(name) == gpu.index || name == gpu.uuid || name == gpu.device;
+}
+
+bool is_allowed(const ChosenGpu& gpu, const Strings& allowed) {
+  return allowed.empty() || std::any_of(allowed.begin(), allowed.end(),
+                                        [&](const std::string& name) { return is_called(gpu, name); });
+}
+
+ChosenGpu find_gpu(const NvidiaSmi& smi, const std::vector<ChosenGpu>& cards, const std::string& name) {
+  const bool is_mig = name.starts_with("MIG-");
+  const std::string card_name = is_mig ? value_or(smi.mig_parents(), name) : name;
+  Strings present;
+  for (const ChosenGpu& card : cards) {
+    if (is_called(card, card_name)) return {card.index, card.uuid, is_mig ? name : card.uuid};
+    present.push_back(std::to_string(card.index));
+  }
+  fail(Fault::kFailure, "this host has no GPU {}; its cards are {}, as 'nvidia-smi -L' shows",
+       one_line(name, 80), join(present, ", "));
+}
+
+std::string busy_obstacle(const NvidiaSmi& smi, const GpuChoice& choice) {
+  const std::vector<SmiRow> rows = smi.query(choice.sample_fields, choice.uuids());
+  for (const SmiRow& row : rows) {
+    if (!row.fault().empty())
+      throw GpuFault(
+          formatted("nvidia-smi reports {} for GPU {}", row.fault(), choice.find(row.text("uuid"))->index));
+  }
+  Strings strangers;
+  Strings served;
+  for (const GpuProcess& process : smi.processes(choice.uuids())) {
+    if (has_any_mark(process.pid, choice.own_marks)) {
+      served.push_back(process.gpu);
+    } else {
+      strangers.push_back(formatted("{} on GPU {}", describe(process), choice.find(process.gpu)->index));
+    }
+  }
+  if (!strangers.empty()) return "waiting for a foreign process to leave the GPU: " + join_some(strangers, 5);
+  for (const SmiRow& row : rows) {
+    const double use = row.number("utilization.gpu").value_or(0);
+    if (use > kIdleUtilization && !is_listed(served, row.text("uuid")))
+      return formatted("waiting for the GPU to be idle: GPU {} is {:.0f}% busy, though it lists no process",
+                       choice.find(row.text("uuid"))->index, use);
+  }
+  return "";
+}
+
+}  // namespace
+
+SWEEPD_DEFINE_JSON(ChosenGpu, index, uuid, device, locked);
+SWEEPD_DEFINE_JSON(GpuChoice, gpus, sample_fields, own_marks);
+
+Strings GpuChoice::uuids() const {
+  Strings cards;
+  for (const ChosenGpu& gpu : gpus) {
+    if (!is_listed(cards, gpu.uuid)) cards.push_back(gpu.uuid);
+  }
+  return cards;
+}
+
+const ChosenGpu* GpuChoice::find(const std::string& uuid) const {
+  const auto found =
+      std::find_if(gpus.begin(), gpus.end(), [&](const ChosenGpu& gpu) { return gpu.uuid == uuid; });
+  return found == gpus.end() ? nullptr : &*found;
+}
+
+GpuChoice choose_gpus(const NvidiaSmi& smi, const Strings& wanted, const Strings& allowed) {
+  std::vector<ChosenGpu> cards;
+  for (const SmiRow& row : smi.query({"uuid", "index"}))
+    cards.push_back({row.whole("index").value_or(0), row.text("uuid"), row.text("uuid")});
+  if (cards.empty()) fail(Fault::kFailure, "this host has no GPU: nvidia-smi found no devices");
+  GpuChoice choice{.sample_fields = gpu_sample_fields()};
+  const bool wants_all = wanted == Strings{"all"};
+  if (wants_all)
+    std::copy_if(cards.begin(), cards.end(), std::back_inserter(choice.gpus),
+                 [&](const ChosenGpu& gpu) { return is_allowed(gpu, allowed); });
+  for (const std::string& name : wants_all ? Strings() : wanted) {
+    const ChosenGpu gpu = find_gpu(smi, cards, name);
+    if (!is_allowed(gpu, allowed))
+      fail(Fault::kFailure, "GPU {} is not allowed on this host; choose among {}", name, join(allowed, ", "));
+    // CUDA sees no card at all if one is listed twice.
+    if (std::none_of(choice.gpus.begin(), choice.gpus.end(),
+                     [&](const ChosenGpu& other) { return other.device == gpu.device; }))
+      choice.gpus.push_back(gpu);
+  }
+  if (choice.gpus.empty()) fail(Fault::kFailure, "none of the GPUs that the host file allows is present");
+  smi.query_adjusting(choice.sample_fields, choice.uuids());
+  return choice;
+}
+
+std::string gpu_obstacle(const NvidiaSmi& smi, const GpuChoice& choice) try {
+  return busy_obstacle(smi, choice);
+} catch (const Error& error) {
+  return formatted("host fault: {}", error.what());
+}
+
+}  // namespace sweepd

@@ -1,0 +1,75 @@
+#pragma once
+
+// What nvidia-smi prints, as values.
+
+#include <sys/types.h>
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// One line of `--format=csv`, by field name. A cell without a value is left out: it is not zero.
+class SmiRow {
+ public:
+  /// Nothing for a header, a message, or a line that is cut short. Only the last field may hold a comma.
+  static std::optional<SmiRow> parse(std::string_view line, const Strings& fields);
+
+  [[nodiscard]] std::string text(const std::string& field) const { return value_or(cells_, field); }
+  /// With or without a unit after it.
+  [[nodiscard]] std::optional<double> number(const std::string& field) const;
+  [[nodiscard]] std::optional<int> whole(const std::string& field) const;
+  /// The text of a cell such as "[GPU is lost]" or "[Unknown Error]"; empty if there is none.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+ private:
+  StringMap cells_;
+  std::string fault_;
+};
+
+constexpr const char* kReasonsField = "clocks_event_reasons.active";
+/// Its name before driver 535.
+constexpr const char* kOldReasonsField = "clocks_throttle_reasons.active";
+
+/// The bits of that field.
+enum ClockReason : unsigned {
+  kGpuIdle = 0x1,
+  kPowerCap = 0x4,
+  kHardwareSlowdown = 0x8,
+  kSoftwareThermal = 0x20,
+  kHardwareThermal = 0x40,
+  kPowerBrake = 0x80,
+};
+/// As nvidia-smi names them: "gpu_idle", "sw_power_cap".
+Strings reason_names(unsigned reasons);
+
+struct GpuSample {
+  double time = 0;                           ///< Seconds since the job started.
+  std::optional<double> utilization;         ///< Percent.
+  std::optional<double> memory_utilization;  ///< Percent of the time, not of the space.
+  std::optional<double> memory_used;         ///< MiB.
+  std::optional<double> graphics_clock;      ///< MHz.
+  std::optional<double> memory_clock;        ///< MHz.
+  std::optional<double> power;               ///< W.
+  std::optional<double> temperature;         ///< Degrees Celsius.
+  unsigned reasons = 0;
+};
+SWEEPD_DECLARE_JSON(GpuSample);
+
+const Strings& gpu_sample_fields();
+GpuSample gpu_sample_of(const SmiRow& row);
+
+struct GpuProcess {
+  std::string gpu;  ///< Its UUID.
+  pid_t pid = 0;
+  std::string name;
+};
+
+const Strings& gpu_process_fields();
+GpuProcess gpu_process_of(const SmiRow& row);
+/// "python (pid 12)"
+std::string describe(const GpuProcess& process);
+
+/// From each MIG device's UUID to its card's, out of `nvidia-smi -L`.
+StringMap parse_mig_parents(std::string_view listing);
+
+}  // namespace sweepd

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runners/machine/tuning_journal.hpp"
+
+namespace sweepd {
+
+// Each throws an Error if the card refuses, or does not then show the setting.
+
+void tune_persistence(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid, bool wanted);
+/// By application clocks, which can be read and so put back exactly; where the driver has none, by a lock.
+void tune_gpu_clocks(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid,
+                     const GpuClocks& wanted);
+
+}  // namespace sweepd

@@ -1,0 +1,162 @@
+#include "runners/machine/tuner.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "runners/machine/cpu_tuning.hpp"
+#include "runners/machine/gpu_tuning.hpp"
+#include "runners/machine/host_fingerprint.hpp"
+#include "runners/machine/kernel_files.hpp"
+
+namespace sweepd {
+namespace {
+
+class Tuner {
+ public:
+  explicit Tuner(const TuneRequest& request)
+      : request_(request),
+        host_(request.host),
+        wanted_(request.machine),
+        journal_(request.journal, request.host),
+        smi_(request.host) {}
+
+  Tuning run() {
+    // First, so that a run that waits for a GPU leaves the rest of the host alone.
+    apply("gpus", !wanted_.gpus.empty(), [&] { choose(); });
+    apply("smt", wanted_.smt.has_value(), [&] { tune_smt(journal_, host_, *wanted_.smt); });
+    place();
+    tune_cpu_speed();
+    tune_gpus();
+    if (tuning_.refusal.empty())
+      tuning_.fingerprint = take_fingerprint(host_, tuning_.placement, tuning_.gpus);
+    return tuning_;
+  }
+
+ private:
+  /// A setting takes effect whole, or not at all.
+  void apply(const std::string& key, bool is_wanted, const std::function<void()>& action) {
+    if (!is_wanted || !tuning_.refusal.empty()) return;
+    const std::size_t before = journal_.size();
+    try {
+      action();
+    } catch (const GpuFault&) {
+      throw;
+    } catch (const Error& error) {
+      journal_.undo(before);
+      if (is_listed(wanted_.optional, key))
+        return tuning_.warnings.push_back(
+            formatted("going on without the optional machine.{}: {}", key, error.what()));
+      tuning_.refusal = formatted("cannot apply machine.{}: {}. Correct it, or list it in machine.optional",
+                                  key, error.what());
+    }
+  }
+
+  void choose() {
+    if (!find_nvidia_smi(host_)) throw Error(Fault::kFailure, no_gpu_message(host_));
+    try {
+      tuning_.gpus = choose_gpus(smi_, wanted_.gpus, request_.allowed_gpus);
+    } catch (const GpuFault& fault) {
+      // So it is where the tools are installed and no card is.
+      if (!is_listed(wanted_.optional, "gpus") ||
+          !contains(fault.what(), "communicate with the NVIDIA driver"))
+        throw;
+      throw Error(Fault::kFailure, fault.what());
+    }
+  }
+
+  void require_usable(const CpuList& cpus) const {
+    if (!request_.allowed_cpus.empty() && !without(cpus, request_.allowed_cpus).empty())
+      fail(Fault::kFailure, "this host allows only the CPUs {}", format_cpu_list(request_.allowed_cpus));
+    if (placement_problem({.cpus = cpus}).empty()) return;
+    fail(Fault::kFailure, "not all of the CPUs {} are online and within sweepd's cpuset; it runs on {}",
+         format_cpu_list(cpus), format_cpu_list(original_affinity()));
+  }
+
+  static void require_placement(const Placement& placement) {
+    if (const std::string problem = placement_problem(placement); !problem.empty())
+      fail(Fault::kFailure, "the kernel refuses it ({})", problem);
+  }
+
+  void place() {
+    Placement& placement = tuning_.placement;
+    apply("cpus", !wanted_.cpus.empty(), [&] {
+      require_usable(wanted_.cpus);
+      placement.cpus = wanted_.cpus;
+    });
+    apply("numa", wanted_.numa.has_value(), [&] {
+      const CpuList cpus = pinned_cpus(wanted_, host_);
+      if (cpus.empty()) fail(Fault::kFailure, "this host has no NUMA node {} with CPUs", *wanted_.numa);
+      require_usable(cpus);
+      require_placement({.memory_node = wanted_.numa});
+      placement = {cpus, wanted_.numa};
+    });
+    apply("aslr", wanted_.aslr.has_value(), [&] {
+      if (*wanted_.aslr && read_setting(host_.procfs / "sys/kernel/randomize_va_space") == "0")
+        fail(Fault::kFailure, "kernel.randomize_va_space is 0 for the whole host");
+      require_placement({.aslr = wanted_.aslr});
+      placement.aslr = wanted_.aslr;
+    });
+  }
+
+  // While turbo is off the frequency limits read lower than they are set, so they are saved with it on.
+  void tune_cpu_speed() {
+    const CpuList& cpus = tuning_.placement.cpus;
+    apply("turbo", wanted_.turbo == true, [&] { tune_turbo(journal_, host_, true); });
+    apply("governor", !wanted_.governor.empty(),
+          [&] { tune_governor(journal_, host_, cpus, wanted_.governor); });
+    apply("cpu_frequency", wanted_.cpu_frequency.has_value(),
+          [&] { tune_frequency(journal_, host_, cpus, *wanted_.cpu_frequency); });
+    apply("turbo", wanted_.turbo == false, [&] { tune_turbo(journal_, host_, false); });
+  }
+
+  void tune_gpus() {
+    const Strings cards = tuning_.gpus.uuids();
+    apply("gpu_persistence", wanted_.gpu_persistence.has_value(), [&] {
+      for (const std::string& uuid : cards) tune_persistence(journal_, smi_, uuid, *wanted_.gpu_persistence);
+    });
+    apply("gpu_clocks", wanted_.gpu_clocks.any(), [&] {
+      for (const std::string& uuid : cards) {
+        if (!wanted_.gpu_persistence) keep_driver_loaded(uuid);
+        tune_gpu_clocks(journal_, smi_, uuid, wanted_.gpu_clocks);
+      }
+      for (ChosenGpu& gpu : tuning_.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
+    });
+  }
+
+  /// The driver forgets a card's clocks when its last process ends.
+  void keep_driver_loaded(const std::string& uuid) try {
+    tune_persistence(journal_, smi_, uuid, true);
+  } catch (const GpuFault&) {
+    throw;
+  } catch (const Error& error) {
+    tuning_.warnings.push_back(
+        formatted("the GPU's clocks may not last without persistence mode: {}", error.what()));
+  }
+
+  const TuneRequest& request_;
+  const HostAccess& host_;
+  const MachineSpec& wanted_;
+  TuningJournal journal_;
+  NvidiaSmi smi_;
+  Tuning tuning_;
+};
+
+}  // namespace
+
+SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus);
+SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal);
+
+Tuning tune_machine(const TuneRequest& request) {
+  restore_machine(request.host, request.journal);
+  return Tuner(request).run();
+}
+
+void restore_machine(const HostAccess& host, const Path& journal) try {
+  TuningJournal(journal, host).undo();
+} catch (const std::exception& error) {
+  fail(
+      Fault::kFailure,
+      "cannot restore the host's settings ({}); sweepd keeps trying. To give up, delete {}, which lists them",
+      error.what(), journal.string());
+}
+
+}  // namespace sweepd

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runners/machine/gpu_choice.hpp"
+#include "runners/machine/placement.hpp"
+
+namespace sweepd {
+
+struct TuneRequest {
+  HostAccess host;
+  Path journal;
+  MachineSpec machine;
+  CpuList allowed_cpus;
+  Strings allowed_gpus;
+};
+SWEEPD_DECLARE_JSON(TuneRequest);
+
+/// What is in effect.
+struct Tuning {
+  Placement placement;
+  GpuChoice gpus;
+  StringMap fingerprint;
+  Strings warnings;     ///< For optional settings.
+  std::string refusal;  ///< For one that is not: the run cannot go on.
+};
+SWEEPD_DECLARE_JSON(Tuning);
+
+/// Puts back what an earlier call left, then applies the settings. Blocks. Throws for a fault of the host.
+Tuning tune_machine(const TuneRequest& request);
+/// Throws, with the remedy, if something could not be put back.
+void restore_machine(const HostAccess& host, const Path& journal);
+
+}  // namespace sweepd

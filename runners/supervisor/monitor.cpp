@@ -1,0 +1,61 @@
+#include "runners/supervisor/monitor.hpp"
+#include <cmath>
+
+namespace sweepd {
+namespace {
+
+std::optional<double> memory_in_use(const HostAccess& host) {
+  const std::string info = read_setting(host.procfs / "meminfo").value_or("");
+  const std::string total = labelled_value(info, "MemTotal");
+  const std::string available = labelled_value(info, "MemAvailable");
+  if (total.empty() || available.empty()) return std::nullopt;
+  return std::round((std::strtod(total.c_str(), nullptr) - std::strtod(available.c_str(), nullptr)) / kKiB);
+}
+
+}  // namespace
+
+Monitor::Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree& tree)
+    : spec_(spec), pinned_(pinned), tree_(tree) {
+  if (!spec.gpus.gpus.empty()) gpus_.emplace(spec, tree.mark(), validity_);
+  if (spec.interval > Seconds::zero()) last_times_ = cpu_times({});
+  if (pinned.empty()) return;
+  own_at_start_ = tree.cpu_time();
+  pinned_at_start_ = cpu_times(pinned);
+}
+
+std::optional<CpuTimes> Monitor::cpu_times(const CpuList& cpus) const {
+  return parse_cpu_times(read_setting(spec_.host.procfs / "stat").value_or(""), cpus);
+}
+
+Seconds Monitor::until_next_sample() const {
+  return spec_.interval > Seconds::zero() ? sampled_at_ + spec_.interval - clock_.elapsed() : Seconds::max();
+}
+
+void Monitor::serve() {
+  if (gpus_) gpus_->serve();
+  if (until_next_sample() <= Seconds::zero()) sample_host();
+}
+
+void Monitor::sample_host() {
+  sampled_at_ = clock_.elapsed();
+  HostSample sample{.time = std::round(sampled_at_.count() * 100) / 100, .memory = memory_in_use(spec_.host)};
+  const auto now = cpu_times({});
+  if (now && last_times_ && now->total > last_times_->total)
+    sample.cpu = std::round(1000 * (now->busy - last_times_->busy) / (now->total - last_times_->total)) / 10;
+  last_times_ = now;
+  host_.add(sample);
+}
+
+void Monitor::finish(bool was_stopped, ExitRecord& record) {
+  /// CPU use is counted in ticks, so over less than this it means nothing.
+  constexpr Seconds kShortestSample{0.1};
+  if (const auto now = pinned_at_start_ ? cpu_times(pinned_) : std::nullopt)
+    validity_.take_cpu_load(pinned_, clock_.elapsed(), Seconds(now->processes - pinned_at_start_->processes),
+                            tree_.cpu_time() - own_at_start_);
+  if (spec_.interval > Seconds::zero() && clock_.elapsed() - sampled_at_ > kShortestSample) sample_host();
+  if (gpus_) gpus_->finish(!was_stopped, record.telemetry);
+  record.telemetry.host = host_.samples();
+  record.disturbances = validity_.disturbances();
+}
+
+}  // namespace sweepd

@@ -1,0 +1,88 @@
+"""Folders in place of sysfs and procfs, and a stand-in nvidia-smi: no test tunes the machine that it runs on."""
+
+import json
+import shutil
+from pathlib import Path
+
+from support.host import write_files
+from support.nvidia_smi import DEPRECATED
+
+IDLE, POWER_CAP, HW_SLOWDOWN, THERMAL = (f"0x{bit:016X}" for bit in (0x1, 0x4, 0x8, 0x40))
+REASONS = "clocks_event_reasons.active"
+CPU = "devices/system/cpu"
+
+
+def t4(index=0, **changes):
+    return {
+        "index": str(index),
+        "uuid": f"GPU-{index:08}-aaaa-bbbb-cccc-dddddddddddd",
+        "name": "Tesla T4",
+        "driver_version": "550.54.15",
+        "vbios_version": "90.04.96.00.9F",
+        "persistence_mode": "Disabled",
+        "mig.mode.current": "[N/A]",
+        "ecc.mode.current": "Enabled",
+        "utilization.gpu": "0 %",
+        "utilization.memory": "0 %",
+        "memory.used": "22 MiB",
+        "memory.total": "15360 MiB",
+        "power.draw": "26.78 W",
+        "power.limit": "70.00 W",
+        "temperature.gpu": "40",
+        REASONS: IDLE,
+        **{f"clocks.{kind}.memory": "5001 MHz" for kind in ("current", "applications", "default_applications", "max")},
+        **{f"clocks.{kind}.graphics": "585 MHz" for kind in ("current", "applications", "default_applications")},
+        "clocks.max.graphics": "1590 MHz",
+        "processes": [],
+        "under_load": {"utilization.gpu": "100 %", REASONS: "0x0000000000000000"},
+        **changes,
+    }
+
+
+def without_application_clocks(gpu):
+    return gpu | {name: DEPRECATED for name in gpu if "applications" in name}
+
+
+class Machine:
+    def __init__(self, root, gpus=None, **state):
+        self.root = root
+        self.sysfs = root / "sys"
+        self.procfs = root / "proc"
+        self.paths = {"sysfs": str(self.sysfs), "procfs": str(self.procfs), "nvidia_smi": str(root / "nvidia-smi")}
+        # Shell that makes the cards show their `under_load` cells until the after_job hook.
+        self.load = f"touch {root}/load"
+        self.hooks = {"after_job": f"rm -f {root}/load"}
+        files = {f"{CPU}/intel_pstate/no_turbo": "0\n", f"{CPU}/smt/control": "on\n", f"{CPU}/smt/active": "1\n"}
+        for cpu in range(4):
+            files |= {
+                f"{CPU}/cpu{cpu}/online": "1\n",
+                f"{CPU}/cpu{cpu}/topology/thread_siblings_list": f"{cpu % 2},{cpu % 2 + 2}\n",
+                f"{CPU}/cpu{cpu}/cpufreq/scaling_governor": "powersave\n" if cpu == 3 else "schedutil\n",
+                f"{CPU}/cpu{cpu}/cpufreq/scaling_available_governors": "performance powersave schedutil\n",
+                **{f"{CPU}/cpu{cpu}/cpufreq/{kind}_min_freq": "1200000\n" for kind in ("scaling", "cpuinfo")},
+                **{f"{CPU}/cpu{cpu}/cpufreq/{kind}_max_freq": "3500000\n" for kind in ("scaling", "cpuinfo")},
+            }
+        write_files(self.sysfs, files)
+        write_files(self.procfs, {"cmdline": "ro quiet\n", "sys/kernel/random/boot_id": "first\n"})
+        shutil.copy(Path(__file__).with_name("nvidia_smi.py"), root / "nvidia-smi")
+        (root / "gpus.json").write_text(json.dumps({"gpus": [t4(0), t4(1)] if gpus is None else gpus, **state}))
+
+    def state(self):
+        return json.loads((self.root / "gpus.json").read_text())
+
+    def set(self, card=None, **changes):
+        state = self.state()
+        (state if card is None else state["gpus"][card]).update(changes)
+        (self.root / "next.json").write_text(json.dumps(state))
+        (self.root / "next.json").rename(self.root / "gpus.json")
+
+    def calls(self, part=""):
+        log = self.root / "calls.log"
+        return [line for line in log.read_text().splitlines() if part in line] if log.exists() else []
+
+    def cpu(self, name):
+        return (self.sysfs / CPU / name).read_text().strip()
+
+    def settings(self):
+        files = {str(path): path.read_text() for path in self.sysfs.rglob("*") if path.is_file()}
+        return files, self.state()["gpus"]

@@ -1,0 +1,108 @@
+#!/usr/bin/python3 -IS
+"""A stand-in for nvidia-smi. It answers from gpus.json beside it, and logs each call to calls.log.
+
+Its cells, messages and exit statuses follow captures of real drivers and NVIDIA's manual.
+"""
+
+import json
+import os
+import sys
+import time
+
+HERE = os.path.dirname(sys.argv[0])
+STATE = os.path.join(HERE, "gpus.json")
+DEPRECATED = "[Requested functionality has been deprecated]"
+
+
+def load():
+    with open(STATE) as file:
+        state = json.load(file)
+    if state.get("hang"):
+        time.sleep(3600)
+    if state.get("error"):
+        stop(15, state["error"])
+    if not state["gpus"]:
+        stop(6, "No devices were found")
+    return state
+
+
+def stop(status, message):
+    print(message)
+    sys.exit(status)
+
+
+def option(name):
+    return sys.argv[sys.argv.index(name) + 1] if name in sys.argv else None
+
+
+def chosen(state):
+    names = option("-i")
+    return [gpu for gpu in state["gpus"] if not names or {gpu["uuid"], gpu["index"]} & set(names.split(","))]
+
+
+def cell(state, gpu, field):
+    name = field.replace("clocks_throttle_", "clocks_event_")
+    if name not in gpu or field in state.get("unknown_fields", []):
+        stop(2, f'Field "{field}" is not a valid field to query.\n')
+    value = gpu.get("under_load", {}).get(name, gpu[name]) if os.path.exists(f"{HERE}/load") else gpu[name]
+    return value.removesuffix(" MiB").removesuffix(" MHz").removesuffix(" %").removesuffix(" W")
+
+
+def query(subject, fields):
+    while True:
+        state = load()
+        for gpu in chosen(state):
+            rows = [{"gpu_uuid": gpu["uuid"], **process} for process in gpu["processes"]]
+            for row in [gpu] if subject == "--query-gpu" else rows:
+                print(", ".join(cell(state, row, field) for field in fields))  # Buffered, unless on a terminal.
+        if not option("-lms"):
+            return
+        time.sleep(int(option("-lms")) / 1000)
+
+
+def change(state, gpu):
+    def set_clocks(kind, memory, graphics):
+        gpu.update({f"clocks.{kind}.memory": memory, f"clocks.{kind}.graphics": graphics})
+
+    if option("-pm"):
+        gpu["persistence_mode"] = "Enabled" if option("-pm") == "1" else "Disabled"
+    elif option("-ac"):
+        memory, graphics = (f"{clock} MHz" for clock in option("-ac").split(","))
+        if graphics not in ("585 MHz", "900 MHz", "1005 MHz"):
+            stop(2, f'Specified clock combination "({option("-ac")})" is not supported for GPU 00000000:00:1E.0.')
+        set_clocks("applications", memory, graphics)
+        set_clocks("current", memory, graphics)
+    elif "-rac" in sys.argv:
+        for kind in ("applications", "current"):
+            set_clocks(kind, gpu["clocks.default_applications.memory"], gpu["clocks.default_applications.graphics"])
+    elif option("-lgc"):
+        gpu["lock"] = option("-lgc")
+    elif "-rgc" in sys.argv:
+        gpu.pop("lock", None)
+    else:
+        print("Setting locked Memory clocks is not supported for GPU 00000000:00:09.0.")
+        stop(0, "Treating as warning and moving on.\nAll done.")
+    if not state.get("ignores_changes"):
+        with open(f"{STATE}.{os.getpid()}", "w") as file:
+            json.dump(state, file)
+        os.rename(file.name, STATE)
+
+
+def main():
+    with open(os.path.join(HERE, "calls.log"), "a") as log:
+        print(os.getpid(), *sys.argv[1:], file=log)
+    if sys.argv[1].startswith("--query-"):
+        subject, fields = sys.argv[1].split("=")
+        return query(subject, fields.split(","))
+    state = load()
+    for gpu in chosen(state):
+        if sys.argv[1] == "-L":
+            print(f"GPU {gpu['index']}: {gpu['name']} (UUID: {gpu['uuid']})")
+            for number, uuid in enumerate(gpu.get("mig_devices", [])):
+                print(f"  MIG 1g.10gb     Device  {number}: (UUID: {uuid})")
+        else:
+            change(state, gpu)
+
+
+if __name__ == "__main__":
+    main()
