@@ -170,6 +170,19 @@ std::string one_line(std::string_view text, std::size_t limit) {
   return line;
 }
 
+std::string markdown_text(std::string_view text) {
+  std::string safe;
+  for (const char c : one_line(text, 4000)) {
+    if (std::string_view("\\`*_[]|~#$!").find(c) != std::string_view::npos) safe += '\\';
+    safe += c == '<'   ? "&lt;"
+            : c == '>' ? "&gt;"
+            : c == '&' ? "&amp;"
+            : c == '@' ? "@&#8203;"
+                       : std::string(1, c);
+  }
+  return safe;
+}
+
 std::string last_line(std::string_view text) {
   text = trim(text);
   return one_line(text.substr(text.find_last_of("\r\n") + 1));

@@ -40,6 +40,8 @@ std::string suggest(std::string_view word, const Strings& choices);
 
 /// Safe to show on a terminal: no escape sequences or control characters, and at most `limit` bytes.
 std::string one_line(std::string_view text, std::size_t limit = 400);
+/// One line that Markdown shows as it is: no markup, no HTML, and on GitHub no mention.
+std::string markdown_text(std::string_view text);
 /// The last line that is not blank.
 std::string last_line(std::string_view text);
 

@@ -117,6 +117,13 @@ std::string format_size(Bytes size) {
                    kNames[unit]);
 }
 
+std::optional<double> parse_percentage(std::string_view text) {
+  text = trim(text);
+  const double percent =
+      text.ends_with('%') ? parse_number(trim(text.substr(0, text.size() - 1))).value_or(-1) : -1;
+  return percent >= 0 && percent <= 1e4 ? std::optional(percent / 100) : std::nullopt;
+}
+
 std::string format_quantity(double value, const std::string& unit) {
   if (unit == "B" && value >= 0 && value < kLargestSize) return format_size(static_cast<Bytes>(value));
   if (unit != "s") return three_digits(value) + (unit.empty() ? "" : " " + unit);

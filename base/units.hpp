@@ -15,6 +15,9 @@ std::string format_elapsed(Seconds duration);
 std::optional<Bytes> parse_size(std::string_view text);
 std::string format_size(Bytes size);
 
+/// "1.5%" gives 0.015. The sign is required, as a bare 0.05 could mean either.
+std::optional<double> parse_percentage(std::string_view text);
+
 /// Three significant digits; seconds and bytes are scaled: "1.31 ms".
 std::string format_quantity(double value, const std::string& unit);
 

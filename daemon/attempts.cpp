@@ -3,9 +3,9 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/collecting.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/steps.hpp"
-#include "daemon/workers.hpp"
 
 namespace sweepd {
 namespace {
@@ -58,12 +58,6 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   return phases;
 }
 
-struct Collected {
-  CollectReply reply;
-  /// The last batch, which is committed with the outcome.
-  std::vector<Measurement> measurements;
-};
-
 Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
                                  std::optional<ExitRecord> record) {
   const StateLayout& layout = context.daemon.layout;
@@ -77,38 +71,16 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   const bool expects_output = record && record->ending == Ending::kSucceeded && !request.patterns.empty();
   if (expects_output || (record && record->has_output))
     request.output = layout.output(uid, step.run, step.id);
-  Collected collected;
+  request.metrics = context.spec.job(attempt.task.plan.job).metrics;
   if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
-    co_return collected;
-
-  bool is_storing = false;
-  WorkerCall call{context.user(), Operation::kCollect, request, Seconds(3600)};
-  call.on_part = [&](const Json& part) {
-    is_storing = true;
-    if (!collected.measurements.empty()) context.store.measurements.add(step.id, collected.measurements);
-    is_storing = false;
-    collected.measurements = part.get<std::vector<Measurement>>();
-  };
-  // A worker that was killed says nothing about the files, unless that happens every time.
-  for (int tries = 0; tries < 3; ++tries) {
-    context.store.measurements.clear(step.id);
-    collected.measurements.clear();
-    try {
-      const Json answer = co_await call_worker(context.daemon, call);
-      collected.reply = answer.get<CollectReply>();
-      break;
-    } catch (const std::exception& error) {
-      if (is_storing || fault_of(error) == Fault::kUnreachable) throw;  // Our trouble, not the task's.
-      collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
-                         .environment_damaged = true};
-    }
-  }
-  co_return collected;
+    co_return Collected();
+  co_return co_await collect_results(context.daemon, context.user(), step.id, request);
 }
 
-void add_costs(std::vector<Measurement>& measurements, const std::string& job, const AttemptResult& result) {
+void add_costs(Collected& collected, const std::string& job, const AttemptResult& result) {
   if (!result.wall_time) return;
-  const bool is_all_there_is = measurements.empty();
+  std::vector<Measurement>& measurements = collected.measurements;
+  const bool is_all_there_is = !collected.reply.has_results;
   measurements.push_back({job, "wall_time", *result.wall_time, "s", Better::kLower, is_all_there_is});
   measurements.push_back(
       {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
@@ -133,7 +105,7 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
       judge_attempt(record, context.conceal(collected.reply.problem), context.is_cancelled());
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
-  add_costs(collected.measurements, task.plan.job, result);
+  add_costs(collected, task.plan.job, result);
   const bool runs_again =
       should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
       !context.must_stop();

@@ -48,7 +48,9 @@ Async<std::optional<StepRow>> launch_hook(const RunContext& context, StepKind ki
   launch_step(context, step,
               {.phases = {phase},
                .linger = is_setup,
-               .exports_file = is_setup ? exports_file(context, kind) : Path()});
+               .exports_file = is_setup ? exports_file(context, kind) : Path(),
+               // What the hook starts lives on beside the jobs, so it keeps off their CPUs.
+               .placement = {.cpus = pinned_cpus(context.spec.machine, context.daemon.host.access)}});
   co_return step;
 }
 

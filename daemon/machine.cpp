@@ -36,19 +36,26 @@ void take_tuning(const RunContext& context, Tuning tuning) {
     if (!is_listed(known, warning)) context.warn(warning);
   }
   store_fingerprint(context, tuning.fingerprint);
-  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
-    if (const auto mark = context.daemon.launcher->probe(context.daemon.layout.step(step.run, step.id)).mark)
-      tuning.gpus.own_marks.push_back(mark);
-  }
+
   context.daemon.tuning = std::move(tuning);
 }
 
-/// The fault of the host that kept it from being tuned; empty if there was none.
+std::vector<std::uint64_t> marks_of_setup_hooks(const RunContext& context) {
+  std::vector<std::uint64_t> marks;
+  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
+    if (const auto mark = context.daemon.launcher->probe(context.daemon.layout.step(step.run, step.id)).mark)
+      marks.push_back(mark);
+  }
+  return marks;
+}
+
+/// What keeps the host from being tuned just now; empty if nothing did.
 Async<std::string> try_tuning(const RunContext& context) {
   const HostFile& host = context.daemon.host;
   Tuning tuning{.refusal = policy_objection(host.tuning, context.spec.machine)};
-  const TuneRequest request{host.access, context.daemon.layout.tuning_journal(), context.spec.machine,
-                            host.tuning.cpus, host.tuning.gpus};
+  const TuneRequest request{host.access,          context.daemon.layout.tuning_journal(),
+                            context.spec.machine, host.tuning.cpus,
+                            host.tuning.gpus,     marks_of_setup_hooks(context)};
   const WorkerCall call = machine_call(context, Operation::kTune, request);
   try {
     if (tuning.refusal.empty()) {
@@ -58,6 +65,7 @@ Async<std::string> try_tuning(const RunContext& context) {
   } catch (const Error& error) {
     co_return formatted("host fault: {}", error.what());
   }
+  if (!tuning.obstacle.empty()) co_return tuning.obstacle;
   take_tuning(context, std::move(tuning));
   co_return "";
 }
@@ -74,9 +82,9 @@ Async<> tune_host(const RunContext& context) {
   Daemon& daemon = context.daemon;
   const Finally moving([&] { daemon.set_held(""); });
   for (const Stopwatch waited; !context.must_stop() && !daemon.store.runs.pause();) {
-    const std::string fault = co_await try_tuning(context);
-    if (fault.empty() || context.must_stop()) break;
-    co_await hold_queue(daemon, fault, time_to_next_look(waited));
+    const std::string obstacle = co_await try_tuning(context);
+    if (obstacle.empty() || context.must_stop()) break;
+    co_await hold_queue(daemon, obstacle, time_to_next_look(waited));
   }
 }
 
@@ -108,7 +116,10 @@ void place_attempt(const RunContext& context, StepSpec& attempt) {
   Strings devices;
   for (const ChosenGpu& gpu : tuning.gpus.gpus) devices.push_back(gpu.device);
   for (Phase& phase : attempt.phases) {
-    if (!devices.empty()) phase.variables["CUDA_VISIBLE_DEVICES"] = join(devices, ",");
+    // Empty where an optional GPU was not to be had, or the job would take an unwatched one.
+    if (!context.spec.machine.gpus.empty())
+      phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
+          join(devices, ",");
     // With spaces, as TorchBench's check cannot read commas.
     if (phase.role == Role::kJob && !tuning.placement.cpus.empty())
       phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));

@@ -9,6 +9,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "daemon/importing.hpp"
 #include "daemon/protocol.hpp"
 #include "daemon/scheduler.hpp"
 #include "daemon/server.hpp"
@@ -116,6 +117,7 @@ void run_daemon(const DaemonOptions& options) {
 
   Loop loop;
   loop.start(obey_signals(daemon, loop, std::move(signals)));
+  loop.start(discard_unfinished_imports(daemon));
   loop.start(run_scheduler(daemon));
   loop.start(serve(daemon, loop, std::move(listener)));
   if (options.is_private) loop.start(exit_when_idle(daemon, loop));
@@ -126,6 +128,8 @@ void run_daemon(const DaemonOptions& options) {
   sd_notify(0, "READY=1");
   loop.run();
   sd_notify(0, "STOPPING=1");
+  if (is_present(daemon.layout.tuning_journal()))
+    log_warning("the host stays tuned for the current run, which goes on when sweepd next starts");
   log_info("stopped");
 }
 

@@ -88,12 +88,12 @@ std::string encode_error(Fault fault, const std::string& message) {
          "\n";
 }
 
-Json decode_reply(const Json& reply) {
+Json decode_reply(Json reply) {
   if (const auto error = reply.find("error"); error != reply.end()) {
     throw Error(from_name<Fault>(error->value("fault", "")).value_or(Fault::kFailure),
                 error->value("message", ""));
   }
-  return reply.at("result");
+  return std::move(reply.at("result"));
 }
 
 }  // namespace sweepd

@@ -36,6 +36,6 @@ std::string encode_result(Json result);
 std::string encode_error(Fault fault, const std::string& message);
 
 /// The result in a reply; throws the error in it instead.
-Json decode_reply(const Json& reply);
+Json decode_reply(Json reply);
 
 }  // namespace sweepd

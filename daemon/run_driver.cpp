@@ -2,6 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "daemon/analysing.hpp"
 #include "daemon/attempts.hpp"
 #include "daemon/gate.hpp"
 #include "daemon/hooks.hpp"
@@ -55,15 +56,16 @@ Async<> fit_plan_to_cache(const RunContext& context, RunEnvironments& environmen
   });
 }
 
-bool plan_more(const RunContext& context) {
-  const auto planned = static_cast<std::size_t>(context.store.runs.get(context.run.id).tasks_total);
-  const std::vector<PlannedTask> batch = plan_next_batch(context.spec, {.tasks_planned = planned});
-  if (!batch.empty()) context.store.tasks.add(context.run.id, context.spec, batch);
-  return !batch.empty();
+Async<bool> has_more_to_run(const RunContext& context) {
+  if (context.must_stop()) co_return false;
+  if (has_queued_tasks(context)) co_return true;
+  co_return co_await plan_more_rounds(context);
 }
 
 Async<> run_tasks(const RunContext& context, RunEnvironments& environments) {
-  while (!context.must_stop() && (has_queued_tasks(context) || plan_more(context))) {
+  for (;;) {
+    const bool has_more = co_await has_more_to_run(context);
+    if (!has_more) break;
     const TaskRow task = context.store.tasks.next(context.run.id).value();
     const ReadyEnvironment* ready = environments.find(task.plan.config);
     if (ready == nullptr) {
@@ -97,6 +99,15 @@ Async<> give_back_host(const RunContext& context) {
   } catch (const Error& error) {
     context.warn(error.what());
   }
+}
+
+/// Where a score looks for TorchBench's reference.
+Path checkout_of(const RunContext& context, const RunEnvironments& environments) {
+  for (const Config& config : context.spec.configs) {
+    if (const ReadyEnvironment* ready = environments.find(config.name))
+      return working_directory(ready->environment, context.spec.recipe);
+  }
+  return context.spec.recipe.sweep_dir;
 }
 
 PublishRequest publish_request(const RunContext& context) {
@@ -153,7 +164,8 @@ Async<> drive_run(Daemon& daemon, RunRow run) {
   daemon.admit(context.user());
   RunEnvironments environments(context);
   co_await adopt_open_steps(context, environments);
-  if (has_queued_tasks(context) && !context.must_stop()) {
+  const bool has_more = co_await has_more_to_run(context);
+  if (has_more) {
     co_await run_setup_hooks(context);
     // Before the environments, so that a setting that cannot be applied costs no hours of building.
     if (has_queued_tasks(context)) co_await take_over_host(context);
@@ -165,6 +177,7 @@ Async<> drive_run(Daemon& daemon, RunRow run) {
   context.abandon(TaskState::kSkipped, context.overdue_reason());
   co_await give_back_host(context);
   co_await run_teardown_hooks(context);
+  co_await score_finished_run(context, checkout_of(context, environments));
   co_await environments.finish();
   const std::string published = co_await publish_results(context);
   end_run(daemon, id, published);

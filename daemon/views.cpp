@@ -78,9 +78,13 @@ Json run_view(Daemon& daemon, RunId id) {
                {"warnings", store.runs.warnings(id, kMostWarnings)},
                {"held", has_ended(run.state) ? Json() : held_view(daemon)},
                {"host", store.machine.fingerprint(id)},
+               {"fail_on_regression", spec.fail_on_regression},
+               {"scores", Json::object()},
                {"configs", Json::array()},
                {"tasks", Json::array()},
                {"environments", Json::array()}});
+  for (const auto& [method, scores] : store.scores.of_run(id))
+    view["scores"][std::string(name_of(method))] = parse_json(scores);
   for (const Config& config : spec.configs) view["configs"].push_back(config.name);
   for (const TaskRow& task : store.tasks.list(id))
     view["tasks"].push_back(task_view(daemon.layout, run, task));
@@ -90,9 +94,13 @@ Json run_view(Daemon& daemon, RunId id) {
 }
 
 Json plan_view(const RunSpec& spec, const Strings& warnings) {
-  Json view{{"sweep", spec.sweep},       {"directory", spec.recipe.sweep_dir},
-            {"baseline", spec.baseline}, {"repeat", spec.repeat},
-            {"order", spec.order},       {"timeout", spec.timeout},
+  Json view{{"sweep", spec.sweep},
+            {"directory", spec.recipe.sweep_dir},
+            {"baseline", spec.baseline},
+            {"repeat", spec.repeat},
+            {"repeat_max", std::max(spec.repeat, spec.repeat_max)},
+            {"order", spec.order},
+            {"timeout", spec.timeout},
             {"warnings", warnings}};
   for (const Config& config : spec.configs) {
     Strings packages = config.conda_packages;

@@ -16,7 +16,8 @@ Child start_worker(const Daemon& daemon, const WorkerCall& call, Fd& answers) tr
   const Fd input = memory_file(dump_json(call.request));
   Pipe pipe = make_pipe();
   answers = std::move(pipe.read);
-  return spawn({.argv = {daemon.worker_program, std::string(name_of(call.operation)), dump_json(call.user)},
+  return spawn({.argv = {is_transfer(call.operation) ? own_program("sweepd-transfer") : daemon.worker_program,
+                         std::string(name_of(call.operation)), dump_json(call.user)},
                 .descriptors = {input.get(), pipe.write.get(), STDERR_FILENO},
                 .new_session = true});
 } catch (const Error& error) {
@@ -48,9 +49,9 @@ Async<Json> call_worker(const Daemon& daemon, WorkerCall call) {
     if (!line && clock.elapsed() >= call.timeout)
       fail(Fault::kFailure, "the {} worker took longer than {}", name, format_duration(call.timeout));
     if (!line) fail(Fault::kFailure, "the {} worker ended without an answer; see sweepd's log", name);
-    const Json answer = parse_json(*line);
+    Json answer = parse_json(*line);
     has_answered = !answer.contains("part");
-    if (has_answered) co_return decode_reply(answer);
+    if (has_answered) co_return decode_reply(std::move(answer));
     call.on_part(answer.at("part"));
   }
 }

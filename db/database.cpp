@@ -65,6 +65,17 @@ Database::Database(const Path& file) : file_(file) {
   migrate(*this);
 }
 
+Database::Database(const Path& file, ReadOnly /*tag*/) try
+    : file_(file),
+      connection_(
+          std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READONLY, kBusyMilliseconds)) {
+  execute_script("BEGIN");
+  if (find_integer("PRAGMA user_version") != latest_schema_version())
+    fail(Fault::kFailure, "sweepd has been upgraded; restart it");
+} catch (const SQLite::Exception& error) {
+  fail_database(error, file);
+}
+
 Database::~Database() = default;
 
 void Database::for_each(const std::string& sql, Parameters parameters,

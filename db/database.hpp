@@ -65,11 +65,15 @@ class Row {
   int column_ = 0;
 };
 
+struct ReadOnly {};
+
 /// A connection, with its statements kept prepared. Failures are thrown as sweepd::Error.
 class Database {
  public:
   /// Creates the file or migrates it. Refuses, and leaves untouched, one from a newer sweepd.
   explicit Database(const Path& file);
+  /// For a worker: it sees the database as of one moment, however long it reads.
+  Database(const Path& file, ReadOnly /*tag*/);
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();

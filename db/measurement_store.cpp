@@ -13,14 +13,21 @@ std::int64_t MeasurementStore::series_of(const Measurement& measurement) {
                              identity);
 }
 
+std::optional<std::int64_t> MeasurementStore::variant_of(const Measurement& measurement) {
+  if (measurement.variant.empty()) return std::nullopt;
+  const auto known = db_.find_integer("SELECT id FROM variants WHERE name = ?", {measurement.variant});
+  return known ? *known : db_.execute("INSERT INTO variants (name) VALUES (?)", {measurement.variant});
+}
+
 void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measurements) {
   db_.transact([&] {
     std::int64_t position =
         db_.find_integer("SELECT max(position) FROM measurements WHERE attempt_id = ?", {attempt})
             .value_or(-1);
     for (const Measurement& measurement : measurements) {
-      db_.execute("INSERT INTO measurements VALUES (?, ?, ?, ?, ?)",
-                  {attempt, ++position, series_of(measurement), measurement.value, measurement.main});
+      db_.execute("INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?)",
+                  {attempt, ++position, series_of(measurement), measurement.value, measurement.main,
+                   variant_of(measurement)});
     }
   });
 }
@@ -41,7 +48,8 @@ std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor 
   return db_.select(
       formatted(
           "SELECT t.id, a.id, position, config, job, cell_name, matrix, shard, round, block, "
-          "a.state != 'succeeded', disturbances != '[]', benchmark, metric, value, unit, better, is_main "
+          "a.state != 'succeeded', disturbances != '[]', benchmark, metric, value, unit, better, is_main, "
+          "ifnull((SELECT name FROM variants WHERE id = variant_id), '') "
           "FROM tasks t CROSS JOIN attempts a ON {} CROSS JOIN measurements m ON m.attempt_id = a.id "
           "CROSS JOIN series s ON s.id = series_id WHERE run_id = ?1 AND t.id >= ?2 AND is_main >= ?4 "
           "AND position > iif(t.id = ?2 AND ?6 IN (0, a.id), ?3, -1) ORDER BY t.id, {}position LIMIT ?5",
@@ -56,7 +64,7 @@ std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor 
             row.small_integer(),
             row.boolean(),
             row.boolean(),
-            {row.text(), row.text(), row.real(), row.text(), row.named<Better>(), row.boolean()}};
+            {row.text(), row.text(), row.real(), row.text(), row.named<Better>(), row.boolean(), row.text()}};
       });
 }
 

@@ -38,6 +38,7 @@ class MeasurementStore {
 
  private:
   std::int64_t series_of(const Measurement& measurement);
+  std::optional<std::int64_t> variant_of(const Measurement& measurement);
 
   Database& db_;
 };

@@ -154,6 +154,18 @@ CREATE TABLE fingerprints (
   facts TEXT NOT NULL                     -- JSON
 );
 CREATE INDEX fingerprints_by_run ON fingerprints (run_id);
+
+CREATE TABLE variants (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE);
+ALTER TABLE measurements ADD COLUMN variant_id INTEGER REFERENCES variants;
+
+CREATE TABLE scores (
+  run_id INTEGER NOT NULL REFERENCES runs,
+  method TEXT NOT NULL,
+  scores TEXT NOT NULL,                   -- JSON: one for each config
+  PRIMARY KEY (run_id, method)
+) WITHOUT ROWID;
+
+CREATE INDEX runs_by_sweep ON runs (sweep);
 )sql"};
 
 int schema_version(Database& db) {

@@ -13,7 +13,8 @@ std::string select_runs(std::string_view rest) {
   return formatted(
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
       "submitted_at, "
-      "started_at, ended_at, published, files_removed, tasks_total, tasks_done FROM runs {}",
+      "started_at, ended_at, published, files_removed, tasks_total, tasks_done FROM (SELECT * FROM runs "
+      "WHERE state != 'importing') {}",
       rest);
 }
 
@@ -47,6 +48,33 @@ RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
   return id;
 }
 
+RunId RunStore::add_import(const NewRun& run, const RunSpec& spec) {
+  RunId id = 0;
+  db_.transact([&] {
+    id = add(run, spec);
+    db_.execute(
+        "UPDATE runs SET state = 'importing', queue_position = NULL, started_at = submitted_at WHERE id = ?",
+        {id});
+  });
+  return id;
+}
+
+std::vector<std::pair<RunId, Identity>> RunStore::unfinished_imports() {
+  return db_.select("SELECT id, identity FROM runs WHERE state = 'importing'", {}, [](Row& row) {
+    return std::pair<RunId, Identity>{row.integer(), read_identity(row)};
+  });
+}
+
+void RunStore::discard_import(RunId id) {
+  db_.transact([&] {
+    db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
+    db_.execute("DELETE FROM attempts WHERE id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
+    for (const char* table : {"steps", "tasks", "events", "run_specs"})
+      db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {id});
+    db_.execute("DELETE FROM runs WHERE id = ?", {id});
+  });
+}
+
 std::optional<RunId> RunStore::find_repeat(const NewRun& run) {
   return db_.find_integer(
       "SELECT id FROM runs WHERE uid = ?1 AND request_id = ?2 UNION SELECT id FROM runs WHERE uid = ?1 AND "
@@ -64,7 +92,9 @@ RunRow RunStore::get(RunId id) {
   return std::move(*run);
 }
 
-std::optional<RunId> RunStore::last_id() { return db_.find_integer("SELECT max(id) FROM runs"); }
+std::optional<RunId> RunStore::last_id() {
+  return db_.find_integer("SELECT max(id) FROM runs WHERE state != 'importing'");
+}
 
 RunSpec RunStore::spec(RunId id) {
   return db_
@@ -80,6 +110,18 @@ std::vector<RunRow> RunStore::queue(int most) {
 
 std::vector<RunRow> RunStore::list(RunId before, int most) {
   return db_.select(select_runs("WHERE id < ? ORDER BY id DESC LIMIT ?"), {before, most}, read_run);
+}
+
+std::vector<RunRow> RunStore::of_sweep(const std::string& sweep, int most) {
+  std::vector<RunRow> runs =
+      db_.select(select_runs("WHERE sweep = ? AND queue_position IS NULL ORDER BY id DESC LIMIT ?"),
+                 {sweep, most}, read_run);
+  std::reverse(runs.begin(), runs.end());
+  return runs;
+}
+
+Strings RunStore::sweeps() {
+  return db_.select("SELECT DISTINCT sweep FROM runs", {}, [](Row& row) { return row.text(); });
 }
 
 std::vector<Identity> RunStore::submitters() {

@@ -55,6 +55,10 @@ class RunStore {
   explicit RunStore(Database& db) : db_(db) {}
 
   RunId add(const NewRun& run, const RunSpec& spec);
+  /// A run that is unseen, and outside the queue, until it is finished.
+  RunId add_import(const NewRun& run, const RunSpec& spec);
+  std::vector<std::pair<RunId, Identity>> unfinished_imports();
+  void discard_import(RunId id);
   /// The run that an earlier request with this id, or this user's key, made.
   std::optional<RunId> find_repeat(const NewRun& run);
   std::optional<RunRow> find(RunId id);
@@ -66,6 +70,9 @@ class RunStore {
   std::vector<RunRow> queue(int most);
   /// Newest first.
   std::vector<RunRow> list(RunId before, int most);
+  /// The latest that have ended, oldest first.
+  std::vector<RunRow> of_sweep(const std::string& sweep, int most);
+  Strings sweeps();
   std::vector<Identity> submitters();
 
   void mark_running(RunId id);

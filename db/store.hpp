@@ -4,6 +4,8 @@
 #include "db/machine_store.hpp"
 #include "db/measurement_store.hpp"
 #include "db/run_store.hpp"
+#include "db/sample_reader.hpp"
+#include "db/score_store.hpp"
 #include "db/step_store.hpp"
 #include "db/task_store.hpp"
 
@@ -15,6 +17,7 @@ class Store {
 
  public:
   explicit Store(const Path& file) : db_(file) {}
+  Store(const Path& file, ReadOnly tag) : db_(file, tag) {}
 
   /// Makes one commit of changes to several tables.
   void transact(const std::function<void()>& change) { db_.transact(change); }
@@ -25,6 +28,8 @@ class Store {
   EnvironmentStore environments{db_};
   MeasurementStore measurements{db_};
   MachineStore machine{db_};
+  ScoreStore scores{db_};
+  SampleReader samples{db_};
 };
 
 }  // namespace sweepd

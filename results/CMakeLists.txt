@@ -1,4 +1,12 @@
 add_library(sweepd_results STATIC
-  csv.cpp differences.cpp formats.cpp lenient_json.cpp main_figure.cpp measurement.cpp native_format.cpp pytest_benchmark_format.cpp
-  result_file.cpp)
-target_link_libraries(sweepd_results PUBLIC sweepd_base)
+  csv.cpp differences.cpp lenient_json.cpp main_figure.cpp measurement.cpp result_file.cpp torchbench_score.cpp
+  formats/dynamo.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
+  formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp formats/pytest_benchmark.cpp
+  formats/pytest_report.cpp formats/userbenchmark.cpp formats/v3.cpp)
+target_link_libraries(sweepd_results PUBLIC sweepd_base PRIVATE PkgConfig::pugixml)
+
+# A library of its own, because Boost.Math fills tables when a program starts.
+add_library(sweepd_statistics STATIC
+  stats/change_points.cpp stats/comparison.cpp stats/distributions.cpp stats/geometric_mean.cpp stats/looks.cpp
+  stats/rank_interval.cpp)
+target_link_libraries(sweepd_statistics PUBLIC sweepd_base PRIVATE Boost::headers)

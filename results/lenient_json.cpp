@@ -72,7 +72,10 @@ class RecordScanner {
     const std::size_t start = at_++;
     while (!at_end() && text_[at_] != '"') at_ += text_[at_] == '\\' ? 2 : 1;
     if (at_end()) refuse_here("");
-    out += text_.substr(start, ++at_ - start);
+    // Google Benchmark leaves rare control characters unescaped. A line end means that the text was cut.
+    for (const char c : text_.substr(start, ++at_ - start))
+      is_control(c) && c != '\n' ? void(out += formatted("\\u{:04x}", static_cast<int>(c)))
+                                 : out.push_back(c);
   }
 
   [[nodiscard]] std::ptrdiff_t line_at(std::size_t position) const {

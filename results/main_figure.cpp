@@ -5,20 +5,14 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "results/stats/median.hpp"
 
 namespace sweepd {
-namespace {
-
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
-}
-
-}  // namespace
 
 void MainFigures::add(const std::string& config, const std::string& place, const Measurement& measurement) {
   if (!measurement.main || measurement.value <= 0) return;
-  const std::string key = formatted("{}\n{}\n{}", place, measurement.benchmark, measurement.metric);
+  const std::string key =
+      formatted("{}\n{}\n{}\n{}", place, measurement.benchmark, measurement.variant, measurement.metric);
   by_unit_[{measurement.unit, measurement.better}][key][config].push_back(measurement.value);
 }
 

@@ -26,34 +26,104 @@ std::optional<SecondsPerUnit> time_scale(std::string_view unit) {
   return std::nullopt;
 }
 
-double number_in(const Json& value) {
-  if (value.is_number()) return value.get<double>();
-  // Shell scripts often quote their numbers.
-  if (value.is_string()) return parse_number(trim(value.get_ref<const std::string&>())).value_or(NAN);
-  return NAN;
+/// Once a rule names a main metric, the reader's choice no longer stands. Later rules win.
+void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement) {
+  if (std::any_of(rules.begin(), rules.end(), [](const MetricRule& rule) { return rule.main == true; }))
+    measurement.main = false;
+  for (const MetricRule& rule : rules) {
+    if (!matches_name(rule.pattern, measurement.metric)) continue;
+    measurement.unit = rule.unit.value_or(measurement.unit);
+    measurement.better = rule.better.value_or(measurement.better);
+    measurement.main = rule.main.value_or(measurement.main);
+  }
 }
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(Measurement, benchmark, metric, value, unit, better, main);
+SWEEPD_DEFINE_JSON(Measurement, benchmark, metric, value, unit, better, main, variant);
+
+Measurement guess_from_metric_name(const std::string& benchmark, const std::string& metric) {
+  const std::string name = lowercase(metric);
+  const std::size_t open = metric.rfind('(');
+  std::string unit = metric.ends_with(')') && open != std::string::npos
+                         ? metric.substr(open + 1, metric.size() - open - 2)
+                         : "";
+  if (unit.empty() && (name.ends_with("_ms") || name.ends_with("_us") || name.ends_with("_ns")))
+    unit = name.substr(name.size() - 2);
+  const bool is_cost =
+      time_scale(unit) || contains_any(name, {"latency", "error", "fail", "miss", "loss", "time"});
+  const bool is_gain =
+      contains_any(name, {"speedup", "throughput", "bandwidth", "flops", "qps", "tps", "fps", "per_s",
+                          "per s", "/s", "_rate", "accuracy", "compression_ratio", "score", "total_pass"});
+  return {.benchmark = benchmark,
+          .metric = metric,
+          .unit = unit,
+          .better = is_gain && !is_cost ? Better::kHigher : Better::kLower};
+}
+
+void TestTally::add(const TestTally& other) {
+  passed += other.passed;
+  failed += other.failed;
+  skipped += other.skipped;
+  broken += other.broken;
+}
+
+std::optional<double> TestTally::rate() const {
+  if (passed + failed == 0) return std::nullopt;
+  return static_cast<double>(passed) / static_cast<double>(passed + failed) * 100;
+}
+
+bool is_pass_rate_metric(std::string_view metric) {
+  return is_one_of(metric, {kPassRateMetric, "total_pass", "total_fail", "total_skip", "total_broken"});
+}
 
 void Readings::add(Measurement measurement, const Json& value) {
-  if (measurement.benchmark.size() + measurement.metric.size() + measurement.unit.size() >
+  if (!value.is_string())
+    return add_number(std::move(measurement), value.is_number() ? value.get<double>() : NAN);
+  // Shell scripts often quote their numbers.
+  add_number(std::move(measurement), parse_number(trim(value.get_ref<const std::string&>())).value_or(NAN));
+}
+
+void Readings::add_number(Measurement measurement, double value) {
+  if (measurement.benchmark.size() + measurement.metric.size() + measurement.unit.size() +
+          measurement.variant.size() >
       kLongestBenchmarkName) {
     fail(Fault::kInput, "the name '{}' is longer than the limit of {} bytes",
          one_line(measurement.benchmark, 60), kLongestBenchmarkName);
   }
-  measurement.value = number_in(value);
+  apply_rules(rules, measurement);
+  measurement.value = value;
   const auto scale = time_scale(measurement.unit);
   if (scale) {
-    measurement.value = measurement.value * scale->numerator / scale->denominator;
+    measurement.value = value * scale->numerator / scale->denominator;
     measurement.unit = "s";
   }
   const char* problem = !std::isfinite(measurement.value) ? "not a finite number"
                         : scale && measurement.value <= 0 ? "a time of zero or less"
                                                           : nullptr;
-  if (problem == nullptr) return measurements.push_back(std::move(measurement));
-  flagged.push_back(one_line(formatted("{} {} ({})", measurement.benchmark, measurement.metric, problem)));
+  if (problem != nullptr) return flag(measurement.benchmark + " " + measurement.metric, problem);
+  ++count;
+  sink ? sink(std::move(measurement)) : measurements.push_back(std::move(measurement));
+}
+
+void Readings::flag(const std::string& name, const std::string& cause) {
+  if (flagged_count++ < kMostFlaggedNames)
+    flagged.push_back(formatted("{} ({})", one_line(name, 300), one_line(cause, 100)));
+}
+
+void Readings::add_pass_rates() {
+  for (const auto& [suite, tally] : std::exchange(tests, {})) {
+    const auto rate = tally.rate();
+    rate ? add_number({suite, kPassRateMetric, 0, "%", Better::kHigher}, *rate)
+         : flag(suite + " " + kPassRateMetric, "no test passed or failed");
+    add_number({suite, "total_pass", 0, "", Better::kHigher, false}, static_cast<double>(tally.passed));
+    add_number({suite, "total_fail", 0, "", Better::kLower, false}, static_cast<double>(tally.failed));
+    add_number({suite, "total_skip", 0, "", Better::kLower, false}, static_cast<double>(tally.skipped));
+    if (tally.broken == 0) continue;
+    add_number({suite, "total_broken", 0, "", Better::kLower, false}, static_cast<double>(tally.broken));
+    doubts.insert(formatted("the pass rate of {} leaves out {} that broke before a first subtest",
+                            one_line(suite), count_of(static_cast<std::size_t>(tally.broken), "test")));
+  }
 }
 
 }  // namespace sweepd

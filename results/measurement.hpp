@@ -1,14 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
-#include "base/names.hpp"
-#include "base/types.hpp"
+#include "base/metric_rule.hpp"
 
 namespace sweepd {
-
-enum class Better { kLower, kHigher };
-constexpr auto names_of(Better /*tag*/) { return std::array{"lower", "higher"}; }
 
 struct Measurement {
   std::string benchmark;
@@ -18,8 +15,28 @@ struct Measurement {
   Better better = Better::kLower;
   /// Whether this is the figure by which its benchmark is judged.
   bool main = true;
+  /// Tells apart benchmarks that their harness gives one name, such as a model under two back ends.
+  std::string variant;
 };
 SWEEPD_DECLARE_JSON(Measurement);
+
+/// For a harness that names a metric and nothing more: the unit in "latency(ms)", and the better way.
+Measurement guess_from_metric_name(const std::string& benchmark, const std::string& metric);
+
+struct TestTally {
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
+  std::int64_t skipped = 0;
+  /// Tests that broke before their first subtest, which the other three leave out.
+  std::int64_t broken = 0;
+
+  void add(const TestTally& other);
+  /// In percent. Nothing if no test passed or failed.
+  [[nodiscard]] std::optional<double> rate() const;
+};
+
+constexpr const char* kPassRateMetric = "pass_rate(%)";
+bool is_pass_rate_metric(std::string_view metric);
 
 /// Gathers what a file holds. All formats go through it, so all treat units and bad values alike.
 class Readings {
@@ -27,10 +44,24 @@ class Readings {
   /// Times become seconds. A value that is not a finite number, or is a time of zero or less, is
   /// flagged and dropped.
   void add(Measurement measurement, const Json& value);
+  void add_number(Measurement measurement, double value);
+  /// For a result that the harness itself marks as failed or skipped.
+  void flag(const std::string& name, const std::string& cause);
+  /// Turns `tests` into measurements. Apart from reading, because one launch's reports are summed first.
+  void add_pass_rates();
+
+  std::vector<MetricRule> rules;
+  /// If set, it gets the measurements in place of the list.
+  std::function<void(Measurement)> sink;
 
   std::vector<Measurement> measurements;
-  Strings flagged;               ///< "gemm time (not a number)"
+  std::size_t count = 0;
+  std::map<std::string, TestTally> tests;  ///< By suite.
+  Strings flagged;                         ///< The first of them: "gemm time (not a number)".
+  std::size_t flagged_count = 0;
   std::set<std::string> doubts;  ///< About how the file was understood.
 };
+
+constexpr std::size_t kMostFlaggedNames = 1000;
 
 }  // namespace sweepd

@@ -5,7 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
-#include "results/formats.hpp"
+#include "results/formats/formats.hpp"
 #include "results/lenient_json.hpp"
 
 namespace sweepd {
@@ -15,8 +15,9 @@ bool has_json_name(const Path& name) {
   return is_one_of(lowercase(name.extension().string()), {".json", ".jsonl"});
 }
 
-ResultFile parse_json_results(std::string_view text) {
-  ResultFile file;
+/// This and the next return the format's name; empty for an unknown one.
+std::string read_json_results(std::string_view text, const ReaderContext& context) {
+  std::string name;
   std::size_t number = 0;
   std::size_t first_unknown = 0;
   for_each_json_record(text, [&](const Json& record) {
@@ -26,34 +27,59 @@ ResultFile parse_json_results(std::string_view text) {
       if (first_unknown == 0) first_unknown = number;
       return;
     }
-    file.format = format->name;
+    name = format->name;
     try {
-      format->read(record, file.readings);
+      format->read(record, context);
     } catch (const Error& error) {
       fail(Fault::kInput, "record {}: {}", number, error.what());
     }
   });
   if (number == 0) fail(Fault::kInput, "it is an empty list");
-  if (!file.format.empty() && first_unknown != 0) {
-    fail(Fault::kInput, R"(record {} is not a result like the others; each needs "benchmark" and "value")",
-         first_unknown);
+  if (!name.empty() && first_unknown != 0) {
+    fail(Fault::kInput, R"(record {} is not a result like the others; each needs {})", first_unknown,
+         name == kV3Format.name ? R"(a "metric")" : R"("benchmark" and "value")");
   }
-  return file;
+  return name;
+}
+
+std::string read_csv_results(std::string_view text, const ReaderContext& context) {
+  const CsvFormat* format = nullptr;
+  const auto is_header = [&](const Strings& columns) {
+    return (format = recognise_csv_format(columns)) != nullptr;
+  };
+  const bool is_known =
+      for_each_csv_row(text, is_header, [&](const CsvRow& row) { format->read(row, context); });
+  return is_known ? std::string(format->name) : "";
+}
+
+std::string read_results(const Path& name, std::string_view text, const ReaderContext& context) {
+  const std::string_view content = trim(text);
+  // Only JUnit's XML is ours to judge.
+  const bool is_other_xml = lowercase(name.extension().string()) == ".xml" && !looks_like_junit(content);
+  if (is_other_xml) return "";
+  if (content.empty()) fail(Fault::kInput, "it is empty");
+  if (looks_like_junit(content)) {
+    read_junit(text, context);
+    return "junit";
+  }
+  if (content.starts_with('{') ||
+      (content.starts_with('[') && lowercase(name.extension().string()) != ".csv"))
+    return read_json_results(text, context);
+  const std::string format = read_csv_results(text, context);
+  return format.empty() && has_json_name(name) ? read_json_results(text, context) : format;
 }
 
 }  // namespace
 
 bool is_result_file_name(const Path& name) {
-  return has_json_name(name) || lowercase(name.extension().string()) == ".csv";
+  return has_json_name(name) || is_one_of(lowercase(name.extension().string()), {".csv", ".xml"});
 }
 
-ResultFile parse_result_file(const Path& name, std::string bytes) {
+ResultFile parse_result_file(const Path& name, std::string bytes, Readings settings) {
   const std::string text = decode_text(std::move(bytes));
-  const std::string_view content = trim(text);
-  if (content.empty()) fail(Fault::kInput, "it is empty");
-  if (has_json_name(name) || content.starts_with('{') || content.starts_with('['))
-    return parse_json_results(text);
-  return {};
+  ResultFile file{.readings = std::move(settings)};
+  file.format = read_results(name, text, {file.readings, name.stem()});
+  return file;
 }
 
 bool matches_pattern(const std::string& pattern, const std::string& relative_path) {

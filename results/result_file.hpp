@@ -16,7 +16,8 @@ bool is_result_file_name(const Path& name);
 
 /// Recognises the format by content. Throws an input error for an empty or broken file, of which
 /// nothing counts: a cut-off file may lack exactly the benchmark that crashed.
-ResultFile parse_result_file(const Path& name, std::string bytes);
+/// `settings` brings the rules and the sink.
+ResultFile parse_result_file(const Path& name, std::string bytes, Readings settings = {});
 
 /// Shell patterns; `*` stays inside a folder and `**/` crosses any number of them.
 bool matches_pattern(const std::string& pattern, const std::string& relative_path);

@@ -4,8 +4,8 @@
 
 namespace sweepd {
 
-SWEEPD_DEFINE_JSON(Phase, name, role, as_submitter, argv, input, prelude, script, workdir, variables, timeout,
-                   overdue, grace);
+SWEEPD_DEFINE_JSON(Phase, name, role, as_submitter, argv, input, prelude, script, workdir, variables,
+                   fixed_variables, timeout, overdue, grace);
 SWEEPD_DEFINE_JSON(StepSpec, version, folder, submitter, phases, secrets, log_limit, cgroup_parent, linger,
                    exports_file, output_folder, temp_folder, placement, watch);
 SWEEPD_DEFINE_JSON(ProcessId, pid, start_time, name);

@@ -39,6 +39,7 @@ struct Phase {
   std::string script;
   Path workdir = "/";
   Variables variables;
+  Variables fixed_variables;  ///< Neither activation nor a hook can change these.
   Seconds timeout{0};
   std::string overdue;  ///< The reason to give at the timeout.
   Seconds grace{10};

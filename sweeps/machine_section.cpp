@@ -52,6 +52,8 @@ int as_megahertz(const YamlNode& node) {
 }
 
 GpuClocks as_gpu_clocks(const YamlNode& node) {
+  if (node.is_scalar())
+    reject(node.location, "'gpu_clocks' names each clock, as in {{graphics: 900, memory: 5001}}");
   const Fields fields(node, {"graphics", "memory"});
   GpuClocks clocks;
   fields.read("graphics", clocks.graphics, as_megahertz);
@@ -75,7 +77,7 @@ Strings as_tuning_keys(const YamlNode& node) {
 }
 
 Seconds as_sampling_interval(const YamlNode& node) {
-  if (node.text.empty() || !is_digit(node.text.front()))
+  if (is_one_of(lowercase(node.text), {"true", "false", "on", "off", "yes", "no"}))
     return as_bool(node) ? MachineSpec().monitor : Seconds::zero();
   const Seconds interval = as_duration(node);
   if (interval < Seconds(0.1) || interval > Seconds(3600))

@@ -46,11 +46,33 @@ std::vector<Strings> blocks_of(const RunSpec& spec, std::size_t size) {
   return blocks;
 }
 
+void add_rounds(std::vector<PlannedTask>& tasks, const RunSpec& spec, const Strings& members, int block,
+                int first, int last) {
+  const Strings names = shuffled(members, spec.seed + static_cast<std::uint64_t>(block));
+  for (int round = first; round <= last; ++round) {
+    for (const std::string& config : balanced_order(names, static_cast<std::size_t>(round - 1)))
+      add_round(tasks, spec, config, round, block);
+  }
+}
+
+std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanProgress& progress) {
+  std::map<int, Strings> blocks;
+  for (const Config& config : spec.configs) {
+    const auto found = progress.unsettled.find(config.name);
+    if (found != progress.unsettled.end())
+      blocks.try_emplace(found->second, Strings{spec.baseline}).first->second.push_back(config.name);
+  }
+  std::vector<PlannedTask> tasks;
+  for (const auto& [block, members] : blocks)
+    add_rounds(tasks, spec, members, block, progress.rounds_done + 1, progress.next_look);
+  return tasks;
+}
+
 }  // namespace
 
 std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress& progress) {
   std::vector<PlannedTask> tasks;
-  if (progress.tasks_planned > 0) return tasks;
+  if (progress.tasks_planned > 0) return plan_until_next_look(spec, progress);
   if (!revisits_configs(spec)) {
     for (const Config& config : spec.configs) {
       for (int round = 1; round <= spec.repeat; ++round) add_round(tasks, spec, config.name, round, 1);
@@ -60,28 +82,25 @@ std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress
   int block = 0;
   for (const Strings& members :
        blocks_of(spec, progress.environments_that_fit.value_or(spec.configs.size()))) {
-    const Strings names = shuffled(members, spec.seed + static_cast<std::uint64_t>(++block));
-    for (int round = 1; round <= spec.repeat; ++round) {
-      for (const std::string& config : balanced_order(names, static_cast<std::size_t>(round - 1))) {
-        add_round(tasks, spec, config, round, block);
-      }
-    }
+    add_rounds(tasks, spec, members, ++block, 1, spec.repeat);
   }
   return tasks;
 }
 
-bool revisits_configs(const RunSpec& spec) { return spec.repeat > 1 && spec.order == Order::kInterleaved; }
+bool revisits_configs(const RunSpec& spec) {
+  return (spec.repeat > 1 || spec.is_adaptive()) && spec.order == Order::kInterleaved;
+}
 
 std::size_t count_tasks(const RunSpec& spec) {
   std::size_t cells = 0;
   for (const JobSpec& job : spec.jobs) cells += job.cells.size();
-  return cells * spec.configs.size() * static_cast<std::size_t>(spec.repeat);
+  return cells * spec.configs.size() * static_cast<std::size_t>(std::max(spec.repeat, spec.repeat_max));
 }
 
 std::string task_title(const RunSpec& spec, const PlannedTask& task) {
   const std::string cell = cell_name(spec.job(task.job).cells.at(task.cell));
   return formatted("{} {}{}{}", task.config, task.job, cell.empty() ? "" : "[" + cell + "]",
-                   spec.repeat > 1 ? formatted(" round {}", task.round) : "");
+                   spec.repeat > 1 || spec.is_adaptive() ? formatted(" round {}", task.round) : "");
 }
 
 }  // namespace sweepd

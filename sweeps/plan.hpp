@@ -18,6 +18,10 @@ struct PlanProgress {
   std::size_t tasks_planned = 0;
   /// How many environments the cache holds at once, where that is fewer than there are configs.
   std::optional<std::size_t> environments_that_fit;
+  // For `repeat: {min, max}`, from the last look at the results.
+  std::map<std::string, int> unsettled;  ///< Each config that needs more rounds, and its block.
+  int rounds_done = 0;
+  int next_look = 0;
 };
 
 /// The next tasks in the order in which they run; none once the run is complete.
@@ -27,6 +31,7 @@ std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress
 /// Whether the order returns to a config after leaving it, so that evicting its environment costs a rebuild.
 bool revisits_configs(const RunSpec& spec);
 
+/// The most that the run can have.
 std::size_t count_tasks(const RunSpec& spec);
 
 /// "torch-2.4 bench[suite=models] round 2"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/machine.hpp"
+#include "base/metric_rule.hpp"
 #include "base/recipe.hpp"
 
 namespace sweepd {
@@ -41,6 +42,7 @@ struct JobSpec {
   int retries = 0;
   std::vector<Cell> cells;
   Strings results;
+  std::vector<MetricRule> metrics;
 };
 SWEEPD_DECLARE_JSON(JobSpec);
 
@@ -49,6 +51,19 @@ constexpr auto names_of(Order /*tag*/) { return std::array{"interleaved", "seque
 
 enum class Publish { kTree, kFlat, kNone };
 constexpr auto names_of(Publish /*tag*/) { return std::array{"tree", "flat", "none"}; }
+
+enum class ScoreMethod { kGeomean, kTorchBenchV1, kTorchBenchV2, kPassRate };
+constexpr auto names_of(ScoreMethod /*tag*/) {
+  return std::array{"geomean", "torchbench-v1", "torchbench-v2", "pass-rate"};
+}
+
+struct ScoreSpec {
+  ScoreMethod method = ScoreMethod::kGeomean;
+  Path reference;
+  Path models;
+  std::vector<std::pair<std::string, double>> weights;
+};
+SWEEPD_DECLARE_JSON(ScoreSpec);
 
 /// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
 struct RunSpec {
@@ -61,6 +76,11 @@ struct RunSpec {
   MachineSpec machine;
   std::vector<JobSpec> jobs;
   int repeat = 1;
+  int repeat_max = 0;  ///< If above `repeat`, rounds go on until the verdicts are settled.
+  double min_effect = 0.01;
+  bool fail_on_regression = false;
+  std::optional<ScoreSpec> score;
+  bool is_imported = false;
   Order order = Order::kInterleaved;
   bool keep_going = true;
   Seconds timeout{48 * 3600};
@@ -69,6 +89,7 @@ struct RunSpec {
   std::uint64_t seed = 0;
   bool is_on_state_disk = true;  ///< If not, its disk needs a check of its own.
 
+  [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
   [[nodiscard]] const Config& config(const std::string& name) const;
   [[nodiscard]] const JobSpec& job(const std::string& name) const;
 };

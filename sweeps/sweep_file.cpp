@@ -4,6 +4,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "sweeps/analysis_sections.hpp"
 #include "sweeps/fields.hpp"
 #include "sweeps/limits.hpp"
 #include "sweeps/machine_section.hpp"
@@ -90,8 +91,8 @@ Strings parse_result_patterns(const YamlNode& node) {
 }
 
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results"},
-                      {"v3"});
+  const Fields fields(
+      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics"}, {"v3"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -100,6 +101,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("retries", job.retries, [](const YamlNode& value) { return as_integer(value, 0, 100); });
   fields.read("shards", shards, as_count);
   fields.read("results", job.results, parse_result_patterns);
+  fields.read("metrics", job.metrics, parse_metric_rules);
   job.cells = expand_matrix(fields.find("matrix"), shards);
   return job;
 }
@@ -145,9 +147,18 @@ Variables parse_vars(const YamlNode& node) {
   return as_variables(node);
 }
 
-int parse_repeat(const YamlNode& node) {
-  if (node.is_map()) reject_unavailable(node.location, "'repeat' with 'min' and 'max'");
-  return as_count(node);
+void parse_repeat(const YamlNode& node, RunSpec& spec) {
+  if (!node.is_map()) {
+    spec.repeat = as_count(node);
+    return;
+  }
+  const Fields fields(node, {"min", "max"});
+  spec.repeat = as_count(fields.require("min", "5"));
+  spec.repeat_max = as_count(fields.require("max", "30"));
+  if (spec.repeat_max < spec.repeat) reject(node.location, "'max' is below 'min' under 'repeat'; swap them");
+  if (spec.order == Order::kSequential && spec.is_adaptive())
+    reject(node.location,
+           "'repeat' with 'min' and 'max' compares round by round; remove 'order: sequential'");
 }
 
 }  // namespace
@@ -163,10 +174,11 @@ Hooks parse_hooks(const YamlNode& node) {
 }
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
-  const Fields fields(root,
-                      {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "machine",
-                       "jobs", "repeat", "order", "keep_going", "timeout", "baseline", "publish", "executor"},
-                      {"compare", "score", "upload"});
+  const Fields fields(
+      root,
+      {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "machine", "jobs", "repeat",
+       "order", "keep_going", "timeout", "baseline", "publish", "executor", "compare", "score"},
+      {"upload"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -176,8 +188,10 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("hooks", spec.hooks, parse_hooks);
   fields.read("machine", spec.machine, parse_machine);
   fields.read("jobs", spec.jobs, parse_jobs);
-  fields.read("repeat", spec.repeat, parse_repeat);
   fields.read("order", spec.order, as_enum<Order>);
+  if (const YamlNode* repeat = fields.find("repeat")) parse_repeat(*repeat, spec);
+  fields.read("compare", spec.min_effect, parse_min_effect);
+  fields.read("score", spec.score, parse_score);
   fields.read("keep_going", spec.keep_going, as_bool);
   fields.read("timeout", spec.timeout, as_positive_duration);
   fields.read("baseline", spec.baseline, as_text);

@@ -85,6 +85,17 @@ void resolve_paths(Recipe& recipe, const YamlNode& settings) {
   }
 }
 
+void resolve_score_files(RunSpec& spec, const YamlNode& settings) {
+  if (!spec.score) return;
+  for (Path* file : {&spec.score->reference, &spec.score->models}) {
+    if (file->empty()) continue;
+    *file = resolve_path(spec.recipe.sweep_dir, *file);
+    if (!is_present(*file))
+      reject(settings.find("score")->location, "there is no file {}; a relative path starts at the sweep",
+             file->string());
+  }
+}
+
 void require_workdir(const RunSpec& spec, const YamlNode& settings) {
   const Recipe& recipe = spec.recipe;
   const bool is_companion =
@@ -126,6 +137,7 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
   spec.recipe.sweep_dir = folder;
   resolve_paths(spec.recipe, settings);
   require_workdir(spec, settings);
+  resolve_score_files(spec, settings);
   spec.configs = list_configs(spec.recipe, sweep.warnings);
   select_configs(spec, request.only, settings);
   if (count_tasks(spec) > kMaxTasks) {
@@ -133,6 +145,9 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
            count_tasks(spec), kMaxTasks);
   }
   read_configs(spec);
+  if (spec.is_adaptive() && spec.configs.size() == 1)
+    sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
+                                       count_of(static_cast<std::size_t>(spec.repeat), "round")));
   for (const JobSpec& job : spec.jobs) {
     if (contains(job.run, "${{"))
       sweep.warnings.push_back(formatted(

@@ -12,7 +12,16 @@ _sweepctl() {
   if [[ $current == -* ]]; then
     case $command in
       "") words="--version" ;;
-      check | run | submit) words="--set --var --only --label --key" ;;
+      check | run | submit) words="--set --var --only --label --key --fail-on-regression" ;;
+      wait) words="--fail-on-regression" ;;
+      import) words="--sweep --config --job --unit --better --label --key" ;;
+      compare) words="--baseline --min-effect --markdown --all --fail-on-regression" ;;
+      history) words="--limit --config --benchmark --min-effect" ;;
+      score)
+        words="--method --reference --models --score_version --benchmark_data_file --benchmark_data_dir --relative"
+        words+=" --output-norm-only --output-json --report-json --suite --flow --git-sha --workflow-run-id"
+        words+=" --workflow-run-url --runner-name --output-v3"
+        ;;
       list) words="--limit --all" ;;
       logs) words="--follow --config --job" ;;
       results) words="--csv --all --all-attempts" ;;
@@ -21,9 +30,10 @@ _sweepctl() {
     words+=" --json --socket --help"
   else
     case $command in
-      "") words="init check run submit wait cancel retry pause resume status list logs results monitor host doctor env gc backup" ;;
+      "") words="init check run submit wait cancel retry pause resume status list logs results"
+        words+=" import compare score history monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
-      wait | cancel | retry | status | logs | results | monitor | host | "env shell") words=last ;;
+      wait | cancel | retry | status | logs | results | compare | score | monitor | host | "env shell") words=last ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -141,6 +141,14 @@ std::optional<Json> Client::exchange(const std::string& request) {
   return decode_reply(parse_json(reply));
 }
 
+void become_worker(const char* operation, const Json& request) {
+  const Fd input = memory_file(dump_json(request));
+  fcntl(input.get(), F_SETFD, 0);
+  const CStrings argv(Strings{own_program("sweepd-worker"), operation, std::to_string(input.get())});
+  execv(argv.get()[0], argv.get());
+  fail_errno("start", argv.get()[0]);
+}
+
 Json Client::call(const std::string& command, Json fields) {
   const std::string request = encode_request(command, std::move(fields));
   // A daemon that drops this request every time would otherwise be asked for ever.

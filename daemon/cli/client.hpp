@@ -41,4 +41,7 @@ class Client {
   bool has_connected_ = false;
 };
 
+/// Replaces this process with sweepd-worker, for work that is done on the caller's terminal.
+[[noreturn]] void become_worker(const char* operation, const Json& request);
+
 }  // namespace sweepd

@@ -4,6 +4,21 @@
 
 namespace sweepd {
 
+struct ScoreArguments {
+  std::optional<std::string> method;
+  std::string reference;
+  std::string models;
+  // Upstream's own flags.
+  std::optional<std::string> version;
+  std::string file;
+  std::string folder;
+  bool relative = false;
+  bool norm_only = false;
+  std::string output;
+  std::string report;
+  StringMap labels{{"suite", "tests"}, {"flow", "cuda"}, {"runner_name", "linux.g5.4xlarge.nvidia.gpu"}};
+};
+
 /// The command line, parsed. Each command reads the fields that it has flags for.
 struct Arguments {
   std::string socket;
@@ -29,8 +44,19 @@ struct Arguments {
   bool cache = false;
   bool dry_run = false;
   Strings command;
+  Strings paths;
+  std::optional<std::string> sweep;
+  std::optional<std::string> unit;
+  std::optional<std::string> better;
+  std::optional<std::string> baseline;
+  std::optional<std::string> min_effect;
+  std::optional<std::string> benchmark;
+  bool markdown = false;
+  bool fail_on_regression = false;
+  ScoreArguments score;
 };
 
+constexpr int kExitRegression = 3;
 constexpr int kExitCancelled = 130;
 
 // Each returns the exit status, or throws.
@@ -50,6 +76,10 @@ int command_list(const Arguments& arguments);
 int command_logs(const Arguments& arguments);
 int command_results(const Arguments& arguments);
 
+int command_import(const Arguments& arguments);
+int command_compare(const Arguments& arguments);
+int command_score(const Arguments& arguments);
+int command_history(const Arguments& arguments);
 int command_doctor(const Arguments& arguments);
 int command_host(const Arguments& arguments);
 int command_monitor(const Arguments& arguments);

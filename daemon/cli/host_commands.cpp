@@ -73,11 +73,7 @@ int command_env_shell(const Arguments& arguments) {
   Json request =
       Client(arguments.socket).call("env-shell", {{"run", arguments.run}, {"config", arguments.config}});
   request["command"] = arguments.command;
-  const Fd input = memory_file(dump_json(request));
-  fcntl(input.get(), F_SETFD, 0);
-  const CStrings argv(Strings{own_program("sweepd-worker"), "shell", std::to_string(input.get())});
-  execv(argv.get()[0], argv.get());
-  fail_errno("start", argv.get()[0]);
+  become_worker("shell", request);
 }
 
 }  // namespace sweepd

@@ -13,7 +13,7 @@ jobs:
   - name: bench
     run: python bench.py > "$SWEEP_OUTPUT/bench.jsonl"
     timeout: 10m
-repeat: 3
+repeat: 5
 )";
 
 constexpr const char* kStarterBenchmark =

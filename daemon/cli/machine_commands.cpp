@@ -83,8 +83,8 @@ Strings attempt_row(const Json& attempt) {
     gpus.insert(gpus.end(), series.begin(), series.end());
   for (const Json& sample : gpus) reasons.merge(sample.at("reasons").get<std::set<std::string>>());
   const Json& disturbances = attempt.at("disturbances");
-  return {formatted("{} {} round {}", shown(attempt.at("config")), shown_job(attempt),
-                    shown(attempt.at("round"))),
+  return {formatted("#{} {} {} round {}", shown(attempt.at("attempt")), shown(attempt.at("config")),
+                    shown_job(attempt), shown(attempt.at("round"))),
           shown(attempt.at("state")),
           range_of(host, "cpu"),
           range_of(host, "memory"),

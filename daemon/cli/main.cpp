@@ -18,6 +18,8 @@ class CommandLine {
     add_common_options(app_);
     add_queue_commands();
     add_read_commands();
+    add_analysis_commands();
+    add_score_command();
     add_host_commands();
   }
 
@@ -76,6 +78,16 @@ class CommandLine {
     return command;
   }
 
+  void add_regression_flag(CLI::App& command) {
+    command.add_flag("--fail-on-regression", arguments_.fail_on_regression,
+                     "Exit 3 if a benchmark regressed or is missing");
+  }
+
+  template <typename T>
+  static void add_value(CLI::App& command, const char* flag, const char* kind, T& value, const char* help) {
+    command.add_option(flag, value, help)->type_name(kind);
+  }
+
   void add_sweep_command(const char* name, Action action, const char* summary, const std::string& example) {
     CLI::App& command = add(app_, name, action, summary, example);
     command.add_option("SWEEP", arguments_.path, "A folder, or a name under the host's sweep_root")
@@ -101,6 +113,7 @@ class CommandLine {
         .add_option("--key", arguments_.key,
                     "The same key again gives the same run, and an interrupt does not cancel it")
         ->type_name("KEY");
+    add_regression_flag(command);
   }
 
   void add_queue_commands() {
@@ -113,8 +126,8 @@ class CommandLine {
     add_sweep_command("run", command_run, "Queue a sweep and follow it to its end; Ctrl-C cancels it",
                       "run nightly --only torch-2.4 --var MODE=fast");
     add_sweep_command("submit", command_submit, "Queue a sweep and return", "submit nightly --label weekend");
-    add_run_command(app_, "wait", command_wait, "Follow a run to its end, and exit by its state",
-                    "wait last");
+    add_regression_flag(add_run_command(app_, "wait", command_wait,
+                                        "Follow a run to its end, and exit by its state", "wait last"));
     add_run_command(app_, "cancel", command_cancel, "Stop a run; its teardown hooks still run", "cancel 7");
     add_run_command(app_, "retry", command_retry, "Queue again the tasks of a run that did not succeed",
                     "retry 7 && sweepctl wait 7");
@@ -149,6 +162,72 @@ class CommandLine {
                     "host 6 7")
         .add_option("OTHER", arguments_.second_run, "A second run")
         ->type_name("");
+  }
+
+  void add_analysis_commands() {
+    constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
+    CLI::App& import = add(app_, "import", command_import,
+                           "Store outside result files as a finished run; each file is one launch",
+                           "import --sweep nightly results/ artifacts.zip");
+    import.add_option("FILE", arguments_.paths, "Files, folders and zip archives")->required()->type_name("");
+    add_value(import, "--sweep", "NAME", arguments_.sweep, "Whose history the run joins; default 'imported'");
+    add_value(import, "--config", "NAME", arguments_.config, "Default 'default'");
+    add_value(import, "--job", "NAME", arguments_.job,
+              "Default 'imported'. To compare with a sweep's run, give its job's");
+    add_value(import, "--unit", "UNIT", arguments_.unit, "Of every value, whatever the files say");
+    add_value(import, "--better", "lower|higher", arguments_.better,
+              "For every value, whatever the files say");
+    add_value(import, "--label", "NAME", arguments_.label, "Default run<id>");
+    add_value(import, "--key", "KEY", arguments_.key,
+              "The same key again imports nothing, and gives the same run");
+
+    CLI::App& compare = add_run_command(
+        app_, "compare", command_compare,
+        "Say what changed between a run's configs, or from one run to another", "compare 6 7 --markdown");
+    add_value(compare, "OTHER", "", arguments_.second_run, "A run to compare with the first");
+    add_value(compare, "--baseline", "CONFIG", arguments_.baseline,
+              "The config, of the first run, to compare the others with");
+    add_value(compare, "--min-effect", "PERCENT", arguments_.min_effect, kMinEffectHelp);
+    compare.add_flag("--markdown", arguments_.markdown, "As Markdown");
+    compare.add_flag("--all", arguments_.all, "Every row, however many are unchanged or inconclusive");
+    add_regression_flag(compare);
+
+    CLI::App& history = add(app_, "history", command_history,
+                            "Show each benchmark over a sweep's past runs, and where it changed",
+                            "history nightly --benchmark resnet");
+    history.add_option("SWEEP", arguments_.path, "Its folder, or its name")->required()->type_name("");
+    add_value(history, "-n,--limit", "N", arguments_.limit, "The latest runs; default 100");
+    add_value(history, "--config", "NAME", arguments_.config, "Only this config");
+    add_value(history, "--benchmark", "TEXT", arguments_.benchmark,
+              "Only benchmarks with this in their name");
+    add_value(history, "--min-effect", "PERCENT", arguments_.min_effect, kMinEffectHelp);
+  }
+
+  void add_score_command() {
+    ScoreArguments& given = arguments_.score;
+    CLI::App& score =
+        add(app_, "score", command_score, "Score a run; or, with TorchBench's or ExecuTorch's flags, files",
+            "score last\n  sweepctl score --score_version v1 --benchmark_data_file result.json");
+    add_value(score, "RUN", "", arguments_.run, "A run's id, or 'last'");
+    add_value(score, "--method", "NAME", given.method,
+              "geomean, torchbench-v1, torchbench-v2 or pass-rate; default the sweep's, or geomean");
+    add_value(score, "--reference", "FILE", given.reference,
+              "TorchBench's reference times; default the checkout's, in this folder");
+    add_value(score, "--models", "FILE", given.models,
+              "A table of model, category and domain; default from the checkout");
+    add_value(score, "--score_version", "v1|v2", given.version, "TorchBench's score; default v1");
+    add_value(score, "--benchmark_data_file", "FILE", given.file, "Score this result of pytest-benchmark");
+    add_value(score, "--benchmark_data_dir", "DIR", given.folder, "Score each result in this folder");
+    score.add_flag("--relative", given.relative, "The first file is the reference");
+    score.add_flag("--output-norm-only", given.norm_only, "Print the first file as a reference");
+    add_value(score, "--output-json,--output-v3", "FILE", given.output,
+              "Also write the scores, or the pass rate's v3 records, here");
+    add_value(score, "--report-json", "FILE", given.report,
+              "The pass rate of this pytest-json-report or JUnit file");
+    for (const char* label :
+         {"suite", "flow", "git_sha", "workflow_run_id", "workflow_run_url", "runner_name"})
+      add_value(score, ("--" + replace_all(label, "_", "-")).c_str(), "TEXT", given.labels[label],
+                "For the pass rate's records");
   }
 
   void add_host_commands() {

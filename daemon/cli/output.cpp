@@ -43,6 +43,16 @@ std::string Table::text() const {
   return text;
 }
 
+std::string Table::markdown() const {
+  std::string text;
+  for (const Strings& row : rows_) {
+    for (const std::string& cell : row) text += "| " + markdown_text(cell) + " ";
+    text += "|\n";
+    if (&row == rows_.data()) text += "|" + join(Strings(row.size(), "---"), "|") + "|\n";
+  }
+  return text;
+}
+
 std::string Table::text_within(std::optional<std::size_t> columns) const {
   const Strings lines = split(text(), '\n');
   if (!columns || std::all_of(lines.begin(), lines.end(),

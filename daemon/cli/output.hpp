@@ -20,6 +20,7 @@ class Table {
   void add(Strings cells);
   [[nodiscard]] bool empty() const { return rows_.size() == 1; }
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string markdown() const;
   /// If the table is wider, its last column goes below it, each cell after its row's first.
   [[nodiscard]] std::string text_within(std::optional<std::size_t> columns) const;
 

@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/comparison_text.hpp"
 #include "daemon/cli/follow.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/run_table.hpp"
@@ -16,8 +17,13 @@ Json call_as_submitter(Client& client, const std::string& command, Json fields) 
 }
 
 Json send_sweep(Client& client, const std::string& command, const Arguments& arguments) {
-  Json fields{{"sweep", arguments.path}, {"set", arguments.settings}, {"var", arguments.vars},
-              {"only", arguments.only},  {"label", arguments.label},  {"key", arguments.key}};
+  Json fields{{"sweep", arguments.path},
+              {"set", arguments.settings},
+              {"var", arguments.vars},
+              {"only", arguments.only},
+              {"label", arguments.label},
+              {"key", arguments.key},
+              {"fail_on_regression", arguments.fail_on_regression}};
   const std::string github_run = value_or(own_variables(), "GITHUB_RUN_ID");
   if (!arguments.label && !github_run.empty()) fields["label"] = "gh" + github_run;
   return call_as_submitter(client, command, std::move(fields));
@@ -36,9 +42,11 @@ std::string describe_plan(const Json& plan) {
               job.at("timeout").is_null() ? "" : format_duration(job.at("timeout")),
               one_line(shown(job.at("run")), 100)});
   }
-  const std::string rounds = plan.at("repeat") == 1 ? ""
-                                                    : formatted(" in {} {} rounds", shown(plan.at("repeat")),
-                                                                shown(plan.at("order")));
+  std::string rounds = plan.at("repeat") == 1
+                           ? ""
+                           : formatted(" in {} {} rounds", shown(plan.at("repeat")), shown(plan.at("order")));
+  if (plan.at("repeat_max") != plan.at("repeat"))
+    rounds += formatted(", then up to round {} until the verdicts are settled", shown(plan.at("repeat_max")));
   return formatted("{} is valid: {}{}, within {}.\n\n{}\n{}", one_line(shown(plan.at("sweep"))),
                    count_of(plan.at("tasks").size(), "task"), rounds, format_duration(plan.at("timeout")),
                    configs.text(), jobs.text());
@@ -56,6 +64,18 @@ int print_answer(const Arguments& arguments, const Json& answer, const std::stri
   return 0;
 }
 
+/// Whether there is a regression that is to fail the command.
+bool tell_verdicts(Client& client, const Arguments& arguments, const Json& run) {
+  const bool is_gate = arguments.fail_on_regression || run.value("fail_on_regression", false);
+  const bool has_rounds = !run.at("tasks").empty() && run.at("tasks").back().at("round") != 1;
+  if (!is_gate && (arguments.json || !has_rounds || run.at("configs").size() < 2)) return false;
+  const Json comparison = client.call("compare", {{"run", run.at("id")}});
+  const std::string sentence = formatted("{} 'sweepctl compare {}' has the verdicts.",
+                                         summarise_comparison(comparison), shown(run.at("id")));
+  arguments.json ? tell(sentence) : print(sentence + "\n");
+  return is_gate && has_regression(comparison);
+}
+
 int follow_to_end(Client& client, const Arguments& arguments, const Following& following) {
   const auto id = follow_run(client, following);
   if (!id) {
@@ -64,7 +84,9 @@ int follow_to_end(Client& client, const Arguments& arguments, const Following& f
   }
   const Json run = client.call("status", {{"run", *id}});
   arguments.json ? print_json(run) : print(describe_run(client, run));
-  return run.at("state") == "succeeded" ? 0 : run.at("state") == "cancelled" ? kExitCancelled : 1;
+  if (run.at("state") == "cancelled") return kExitCancelled;
+  const bool has_regressed = tell_verdicts(client, arguments, run);
+  return run.at("state") != "succeeded" ? 1 : has_regressed ? kExitRegression : 0;
 }
 
 }  // namespace

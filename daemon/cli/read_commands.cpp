@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/cli/commands.hpp"
+#include "daemon/cli/comparison_text.hpp"
 #include "daemon/cli/follow.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/run_table.hpp"
@@ -68,8 +69,8 @@ Json results_request(const Arguments& arguments, bool main_only) {
 }
 
 void print_results_csv(Client& client, const Arguments& arguments) {
-  const Strings columns{"config", "job",   "matrix", "shard",  "round",  "benchmark",
-                        "metric", "value", "unit",   "better", "partial"};
+  const Strings columns{"config", "job",   "matrix", "shard",  "round",   "benchmark",
+                        "metric", "value", "unit",   "better", "partial", "variant"};
   std::string text = join(columns, ",") + "\n";
   for_each_measurement(client, results_request(arguments, false), [&](const Json& row) {
     Strings cells;
@@ -84,7 +85,7 @@ void print_results_csv(Client& client, const Arguments& arguments) {
 void print_results_table(Client& client, const Arguments& arguments) {
   Table table({"CONFIG", "JOB", "ROUND", "BENCHMARK", "METRIC", "VALUE"});
   for_each_measurement(client, results_request(arguments, !arguments.all), [&](const Json& row) {
-    table.add({shown(row.at("config")), shown_job(row), shown(row.at("round")), shown(row.at("benchmark")),
+    table.add({shown(row.at("config")), shown_job(row), shown(row.at("round")), shown_benchmark(row, false),
                shown(row.at("metric")),
                format_quantity(row.at("value"), row.at("unit")) + (row.at("disturbed") ? " (disturbed)"
                                                                    : row.at("partial") ? " (partial)"

@@ -7,8 +7,8 @@
 
 namespace sweepd {
 
-RunRow Call::run() const {
-  const std::string name = request.name_or_number("run");
+RunRow Call::run(const char* field) const {
+  const std::string name = request.name_or_number(field);
   const auto id = name == "last" ? daemon.store.runs.last_id() : parse_integer(name);
   if (!id && name == "last")
     fail(Fault::kInput, "there are no runs yet; start one with 'sweepctl run SWEEP'");
@@ -42,15 +42,13 @@ std::string user_name(uid_t uid) {
 
 Async<Json> dispatch(const Call& call) {
   static const std::map<std::string, Async<Json> (*)(const Call&)> handlers{
-      {"check", handle_check},        {"submit", handle_submit},
-      {"retry", handle_retry},        {"cancel", handle_cancel},
-      {"pause", handle_pause},        {"resume", handle_resume},
-      {"status", handle_status},      {"list", handle_list},
-      {"watch", handle_watch},        {"logs", handle_logs},
-      {"results", handle_results},    {"monitor", handle_monitor},
-      {"doctor", handle_doctor},      {"gc", handle_gc},
-      {"backup", handle_backup},      {"env-list", handle_env_list},
-      {"env-shell", handle_env_shell}};
+      {"check", handle_check},   {"submit", handle_submit},     {"retry", handle_retry},
+      {"cancel", handle_cancel}, {"pause", handle_pause},       {"resume", handle_resume},
+      {"status", handle_status}, {"list", handle_list},         {"watch", handle_watch},
+      {"logs", handle_logs},     {"results", handle_results},   {"monitor", handle_monitor},
+      {"doctor", handle_doctor}, {"import", handle_import},     {"compare", handle_compare},
+      {"score", handle_score},   {"history", handle_history},   {"gc", handle_gc},
+      {"backup", handle_backup}, {"env-list", handle_env_list}, {"env-shell", handle_env_shell}};
   const auto handler = handlers.find(call.request.command());
   if (handler == handlers.end())
     fail(Fault::kInput, "sweepd {} has no command '{}'", SWEEPD_VERSION,

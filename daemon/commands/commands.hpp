@@ -17,7 +17,7 @@ struct Call {
   Request request;
 
   /// The run that the request names, by id or as "last".
-  [[nodiscard]] RunRow run() const;
+  [[nodiscard]] RunRow run(const char* field = "run") const;
   /// The same, if the caller may change it.
   [[nodiscard]] RunRow own_run() const;
   /// Whose rights the caller's commands and files get. Throws if this daemon cannot give them theirs.
@@ -33,6 +33,7 @@ std::string user_name(uid_t uid);
 // queue_commands.cpp
 Async<Json> handle_check(const Call& call);
 Async<Json> handle_submit(const Call& call);
+Async<Json> handle_import(const Call& call);
 Async<Json> handle_retry(const Call& call);
 Async<Json> handle_cancel(const Call& call);
 Async<Json> handle_pause(const Call& call);
@@ -45,6 +46,11 @@ Async<Json> handle_watch(const Call& call);
 Async<Json> handle_logs(const Call& call);
 Async<Json> handle_results(const Call& call);
 Async<Json> handle_monitor(const Call& call);
+
+// analysis_commands.cpp
+Async<Json> handle_compare(const Call& call);
+Async<Json> handle_score(const Call& call);
+Async<Json> handle_history(const Call& call);
 
 // doctor_command.cpp
 Async<Json> handle_doctor(const Call& call);

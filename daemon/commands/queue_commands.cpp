@@ -2,11 +2,13 @@
 
 #include "base/text.hpp"
 #include "daemon/commands/commands.hpp"
+#include "daemon/importing.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/run_context.hpp"
 #include "daemon/run_driver.hpp"
 #include "daemon/views.hpp"
 #include "daemon/workers.hpp"
+#include "results/formats/formats.hpp"
 #include "sweeps/fields.hpp"
 
 namespace sweepd {
@@ -36,6 +38,7 @@ Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offlin
   const WorkerCall reading{user, Operation::kReadSweep, asked, kReadTimeout};
   const Json answer = co_await call_worker(call.daemon, reading);
   auto reply = answer.get<ReadSweepReply>();
+  reply.spec.fail_on_regression = request.flag("fail_on_regression");
   // Here, because the submitter can tamper with the worker.
   const std::string objection = policy_objection(call.daemon.host.tuning, reply.spec.machine);
   const std::string no_gpu = missing_gpu_problem(call.daemon, reply.spec.machine);
@@ -95,6 +98,25 @@ Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecr
   return notices;
 }
 
+RunSpec import_spec(const Request& request) {
+  const auto name = [&](const char* field, const char* fallback) {
+    std::string text = request.has(field) ? request.text(field) : fallback;
+    if (const std::string problem = name_problem(text); !problem.empty())
+      fail(Fault::kInput, "--{} cannot be '{}', as {}", field, one_line(text, 60), problem);
+    return text;
+  };
+  MetricRule rule{.pattern = "*"};
+  if (request.has("unit")) rule.unit = request.text("unit");
+  if (request.has("better")) rule.better = parse_better(request.text("better"));
+  const std::string config = name("config", "default");
+  return {.sweep = name("sweep", "imported"),
+          .configs = {{.name = config, .backend = Backend::kNone}},
+          .jobs = {{.name = name("job", "imported"), .cells = {Cell()}, .metrics = {rule}}},
+          .is_imported = true,
+          .baseline = config,
+          .publish = Publish::kNone};
+}
+
 Json pause_view(Daemon& daemon) {
   return {{"paused", daemon.store.runs.pause().has_value()}, {"held", held_view(daemon)}};
 }
@@ -131,6 +153,20 @@ Async<Json> handle_submit(const Call& call) {
   co_return run_view(daemon, id);
 }
 
+Async<Json> handle_import(const Call& call) {
+  Daemon& daemon = call.daemon;
+  Import import{new_run_of(call), import_spec(call.request)};
+  for (const std::string& path : call.request.texts("paths"))
+    import.paths.push_back(resolve_path(Path("/") / call.request.text("directory"), path));
+  if (const auto earlier = daemon.store.runs.find_repeat(import.run)) {
+    if (!daemon.store.runs.find(*earlier))
+      fail(Fault::kFailure, "this import is under way already; wait for it");
+    co_return repeated_view(daemon, import.run, *earlier);
+  }
+  const RunId id = co_await import_files(daemon, import);
+  co_return run_view(daemon, id);
+}
+
 Async<Json> handle_retry(const Call& call) {
   Daemon& daemon = call.daemon;
   Store& store = daemon.store;
@@ -138,6 +174,8 @@ Async<Json> handle_retry(const Call& call) {
   const std::string request_id = request_id_of(call.request);
   if (run.request_id == request_id || !has_work_to_retry(store, run)) co_return run_view(daemon, run.id);
   const RunSpec spec = store.runs.spec(run.id);
+  if (spec.is_imported)
+    fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run.id);
   const Submitter caller = call.submitter();
   const bool is_owner = caller.identity.uid == run.submitter.identity.uid;
   // The sweep chose the names, and its commands run as its owner: it would be handed root's values.
@@ -157,6 +195,7 @@ Async<Json> handle_retry(const Call& call) {
   store.transact([&] {
     store.runs.requeue(run.id, identity, request_id);
     store.tasks.requeue_unsuccessful(run.id);
+    store.scores.clear(run.id);
     save_secrets(daemon.layout, run.id, secrets);
   });
   daemon.changed.notify();

@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/worker/answering.hpp"
 #include "daemon/worker/operations.hpp"
 #include "envmgr/inspection.hpp"
 #include "results/result_file.hpp"
@@ -9,72 +11,114 @@
 namespace sweepd {
 namespace {
 
-using Send = std::function<void(const std::vector<Measurement>&)>;
-
 /// The daemon commits each batch on its only thread.
 constexpr std::size_t kBatchSize = 2000;
 
 Strings result_files_in(const CollectRequest& request) {
   Strings files;
   walk_tree(request.output, [&](const std::string& path, const struct stat& status) {
-    if (!S_ISDIR(status.st_mode) && is_wanted_result(request.patterns, path)) files.push_back(path);
+    if (!S_ISDIR(status.st_mode) && (!request.move_from.empty() || is_wanted_result(request.patterns, path)))
+      files.push_back(path);
     return true;
   });
   std::sort(files.begin(), files.end(), natural_less);
   return files;
 }
 
+/// A file's measurements, held as the lines that will carry them until the file has proved sound.
+class HeldMeasurements {
+ public:
+  Readings readings(const std::vector<MetricRule>& rules) {
+    return {.rules = rules, .sink = [this](Measurement measurement) {
+              batch_.push_back(std::move(measurement));
+              if (batch_.size() == kBatchSize) close_batch();
+            }};
+  }
+  void send() {
+    close_batch();
+    for (const std::string& line : lines_) send_to_daemon(line);
+  }
+
+ private:
+  void close_batch() {
+    if (!batch_.empty()) lines_.push_back(encode_part(pack_measurements(batch_)));
+    batch_.clear();
+  }
+
+  std::vector<Measurement> batch_;
+  Strings lines_;
+};
+
 class OutputReader {
  public:
-  OutputReader(const CollectRequest& request, const Send& send) : request_(request), send_(send) {}
+  explicit OutputReader(const CollectRequest& request) : request_(request) {}
 
   CollectReply run() {
     for (const std::string& path : result_files_in(request_)) read(path);
-    if (!batch_.empty()) send_(batch_);
+    send_pass_rates();
     for (const std::string& pattern : request_.patterns) {
       const auto matches = [&](const std::string& path) { return matches_pattern(pattern, path); };
       if (std::none_of(accounted_for_.begin(), accounted_for_.end(), matches)) {
         problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
       }
     }
-    CollectReply reply{.problem = join_some(problems_, 2), .warnings = {doubts_.begin(), doubts_.end()}};
+    CollectReply reply{.problem = join_some(problems_, 2),
+                       .warnings = {all_.doubts.begin(), all_.doubts.end()},
+                       .has_results = has_results_};
     if (!unknown_.empty())
       reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
-    if (!flagged_.empty())
-      reply.warnings.push_back(
-          formatted("dropped {}: {}", count_of(flagged_.size(), "bad value"), join_some(flagged_, 20)));
+    if (all_.flagged_count > 0) {
+      const std::size_t unnamed = all_.flagged_count - all_.flagged.size();
+      reply.warnings.push_back(formatted("dropped {}: {}{}", count_of(all_.flagged_count, "bad value"),
+                                         join(all_.flagged, ", "),
+                                         unnamed == 0 ? "" : formatted(" and {} more", unnamed)));
+    }
     return reply;
   }
 
  private:
   void read(const std::string& path) {
     const Path file = request_.output / path;
+    HeldMeasurements held;
     ResultFile parsed;
     try {
-      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize));
+      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), held.readings(request_.metrics));
     } catch (const Error& error) {
       problems_.push_back(one_line(path + ": " + replace_all(error.what(), file.string() + ": ", "")));
       return accounted_for_.push_back(path);
     }
-    if (parsed.format.empty()) return unknown_.push_back(one_line(path));
-    append(flagged_, parsed.readings.flagged);
-    doubts_.merge(parsed.readings.doubts);
-    if (!parsed.readings.measurements.empty() || !parsed.readings.flagged.empty())
-      accounted_for_.push_back(path);
-    for (Measurement& measurement : parsed.readings.measurements) {
-      batch_.push_back(std::move(measurement));
-      if (batch_.size() == kBatchSize) send_(std::exchange(batch_, {}));
-    }
+    if (parsed.format.empty() && !path.ends_with(".xml")) unknown_.push_back(one_line(path));
+    const Readings& readings = parsed.readings;
+    if (readings.count + readings.flagged_count + readings.tests.size() == 0) return;
+    accounted_for_.push_back(path);
+    has_results_ = true;
+    take_notes(readings);
+    held.send();
+  }
+
+  void send_pass_rates() {
+    HeldMeasurements held;
+    Readings readings = held.readings(request_.metrics);
+    readings.tests = std::exchange(all_.tests, {});
+    readings.add_pass_rates();
+    take_notes(readings);
+    held.send();
+  }
+
+  void take_notes(const Readings& readings) {
+    append(all_.flagged, readings.flagged);
+    all_.flagged.resize(std::min(all_.flagged.size(), kMostFlaggedNames));
+    all_.flagged_count += readings.flagged_count;
+    all_.doubts.insert(readings.doubts.begin(), readings.doubts.end());
+    for (const auto& [suite, tally] : readings.tests) all_.tests[suite].add(tally);
   }
 
   const CollectRequest& request_;
-  const Send& send_;
-  std::vector<Measurement> batch_;
+  Readings all_;           ///< Without the measurements.
   Strings accounted_for_;  ///< They hold results, or are reported as broken.
   Strings problems_;
   Strings unknown_;
-  Strings flagged_;
-  std::set<std::string> doubts_;
+  bool has_results_ = false;
 };
 
 void check_environment(const CollectRequest& request, CollectReply& reply) {
@@ -93,11 +137,15 @@ bool is_wanted_result(const Strings& patterns, const std::string& relative_path)
                      [&](const std::string& pattern) { return matches_pattern(pattern, relative_path); });
 }
 
-CollectReply collect(const CollectRequest& request, const Send& send) {
-  CollectReply reply = request.output.empty() ? CollectReply() : OutputReader(request, send).run();
+CollectReply collect(const CollectRequest& request) {
+  if (is_present(request.move_from)) {
+    make_directories(request.output.parent_path(), 0700);
+    std::filesystem::rename(request.move_from, request.output);
+  }
+  CollectReply reply = request.output.empty() ? CollectReply() : OutputReader(request).run();
   try {
     if (!request.environment_key.empty()) check_environment(request, reply);
-    remove_tree(request.temp);
+    if (!request.temp.empty()) remove_tree(request.temp);
   } catch (const std::exception& error) {
     // The results are sound whatever became of the clean-up.
     reply.warnings.emplace_back(error.what());

@@ -4,6 +4,8 @@
 
 #include "daemon/run_secrets.hpp"
 #include "envmgr/environment.hpp"
+#include "results/measurement.hpp"
+#include "results/torchbench_score.hpp"
 #include "sweeps/sweep_reader.hpp"
 
 namespace sweepd {
@@ -23,13 +25,24 @@ enum class Operation {
   kTune,
   kRestore,
   kCheckGpus,
-  kExamine
+  kExamine,
+  kCompare,
+  kLook,
+  kScore,
+  kHistory,
+  kReadReference,
+  kScoreFiles,
+  kGather
 };
 constexpr auto names_of(Operation /*tag*/) {
-  return std::array{"read-sweep", "find-passwords", "prepare",    "collect",    "publish",
-                    "trim",       "list-cache",     "free-space", "remove",     "backup",
-                    "shell",      "tune",           "restore",    "check-gpus", "examine"};
+  return std::array{"read-sweep", "find-passwords", "prepare",     "collect", "publish", "trim",
+                    "list-cache", "free-space",     "remove",      "backup",  "shell",   "tune",
+                    "restore",    "check-gpus",     "examine",     "compare", "look",    "score",
+                    "history",    "read-reference", "score-files", "gather"};
 }
+
+/// These need libraries that are slow to load, so sweepd-transfer does them.
+constexpr bool is_transfer(Operation operation) { return operation >= Operation::kGather; }
 
 struct ReadSweepRequest {
   SweepRequest sweep;
@@ -55,6 +68,8 @@ struct CollectRequest {
   Path cache;
   std::string environment_key;
   std::int64_t since_ns = 0;
+  std::vector<MetricRule> metrics;
+  Path move_from;  ///< For an import: the folder that becomes `output`.
 };
 SWEEPD_DECLARE_JSON(CollectRequest);
 
@@ -63,8 +78,47 @@ struct CollectReply {
   std::string problem;
   Strings warnings;
   bool environment_damaged = false;
+  bool has_results = false;  ///< Even if all of them were flagged.
 };
 SWEEPD_DECLARE_JSON(CollectReply);
+
+/// A batch of them, in a form that is quick to write and to read.
+Json pack_measurements(const std::vector<Measurement>& measurements);
+std::vector<Measurement> unpack_measurements(const Json& packed);
+
+/// For the operations that read the database.
+struct AnalysisRequest {
+  Path database;
+  std::int64_t run = 0;
+  std::optional<std::int64_t> baseline_run;
+  std::string baseline;  ///< Empty: the run's own.
+  std::optional<double> min_effect;
+  ScoreSpec score;
+  TorchBenchReference reference;
+  // For a history.
+  std::string sweep;
+  int limit = 0;
+  std::string config;
+  std::string benchmark;
+};
+SWEEPD_DECLARE_JSON(AnalysisRequest);
+
+/// `sweepctl score` with upstream's flags, which needs no daemon.
+struct ScoreFilesRequest {
+  std::string version = "v1";
+  std::string file;
+  std::string folder;
+  bool relative = false;
+  bool norm_only = false;
+  std::string output;
+  Path reference;
+  Path models;
+  // For a pass rate.
+  std::string report;
+  StringMap labels;
+  bool json = false;
+};
+SWEEPD_DECLARE_JSON(ScoreFilesRequest);
 
 struct PublishedTask {
   Path output;

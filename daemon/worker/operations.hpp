@@ -13,15 +13,17 @@ ReadSweepReply read_sweep_for_run(const ReadSweepRequest& request);
 StringMap find_passwords(const Recipe& recipe, const std::vector<Config>& configs,
                          const std::string& host_text);
 
-/// After an attempt: reads its results, clears its temporary files and checks its environment.
-CollectReply collect(const CollectRequest& request,
-                     const std::function<void(const std::vector<Measurement>&)>& send);
+/// After an attempt: sends its measurements, clears its temporary files and checks its environment.
+CollectReply collect(const CollectRequest& request);
 
 /// Whether a file in an attempt's output is one to read results from.
 bool is_wanted_result(const Strings& patterns, const std::string& relative_path);
 
 /// Returns the folder, or nothing for `publish: none`.
 Path publish(const PublishRequest& request);
+
+/// Prints what upstream's scripts print, on the caller's terminal. Returns the exit status.
+int score_files(const ScoreFilesRequest& request);
 
 /// Runs a shell or a command in an environment, on the caller's terminal. Returns its exit status.
 int run_env_shell(ShellRequest request);

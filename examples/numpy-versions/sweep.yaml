@@ -6,4 +6,4 @@ jobs:
     run: pytest -q -p no:cacheprovider bench_numpy.py --benchmark-max-time 0.2 --benchmark-json "$SWEEP_OUTPUT/bench.json"
     timeout: 5m
     results: [bench.json]
-repeat: 3
+repeat: 5  # the fewest that can settle six comparisons

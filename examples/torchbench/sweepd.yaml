@@ -33,5 +33,6 @@ defaults:
     - name: torchbench
       run: bash .github/scripts/run.sh "$SWEEP_OUTPUT"
       results: ["*.json"]
+  score: {method: torchbench-v1}  # by the reference in the checkout
   publish: flat  # results/gh<run id>/*.json, where TorchBench's tools look
   timeout: 48h

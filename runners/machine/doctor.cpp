@@ -121,7 +121,9 @@ std::vector<Finding> examine_card(const DoctorRequest& request, const SmiRow& ca
                                 : formatted("the application clock is {} MHz", clock),
                   "gpu_clocks: {graphics: MHZ}"),
           finding_that(validity.disturbances().empty(), name + "-throttling",
-                       validity.disturbances().empty() ? "none" : join(validity.disturbances(), "; "),
+                       card.text(kReasonsField).empty()  ? "not reported"
+                       : validity.disturbances().empty() ? "none"
+                                                         : join(validity.disturbances(), "; "),
                        Health::kWarning, "check its cooling and its power supply"),
           finding_that(users.empty() || request.is_busy, name + "-processes",
                        users.empty() ? "none" : join_some(users, 5), Health::kWarning,

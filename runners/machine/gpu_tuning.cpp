@@ -22,7 +22,8 @@ void change_gpu(TuningJournal& journal, const NvidiaSmi& smi, const std::string&
 SmiRow query_clocks(const NvidiaSmi& smi, const std::string& uuid) {
   Strings fields = gpu_sample_fields();
   append(fields, {"clocks.applications.graphics", "clocks.applications.memory",
-                  "clocks.default_applications.graphics", "clocks.default_applications.memory"});
+                  "clocks.default_applications.graphics", "clocks.default_applications.memory",
+                  "clocks.max.graphics", "clocks.max.memory"});
   return smi.query(fields, {uuid}).front();
 }
 
@@ -83,6 +84,15 @@ void tune_persistence(TuningJournal& journal, const NvidiaSmi& smi, const std::s
 void tune_gpu_clocks(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid,
                      const GpuClocks& wanted) {
   const SmiRow before = query_clocks(smi, uuid);
+  for (const auto& [kind, megahertz] : {std::pair{"graphics", wanted.graphics}, {"memory", wanted.memory}}) {
+    // A lock above the limit would be taken without a word, and lowered.
+    const int most = before.whole(formatted("clocks.max.{}", kind)).value_or(INT32_MAX);
+    if (megahertz > most)
+      fail(Fault::kFailure,
+           "a {} clock of {} MHz is not supported, as the card's most is {}; see 'nvidia-smi -q -d "
+           "SUPPORTED_CLOCKS'",
+           kind, *megahertz, most);
+  }
   if (set_application_clocks(journal, smi, before, wanted)) return;
   if (wanted.graphics)
     change_gpu(journal, smi, uuid, {"-lgc", formatted("{0},{0}", *wanted.graphics)}, {"-rgc"});

@@ -107,6 +107,14 @@ bool is_smt_on(const HostAccess& host) {
   return read_setting(cpu_root(host) / "smt/active") == "1" || !sibling_cpus(host).empty();
 }
 
+bool lacks_nvidia_card(const HostAccess& host) {
+  const Path bus = host.sysfs / "bus/pci/devices";
+  const Strings devices = list_folder(bus);
+  return !devices.empty() && std::none_of(devices.begin(), devices.end(), [&](const std::string& device) {
+    return read_setting(bus / device / "vendor") == "0x10de";
+  });
+}
+
 std::optional<std::string> boot_option(const HostAccess& host, const std::string& name) {
   std::optional<std::string> value;
   for (const std::string& word : split_words(read_setting(host.procfs / "cmdline").value_or(""))) {

@@ -32,6 +32,9 @@ std::optional<TurboSwitch> find_turbo_switch(const HostAccess& host);
 std::optional<bool> is_turbo_on(const HostAccess& host);
 bool is_smt_on(const HostAccess& host);
 
+/// True only if the PCI bus can be read, and has nothing of NVIDIA's on it.
+bool lacks_nvidia_card(const HostAccess& host);
+
 /// The value of `name=` on the kernel's command line.
 std::optional<std::string> boot_option(const HostAccess& host, const std::string& name);
 /// By `isolcpus=`, whatever flags it has.

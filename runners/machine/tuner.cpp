@@ -22,6 +22,8 @@ class Tuner {
   Tuning run() {
     // First, so that a run that waits for a GPU leaves the rest of the host alone.
     apply("gpus", !wanted_.gpus.empty(), [&] { choose(); });
+    if (!tuning_.gpus.gpus.empty()) tuning_.obstacle = gpu_obstacle(smi_, tuning_.gpus);
+    if (!tuning_.obstacle.empty()) return tuning_;
     apply("smt", wanted_.smt.has_value(), [&] { tune_smt(journal_, host_, *wanted_.smt); });
     place();
     tune_cpu_speed();
@@ -45,8 +47,9 @@ class Tuner {
       if (is_listed(wanted_.optional, key))
         return tuning_.warnings.push_back(
             formatted("going on without the optional machine.{}: {}", key, error.what()));
-      tuning_.refusal = formatted("cannot apply machine.{}: {}. Correct it, or list it in machine.optional",
-                                  key, error.what());
+      const std::string cause = error.what();
+      tuning_.refusal = formatted("cannot apply machine.{}: {}{} Correct it, or list it in machine.optional",
+                                  key, cause, cause.ends_with('.') ? "" : ".");
     }
   }
 
@@ -54,12 +57,18 @@ class Tuner {
     if (!find_nvidia_smi(host_)) throw Error(Fault::kFailure, no_gpu_message(host_));
     try {
       tuning_.gpus = choose_gpus(smi_, wanted_.gpus, request_.allowed_gpus);
+      tuning_.gpus.own_marks = request_.own_marks;
+      for (const SmiRow& card : smi_.query(tuning_.gpus.sample_fields, tuning_.gpus.uuids())) {
+        if (card.text(kReasonsField).empty())
+          tuning_.warnings.push_back(
+              formatted("GPU {} reports no throttle reasons, so a slowdown can go unmarked",
+                        tuning_.gpus.find(card.text("uuid"))->index));
+      }
     } catch (const GpuFault& fault) {
       // So it is where the tools are installed and no card is.
-      if (!is_listed(wanted_.optional, "gpus") ||
-          !contains(fault.what(), "communicate with the NVIDIA driver"))
-        throw;
-      throw Error(Fault::kFailure, fault.what());
+      const bool may_lack_one = is_listed(wanted_.optional, "gpus") || lacks_nvidia_card(host_);
+      if (!may_lack_one || !contains(fault.what(), "communicate with the NVIDIA driver")) throw;
+      fail(Fault::kFailure, "this host has no GPU that works: {}", fault.what());
     }
   }
 
@@ -99,7 +108,7 @@ class Tuner {
 
   // While turbo is off the frequency limits read lower than they are set, so they are saved with it on.
   void tune_cpu_speed() {
-    const CpuList& cpus = tuning_.placement.cpus;
+    const CpuList& cpus = tuning_.placement.cpus.empty() ? request_.allowed_cpus : tuning_.placement.cpus;
     apply("turbo", wanted_.turbo == true, [&] { tune_turbo(journal_, host_, true); });
     apply("governor", !wanted_.governor.empty(),
           [&] { tune_governor(journal_, host_, cpus, wanted_.governor); });
@@ -119,6 +128,8 @@ class Tuner {
         tune_gpu_clocks(journal_, smi_, uuid, wanted_.gpu_clocks);
       }
       for (ChosenGpu& gpu : tuning_.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
+      if (!cards.empty() && wanted_.monitor <= Seconds::zero())
+        tuning_.warnings.emplace_back("with the monitor off, nothing shows whether the GPU's clocks held");
     });
   }
 
@@ -142,8 +153,8 @@ class Tuner {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus);
-SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal);
+SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks);
+SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle);
 
 Tuning tune_machine(const TuneRequest& request) {
   restore_machine(request.host, request.journal);

@@ -11,6 +11,7 @@ struct TuneRequest {
   MachineSpec machine;
   CpuList allowed_cpus;
   Strings allowed_gpus;
+  std::vector<std::uint64_t> own_marks;
 };
 SWEEPD_DECLARE_JSON(TuneRequest);
 
@@ -19,8 +20,9 @@ struct Tuning {
   Placement placement;
   GpuChoice gpus;
   StringMap fingerprint;
-  Strings warnings;     ///< For optional settings.
-  std::string refusal;  ///< For one that is not: the run cannot go on.
+  Strings warnings;      ///< For optional settings.
+  std::string refusal;   ///< For one that is not: the run cannot go on.
+  std::string obstacle;  ///< Someone is using a chosen GPU, so nothing was changed.
 };
 SWEEPD_DECLARE_JSON(Tuning);
 

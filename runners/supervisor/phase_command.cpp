@@ -23,6 +23,8 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
     command.variables["__sweepd_exports"] = exports_as_script(exports.from_submitter);
     prelude += "eval \"$__sweepd_exports\"; unset __sweepd_exports\n";
   }
+  for (const auto& [name, value] : phase.fixed_variables)
+    prelude += formatted("export {}={}\n", name, shell_quote(value));
   if (phase.role == Role::kJob)
     prelude += formatted("printf %s \"${{EPOCHREALTIME-}}\" >&{0}; exec {0}>&-\n", kChannelFd);
   if (phase.role == Role::kSetUp) {

@@ -209,3 +209,29 @@ def test_the_host_is_sampled_by_default_and_not_when_switched_off(host):
     sample = host.json("monitor", 1)[0]["samples"]["host"][0]
     assert 0 < sample["cpu"] <= 100 and sample["memory"] > 0
     assert host.json("monitor", 2)[0]["samples"] == {"host": [], "gpus": {}}
+
+
+def test_nothing_is_tuned_under_a_foreign_process(rig, machine, stranger):
+    machine.set(0, processes=[stranger])
+    before = machine.settings()
+    run = rig.submit(rig.sweep(machine={**LOCKED, "smt": False}))
+    rig.await_hold("foreign process")
+    assert machine.settings() == before
+    machine.set(0, processes=[])
+    rig.wait(run)
+
+
+@pytest.mark.parametrize(("gpus", "seen"), [([0], t4(0)["uuid"]), ([7], "")])
+def test_nothing_moves_a_job_to_an_unwatched_card(rig, gpus, seen):
+    hooks = {"before_job": "export CUDA_VISIBLE_DEVICES=1"}
+    sweep = rig.sweep(
+        f'echo "${{CUDA_VISIBLE_DEVICES-all}}" {TRACE}', machine={"gpus": gpus, "optional": True}, hooks=hooks
+    )
+    rig.run(sweep)
+    assert sweep.lines() == [seen]
+
+
+def test_the_tools_without_a_card_fail_the_run_at_once(rig, machine):
+    machine.set(error="NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.")
+    write_files(machine.sysfs, {"bus/pci/devices/0000:00:00.0/vendor": "0x8086\n"})
+    assert "has no GPU" in rig.run(rig.sweep(machine=WATCHED), expect=1)["reason"]

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "results/formats.hpp"
+#include "results/formats/formats.hpp"
 
 namespace sweepd {
 namespace {
@@ -16,6 +16,7 @@ bool is_native_record(const Json& record) {
 void note_near_misses(const Json& record, Readings& readings) {
   constexpr std::size_t kMostDoubts = 5;
   for (const auto& item : record.items()) {
+    if (is_one_of(item.key(), {"benchmark", "value", "unit", "better", "metric"})) continue;
     for (const std::string wanted : {"unit", "better", "metric"}) {
       if (record.contains(wanted) || !contains(lowercase(item.key()), wanted) ||
           readings.doubts.size() >= kMostDoubts)
@@ -26,17 +27,14 @@ void note_near_misses(const Json& record, Readings& readings) {
   }
 }
 
-void read_native_record(const Json& record, Readings& readings) {
+void read_native_record(const Json& record, const ReaderContext& context) {
+  Readings& readings = context.readings;
   note_near_misses(record, readings);
   Measurement measurement{.benchmark = text_member(record, "benchmark")};
   if (measurement.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
   measurement.metric = text_member(record, "metric", measurement.metric);
   measurement.unit = trim(text_member(record, "unit", measurement.unit));
-  const std::string direction = text_member(record, "better", "lower");
-  const auto better = from_name<Better>(lowercase(trim(direction)));
-  if (!better)
-    fail(Fault::kInput, R"("better" must be "lower" or "higher", but is "{}")", one_line(direction, 40));
-  measurement.better = *better;
+  measurement.better = parse_better(text_member(record, "better", "lower"));
   readings.add(std::move(measurement), record.at("value"));
 }
 

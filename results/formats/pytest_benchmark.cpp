@@ -2,7 +2,7 @@
 // kept.
 
 #include "base/json.hpp"
-#include "results/formats.hpp"
+#include "results/formats/formats.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,7 +12,7 @@ bool is_pytest_benchmark(const Json& record) {
          record.at("benchmarks").is_array();
 }
 
-void read_pytest_benchmark(const Json& record, Readings& readings) {
+void read_pytest_benchmark(const Json& record, const ReaderContext& context) {
   for (const Json& benchmark : record.at("benchmarks")) {
     const std::string name = text_member(benchmark, "fullname", text_member(benchmark, "name"));
     const auto stats = benchmark.find("stats");
@@ -23,8 +23,8 @@ void read_pytest_benchmark(const Json& record, Readings& readings) {
       const bool is_main = metric == "median";
       const auto value = stats->find(metric);
       if (value == stats->end() && !is_main) continue;
-      readings.add({.benchmark = name, .metric = metric, .main = is_main},
-                   value == stats->end() ? Json() : *value);
+      context.readings.add({.benchmark = name, .metric = metric, .main = is_main},
+                           value == stats->end() ? Json() : *value);
     }
   }
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "base/names.hpp"
+#include "base/types.hpp"
+
+namespace sweepd {
+
+enum class Better { kLower, kHigher };
+constexpr auto names_of(Better /*tag*/) { return std::array{"lower", "higher"}; }
+
+/// An entry of a job's `metrics:`, which overrides what a reader takes a metric for.
+struct MetricRule {
+  std::string pattern;
+  std::optional<std::string> unit;  ///< Of the values in the file.
+  std::optional<Better> better;
+  std::optional<bool> main;
+};
+SWEEPD_DECLARE_JSON(MetricRule);
+
+/// `*` stands for any text. Nothing else is special, since names hold brackets.
+bool matches_name(std::string_view pattern, std::string_view name);
+
+}  // namespace sweepd

@@ -1,0 +1,39 @@
+#pragma once
+
+// Operations on a read-only connection to the database. Each returns the JSON that clients get, whose
+// keys may be added to but never renamed.
+
+#include "daemon/worker/messages.hpp"
+#include "db/store.hpp"
+#include "results/stats/comparison.hpp"
+
+namespace sweepd {
+
+Json compare_runs(const AnalysisRequest& request);
+/// For the planner of `repeat: {min, max}`: `unsettled`, `rounds_done` and `next_look`.
+Json look_at_verdicts(const AnalysisRequest& request);
+Json score_run(const AnalysisRequest& request);
+Json history_of_sweep(const AnalysisRequest& request);
+
+/// The two sides of each comparison: a run's configs and its baseline, or one config in two runs.
+struct Sides {
+  Sides(Store& store, const AnalysisRequest& request);
+  Sides(const Sides&) = delete;
+  Sides& operator=(const Sides&) = delete;
+
+  RunSpec spec;
+  std::string baseline;
+  std::map<std::string, ConfigSamples> before;  ///< Of the earlier run, if there are two.
+  std::map<std::string, ConfigSamples> after;
+  std::vector<Matchup> matchups;
+  Strings baseline_configs;  ///< For each matchup.
+  ComparisonRules rules;
+  Strings notes;
+};
+
+/// `config`, `job`, `cell`, `matrix`, `benchmark`, `variant`, `metric`, `unit` and `better`.
+Json series_view(const std::string& config, const Series& series);
+/// Sets `key`, "low" and "high" from logarithms. They are null where there is none, or one side is zero.
+void set_ratio(Json& view, const char* key, const std::optional<Shift>& log_ratio);
+
+}  // namespace sweepd

@@ -1,0 +1,76 @@
+#include "base/clock.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "daemon/worker/analysis.hpp"
+#include "results/differences.hpp"
+#include "results/stats/change_points.hpp"
+
+namespace sweepd {
+namespace {
+
+/// One series of one config over the runs that have it.
+struct Track {
+  std::vector<RunId> runs;
+  std::vector<double> values;
+};
+using Tracks = std::map<std::pair<std::string, std::size_t>, Track>;
+
+Tracks load_tracks(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request) {
+  Tracks tracks;
+  for (const RunRow& run : runs) {
+    for (const auto& [config, samples] : store.samples.load(run.id)) {
+      if (!request.config.empty() && config != request.config) continue;
+      for (std::size_t at = 0; at < samples.launches.size(); ++at) {
+        if (samples.of(at).empty() || !contains(store.samples.series()[at].benchmark, request.benchmark))
+          continue;
+        Track& track = tracks[{config, at}];
+        track.runs.push_back(run.id);
+        track.values.push_back(median_launch(samples.of(at)));
+      }
+    }
+  }
+  return tracks;
+}
+
+Json change_view(Store& store, const Track& track, const ChangePoint& point, Better better) {
+  const StringMap before = store.machine.fingerprint(track.runs[point.index - 1]);
+  const StringMap after = store.machine.fingerprint(track.runs[point.index]);
+  const auto host = before.empty() || after.empty() ? std::vector<Difference>() : differences(before, after);
+  return {
+      {"run", track.runs[point.index]},
+      {"previous_run", track.runs[point.index - 1]},
+      {"ratio", point.ratio},
+      {"verdict", (point.ratio > 1) == (better == Better::kLower) ? Verdict::kRegressed : Verdict::kImproved},
+      {"host_changed", !host.empty()},
+      {"host_changes", host}};
+}
+
+}  // namespace
+
+Json history_of_sweep(const AnalysisRequest& request) {
+  Store store(request.database, ReadOnly());
+  const std::vector<RunRow> runs = store.runs.of_sweep(request.sweep, request.limit);
+  if (runs.empty()) {
+    const Strings known = store.runs.sweeps();
+    fail(Fault::kInput, "no run of the sweep '{}' has ended{}", one_line(request.sweep, 80),
+         known.empty() || is_listed(known, request.sweep) ? "" : "; " + suggest(request.sweep, known));
+  }
+  const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
+  const Tracks tracks = load_tracks(store, runs, request);
+  Json view{{"sweep", request.sweep}, {"runs", Json::array()}, {"benchmarks", Json::array()}};
+  for (const RunRow& run : runs)
+    view["runs"].push_back(
+        {{"id", run.id}, {"label", run.label}, {"submitted_at", iso_time(run.submitted_at)}});
+  for (const auto& [key, track] : tracks) {
+    const Series& series = store.samples.series()[key.second];
+    Json entry = series_view(key.first, series);
+    entry.update({{"runs", track.runs}, {"values", track.values}, {"change_points", Json::array()}});
+    for (const ChangePoint& point :
+         find_change_points(track.values, min_effect, kErrorRate / static_cast<double>(tracks.size())))
+      entry["change_points"].push_back(change_view(store, track, point, series.better));
+    view["benchmarks"].push_back(std::move(entry));
+  }
+  return view;
+}
+
+}  // namespace sweepd

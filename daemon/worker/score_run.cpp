@@ -1,0 +1,91 @@
+#include "base/json.hpp"
+#include "daemon/worker/analysis.hpp"
+#include "results/stats/geometric_mean.hpp"
+
+namespace sweepd {
+namespace {
+
+Json geometric_scores(Store& store, const AnalysisRequest& request) {
+  const Sides sides(store, request);
+  if (sides.matchups.empty())
+    fail(Fault::kInput,
+         "run {} has one config, so there is no baseline to score it against; choose another --method",
+         request.run);
+  const std::vector<Series>& series = store.samples.series();
+  const Looks looks(sides.rules.least_rounds, sides.rules.most_rounds, sides.matchups.size());
+  // Rounds stopped by the benchmarks' looks, which need not be the score's own; so it takes an early look's
+  // risk.
+  const double risk = looks.risk_after(0);
+  Json scores = Json::array();
+  for (const Matchup& matchup : sides.matchups) {
+    const GeometricScore score =
+        geometric_score(series, matchup, request.score.weights, sides.rules.is_paired, risk);
+    Json view{{"config", matchup.config},
+              {"baseline", sides.baseline},
+              {"benchmarks", score.covered},
+              {"benchmarks_known", score.known},
+              {"coverage", formatted("{} of {}", score.covered, score.known)}};
+    set_ratio(view, "score", score.log_score);
+    if (!score.log_score) view["error"] = "it has no benchmark in common with the baseline";
+    scores.push_back(std::move(view));
+  }
+  return scores;
+}
+
+Json torchbench_scores(Store& store, const AnalysisRequest& request) {
+  auto configs = store.samples.load(request.run, {torchbench_metric(request.reference.version)});
+  const std::vector<Series>& series = store.samples.series();
+  Json scores = Json::array();
+  for (const Config& config : store.runs.spec(request.run).configs) {
+    std::map<std::string, std::vector<Launch>> launches;
+    for (std::size_t at = 0; at < series.size(); ++at)
+      append(launches[short_test_name(series[at].benchmark)], configs[config.name].of(at));
+    TestTimes times;
+    for (const auto& [name, values] : launches) {
+      if (!values.empty()) times[name] = median_launch(values);
+    }
+    Json view{{"config", config.name}, {"score", nullptr}};
+    try {
+      for (const auto& [key, value] : torchbench_score(request.reference, times))
+        (is_domain_score(key) ? view["parts"]["domain"] : view["parts"])[key] = value;
+      view["score"] = view["parts"]["total"];
+    } catch (const Error& error) {
+      view["error"] = error.what();
+    }
+    scores.push_back(std::move(view));
+  }
+  return scores;
+}
+
+/// Over all jobs, cells and rounds.
+Json pass_rate_scores(Store& store, const AnalysisRequest& request) {
+  const Strings metrics{"total_pass", "total_fail", "total_skip", "total_broken"};
+  auto configs = store.samples.load(request.run, metrics);
+  const std::vector<Series>& series = store.samples.series();
+  Json scores = Json::array();
+  for (const Config& config : store.runs.spec(request.run).configs) {
+    std::map<std::string, std::int64_t> totals;
+    for (const std::string& metric : metrics) totals[metric] = 0;
+    for (std::size_t at = 0; at < series.size(); ++at) {
+      for (const Launch& launch : configs[config.name].of(at))
+        totals[series[at].metric] += static_cast<std::int64_t>(std::clamp(launch.value, 0.0, 1e12));
+    }
+    const auto rate = TestTally{totals["total_pass"], totals["total_fail"]}.rate();
+    scores.push_back({{"config", config.name}, {"score", rate}, {"parts", totals}});
+    if (!rate)
+      scores.back()["error"] =
+          "no test passed or failed; the job must write a pytest-json-report or JUnit file";
+  }
+  return scores;
+}
+
+}  // namespace
+
+Json score_run(const AnalysisRequest& request) {
+  Store store(request.database, ReadOnly());
+  if (request.score.method == ScoreMethod::kGeomean) return geometric_scores(store, request);
+  return request.score.method == ScoreMethod::kPassRate ? pass_rate_scores(store, request)
+                                                        : torchbench_scores(store, request);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "db/database.hpp"
+#include "sweeps/spec.hpp"
+
+namespace sweepd {
+
+/// A run's scores by each method, as JSON.
+class ScoreStore {
+ public:
+  explicit ScoreStore(Database& db) : db_(db) {}
+
+  void save(RunId run, ScoreMethod method, const std::string& scores);
+  std::map<ScoreMethod, std::string> of_run(RunId run);
+  void clear(RunId run);
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,77 @@
+// The CSV files of PyTorch's dynamo benchmarks: performance, accuracy and compilation metrics.
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "results/formats/formats.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_dynamo(const Strings& columns) {
+  return is_listed(columns, "name") &&
+         (is_listed(columns, "speedup") || (is_listed(columns, "dev") && is_listed(columns, "batch_size")));
+}
+
+/// A nightly has a file for each way of compiling, all with the same models.
+std::string dynamo_variant(const CsvRow& row, const std::string& stem) {
+  const bool names_the_setup = contains_any(stem, {"_torchbench_", "_huggingface_", "_timm_models_"});
+  Strings parts{names_the_setup ? stem : "", row.text("dev") == "cuda" ? "" : row.text("dev"),
+                row.text("tag"), row.text("batch_size").empty() ? "" : "batch " + row.text("batch_size")};
+  std::erase(parts, "");
+  return join(parts, " ");
+}
+
+void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
+  Readings& readings = context.readings;
+  const std::string model = row.text("name");
+  if (model.empty()) fail(Fault::kInput, "the model's name is empty");
+  if (row.has("speedup") && !(row.number("speedup") > 0))
+    return readings.flag(model, formatted("a speedup of '{}': the model failed", row.text("speedup")));
+  if (row.text("batch_size") == "0")
+    return readings.flag(
+        model, "a row of zeros: " + (row.has("accuracy") ? row.text("accuracy") : "the model failed"));
+  const std::string variant = dynamo_variant(row, context.stem);
+  if (row.has("accuracy")) add_dynamo_accuracy(readings, model, variant, row.text("accuracy"));
+  const bool is_of_phases = !row.has("speedup") && !row.has("accuracy");
+  for (std::size_t at = 0; at < row.columns.size(); ++at) {
+    const std::string& column = row.columns[at];
+    if (is_one_of(column, {"", "dev", "name", "batch_size", "tag", "accuracy"}) || row.text(column).empty())
+      continue;
+    Measurement measurement = is_of_phases
+                                  ? Measurement{.benchmark = model, .metric = row.header[at], .main = false}
+                                  : dynamo_measurement(model, column);
+    measurement.variant = variant;
+    // Phases that a model never reached are padded with 0.
+    if (!is_of_phases || row.number(column) != 0)
+      readings.add_number(std::move(measurement), row.number(column));
+  }
+}
+
+}  // namespace
+
+Measurement dynamo_measurement(const std::string& model, const std::string& column) {
+  const char* unit = column == "abs_latency"           ? "ms"
+                     : column == "compilation_latency" ? "s"
+                     : column.ends_with("_peak_mem")   ? "GB"
+                                                       : "";
+  return {model,
+          column,
+          0,
+          unit,
+          is_one_of(column, {"speedup", "compression_ratio", "calls_captured"}) ? Better::kHigher
+                                                                                : Better::kLower,
+          column == "speedup"};
+}
+
+void add_dynamo_accuracy(Readings& readings, const std::string& model, const std::string& variant,
+                         const std::string& outcome) {
+  if (!is_one_of(lowercase(outcome), {"pass", "pass_due_to_skip", "eager_variation"}))
+    return readings.flag(model + " accuracy", outcome);
+  readings.add_number({model, "accuracy", 0, "", Better::kHigher, true, variant}, 1);
+}
+
+const CsvFormat kDynamoFormat{"dynamo", is_dynamo, read_dynamo_row};
+
+}  // namespace sweepd

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "results/csv.hpp"
+#include "results/measurement.hpp"
+
+namespace sweepd {
+
+/// What a reader fills, and the name of the file, which some formats put meaning into.
+struct ReaderContext {
+  Readings& readings;
+  std::string stem;
+};
+
+/// A kind of JSON record that holds results. `read` throws an input error for a malformed one.
+struct JsonFormat {
+  std::string_view name;
+  bool (*recognises)(const Json& record);
+  void (*read)(const Json& record, const ReaderContext& context);
+};
+
+extern const JsonFormat kGoogleBenchmarkFormat;
+extern const JsonFormat kHyperfineFormat;
+extern const JsonFormat kNativeFormat;
+extern const JsonFormat kNvbenchFormat;
+extern const JsonFormat kPytestBenchmarkFormat;
+extern const JsonFormat kPytestReportFormat;
+extern const JsonFormat kUserbenchmarkFormat;
+extern const JsonFormat kV3Format;
+
+/// A kind of CSV table, known by its column names in lower case.
+struct CsvFormat {
+  std::string_view name;
+  bool (*recognises)(const Strings& columns);
+  void (*read)(const CsvRow& row, const ReaderContext& context);
+};
+
+extern const CsvFormat kDynamoFormat;
+extern const CsvFormat kPlainCsvFormat;
+
+/// The first format that knows it, or null.
+const JsonFormat* recognise_format(const Json& record);
+const CsvFormat* recognise_csv_format(const Strings& columns);
+
+bool looks_like_junit(std::string_view text);
+void read_junit(std::string_view text, const ReaderContext& context);
+
+/// Null where it is absent, or `record` is no object.
+const Json& member(const Json& record, const char* key);
+/// The text under `key`, or `fallback` where it is absent or null. A number gives its digits.
+std::string text_member(const Json& record, const char* key, const std::string& fallback = "");
+/// "lower" or "higher", however it is spelt.
+Better parse_better(const std::string& text);
+
+/// "cuda-models" for a report named test-report-cuda-models; else "tests".
+std::string suite_of_report(const std::string& stem);
+/// A column of dynamo's CSV, which is also a metric of its v3 records. Not `accuracy`.
+Measurement dynamo_measurement(const std::string& model, const std::string& column);
+/// `accuracy` is 1 for a pass. Any other outcome is flagged.
+void add_dynamo_accuracy(Readings& readings, const std::string& model, const std::string& variant,
+                         const std::string& outcome);
+
+}  // namespace sweepd

@@ -1,0 +1,50 @@
+// The file of NVBench's `--json`. Each state is a benchmark, and each summary a metric named by its tag.
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/formats/formats.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_nvbench(const Json& record) {
+  return record.contains("devices") && member(record, "benchmarks").is_array();
+}
+
+void read_nvbench_summary(const std::string& name, const Json& summary, Readings& readings) {
+  static const StringMap units{
+      {"duration", "s"}, {"percentage", ""}, {"byte_rate", "B/s"}, {"item_rate", "items/s"}};
+  const std::string tag = text_member(summary, "tag");
+  const auto unit = units.find(text_member(summary, "hint"));
+  // The time spent measuring and the spread within the launch are no results.
+  if (unit == units.end() || contains_any(tag, {"walltime", "/iqr/", "/ir/", "stdev/absolute"})) return;
+  for (const Json& entry : member(summary, "data")) {
+    if (text_member(entry, "name") != "value") continue;
+    readings.add({name, tag, 0, unit->second, contains(tag, "/bw/") ? Better::kHigher : Better::kLower,
+                  is_one_of(tag, {"nv/cold/time/gpu/mean", "nv/cpu_only/time/cpu/mean"})},
+                 member(entry, "value"));
+  }
+}
+
+void read_nvbench(const Json& record, const ReaderContext& context) {
+  for (const Json& benchmark : record.at("benchmarks")) {
+    if (member(benchmark, "states").is_object())
+      fail(Fault::kInput,
+           "this is NVBench's format from before 2022, which is not read; use a newer NVBench");
+    for (const Json& state : member(benchmark, "states")) {
+      const std::string name = text_member(benchmark, "name") + "/" + text_member(state, "name");
+      if (member(state, "is_skipped") == true) {
+        context.readings.flag(name, "skipped: " + text_member(state, "skip_reason"));
+        continue;
+      }
+      for (const Json& summary : member(state, "summaries"))
+        read_nvbench_summary(name, summary, context.readings);
+    }
+  }
+}
+
+}  // namespace
+
+const JsonFormat kNvbenchFormat{"nvbench", is_nvbench, read_nvbench};
+
+}  // namespace sweepd

@@ -1,0 +1,55 @@
+// The file of pytest-json-report, as a pass rate. ExecuTorch's subtests are counted where there are any.
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/formats/formats.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_pytest_report(const Json& record) {
+  return record.contains("exitcode") && member(record, "summary").is_object();
+}
+
+const Json& subtests_of(const Json& test) { return member(member(test, "metadata"), "subtests"); }
+
+void count_outcome(TestTally& tally, const std::string& outcome, std::int64_t count) {
+  if (is_one_of(outcome, {"passed", "xpassed"})) tally.passed += count;
+  if (is_one_of(outcome, {"failed", "error"})) tally.failed += count;
+  if (is_one_of(outcome, {"skipped", "xfailed"})) tally.skipped += count;
+}
+
+void count_subtests(TestTally& tally, const Json& test) {
+  for (const Json& subtest : subtests_of(test)) {
+    const Json& result = member(subtest, "Result");
+    tally.passed += result == "Pass" ? 1 : 0;
+    tally.failed += result == "Fail" ? 1 : 0;
+    tally.skipped += result == "Skip" ? 1 : 0;
+  }
+  if (subtests_of(test).empty() && is_one_of(text_member(test, "outcome"), {"failed", "error"}))
+    ++tally.broken;
+}
+
+void read_pytest_report(const Json& record, const ReaderContext& context) {
+  TestTally& tally = context.readings.tests[suite_of_report(context.stem)];
+  const Json& tests = member(record, "tests");
+  const bool has_subtests =
+      std::any_of(tests.begin(), tests.end(), [](const Json& test) { return subtests_of(test).is_array(); });
+  for (const Json& test : tests)
+    has_subtests ? count_subtests(tally, test) : count_outcome(tally, text_member(test, "outcome"), 1);
+  for (const auto& [outcome, count] : record.at("summary").items()) {
+    if (tests.is_null() && count.is_number_unsigned())
+      count_outcome(tally, outcome, count.get<std::uint32_t>());
+  }
+  const Json& status = record.at("exitcode");
+  if (status == 2 || status == 3)
+    context.readings.doubts.insert(
+        formatted("pytest was interrupted (exit {}), so the pass rate covers only the tests that ran",
+                  dump_json(status)));
+}
+
+}  // namespace
+
+const JsonFormat kPytestReportFormat{"pytest-json-report", is_pytest_report, read_pytest_report};
+
+}  // namespace sweepd

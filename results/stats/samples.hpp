@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/metric_rule.hpp"
+
+namespace sweepd {
+
+/// One metric of one benchmark, in one job and cell.
+struct Series {
+  std::string job;
+  std::string cell;
+  std::string matrix = "{}";  ///< JSON.
+  std::string benchmark;
+  std::string variant;
+  std::string metric;
+  std::string unit;
+  Better better = Better::kLower;
+  std::size_t place = 0;  ///< Numbers its job and cell.
+};
+
+/// One launch is one sample: several values from it count as their median.
+struct Launch {
+  int block = 1;
+  int round = 1;
+  double value = 0;
+};
+
+/// The valid launches of one config in one run.
+struct ConfigSamples {
+  /// By the index of the series, in order of block and round. It may be shorter than the list of series.
+  std::vector<std::vector<Launch>> launches;
+  /// By place: the tasks that came to an end of their own, and so should have given values.
+  std::map<std::size_t, int> concluded;
+  int block = 1;
+  int rounds = 0;  ///< The last in which a task has ended.
+
+  [[nodiscard]] const std::vector<Launch>& of(std::size_t series) const {
+    static const std::vector<Launch> none;
+    return series < launches.size() ? launches[series] : none;
+  }
+};
+
+}  // namespace sweepd

@@ -1,0 +1,150 @@
+import json
+
+import pytest
+
+from support.host import job, states, write_files
+from support.machine import CPU, t4
+
+# Prints each benchmark of its config's table, with a little seeded noise.
+BENCH = """
+import json, os, random
+config, number = os.environ["SWEEP_CONFIG"], os.environ["SWEEP_ROUND"]
+table = json.load(open("table.json"))
+noise = random.Random(config + number + os.environ["SWEEP_RUN_ID"])
+with open(os.environ["SWEEP_OUTPUT"] + "/r.jsonl", "w") as out:
+    for name, value in table[config].items():
+        luck = value * noise.gauss(1, table.get("spread", 0.001))
+        for _ in range(table.get("samples", 1)):
+            record = {"benchmark": name, "value": luck * noise.gauss(1, 0.0001), "better": table.get("better", "lower")}
+            print(json.dumps(record), file=out)
+"""
+
+
+def measuring(host, configs, table=None, **settings):
+    files = {"bench.py": BENCH, "table.json": json.dumps({**configs, **(table or {})})}
+    return host.sweep("python3 -IS bench.py", list(configs), files, **settings)
+
+
+def verdicts(comparison):
+    return [(row["benchmark"], row["verdict"]) for row in comparison["comparisons"]]
+
+
+@pytest.mark.parametrize("better", ["lower", "higher"])
+def test_both_regressions_come_largest_first_and_an_improvement_is_called_one(host, better):
+    steps = {"small": 1.06, "gain": 0.95, "large": 1.12, "same": 1}
+    changed = {name: step if better == "lower" else 1 / step for name, step in steps.items()}
+    sweep = measuring(host, {"a": dict.fromkeys(steps, 1), "b": changed}, {"better": better}, repeat=6)
+    assert "2 regressed, 1 improved, 1 unchanged" in host.ctl("run", sweep, "--fail-on-regression", expect=3).stdout
+    comparison = host.json("compare", 1)
+    assert verdicts(comparison) == [
+        ("large", "regressed"),
+        ("small", "regressed"),
+        ("same", "unchanged"),
+        ("gain", "improved"),
+    ]
+    worst = comparison["comparisons"][0]
+    assert worst["low"] < worst["ratio"] < worst["high"] and worst["ratio"] == pytest.approx(
+        changed["large"], rel=0.003
+    )
+    assert (comparison["baseline"], worst["config"], worst["job"], worst["matrix"]) == ("a", "b", "bench", {})
+    host.ctl("wait", 1, expect=3)
+    host.ctl("compare", 1, "--fail-on-regression", "--min-effect", "15%")
+
+
+def test_many_timings_in_one_launch_are_one_sample(host):
+    host.run(measuring(host, {"a": {"x": 1}, "b": {"x": 1.03}}, {"samples": 1000}, repeat=2))
+    (row,) = host.json("compare", 1)["comparisons"]
+    assert (row["verdict"], row["launches"], row["rounds_needed"], row["low"]) == ("inconclusive", 2, 4, None)
+    assert "needs at least 4 rounds" in host.ctl("compare", 1).stdout
+
+
+def test_a_benchmark_that_vanished_or_fails_is_missing(host):
+    tables = {"a": {"x": 1, "y": 1}, "b": {"x": float("nan"), "y": 1}, "c": {"y": 1, "new": 1}, "d": None}
+    host.run(measuring(host, tables), expect=1)
+    rows = host.json("compare", 1, "--fail-on-regression", expect=3)["comparisons"]
+    missing = [row["config"] + row["benchmark"] for row in rows if row["verdict"] == "missing"]
+    assert missing == ["bx", "cx", "dx", "dy"] and {row["verdict"] for row in rows[4:]} == {"inconclusive"}
+
+
+def test_values_that_are_all_bad_are_not_read_as_no_change(host):
+    host.run(measuring(host, {"a": {"x": 0}, "b": {"x": 0}}, repeat=4))
+    assert host.json("compare", 1)["comparisons"] == []
+
+
+def test_disturbed_launches_are_left_out(rig, machine):
+    machine.set(0, under_load={"clocks_event_reasons.active": "0x40"})
+    run = f"""[ $SWEEP_CONFIG = a ] || {machine.load}; echo '{{"benchmark": "x", "value": 1}}' > "$SWEEP_OUTPUT/r.json\""""
+    rig.run(rig.sweep(run, "ab", machine={"gpus": [0], "reruns": 0}, hooks=machine.hooks), expect=1)
+    (row,) = rig.json("compare", 1)["comparisons"]
+    assert (row["verdict"], row["note"], row["launches"]) == ("inconclusive", "no valid samples", 0)
+
+
+def test_each_config_has_its_own_compile_cache_so_order_decides_nothing(host):
+    run = """mkdir -p $TRITON_CACHE_DIR; [ -e $TRITON_CACHE_DIR/k ] && v=1 || v=2; touch $TRITON_CACHE_DIR/k
+    echo "{\\"benchmark\\": \\"x\\", \\"value\\": $v}" > "$SWEEP_OUTPUT/r.json\""""
+    host.run(host.sweep(run, "ab", repeat=8))
+    assert verdicts(host.json("compare", 1)) == [("x", "unchanged")]
+
+
+def test_a_settled_config_stops_and_the_others_go_on(host):
+    tables = {"base": {"x": 1}, "clear": {"x": 2}, "close": {"x": 1}}
+    run = host.run(measuring(host, tables, {"spread": 0.05}, repeat={"min": 2, "max": 12}))
+    rounds = {config: [task["round"] for task in run["tasks"] if task["config"] == config] for config in tables}
+    assert rounds["base"] == rounds["close"] == list(range(1, 13)) and rounds["clear"] == list(range(1, 7))
+    assert [row["verdict"] for row in host.json("compare", 1)["comparisons"]] == ["regressed", "inconclusive"]
+
+
+def test_adaptive_rounds_end_when_a_config_always_fails(host):
+    run = host.run(measuring(host, {"a": {"x": 1}, "b": None}, repeat={"min": 2, "max": 30}), expect=1)
+    assert sorted(states(run)) == ["failed"] * 2 + ["succeeded"] * 2
+
+
+def test_two_runs_show_what_differed_and_names_stay_text(rig, machine):
+    name = "<b>x|@me\x1b[31m"
+    rig.run(measuring(rig, {"a": {name: 1}}, repeat=4))
+    write_files(machine.sysfs, {f"{CPU}/intel_pstate/no_turbo": "1"})
+    rig.run(measuring(rig, {"a": {name: 1.5}}, repeat=4))
+    comparison = rig.json("compare", 1, 2)
+    assert verdicts(comparison) == [(name, "regressed")]
+    assert comparison["differences"]["host"] == [{"name": "cpu.turbo", "before": "on", "after": "off"}]
+    markdown = rig.ctl("compare", 1, "last", "--markdown").stdout
+    assert "&lt;b&gt;x\\|@&#8203;me" in markdown and "cpu.turbo on -&gt; off" in markdown
+    assert "\x1b" not in markdown + rig.ctl("compare", 1, 2).stdout
+
+
+def test_packages_that_differ_are_shown(warm_host, index):
+    for version in ("1.0", "2.0"):
+        index.add("lib", version)
+    env = {"pip_args": ["--index-url", index.url]}
+    run = warm_host.run(warm_host.sweep(configs={"a": "lib==1.0", "b": "lib==2.0"}, env=env))
+    assert "Packages of b: lib 1.0 -> 2.0." in warm_host.ctl("compare", run["id"]).stdout
+
+
+def test_history_marks_a_step_that_came_with_a_new_driver(rig, machine):
+    for number in range(12):
+        machine.set(gpus=[t4(driver_version="550.1" if number < 4 else "590.2")])
+        values = {"host": 1 if number < 4 else 1.04, "code": 1 if number < 8 else 0.9, "steady": 1}
+        rig.run(measuring(rig, {"a": values}, name="nightly"))
+    found = {entry["benchmark"]: entry["change_points"] for entry in rig.json("history", "nightly")["benchmarks"]}
+    ((host,), (code,)) = found["host"], found["code"]
+    assert (host["run"], host["host_changes"][0]["name"], found["steady"]) == (5, "gpu.driver", [])
+    assert (code["run"], code["verdict"], code["host_changed"]) == (9, "improved", False)
+    assert "at run 5 (the host changed too)" in rig.ctl("history", rig.root / "nightly").stdout
+    assert "did you mean 'nightly'" in rig.refusal("history", "nighty")
+
+
+def test_the_default_score_is_a_weighted_geometric_mean_with_its_coverage(host):
+    tables = {"a": {"big": 8, "small": 1, "gone": 1}, "b": {"big": 4, "small": 2}}
+    run = host.run(measuring(host, tables, repeat=5, score={"weights": {"b*": 3}}))
+    (score,) = run["scores"]["geomean"]
+    assert score["score"] == pytest.approx(2**0.5, rel=0.003) and score["low"] < score["score"] < score["high"]
+    assert score["coverage"] == "2 of 3" and host.json("score", 1)["scores"] == [score]
+
+
+def test_a_failed_tasks_pass_rate_is_scored_and_nothing_else_of_it(host):
+    report = '{"exitcode": 1, "summary": {"passed": 3, "failed": 1}}'
+    files = {"out/report.json": report, "out/r.json": '{"benchmark": "x", "value": 1}'}
+    host.run(host.sweep(configs="ab", files=files, jobs=[job('cp out/* "$SWEEP_OUTPUT"; false')]), expect=1)
+    assert [score["score"] for score in host.json("score", 1, "--method", "pass-rate")["scores"]] == [75, 75]
+    assert [row["metric"] for row in host.json("compare", 1)["comparisons"]] == ["pass_rate(%)"]
+    assert "pass-rate" in host.json("status", 1)["scores"]

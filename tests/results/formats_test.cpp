@@ -1,0 +1,130 @@
+#include <cmath>
+
+#include "base/text.hpp"
+#include "results/result_file.hpp"
+#include "tests/support/testing.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string fixture(const std::string& name) { return read_file(Path(SWEEPD_FIXTURES) / "results" / name); }
+
+/// A line for each measurement, with a star for a main one and a plus where higher is better; then the
+/// flagged.
+Strings lines_read(const std::string& name, const std::string& text, const Readings& settings = {}) {
+  Readings readings = parse_result_file(name, text, settings).readings;
+  readings.add_pass_rates();
+  Strings lines;
+  for (const Measurement& m : readings.measurements)
+    lines.push_back(formatted("{}{} {} {:g} {}{}{}", m.benchmark, m.variant.empty() ? "" : "/" + m.variant,
+                              m.metric, m.value, m.unit, m.better == Better::kHigher ? "+" : "",
+                              m.main ? "*" : ""));
+  append(lines, readings.flagged);
+  return lines;
+}
+
+}  // namespace
+
+TEST(Formats, EachKnowsItsUnitsDirectionsMainMetricAndBadValues) {
+  const std::map<std::string, Strings> expected{
+      {"google.json",
+       {"BM_Sum/8 real_time 2e-06 s*", "BM_Sum/8 bytes_per_second 4e+09 B/s+", "BM_Sum/8 cpu_time 1.5e-06 s",
+        "BM_Sum/8 real_time 4e-06 s*", "BM_Sum/8 bytes_per_second 2e+09 B/s+", "BM_Sum/8 cpu_time 3.5e-06 s",
+        "BM_old_mean real_time 5e-09 s*", "BM_Only real_time 0.007 s*", "BM_Broken (error: no device)"}},
+      {"nvbench.json",
+       {"copy/T=F32 nv/cold/time/gpu/mean 0.002 s*", "copy/T=F32 nv/cold/bw/item_rate 5e+09 items/s+",
+        "copy/T=F32 nv/cold/time/gpu/stdev/relative (not a finite number)",
+        "copy/T=F64 (skipped: out of memory)"}},
+      {"hyperfine.json",
+       {"sort median 0.5 s*", "sort mean 0.4 s", "sort user 0.3 s", "sort/#2 median 0.8 s*",
+        "sort/#2 mean 0.7 s", "crash (the command failed in some of its runs)"}},
+      {"v3.json",
+       {"gemm/Kernels cublas latency(ms) 0.0015 s*", "gemm/Kernels triton throughput(GB/s) 80 GB/s+*",
+        "gemm latency(ms) (a time of zero or less)", "bert accuracy (fail_accuracy)"}},
+      {"userbenchmark.json",
+       {"c-throughput value 3 +*", "model=a, metric=latencies latencies 0.02 s*",
+        "model=b, metric=latencies (err)"}},
+      {"test-report-cuda-ops.json",
+       {"cuda-ops pass_rate(%) 75 %+*", "cuda-ops total_pass 3 +", "cuda-ops total_fail 1 ",
+        "cuda-ops total_skip 1 ", "cuda-ops total_broken 1 "}},
+      {"junit.xml",
+       {"tests pass_rate(%) 50 %+*", "tests total_pass 2 +", "tests total_fail 2 ", "tests total_skip 1 "}},
+      {"dynamo.csv",
+       {"bert/batch 8 speedup 1.5 +*", "bert/batch 8 abs_latency 0.02 s",
+        "gpt (a speedup of '0': the model failed)", "t5 (a speedup of 'infra_error': the model failed)"}},
+      {"plain.csv",
+       {"sort, stable time 0.0015 s*", "copy time 80.25 GB/s+*", "lost time (not a finite number)"}}};
+  for (const auto& [name, lines] : expected) EXPECT_EQ(lines_read(name, fixture(name)), lines) << name;
+}
+
+TEST(Formats, ARuleOverridesTheReader) {
+  const Readings settings{.rules = {{"abs_*", "us", Better::kHigher, true}}};
+  EXPECT_THAT(lines_read("r.csv", fixture("dynamo.csv"), settings),
+              testing::IsSupersetOf({"bert/batch 8 speedup 1.5 +", "bert/batch 8 abs_latency 2e-05 s+*"}));
+}
+
+TEST(Formats, NoTestRunIsNotARateOfZero) {
+  EXPECT_THAT(lines_read("r.json", R"({"exitcode": 5, "summary": {"skipped": 2}})"),
+              ElementsAre("tests total_pass 0 +", "tests total_fail 0 ", "tests total_skip 2 ",
+                          HasSubstr("no test passed or failed")));
+}
+
+TEST(Formats, ADocumentCutAnywhereIsBroken) {
+  for (const std::string& name : list_folder(Path(SWEEPD_FIXTURES) / "results")) {
+    const std::string text(trim(fixture(name)));
+    for (std::size_t length = name.ends_with(".xml") ? 40 : 0;
+         length < text.size() && !name.ends_with(".csv"); ++length)
+      ASSERT_NE(error_of([&] { lines_read(name, text.substr(0, length)); }), "") << name << length;
+  }
+}
+
+TEST(Formats, ADamagedFileGivesSoundValuesOrAnError) {
+  std::mt19937 random(7);
+  const Strings scraps{"null", "NaN", "-1", "0", "[]", "{}", "\"\"", "1e999", ",", "\n", "true"};
+  for (const std::string& name : list_folder(Path(SWEEPD_FIXTURES) / "results")) {
+    for (int trial = 0; trial < 300; ++trial) {
+      std::string text = fixture(name);
+      const std::size_t start = text.find_first_of(":,", random() % text.size()) + 1;
+      text.replace(start, text.find_first_of(",}\n", start) - start, scraps[random() % scraps.size()]);
+      std::vector<Measurement> kept;
+      error_of([&] { kept = parse_result_file(name, text).readings.measurements; });
+      for (const Measurement& m : kept)
+        ASSERT_TRUE(std::isfinite(m.value) && (m.unit != "s" || m.value > 0)) << text;
+    }
+  }
+}
+
+TEST(Csv, ATableAsPeopleSaveItReadsLikeACleanOne) {
+  std::mt19937 random(3);
+  for (int trial = 0; trial < 300; ++trial) {
+    const std::string separator(1, ",;\t"[random() % 3]);
+    const std::string end = random() % 2 == 0 ? "\r\n" : "\n";
+    const std::string name = "x" + random_text(random, "ab,;\" ", 6) + "y";
+    const auto maybe = [&](const std::string& text) { return random() % 2 == 0 ? text : ""; };
+    std::string text =
+        maybe("\xEF\xBB\xBF") + maybe("sep=" + separator + end) + maybe("Nightly results" + end + end);
+    text += join({random() % 2 == 0 ? "Benchmark" : " BENCHMARK ", "Value", "unit"}, separator) + end +
+            maybe(separator + end);
+    text += join({'"' + replace_all(name, "\"", "\"\"") + '"',
+                  separator == ";"   ? "1.234,5"
+                  : separator == "," ? "\"1,234.5\""
+                                     : "1234,5",
+                  "B"},
+                 separator) +
+            maybe(end + end);
+    ASSERT_THAT(lines_read("r.csv", text), ElementsAre(name + " time 1234.5 B*")) << text;
+  }
+}
+
+TEST(Csv, WhatCannotBeReadSafelyNamesItsLineAndCause) {
+  const StringMap causes{{"a,1,5,ms\n", "line 2: it has 4 cells"},
+                         {"a,1,ms\nb,2", "line 3: the file is cut off"},
+                         {"\"a,1,ms\n", "quote is never closed"},
+                         {"a,\"1,234\",ms\n", "reads two ways"},
+                         {"", "no row"}};
+  for (const auto& entry : causes)
+    EXPECT_THAT(error_of([&] { lines_read("r.csv", "benchmark,value,unit\n" + entry.first); }),
+                HasSubstr(entry.second));
+}
+
+}  // namespace sweepd
