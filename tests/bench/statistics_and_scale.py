@@ -1,4 +1,4 @@
-"""The error rates of the verdicts, by simulation; and the time and memory of import and compare, beside Python's json."""
+"""The verdicts' error rates, by simulation; and the time and memory of import and compare."""
 
 import json
 import random

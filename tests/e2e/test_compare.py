@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.host import job, states, write_files
+from support.host import RESULT, job, states, write_files
 from support.machine import CPU, t4
 
 # Prints each benchmark of its config's table, with a little seeded noise.
@@ -73,7 +73,7 @@ def test_values_that_are_all_bad_are_not_read_as_no_change(host):
 
 def test_disturbed_launches_are_left_out(rig, machine):
     machine.set(0, under_load={"clocks_event_reasons.active": "0x40"})
-    run = f"""[ $SWEEP_CONFIG = a ] || {machine.load}; echo '{{"benchmark": "x", "value": 1}}' > "$SWEEP_OUTPUT/r.json\""""
+    run = f"[ $SWEEP_CONFIG = a ] || {machine.load}; {RESULT}"
     rig.run(rig.sweep(run, "ab", machine={"gpus": [0], "reruns": 0}, hooks=machine.hooks), expect=1)
     (row,) = rig.json("compare", 1)["comparisons"]
     assert (row["verdict"], row["note"], row["launches"]) == ("inconclusive", "no valid samples", 0)
