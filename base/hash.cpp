@@ -6,6 +6,7 @@
 #include <array>
 #include <memory>
 
+#include <unistd.h>
 #include "base/error.hpp"
 #include "base/fd.hpp"
 
@@ -41,6 +42,15 @@ class Sha256 {
 std::string hash_text(std::string_view text) {
   Sha256 hash;
   hash.add(text);
+  return hash.finish();
+}
+
+std::string hash_range(int fd, Bytes offset, Bytes size) {
+  Sha256 hash;
+  if (lseek(fd, static_cast<off_t>(offset), SEEK_SET) < 0) fail_errno("read", "a file");
+  for (std::string block; !(block = read_up_to(fd, std::min(size, kMiB), "a file")).empty();
+       size -= block.size())
+    hash.add(block);
   return hash.finish();
 }
 

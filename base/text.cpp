@@ -183,6 +183,11 @@ std::string markdown_text(std::string_view text) {
   return safe;
 }
 
+std::string whole_lines_within(const std::string& text, std::size_t limit) {
+  return text.size() <= limit ? text
+                              : text.substr(0, text.rfind('\n', limit) + 1) + "\n(The rest did not fit.)\n";
+}
+
 std::string last_line(std::string_view text) {
   text = trim(text);
   return one_line(text.substr(text.find_last_of("\r\n") + 1));

@@ -42,6 +42,8 @@ std::string suggest(std::string_view word, const Strings& choices);
 std::string one_line(std::string_view text, std::size_t limit = 400);
 /// One line that Markdown shows as it is: no markup, no HTML, and on GitHub no mention.
 std::string markdown_text(std::string_view text);
+/// As many whole lines as fit in `limit` bytes, and then a line that says so if some did not.
+std::string whole_lines_within(const std::string& text, std::size_t limit);
 /// The last line that is not blank.
 std::string last_line(std::string_view text);
 

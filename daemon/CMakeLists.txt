@@ -2,14 +2,18 @@ add_library(sweepd_protocol STATIC protocol.cpp unix_socket.cpp)
 target_link_libraries(sweepd_protocol PUBLIC sweepd_base)
 
 # What the daemon shares with its workers and its tests: values and decisions, no event loop.
-add_library(sweepd_policy STATIC run_secrets.cpp verdicts.cpp worker/answering.cpp worker/messages.cpp)
+add_library(sweepd_policy STATIC credentials.cpp run_secrets.cpp upload_rules.cpp verdicts.cpp worker/answering.cpp worker/messages.cpp)
 target_link_libraries(sweepd_policy PUBLIC sweepd_db sweepd_envmgr sweepd_runners sweepd_protocol)
 
+# Tables and Markdown, which the daemon also puts into issues.
+add_library(sweepd_text STATIC cli/comparison_text.cpp cli/output.cpp)
+target_link_libraries(sweepd_text PUBLIC sweepd_results)
+
 add_executable(sweepd
-  analysing.cpp attempts.cpp collecting.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp loop.cpp machine.cpp main.cpp run_context.cpp run_driver.cpp
+  analysing.cpp attempts.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp run_context.cpp run_driver.cpp
   scheduler.cpp server.cpp steps.cpp stream.cpp views.cpp workers.cpp
-  commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp)
-target_link_libraries(sweepd PRIVATE sweepd_policy Boost::headers spdlog::spdlog PkgConfig::systemd)
+  commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp commands/upload_commands.cpp)
+target_link_libraries(sweepd PRIVATE sweepd_policy sweepd_text Boost::headers spdlog::spdlog PkgConfig::systemd)
 # GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it
 # takes coroutine frames for types in a header.
 target_compile_options(sweepd PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete -Wno-subobject-linkage>)
@@ -19,11 +23,15 @@ add_executable(sweepd-worker
   worker/read_sweep.cpp worker/score_files.cpp worker/score_reference.cpp worker/score_run.cpp)
 target_link_libraries(sweepd-worker PRIVATE sweepd_policy sweepd_statistics)
 
-add_executable(sweepd-transfer transfer/gather.cpp transfer/main.cpp)
-target_link_libraries(sweepd-transfer PRIVATE sweepd_policy PkgConfig::archive)
+sweepd_embed(${PROJECT_SOURCE_DIR}/docs/clickhouse.sql kClickhouseSql)
+add_executable(sweepd-transfer
+  transfer/artifacts.cpp transfer/delivery.cpp transfer/gather.cpp transfer/github_api.cpp transfer/http.cpp
+  transfer/main.cpp transfer/run_export.cpp transfer/s3_client.cpp transfer/target_clickhouse.cpp
+  transfer/target_github_issue.cpp transfer/target_s3.cpp transfer/target_scribe.cpp transfer/target_v3.cpp)
+target_link_libraries(sweepd-transfer PRIVATE sweepd_policy CURL::libcurl ZLIB::ZLIB PkgConfig::archive PkgConfig::pugixml)
 
 add_executable(sweepctl
-  cli/analysis_commands.cpp cli/client.cpp cli/comparison_text.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/output.cpp cli/queue_commands.cpp
-  cli/read_commands.cpp cli/run_table.cpp)
-target_link_libraries(sweepctl PRIVATE sweepd_protocol sweepd_results CLI11::CLI11)
+  cli/analysis_commands.cpp cli/ci_report.cpp cli/client.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/queue_commands.cpp
+  cli/read_commands.cpp cli/run_table.cpp cli/uploading.cpp)
+target_link_libraries(sweepctl PRIVATE sweepd_protocol sweepd_text CLI11::CLI11)
 sweepd_start_quickly(sweepctl)

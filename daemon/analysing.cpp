@@ -12,7 +12,7 @@ Async<Json> analyse(const Daemon& daemon, Operation operation, AnalysisRequest r
   co_return co_await call_worker(daemon, call);
 }
 
-Async<Json> compute_scores(const Daemon& daemon, RunId run, ScoreSpec score, Identity user, Path checkout) {
+Async<Scored> compute_scores(const Daemon& daemon, RunId run, ScoreSpec score, Identity user, Path checkout) {
   AnalysisRequest request{.run = run, .score = score};
   if (score.method == ScoreMethod::kTorchBenchV1 || score.method == ScoreMethod::kTorchBenchV2) {
     const Json files{{"score", score}, {"checkout", checkout}};
@@ -20,16 +20,18 @@ Async<Json> compute_scores(const Daemon& daemon, RunId run, ScoreSpec score, Ide
     const Json reference = co_await call_worker(daemon, reading);
     request.reference = reference.get<TorchBenchReference>();
   }
-  co_return co_await analyse(daemon, Operation::kScore, request);
+  const Json scores = co_await analyse(daemon, Operation::kScore, request);
+  Scored scored{dump_json(scores), dump_json(request.reference)};
+  co_return scored;
 }
 
 Async<> score_finished_run(const RunContext& context, Path checkout) {
   if (!context.spec.score || context.is_cancelled()) co_return;
   try {
-    const Json scores = co_await compute_scores(context.daemon, context.run.id, *context.spec.score,
-                                                context.user(), checkout);
-    context.store.scores.save(context.run.id, context.spec.score->method, dump_json(scores));
-    for (const Json& score : scores) {
+    const Scored scored = co_await compute_scores(context.daemon, context.run.id, *context.spec.score,
+                                                  context.user(), checkout);
+    context.store.scores.save(context.run.id, context.spec.score->method, scored.scores, scored.reference);
+    for (const Json& score : parse_json(scored.scores)) {
       if (score.contains("error"))
         context.warn(formatted("{} has no score: {}", score.value("config", ""), score.value("error", "")));
     }

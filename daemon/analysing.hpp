@@ -9,8 +9,13 @@ namespace sweepd {
 
 Async<Json> analyse(const Daemon& daemon, Operation operation, AnalysisRequest request);
 
-/// One score for each config. `user` reads the reference, from `checkout` unless `score` names files.
-Async<Json> compute_scores(const Daemon& daemon, RunId run, ScoreSpec score, Identity user, Path checkout);
+struct Scored {
+  std::string scores;     ///< JSON: one for each config.
+  std::string reference;  ///< JSON.
+};
+
+/// `user` reads the reference, from `checkout` unless `score` names files.
+Async<Scored> compute_scores(const Daemon& daemon, RunId run, ScoreSpec score, Identity user, Path checkout);
 /// Stores the score that the sweep asks for. A failure is a warning.
 Async<> score_finished_run(const RunContext& context, Path checkout);
 

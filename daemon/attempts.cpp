@@ -10,17 +10,6 @@
 namespace sweepd {
 namespace {
 
-Variables task_variables(const TaskRow& task, const Cell& cell) {
-  Variables variables{{"SWEEP_CONFIG", task.plan.config},
-                      {"SWEEP_JOB", task.plan.job},
-                      {"SWEEP_ROUND", std::to_string(task.plan.round)},
-                      {"SHARD_NUMBER", std::to_string(cell.shard)},
-                      {"NUM_TEST_SHARDS", std::to_string(cell.shards)}};
-  for (const MatrixValue& value : cell.values)
-    variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
-  return variables;
-}
-
 std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
                              const Path& output) {
   const RunSpec& spec = context.spec;
@@ -46,7 +35,7 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
       phase.prelude = context.reveal(activation_script(environment, spec.recipe, config));
       phase.workdir = working_directory(environment, spec.recipe);
     }
-    overlay(phase.variables, task_variables(task, job.cells.at(task.plan.cell)));
+    overlay(phase.variables, task_variables(spec, task.plan));
     // A root hook that wrote there would follow any link that the job had left for it.
     if (phase.as_submitter || context.daemon.is_administrator(context.user().uid))
       phase.variables["SWEEP_OUTPUT"] = output;

@@ -32,7 +32,7 @@ class Daemon {
   [[nodiscard]] bool is_administrator(uid_t uid) const;
   /// Logs a reason when it changes. Empty: the queue moves.
   void set_held(const std::string& reason);
-  [[nodiscard]] bool is_idle() const { return clients.empty() && !has_work; }
+  [[nodiscard]] bool is_idle() const { return clients.empty() && !has_work && !next_delivery_at; }
   /// Call after changing `clients` or `has_work`.
   void note_busyness();
 
@@ -64,6 +64,12 @@ class Daemon {
   std::optional<Tuning> tuning;
   /// The step that the scheduler is waiting for.
   std::optional<StepRow> current_step;
+  /// What clients have lent for each run's uploads. In memory only.
+  std::map<RunId, Variables> lent_credentials;
+  /// When the outbox next has something to try; absent if never.
+  std::optional<double> next_delivery_at;
+  bool is_delivering = false;  ///< Or about to, as a chore.
+  Signal outbox_changed;
   /// Work that must wait until nothing is measured.
   std::deque<std::function<Async<>()>> chores;
   /// Goes up whenever cached environments may have changed behind a run's back.

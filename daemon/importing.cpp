@@ -69,20 +69,38 @@ Async<AttemptResult> import_file(Daemon& daemon, const Import& import, RunId id,
   co_return result;
 }
 
-Async<> fill_import(Daemon& daemon, const Import& import, RunId id) {
+Async<> download_import(Daemon& daemon, Import& import, RunId id) {
   const Identity& user = import.run.submitter.identity;
-  const Json sources{{"paths", import.paths}, {"into", daemon.layout.scratch(user.uid, id)}};
+  const ArtifactRequest request{import.spec.ci, import.credentials, import.network,
+                                daemon.layout.artifacts(user.uid, id)};
+  const WorkerCall fetching{user, Operation::kFetchArtifacts, request};
+  const Json answer = co_await call_worker(daemon, fetching);
+  const auto reply = answer.get<ArtifactReply>();
+  import.paths = reply.reports;
+  import.spec.ci = reply.ci;
+  daemon.store.runs.replace_spec(id, import.spec);
+  for (const std::string& warning : reply.warnings) daemon.store.runs.add_warning(id, warning);
+}
+
+Async<> fill_import(Daemon& daemon, Import& import, RunId id) {
+  const Identity& user = import.run.submitter.identity;
+  if (import.spec.has_artifacts) co_await download_import(daemon, import, id);
+  const Json sources{{"paths", import.paths},
+                     {"only_tables", import.spec.has_artifacts},
+                     {"into", daemon.layout.scratch(user.uid, id)}};
   const WorkerCall gathering{user, Operation::kGather, sources};
   const Json origins = co_await call_worker(daemon, gathering);
   Strings reasons;
   bool has_broken_file = false;
   for (std::size_t index = 0; index < origins.size(); ++index) {
-    const std::string origin = one_line(origins[index].get<std::string>(), 1000);
+    const std::string origin = one_line(replace_all(origins[index].get<std::string>(),
+                                                    daemon.layout.artifacts(user.uid, id).string() + "/", ""),
+                                        1000);
     const AttemptResult result = co_await import_file(daemon, import, id, index, origin);
     if (result.state != TaskState::kSucceeded) reasons.push_back(result.reason);
     has_broken_file |= result.state == TaskState::kBadOutput;
   }
-  if (reasons.size() == origins.size())
+  if (reasons.size() == origins.size() && !import.spec.has_artifacts)
     fail(Fault::kInput, "nothing was imported: {}",
          reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there" : join_some(reasons, 3));
   daemon.store.runs.finish(id, has_broken_file ? RunState::kFailed : RunState::kSucceeded, "");

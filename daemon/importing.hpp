@@ -8,6 +8,9 @@ struct Import {
   NewRun run;
   RunSpec spec;  ///< With one config and one job.
   std::vector<Path> paths;
+  /// For `spec.has_artifacts`, whose files are downloaded.
+  Variables credentials;
+  Variables network;
 };
 
 /// Stores result files as a finished run, in which each file is one launch. Nothing of it shows until the

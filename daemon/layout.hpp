@@ -30,6 +30,8 @@ struct StateLayout {
   [[nodiscard]] Path output(uid_t uid, RunId id, StepId step) const {
     return outputs(uid, id) / std::to_string(step);
   }
+  /// Of a run that was imported from GitHub.
+  [[nodiscard]] Path artifacts(uid_t uid, RunId id) const { return outputs(uid, id) / "artifacts"; }
   /// Deleted when the run ends. Short, because programs put sockets in TMPDIR.
   [[nodiscard]] Path scratch(uid_t uid, RunId id) const { return user(uid) / "tmp" / std::to_string(id); }
   [[nodiscard]] Path temp(uid_t uid, RunId id, StepId step) const {

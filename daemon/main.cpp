@@ -9,6 +9,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "daemon/courier.hpp"
 #include "daemon/importing.hpp"
 #include "daemon/protocol.hpp"
 #include "daemon/scheduler.hpp"
@@ -118,6 +119,7 @@ void run_daemon(const DaemonOptions& options) {
   Loop loop;
   loop.start(obey_signals(daemon, loop, std::move(signals)));
   loop.start(discard_unfinished_imports(daemon));
+  loop.start(run_courier(daemon));
   loop.start(run_scheduler(daemon));
   loop.start(serve(daemon, loop, std::move(listener)));
   if (options.is_private) loop.start(exit_when_idle(daemon, loop));

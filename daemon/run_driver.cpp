@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "daemon/analysing.hpp"
 #include "daemon/attempts.hpp"
+#include "daemon/courier.hpp"
 #include "daemon/gate.hpp"
 #include "daemon/hooks.hpp"
 #include "daemon/machine.hpp"
@@ -120,13 +121,9 @@ PublishRequest publish_request(const RunContext& context) {
   request.scratch = layout.scratch(context.user().uid, run.id);
   for (const TaskRow& task : context.store.tasks.list(run.id)) {
     if (!task.result.has_output) continue;
-    const JobSpec& job = spec.job(task.plan.job);
-    Strings parts{task.plan.config, job.name, cell_name(job.cells.at(task.plan.cell)),
-                  std::to_string(task.plan.round)};
-    if (task.plan.block > 1 && task.plan.config == spec.baseline)
-      parts.back() += formatted("-block{}", task.plan.block);
-    std::erase(parts, "");
-    request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt), parts, job.results});
+
+    request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt),
+                             task_path(spec, task.plan), spec.job(task.plan.job).results});
   }
   for (const Config& config : spec.configs) {
     const auto row = config.backend == Backend::kNone
@@ -189,6 +186,7 @@ void end_run(Daemon& daemon, RunId id, const std::string& published) {
   store.runs.finish(id, state, published);
   remove_tree(daemon.layout.secrets(id));
   log_info(formatted("run {}: {}", id, name_of(state)));
+  plan_deliveries(daemon);
   daemon.changed.notify();
 }
 

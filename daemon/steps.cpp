@@ -67,6 +67,8 @@ void launch_step(const RunContext& context, const StepRow& step, StepSpec spec) 
   spec.submitter = context.user();
   spec.secrets = context.hidden;
   spec.log_limit = daemon.host.log_limit;
+  // GitHub's runner allows 10 seconds for all of a cancel.
+  if (context.spec.ci.provider == "github" && !spec.linger) spec.stop_grace = Seconds(4);
   if (daemon.host.containment == Containment::kAuto) spec.cgroup_parent = daemon.cgroup.value_or("");
   for (Phase& phase : spec.phases) {
     if (!phase.as_submitter) continue;

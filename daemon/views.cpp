@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
@@ -37,6 +38,17 @@ Json task_view(const StateLayout& layout, const RunRow& run, const TaskRow& task
   return view;
 }
 
+Json upload_view(const UploadRow& upload) {
+  const bool has_next_try = upload.state == UploadState::kQueued && upload.next_try_at > 0;
+  return {{"run", upload.run},
+          {"target", upload.target},
+          {"state", upload.state},
+          {"reason", text_or_null(upload.reason)},
+          {"tries", upload.tries},
+          {"next_try_at", has_next_try ? Json(iso_time(upload.next_try_at)) : Json()},
+          {"may_have_duplicates", upload.may_have_repeated}};
+}
+
 Json environment_view(const EnvironmentRow& row) {
   Json view = parse_json(row.facts);
   view.update({{"id", row.id}, {"config", row.config}, {"key", row.key}, {"setup_time", row.setup_time}});
@@ -62,6 +74,28 @@ Json run_summary(const RunRow& run) {
           {"published", text_or_null(run.published)}};
 }
 
+Json uploads_view(Daemon& daemon, RunId id) {
+  Json uploads = Json::array();
+  const RunState state = daemon.store.runs.get(id).state;
+  for (const UploadRow& upload : daemon.store.outbox.of_run(id)) {
+    uploads.push_back(upload_view(upload));
+    const UploadTarget* target = find_target(daemon.host.uploads, upload.target);
+    uploads.back()["is_blocked"] =
+        target != nullptr && std::any_of(uploads.begin(), uploads.end() - 1, [&](const Json& earlier) {
+          return is_listed(target->needs, earlier.at("target").get<std::string>()) &&
+                 earlier.at("state") != "delivered";
+        });
+    uploads.back()["partial"] = has_ended(state) && state != RunState::kSucceeded;
+  }
+  return uploads;
+}
+
+Json outbox_view(Daemon& daemon) {
+  Json uploads = Json::array();
+  for (const UploadRow& upload : daemon.store.outbox.backlog()) uploads.push_back(upload_view(upload));
+  return uploads;
+}
+
 Json held_view(Daemon& daemon) {
   const auto pause = daemon.held.empty() ? daemon.store.runs.pause() : std::nullopt;
   return pause ? Json("paused: " + pause->reason) : text_or_null(daemon.held);
@@ -80,6 +114,8 @@ Json run_view(Daemon& daemon, RunId id) {
                {"host", store.machine.fingerprint(id)},
                {"fail_on_regression", spec.fail_on_regression},
                {"scores", Json::object()},
+               {"uploads", uploads_view(daemon, id)},
+               {"ci", spec.ci.provider.empty() ? Json() : Json(spec.ci)},
                {"configs", Json::array()},
                {"tasks", Json::array()},
                {"environments", Json::array()}});
@@ -101,7 +137,8 @@ Json plan_view(const RunSpec& spec, const Strings& warnings) {
             {"repeat_max", std::max(spec.repeat, spec.repeat_max)},
             {"order", spec.order},
             {"timeout", spec.timeout},
-            {"warnings", warnings}};
+            {"warnings", warnings},
+            {"tasks", Json::array()}};
   for (const Config& config : spec.configs) {
     Strings packages = config.conda_packages;
     for (const RequirementLine& line : config.requirements) packages.push_back(line.text);

@@ -16,6 +16,9 @@ Json attempt_view(Daemon& daemon, const RunRow& run, const TaskRow& attempt);
 Json measurement_view(const MeasurementRow& row);
 /// What the daemon is doing for a run just now.
 Json progress_view(Daemon& daemon, const RunRow& run);
+Json uploads_view(Daemon& daemon, RunId id);
+/// The uploads of all runs that are yet to be delivered.
+Json outbox_view(Daemon& daemon);
 /// Why the queue does not move, or null.
 Json held_view(Daemon& daemon);
 

@@ -4,6 +4,18 @@
 
 namespace sweepd {
 
+namespace {
+
+constexpr const char* kMeasurementColumns =
+    "benchmark, metric, value, unit, better, is_main, ifnull((SELECT name FROM variants WHERE id = "
+    "variant_id), '')";
+
+Measurement read_measurement(Row& row) {
+  return {row.text(), row.text(), row.real(), row.text(), row.named<Better>(), row.boolean(), row.text()};
+}
+
+}  // namespace
+
 std::int64_t MeasurementStore::series_of(const Measurement& measurement) {
   const Parameters identity{measurement.benchmark, measurement.metric, measurement.unit, measurement.better};
   const auto known = db_.find_integer(
@@ -32,6 +44,13 @@ void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measu
   });
 }
 
+void MeasurementStore::for_each(StepId attempt, const std::function<void(const Measurement&)>& visit) {
+  db_.for_each(formatted("SELECT {} FROM measurements CROSS JOIN series s ON s.id = series_id WHERE "
+                         "attempt_id = ? ORDER BY position",
+                         kMeasurementColumns),
+               {attempt}, [&](Row& row) { visit(read_measurement(row)); });
+}
+
 void MeasurementStore::clear(StepId attempt) {
   db_.execute("DELETE FROM measurements WHERE attempt_id = ?", {attempt});
 }
@@ -48,23 +67,21 @@ std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor 
   return db_.select(
       formatted(
           "SELECT t.id, a.id, position, config, job, cell_name, matrix, shard, round, block, "
-          "a.state != 'succeeded', disturbances != '[]', benchmark, metric, value, unit, better, is_main, "
-          "ifnull((SELECT name FROM variants WHERE id = variant_id), '') "
+          "a.state != 'succeeded', disturbances != '[]', {} "
           "FROM tasks t CROSS JOIN attempts a ON {} CROSS JOIN measurements m ON m.attempt_id = a.id "
           "CROSS JOIN series s ON s.id = series_id WHERE run_id = ?1 AND t.id >= ?2 AND is_main >= ?4 "
           "AND position > iif(t.id = ?2 AND ?6 IN (0, a.id), ?3, -1) ORDER BY t.id, {}position LIMIT ?5",
-          attempts, all_attempts ? "a.id, " : ""),
+          kMeasurementColumns, attempts, all_attempts ? "a.id, " : ""),
       {run, after.task, after.position, main_only, most, all_attempts ? after.attempt : 0}, [](Row& row) {
-        return MeasurementRow{
-            {row.integer(), row.integer(), row.integer()},
-            row.text(),
-            row.text(),
-            {row.text(), row.text(), row.small_integer()},
-            row.small_integer(),
-            row.small_integer(),
-            row.boolean(),
-            row.boolean(),
-            {row.text(), row.text(), row.real(), row.text(), row.named<Better>(), row.boolean(), row.text()}};
+        return MeasurementRow{{row.integer(), row.integer(), row.integer()},
+                              row.text(),
+                              row.text(),
+                              {row.text(), row.text(), row.small_integer()},
+                              row.small_integer(),
+                              row.small_integer(),
+                              row.boolean(),
+                              row.boolean(),
+                              read_measurement(row)};
       });
 }
 

@@ -36,6 +36,9 @@ class MeasurementStore {
   std::vector<MeasurementRow> page(RunId run, MeasurementCursor after, bool main_only, int most,
                                    bool all_attempts = false);
 
+  /// In order, one at a time.
+  void for_each(StepId attempt, const std::function<void(const Measurement&)>& visit);
+
  private:
   std::int64_t series_of(const Measurement& measurement);
   std::optional<std::int64_t> variant_of(const Measurement& measurement);

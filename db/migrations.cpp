@@ -162,10 +162,39 @@ CREATE TABLE scores (
   run_id INTEGER NOT NULL REFERENCES runs,
   method TEXT NOT NULL,
   scores TEXT NOT NULL,                   -- JSON: one for each config
+  reference TEXT NOT NULL,                -- JSON: TorchBench's, by which single files can be scored later
   PRIMARY KEY (run_id, method)
 ) WITHOUT ROWID;
 
 CREATE INDEX runs_by_sweep ON runs (sweep);
+ALTER TABLE runs ADD COLUMN concurrency_group TEXT;
+
+-- The outbox. A row is due once its run has ended.
+CREATE TABLE uploads (
+  id INTEGER PRIMARY KEY,                 -- a run's uploads go in the order of their ids
+  run_id INTEGER NOT NULL REFERENCES runs,
+  target TEXT NOT NULL,
+  ci TEXT NOT NULL,                       -- JSON
+  is_forced INTEGER NOT NULL,             -- whatever upload.when says
+  state TEXT NOT NULL DEFAULT 'queued',
+  reason TEXT NOT NULL DEFAULT '',
+  tries INTEGER NOT NULL DEFAULT 0,       -- since it was last asked for
+  first_try_at REAL,                      -- of those
+  next_try_at REAL NOT NULL DEFAULT 0,
+  stamp REAL,                             -- the first try ever: the time in its records
+  is_in_doubt INTEGER NOT NULL DEFAULT 0, -- a try is under way, or ended without an answer
+  may_have_repeated INTEGER NOT NULL DEFAULT 0,
+  UNIQUE (run_id, target)
+);
+CREATE INDEX open_uploads ON uploads (state) WHERE state IN ('queued', 'waiting');
+
+-- What has been delivered, and what a later try must know.
+CREATE TABLE upload_parts (
+  upload_id INTEGER NOT NULL REFERENCES uploads,
+  name TEXT NOT NULL,
+  value TEXT NOT NULL,
+  PRIMARY KEY (upload_id, name)
+) WITHOUT ROWID;
 )sql"};
 
 int schema_version(Database& db) {

@@ -37,11 +37,11 @@ RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
   RunId id = 0;
   db_.transact([&] {
     id = db_.execute(formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
-                               "submitted_at, queue_position) "
-                               "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, {})",
+                               "submitted_at, concurrency_group, queue_position) "
+                               "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, {})",
                                kNextPosition),
                      {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
-                      dump_json(run.submitter.identity), run.key, run.request_id, unix_time()});
+                      dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -106,6 +106,17 @@ RunSpec RunStore::spec(RunId id) {
 std::vector<RunRow> RunStore::queue(int most) {
   return db_.select(select_runs("WHERE queue_position IS NOT NULL ORDER BY queue_position LIMIT ?"), {most},
                     read_run);
+}
+
+std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
+  return db_.select(
+      select_runs(
+          "WHERE queue_position IS NOT NULL AND uid = ? AND concurrency_group = ? ORDER BY queue_position"),
+      {uid, name}, read_run);
+}
+
+void RunStore::replace_spec(RunId id, const RunSpec& spec) {
+  db_.execute("REPLACE INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
 }
 
 std::vector<RunRow> RunStore::list(RunId before, int most) {

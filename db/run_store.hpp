@@ -17,6 +17,7 @@ struct NewRun {
   std::string label;  ///< Empty: "run<id>".
   std::optional<std::string> key;
   std::string request_id;
+  std::optional<std::string> group;
 };
 
 struct RunRow {
@@ -65,9 +66,13 @@ class RunStore {
   RunRow get(RunId id);
   std::optional<RunId> last_id();
   RunSpec spec(RunId id);
+  /// For an import, which learns of its source as it goes.
+  void replace_spec(RunId id, const RunSpec& spec);
 
   /// Runs that have not ended, next first.
   std::vector<RunRow> queue(int most);
+  /// Those of them that are in one of this user's concurrency groups.
+  std::vector<RunRow> group(uid_t uid, const std::string& name);
   /// Newest first.
   std::vector<RunRow> list(RunId before, int most);
   /// The latest that have ended, oldest first.

@@ -10,7 +10,9 @@ class ScoreStore {
  public:
   explicit ScoreStore(Database& db) : db_(db) {}
 
-  void save(RunId run, ScoreMethod method, const std::string& scores);
+  void save(RunId run, ScoreMethod method, const std::string& scores, const std::string& reference);
+  /// Of the run's TorchBench score, if it has one.
+  std::optional<std::string> torchbench_reference(RunId run, ScoreMethod preferred);
   std::map<ScoreMethod, std::string> of_run(RunId run);
   void clear(RunId run);
 

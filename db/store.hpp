@@ -3,6 +3,7 @@
 #include "db/environment_store.hpp"
 #include "db/machine_store.hpp"
 #include "db/measurement_store.hpp"
+#include "db/outbox.hpp"
 #include "db/run_store.hpp"
 #include "db/sample_reader.hpp"
 #include "db/score_store.hpp"
@@ -29,6 +30,7 @@ class Store {
   MeasurementStore measurements{db_};
   MachineStore machine{db_};
   ScoreStore scores{db_};
+  Outbox outbox{db_};
   SampleReader samples{db_};
 };
 

@@ -2,7 +2,8 @@ add_library(sweepd_results STATIC
   csv.cpp differences.cpp lenient_json.cpp main_figure.cpp measurement.cpp result_file.cpp torchbench_score.cpp
   formats/dynamo.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
   formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp formats/pytest_benchmark.cpp
-  formats/pytest_report.cpp formats/userbenchmark.cpp formats/v3.cpp)
+  formats/pytest_report.cpp formats/userbenchmark.cpp formats/v3.cpp
+  payloads/artifact_name.cpp payloads/scribe_messages.cpp payloads/v3_records.cpp)
 target_link_libraries(sweepd_results PUBLIC sweepd_base PRIVATE PkgConfig::pugixml)
 
 # A library of its own, because Boost.Math fills tables when a program starts.

@@ -74,12 +74,19 @@ class CsvScanner {
 bool find_header(CsvScanner& scanner, CsvRow& row, const std::function<bool(const Strings&)>& is_header) try {
   while (scanner.line() <= kMostLinesAboveHeader && scanner.next_row(row.header)) {
     row.columns.clear();
-    for (const std::string& name : row.header) row.columns.push_back(lowercase(name));
+    for (const std::string& name : row.header) row.columns.push_back(replace_all(lowercase(name), " ", "_"));
     if (is_header(row.columns)) return true;
   }
   return false;
 } catch (const Error&) {
   return false;  // It may be a sound table with another separator.
+}
+
+bool has_comma_between_digits(std::string_view text) {
+  for (std::size_t at = text.find(',', 1); at < text.size() - 1; at = text.find(',', at + 1)) {
+    if (is_digit(text[at - 1]) && is_digit(text[at + 1])) return true;
+  }
+  return false;
 }
 
 void require_distinct(const Strings& columns) {
@@ -135,7 +142,13 @@ double CsvRow::number(std::string_view column) const {
   std::string digits = text(column);
   const std::size_t comma = digits.rfind(',');
   const std::size_t point = digits.rfind('.');
-  if (comma == std::string::npos) return parse_number(digits).value_or(NAN);
+  const bool may_be_grouped =
+      point != std::string::npos && digits.size() - point == 4 && point <= 3 && !digits.starts_with('0');
+  if (comma == std::string::npos && has_decimal_commas && may_be_grouped)
+    fail(Fault::kInput, "'{}' reads two ways among decimal commas; save numbers without grouping",
+         one_line(digits, 40));
+  if (contains_any(digits, {" ", "\u202f"})) digits = replace_all(replace_all(digits, " ", ""), "\u202f", "");
+  if (!contains(digits, ",")) return parse_number(digits).value_or(NAN);
   const bool is_grouping = point == std::string::npos ? digits.find(',') != comma : point > comma;
   if (!is_grouping && point == std::string::npos && separator != ';' && digits.size() - comma == 4 &&
       comma <= 3 && !digits.starts_with('0')) {
@@ -152,7 +165,8 @@ bool for_each_csv_row(std::string_view text, const std::function<bool(const Stri
                       const std::function<void(const CsvRow&)>& visit) {
   for (const char separator : {',', ';', '\t', '|'}) {
     CsvScanner scanner(text, separator);
-    CsvRow row{.separator = separator};
+    CsvRow row{.separator = separator,
+               .has_decimal_commas = separator != ',' && has_comma_between_digits(text)};
     if (!find_header(scanner, row, is_header)) continue;
     read_rows(scanner, row, visit);
     return true;

@@ -12,8 +12,9 @@ std::string csv_text(std::string_view text);
 /// The cells of one row, by the names of its table's columns.
 struct CsvRow {
   char separator = ',';
+  bool has_decimal_commas = false;
   Strings header;   ///< As written.
-  Strings columns;  ///< In lower case.
+  Strings columns;  ///< In lower case, with `_` for a space.
   Strings cells;
 
   [[nodiscard]] bool has(std::string_view column) const;

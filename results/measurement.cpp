@@ -16,8 +16,9 @@ struct SecondsPerUnit {
   double denominator;
 };
 
-std::optional<SecondsPerUnit> time_scale(std::string_view unit) {
-  if (is_one_of(unit, {"s", "sec", "second", "seconds"})) return {{1, 1}};
+std::optional<SecondsPerUnit> time_scale(std::string_view spelt) {
+  const std::string unit = lowercase(spelt);
+  if (is_one_of(unit, {"s", "sec", "secs", "second", "seconds"})) return {{1, 1}};
   if (is_one_of(unit, {"ms", "msec", "millisecond", "milliseconds"})) return {{1, 1e3}};
   if (is_one_of(unit, {"us", "\u00b5s", "\u03bcs", "usec", "microsecond", "microseconds"})) return {{1, 1e6}};
   if (is_one_of(unit, {"ns", "nsec", "nanosecond", "nanoseconds"})) return {{1, 1e9}};
@@ -50,15 +51,27 @@ Measurement guess_from_metric_name(const std::string& benchmark, const std::stri
                          : "";
   if (unit.empty() && (name.ends_with("_ms") || name.ends_with("_us") || name.ends_with("_ns")))
     unit = name.substr(name.size() - 2);
+  // In "ms/step" the time is the cost; in "tokens/s" it is not.
+  const bool is_time = time_scale(unit.substr(0, unit.find('/'))).has_value();
+  const bool is_rate =
+      contains_any(name, {"speedup", "throughput", "bandwidth", "flops", "qps", "fps", "per_s", "per s"}) ||
+      name.ends_with("/s") || contains_any(name, {"/s)", "/sec"});
   const bool is_cost =
-      time_scale(unit) || contains_any(name, {"latency", "error", "fail", "miss", "loss", "time"});
+      is_time || (!is_rate && contains_any(name, {"latenc", "error", "fail", "miss", "loss", "time"}));
   const bool is_gain =
-      contains_any(name, {"speedup", "throughput", "bandwidth", "flops", "qps", "tps", "fps", "per_s",
-                          "per s", "/s", "_rate", "accuracy", "compression_ratio", "score", "total_pass"});
+      is_rate || contains_any(name, {"tps", "_rate", "accuracy", "compression_ratio", "score", "total_pass"});
   return {.benchmark = benchmark,
           .metric = metric,
           .unit = unit,
           .better = is_gain && !is_cost ? Better::kHigher : Better::kLower};
+}
+
+void Readings::doubt_direction(const Measurement& measurement) {
+  if (measurement.unit == "s" || doubts.size() >= 5) return;
+  if (guess_from_metric_name("", measurement.metric + "(" + measurement.unit + ")").better == Better::kHigher)
+    doubts.insert(
+        formatted(R"('{}' in {} counts as better when lower; if that is wrong, give it "better": "higher")",
+                  one_line(measurement.metric, 60), one_line(measurement.unit, 20)));
 }
 
 void TestTally::add(const TestTally& other) {

@@ -47,6 +47,8 @@ class Readings {
   void add_number(Measurement measurement, double value);
   /// For a result that the harness itself marks as failed or skipped.
   void flag(const std::string& name, const std::string& cause);
+  /// For a measurement that took the default direction, and looks like a rate.
+  void doubt_direction(const Measurement& measurement);
   /// Turns `tests` into measurements. Apart from reading, because one launch's reports are summed first.
   void add_pass_rates();
 

@@ -54,11 +54,15 @@ std::string read_csv_results(std::string_view text, const ReaderContext& context
 
 std::string read_results(const Path& name, std::string_view text, const ReaderContext& context) {
   const std::string_view content = trim(text);
-  // Only JUnit's XML is ours to judge.
-  const bool is_other_xml = lowercase(name.extension().string()) == ".xml" && !looks_like_junit(content);
-  if (is_other_xml) return "";
+  // Other XML is not ours to judge, but a report may be cut off before it shows what it is.
+  const bool is_xml = lowercase(name.extension().string()) == ".xml";
+  const bool is_junit =
+      looks_like_junit(content) ||
+      (is_xml && contains_any(lowercase(context.stem), {"junit", "test", "report", "result"}) &&
+       content.size() < 100 && !content.ends_with("/>") && !contains(content, "</"));
+  if (is_xml && !is_junit) return "";
   if (content.empty()) fail(Fault::kInput, "it is empty");
-  if (looks_like_junit(content)) {
+  if (is_junit) {
     read_junit(text, context);
     return "junit";
   }
@@ -76,7 +80,16 @@ bool is_result_file_name(const Path& name) {
 }
 
 ResultFile parse_result_file(const Path& name, std::string bytes, Readings settings) {
-  const std::string text = decode_text(std::move(bytes));
+  return read_result_text(name, decode_text(std::move(bytes)), std::move(settings));
+}
+
+bool is_wanted_result(const Strings& patterns, const std::string& relative_path) {
+  if (patterns.empty()) return is_result_file_name(relative_path);
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&](const std::string& pattern) { return matches_pattern(pattern, relative_path); });
+}
+
+ResultFile read_result_text(const Path& name, std::string_view text, Readings settings) {
   ResultFile file{.readings = std::move(settings)};
   file.format = read_results(name, text, {file.readings, name.stem()});
   return file;

@@ -5,6 +5,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "results/formats/formats.hpp"
 
 namespace sweepd {
 namespace {
@@ -157,6 +158,15 @@ const char* torchbench_metric(int version) { return version == 1 ? "mean" : "med
 std::string short_test_name(const std::string& fullname) {
   const std::size_t scope = fullname.rfind("::", fullname.find('['));
   return scope == std::string::npos ? fullname : fullname.substr(scope + 2);
+}
+
+TestTimes test_times(const Json& result, int version) {
+  TestTimes times;
+  for (const Json& benchmark : member(result, "benchmarks")) {
+    const Json& time = member(member(benchmark, "stats"), torchbench_metric(version));
+    times[text_member(benchmark, "name")] = time.is_number() ? time.get<double>() : NAN;
+  }
+  return times;
 }
 
 TestTimes model_tests(const TestTimes& times, int version) {

@@ -28,6 +28,8 @@ SWEEPD_DECLARE_JSON(TorchBenchReference);
 const char* torchbench_metric(int version);
 /// "test_eval[a-cpu-jit]" from "test_bench.py::TestBenchNetwork::test_eval[a-cpu-jit]".
 std::string short_test_name(const std::string& fullname);
+/// Out of a file of pytest-benchmark. If a name repeats, the last counts.
+TestTimes test_times(const Json& result, int version);
 /// Only the tests of models, named as that version names them.
 TestTimes model_tests(const TestTimes& times, int version);
 

@@ -58,6 +58,8 @@ struct StepSpec {
   /// Report as soon as the phases are done, but keep what they started until told to stop.
   bool linger = false;
   Path exports_file;
+  /// The most grace after a cancel.
+  std::optional<Seconds> stop_grace;
   // Made empty, with the submitter's rights.
   Path output_folder;
   Path temp_folder;

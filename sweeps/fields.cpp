@@ -132,10 +132,10 @@ void reject_unavailable(const Location& where, const std::string& feature) {
   reject(where, "{} is not supported by sweepd {}; remove it", feature, SWEEPD_VERSION);
 }
 
-Fields::Fields(const YamlNode& node, const Strings& known, const Strings& unavailable) : node_(node) {
+Fields::Fields(const YamlNode& node, const Strings& known) : node_(node) {
   for (const YamlNode& entry : as_map(node)) {
     if (is_listed(known, entry.key)) continue;
-    if (is_listed(unavailable, entry.key)) reject_unavailable(entry.key_location, subject_of(entry));
+
     reject(entry.key_location, "unknown key '{}'{}; {}", one_line(entry.key, 60),
            node.key.empty() ? "" : " under " + subject_of(node), suggest(entry.key, known));
   }

@@ -35,8 +35,7 @@ std::string name_problem(std::string_view name);
 /// A mapping with a fixed set of keys. A key without a value counts as absent.
 class Fields {
  public:
-  /// `unavailable` keys belong to features that this version lacks; they are refused as such.
-  Fields(const YamlNode& node, const Strings& known, const Strings& unavailable = {});
+  Fields(const YamlNode& node, const Strings& known);
 
   [[nodiscard]] const YamlNode* find(std::string_view key) const;
   [[nodiscard]] const YamlNode& require(std::string_view key, std::string_view example) const;

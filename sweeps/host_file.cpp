@@ -31,14 +31,15 @@ RunSpec parse_defaults(YamlNode defaults) {
 
 HostFile parse_host_file(const std::string& text, const Path& file) {
   const YamlNode root = parse_yaml(text, file);
-  const Fields fields(
-      root, {"sweep_root", "defaults", "hooks", "limits", "paths", "tuning", "containment", "retention"},
-      {"uploads"});
+  const Fields fields(root, {"sweep_root", "defaults", "hooks", "limits", "paths", "tuning", "containment",
+                             "retention", "uploads"});
   const auto as_path = [&](const YamlNode& node) { return resolve_path(file.parent_path(), as_text(node)); };
   HostFile host{.file = file, .text = text};
   fields.read("sweep_root", host.sweep_root, as_path);
   fields.read("hooks", host.hooks, parse_hooks);
   fields.read("containment", host.containment, as_enum<Containment>);
+  fields.read("uploads", host.uploads,
+              [&](const YamlNode& node) { return parse_upload_targets(node, file.parent_path()); });
   fields.read("tuning", host.tuning, parse_tuning_policy);
   if (const YamlNode* defaults = fields.find("defaults")) {
     host.tuning.defaults = parse_defaults(*defaults).machine;

@@ -2,6 +2,7 @@
 
 #include "sweeps/machine_section.hpp"
 #include "sweeps/spec.hpp"
+#include "sweeps/upload_sections.hpp"
 #include "sweeps/yaml.hpp"
 
 namespace sweepd {
@@ -22,6 +23,7 @@ struct HostFile {
   Path lock = "/run/lock/sweepd.lock";
   HostAccess access;
   TuningPolicy tuning;
+  std::vector<UploadTarget> uploads;
   Containment containment = Containment::kAuto;
   Seconds retention_age{30 * 86400};
   int retention_runs = 10;

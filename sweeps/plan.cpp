@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <random>
+#include "base/shell.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
@@ -95,6 +97,35 @@ std::size_t count_tasks(const RunSpec& spec) {
   std::size_t cells = 0;
   for (const JobSpec& job : spec.jobs) cells += job.cells.size();
   return cells * spec.configs.size() * static_cast<std::size_t>(std::max(spec.repeat, spec.repeat_max));
+}
+
+Variables task_variables(const RunSpec& spec, const PlannedTask& task) {
+  const JobSpec& job = spec.job(task.job);
+  const Cell& cell = job.cells.at(task.cell);
+  Variables variables{{"SWEEP_CONFIG", task.config},
+                      {"SWEEP_JOB", task.job},
+                      {"SWEEP_ROUND", std::to_string(task.round)},
+                      {"SHARD_NUMBER", std::to_string(cell.shard)},
+                      {"NUM_TEST_SHARDS", std::to_string(cell.shards)}};
+  for (const MatrixValue& value : cell.values)
+    variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
+  if (!job.has_test_matrix) return variables;
+  const auto is_on = [&](const char* key) {
+    return is_one_of(value_or(variables, "SWEEP_MATRIX_" + variable_suffix(key)), {"", "false", "0"}) ? "0"
+                                                                                                      : "1";
+  };
+  overlay(variables, {{"TEST_CONFIG", value_or(variables, "SWEEP_MATRIX_CONFIG")},
+                      {"PYTORCH_TEST_CUDA_MEM_LEAK_CHECK", is_on("mem_leak_check")},
+                      {"PYTORCH_TEST_RERUN_DISABLED_TESTS", is_on("rerun_disabled_tests")}});
+  return variables;
+}
+
+Strings task_path(const RunSpec& spec, const PlannedTask& task) {
+  Strings parts{task.config, task.job, cell_name(spec.job(task.job).cells.at(task.cell)),
+                std::to_string(task.round)};
+  if (task.block > 1 && task.config == spec.baseline) parts.back() += formatted("-block{}", task.block);
+  std::erase(parts, "");
+  return parts;
 }
 
 std::string task_title(const RunSpec& spec, const PlannedTask& task) {

@@ -21,11 +21,13 @@ const Named& find_named(const std::vector<Named>& list, const std::string& name,
 SWEEPD_DEFINE_JSON(Hooks, setup, before_job, after_job, teardown);
 SWEEPD_DEFINE_JSON(MatrixValue, key, text, json);
 SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
-SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics);
+SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
+SWEEPD_DEFINE_JSON(UploadSpec, to, when);
+SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, jobs, repeat,
-                   repeat_max, min_effect, fail_on_regression, score, is_imported, order, keep_going, timeout,
-                   baseline, publish, seed, is_on_state_disk);
+                   repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload, ci,
+                   order, keep_going, timeout, baseline, publish, seed, is_on_state_disk);
 
 std::string cell_name(const Cell& cell) {
   Strings parts;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/ci.hpp"
 #include "base/machine.hpp"
 #include "base/metric_rule.hpp"
 #include "base/recipe.hpp"
@@ -34,6 +35,13 @@ std::string cell_name(const Cell& cell);
 /// The matrix as a JSON object.
 Json matrix_json(const Cell& cell);
 
+/// A job's `v3:`. Values may hold `$NAME` of the task's variables.
+struct V3Naming {
+  StringMap names;
+  StringMap extra_info;
+};
+SWEEPD_DECLARE_JSON(V3Naming);
+
 struct JobSpec {
   std::string name;
   std::string run;
@@ -43,6 +51,8 @@ struct JobSpec {
   std::vector<Cell> cells;
   Strings results;
   std::vector<MetricRule> metrics;
+  V3Naming v3;
+  bool has_test_matrix = false;  ///< From --matrix, whose keys PyTorch's tests know by other names.
 };
 SWEEPD_DECLARE_JSON(JobSpec);
 
@@ -65,6 +75,12 @@ struct ScoreSpec {
 };
 SWEEPD_DECLARE_JSON(ScoreSpec);
 
+struct UploadSpec {
+  Strings to;
+  Strings when{"succeeded", "failed"};
+};
+SWEEPD_DECLARE_JSON(UploadSpec);
+
 /// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
 struct RunSpec {
   std::string sweep;
@@ -81,6 +97,9 @@ struct RunSpec {
   bool fail_on_regression = false;
   std::optional<ScoreSpec> score;
   bool is_imported = false;
+  bool has_artifacts = false;  ///< It was imported from another CI run, whose `ci` it has.
+  UploadSpec upload;
+  CiInfo ci;
   Order order = Order::kInterleaved;
   bool keep_going = true;
   Seconds timeout{48 * 3600};

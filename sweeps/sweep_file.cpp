@@ -9,6 +9,7 @@
 #include "sweeps/limits.hpp"
 #include "sweeps/machine_section.hpp"
 #include "sweeps/matrix.hpp"
+#include "sweeps/upload_sections.hpp"
 
 namespace sweepd {
 namespace {
@@ -92,7 +93,7 @@ Strings parse_result_patterns(const YamlNode& node) {
 
 JobSpec parse_job(const YamlNode& node) {
   const Fields fields(
-      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics"}, {"v3"});
+      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics", "v3"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -102,6 +103,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("shards", shards, as_count);
   fields.read("results", job.results, parse_result_patterns);
   fields.read("metrics", job.metrics, parse_metric_rules);
+  fields.read("v3", job.v3, parse_v3_naming);
   job.cells = expand_matrix(fields.find("matrix"), shards);
   return job;
 }
@@ -174,11 +176,9 @@ Hooks parse_hooks(const YamlNode& node) {
 }
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
-  const Fields fields(
-      root,
-      {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "machine", "jobs", "repeat",
-       "order", "keep_going", "timeout", "baseline", "publish", "executor", "compare", "score"},
-      {"upload"});
+  const Fields fields(root, {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "machine",
+                             "jobs", "repeat", "order", "keep_going", "timeout", "baseline", "publish",
+                             "executor", "compare", "score", "upload"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -192,6 +192,7 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   if (const YamlNode* repeat = fields.find("repeat")) parse_repeat(*repeat, spec);
   fields.read("compare", spec.min_effect, parse_min_effect);
   fields.read("score", spec.score, parse_score);
+  fields.read("upload", spec.upload, parse_upload);
   fields.read("keep_going", spec.keep_going, as_bool);
   fields.read("timeout", spec.timeout, as_positive_duration);
   fields.read("baseline", spec.baseline, as_text);

@@ -10,6 +10,7 @@
 #include "sweeps/config_folder.hpp"
 #include "sweeps/fields.hpp"
 #include "sweeps/limits.hpp"
+#include "sweeps/matrix.hpp"
 #include "sweeps/overrides.hpp"
 #include "sweeps/plan.hpp"
 #include "sweeps/sweep_file.hpp"
@@ -85,6 +86,23 @@ void resolve_paths(Recipe& recipe, const YamlNode& settings) {
   }
 }
 
+/// It replaces every job's matrix and shards. An empty `include` leaves nothing to run, as in PyTorch's CI.
+void apply_test_matrix(RunSpec& spec, const SweepRequest& request) {
+  const bool is_inline = trim(request.matrix).starts_with('{');
+  const YamlNode matrix = parse_yaml(
+      is_inline ? request.matrix : read_text_file(request.directory / request.matrix, kMaxYamlSize),
+      is_inline ? "--matrix" : request.matrix);
+  const YamlNode* include = matrix.find("include");
+  if (include == nullptr || !include->is_list())
+    reject({"--matrix"}, R"(needs a list under "include", as in {{"include": [{{"config": "perf"}}]}})");
+  const std::vector<Cell> cells = include->children.empty() && matrix.children.size() == 1
+                                      ? std::vector<Cell>()
+                                      : expand_matrix(&matrix, 1);
+  if (cells.size() * spec.jobs.size() > kMaxTasks)
+    reject({"--matrix"}, "makes more tasks than the limit of {}", kMaxTasks);
+  for (JobSpec& job : spec.jobs) std::tie(job.cells, job.has_test_matrix) = std::pair(cells, true);
+}
+
 void resolve_score_files(RunSpec& spec, const YamlNode& settings) {
   if (!spec.score) return;
   for (Path* file : {&spec.score->reference, &spec.score->models}) {
@@ -108,7 +126,7 @@ void require_workdir(const RunSpec& spec, const YamlNode& settings) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only);
+SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix);
 
 Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
   const Path folder = locate_sweep(request, host.sweep_root);
@@ -138,6 +156,7 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
   resolve_paths(spec.recipe, settings);
   require_workdir(spec, settings);
   resolve_score_files(spec, settings);
+  if (!request.matrix.empty()) apply_test_matrix(spec, request);
   spec.configs = list_configs(spec.recipe, sweep.warnings);
   select_configs(spec, request.only, settings);
   if (count_tasks(spec) > kMaxTasks) {

@@ -6,11 +6,12 @@ namespace sweepd {
 
 /// A sweep as the submitter named and adjusted it.
 struct SweepRequest {
-  std::string sweep;  ///< A path, or a name under the host's `sweep_root`.
-  Path directory;     ///< The submitter's working directory.
-  Strings settings;   ///< --set
-  Strings vars;       ///< --var
-  Strings only;       ///< --only
+  std::string sweep;   ///< A path, or a name under the host's `sweep_root`.
+  Path directory;      ///< The submitter's working directory.
+  Strings settings;    ///< --set
+  Strings vars;        ///< --var
+  Strings only;        ///< --only
+  std::string matrix;  ///< --matrix: its text, or the path of a file
 };
 SWEEPD_DECLARE_JSON(SweepRequest);
 

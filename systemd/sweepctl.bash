@@ -12,9 +12,11 @@ _sweepctl() {
   if [[ $current == -* ]]; then
     case $command in
       "") words="--version" ;;
-      check | run | submit) words="--set --var --only --label --key --fail-on-regression" ;;
+      check | run | submit) words="--set --var --only --label --key --fail-on-regression"
+        words+=" --upload --group --cancel-in-progress --matrix" ;;
+      upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
-      import) words="--sweep --config --job --unit --better --label --key" ;;
+      import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo" ;;
       compare) words="--baseline --min-effect --markdown --all --fail-on-regression" ;;
       history) words="--limit --config --benchmark --min-effect" ;;
       score)
@@ -24,16 +26,16 @@ _sweepctl() {
         ;;
       list) words="--limit --all" ;;
       logs) words="--follow --config --job" ;;
-      results) words="--csv --all --all-attempts" ;;
+      results) words="--csv --v3 --all --all-attempts" ;;
       gc) words="--older-than --keep-last --measurements --cache --dry-run" ;;
     esac
     words+=" --json --socket --help"
   else
     case $command in
       "") words="init check run submit wait cancel retry pause resume status list logs results"
-        words+=" import compare score history monitor host doctor env gc backup" ;;
+        words+=" import upload compare score history monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
-      wait | cancel | retry | status | logs | results | compare | score | monitor | host | "env shell") words=last ;;
+      wait | cancel | retry | status | logs | results | upload | compare | score | monitor | host | "env shell") words=last ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

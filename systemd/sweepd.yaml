@@ -28,6 +28,10 @@
 #  cpus: 24-47
 #  gpus: [0, 1]
 
+## Where `sweepctl upload` may send a run. Credentials do not go here; see uploads.md.
+#uploads:
+#  dashboard: {type: v3, bucket: ossci-benchmarks}
+
 ## What `sweepctl gc` removes: the logs and outputs of runs that are both this old and not among the newest.
 #retention:
 #  older_than: 30d

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/cli/ci_report.hpp"
 #include "daemon/cli/client.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/comparison_text.hpp"
@@ -105,7 +106,12 @@ std::string describe_history(const Json& history) {
 
 int command_import(const Arguments& arguments) {
   Client client(arguments.socket);
+  if (arguments.paths.empty() != arguments.github_run.has_value())
+    fail(Fault::kInput, "name the files to import, or else give --github-run");
   const Json run = client.call("import", client.with_submitter({{"paths", arguments.paths},
+                                                                {"github_run", arguments.github_run},
+                                                                {"attempt", arguments.attempt},
+                                                                {"repo", arguments.repo},
                                                                 {"label", arguments.label},
                                                                 {"key", arguments.key},
                                                                 {"sweep", arguments.sweep},
@@ -115,6 +121,7 @@ int command_import(const Arguments& arguments) {
                                                                 {"better", arguments.better}}));
   tell_warnings(run.value("notices", Json::array()));
   tell_warnings(run.at("warnings"));
+  write_step_outputs(run);
   const Json& tasks = run.at("tasks");
   const auto sound = std::count_if(tasks.begin(), tasks.end(),
                                    [](const Json& task) { return task.at("state") == "succeeded"; });

@@ -11,6 +11,7 @@
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "daemon/cli/ci_report.hpp"
 #include "daemon/protocol.hpp"
 #include "daemon/unix_socket.hpp"
 
@@ -73,7 +74,8 @@ Json Client::with_submitter(Json fields) const {
   fields.update({{"environment", own_variables()},
                  {"directory", std::filesystem::current_path()},
                  {"umask", mask},
-                 {"request_id", random_token()}});
+                 {"request_id", random_token()},
+                 {"ci", dump_json(own_ci_info())}});
   return with_host_file(std::move(fields));
 }
 

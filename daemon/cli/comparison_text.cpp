@@ -14,7 +14,7 @@ std::string shown_value(const Json& row, const char* key) {
 }
 
 std::string shown_verdict(const Json& row) {
-  const std::string verdict = row.at("verdict");
+  std::string verdict = row.at("verdict");
   if (!row.at("note").is_null()) return formatted("{}: {}", verdict, shown(row.at("note")));
   if (row.at("rounds_needed").is_null()) return verdict;
   return formatted("{}: needs {} {} rounds", verdict, row.at("low").is_null() ? "at least" : "about",

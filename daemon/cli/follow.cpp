@@ -63,7 +63,7 @@ class Follower {
       client_.on_wait = nullptr;
       if (!progress.is_null()) take(progress);
       if (!progress.is_null() && progress.at("done")) return progress.at("id").get<std::int64_t>();
-      if (interrupts > interrupts_seen_ && !obey_interrupt()) return std::nullopt;
+      if ((interrupts > interrupts_seen_ && !obey_interrupt()) || must_leave()) return std::nullopt;
     }
   }
 
@@ -72,7 +72,12 @@ class Follower {
     if (!is_connected && !std::exchange(is_cut_off_, true))
       line_.tell_above("lost the connection to sweepd; waiting for it to return");
     if (is_connected && !latest_.is_null()) line_.show(describe_progress(latest_, age_.elapsed()));
-    return interrupts > interrupts_seen_;
+    return interrupts > interrupts_seen_ || must_leave();
+  }
+
+  /// GitHub's runner sends its next signal after 7.5 seconds. The daemon finishes the teardown.
+  [[nodiscard]] bool must_leave() const {
+    return since_cancel_ && is_in_github_actions() && since_cancel_->elapsed() > Seconds(5.5);
   }
 
   void take(const Json& progress) {
@@ -103,6 +108,7 @@ class Follower {
     }
     line_.tell_above(formatted("cancelling run {}; interrupt again to leave before its teardown ends", run));
     client_.patience = Seconds(10);
+    since_cancel_.emplace();
     client_.call("cancel", {{"run", request_.at("run")}});
     return true;
   }
@@ -112,6 +118,7 @@ class Follower {
   Json request_;
   Json latest_;
   Stopwatch age_;
+  std::optional<Stopwatch> since_cancel_;
   LiveLine line_;
   std::string held_for_;
   bool is_cut_off_ = false;
@@ -125,6 +132,8 @@ void catch_interrupts() {
   action.sa_handler = [](int /*signal*/) { interrupts = interrupts + 1; };
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
+
+bool was_interrupted() { return interrupts > 0; }
 
 std::optional<std::int64_t> follow_run(Client& client, const Following& following) {
   return Follower(client, following).run();

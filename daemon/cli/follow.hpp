@@ -13,6 +13,8 @@ struct Following {
 /// From now on SIGINT and SIGTERM are noted for follow_run(), and end nothing by themselves.
 void catch_interrupts();
 
+bool was_interrupted();
+
 /// Reports a run's progress on stderr until it ends, across restarts of the daemon: a live line on a
 /// terminal, plain lines otherwise. Returns the run's id; nothing if an interrupt left it running.
 std::optional<std::int64_t> follow_run(Client& client, const Following& following);

@@ -109,6 +109,11 @@ class CommandLine {
         .add_option("--label", arguments_.label,
                     "The folder in results/; default gh<GITHUB_RUN_ID>, else run<id>")
         ->type_name("NAME");
+    add_value(command, "--matrix", "JSON", arguments_.matrix,
+              R"(A test matrix for every job, {"include": [...]}, or a file that holds one)");
+    command.add_flag("--upload", arguments_.upload, "When the run ends, upload it to the sweep's targets");
+    add_value(command, "--group", "NAME", arguments_.group, "Cancels the run of this group that is waiting");
+    command.add_flag("--cancel-in-progress", arguments_.cancel_in_progress, "And the one that is running");
     command
         .add_option("--key", arguments_.key,
                     "The same key again gives the same run, and an interrupt does not cancel it")
@@ -131,6 +136,13 @@ class CommandLine {
     add_run_command(app_, "cancel", command_cancel, "Stop a run; its teardown hooks still run", "cancel 7");
     add_run_command(app_, "retry", command_retry, "Queue again the tasks of a run that did not succeed",
                     "retry 7 && sweepctl wait 7");
+    CLI::App& upload = add_run_command(app_, "upload", command_upload,
+                                       "Deliver a run to upload targets, and wait; nothing goes twice",
+                                       "upload last --to dashboard --dry-run");
+    upload.add_option("--to", arguments_.to, "A target of the host file; default the sweep's. Repeatable")
+        ->type_name("TARGET")
+        ->allow_extra_args(false);
+    upload.add_flag("--dry-run", arguments_.dry_run, "Only say what would go where; it needs no credentials");
     add(app_, "pause", command_pause, "Hold the queue after the current task", "pause");
     add(app_, "resume", command_resume, "Let a paused queue go on", "resume");
   }
@@ -151,6 +163,7 @@ class CommandLine {
     logs.add_option("--job", arguments_.job, "Only this job's")->type_name("NAME");
     CLI::App& results = add_run_command(app_, "results", command_results, "Print a run's measurements",
                                         "results last --csv > results.csv");
+    results.add_flag("--v3", arguments_.v3, "As PyTorch v3 records, one a line");
     results.add_flag("--csv", arguments_.csv, "As CSV, with every metric");
     results.add_flag("--all", arguments_.all,
                      "Every metric in the table, not just each benchmark's main one");
@@ -169,7 +182,11 @@ class CommandLine {
     CLI::App& import = add(app_, "import", command_import,
                            "Store outside result files as a finished run; each file is one launch",
                            "import --sweep nightly results/ artifacts.zip");
-    import.add_option("FILE", arguments_.paths, "Files, folders and zip archives")->required()->type_name("");
+    import.add_option("FILE", arguments_.paths, "Files, folders and zip archives")->type_name("");
+    add_value(import, "--github-run", "ID", arguments_.github_run,
+              "In place of files: the artifacts of this GitHub Actions run");
+    add_value(import, "--attempt", "N", arguments_.attempt, "Its attempt; default 1");
+    add_value(import, "--repo", "OWNER/NAME", arguments_.repo, "Its repository; default $GITHUB_REPOSITORY");
     add_value(import, "--sweep", "NAME", arguments_.sweep, "Whose history the run joins; default 'imported'");
     add_value(import, "--config", "NAME", arguments_.config, "Default 'default'");
     add_value(import, "--job", "NAME", arguments_.job,

@@ -6,9 +6,15 @@
 #include "base/fd.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/cli/actions_guard.hpp"
 
 namespace sweepd {
 namespace {
+
+/// The same value, spelt so that the guard has nothing to change.
+std::string inert_json(const Json& value, int indent) {
+  return replace_all(dump_json(value, indent), "##[", "##\\u005b");
+}
 
 std::size_t width_of(std::string_view text) {
   return static_cast<std::size_t>(
@@ -17,11 +23,23 @@ std::size_t width_of(std::string_view text) {
 
 }  // namespace
 
-void print(std::string_view text) { write_all(STDOUT_FILENO, text, "to stdout"); }
+bool is_in_github_actions() {
+  const char* flag = std::getenv("GITHUB_ACTIONS");
+  return flag != nullptr && std::string_view(flag) == "true";
+}
 
-void print_json(const Json& value) { print(dump_json(value, 2) + "\n"); }
+void print(std::string_view text) {
+  static ActionsGuard guard;
+  static const bool is_watched = is_in_github_actions() && !std::filesystem::is_regular_file("/dev/stdout");
+  write_all(STDOUT_FILENO, is_watched ? guard.defuse(text) : text, "to stdout");
+}
 
-void tell(const std::string& message) { try_write_all(STDERR_FILENO, one_line(message, 4000) + "\n"); }
+void print_json(const Json& value) { print(inert_json(value, 2) + "\n"); }
+
+void tell(const std::string& message) {
+  const std::string line = one_line(message, 4000) + "\n";
+  try_write_all(STDERR_FILENO, is_in_github_actions() ? ActionsGuard().defuse(line) : line);
+}
 
 void Table::add(Strings cells) {
   for (std::string& cell : cells) cell = cell.empty() ? "-" : one_line(cell, 600);
@@ -75,7 +93,7 @@ std::optional<std::size_t> terminal_columns(int fd) {
 }
 
 void JsonArrayPrinter::add(const Json& item) {
-  text_ += (std::exchange(is_empty_, false) ? "[\n  " : ",\n  ") + dump_json(item);
+  text_ += (std::exchange(is_empty_, false) ? "[\n  " : ",\n  ") + inert_json(item, -1);
   if (text_.size() > 64 * kKiB) print(std::exchange(text_, {}));
 }
 

@@ -4,7 +4,9 @@
 
 namespace sweepd {
 
-/// To stdout, as it is.
+bool is_in_github_actions();
+
+/// To stdout: as it is, unless GitHub's runner may be reading it.
 void print(std::string_view text);
 void print_json(const Json& value);
 /// A line for the person, on stderr.

@@ -1,11 +1,13 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/cli/ci_report.hpp"
 #include "daemon/cli/commands.hpp"
 #include "daemon/cli/comparison_text.hpp"
 #include "daemon/cli/follow.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/run_table.hpp"
+#include "daemon/cli/uploading.hpp"
 
 namespace sweepd {
 namespace {
@@ -23,6 +25,10 @@ Json send_sweep(Client& client, const std::string& command, const Arguments& arg
               {"only", arguments.only},
               {"label", arguments.label},
               {"key", arguments.key},
+              {"matrix", arguments.matrix},
+              {"upload", arguments.upload},
+              {"group", arguments.group},
+              {"cancel_in_progress", arguments.cancel_in_progress},
               {"fail_on_regression", arguments.fail_on_regression}};
   const std::string github_run = value_or(own_variables(), "GITHUB_RUN_ID");
   if (!arguments.label && !github_run.empty()) fields["label"] = "gh" + github_run;
@@ -64,16 +70,13 @@ int print_answer(const Arguments& arguments, const Json& answer, const std::stri
   return 0;
 }
 
-/// Whether there is a regression that is to fail the command.
-bool tell_verdicts(Client& client, const Arguments& arguments, const Json& run) {
-  const bool is_gate = arguments.fail_on_regression || run.value("fail_on_regression", false);
+/// Null where nobody would look at it.
+Json comparison_of(Client& client, const Arguments& arguments, const Json& run) {
   const bool has_rounds = !run.at("tasks").empty() && run.at("tasks").back().at("round") != 1;
-  if (!is_gate && (arguments.json || !has_rounds || run.at("configs").size() < 2)) return false;
-  const Json comparison = client.call("compare", {{"run", run.at("id")}});
-  const std::string sentence = formatted("{} 'sweepctl compare {}' has the verdicts.",
-                                         summarise_comparison(comparison), shown(run.at("id")));
-  arguments.json ? tell(sentence) : print(sentence + "\n");
-  return is_gate && has_regression(comparison);
+  const bool is_shown =
+      has_rounds && run.at("configs").size() > 1 && (!arguments.json || is_in_github_actions());
+  if (run.at("state") == "cancelled" || (!is_shown && run.at("fail_on_regression") == false)) return nullptr;
+  return client.call("compare", {{"run", run.at("id")}});
 }
 
 int follow_to_end(Client& client, const Arguments& arguments, const Following& following) {
@@ -82,11 +85,23 @@ int follow_to_end(Client& client, const Arguments& arguments, const Following& f
     if (arguments.json) print_json({{"id", following.run}, {"error", "interrupted"}});
     return kExitCancelled;
   }
-  const Json run = client.call("status", {{"run", *id}});
+  Json run = client.call("status", {{"run", *id}});
+  if (!are_all_delivered(run.at("uploads")) && !was_interrupted()) {
+    await_uploads(client, *id);
+    run = client.call("status", {{"run", *id}});
+  }
+  if (arguments.fail_on_regression) run["fail_on_regression"] = true;
+  const Json comparison = comparison_of(client, arguments, run);
   arguments.json ? print_json(run) : print(describe_run(client, run));
+  if (!comparison.is_null()) {
+    const std::string sentence =
+        formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), *id);
+    arguments.json ? tell(sentence) : print(sentence + "\n");
+  }
+  report_to_github(run, comparison, !arguments.json);
   if (run.at("state") == "cancelled") return kExitCancelled;
-  const bool has_regressed = tell_verdicts(client, arguments, run);
-  return run.at("state") != "succeeded" ? 1 : has_regressed ? kExitRegression : 0;
+  if (run.at("state") != "succeeded" || !are_all_delivered(run.at("uploads"))) return 1;
+  return run.at("fail_on_regression") == true && has_regression(comparison) ? kExitRegression : 0;
 }
 
 }  // namespace
@@ -103,6 +118,7 @@ int command_submit(const Arguments& arguments) {
   Client client(arguments.socket);
   const Json run = send_sweep(client, "submit", arguments);
   tell_warnings(run.at("warnings"));
+  write_step_outputs(run);
   return print_answer(
       arguments, run,
       formatted("{} 'sweepctl wait {}' follows it.", describe_queued(run), shown(run.at("id"))));

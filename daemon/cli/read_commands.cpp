@@ -7,6 +7,7 @@
 #include "daemon/cli/follow.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/cli/run_table.hpp"
+#include "daemon/cli/uploading.hpp"
 #include "results/csv.hpp"
 
 namespace sweepd {
@@ -24,7 +25,10 @@ std::string describe_queue(const Json& status) {
   const std::string held = status.at("held").is_null()
                                ? ""
                                : "The queue is held: " + one_line(shown(status.at("held")), 1000) + "\n";
-  return held + (table.empty() ? "Nothing is queued or running.\n" : table.text());
+  std::string outbox;
+  for (const Json& upload : status.value("outbox", Json::array()))
+    outbox += formatted("Run {}: {}\n", shown(upload.at("run")), describe_upload(upload));
+  return held + (table.empty() ? "Nothing is queued or running.\n" : table.text()) + outbox;
 }
 
 /// Joins the pieces of each step's log under its title.
@@ -149,8 +153,12 @@ int command_logs(const Arguments& arguments) {
 
 int command_results(const Arguments& arguments) {
   if (arguments.json && arguments.csv) fail(Fault::kInput, "choose one of --json and --csv");
+  if (arguments.v3 && arguments.csv) fail(Fault::kInput, "choose one of --v3 and --csv");
   Client client(arguments.socket);
-  if (arguments.json) {
+  if (arguments.v3) {
+    const std::string lines = client.call("v3", client.with_submitter({{"run", arguments.run}}));
+    print(arguments.json ? "[" + join(split(lines, '\n'), ",\n") + "]\n" : lines);
+  } else if (arguments.json) {
     JsonArrayPrinter array;
     for_each_measurement(client, results_request(arguments, false), [&](const Json& row) { array.add(row); });
     array.finish();

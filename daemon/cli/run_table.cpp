@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/cli/uploading.hpp"
 #include "results/main_figure.hpp"
 
 namespace sweepd {
@@ -142,6 +143,7 @@ std::string describe_run(Client& client, const Json& run) {
     text += formatted(
         "'sweepctl logs {0}' shows what happened; 'sweepctl retry {0}' runs again what did not succeed.\n",
         shown(run.at("id")));
+  for (const Json& upload : run.at("uploads")) text += "The " + describe_upload(upload) + "\n";
   if (!run.at("published").is_null())
     text += "Results are in " + one_line(shown(run.at("published")), 4000) + "\n";
   return text.ends_with("\n\n") ? text.substr(0, text.size() - 1) : text;

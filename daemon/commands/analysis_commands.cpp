@@ -58,8 +58,9 @@ Async<Json> handle_score(const Call& call) {
     co_return reply;
   }
   const Path checkout = Path("/") / call.request.text("directory");
-  const Json scores =
+  const Scored scored =
       co_await compute_scores(call.daemon, run.id, score, call.submitter().identity, checkout);
+  const Json scores = parse_json(scored.scores);
   const bool has_any =
       std::any_of(scores.begin(), scores.end(), [](const Json& one) { return !one.contains("error"); });
   if (is_default && score.method == ScoreMethod::kPassRate && !has_any)
@@ -67,7 +68,7 @@ Async<Json> handle_score(const Call& call) {
          "run {} has one config, so there is no baseline to score it against; choose a --method", run.id);
   const bool may_store = run.submitter.identity.uid == call.caller.identity.uid || call.is_administrator();
   if (has_any && may_store && has_ended(run.state) && store.runs.get(run.id).epoch == run.epoch)
-    store.scores.save(run.id, score.method, dump_json(scores));
+    store.scores.save(run.id, score.method, scored.scores, scored.reference);
   reply["scores"] = scores;
   co_return reply;
 }

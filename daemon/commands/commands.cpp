@@ -42,13 +42,30 @@ std::string user_name(uid_t uid) {
 
 Async<Json> dispatch(const Call& call) {
   static const std::map<std::string, Async<Json> (*)(const Call&)> handlers{
-      {"check", handle_check},   {"submit", handle_submit},     {"retry", handle_retry},
-      {"cancel", handle_cancel}, {"pause", handle_pause},       {"resume", handle_resume},
-      {"status", handle_status}, {"list", handle_list},         {"watch", handle_watch},
-      {"logs", handle_logs},     {"results", handle_results},   {"monitor", handle_monitor},
-      {"doctor", handle_doctor}, {"import", handle_import},     {"compare", handle_compare},
-      {"score", handle_score},   {"history", handle_history},   {"gc", handle_gc},
-      {"backup", handle_backup}, {"env-list", handle_env_list}, {"env-shell", handle_env_shell}};
+      {"check", handle_check},
+      {"submit", handle_submit},
+      {"retry", handle_retry},
+      {"cancel", handle_cancel},
+      {"pause", handle_pause},
+      {"resume", handle_resume},
+      {"status", handle_status},
+      {"list", handle_list},
+      {"watch", handle_watch},
+      {"logs", handle_logs},
+      {"results", handle_results},
+      {"monitor", handle_monitor},
+      {"doctor", handle_doctor},
+      {"import", handle_import},
+      {"compare", handle_compare},
+      {"score", handle_score},
+      {"history", handle_history},
+      {"upload", handle_upload},
+      {"watch-uploads", handle_watch_uploads},
+      {"v3", handle_v3},
+      {"gc", handle_gc},
+      {"backup", handle_backup},
+      {"env-list", handle_env_list},
+      {"env-shell", handle_env_shell}};
   const auto handler = handlers.find(call.request.command());
   if (handler == handlers.end())
     fail(Fault::kInput, "sweepd {} has no command '{}'", SWEEPD_VERSION,

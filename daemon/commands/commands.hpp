@@ -52,6 +52,14 @@ Async<Json> handle_compare(const Call& call);
 Async<Json> handle_score(const Call& call);
 Async<Json> handle_history(const Call& call);
 
+// upload_commands.cpp
+Async<Json> handle_upload(const Call& call);
+Async<Json> handle_watch_uploads(const Call& call);
+Async<Json> handle_v3(const Call& call);
+/// Puts the run in the outbox for the request's `to`, or else the sweep's. It joins a transaction under way.
+void ask_for_uploads(const Call& call, RunId run);
+CiInfo ci_of(const Request& request);
+
 // doctor_command.cpp
 Async<Json> handle_doctor(const Call& call);
 

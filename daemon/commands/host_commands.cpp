@@ -2,6 +2,7 @@
 #include "base/units.hpp"
 #include "daemon/commands/commands.hpp"
 #include "daemon/environments.hpp"
+#include "daemon/upload_rules.hpp"
 #include "daemon/workers.hpp"
 
 namespace sweepd {
@@ -38,6 +39,9 @@ std::vector<RunRow> runs_past_retention(const Call& call, bool even_without_file
         (!call.is_administrator() && run.submitter.identity.uid != call.caller.identity.uid))
       continue;
     const bool is_old = spared-- <= 0 && run.ended_at <= unix_time() - age->count();
+    const std::vector<UploadRow> uploads =
+        is_old ? call.daemon.store.outbox.of_run(run.id) : std::vector<UploadRow>();
+    if (std::any_of(uploads.begin(), uploads.end(), is_open_upload)) continue;
     if (is_old && (even_without_files || !run.files_removed)) runs.push_back(std::move(run));
   }
   return runs;

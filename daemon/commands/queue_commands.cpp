@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "daemon/commands/commands.hpp"
+#include "daemon/credentials.hpp"
 #include "daemon/importing.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/run_context.hpp"
@@ -27,18 +28,21 @@ Strings unset_variable_warnings(const RunSpec& spec, const RunSecrets& secrets) 
 
 Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offline) {
   const Request& request = call.request;
-  const ReadSweepRequest asked{{request.text("sweep"), Path("/") / request.text("directory"),
-                                request.texts("set"), request.texts("var"), request.texts("only")},
-                               call.daemon.host.file,
-                               call.daemon.host.text,
-                               request.text_map("environment"),
-                               call.daemon.layout.cache(user.uid),
-                               offline};
+  const ReadSweepRequest asked{
+      {request.text("sweep"), Path("/") / request.text("directory"), request.texts("set"),
+       request.texts("var"), request.texts("only"), request.text("matrix")},
+      call.daemon.host.file,
+      call.daemon.host.text,
+      request.text_map("environment"),
+      call.daemon.layout.cache(user.uid),
+      offline};
   call.daemon.admit(user);
   const WorkerCall reading{user, Operation::kReadSweep, asked, kReadTimeout};
   const Json answer = co_await call_worker(call.daemon, reading);
   auto reply = answer.get<ReadSweepReply>();
   reply.spec.fail_on_regression = request.flag("fail_on_regression");
+  reply.spec.ci = ci_of(request);
+  if (request.flag("upload")) delivery_order(call.daemon.host.uploads, reply.spec.upload.to);
   // Here, because the submitter can tamper with the worker.
   const std::string objection = policy_objection(call.daemon.host.tuning, reply.spec.machine);
   const std::string no_gpu = missing_gpu_problem(call.daemon, reply.spec.machine);
@@ -57,6 +61,10 @@ std::string request_id_of(const Request& request) {
 NewRun new_run_of(const Call& call) {
   NewRun run{call.submitter(), call.request.text("label"), std::nullopt, request_id_of(call.request)};
   if (!call.request.text("key").empty()) run.key = call.request.text("key");
+  if (!call.request.text("group").empty())
+    run.group = lowercase(ci_of(call.request).repo + " " + call.request.text("group"));
+  if (!run.group && call.request.flag("cancel_in_progress"))
+    fail(Fault::kInput, "--cancel-in-progress needs a --group");
   const std::string problem = call.request.has("label") ? name_problem(run.label) : "";
   if (!problem.empty())
     fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
@@ -77,8 +85,33 @@ Json view_with_notices(Daemon& daemon, RunId id, const Strings& notices) {
   return view;
 }
 
-Json repeated_view(Daemon& daemon, const NewRun& asked, RunId id) {
+void cancel_run(Daemon& daemon, const RunRow& run) {
+  Store& store = daemon.store;
+  store.transact([&] {
+    store.runs.request_cancel(run.id);
+    if (run.state != RunState::kQueued) return;
+    // Nothing has been set up, so it need not wait its turn to be torn down.
+    store.tasks.end_queued(run.id, std::nullopt, TaskState::kCancelled, "cancelled");
+    end_run(daemon, run.id, run.published);
+  });
+  daemon.changed.notify();
+}
+
+/// A group has at most one run that is running and one that waits.
+void make_way_in_group(const Call& call, const NewRun& newcomer, RunId id) {
+  for (const RunRow& other :
+       call.daemon.store.runs.group(newcomer.submitter.identity.uid, newcomer.group.value_or(""))) {
+    if (other.id == id || (other.state == RunState::kRunning && !call.request.flag("cancel_in_progress")))
+      continue;
+    call.daemon.store.runs.add_warning(other.id, formatted("cancelled by run {}, of the same group", id));
+    cancel_run(call.daemon, other);
+  }
+}
+
+Json repeated_view(const Call& call, const NewRun& asked, RunId id) {
+  Daemon& daemon = call.daemon;
   const RunRow run = daemon.store.runs.get(id);
+  if (call.request.flag("upload")) ask_for_uploads(call, id);
   if (run.request_id == asked.request_id) return view_with_notices(daemon, id, {});
   return view_with_notices(
       daemon, id,
@@ -111,10 +144,32 @@ RunSpec import_spec(const Request& request) {
   const std::string config = name("config", "default");
   return {.sweep = name("sweep", "imported"),
           .configs = {{.name = config, .backend = Backend::kNone}},
-          .jobs = {{.name = name("job", "imported"), .cells = {Cell()}, .metrics = {rule}}},
+          .jobs = {{.name = name("job", "imported"),
+                    .cells = {Cell()},
+                    .metrics = rule.unit || rule.better ? std::vector{rule} : std::vector<MetricRule>()}},
           .is_imported = true,
           .baseline = config,
           .publish = Publish::kNone};
+}
+
+void aim_at_github_run(const Call& call, Import& import) {
+  const Request& request = call.request;
+  CiInfo& ci = import.spec.ci;
+  ci = {.provider = "github",
+        .repo = request.has("repo") ? request.text("repo") : ci.repo,
+        .run_id = request.integer("github_run"),
+        .attempt = request.integer("attempt", 1)};
+  if (!is_repository_name(ci.repo))
+    fail(Fault::kInput, "--github-run needs --repo OWNER/NAME, or GITHUB_REPOSITORY");
+  import.spec.has_artifacts = true;
+  if (!import.run.key)
+    import.run.key = formatted("github {} {} {}", lowercase(ci.repo), ci.run_id, ci.attempt);
+  if (import.run.label.empty()) import.run.label = formatted("gh{}", ci.run_id);
+  const Variables environment = request.text_map("environment");
+  // The download runs as the caller, who could read the daemon's token out of it.
+  import.credentials = choose_credentials(select_credentials(environment),
+                                          call.is_administrator() ? own_credentials() : Variables());
+  import.network = select_network_settings(environment);
 }
 
 Json pause_view(Daemon& daemon) {
@@ -133,10 +188,10 @@ Async<Json> handle_submit(const Call& call) {
   Daemon& daemon = call.daemon;
   Store& store = daemon.store;
   const NewRun run = new_run_of(call);
-  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(daemon, run, *earlier);
+  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(call, run, *earlier);
   const ReadSweepReply sweep = co_await read_sweep_as(call, run.submitter.identity, false);
   // Its twin may have arrived while the sweep was being read.
-  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(daemon, run, *earlier);
+  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(call, run, *earlier);
 
   RunSecrets secrets = select_secrets(call.request.text_map("environment"), sweep.spec.pass_env);
   secrets.passwords = sweep.passwords;
@@ -145,6 +200,8 @@ Async<Json> handle_submit(const Call& call) {
     id = store.runs.add(run, sweep.spec);
     store.tasks.add(id, sweep.spec, plan_next_batch(sweep.spec, {}));
     for (const std::string& warning : sweep.warnings) store.runs.add_warning(id, warning);
+    if (call.request.flag("upload")) ask_for_uploads(call, id);
+    if (run.group) make_way_in_group(call, run, id);
     save_secrets(daemon.layout, id, secrets);  // Before the commit, so that no run is queued without them.
   });
   log_info(
@@ -158,10 +215,12 @@ Async<Json> handle_import(const Call& call) {
   Import import{new_run_of(call), import_spec(call.request)};
   for (const std::string& path : call.request.texts("paths"))
     import.paths.push_back(resolve_path(Path("/") / call.request.text("directory"), path));
+  import.spec.ci = ci_of(call.request);
+  if (call.request.has("github_run")) aim_at_github_run(call, import);
   if (const auto earlier = daemon.store.runs.find_repeat(import.run)) {
     if (!daemon.store.runs.find(*earlier))
       fail(Fault::kFailure, "this import is under way already; wait for it");
-    co_return repeated_view(daemon, import.run, *earlier);
+    co_return repeated_view(call, import.run, *earlier);
   }
   const RunId id = co_await import_files(daemon, import);
   co_return run_view(daemon, id);
@@ -196,6 +255,7 @@ Async<Json> handle_retry(const Call& call) {
     store.runs.requeue(run.id, identity, request_id);
     store.tasks.requeue_unsuccessful(run.id);
     store.scores.clear(run.id);
+    store.outbox.reopen(run.id);
     save_secrets(daemon.layout, run.id, secrets);
   });
   daemon.changed.notify();
@@ -203,17 +263,8 @@ Async<Json> handle_retry(const Call& call) {
 }
 
 Async<Json> handle_cancel(const Call& call) {
-  Store& store = call.daemon.store;
   const RunRow run = call.own_run();
-  if (has_ended(run.state)) co_return run_view(call.daemon, run.id);
-  store.transact([&] {
-    store.runs.request_cancel(run.id);
-    if (run.state != RunState::kQueued) return;
-    // Nothing has been set up, so it need not wait its turn to be torn down.
-    store.tasks.end_queued(run.id, std::nullopt, TaskState::kCancelled, "cancelled");
-    end_run(call.daemon, run.id, run.published);
-  });
-  call.daemon.changed.notify();
+  if (!has_ended(run.state)) cancel_run(call.daemon, run);
   co_return run_view(call.daemon, run.id);
 }
 

@@ -43,7 +43,8 @@ Async<Json> handle_status(const Call& call) {
   for (const RunRow& run : daemon.store.runs.queue(kMostRows)) queue.push_back(progress_view(daemon, run));
   Json status{{"version", SWEEPD_VERSION},       {"pid", getpid()},
               {"state_dir", daemon.layout.root}, {"paused", daemon.store.runs.pause().has_value()},
-              {"held", held_view(daemon)},       {"queue", std::move(queue)}};
+              {"held", held_view(daemon)},       {"queue", std::move(queue)},
+              {"outbox", outbox_view(daemon)}};
   co_return status;
 }
 

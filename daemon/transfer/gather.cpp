@@ -67,7 +67,9 @@ class ZipReader {
 
 class Gatherer {
  public:
-  explicit Gatherer(Path into) : into_(std::move(into)) { make_directories(into_, 0700); }
+  Gatherer(Path into, bool only_tables) : into_(std::move(into)), only_tables_(only_tables) {
+    make_directories(into_, 0700);
+  }
 
   void add_path(const Path& path) {
     if (!is_present(path)) reject({path}, "cannot be read: {}", errno_text(errno));
@@ -121,7 +123,7 @@ class Gatherer {
       const std::string inner_origin = formatted("{}:{}", origin, name);
       if (!is_worth_importing(name)) continue;
       if (!has_zip_name(name)) {
-        keep(inner_origin, Path(name).filename(), entry);
+        if (!only_tables_ || name.ends_with(".csv")) keep(inner_origin, Path(name).filename(), entry);
       } else if (depth < kDeepestArchive) {
         const Fd inner = open_file(into_, O_TMPFILE | O_RDWR, 0600);
         copy(entry, inner, inner_origin, kMaxImportedSize);
@@ -159,15 +161,16 @@ class Gatherer {
   }
 
   Path into_;
+  bool only_tables_;
   Bytes total_ = 0;
   std::set<std::pair<dev_t, ino_t>> seen_;
 };
 
 }  // namespace
 
-Strings gather_result_files(const std::vector<Path>& paths, const Path& into) {
+Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts names to the locale.
-  Gatherer gatherer(into);
+  Gatherer gatherer(into, only_tables);
   for (const Path& path : paths) gatherer.add_path(path);
   return gatherer.origins;
 }

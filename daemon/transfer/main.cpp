@@ -1,17 +1,34 @@
-// sweepd-transfer OPERATION IDENTITY: the worker for archives, whose library is slow to load.
+// sweepd-transfer OPERATION IDENTITY: the worker for the network and for archives. No other program loads
+// their libraries.
 
 #include "base/json.hpp"
+#include "daemon/transfer/artifacts.hpp"
+#include "daemon/transfer/delivery.hpp"
 #include "daemon/transfer/gather.hpp"
 #include "daemon/worker/answering.hpp"
 
 namespace sweepd {
 namespace {
 
+std::string v3_text(const DeliveryRequest& request) {
+  constexpr Bytes kLongest = 100 * kMiB;
+  Delivery delivery(request);
+  std::string text;
+  for_each_v3_line(delivery, [&](const std::string& line) {
+    if (text.append(line).append("\n").size() > kLongest)
+      fail(Fault::kInput, "the run's v3 records pass the limit of 100 MiB for printing; upload them instead");
+  });
+  return text;
+}
+
 Json perform_transfer(Operation operation, const Json& request) {
   switch (operation) {
     case Operation::kGather:
-      return gather_result_files(request.at("paths").get<std::vector<Path>>(),
-                                 request.at("into").get<Path>());
+      return gather_result_files(request.at("paths").get<std::vector<Path>>(), request.at("into").get<Path>(),
+                                 request.at("only_tables"));
+    case Operation::kDeliver: return deliver(request);
+    case Operation::kFetchArtifacts: return fetch_artifacts(request);
+    case Operation::kWriteV3: return v3_text(request);
     default: fail(Fault::kInput, "sweepd-transfer does not {}", name_of(operation));
   }
 }

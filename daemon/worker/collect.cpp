@@ -131,12 +131,6 @@ void check_environment(const CollectRequest& request, CollectReply& reply) {
 
 }  // namespace
 
-bool is_wanted_result(const Strings& patterns, const std::string& relative_path) {
-  if (patterns.empty()) return is_result_file_name(relative_path);
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const std::string& pattern) { return matches_pattern(pattern, relative_path); });
-}
-
 CollectReply collect(const CollectRequest& request) {
   if (is_present(request.move_from)) {
     make_directories(request.output.parent_path(), 0700);

@@ -26,6 +26,7 @@ void match_within_run(Sides& sides, const AnalysisRequest& request) {
 }
 
 void match_between_runs(Sides& sides, const AnalysisRequest& request, const RunSpec& earlier) {
+  for (auto& [config, samples] : sides.before) samples.is_imported = earlier.is_imported;
   const bool are_single = earlier.configs.size() == 1 && sides.spec.configs.size() == 1;
   const std::string fixed = !request.baseline.empty() ? earlier.config(request.baseline).name
                             : are_single              ? earlier.baseline
@@ -105,6 +106,7 @@ Sides::Sides(Store& store, const AnalysisRequest& request) : spec(store.runs.spe
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
   if (request.baseline_run) before = store.samples.load(*request.baseline_run);
   after = store.samples.load(request.run);
+  for (auto& [config, samples] : after) samples.is_imported = spec.is_imported;
   if (!request.baseline_run) {
     match_within_run(*this, request);
     return;

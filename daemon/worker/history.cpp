@@ -36,13 +36,15 @@ Json change_view(Store& store, const Track& track, const ChangePoint& point, Bet
   const StringMap before = store.machine.fingerprint(track.runs[point.index - 1]);
   const StringMap after = store.machine.fingerprint(track.runs[point.index]);
   const auto host = before.empty() || after.empty() ? std::vector<Difference>() : differences(before, after);
-  return {
-      {"run", track.runs[point.index]},
-      {"previous_run", track.runs[point.index - 1]},
-      {"ratio", point.ratio},
-      {"verdict", (point.ratio > 1) == (better == Better::kLower) ? Verdict::kRegressed : Verdict::kImproved},
-      {"host_changed", !host.empty()},
-      {"host_changes", host}};
+  return {{"run", track.runs[point.index]},
+          {"previous_run", track.runs[point.index - 1]},
+          {"ratio", point.ratio},
+          {"verdict", ((point.ratio > 1) != (track.values[point.index] + track.values[point.index - 1] <
+                                             0)) == (better == Better::kLower)
+                          ? Verdict::kRegressed
+                          : Verdict::kImproved},
+          {"host_changed", !host.empty()},
+          {"host_changes", host}};
 }
 
 }  // namespace
@@ -57,7 +59,13 @@ Json history_of_sweep(const AnalysisRequest& request) {
   }
   const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
   const Tracks tracks = load_tracks(store, runs, request);
-  Json view{{"sweep", request.sweep}, {"runs", Json::array()}, {"benchmarks", Json::array()}};
+  SpikeCount spikes;
+  for (const auto& [key, track] : tracks) spikes.add(track.values);
+  const std::size_t shortest = spikes.shortest_level(kErrorRate);
+  Json view{{"sweep", request.sweep},
+            {"shortest_level", shortest},
+            {"runs", Json::array()},
+            {"benchmarks", Json::array()}};
   for (const RunRow& run : runs)
     view["runs"].push_back(
         {{"id", run.id}, {"label", run.label}, {"submitted_at", iso_time(run.submitted_at)}});
@@ -65,8 +73,8 @@ Json history_of_sweep(const AnalysisRequest& request) {
     const Series& series = store.samples.series()[key.second];
     Json entry = series_view(key.first, series);
     entry.update({{"runs", track.runs}, {"values", track.values}, {"change_points", Json::array()}});
-    for (const ChangePoint& point :
-         find_change_points(track.values, min_effect, kErrorRate / static_cast<double>(tracks.size())))
+    for (const ChangePoint& point : find_change_points(
+             track.values, min_effect, kErrorRate / static_cast<double>(tracks.size()), shortest))
       entry["change_points"].push_back(change_view(store, track, point, series.better));
     view["benchmarks"].push_back(std::move(entry));
   }

@@ -10,6 +10,11 @@ SWEEPD_DEFINE_JSON(CollectRequest, output, patterns, temp, cache, environment_ke
                    move_from);
 SWEEPD_DEFINE_JSON(AnalysisRequest, database, run, baseline_run, baseline, min_effect, score, reference,
                    sweep, limit, config, benchmark);
+SWEEPD_DEFINE_JSON(DeliveryRequest, state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials,
+                   network, issue_title, issue_body);
+SWEEPD_DEFINE_JSON(DeliveryReply, outcome, reason, retry_after, is_in_doubt, planned);
+SWEEPD_DEFINE_JSON(ArtifactRequest, ci, credentials, network, into);
+SWEEPD_DEFINE_JSON(ArtifactReply, ci, reports, warnings);
 SWEEPD_DEFINE_JSON(ScoreFilesRequest, version, file, folder, relative, norm_only, output, reference, models,
                    report, labels, json);
 SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged, has_results);

@@ -7,6 +7,7 @@
 #include "results/measurement.hpp"
 #include "results/torchbench_score.hpp"
 #include "sweeps/sweep_reader.hpp"
+#include "sweeps/upload_sections.hpp"
 
 namespace sweepd {
 
@@ -32,13 +33,17 @@ enum class Operation {
   kHistory,
   kReadReference,
   kScoreFiles,
-  kGather
+  kGather,
+  kDeliver,
+  kFetchArtifacts,
+  kWriteV3
 };
 constexpr auto names_of(Operation /*tag*/) {
-  return std::array{"read-sweep", "find-passwords", "prepare",     "collect", "publish", "trim",
-                    "list-cache", "free-space",     "remove",      "backup",  "shell",   "tune",
-                    "restore",    "check-gpus",     "examine",     "compare", "look",    "score",
-                    "history",    "read-reference", "score-files", "gather"};
+  return std::array{"read-sweep",  "find-passwords", "prepare",    "collect",         "publish",
+                    "trim",        "list-cache",     "free-space", "remove",          "backup",
+                    "shell",       "tune",           "restore",    "check-gpus",      "examine",
+                    "compare",     "look",           "score",      "history",         "read-reference",
+                    "score-files", "gather",         "deliver",    "fetch-artifacts", "write-v3"};
 }
 
 /// These need libraries that are slow to load, so sweepd-transfer does them.
@@ -102,6 +107,54 @@ struct AnalysisRequest {
   std::string benchmark;
 };
 SWEEPD_DECLARE_JSON(AnalysisRequest);
+
+/// It holds credentials, so it is never stored or logged.
+struct DeliveryRequest {
+  Path state_dir;
+  HostAccess host;
+  std::int64_t run = 0;
+  std::int64_t upload = 0;  ///< 0 for a dry run of one that was never asked for.
+  UploadTarget target;
+  CiInfo ci;
+  double stamp = 0;
+  bool is_dry_run = false;
+  Variables credentials;
+  Variables network;
+  // For `github-issue`; empty if there is nothing to report.
+  std::string issue_title;
+  std::string issue_body;
+};
+SWEEPD_DECLARE_JSON(DeliveryRequest);
+
+enum class Outcome { kDelivered, kPassingFailure, kRefused, kNeedsCredentials };
+constexpr auto names_of(Outcome /*tag*/) {
+  return std::array{"delivered", "passing-failure", "refused", "needs-credentials"};
+}
+
+/// Each part that has gone comes first, as a name and a value to store.
+struct DeliveryReply {
+  Outcome outcome = Outcome::kDelivered;
+  std::string reason;
+  Seconds retry_after{0};
+  bool is_in_doubt = false;  ///< The receiver may have taken what it did not acknowledge.
+  Strings planned;           ///< In a dry run.
+};
+SWEEPD_DECLARE_JSON(DeliveryReply);
+
+struct ArtifactRequest {
+  CiInfo ci;  ///< The repository, run and attempt.
+  Variables credentials;
+  Variables network;
+  Path into;
+};
+SWEEPD_DECLARE_JSON(ArtifactRequest);
+
+struct ArtifactReply {
+  CiInfo ci;
+  std::vector<Path> reports;  ///< The archives that hold dynamo's statistics.
+  Strings warnings;
+};
+SWEEPD_DECLARE_JSON(ArtifactReply);
 
 /// `sweepctl score` with upstream's flags, which needs no daemon.
 struct ScoreFilesRequest {

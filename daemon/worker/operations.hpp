@@ -16,9 +16,6 @@ StringMap find_passwords(const Recipe& recipe, const std::vector<Config>& config
 /// After an attempt: sends its measurements, clears its temporary files and checks its environment.
 CollectReply collect(const CollectRequest& request);
 
-/// Whether a file in an attempt's output is one to read results from.
-bool is_wanted_result(const Strings& patterns, const std::string& relative_path);
-
 /// Returns the folder, or nothing for `publish: none`.
 Path publish(const PublishRequest& request);
 

@@ -9,6 +9,7 @@
 #include "daemon/worker/operations.hpp"
 #include "envmgr/lock_file.hpp"
 #include "envmgr/manifest.hpp"
+#include "results/result_file.hpp"
 
 namespace sweepd {
 namespace {

@@ -41,11 +41,7 @@ std::optional<BenchmarkFile> read_benchmark_file(const Path& path, const std::st
   try {
     for_each_json_record(text, [&](const Json& record) {
       if (recognise_format(record) != &kPytestBenchmarkFormat) return;
-      file = {name, text_member(record.at("machine_info"), "pytorch_version")};
-      for (const Json& benchmark : record.at("benchmarks")) {
-        const Json& time = member(member(benchmark, "stats"), torchbench_metric(version));
-        file->times[text_member(benchmark, "name")] = time.is_number() ? time.get<double>() : NAN;
-      }
+      file = {name, text_member(record.at("machine_info"), "pytorch_version"), test_times(record, version)};
     });
   } catch (const Error& error) {
     reject({path}, "{}", error.what());

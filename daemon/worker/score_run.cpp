@@ -1,4 +1,5 @@
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/worker/analysis.hpp"
 #include "results/stats/geometric_mean.hpp"
 
@@ -26,7 +27,10 @@ Json geometric_scores(Store& store, const AnalysisRequest& request) {
               {"benchmarks_known", score.known},
               {"coverage", formatted("{} of {}", score.covered, score.known)}};
     set_ratio(view, "score", score.log_score);
-    if (!score.log_score) view["error"] = "it has no benchmark in common with the baseline";
+    if (!score.log_score)
+      view["error"] = score.not_positive.empty()
+                          ? "it has no benchmark in common with the baseline"
+                          : join_some(score.not_positive, 5) + " fell to zero or below";
     scores.push_back(std::move(view));
   }
   return scores;

@@ -5,6 +5,9 @@
 # It has passed `check`; it has not been run, since that takes a CUDA host.
 sweep_root: sweeps  # TorchBench keeps them in ~/.torchbench/v1-sweep-ci
 
+uploads:
+  scribe: {type: scribe, url: "https://graph.facebook.com/scribe_logs"}  # only with --upload
+
 defaults:
   source:
     repo: https://github.com/pytorch/benchmark

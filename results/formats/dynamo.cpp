@@ -17,8 +17,9 @@ bool is_dynamo(const Strings& columns) {
 /// A nightly has a file for each way of compiling, all with the same models.
 std::string dynamo_variant(const CsvRow& row, const std::string& stem) {
   const bool names_the_setup = contains_any(stem, {"_torchbench_", "_huggingface_", "_timm_models_"});
-  Strings parts{names_the_setup ? stem : "", row.text("dev") == "cuda" ? "" : row.text("dev"),
-                row.text("tag"), row.text("batch_size").empty() ? "" : "batch " + row.text("batch_size")};
+  Strings parts{names_the_setup ? stem : "",
+                lowercase(row.text("dev")) == "cuda" ? "" : lowercase(row.text("dev")), row.text("tag"),
+                row.text("batch_size").empty() ? "" : formatted("batch {:g}", row.number("batch_size"))};
   std::erase(parts, "");
   return join(parts, " ");
 }
@@ -29,7 +30,7 @@ void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
   if (model.empty()) fail(Fault::kInput, "the model's name is empty");
   if (row.has("speedup") && !(row.number("speedup") > 0))
     return readings.flag(model, formatted("a speedup of '{}': the model failed", row.text("speedup")));
-  if (row.text("batch_size") == "0")
+  if (row.number("batch_size") == 0)
     return readings.flag(
         model, "a row of zeros: " + (row.has("accuracy") ? row.text("accuracy") : "the model failed"));
   const std::string variant = dynamo_variant(row, context.stem);

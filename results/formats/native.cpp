@@ -35,6 +35,7 @@ void read_native_record(const Json& record, const ReaderContext& context) {
   measurement.metric = text_member(record, "metric", measurement.metric);
   measurement.unit = trim(text_member(record, "unit", measurement.unit));
   measurement.better = parse_better(text_member(record, "better", "lower"));
+  if (!record.contains("better") && readings.rules.empty()) readings.doubt_direction(measurement);
   readings.add(std::move(measurement), record.at("value"));
 }
 

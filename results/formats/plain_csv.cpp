@@ -17,6 +17,8 @@ void read_plain_row(const CsvRow& row, const ReaderContext& context) {
   if (!row.text("metric").empty()) measurement.metric = row.text("metric");
   if (!row.text("unit").empty()) measurement.unit = row.text("unit");
   if (!row.text("better").empty()) measurement.better = parse_better(row.text("better"));
+  if (row.text("better").empty() && context.readings.rules.empty())
+    context.readings.doubt_direction(measurement);
   // As `results --csv` writes them: without these, different configs' rows would pass for one benchmark's.
   Strings parts{row.text("variant"), row.text("config"), row.text("job"), row.text("matrix")};
   std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "{}"; });

@@ -41,11 +41,10 @@ void read_pytest_report(const Json& record, const ReaderContext& context) {
     if (tests.is_null() && count.is_number_unsigned())
       count_outcome(tally, outcome, count.get<std::uint32_t>());
   }
-  const Json& status = record.at("exitcode");
-  if (status == 2 || status == 3)
-    context.readings.doubts.insert(
-        formatted("pytest was interrupted (exit {}), so the pass rate covers only the tests that ran",
-                  dump_json(status)));
+  const std::string status = dump_json(record.at("exitcode"));
+  if (is_one_of(status, {"2", "3"}))
+    context.readings.doubts.insert(formatted(
+        "pytest was interrupted (exit {}), so the pass rate covers only the tests that ran", status));
 }
 
 }  // namespace

@@ -14,13 +14,12 @@ bool is_userbenchmark(const Json& record) {
 Measurement userbenchmark_measurement(const std::string& key) {
   constexpr std::string_view kLabel = "metric=";
   const std::size_t at = key.rfind(kLabel);
-  const std::string last_word =
-      key.substr(at != std::string::npos ? at + kLabel.size() : key.find_last_of("-/ ") + 1);
-  Measurement measurement = guess_from_metric_name(key, last_word);
+  const std::string metric = key.substr(at != std::string::npos ? at + kLabel.size() : 0);
+  Measurement measurement = guess_from_metric_name(key, metric);
   if (at == std::string::npos) measurement.metric = "value";
   // TorchBench's own metrics.
-  if (last_word.ends_with("latencies") || last_word.ends_with("latency")) measurement.unit = "ms";
-  if (last_word.ends_with("peak_mem")) measurement.unit = "GB";
+  if (measurement.unit.empty() && contains(metric, "latenc")) measurement.unit = "ms";
+  if (metric.ends_with("peak_mem")) measurement.unit = "GB";
   return measurement;
 }
 

@@ -32,6 +32,9 @@ void read_v3_record(const Json& record, const ReaderContext& context) {
   const std::string name = text_member(metric, "name");
   if (model.empty() || name.empty())
     fail(Fault::kInput, R"(a v3 record needs a "name" under "model" and under "metric")");
+  const Json& batch_size = member(member(member(record, "benchmark"), "extra_info"), "batch_size");
+  if (batch_size == 0 || batch_size == "0")
+    return context.readings.flag(model + " " + name, "a batch size of zero: the model failed");
   const Json& texts = member(member(metric, "extra_info"), "benchmark_values");
   const Json& values = member(metric, "benchmark_values");
   if (values.empty() && texts.is_array() && !texts.empty() && texts.front().is_string()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "results/stats/distributions.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
@@ -28,15 +29,30 @@ int concluded_tasks(const ConfigSamples& samples, const Series& series) {
   return found == samples.concluded.end() ? 0 : found->second;
 }
 
-/// It gives a value at most half as often as it did.
-bool has_begun_to_fail(const Matchup& matchup, const Series& series, std::size_t index) {
-  const auto tried = static_cast<std::size_t>(concluded_tasks(*matchup.candidate, series));
-  const auto tried_before = static_cast<std::size_t>(concluded_tasks(*matchup.baseline, series));
-  const std::size_t given = matchup.candidate->of(index).size();
-  const std::size_t given_before = matchup.baseline->of(index).size();
-  // Imported files may each hold other benchmarks, so a rate means something only if the baseline never
-  // fails.
-  return tried > 0 && (given == 0 || (given_before >= tried_before && 2 * given < tried));
+/// How often each side was to give a value, and did not.
+struct Failures {
+  std::size_t tried_before = 0;
+  std::size_t before = 0;
+  std::size_t tried = 0;
+  std::size_t now = 0;
+};
+
+Failures failures_of(const Matchup& matchup, const Series& series, std::size_t index) {
+  const auto count = [&](const ConfigSamples& side) {
+    const std::size_t given = side.of(index).size();
+    const auto tried = static_cast<std::size_t>(concluded_tasks(side, series));
+    return side.is_imported && given > 0 ? std::pair(given, std::size_t{0})
+                                         : std::pair(tried, tried - std::min(given, tried));
+  };
+  const auto [tried_before, before] = count(*matchup.baseline);
+  const auto [tried, now] = count(*matchup.candidate);
+  return {tried_before, before, tried, now};
+}
+
+bool has_begun_to_fail(const Failures& failures, double risk) {
+  if (failures.now == 0 || failures.before == failures.tried_before) return false;
+  return failures.now == failures.tried || chance_of_as_many_failures(failures.tried_before, failures.before,
+                                                                      failures.tried, failures.now) <= risk;
 }
 
 /// An interval narrows with the square root of the rounds.
@@ -71,13 +87,22 @@ class Comparer {
     row.launches = after.size();
     if (!before.empty()) row.baseline_value = median_launch(before);
     if (!after.empty()) row.value = median_launch(after);
-    if (!matchup.baseline->of(row.series).empty() && has_begun_to_fail(matchup, series, row.series)) {
+    const Failures failures = failures_of(matchup, series, row.series);
+    const double risk = looks_.risk_after(matchup.candidate->rounds);
+    if (has_begun_to_fail(failures, risk)) {
       row.verdict = Verdict::kMissing;
-      row.note = after.empty() ? "it failed, or is gone" : "it failed in most rounds";
+      row.note = after.empty() ? "it failed, or is gone" : "it fails more often than in the baseline";
     } else if (before.empty() || after.empty()) {
       row.note = after.empty() ? "no valid samples" : "the baseline has no valid samples of it";
     } else {
-      judge(row, series, before, after, looks_.risk_after(matchup.candidate->rounds));
+      judge(row, series, before, after, risk);
+      if (failures.now > 0) row.note = "it failed in some rounds";
+      // The values that it did give say nothing of the rounds in which it gave none.
+      const bool fails_far_more = 4 * failures.now * failures.tried_before >
+                                  (4 * failures.before + failures.tried_before) * failures.tried;
+      if (fails_far_more && row.verdict == Verdict::kUnchanged)
+        std::tie(row.verdict, row.rounds_needed) =
+            std::pair(Verdict::kInconclusive, static_cast<int>(2 * failures.tried));
     }
   }
 

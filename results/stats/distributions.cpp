@@ -1,6 +1,7 @@
 #include "results/stats/distributions.hpp"
 
 #include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/hypergeometric.hpp>
 #include <boost/math/distributions/normal.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <vector>
@@ -48,6 +49,16 @@ std::size_t rank_sum_rank(std::size_t first, std::size_t second, double risk) {
   const boost::math::normal_distribution<double> u(
       differences / 2, std::sqrt(differences * static_cast<double>(first + second + 1) / 12));
   return static_cast<std::size_t>(std::max(0.0, quantile(u, risk / 2)));
+}
+
+double chance_of_as_many_failures(std::size_t first, std::size_t first_failed, std::size_t second,
+                                  std::size_t second_failed) {
+  const boost::math::hypergeometric_distribution<double> failures(
+      static_cast<unsigned>(first_failed + second_failed), static_cast<unsigned>(second),
+      static_cast<unsigned>(first + second));
+  return second_failed <= support(failures).first
+             ? 1
+             : cdf(complement(failures, static_cast<unsigned>(second_failed - 1)));
 }
 
 double students_t_bound(double degrees_of_freedom, double risk) {

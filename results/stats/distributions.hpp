@@ -11,6 +11,9 @@ namespace sweepd {
 std::size_t sign_test_rank(std::size_t count, double risk);
 /// The same among the differences between two samples, by the Mann-Whitney distribution.
 std::size_t rank_sum_rank(std::size_t first, std::size_t second, double risk);
+/// Fisher's exact test, one-sided: that the second sample has this many of all failures, or more, by luck.
+double chance_of_as_many_failures(std::size_t first, std::size_t first_failed, std::size_t second,
+                                  std::size_t second_failed);
 double students_t_bound(double degrees_of_freedom, double risk);
 
 }  // namespace sweepd

@@ -55,13 +55,17 @@ GeometricScore geometric_score(const std::vector<Series>& series, const Matchup&
       continue;
     ++score.known;
     const std::vector<Launch> baseline = comparable_launches(matchup, index, is_paired);
+    const bool has_collapsed = series[index].better == Better::kHigher &&
+                               !matchup.candidate->of(index).empty() &&
+                               !is_positive(matchup.candidate->of(index));
+    if (has_collapsed && is_positive(baseline)) score.not_positive.push_back(series[index].benchmark);
     if (!is_positive(baseline) || !is_positive(matchup.candidate->of(index))) continue;
     ++score.covered;
     before.add(baseline, weight, series[index].better);
     after.add(matchup.candidate->of(index), weight, series[index].better);
   }
   ShiftEstimator estimator;
-  if (score.covered > 0)
+  if (score.covered > 0 && score.not_positive.empty())
     score.log_score = shift_between(estimator, before.means(), after.means(), is_paired, risk);
   return score;
 }

@@ -12,6 +12,7 @@ struct GeometricScore {
   std::optional<Shift> log_score;
   std::size_t covered = 0;  ///< The series that both have,
   std::size_t known = 0;    ///< of those that either has.
+  Strings not_positive;     ///< Benchmarks that fell to zero or below, where a mean of ratios has no meaning.
 };
 
 /// Each round's mean is one sample, since the benchmarks of a launch share its luck.

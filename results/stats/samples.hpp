@@ -30,6 +30,7 @@ struct ConfigSamples {
   std::vector<std::vector<Launch>> launches;
   /// By place: the tasks that came to an end of their own, and so should have given values.
   std::map<std::size_t, int> concluded;
+  bool is_imported = false;  ///< Then each file may hold other benchmarks, and lacking one is no failure.
   int block = 1;
   int rounds = 0;  ///< The last in which a task has ended.
 

@@ -267,7 +267,7 @@ class Supervisor {
   /// Returns the processes that were there to end.
   std::vector<ProcessId> end_tree(Seconds grace) {
     std::vector<ProcessId> found = tree_.ask_to_end();
-    wait_for_empty_tree(grace);
+    wait_for_empty_tree(stop_requested_ ? std::min(grace, spec_.stop_grace.value_or(grace)) : grace);
     for (const Stopwatch killing; !tree_.empty() && killing.elapsed() < kKillPatience;) {
       tree_.kill_all();
       wait_for_empty_tree(std::max(killing.elapsed() / 10, Seconds(0.001)));

@@ -112,11 +112,18 @@ void simulate_history(const char* name, double slow) {
   for (int seed = 1; seed <= kSweeps; ++seed) {
     Noise noise(static_cast<std::uint64_t>(seed));
     bool has_alarm = false;
+    std::vector<std::vector<double>> series(kBenchmarks, std::vector<double>(30));
+    SpikeCount spikes;
     for (std::size_t benchmark = 0; benchmark < kBenchmarks; ++benchmark) {
-      std::vector<double> values(30);
+      std::vector<double>& values = series[benchmark];
       for (std::size_t run = 0; run < values.size(); ++run)
         values[run] = noise.factor(0.01, slow) * (benchmark == 0 && run >= 15 ? 1.04 : 1);
-      const bool has_change = !find_change_points(values, 0.01, kErrorRate / kBenchmarks).empty();
+      spikes.add(values);
+    }
+    for (std::size_t benchmark = 0; benchmark < kBenchmarks; ++benchmark) {
+      const bool has_change = !find_change_points(series[benchmark], 0.01, kErrorRate / kBenchmarks,
+                                                  spikes.shortest_level(kErrorRate))
+                                   .empty();
       found += benchmark == 0 && has_change ? 1 : 0;
       has_alarm |= benchmark > 0 && has_change;
     }

@@ -5,11 +5,10 @@ import random
 import subprocess
 import sys
 import tempfile
-import threading
 from pathlib import Path
 
 from support.host import BIN, Host
-from support.measuring import Targets, peak_memory, seconds
+from support.measuring import Targets, measure_command, seconds
 
 
 def check_simulation(targets):
@@ -36,18 +35,6 @@ def write_launches(folder, files, benchmarks):
     return folder
 
 
-def measure(host, *command):
-    """Seconds, and the peak MiB of the daemon, its workers and the client together."""
-    done = threading.Event()
-    peaks = []
-    watcher = threading.Thread(target=lambda: peaks.append(peak_memory(done)))
-    watcher.start()
-    taken = seconds(lambda: host.ctl(*command, stdout=subprocess.DEVNULL))
-    done.set()
-    watcher.join()
-    return taken, peaks[0]
-
-
 def check_scale(root, targets):
     figures = {}
     for name, files, benchmarks in [("tenth", 10, 10_000), ("many files", 100, 10_000), ("one file", 1, 1_000_000)]:
@@ -55,7 +42,7 @@ def check_scale(root, targets):
         host = Host(root / name).start()
         folder = write_launches(host.root / "a", files, benchmarks)
         peer = seconds(lambda f=folder: [json.loads(line) and 0 for file in f.iterdir() for line in file.open()])
-        figures[name] = taken, memory = measure(host, "import", folder)
+        figures[name] = taken, memory = measure_command(host, "import", folder)
         print(f"import, {name}: {taken:.2f} s, {memory:.0f} MiB; {taken / peer:.2f} x parsing it in Python")
         targets.at_most(f"seconds to import, {name}", taken, 10)
         targets.at_most(f"MiB to import, {name}", memory, 300)
@@ -67,7 +54,9 @@ def check_scale(root, targets):
             host.json("import", write_launches(root / f"{side}{benchmarks}", 10, benchmarks))["id"] for side in "ab"
         ]
         host.restart()
-        figures[benchmarks] = taken, memory = sorted(measure(host, "compare", *runs, "--json") for _ in range(5))[2]
+        figures[benchmarks] = taken, memory = sorted(
+            measure_command(host, "compare", *runs, "--json") for _ in range(5)
+        )[2]
         print(f"compare, {benchmarks} benchmarks: {taken:.2f} s, {memory:.0f} MiB")
     targets.at_most("seconds to compare", taken, 1)
     targets.at_most("MiB to compare", memory, 300)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from support import services
 from support.host import SYSTEM_PATH, Host
 from support.machine import Machine
 from support.packages import serve_index
@@ -65,6 +66,44 @@ def warm_host(session_folder):
     shared = Host(session_folder).start()
     yield shared
     shared.close()
+
+
+@pytest.fixture(scope="session")
+def minio(session_folder):
+    if not shutil.which("minio"):
+        pytest.skip("minio is not installed")
+    with services.run_minio(session_folder) as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def clickhouse(session_folder):
+    if not services.find_clickhouse():
+        pytest.skip("clickhouse-server is not installed")
+    with services.run_clickhouse(session_folder) as url:
+        yield url
+
+
+@pytest.fixture
+def bucket(minio):
+    return services.Bucket(minio)
+
+
+@pytest.fixture
+def table(clickhouse):
+    return services.Table(clickhouse)
+
+
+@pytest.fixture
+def github():
+    with services.GitHub() as server:
+        yield server
+
+
+@pytest.fixture
+def scribe():
+    with services.Scribe() as server:
+        yield server
 
 
 @pytest.fixture

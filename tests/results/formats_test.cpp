@@ -57,6 +57,17 @@ TEST(Formats, EachKnowsItsUnitsDirectionsMainMetricAndBadValues) {
   for (const auto& [name, lines] : expected) EXPECT_EQ(lines_read(name, fixture(name)), lines) << name;
 }
 
+TEST(Formats, ADirectionIsGuessedFromTheWholeName) {
+  for (const char* cost : {"decode(ms/step)", "error_rate", "compile_time"})
+    EXPECT_EQ(guess_from_metric_name("", cost).better, Better::kLower) << cost;
+  for (const char* gain : {"realtime_throughput", "llama tokens/s", "pass_rate(%)"})
+    EXPECT_EQ(guess_from_metric_name("", gain).better, Better::kHigher) << gain;
+  EXPECT_THAT(parse_result_file("r.csv", "benchmark,value,unit\na,1,GB/s\n").readings.doubts,
+              ElementsAre(HasSubstr("better when lower")));
+  EXPECT_THAT(error_of([] { lines_read("r.csv", "benchmark;value\na;1,5\nb;12.345\n"); }),
+              HasSubstr("reads two ways"));
+}
+
 TEST(Formats, ARuleOverridesTheReader) {
   const Readings settings{.rules = {{"abs_*", "us", Better::kHigher, true}}};
   EXPECT_THAT(lines_read("r.csv", fixture("dynamo.csv"), settings),
@@ -72,8 +83,7 @@ TEST(Formats, NoTestRunIsNotARateOfZero) {
 TEST(Formats, ADocumentCutAnywhereIsBroken) {
   for (const std::string& name : list_folder(Path(SWEEPD_FIXTURES) / "results")) {
     const std::string text(trim(fixture(name)));
-    for (std::size_t length = name.ends_with(".xml") ? 40 : 0;
-         length < text.size() && !name.ends_with(".csv"); ++length)
+    for (std::size_t length = 0; length < text.size() && !name.ends_with(".csv"); ++length)
       ASSERT_NE(error_of([&] { lines_read(name, text.substr(0, length)); }), "") << name << length;
   }
 }
@@ -101,8 +111,8 @@ TEST(Csv, ATableAsPeopleSaveItReadsLikeACleanOne) {
     const std::string end = random() % 2 == 0 ? "\r\n" : "\n";
     const std::string name = "x" + random_text(random, "ab,;\" ", 6) + "y";
     const auto maybe = [&](const std::string& text) { return random() % 2 == 0 ? text : ""; };
-    std::string text =
-        maybe("\xEF\xBB\xBF") + maybe("sep=" + separator + end) + maybe("Nightly results" + end + end);
+    std::string text = maybe("\xEF\xBB\xBF") + maybe(formatted("sep={}{}", separator, end)) +
+                       maybe(formatted("Nightly results{0}{0}", end));
     text += join({random() % 2 == 0 ? "Benchmark" : " BENCHMARK ", "Value", "unit"}, separator) + end +
             maybe(separator + end);
     text += join({'"' + replace_all(name, "\"", "\"\"") + '"',

@@ -101,6 +101,18 @@ TEST(Comparison, AChangeNeedsSignificanceAndSizeAndNoChangeNeedsEvidence) {
   EXPECT_EQ(verdict(2, 0, 4).verdict, Verdict::kRegressed);
 }
 
+TEST(Comparison, FailuresAreComparedLikeValues) {
+  const auto giving = [](std::size_t launches) {
+    ConfigSamples samples = sampled(1, 20, [](std::size_t, int) { return 1; });
+    samples.launches[0].resize(launches);
+    return samples;
+  };
+  EXPECT_EQ(compared(giving(19), giving(3))[0].verdict, Verdict::kMissing);
+  EXPECT_EQ(compared(giving(20), giving(10))[0].verdict, Verdict::kMissing);
+  EXPECT_EQ(compared(giving(12), giving(6))[0].verdict, Verdict::kInconclusive);
+  EXPECT_EQ(compared(giving(16), giving(15))[0].verdict, Verdict::kUnchanged);
+}
+
 TEST(Looks, TheirRisksAddUpToTheErrorRate) {
   for (const auto& [least, most] : {std::pair{1, 2}, {5, 30}, {12, 13}, {3, 1000}}) {
     const Looks looks(least, most, 100);

@@ -24,22 +24,27 @@ def medians(actions, repeats):
     return {name: statistics.median(sample[name] for sample in samples) for name in actions}
 
 
-def peak_memory(done):
-    """The most MiB that this process's descendants held at once, sampled until `done` is set."""
+def resident_pages(pid):
+    """With those of its descendants."""
+    try:
+        children = [
+            child for listed in Path(f"/proc/{pid}/task").glob("*/children") for child in listed.read_text().split()
+        ]
+        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) + sum(map(resident_pages, children))
+    except (OSError, IndexError):
+        return 0
 
-    def resident(pid):
-        try:
-            lists = Path(f"/proc/{pid}/task").glob("*/children")
-            children = [child for listed in lists for child in listed.read_text().split()]
-            own = 0 if pid == "self" else int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-        except (OSError, IndexError):
-            return 0
-        return own + sum(map(resident, children))
 
+def measure_command(host, *command):
+    """Seconds, and the most MiB that the daemon, its workers and the client held at once."""
+    start = time.perf_counter()
+    client = host.spawn(*command, stdout=subprocess.DEVNULL, stderr=None)
     peak = 0
-    while not done.wait(0.02):
-        peak = max(peak, resident("self"))
-    return peak * os.sysconf("SC_PAGE_SIZE") / 2**20
+    while client.poll() is None:
+        peak = max(peak, resident_pages(host.daemon.pid) + resident_pages(client.pid))
+        time.sleep(0.01)
+    assert client.returncode == 0
+    return time.perf_counter() - start, peak * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 class Targets:

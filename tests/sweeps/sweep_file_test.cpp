@@ -88,7 +88,10 @@ TEST(HostFile, DefaultsAreCheckedButMayBePartial) {
   EXPECT_EQ(parse_host_file("sweep_root: s\ndefaults: {source: {build: make}}", "/etc/h.yaml").sweep_root,
             "/etc/s");
   EXPECT_THAT(error_of([] { parse_host_file("\ndefaults: {repeat: x}", "h"); }), HasSubstr("h:2"));
-  EXPECT_THAT(error_of([] { parse_host_file("uploads: {}", "h"); }), HasSubstr("not supported"));
+  EXPECT_THAT(error_of([] { parse_host_file("uploads: {a: {type: v3, bucket: b, needs: a}}", "h"); }),
+              HasSubstr("needs itself"));
+  EXPECT_THAT(error_of([] { parse_host_file("uploads: {a: {type: scribe, url: 'https://me:pw@x'}}", "h"); }),
+              HasSubstr("holds a credential"));
 }
 
 }  // namespace sweepd

@@ -1,0 +1,18 @@
+#pragma once
+
+// What sweepctl takes from a CI job, and what it tells GitHub's. Outside GitHub Actions it tells nothing.
+
+#include "base/ci.hpp"
+
+namespace sweepd {
+
+CiInfo own_ci_info();
+
+/// Appends to one of the runner's files, named by its variable.
+void append_to_step_file(const char* variable, const std::string& text);
+/// `run-id`, `state`, `label` and `results`.
+void write_step_outputs(const Json& run);
+/// The step summary, and an annotation for each failure. `comparison` may be null.
+void report_to_github(const Json& run, const Json& comparison, bool is_stdout_free);
+
+}  // namespace sweepd

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// The variables of `environment` that an upload may use. Empty ones count as unset.
+Variables select_credentials(const Variables& environment);
+/// Proxies and certificate bundles.
+Variables select_network_settings(const Variables& environment);
+/// From systemd's credentials folder, else from this process's environment.
+Variables own_credentials();
+/// Each service's variables come whole from one side, so that a lent address never gets the daemon's token.
+Variables choose_credentials(const Variables& lent, const Variables& own);
+/// The values to keep out of messages.
+Strings credential_secrets(const Variables& credentials);
+
+}  // namespace sweepd

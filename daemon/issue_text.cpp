@@ -1,0 +1,30 @@
+#include "daemon/issue_text.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "daemon/analysing.hpp"
+#include "daemon/cli/comparison_text.hpp"
+
+namespace sweepd {
+
+Async<IssueText> issue_text_of(Daemon& daemon, RunId id) {
+  constexpr int kRunsSearched = 100;
+  const RunRow run = daemon.store.runs.get(id);
+  AnalysisRequest request{.run = id};
+  if (daemon.store.runs.spec(id).configs.size() == 1) {
+    for (const RunRow& earlier : daemon.store.runs.of_sweep(run.sweep, kRunsSearched)) {
+      if (earlier.id < id && earlier.state == RunState::kSucceeded &&
+          daemon.store.runs.spec(earlier.id).configs.size() == 1)
+        request.baseline_run = earlier.id;
+    }
+  }
+  const Json comparison = co_await analyse(daemon, Operation::kCompare, request);
+  IssueText issue{"Performance regression in " + run.sweep};
+  if (has_regression(comparison))
+    issue.body = markdown_text(formatted("Run {} ({}) on {}{}.", id, run.label, daemon.hostname,
+                                         run.state == RunState::kSucceeded ? "" : ", which is partial")) +
+                 "\n\n" + comparison_markdown(comparison, false);
+  co_return issue;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,20 @@
+#pragma once
+
+// What becomes of an upload, apart from the effects.
+
+#include "daemon/worker/messages.hpp"
+#include "db/outbox.hpp"
+#include "sweeps/states.hpp"
+
+namespace sweepd {
+
+bool is_open_upload(const UploadRow& upload);
+
+/// Ends an upload that must not be tried, and says whether it did. `target` is null if the host lost it.
+bool rule_out(UploadRow& upload, const UploadTarget* target, const std::vector<UploadRow>& of_its_run,
+              RunState run, const UploadSpec& spec);
+void begin_try(UploadRow& upload, TargetType type, double now);
+/// `chance`, from 0 to 1, spreads the next tries of many hosts.
+void end_try(UploadRow& upload, const DeliveryReply& reply, double now, double chance);
+
+}  // namespace sweepd

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "base/ci.hpp"
+#include "db/database.hpp"
+
+namespace sweepd {
+
+/// `waiting` is for credentials, and `skipped` by `upload.when`.
+enum class UploadState { kQueued, kWaiting, kDelivered, kFailed, kSkipped };
+constexpr auto names_of(UploadState /*tag*/) {
+  return std::array{"queued", "waiting", "delivered", "failed", "skipped"};
+}
+
+struct UploadRow {
+  std::int64_t id = 0;
+  RunId run = 0;
+  std::string target;
+  CiInfo ci;
+  bool is_forced = false;
+  UploadState state = UploadState::kQueued;
+  std::string reason;
+  int tries = 0;
+  std::optional<double> first_try_at;
+  double next_try_at = 0;
+  std::optional<double> stamp;
+  bool is_in_doubt = false;
+  bool may_have_repeated = false;
+};
+
+class Outbox {
+ public:
+  explicit Outbox(Database& db) : db_(db) {}
+
+  /// Adds an upload, or makes one due again that was not delivered.
+  void ask(RunId run, const std::string& target, const CiInfo& ci, bool is_forced);
+  /// For a run that is retried: its new results will follow the old.
+  void reopen(RunId run);
+  /// Makes due those that wait for credentials; of one run, if it is given.
+  void wake_waiting(std::optional<RunId> run);
+  /// Stores the state, the reason, the tries and the doubts.
+  void update(const UploadRow& upload);
+
+  UploadRow get(std::int64_t id);
+  std::vector<UploadRow> of_run(RunId run);
+  /// Those that are queued or waiting, and whose run has ended; oldest first.
+  std::vector<UploadRow> backlog();
+
+  void save_part(std::int64_t upload, const std::string& name, const std::string& value);
+  StringMap parts(std::int64_t upload);
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd
