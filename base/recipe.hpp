@@ -34,6 +34,7 @@ struct Config {
   Strings channels;
   Variables conda_variables;
   Path pip_directory;  ///< Where pip starts relative paths.
+  std::string commit;  ///< For a config that a bisection made: in place of the source's.
 };
 SWEEPD_DECLARE_JSON(Config);
 

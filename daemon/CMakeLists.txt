@@ -10,7 +10,7 @@ add_library(sweepd_text STATIC cli/comparison_text.cpp cli/output.cpp)
 target_link_libraries(sweepd_text PUBLIC sweepd_results)
 
 add_executable(sweepd
-  analysing.cpp attempts.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp run_context.cpp run_driver.cpp
+  analysing.cpp attempts.cpp bisecting.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp run_context.cpp run_driver.cpp
   scheduler.cpp server.cpp steps.cpp stream.cpp views.cpp workers.cpp
   commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp commands/upload_commands.cpp)
 target_link_libraries(sweepd PRIVATE sweepd_policy sweepd_text Boost::headers spdlog::spdlog PkgConfig::systemd)
@@ -19,9 +19,9 @@ target_link_libraries(sweepd PRIVATE sweepd_policy sweepd_text Boost::headers sp
 target_compile_options(sweepd PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete -Wno-subobject-linkage>)
 
 add_executable(sweepd-worker
-  worker/collect.cpp worker/compare.cpp worker/env_shell.cpp worker/history.cpp worker/main.cpp worker/publish.cpp
+  worker/bisect.cpp worker/bisection_result.cpp worker/collect.cpp worker/compare.cpp worker/env_shell.cpp worker/history.cpp worker/main.cpp worker/publish.cpp
   worker/read_sweep.cpp worker/score_files.cpp worker/score_reference.cpp worker/score_run.cpp)
-target_link_libraries(sweepd-worker PRIVATE sweepd_policy sweepd_statistics)
+target_link_libraries(sweepd-worker PRIVATE sweepd_policy sweepd_statistics sweepd_text)
 
 sweepd_embed(${PROJECT_SOURCE_DIR}/docs/clickhouse.sql kClickhouseSql)
 add_executable(sweepd-transfer
@@ -31,7 +31,7 @@ add_executable(sweepd-transfer
 target_link_libraries(sweepd-transfer PRIVATE sweepd_policy CURL::libcurl ZLIB::ZLIB PkgConfig::archive PkgConfig::pugixml)
 
 add_executable(sweepctl
-  cli/analysis_commands.cpp cli/ci_report.cpp cli/client.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/queue_commands.cpp
+  cli/analysis_commands.cpp cli/bisection_folder.cpp cli/ci_report.cpp cli/client.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/queue_commands.cpp
   cli/read_commands.cpp cli/run_table.cpp cli/uploading.cpp)
 target_link_libraries(sweepctl PRIVATE sweepd_protocol sweepd_text CLI11::CLI11)
 sweepd_start_quickly(sweepctl)

@@ -61,6 +61,7 @@ Async<> try_upload(Daemon& daemon, UploadRow upload) {
     store.outbox.update(upload);
     const DeliveryReply reply = co_await call_transfer(daemon, upload, target);
     end_try(upload, reply, unix_time(), static_cast<double>(random_number() >> 11) * 0x1p-53);
+    if (upload.state == UploadState::kQueued) store.outbox.put_off_others(upload);
     const bool has_new_credentials =
         upload.state == UploadState::kWaiting && daemon.lent_credentials[run.id] != lent_before;
     if (has_new_credentials || store.runs.get(run.id).epoch != run.epoch) upload.state = UploadState::kQueued;
@@ -78,14 +79,19 @@ Async<> deliver_due_uploads(Daemon& daemon) {
     daemon.is_delivering = false;
     daemon.outbox_changed.notify();
   });
+  Seconds wasted{0};
   for (auto upload = next_upload(daemon); upload && upload->next_try_at < unix_time() + kWorthWaitingFor;
        upload = next_upload(daemon)) {
+    // A receiver that is down must not cost a waiting run its host time.
+    if (wasted.count() > kWorthWaitingFor && !daemon.store.runs.queue(1).empty()) break;
+    const Stopwatch clock;
     const Interest its_time{.timeout = Seconds(upload->next_try_at - unix_time())};
     if (*its_time.timeout > Seconds::zero()) {
       co_await daemon.outbox_changed.wait(its_time);
     } else {
       co_await try_upload(daemon, *upload);
     }
+    if (daemon.store.outbox.get(upload->id).state == UploadState::kQueued) wasted += clock.elapsed();
   }
 }
 
@@ -99,6 +105,14 @@ void look_at_outbox(Daemon& daemon) {
 }
 
 }  // namespace
+
+void skip_unwanted_uploads(Store& store, RunId id) {
+  for (UploadRow& upload : store.outbox.of_run(id)) {
+    if (is_open_upload(upload) &&
+        skip_if_unwanted(upload, store.runs.get(id).state, store.runs.spec(id).upload))
+      store.outbox.update(upload);
+  }
+}
 
 void plan_deliveries(Daemon& daemon) {
   look_at_outbox(daemon);
@@ -126,10 +140,10 @@ Async<> run_courier(Daemon& daemon) {
 void lend_credentials(Daemon& daemon, RunId run, const Variables& environment) {
   Variables lent = select_credentials(environment);
   if (lent.empty() && !daemon.options.is_private) return;
-  lent.merge(select_network_settings(environment));
   // What an earlier client lent for other services stays.
   Variables& held = daemon.lent_credentials[run];
-  lent.merge(choose_credentials(lent, held));
+  lent = choose_credentials(lent, held);
+  lent.merge(select_network_settings(environment));
   if (std::exchange(held, lent) == lent) return;
   daemon.store.outbox.wake_waiting(run);
   plan_deliveries(daemon);

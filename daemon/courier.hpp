@@ -9,6 +9,8 @@ namespace sweepd {
 
 /// Call after anything that may have made an upload due.
 void plan_deliveries(Daemon& daemon);
+/// For a run that has just ended. This needs no turn between tasks.
+void skip_unwanted_uploads(Store& store, RunId id);
 /// Sees to the uploads whose time comes later, for ever.
 Async<> run_courier(Daemon& daemon);
 

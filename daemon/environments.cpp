@@ -63,6 +63,7 @@ EnvRequest environment_request(Daemon& daemon, const RunRow& run, const RunSpec&
                      .setup_hook = spec.hooks.setup,
                      .run_token = formatted("{}-{}-{}", run.id, run.epoch, spec.seed),
                      .cache = daemon.layout.cache(run.submitter.identity.uid)};
+  if (!request.config.commit.empty()) request.recipe.checkouts.at(0).commit = request.config.commit;
   if (const auto row = daemon.store.environments.latest(run.id, config))
     request.lock = parse_json(row->lock).get<Lock>();
   return request;
@@ -225,6 +226,8 @@ Async<> RunEnvironments::provide(std::string config) {
   // One that is merely in doubt is seen to alone. Otherwise a job that damages a shared package every
   // time would have all the others rebuilt every time.
   const Strings just_this{config};
+  if (context_.spec.bisect && failed_.contains(config))
+    co_return fail_config(config, "it did not build before");
   if (ready_.contains(config)) co_return co_await prepare(just_this, true, window_keys_);
   Strings upcoming = context_.store.tasks.upcoming_configs(context_.run.id);
   std::stable_partition(upcoming.begin(), upcoming.end(),

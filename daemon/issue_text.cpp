@@ -10,6 +10,13 @@ namespace sweepd {
 Async<IssueText> issue_text_of(Daemon& daemon, RunId id) {
   constexpr int kRunsSearched = 100;
   const RunRow run = daemon.store.runs.get(id);
+  if (const BisectionRow bisection = daemon.store.bisections.get(id); daemon.store.runs.spec(id).bisect) {
+    const Json result = bisection.result.empty() ? Json::object() : parse_json(bisection.result);
+    IssueText found{
+        formatted("Bisection of {}: a change up to {}", run.sweep, result.value("end_version", "")),
+        result.value("outcome", "") == "found" ? bisection.report : ""};
+    co_return found;
+  }
   AnalysisRequest request{.run = id};
   if (daemon.store.runs.spec(id).configs.size() == 1) {
     for (const RunRow& earlier : daemon.store.runs.of_sweep(run.sweep, kRunsSearched)) {

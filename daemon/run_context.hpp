@@ -42,7 +42,7 @@ class RunContext {
   Daemon& daemon;
   Store& store;
   RunRow run;
-  const RunSpec spec;
+  RunSpec spec;  ///< Only a bisection changes it, by adding configs.
   const RunSecrets secrets;
   Strings hidden;  ///< Kept out of logs and reasons.
   Exports host_exports;

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "daemon/analysing.hpp"
 #include "daemon/attempts.hpp"
+#include "daemon/bisecting.hpp"
 #include "daemon/courier.hpp"
 #include "daemon/gate.hpp"
 #include "daemon/hooks.hpp"
@@ -57,13 +58,14 @@ Async<> fit_plan_to_cache(const RunContext& context, RunEnvironments& environmen
   });
 }
 
-Async<bool> has_more_to_run(const RunContext& context) {
+Async<bool> has_more_to_run(RunContext& context) {
   if (context.must_stop()) co_return false;
   if (has_queued_tasks(context)) co_return true;
+  if (context.spec.bisect) co_return co_await plan_next_probes(context);
   co_return co_await plan_more_rounds(context);
 }
 
-Async<> run_tasks(const RunContext& context, RunEnvironments& environments) {
+Async<> run_tasks(RunContext& context, RunEnvironments& environments) {
   for (;;) {
     const bool has_more = co_await has_more_to_run(context);
     if (!has_more) break;
@@ -171,21 +173,29 @@ Async<> drive_run(Daemon& daemon, RunRow run) {
     co_await run_tasks(context, environments);
   }
   if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
+  // A bisection that runs out of time has an outcome, and has not failed.
+  if (context.spec.bisect)
+    store.tasks.end_queued(id, std::nullopt, TaskState::kSkipped, context.overdue_reason());
   context.abandon(TaskState::kSkipped, context.overdue_reason());
   co_await give_back_host(context);
   co_await run_teardown_hooks(context);
   co_await score_finished_run(context, checkout_of(context, environments));
   co_await environments.finish();
+  if (context.spec.bisect) co_await finish_bisection(context);
   const std::string published = co_await publish_results(context);
   end_run(daemon, id, published);
 }
 
 void end_run(Daemon& daemon, RunId id, const std::string& published) {
   Store& store = daemon.store;
-  const RunState state = final_state(store.runs.get(id), store.tasks.count_unsuccessful(id));
+  // Commits that fail are what a bisection is there to meet.
+  const bool has_concluded = !store.bisections.get(id).result.empty();
+  const RunState state =
+      final_state(store.runs.get(id), has_concluded ? 0 : store.tasks.count_unsuccessful(id));
   store.runs.finish(id, state, published);
   remove_tree(daemon.layout.secrets(id));
   log_info(formatted("run {}: {}", id, name_of(state)));
+  skip_unwanted_uploads(store, id);
   plan_deliveries(daemon);
   daemon.changed.notify();
 }

@@ -17,6 +17,13 @@ bool is_open_upload(const UploadRow& upload) {
   return upload.state == UploadState::kQueued || upload.state == UploadState::kWaiting;
 }
 
+bool skip_if_unwanted(UploadRow& upload, RunState run, const UploadSpec& spec) {
+  if (upload.is_forced || is_listed(spec.when, name_of(run))) return false;
+  upload.state = UploadState::kSkipped;
+  upload.reason = formatted("upload.when does not list '{}'", name_of(run));
+  return true;
+}
+
 bool rule_out(UploadRow& upload, const UploadTarget* target, const std::vector<UploadRow>& of_its_run,
               RunState run, const UploadSpec& spec) {
   const auto end = [&](UploadState state, const std::string& reason) {
@@ -24,8 +31,7 @@ bool rule_out(UploadRow& upload, const UploadTarget* target, const std::vector<U
     upload.reason = reason;
     return true;
   };
-  if (!upload.is_forced && !is_listed(spec.when, name_of(run)))
-    return end(UploadState::kSkipped, formatted("upload.when does not list '{}'", name_of(run)));
+  if (skip_if_unwanted(upload, run, spec)) return true;
   if (target == nullptr) return end(UploadState::kFailed, "the host file no longer has this target");
   for (const UploadRow& other : of_its_run) {
     if (is_listed(target->needs, other.target) && other.state != UploadState::kDelivered)

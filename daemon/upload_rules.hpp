@@ -10,6 +10,8 @@ namespace sweepd {
 
 bool is_open_upload(const UploadRow& upload);
 
+/// Ends an upload that `upload.when` rules out, and says whether it did.
+bool skip_if_unwanted(UploadRow& upload, RunState run, const UploadSpec& spec);
 /// Ends an upload that must not be tried, and says whether it did. `target` is null if the host lost it.
 bool rule_out(UploadRow& upload, const UploadTarget* target, const std::vector<UploadRow>& of_its_run,
               RunState run, const UploadSpec& spec);

@@ -122,6 +122,12 @@ Json run_view(Daemon& daemon, RunId id) {
   for (const auto& [method, scores] : store.scores.of_run(id))
     view["scores"][std::string(name_of(method))] = parse_json(scores);
   for (const Config& config : spec.configs) view["configs"].push_back(config.name);
+  if (spec.bisect) {
+    const BisectionRow bisection = store.bisections.get(id);
+    view["bisection"] = {{"progress", text_or_null(bisection.progress)},
+                         {"result", text_or_null(bisection.result)},
+                         {"report", text_or_null(bisection.report)}};
+  }
   for (const TaskRow& task : store.tasks.list(id))
     view["tasks"].push_back(task_view(daemon.layout, run, task));
   for (const EnvironmentRow& row : store.environments.list(id))
@@ -189,7 +195,9 @@ Json progress_view(Daemon& daemon, const RunRow& run) {
   if (run.state != RunState::kRunning) return view;
   const std::optional<StepRow>& step = daemon.current_step;
   if (step) view["activity"] = step->title;
-  if (const auto typical = daemon.store.tasks.typical_duration(run.id)) {
+  if (const std::string search = daemon.store.bisections.get(run.id).progress; !search.empty()) {
+    view["activity"] = step ? step->title + "; " + search : search;
+  } else if (const auto typical = daemon.store.tasks.typical_duration(run.id)) {
     const double spent = step && step->kind == StepKind::kAttempt
                              ? std::min(unix_time() - step->started_at, typical->count())
                              : 0;

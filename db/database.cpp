@@ -21,6 +21,12 @@ constexpr int kBusyMilliseconds = 5000;
        is_full ? "the disk is full" : error.what());
 }
 
+/// No process uses SQLite on two threads, and its locks and tallies cost a sixth of an import.
+std::unique_ptr<SQLite::Database> connect_to(const Path& file, int mode) {
+  [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+  return std::make_unique<SQLite::Database>(file.string(), mode | SQLITE_OPEN_NOMUTEX, kBusyMilliseconds);
+}
+
 void bind_parameters(SQLite::Statement& statement, Parameters parameters) {
   int index = 0;
   for (const Parameter& parameter : parameters) {
@@ -29,6 +35,8 @@ void bind_parameters(SQLite::Statement& statement, Parameters parameters) {
         [&]<typename T>(const T& value) {
           if constexpr (std::is_same_v<T, std::monostate>) {
             statement.bind(index);
+          } else if constexpr (std::is_same_v<T, const char*>) {
+            statement.bindNoCopy(index, value);
           } else {
             statement.bind(index, value);
           }
@@ -52,8 +60,7 @@ bool Row::skip_null() {
 Database::Database(const Path& file) : file_(file) {
   open_file(file, O_RDWR | O_CREAT, 0600);
   try {
-    connection_ =
-        std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READWRITE, kBusyMilliseconds);
+    connection_ = connect_to(file, SQLite::OPEN_READWRITE);
   } catch (const SQLite::Exception& error) {
     fail_database(error, file);
   }
@@ -66,9 +73,7 @@ Database::Database(const Path& file) : file_(file) {
 }
 
 Database::Database(const Path& file, ReadOnly /*tag*/) try
-    : file_(file),
-      connection_(
-          std::make_unique<SQLite::Database>(file.string(), SQLite::OPEN_READONLY, kBusyMilliseconds)) {
+    : file_(file), connection_(connect_to(file, SQLite::OPEN_READONLY)) {
   execute_script("BEGIN");
   if (find_integer("PRAGMA user_version") != latest_schema_version())
     fail(Fault::kFailure, "sweepd has been upgraded; restart it");

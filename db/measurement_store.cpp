@@ -37,9 +37,9 @@ void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measu
         db_.find_integer("SELECT max(position) FROM measurements WHERE attempt_id = ?", {attempt})
             .value_or(-1);
     for (const Measurement& measurement : measurements) {
-      db_.execute("INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?)",
-                  {attempt, ++position, series_of(measurement), measurement.value, measurement.main,
-                   variant_of(measurement)});
+      static const std::string insert = "INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?)";
+      db_.execute(insert, {attempt, ++position, series_of(measurement), measurement.value, measurement.main,
+                           variant_of(measurement)});
     }
   });
 }

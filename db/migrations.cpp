@@ -169,6 +169,14 @@ CREATE TABLE scores (
 CREATE INDEX runs_by_sweep ON runs (sweep);
 ALTER TABLE runs ADD COLUMN concurrency_group TEXT;
 
+CREATE TABLE bisections (
+  run_id INTEGER PRIMARY KEY REFERENCES runs,
+  probes TEXT NOT NULL,                   -- JSON: what each round was to measure
+  progress TEXT NOT NULL,
+  result TEXT NOT NULL DEFAULT '',        -- the text of result.json, once there is one
+  report TEXT NOT NULL DEFAULT ''         -- Markdown
+);
+
 -- The outbox. A row is due once its run has ended.
 CREATE TABLE uploads (
   id INTEGER PRIMARY KEY,                 -- a run's uploads go in the order of their ids
@@ -184,6 +192,7 @@ CREATE TABLE uploads (
   stamp REAL,                             -- the first try ever: the time in its records
   is_in_doubt INTEGER NOT NULL DEFAULT 0, -- a try is under way, or ended without an answer
   may_have_repeated INTEGER NOT NULL DEFAULT 0,
+  is_outdated INTEGER NOT NULL DEFAULT 0, -- the run has been scored since
   UNIQUE (run_id, target)
 );
 CREATE INDEX open_uploads ON uploads (state) WHERE state IN ('queued', 'waiting');

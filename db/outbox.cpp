@@ -6,7 +6,7 @@ namespace sweepd {
 namespace {
 
 constexpr const char* kAskedAnew =
-    "state = 'queued', reason = '', tries = 0, first_try_at = NULL, next_try_at = 0";
+    "state = 'queued', reason = '', tries = 0, first_try_at = NULL, next_try_at = 0, is_outdated = 0";
 
 std::string select_uploads(std::string_view rest) {
   return formatted(
@@ -31,9 +31,24 @@ void Outbox::ask(RunId run, const std::string& target, const CiInfo& ci, bool is
   // One that is queued keeps its turn, which the receiver may have set.
   db_.execute(
       formatted("INSERT INTO uploads (run_id, target, ci, is_forced) VALUES (?, ?, ?, ?) ON CONFLICT DO "
-                "UPDATE SET is_forced = excluded.is_forced, {} WHERE state NOT IN ('delivered', 'queued')",
+                "UPDATE SET is_forced = excluded.is_forced, {} WHERE state != 'queued' AND (state != "
+                "'delivered' OR is_outdated)",
                 kAskedAnew),
       {run, target, dump_json(ci), is_forced});
+  if (is_forced)
+    db_.execute("UPDATE uploads SET is_forced = 1 WHERE run_id = ? AND target = ?", {run, target});
+}
+
+void Outbox::mark_outdated(RunId run) {
+  db_.execute("UPDATE uploads SET is_outdated = 1 WHERE run_id = ?", {run});
+}
+
+// They go just ahead of it, in case the fault lies with that one upload.
+void Outbox::put_off_others(const UploadRow& failed) {
+  db_.execute(
+      "UPDATE uploads SET next_try_at = max(next_try_at, ? - 0.001) WHERE state = 'queued' AND target = ? "
+      "AND id != ?",
+      {failed.next_try_at, failed.target, failed.id});
 }
 
 void Outbox::reopen(RunId run) {

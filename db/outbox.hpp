@@ -33,6 +33,10 @@ class Outbox {
 
   /// Adds an upload, or makes one due again that was not delivered.
   void ask(RunId run, const std::string& target, const CiInfo& ci, bool is_forced);
+  /// Lets ask() make delivered uploads due again, for what the run has gained.
+  void mark_outdated(RunId run);
+  /// Gives the other uploads to a target the pause that this one has.
+  void put_off_others(const UploadRow& failed);
   /// For a run that is retried: its new results will follow the old.
   void reopen(RunId run);
   /// Makes due those that wait for credentials; of one run, if it is given.

@@ -4,17 +4,13 @@
 #include "results/measurement.hpp"
 
 namespace sweepd {
-namespace {
 
-/// Whether a task's outcome is the doing of its config, rather than of the host or the user.
 bool has_concluded(const TaskRow& task) {
   const TaskState state = task.state;
   return task.result.disturbances.empty() &&
          (state == TaskState::kSucceeded || state == TaskState::kFailed || state == TaskState::kTimedOut ||
           state == TaskState::kBadOutput || state == TaskState::kEnvFailed);
 }
-
-}  // namespace
 
 std::size_t SampleReader::KeyHash::operator()(const Key& key) const {
   const auto [place, series, variant] = key;

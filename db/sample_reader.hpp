@@ -7,6 +7,9 @@
 
 namespace sweepd {
 
+/// Whether a task's outcome is the doing of its config, rather than of the host or the user.
+bool has_concluded(const TaskRow& task);
+
 /// Loads runs for analysis. All runs that one reader loads share one numbering of series.
 class SampleReader {
  public:

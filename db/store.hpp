@@ -1,5 +1,6 @@
 #pragma once
 
+#include "db/bisection_store.hpp"
 #include "db/environment_store.hpp"
 #include "db/machine_store.hpp"
 #include "db/measurement_store.hpp"
@@ -31,6 +32,7 @@ class Store {
   MachineStore machine{db_};
   ScoreStore scores{db_};
   Outbox outbox{db_};
+  BisectionStore bisections{db_};
   SampleReader samples{db_};
 };
 

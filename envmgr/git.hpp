@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/commit.hpp"
 #include "envmgr/workshop.hpp"
 
 namespace sweepd {
@@ -10,6 +11,10 @@ std::string pin_commit(const Checkout& checkout, const Variables& variables, con
 
 /// A full commit for every checkout of the recipe.
 StringMap resolve_commits(Workshop& workshop);
+
+/// The commits after `start` up to `end`, and those just outside that range; parents first. It gives both
+/// ends in full. Throws an input error for an unknown one, or for more than `most`.
+std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::string& end, std::size_t most);
 
 /// A private clone at `commit`. The user's own repository is only ever read.
 void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder);

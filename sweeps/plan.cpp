@@ -89,6 +89,12 @@ std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress
   return tasks;
 }
 
+std::vector<PlannedTask> plan_launch(const RunSpec& spec, const std::string& config, int round) {
+  std::vector<PlannedTask> tasks;
+  add_round(tasks, spec, config, round, 1);
+  return tasks;
+}
+
 bool revisits_configs(const RunSpec& spec) {
   return (spec.repeat > 1 || spec.is_adaptive()) && spec.order == Order::kInterleaved;
 }
@@ -109,6 +115,9 @@ Variables task_variables(const RunSpec& spec, const PlannedTask& task) {
                       {"NUM_TEST_SHARDS", std::to_string(cell.shards)}};
   for (const MatrixValue& value : cell.values)
     variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
+  if (spec.bisect)
+    overlay(variables, {{"SWEEP_TESTS", join(spec.bisect->tests, "\n")},
+                        {"SWEEP_TEST_FILTER", pytest_filter(spec.bisect->tests)}});
   if (!job.has_test_matrix) return variables;
   const auto is_on = [&](const char* key) {
     return is_one_of(value_or(variables, "SWEEP_MATRIX_" + variable_suffix(key)), {"", "false", "0"}) ? "0"
@@ -130,8 +139,9 @@ Strings task_path(const RunSpec& spec, const PlannedTask& task) {
 
 std::string task_title(const RunSpec& spec, const PlannedTask& task) {
   const std::string cell = cell_name(spec.job(task.job).cells.at(task.cell));
-  return formatted("{} {}{}{}", task.config, task.job, cell.empty() ? "" : "[" + cell + "]",
-                   spec.repeat > 1 || spec.is_adaptive() ? formatted(" round {}", task.round) : "");
+  return formatted(
+      "{} {}{}{}", task.config, task.job, cell.empty() ? "" : "[" + cell + "]",
+      spec.repeat > 1 || spec.is_adaptive() || spec.bisect ? formatted(" round {}", task.round) : "");
 }
 
 }  // namespace sweepd

@@ -28,6 +28,9 @@ struct PlanProgress {
 /// The same arguments give the same tasks.
 std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress& progress);
 
+/// Every job and cell once, for one config.
+std::vector<PlannedTask> plan_launch(const RunSpec& spec, const std::string& config, int round);
+
 /// Whether the order returns to a config after leaving it, so that evicting its environment costs a rebuild.
 bool revisits_configs(const RunSpec& spec);
 

@@ -4,6 +4,7 @@
 #include "base/machine.hpp"
 #include "base/metric_rule.hpp"
 #include "base/recipe.hpp"
+#include "sweeps/bisect/bisect_spec.hpp"
 
 namespace sweepd {
 
@@ -99,6 +100,7 @@ struct RunSpec {
   bool is_imported = false;
   bool has_artifacts = false;  ///< It was imported from another CI run, whose `ci` it has.
   UploadSpec upload;
+  std::optional<BisectSpec> bisect;
   CiInfo ci;
   Order order = Order::kInterleaved;
   bool keep_going = true;

@@ -126,13 +126,13 @@ void require_workdir(const RunSpec& spec, const YamlNode& settings) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix);
+SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix, is_bisection);
 
 Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
   const Path folder = locate_sweep(request, host.sweep_root);
   const Path file = folder / "sweep.yaml";
   const std::string text = read_sweep_file(folder);
-  if (!is_present(file) && !is_present(folder / "configs")) {
+  if (!is_present(file) && !is_present(folder / "configs") && !request.may_be_bare) {
     reject({folder}, "is not a sweep: it has neither sweep.yaml nor configs/; 'sweepctl init DIR' makes one");
   }
   YamlNode settings = merge_yaml(host.defaults, parse_yaml(text, file));

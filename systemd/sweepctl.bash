@@ -14,10 +14,11 @@ _sweepctl() {
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
         words+=" --upload --group --cancel-in-progress --matrix" ;;
-      upload) words="--to --dry-run" ;;
+      bisect) words="--packages --test --threshold --set --var --only --label --key --upload --group" ;;
+upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo" ;;
-      compare) words="--baseline --min-effect --markdown --all --fail-on-regression" ;;
+      compare) words="--baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
       history) words="--limit --config --benchmark --min-effect" ;;
       score)
         words="--method --reference --models --score_version --benchmark_data_file --benchmark_data_dir --relative"
@@ -33,7 +34,7 @@ _sweepctl() {
   else
     case $command in
       "") words="init check run submit wait cancel retry pause resume status list logs results"
-        words+=" import upload compare score history monitor host doctor env gc backup" ;;
+        words+=" import upload compare bisect score history monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
       wait | cancel | retry | status | logs | results | upload | compare | score | monitor | host | "env shell") words=last ;;
     esac

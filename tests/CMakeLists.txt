@@ -3,7 +3,7 @@ if(SWEEPD_TESTS)
   add_executable(unit_tests
     base/secrets_test.cpp base/text_test.cpp base/units_test.cpp daemon/verdicts_test.cpp db/store_test.cpp
     envmgr/cache_test.cpp envmgr/pip_test.cpp results/formats_test.cpp results/result_file_test.cpp
-    results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/plan_test.cpp
+    results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
     sweeps/sweep_file_test.cpp)
   target_link_libraries(unit_tests PRIVATE sweepd_policy sweepd_statistics GTest::gmock_main)
   target_compile_definitions(unit_tests PRIVATE SWEEPD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
@@ -11,7 +11,7 @@ if(SWEEPD_TESTS)
   target_compile_options(unit_tests PRIVATE -O0)
   set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-  foreach(simulation statistics)
+  foreach(simulation bisection statistics)
     add_executable(simulate_${simulation} bench/simulate_${simulation}.cpp)
     target_link_libraries(simulate_${simulation} PRIVATE sweepd_sweeps sweepd_statistics)
     set_target_properties(simulate_${simulation} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -2,8 +2,10 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/cli/bisection_folder.hpp"
 #include "daemon/cli/ci_report.hpp"
 #include "daemon/cli/client.hpp"
 #include "daemon/cli/commands.hpp"
@@ -137,7 +139,14 @@ int command_compare(const Arguments& arguments) {
       {"run", arguments.run}, {"baseline", arguments.baseline}, {"min_effect", arguments.min_effect}};
   if (!arguments.second_run.empty())
     request.update({{"baseline_run", arguments.run}, {"run", arguments.second_run}});
-  const Json comparison = Client(arguments.socket).call("compare", request);
+  Client client(arguments.socket);
+  const Json comparison = client.call("compare", request);
+  if (!arguments.path.empty()) {
+    const bool is_written = write_bisection_folder(arguments.path, comparison,
+                                                   client.call("status", {{"run", comparison.at("run")}}));
+    tell(is_written ? formatted("'sweepctl bisect {}' finds the commit.", shell_quote(arguments.path))
+                    : "Nothing regressed, so no bisection was written.");
+  }
   arguments.json
       ? print_json(comparison)
       : print((arguments.markdown ? comparison_markdown : comparison_table)(comparison, arguments.all));

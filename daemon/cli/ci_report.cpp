@@ -21,7 +21,7 @@ constexpr std::size_t kLongestSummary = 400'000;
 Strings failures_in(const Json& run, const Json& comparison) {
   Strings failures;
   if (run.at("state") == "failed" && !run.at("reason").is_null()) failures.push_back(run.at("reason"));
-  for (const Json& task : run.at("tasks")) {
+  for (const Json& task : run.contains("bisection") ? Json::array() : run.at("tasks")) {
     if (!is_one_of(shown(task.at("state")), {"succeeded", "skipped", "cancelled", "queued", "running"}))
       failures.push_back(formatted("{} {} round {}: {}: {}", shown(task.at("config")), shown_job(task),
                                    shown(task.at("round")), shown(task.at("state")),
@@ -41,6 +41,7 @@ std::string step_summary(const Json& run, const Json& comparison, const Strings&
                      markdown_text(formatted("Run {} of {}: {}", shown(run.at("id")), shown(run.at("sweep")),
                                              shown(run.at("state")))) +
                      "\n\n";
+  if (run.contains("bisection")) return text + shown(run.at("bisection").at("report"));
   Table table({"Config", "Tasks that succeeded"});
   std::map<std::string, std::pair<int, int>> counts;
   for (const Json& task : run.at("tasks")) {
@@ -88,6 +89,13 @@ void write_step_outputs(const Json& run) {
        {std::pair{"run-id", "id"}, {"state", "state"}, {"label", "label"}, {"results", "published"}})
     text += formatted("{}={}\n", name, one_line(shown(run.at(key)), 4000));
   append_to_step_file("GITHUB_OUTPUT", text);
+}
+
+void signal_bisection(const Json& result) {
+  // The quotes are upstream's, and become part of the value.
+  if (result.at("outcome") == "found")
+    append_to_step_file("GITHUB_ENV", formatted("TORCHBENCH_PERF_BISECTION_NONEMPTY_SIGNAL='{}'\n",
+                                                one_line(shown(result.at("end_version")))));
 }
 
 void report_to_github(const Json& run, const Json& comparison, bool is_stdout_free) {

@@ -55,6 +55,9 @@ struct Arguments {
   bool v3 = false;
   bool upload = false;
   Strings to;
+  Strings packages;
+  Strings tests;
+  std::optional<std::string> threshold;
   std::string group;
   bool cancel_in_progress = false;
   std::string matrix;
@@ -74,6 +77,7 @@ int command_init(const Arguments& arguments);
 int command_check(const Arguments& arguments);
 int command_submit(const Arguments& arguments);
 int command_run(const Arguments& arguments);
+int command_bisect(const Arguments& arguments);
 int command_wait(const Arguments& arguments);
 int command_cancel(const Arguments& arguments);
 int command_retry(const Arguments& arguments);

@@ -8,6 +8,7 @@ struct Following {
   Json run;                     ///< Its id, or "last".
   bool from_the_start = false;  ///< Tell what has happened so far, too.
   bool interrupt_cancels = false;
+  bool wants_bisection = false;  ///< Its JSON is the bisection's result, rather than the run.
 };
 
 /// From now on SIGINT and SIGTERM are noted for follow_run(), and end nothing by themselves.

@@ -88,10 +88,14 @@ class CommandLine {
     command.add_option(flag, value, help)->type_name(kind);
   }
 
-  void add_sweep_command(const char* name, Action action, const char* summary, const std::string& example) {
+  CLI::App& add_sweep_command(const char* name, Action action, const char* summary,
+                              const std::string& example) {
     CLI::App& command = add(app_, name, action, summary, example);
-    command.add_option("SWEEP", arguments_.path, "A folder, or a name under the host's sweep_root")
-        ->required()
+    const bool is_bisection = action == command_bisect;
+    command
+        .add_option(is_bisection ? "DIR" : "SWEEP", arguments_.path,
+                    "A folder, or a name under the host's sweep_root")
+        ->required(!is_bisection)
         ->type_name("");
     const auto repeatable = [&](const char* flag, Strings& values, const char* kind, const char* help) {
       // Not CLI11's own lists, which would take "[a,b]" apart.
@@ -118,7 +122,8 @@ class CommandLine {
         .add_option("--key", arguments_.key,
                     "The same key again gives the same run, and an interrupt does not cancel it")
         ->type_name("KEY");
-    add_regression_flag(command);
+    if (!is_bisection) add_regression_flag(command);
+    return command;
   }
 
   void add_queue_commands() {
@@ -131,6 +136,21 @@ class CommandLine {
     add_sweep_command("run", command_run, "Queue a sweep and follow it to its end; Ctrl-C cancels it",
                       "run nightly --only torch-2.4 --var MODE=fast");
     add_sweep_command("submit", command_submit, "Queue a sweep and return", "submit nightly --label weekend");
+    CLI::App& bisect =
+        add_sweep_command("bisect", command_bisect, "Find the commit, or the packages, behind a change",
+                          "bisect slowdown\n  sweepctl bisect --packages last torch-2.3 torch-2.4");
+    bisect
+        .add_option("--packages", arguments_.packages,
+                    "In place of DIR: search the package changes between two configs of a run")
+        ->expected(3)
+        ->type_name("RUN BASE CONFIG");
+    bisect
+        .add_option("--test", arguments_.tests,
+                    "With --packages: a test to follow; default the one that regressed most. Repeatable")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    add_value(bisect, "--threshold", "PERCENT", arguments_.threshold,
+              "With --packages: the least change that counts; default half of that regression");
     add_regression_flag(add_run_command(app_, "wait", command_wait,
                                         "Follow a run to its end, and exit by its state", "wait last"));
     add_run_command(app_, "cancel", command_cancel, "Stop a run; its teardown hooks still run", "cancel 7");
@@ -205,6 +225,8 @@ class CommandLine {
     add_value(compare, "--baseline", "CONFIG", arguments_.baseline,
               "The config, of the first run, to compare the others with");
     add_value(compare, "--min-effect", "PERCENT", arguments_.min_effect, kMinEffectHelp);
+    add_value(compare, "--write-bisection", "DIR", arguments_.path,
+              "If something regressed between two runs, write a folder for 'sweepctl bisect'");
     compare.add_flag("--markdown", arguments_.markdown, "As Markdown");
     compare.add_flag("--all", arguments_.all, "Every row, however many are unchanged or inconclusive");
     add_regression_flag(compare);

@@ -30,6 +30,12 @@ Json send_sweep(Client& client, const std::string& command, const Arguments& arg
               {"group", arguments.group},
               {"cancel_in_progress", arguments.cancel_in_progress},
               {"fail_on_regression", arguments.fail_on_regression}};
+  if (!arguments.packages.empty())
+    fields.update({{"run", arguments.packages[0]},
+                   {"base", arguments.packages[1]},
+                   {"config", arguments.packages[2]},
+                   {"tests", arguments.tests},
+                   {"threshold", arguments.threshold}});
   const std::string github_run = value_or(own_variables(), "GITHUB_RUN_ID");
   if (!arguments.label && !github_run.empty()) fields["label"] = "gh" + github_run;
   return call_as_submitter(client, command, std::move(fields));
@@ -72,6 +78,7 @@ int print_answer(const Arguments& arguments, const Json& answer, const std::stri
 
 /// Null where nobody would look at it.
 Json comparison_of(Client& client, const Arguments& arguments, const Json& run) {
+  if (run.contains("bisection")) return nullptr;
   const bool has_rounds = !run.at("tasks").empty() && run.at("tasks").back().at("round") != 1;
   const bool is_shown =
       has_rounds && run.at("configs").size() > 1 && (!arguments.json || is_in_github_actions());
@@ -92,7 +99,13 @@ int follow_to_end(Client& client, const Arguments& arguments, const Following& f
   }
   if (arguments.fail_on_regression) run["fail_on_regression"] = true;
   const Json comparison = comparison_of(client, arguments, run);
-  arguments.json ? print_json(run) : print(describe_run(client, run));
+  const Json result = run.value(Json::json_pointer("/bisection/result"), Json());
+  if (following.wants_bisection && !result.is_null()) {
+    print(arguments.json ? shown(result) + "\n" : describe_run(client, run));
+  } else {
+    arguments.json ? print_json(run) : print(describe_run(client, run));
+  }
+  if (!result.is_null()) signal_bisection(parse_json(shown(result)));
   if (!comparison.is_null()) {
     const std::string sentence =
         formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), *id);
@@ -101,7 +114,9 @@ int follow_to_end(Client& client, const Arguments& arguments, const Following& f
   report_to_github(run, comparison, !arguments.json);
   if (run.at("state") == "cancelled") return kExitCancelled;
   if (run.at("state") != "succeeded" || !are_all_delivered(run.at("uploads"))) return 1;
-  return run.at("fail_on_regression") == true && has_regression(comparison) ? kExitRegression : 0;
+  return run.at("fail_on_regression") == true && !comparison.is_null() && has_regression(comparison)
+             ? kExitRegression
+             : 0;
 }
 
 }  // namespace
@@ -130,6 +145,24 @@ int command_run(const Arguments& arguments) {
   const Json run = send_sweep(client, "submit", arguments);
   tell(describe_queued(run));
   return follow_to_end(client, arguments, {run.at("id"), true, arguments.key.empty()});
+}
+
+int command_bisect(const Arguments& arguments) {
+  const bool is_of_packages = !arguments.packages.empty();
+  if (arguments.path.empty() != is_of_packages)
+    fail(Fault::kInput, "name a folder with a config.yaml, or else give --packages RUN BASE CONFIG");
+  if (!is_of_packages && (!arguments.tests.empty() || arguments.threshold))
+    fail(Fault::kInput, "--test and --threshold are for --packages; for commits, put them in config.yaml");
+  if (is_of_packages && !(arguments.settings.empty() && arguments.vars.empty() && arguments.only.empty() &&
+                          arguments.matrix.empty()))
+    fail(Fault::kInput,
+         "--packages uses the run's own sweep, so it takes no --set, --var, --only or --matrix");
+  Client client(arguments.socket);
+  catch_interrupts();
+  const Json run = send_sweep(client, is_of_packages ? "bisect-packages" : "bisect", arguments);
+  tell(formatted("Run {} ({}, {}): {}.", shown(run.at("id")), shown(run.at("sweep")), shown(run.at("label")),
+                 shown(run.at("state"))));
+  return follow_to_end(client, arguments, {run.at("id"), true, arguments.key.empty(), true});
 }
 
 int command_wait(const Arguments& arguments) {

@@ -93,6 +93,16 @@ std::string describe_figure(const std::map<std::string, MainFigure>& figures, co
   return text;
 }
 
+/// Undoes markdown_text(), for a terminal.
+std::string plain_text(const std::string& markdown) {
+  std::string text;
+  for (std::size_t at = 0; at < markdown.size(); ++at)
+    text += markdown[at] == '\\' && at + 1 < markdown.size() ? markdown[++at] : markdown[at];
+  for (const auto& [entity, sign] : {std::pair{"&lt;", "<"}, {"&gt;", ">"}, {"&#8203;", ""}, {"&amp;", "&"}})
+    text = replace_all(text, entity, sign);
+  return text;
+}
+
 std::string describe_outcome(const Json& run) {
   const std::string took = run.at("ended_at").is_null() || run.at("elapsed").is_null()
                                ? ""
@@ -105,6 +115,15 @@ std::string describe_outcome(const Json& run) {
                             shown(run.at("sweep")), shown(run.at("label")), shown(run.at("state")), took,
                             succeeded, count_of(tasks.size(), "task"), why.empty() ? "" : "; " + why),
                   1000);
+}
+
+std::string describe_bisection(const Json& run) {
+  const Json& bisection = run.at("bisection");
+  std::string text = describe_outcome(run) + "\n\n" +
+                     (bisection.at("report").is_null() ? shown(bisection.at("progress")) + "\n"
+                                                       : plain_text(shown(bisection.at("report"))));
+  for (const Json& upload : run.at("uploads")) text += "The " + describe_upload(upload) + "\n";
+  return text;
 }
 
 }  // namespace
@@ -120,6 +139,7 @@ void for_each_measurement(Client& client, Json request, const std::function<void
 }
 
 std::string describe_run(Client& client, const Json& run) {
+  if (run.contains("bisection")) return describe_bisection(run);
   auto summaries = summarise_configs(run);
   const auto figures = fetch_main_figures(client, run);
   const std::string baseline = run.at("baseline");

@@ -75,6 +75,8 @@ Json await_uploads(Client& client, const Json& run, const Strings& targets) {
                    return targets.empty() || is_listed(targets, shown(upload.at("target")));
                  });
     if (!is_worth_waiting_for(wanted)) break;
+    if (reply.value("is_behind_task", false) && told.insert("").second)
+      tell("The upload waits for the end of the task that is being measured.");
     for (const Json& upload : wanted) {
       if (upload.at("state") == "queued" && !upload.at("reason").is_null() &&
           told.insert(upload.at("reason")).second)

@@ -68,7 +68,10 @@ Async<Json> handle_score(const Call& call) {
          "run {} has one config, so there is no baseline to score it against; choose a --method", run.id);
   const bool may_store = run.submitter.identity.uid == call.caller.identity.uid || call.is_administrator();
   if (has_any && may_store && has_ended(run.state) && store.runs.get(run.id).epoch == run.epoch)
-    store.scores.save(run.id, score.method, scored.scores, scored.reference);
+    store.transact([&] {
+      store.scores.save(run.id, score.method, scored.scores, scored.reference);
+      store.outbox.mark_outdated(run.id);
+    });
   reply["scores"] = scores;
   co_return reply;
 }

@@ -62,6 +62,8 @@ Async<Json> dispatch(const Call& call) {
       {"upload", handle_upload},
       {"watch-uploads", handle_watch_uploads},
       {"v3", handle_v3},
+      {"bisect", handle_submit},
+      {"bisect-packages", handle_bisect_packages},
       {"gc", handle_gc},
       {"backup", handle_backup},
       {"env-list", handle_env_list},

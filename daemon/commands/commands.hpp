@@ -33,6 +33,7 @@ std::string user_name(uid_t uid);
 // queue_commands.cpp
 Async<Json> handle_check(const Call& call);
 Async<Json> handle_submit(const Call& call);
+Async<Json> handle_bisect_packages(const Call& call);
 Async<Json> handle_import(const Call& call);
 Async<Json> handle_retry(const Call& call);
 Async<Json> handle_cancel(const Call& call);

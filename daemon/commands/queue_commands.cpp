@@ -1,6 +1,9 @@
 #include <unistd.h>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/analysing.hpp"
+#include "daemon/bisecting.hpp"
 #include "daemon/commands/commands.hpp"
 #include "daemon/credentials.hpp"
 #include "daemon/importing.hpp"
@@ -16,6 +19,8 @@ namespace sweepd {
 namespace {
 
 constexpr Seconds kReadTimeout{300};
+/// A bisection's history may need a first copy of a large remote repository.
+constexpr Seconds kMirrorTimeout{3600};
 
 Strings unset_variable_warnings(const RunSpec& spec, const RunSecrets& secrets) {
   Strings warnings;
@@ -30,14 +35,15 @@ Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offlin
   const Request& request = call.request;
   const ReadSweepRequest asked{
       {request.text("sweep"), Path("/") / request.text("directory"), request.texts("set"),
-       request.texts("var"), request.texts("only"), request.text("matrix")},
+       request.texts("var"), request.texts("only"), request.text("matrix"), request.command() == "bisect"},
       call.daemon.host.file,
       call.daemon.host.text,
       request.text_map("environment"),
       call.daemon.layout.cache(user.uid),
       offline};
   call.daemon.admit(user);
-  const WorkerCall reading{user, Operation::kReadSweep, asked, kReadTimeout};
+  const WorkerCall reading{user, Operation::kReadSweep, asked,
+                           asked.sweep.is_bisection ? kMirrorTimeout : kReadTimeout};
   const Json answer = co_await call_worker(call.daemon, reading);
   auto reply = answer.get<ReadSweepReply>();
   reply.spec.fail_on_regression = request.flag("fail_on_regression");
@@ -75,7 +81,8 @@ NewRun new_run_of(const Call& call) {
 bool has_work_to_retry(Store& store, const RunRow& run) {
   if (!has_ended(run.state))
     fail(Fault::kInput, "run {} is still {}; wait for it, or cancel it first", run.id, name_of(run.state));
-  return store.tasks.count_unsuccessful(run.id) > 0;
+  return run.state != RunState::kSucceeded &&
+         (store.tasks.count_unsuccessful(run.id) > 0 || store.runs.spec(run.id).bisect);
 }
 
 /// `notices` are for this caller, now; the run's warnings are for anyone, later.
@@ -117,6 +124,37 @@ Json repeated_view(const Call& call, const NewRun& asked, RunId id) {
       daemon, id,
       {formatted("this --key already belongs to run {}, of the sweep {}; nothing new is queued", id,
                  run.sweep)});
+}
+
+Json queue_run(const Call& call, const NewRun& run, const ReadSweepReply& sweep) {
+  Daemon& daemon = call.daemon;
+  Store& store = daemon.store;
+  // Its twin may have arrived while the sweep was being read.
+  if (const auto earlier = store.runs.find_repeat(run)) return repeated_view(call, run, *earlier);
+
+  RunSecrets secrets = select_secrets(call.request.text_map("environment"), sweep.spec.pass_env);
+  secrets.passwords = sweep.passwords;
+  RunId id = 0;
+  store.transact([&] {
+    id = store.runs.add(run, sweep.spec);
+    store.tasks.add(id, sweep.spec, plan_next_batch(sweep.spec, {}));
+    for (const std::string& warning : sweep.warnings) store.runs.add_warning(id, warning);
+    if (call.request.flag("upload")) ask_for_uploads(call, id);
+    if (run.group) make_way_in_group(call, run, id);
+    save_secrets(daemon.layout, id, secrets);  // Before the commit, so that no run is queued without them.
+  });
+  log_info(
+      formatted("run {}: queued by {}: {}", id, run.submitter.name, sweep.spec.recipe.sweep_dir.string()));
+  daemon.changed.notify();
+  return run_view(daemon, id);
+}
+
+/// Those that the sweep's files hold now, for a run whose own are gone.
+Async<StringMap> find_passwords_as(const Daemon& daemon, Identity user, const RunSpec& spec) {
+  const Json sources{{"recipe", spec.recipe}, {"configs", spec.configs}, {"host_text", daemon.host.text}};
+  const WorkerCall finding{user, Operation::kFindPasswords, sources, kReadTimeout};
+  const Json passwords = co_await call_worker(daemon, finding);
+  co_return passwords.get<StringMap>();
 }
 
 Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecrets& secrets) {
@@ -184,30 +222,35 @@ Async<Json> handle_check(const Call& call) {
   co_return plan_view(sweep.spec, sweep.warnings);
 }
 
-Async<Json> handle_submit(const Call& call) {
+Async<Json> handle_bisect_packages(const Call& call) {
   Daemon& daemon = call.daemon;
-  Store& store = daemon.store;
+  const Request& request = call.request;
+  const NewRun run = new_run_of(call);
+  const RunRow source = call.run();
+  // Not even root: the sweep is its owner's code.
+  if (source.submitter.identity.uid != run.submitter.identity.uid)
+    fail(Fault::kDenied, "only {} may bisect run {}", source.submitter.name, source.id);
+  const auto threshold = parse_percentage(replace_all(request.text("threshold"), "%", "") + "%");
+  if (request.has("threshold") && threshold.value_or(0) <= 0)
+    fail(Fault::kInput, "--threshold must be a percentage above zero, such as 7");
+  const AnalysisRequest comparing{.run = source.id, .baseline = request.text("base")};
+  const Json comparison = co_await analyse(daemon, Operation::kCompare, comparing);
+  ReadSweepReply sweep{package_bisection(daemon.store, source.id, request.text("base"),
+                                         request.text("config"), comparison, request.texts("tests"),
+                                         threshold ? std::optional(*threshold * 100) : std::nullopt)};
+  sweep.spec.ci = ci_of(request);
+  sweep.spec.seed = random_number() >> 12;
+  const RunSpec original = daemon.store.runs.spec(source.id);
+  sweep.passwords = co_await find_passwords_as(daemon, run.submitter.identity, original);
+  co_return queue_run(call, run, sweep);
+}
+
+Async<Json> handle_submit(const Call& call) {
+  Store& store = call.daemon.store;
   const NewRun run = new_run_of(call);
   if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(call, run, *earlier);
   const ReadSweepReply sweep = co_await read_sweep_as(call, run.submitter.identity, false);
-  // Its twin may have arrived while the sweep was being read.
-  if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(call, run, *earlier);
-
-  RunSecrets secrets = select_secrets(call.request.text_map("environment"), sweep.spec.pass_env);
-  secrets.passwords = sweep.passwords;
-  RunId id = 0;
-  store.transact([&] {
-    id = store.runs.add(run, sweep.spec);
-    store.tasks.add(id, sweep.spec, plan_next_batch(sweep.spec, {}));
-    for (const std::string& warning : sweep.warnings) store.runs.add_warning(id, warning);
-    if (call.request.flag("upload")) ask_for_uploads(call, id);
-    if (run.group) make_way_in_group(call, run, id);
-    save_secrets(daemon.layout, id, secrets);  // Before the commit, so that no run is queued without them.
-  });
-  log_info(
-      formatted("run {}: queued by {}: {}", id, run.submitter.name, sweep.spec.recipe.sweep_dir.string()));
-  daemon.changed.notify();
-  co_return run_view(daemon, id);
+  co_return queue_run(call, run, sweep);
 }
 
 Async<Json> handle_import(const Call& call) {
@@ -242,20 +285,19 @@ Async<Json> handle_retry(const Call& call) {
     fail(Fault::kDenied, "run {} takes variables from its caller (pass_env), so only {} may retry it", run.id,
          run.submitter.name);
   const Identity identity = is_owner ? caller.identity : run.submitter.identity;
-  const Json sources{{"recipe", spec.recipe}, {"configs", spec.configs}, {"host_text", daemon.host.text}};
-  const WorkerCall finding{identity, Operation::kFindPasswords, sources, kReadTimeout};
-  const Json passwords = co_await call_worker(daemon, finding);
+  const StringMap passwords = co_await find_passwords_as(daemon, identity, spec);
   if (store.runs.get(run.id).epoch != run.epoch) co_return run_view(daemon, run.id);
 
   RunSecrets secrets =
       select_secrets(is_owner ? call.request.text_map("environment") : Variables(), spec.pass_env);
-  secrets.passwords = passwords.get<StringMap>();
+  secrets.passwords = passwords;
   const Strings notices = retry_notices(store, run.id, spec, secrets);
   store.transact([&] {
     store.runs.requeue(run.id, identity, request_id);
     store.tasks.requeue_unsuccessful(run.id);
     store.scores.clear(run.id);
     store.outbox.reopen(run.id);
+    if (spec.bisect) store.bisections.save(run.id, {store.bisections.get(run.id).probes});
     save_secrets(daemon.layout, run.id, secrets);
   });
   daemon.changed.notify();

@@ -94,7 +94,9 @@ Async<Json> handle_watch_uploads(const Call& call) {
   const Interest a_while{.hung_up = call.caller.connection, .timeout = Seconds(10)};
   if (dump_json(uploads_view(daemon, run.id)) == call.request.text("seen"))
     co_await daemon.changed.wait(a_while);
-  Json reply{{"run", run.id}, {"uploads", uploads_view(daemon, run.id)}};
+  Json reply{{"run", run.id},
+             {"uploads", uploads_view(daemon, run.id)},
+             {"is_behind_task", daemon.current_step.has_value()}};
   co_return reply;
 }
 

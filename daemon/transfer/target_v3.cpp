@@ -169,7 +169,9 @@ class V3Objects {
 void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const std::string& token,
               const std::string& body) {
   constexpr int kMostNamesakes = 1000;
-  for (int copy = 1; copy <= kMostNamesakes; ++copy) {
+  const std::string note = "copy of " + token + " " + stem;
+  const std::optional<std::int64_t> tried = parse_integer(delivery.recall(note));
+  for (std::int64_t copy = tried.value_or(1); copy <= kMostNamesakes; ++copy) {
     const std::string key = stem + (copy == 1 ? "" : formatted("-{}", copy)) + ".json";
     const HttpRequest put =
         s3.signed_request(key, "",
@@ -177,14 +179,15 @@ void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const s
                            .headers = {"Content-Type: application/json", "Content-Encoding: gzip",
                                        "If-None-Match: *", "x-amz-meta-sweepd-part: " + token},
                            .body = body});
+    delivery.remember(note, std::to_string(copy));
     const HttpReply reply = delivery.http.send(put);
     if (reply.ok()) return;
     if (reply.status != 412) throw failure_in(put, reply);
     const HttpRequest head = s3.signed_request(key, "", {.method = "HEAD"});
     const HttpReply there = delivery.http.send(head);
-    if (there.status == 403)
-      return void(delivery.reply.reason =
-                      key + " was there already, and these credentials may not check that it is this run's");
+    // These credentials may only write. It can be ours only if an earlier try was writing it.
+    if (there.status == 403 && tried == copy) return;
+    if (there.status == 403) continue;
     if (!there.ok()) throw failure_in(head, there);
     if (value_or(there.headers, "x-amz-meta-sweepd-part") == token) return;
   }

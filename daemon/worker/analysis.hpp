@@ -13,6 +13,7 @@ Json compare_runs(const AnalysisRequest& request);
 /// For the planner of `repeat: {min, max}`: `unsettled`, `rounds_done` and `next_look`.
 Json look_at_verdicts(const AnalysisRequest& request);
 Json score_run(const AnalysisRequest& request);
+BisectionReply advance_bisection(const AnalysisRequest& request);
 Json history_of_sweep(const AnalysisRequest& request);
 
 /// The two sides of each comparison: a run's configs and its baseline, or one config in two runs.

@@ -33,17 +33,41 @@ enum class Operation {
   kHistory,
   kReadReference,
   kScoreFiles,
+  kBisect,
+  kPublishBisection,
   kGather,
   kDeliver,
   kFetchArtifacts,
   kWriteV3
 };
 constexpr auto names_of(Operation /*tag*/) {
-  return std::array{"read-sweep",  "find-passwords", "prepare",    "collect",         "publish",
-                    "trim",        "list-cache",     "free-space", "remove",          "backup",
-                    "shell",       "tune",           "restore",    "check-gpus",      "examine",
-                    "compare",     "look",           "score",      "history",         "read-reference",
-                    "score-files", "gather",         "deliver",    "fetch-artifacts", "write-v3"};
+  return std::array{"read-sweep",
+                    "find-passwords",
+                    "prepare",
+                    "collect",
+                    "publish",
+                    "trim",
+                    "list-cache",
+                    "free-space",
+                    "remove",
+                    "backup",
+                    "shell",
+                    "tune",
+                    "restore",
+                    "check-gpus",
+                    "examine",
+                    "compare",
+                    "look",
+                    "score",
+                    "history",
+                    "read-reference",
+                    "score-files",
+                    "bisect",
+                    "publish-bisection",
+                    "gather",
+                    "deliver",
+                    "fetch-artifacts",
+                    "write-v3"};
 }
 
 /// These need libraries that are slow to load, so sweepd-transfer does them.
@@ -100,6 +124,7 @@ struct AnalysisRequest {
   std::optional<double> min_effect;
   ScoreSpec score;
   TorchBenchReference reference;
+  bool is_last_look = false;  ///< A bisection must conclude with what it has.
   // For a history.
   std::string sweep;
   int limit = 0;
@@ -107,6 +132,25 @@ struct AnalysisRequest {
   std::string benchmark;
 };
 SWEEPD_DECLARE_JSON(AnalysisRequest);
+
+struct BisectionReply {
+  std::vector<Probe> next;  ///< None once it has concluded.
+  std::string progress;
+  std::string result;
+  std::string report;
+  std::string failure;  ///< Why the run fails.
+};
+SWEEPD_DECLARE_JSON(BisectionReply);
+
+struct BisectionFiles {
+  Path directory;
+  std::string label;
+  std::string token;
+  std::string result;
+  std::string report;
+  std::string ci_url;
+};
+SWEEPD_DECLARE_JSON(BisectionFiles);
 
 /// It holds credentials, so it is never stored or logged.
 struct DeliveryRequest {

@@ -19,6 +19,9 @@ CollectReply collect(const CollectRequest& request);
 /// Returns the folder, or nothing for `publish: none`.
 Path publish(const PublishRequest& request);
 
+/// Writes result.json and the report, links the first, and appends to gh-issue.md. It can be repeated.
+Path publish_bisection(const BisectionFiles& files);
+
 /// Prints what upstream's scripts print, on the caller's terminal. Returns the exit status.
 int score_files(const ScoreFilesRequest& request);
 

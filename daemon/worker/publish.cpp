@@ -77,6 +77,33 @@ void fill(const PublishRequest& request, const Path& folder) {
 
 }  // namespace
 
+Path publish_bisection(const BisectionFiles& files) {
+  Path folder = files.directory / files.label;
+  for (int copy = 2; read_file_if_present(folder / kTokenFile) != files.token &&
+                     (is_present(folder / "result.json") || (is_present(folder) && !is_folder(folder)));
+       ++copy)
+    folder = files.directory / formatted("{}-{}", files.label, copy);
+  make_directories(folder);
+  write_file(folder / kTokenFile, files.token);
+  replace_file(folder / "report.md", files.report, Durability::kCached);
+  replace_file(folder / "result.json", files.result, Durability::kOnDisk);
+  const Path link = files.directory / ".result.json.new";
+  std::filesystem::remove(link);
+  std::filesystem::create_symlink(folder / "result.json", link);
+  std::filesystem::rename(link, files.directory / "result.json");
+
+  const Path issue = files.directory / "gh-issue.md";
+  const std::string mark = formatted("<!-- sweepd bisection {} -->", hash_text(files.token).substr(0, 16));
+  const auto text = read_file_if_present(issue);
+  if (!text || contains(*text, mark)) return folder;
+  const std::string workflow = files.ci_url.empty() ? "" : "Bisection workflow link: " + files.ci_url + "\n";
+  replace_file(issue,
+               formatted("{}\n{}\n{}\nResult json: \n```\n{}\n```\n{}", *text, mark, files.report,
+                         files.result, workflow),
+               Durability::kOnDisk);
+  return folder;
+}
+
 // Filled under a hidden name and then renamed, so a folder that has its label is complete.
 Path publish(const PublishRequest& request) {
   std::error_code ignored;  // What a job left there may not be ours to delete; gc tries again.

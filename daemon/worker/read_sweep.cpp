@@ -6,6 +6,8 @@
 #include "daemon/worker/operations.hpp"
 #include "envmgr/git.hpp"
 #include "envmgr/tools.hpp"
+#include "sweeps/bisect/bisect_file.hpp"
+#include "sweeps/bisect/commit_search.hpp"
 #include "sweeps/config_folder.hpp"
 
 namespace sweepd {
@@ -26,16 +28,30 @@ void note_passwords(const YamlNode& node, UrlPasswords& passwords) {
 void check_tools(const Cache& cache, const RunSpec& spec, const HostFile& host, const Variables& variables,
                  const std::string& tool_path, Strings& warnings) {
   try {
-    require_tools(cache, spec.recipe, spec.configs, variables, tool_path);
+    require_tools(cache, spec.recipe, spec.bisect ? std::vector{spec.bisect->base} : spec.configs, variables,
+                  tool_path);
   } catch (const Error& error) {
     if (spec.hooks.setup.empty() && host.hooks.setup.empty()) throw;
     warnings.push_back(formatted("unless a setup hook provides it: {}", error.what()));
   }
 }
 
+void pin_history(BisectSpec& bisect, EnvRequest request) {
+  // The mirror is named, and git is given the password, by the masked address.
+  UrlPasswords passwords;
+  for (Checkout& checkout : request.recipe.checkouts) checkout.repo = passwords.mask(checkout.repo);
+  request.passwords = passwords.saved();
+  Workshop workshop(request);
+  bisect.history = read_history(workshop, bisect.start, bisect.end, kMaxBisectedCommits);
+  if (bisect.start == bisect.end)
+    reject({bisect.directory / "config.yaml"}, "'start' and 'end' are the same commit");
+  if (main_line(bisect.history, bisect.start, bisect.end).empty())
+    reject({bisect.directory / "config.yaml"}, "'start' is not an ancestor of 'end'; are they swapped?");
+}
+
 ReadSweepReply read_and_pin(const ReadSweepRequest& request) {
   const HostFile host = parse_host_file(request.host_text, request.host_file);
-  auto [spec, warnings] = read_sweep(request.sweep, host);
+  auto [spec, warnings] = (request.sweep.is_bisection ? read_bisection : read_sweep)(request.sweep, host);
   const RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
   Variables variables = secrets.installer_settings;
   for (const Variables* layer : {&secrets.base, &secrets.passed, &std::as_const(spec.recipe.vars)})
@@ -45,6 +61,11 @@ ReadSweepReply read_and_pin(const ReadSweepRequest& request) {
     if (!request.offline || !is_remote_repository(checkout.repo))
       checkout.commit = pin_commit(checkout, variables, secrets.tool_path);
   }
+  if (spec.bisect)
+    pin_history(*spec.bisect, {.recipe = spec.recipe,
+                               .cache = request.cache,
+                               .variables = variables,
+                               .tool_path = secrets.tool_path});
   spec.seed = random_number() >> 12;  // Exact in any JSON reader.
   const auto state = status_of(request.cache);
   spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;

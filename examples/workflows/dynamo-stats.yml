@@ -16,7 +16,11 @@ jobs:
       SWEEPD_CONFIG: benchmarks/sweepd.yaml # like examples/ci-host/sweepd.yaml
     steps:
       - uses: actions/checkout@v4
-      - uses: ./.github/actions/sweep
+      - uses: actions/checkout@v4
+        with:
+          repository: ${{ vars.SWEEPD_REPOSITORY }} # your copy of sweepd, which the next step builds
+          path: sweepd
+      - uses: ./sweepd/.github/actions/sweep
         with:
           sweep: ""
       - run: |
@@ -26,3 +30,5 @@ jobs:
           RUN_ID: ${{ github.event.workflow_run.id }}
           ATTEMPT: ${{ github.event.workflow_run.run_attempt }}
           GITHUB_TOKEN: ${{ github.token }}
+          CLICKHOUSE_USER: ${{ secrets.CLICKHOUSE_USER }}
+          CLICKHOUSE_PASSWORD: ${{ secrets.CLICKHOUSE_PASSWORD }}

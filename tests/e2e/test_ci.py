@@ -9,6 +9,7 @@ import zipfile
 import pytest
 import yaml
 
+from support.history import History
 from support.host import BIN, BLOCK, REPOSITORY, RESULT, TRACE, is_alive, job, states, wait_until, write_files
 from support.services import AWS_KEYS, GITHUB_JOB
 
@@ -106,7 +107,8 @@ def test_a_group_has_one_run_running_and_one_waiting(host):
 
 def test_a_test_matrix_gives_pytorchs_variables(host):
     sweep = host.sweep(f"echo $TEST_CONFIG $SHARD_NUMBER/$NUM_TEST_SHARDS $PYTORCH_TEST_CUDA_MEM_LEAK_CHECK {TRACE}")
-    relaxed = "{include: [{config: perf, shard: 1, num_shards: 2}, {config: slow, shard: 2, num_shards: 2, mem_leak_check: on},]}"
+    relaxed = """{include: [{config: perf, shard: 1, num_shards: 2},
+        {config: slow, shard: 2, num_shards: 2, mem_leak_check: on},]}"""
     host.run(sweep, "--matrix", relaxed)
     assert sweep.lines() == ["perf 1/2 0", "slow 2/2 1"]
     assert host.run(sweep, "--matrix", '{"include": []}')["tasks"] == []
@@ -174,7 +176,7 @@ def run_step(host, step, variables, context):
         }
 
     variables = {**variables, **filled(step.get("env", {}))}
-    if step.get("uses") == "./.github/actions/sweep":
+    if step.get("uses", "").endswith("/.github/actions/sweep"):
         action = yaml.safe_load((ACTION / "action.yml").read_text())
         inputs = {name: spec.get("default", "") for name, spec in action["inputs"].items()} | filled(step["with"])
         for inner in action["runs"]["steps"]:
@@ -211,10 +213,25 @@ def test_each_example_workflow_runs(host, nightly, bucket, table, name):
         "github.event.workflow_run.run_attempt": "2",
         "github.event_name == 'pull_request'": "true",
         "github.event_name != 'pull_request'": "true",
-        "secrets.SCRIBE_GRAPHQL_ACCESS_TOKEN": "",
+        **{f"secrets.{name}": "" for name in ("SCRIBE_GRAPHQL_ACCESS_TOKEN", "CLICKHOUSE_USER", "CLICKHOUSE_PASSWORD")},
     }
     variables = {**GITHUB_JOB, **AWS_KEYS, **nightly.env, **step_files(host), "SWEEPD_SOCKET": str(host.socket)}
     for workflow_job in yaml.safe_load((WORKFLOWS / f"{name}.yml").read_text())["jobs"].values():
         for step in workflow_job["steps"]:
             run_step(host, step, {**variables, "PATH": f"{BIN}:/usr/bin:/bin"}, context)
     assert {upload["state"] for upload in host.json("status", "last")["uploads"]} == {"delivered"} and bucket.writes()
+
+
+def test_the_bisection_workflow_goes_from_a_nightly_to_an_issue(host, github):
+    host.configure(uploads={"tracker": {"type": "github-issue", "repo": "acme/widgets"}})
+    history = History(host, [{"x": 1}], name="nightly", repeat=4)
+    step = yaml.safe_load((WORKFLOWS / "bisection.yml").read_text())["jobs"]["nightly"]["steps"][0]
+    variables = {**GITHUB_JOB, **github.env, **step_files(host), "SWEEPD_SOCKET": str(host.socket)}
+    for values in ([], [1], [1, 1, 1.2, 1.2]):
+        for value in values:
+            history.add({"x": value})
+        run_step(host, step, {**variables, "PATH": f"{BIN}:/usr/bin:/bin"}, {"github.token": github.TOKEN})
+    (issue,) = github.issues[2:]
+    assert f"### {history.commits[4][:12]}" in issue["body"]
+    assert f"SIGNAL='{history.commits[-1]}'\n" in (host.root / "GITHUB_ENV").read_text()
+    assert "1 regressed" in (host.root / "bisection-3/gh-issue.md").read_text()

@@ -10,7 +10,7 @@ EXAMPLES = REPOSITORY / "examples"
 
 
 def copy_of(host, name):
-    return shutil.copytree(EXAMPLES / name, host.root / name, ignore=shutil.ignore_patterns("results"))
+    return shutil.copytree(EXAMPLES / name, host.root / name, ignore=shutil.ignore_patterns("results", "repository"))
 
 
 def real_network(path):
@@ -46,6 +46,22 @@ def test_without_a_gpu_cuda_kernels_is_refused_and_pytorch_versions_is_not(host)
     assert "has no GPU" in host.refusal("run", EXAMPLES / "cuda-kernels")
     assert "has no GPU" in host.json("check", EXAMPLES / "cuda-kernels")["warnings"][0]
     assert host.json("check", EXAMPLES / "pytorch-versions")["warnings"] == []
+
+
+def test_bisect_finds_the_commit_that_swapped_two_loops(host):
+    folder = copy_of(host, "bisect")
+    subprocess.run([folder / "make-repository.sh"], check=True)
+    assert [entry["subject"] for entry in host.json("bisect", folder)["result"]] == [
+        "Order the loops as the textbook does"
+    ]
+
+
+def test_slow_package_finds_one_among_ten(host, path_with):
+    folder = copy_of(host, "slow-package")
+    subprocess.run(["python3", folder / "make-wheels.py"], check=True)
+    host.run(folder, env=path_with("uv"))
+    (entry,) = host.json("bisect", "--packages", "last", "before", "after", env=path_with("uv"))["result"]
+    assert [package["name"] for package in entry["packages"]] == ["stage6"]
 
 
 def test_torchbench_passes_check(new_host):

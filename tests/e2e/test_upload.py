@@ -19,7 +19,8 @@ MAP = "extra_info Map(String, String)"
 V3_COLUMNS = f"""timestamp UInt64, schema_version String, name String, repo String, head_branch String, head_sha String,
     workflow_id UInt64, run_attempt UInt32, job_id UInt64,
     runners Array(Tuple(name String, type String, cpu_info String, cpu_count UInt32, mem_info String,
-        avail_mem_in_gb UInt32, gpu_info String, gpu_count UInt32, gpu_mem_info String, avail_gpu_mem_in_gb UInt32, {MAP})),
+        avail_mem_in_gb UInt32, gpu_info String, gpu_count UInt32, gpu_mem_info String,
+        avail_gpu_mem_in_gb UInt32, {MAP})),
     benchmark Tuple(name String, mode String, dtype String, {MAP}),
     model Tuple(name String, type String, backend String, origins Array(String), {MAP}),
     dependencies Map(String, Tuple(repo String, branch String, sha String, version String, {MAP})),
@@ -142,6 +143,39 @@ def test_upload_when_decides(host, bucket):
     host.configure(uploads={"v3": bucket.target()})
     run = host.run(host.sweep(f"{RESULT}; false", upload={"when": ["succeeded"]}), "--upload", env=AWS_KEYS, expect=1)
     assert upload_states(run) == {"v3": "skipped"} and bucket.writes() == []
+
+
+def test_a_cancelled_run_skips_its_upload_without_waiting_for_a_task(host, bucket):
+    host.configure(uploads={"v3": bucket.target()})
+    sweep = host.sweep(BLOCK)
+    host.submit(sweep)
+    sweep.await_block()
+    assert upload_states(host.json("cancel", host.submit(sweep, "--upload"))) == {"v3": "skipped"}
+
+
+def test_a_score_that_came_later_follows_when_asked(host, bucket):
+    host.configure(uploads={"v3": bucket.target()})
+    host.run(host.sweep(RESULT, "ab"), "--upload", env=AWS_KEYS)
+    host.ctl("score", 1)
+    host.ctl("upload", 1, env=AWS_KEYS)
+    assert len(bucket.writes()) == 3 and sum("geomean" in key for key in bucket.writes()) == 1
+
+
+def test_a_receiver_that_stalls_does_not_starve_the_queue(host, bucket):
+    with Proxy(bucket.url) as proxy:
+        host.configure(uploads={"v3": bucket.target(endpoint=proxy.url, timeout="1s")})
+        proxy.faults = ["stall"] * 1000
+        for _ in range(3):
+            host.submit(host.sweep(RESULT), "--upload", env=AWS_KEYS)
+        host.run(host.sweep())
+        assert len(host.json("status")["outbox"]) == 3
+
+
+def test_a_github_job_does_not_hide_the_daemons_own_keys(new_host, bucket, github):
+    host = new_host(uploads={"v3": bucket.target()}).start(env=AWS_KEYS)
+    assert upload_states(host.run(host.sweep(RESULT), "--upload", env={**GITHUB_JOB, **github.oidc})) == {
+        "v3": "delivered"
+    }
 
 
 def test_outputs_and_logs_go_to_s3_and_a_large_file_in_parts(host, bucket):

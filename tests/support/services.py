@@ -166,7 +166,7 @@ class Request(http.server.BaseHTTPRequestHandler):
 
 
 class Server(http.server.ThreadingHTTPServer):
-    """`faults` are used up in order, by the requests that write. One that is a function is called once it is accepted."""
+    """`faults` are used up in order, by the requests that write. A function is called once its request is accepted."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Request)

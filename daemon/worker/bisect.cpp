@@ -1,0 +1,161 @@
+// Turns a bisection's stored launches into evidence, and asks the search what is next.
+
+#include <cmath>
+
+#include "base/clock.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/worker/analysis.hpp"
+#include "daemon/worker/bisection_result.hpp"
+#include "results/stats/median.hpp"
+#include "sweeps/bisect/commit_search.hpp"
+#include "sweeps/bisect/package_search.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr std::size_t kMostSpoiltInARow = 4;
+
+ProbeOutcome outcome_of(const TaskRow& task) {
+  const bool was_cut_off = task.reason.starts_with("the run's timeout");
+  if (task.state == TaskState::kEnvFailed) return ProbeOutcome::kUnbuildable;
+  if (!has_concluded(task) || was_cut_off) return ProbeOutcome::kSpoilt;
+  return task.state == TaskState::kTimedOut ? ProbeOutcome::kHung : ProbeOutcome::kRan;
+}
+
+/// Unique even where jobs, variants or metrics share a benchmark's name.
+void name_tests(std::vector<BisectedTest>& tests) {
+  std::map<std::string, int> counts;
+  for (const BisectedTest& test : tests) ++counts[test.name];
+  for (BisectedTest& test : tests) {
+    const Series& series = test.series;
+    if (counts[test.name] > 1)
+      test.name = join(
+          split_words(join({series.benchmark, series.variant, series.metric, series.job, series.cell}, " ")),
+          " ");
+  }
+}
+
+class EvidenceReader {
+ public:
+  EvidenceReader(Store& store, RunId run, const BisectSpec& bisect)
+      : store_(store), run_(run), bisect_(bisect) {
+    for (const Probe& probe : store.bisections.get(run).probes) evidence.observations.push_back({probe});
+    read_outcomes();
+    read_values();
+  }
+
+  Evidence evidence;
+  Conclusion conclusion;
+
+ private:
+  void read_outcomes() {
+    std::set<std::string> built;
+    std::set<int> launched;
+    double launch_time = 0;
+    for (const TaskRow& task : store_.tasks.list(run_)) {
+      Observation& observation = evidence.observations.at(static_cast<std::size_t>(task.plan.round - 1));
+      observation.outcome = std::max(observation.outcome, outcome_of(task));
+      if (task.state == TaskState::kEnvFailed) conclusion.unbuildable.insert(observation.probe.point);
+      if (task.attempts > 0 || task.state == TaskState::kEnvFailed) built.insert(task.plan.config);
+      if (task.attempts > 0) launched.insert(task.plan.round);
+      launch_time += task.result.wall_time.value_or(0);
+    }
+    std::tie(conclusion.runs, conclusion.builds) = std::pair(launched.size(), built.size());
+    double build_time = 0;
+    for (const EnvironmentRow& row : store_.environments.list(run_)) build_time += row.setup_time;
+    if (launch_time > 0)
+      evidence.build_cost = build_time / static_cast<double>(built.size()) /
+                            (launch_time / static_cast<double>(launched.size()));
+  }
+
+  void read_values() {
+    const auto configs = store_.samples.load(run_);
+    const std::vector<Series>& all = store_.samples.series();
+    const auto is_cost = [](const Series& series) {
+      return series.benchmark == series.job && is_one_of(series.metric, {"wall_time", "max_rss"});
+    };
+    const bool has_results = !std::all_of(all.begin(), all.end(), is_cost);
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      const std::string name = short_test_name(all[at].benchmark);
+      // A launch that has lost its results has only its own cost, which is not what was being measured.
+      if (!is_wanted_test(bisect_.tests, name, all[at].benchmark) || (is_cost(all[at]) && has_results))
+        continue;
+      BisectedTest& test = conclusion.tests.emplace_back(BisectedTest{name, all[at]});
+      for (const auto& [config, samples] : configs) take_launches(test, samples.of(at));
+      ++evidence.tests;
+    }
+    name_tests(conclusion.tests);
+  }
+
+  void take_launches(BisectedTest& test, const std::vector<Launch>& launches) {
+    for (const Launch& launch : launches) {
+      Observation& observation = evidence.observations.at(static_cast<std::size_t>(launch.round - 1));
+      const double size = std::log(std::max(std::abs(launch.value), 1e-12));
+      observation.costs[evidence.tests] =
+          (test.series.better == Better::kLower) == (launch.value >= 0) ? size : -size;
+      if (&launch == launches.data()) test.values[observation.probe.point] = median_launch(launches);
+    }
+  }
+
+  Store& store_;
+  RunId run_;
+  const BisectSpec& bisect_;
+};
+
+std::string why_it_must_end(const RunRow& run, const BisectSpec& bisect, const Evidence& evidence,
+                            const Conclusion& conclusion) {
+  const auto& seen = evidence.observations;
+  if (conclusion.runs + conclusion.findings.next.size() > static_cast<std::size_t>(bisect.max_runs))
+    return formatted("the budget of {} runs is spent; raise max_runs", bisect.max_runs);
+  if (bisect.max_time && unix_time() - run.started_at.value_or(unix_time()) > bisect.max_time->count())
+    return formatted("the budget of {} is spent; raise max_time", format_duration(*bisect.max_time));
+  const bool is_all_spoilt =
+      seen.size() >= kMostSpoiltInARow &&
+      std::all_of(seen.end() - kMostSpoiltInARow, seen.end(),
+                  [](const Observation& one) { return one.outcome == ProbeOutcome::kSpoilt; });
+  return is_all_spoilt ? "launch after launch was disturbed or lost" : "";
+}
+
+std::string describe_search(const BisectSpec& bisect, const Findings& findings) {
+  if (findings.stage == Stage::kConfirming) return "confirming that the ends differ";
+  Strings ranges;
+  for (const Culprit& culprit : findings.culprits) {
+    const std::string range = bisect.is_of_packages()
+                                  ? count_of(culprit.width, "change")
+                                  : formatted("{} in {}..{}", count_of(culprit.width, "commit"),
+                                              culprit.before.substr(0, 12), culprit.after.substr(0, 12));
+    if (!culprit.is_verified && !is_listed(ranges, range)) ranges.push_back(range);
+  }
+  return ranges.empty() ? "looking for steps that cancel"
+                        : formatted("{}; left: {}", name_of(findings.stage), join_some(ranges, 3));
+}
+
+}  // namespace
+
+BisectionReply advance_bisection(const AnalysisRequest& request) {
+  Store store(request.database, ReadOnly());
+  const RunSpec spec = store.runs.spec(request.run);
+  const BisectSpec& bisect = spec.bisect.value();
+  EvidenceReader reader(store, request.run, bisect);
+  Conclusion& conclusion = reader.conclusion;
+  // A hair less, so that a step of exactly the threshold counts however it rounds.
+  const SearchRules rules{std::log1p(bisect.threshold / 100) - 1e-9, bisect.direction};
+  conclusion.findings =
+      bisect.is_of_packages()
+          ? search_packages(bisect.changes.size(), reader.evidence, rules)
+          : search_commits(bisect.history, bisect.start, bisect.end, reader.evidence, rules);
+  const Findings& findings = conclusion.findings;
+  conclusion.cut_short = request.is_last_look ? "the run was stopped, or its timeout passed"
+                                              : why_it_must_end(store.runs.get(request.run), bisect,
+                                                                reader.evidence, conclusion);
+  if (findings.stage != Stage::kDone && conclusion.cut_short.empty())
+    return {findings.next, describe_search(bisect, findings)};
+  BisectionReply reply{.result = bisection_json(spec, conclusion)};
+  reply.report = bisection_report(parse_json(reply.result), request.run);
+  if (findings.is_end_unbuildable) reply.failure = findings.doubt;
+  return reply;
+}
+
+}  // namespace sweepd

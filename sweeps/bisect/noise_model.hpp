@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+using Values = std::vector<double>;
+
+/// Normal noise between launches, with a few values that may lie anywhere.
+class NoiseModel {
+ public:
+  /// Learnt from the launches that points have had more than one of, and never below `least`.
+  NoiseModel(const std::vector<const Values*>& replicates, double least);
+
+  [[nodiscard]] double spread() const { return spread_; }
+  /// The standard error of the difference of two levels from this many values each.
+  [[nodiscard]] double error_of(std::size_t first, std::size_t second) const;
+  /// The mean of those near the median.
+  [[nodiscard]] double level_of(Values values) const;
+  [[nodiscard]] double log_likelihood(const Values& values, double level) const;
+
+ private:
+  double spread_;
+};
+
+}  // namespace sweepd
