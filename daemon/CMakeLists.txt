@@ -6,11 +6,11 @@ add_library(sweepd_policy STATIC credentials.cpp run_secrets.cpp upload_rules.cp
 target_link_libraries(sweepd_policy PUBLIC sweepd_db sweepd_envmgr sweepd_runners sweepd_protocol)
 
 # Tables and Markdown, which the daemon also puts into issues.
-add_library(sweepd_text STATIC cli/comparison_text.cpp cli/output.cpp)
+add_library(sweepd_text STATIC cli/comparison_text.cpp cli/output.cpp cli/report_text.cpp)
 target_link_libraries(sweepd_text PUBLIC sweepd_results)
 
 add_executable(sweepd
-  analysing.cpp attempts.cpp bisecting.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp run_context.cpp run_driver.cpp
+  analysing.cpp attempts.cpp bisecting.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp reporting.cpp run_context.cpp run_driver.cpp
   scheduler.cpp server.cpp steps.cpp stream.cpp views.cpp workers.cpp
   commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp commands/upload_commands.cpp)
 target_link_libraries(sweepd PRIVATE sweepd_policy sweepd_text Boost::headers spdlog::spdlog PkgConfig::systemd)
@@ -20,8 +20,8 @@ target_compile_options(sweepd PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-n
 
 add_executable(sweepd-worker
   worker/bisect.cpp worker/bisection_result.cpp worker/collect.cpp worker/compare.cpp worker/env_shell.cpp worker/history.cpp worker/main.cpp worker/publish.cpp
-  worker/read_sweep.cpp worker/score_files.cpp worker/score_reference.cpp worker/score_run.cpp)
-target_link_libraries(sweepd-worker PRIVATE sweepd_policy sweepd_statistics sweepd_text)
+  worker/read_sweep.cpp worker/score_files.cpp worker/score_reference.cpp worker/score_run.cpp worker/report_data.cpp worker/tally.cpp)
+target_link_libraries(sweepd-worker PRIVATE sweepd_policy sweepd_report sweepd_statistics sweepd_text)
 
 sweepd_embed(${PROJECT_SOURCE_DIR}/docs/clickhouse.sql kClickhouseSql)
 add_executable(sweepd-transfer
@@ -30,8 +30,14 @@ add_executable(sweepd-transfer
   transfer/target_github_issue.cpp transfer/target_s3.cpp transfer/target_scribe.cpp transfer/target_v3.cpp)
 target_link_libraries(sweepd-transfer PRIVATE sweepd_policy CURL::libcurl ZLIB::ZLIB PkgConfig::archive PkgConfig::pugixml)
 
+add_library(sweepd_client STATIC cli/client.cpp)
+target_link_libraries(sweepd_client PUBLIC sweepd_protocol)
+
+add_executable(sweepd-dashboard dashboard/main.cpp)
+target_link_libraries(sweepd-dashboard PRIVATE sweepd_client sweepd_report PkgConfig::httplib Threads::Threads)
+
 add_executable(sweepctl
-  cli/analysis_commands.cpp cli/bisection_folder.cpp cli/ci_report.cpp cli/client.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/queue_commands.cpp
-  cli/read_commands.cpp cli/run_table.cpp cli/uploading.cpp)
-target_link_libraries(sweepctl PRIVATE sweepd_protocol sweepd_text CLI11::CLI11)
+  cli/analysis_commands.cpp cli/bisection_folder.cpp cli/ci_report.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/queue_commands.cpp
+  cli/read_commands.cpp cli/report_commands.cpp cli/run_table.cpp cli/uploading.cpp)
+target_link_libraries(sweepctl PRIVATE sweepd_client sweepd_report sweepd_text CLI11::CLI11)
 sweepd_start_quickly(sweepctl)

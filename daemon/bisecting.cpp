@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/analysing.hpp"
+#include "daemon/reporting.hpp"
 #include "daemon/workers.hpp"
 #include "sweeps/bisect/bisect_file.hpp"
 
@@ -109,12 +110,14 @@ Async<> finish_bisection(const RunContext& context) {
     store_conclusion(context, answer.get<BisectionReply>());
   }
   const BisectionRow row = context.store.bisections.get(run.id);
+  const std::string report_data = co_await gather_last_report(context);
   const BisectionFiles files{context.spec.bisect->directory,
                              run.label,
                              formatted("run {}, {}.{}\n", run.id, context.spec.seed, run.epoch),
                              row.result,
                              row.report,
-                             context.spec.ci.url};
+                             context.spec.ci.url,
+                             report_data};
   const WorkerCall writing{context.user(), Operation::kPublishBisection, files};
   try {
     co_await call_worker(context.daemon, writing);

@@ -129,6 +129,7 @@ void RunEnvironments::store_reply(const std::string& config, const EnvReply& rep
   const bool is_news = !ready_.contains(config) || reply.cache_grew;
   const Seconds took = reply.took + Seconds(is_known && !ready_.contains(config) ? earlier->setup_time : 0);
   ready_[config] = {*reply.ready, row, context_.daemon.cache_generation};
+  if (is_news) context_.store.tallies.count_environment(!reply.cache_grew);
   if (is_news) context_.report(formatted("{}: environment ready in {}", config, format_elapsed(took)));
 }
 

@@ -8,7 +8,6 @@
 namespace sweepd {
 
 Async<IssueText> issue_text_of(Daemon& daemon, RunId id) {
-  constexpr int kRunsSearched = 100;
   const RunRow run = daemon.store.runs.get(id);
   if (const BisectionRow bisection = daemon.store.bisections.get(id); daemon.store.runs.spec(id).bisect) {
     const Json result = bisection.result.empty() ? Json::object() : parse_json(bisection.result);
@@ -17,14 +16,7 @@ Async<IssueText> issue_text_of(Daemon& daemon, RunId id) {
         result.value("outcome", "") == "found" ? bisection.report : ""};
     co_return found;
   }
-  AnalysisRequest request{.run = id};
-  if (daemon.store.runs.spec(id).configs.size() == 1) {
-    for (const RunRow& earlier : daemon.store.runs.of_sweep(run.sweep, kRunsSearched)) {
-      if (earlier.id < id && earlier.state == RunState::kSucceeded &&
-          daemon.store.runs.spec(earlier.id).configs.size() == 1)
-        request.baseline_run = earlier.id;
-    }
-  }
+  const AnalysisRequest request{.run = id, .baseline_run = daemon.store.runs.predecessor(run)};
   const Json comparison = co_await analyse(daemon, Operation::kCompare, request);
   IssueText issue{"Performance regression in " + run.sweep};
   if (has_regression(comparison))

@@ -9,6 +9,7 @@
 #include "daemon/gate.hpp"
 #include "daemon/hooks.hpp"
 #include "daemon/machine.hpp"
+#include "daemon/reporting.hpp"
 #include "daemon/steps.hpp"
 #include "daemon/workers.hpp"
 
@@ -137,7 +138,9 @@ PublishRequest publish_request(const RunContext& context) {
 }
 
 Async<std::string> publish_results(const RunContext& context) {
-  const WorkerCall call{context.user(), Operation::kPublish, publish_request(context)};
+  PublishRequest request = publish_request(context);
+  if (request.style != Publish::kNone) request.report = co_await gather_last_report(context);
+  const WorkerCall call{context.user(), Operation::kPublish, request};
   try {
     const Json folder = co_await call_worker(context.daemon, call);
     co_return folder.get<std::string>();
@@ -186,12 +189,15 @@ Async<> drive_run(Daemon& daemon, RunRow run) {
   end_run(daemon, id, published);
 }
 
-void end_run(Daemon& daemon, RunId id, const std::string& published) {
-  Store& store = daemon.store;
+RunState state_at_end(Store& store, RunId id) {
   // Commits that fail are what a bisection is there to meet.
   const bool has_concluded = !store.bisections.get(id).result.empty();
-  const RunState state =
-      final_state(store.runs.get(id), has_concluded ? 0 : store.tasks.count_unsuccessful(id));
+  return final_state(store.runs.get(id), has_concluded ? 0 : store.tasks.count_unsuccessful(id));
+}
+
+void end_run(Daemon& daemon, RunId id, const std::string& published) {
+  Store& store = daemon.store;
+  const RunState state = state_at_end(store, id);
   store.runs.finish(id, state, published);
   remove_tree(daemon.layout.secrets(id));
   log_info(formatted("run {}: {}", id, name_of(state)));

@@ -101,7 +101,7 @@ Json held_view(Daemon& daemon) {
   return pause ? Json("paused: " + pause->reason) : text_or_null(daemon.held);
 }
 
-Json run_view(Daemon& daemon, RunId id) {
+Json run_overview(Daemon& daemon, RunId id) {
   constexpr int kMostWarnings = 1000;
   Store& store = daemon.store;
   const RunRow run = store.runs.get(id);
@@ -117,7 +117,7 @@ Json run_view(Daemon& daemon, RunId id) {
                {"uploads", uploads_view(daemon, id)},
                {"ci", spec.ci.provider.empty() ? Json() : Json(spec.ci)},
                {"configs", Json::array()},
-               {"tasks", Json::array()},
+               {"task_states", store.tallies.tasks_of(id)},
                {"environments", Json::array()}});
   for (const auto& [method, scores] : store.scores.of_run(id))
     view["scores"][std::string(name_of(method))] = parse_json(scores);
@@ -128,10 +128,18 @@ Json run_view(Daemon& daemon, RunId id) {
                          {"result", text_or_null(bisection.result)},
                          {"report", text_or_null(bisection.report)}};
   }
-  for (const TaskRow& task : store.tasks.list(id))
-    view["tasks"].push_back(task_view(daemon.layout, run, task));
+
   for (const EnvironmentRow& row : store.environments.list(id))
     view["environments"].push_back(environment_view(row));
+  return view;
+}
+
+Json run_view(Daemon& daemon, RunId id) {
+  const RunRow run = daemon.store.runs.get(id);
+  Json view = run_overview(daemon, id);
+  Json& tasks = view["tasks"] = Json::array();
+  for (const TaskRow& task : daemon.store.tasks.list(id))
+    tasks.push_back(task_view(daemon.layout, run, task));
   return view;
 }
 
@@ -194,7 +202,7 @@ Json progress_view(Daemon& daemon, const RunRow& run) {
                {"time_left", nullptr}});
   if (run.state != RunState::kRunning) return view;
   const std::optional<StepRow>& step = daemon.current_step;
-  if (step) view["activity"] = step->title;
+  if (step) view.update({{"activity", step->title}, {"step", step->id}});
   if (const std::string search = daemon.store.bisections.get(run.id).progress; !search.empty()) {
     view["activity"] = step ? step->title + "; " + search : search;
   } else if (const auto typical = daemon.store.tasks.typical_duration(run.id)) {

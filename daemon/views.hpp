@@ -7,7 +7,9 @@
 namespace sweepd {
 
 Json run_summary(const RunRow& run);
-/// The summary with tasks, environments and warnings.
+/// The summary with environments, warnings, and `task_states`: how many tasks are in each.
+Json run_overview(Daemon& daemon, RunId id);
+/// That, with the tasks.
 Json run_view(Daemon& daemon, RunId id);
 /// What `check` prints.
 Json plan_view(const RunSpec& spec, const Strings& warnings);

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "db/migrations.hpp"
 
 namespace sweepd {
@@ -27,7 +28,7 @@ std::unique_ptr<SQLite::Database> connect_to(const Path& file, int mode) {
   return std::make_unique<SQLite::Database>(file.string(), mode | SQLITE_OPEN_NOMUTEX, kBusyMilliseconds);
 }
 
-void bind_parameters(SQLite::Statement& statement, Parameters parameters) {
+void bind_parameters(SQLite::Statement& statement, std::span<const Parameter> parameters) {
   int index = 0;
   for (const Parameter& parameter : parameters) {
     ++index;
@@ -68,7 +69,9 @@ Database::Database(const Path& file) : file_(file) {
   sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   require_known_schema(*this, file);
   sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
-  execute_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;");
+  execute_script(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = "
+      "MEMORY;");
   migrate(*this);
 }
 
@@ -84,7 +87,23 @@ Database::Database(const Path& file, ReadOnly /*tag*/) try
 Database::~Database() = default;
 
 void Database::for_each(const std::string& sql, Parameters parameters,
-                        const std::function<void(Row&)>& visit) try {
+                        const std::function<void(Row&)>& visit) {
+  run(sql, parameters, visit);
+}
+
+void Database::execute_for_rows(const std::string& sql, std::size_t columns,
+                                std::span<const Parameter> values) {
+  const std::string row = "(" + join(Strings(columns, "?"), ", ") + ")";
+  for (const std::size_t rows : {100, 1}) {
+    if (values.size() < rows * columns) continue;
+    const std::string statement = replace_all(sql, "ROWS", join(Strings(rows, row), ", "));
+    for (; values.size() >= rows * columns; values = values.subspan(rows * columns))
+      run(statement, values.first(rows * columns), [](Row& /*row*/) {});
+  }
+}
+
+void Database::run(const std::string& sql, std::span<const Parameter> parameters,
+                   const std::function<void(Row&)>& visit) try {
   auto& statement = statements_[sql];
   if (!statement) statement = std::make_unique<SQLite::Statement>(*connection_, sql);
   // A statement left half-read would keep its transaction open.

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <variant>
 
 #include "base/names.hpp"
@@ -80,6 +81,9 @@ class Database {
 
   /// Returns the id of the row inserted, if one was.
   std::int64_t execute(const std::string& sql, Parameters parameters = {});
+  /// For many rows of `columns` values each, which stand where `sql` has the word ROWS. Far quicker than a
+  /// statement for each.
+  void execute_for_rows(const std::string& sql, std::size_t columns, std::span<const Parameter> values);
   void execute_script(const std::string& sql);
   void for_each(const std::string& sql, Parameters parameters, const std::function<void(Row&)>& visit);
   std::optional<std::int64_t> find_integer(const std::string& sql, Parameters parameters = {});
@@ -101,6 +105,9 @@ class Database {
   void transact(const std::function<void()>& change);
 
  private:
+  void run(const std::string& sql, std::span<const Parameter> parameters,
+           const std::function<void(Row&)>& visit);
+
   Path file_;
   std::unique_ptr<SQLite::Database> connection_;
   std::map<std::string, std::unique_ptr<SQLite::Statement>> statements_;

@@ -16,15 +16,6 @@ Measurement read_measurement(Row& row) {
 
 }  // namespace
 
-std::int64_t MeasurementStore::series_of(const Measurement& measurement) {
-  const Parameters identity{measurement.benchmark, measurement.metric, measurement.unit, measurement.better};
-  const auto known = db_.find_integer(
-      "SELECT id FROM series WHERE benchmark = ? AND metric = ? AND unit = ? AND better = ?", identity);
-  return known ? *known
-               : db_.execute("INSERT INTO series (benchmark, metric, unit, better) VALUES (?, ?, ?, ?)",
-                             identity);
-}
-
 std::optional<std::int64_t> MeasurementStore::variant_of(const Measurement& measurement) {
   if (measurement.variant.empty()) return std::nullopt;
   const auto known = db_.find_integer("SELECT id FROM variants WHERE name = ?", {measurement.variant});
@@ -36,11 +27,20 @@ void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measu
     std::int64_t position =
         db_.find_integer("SELECT max(position) FROM measurements WHERE attempt_id = ?", {attempt})
             .value_or(-1);
-    for (const Measurement& measurement : measurements) {
-      static const std::string insert = "INSERT INTO measurements VALUES (?, ?, ?, ?, ?, ?)";
-      db_.execute(insert, {attempt, ++position, series_of(measurement), measurement.value, measurement.main,
-                           variant_of(measurement)});
+    std::vector<Parameter> series;
+    std::vector<Parameter> rows;
+    for (const Measurement& m : measurements) {
+      series.insert(series.end(), {m.benchmark, m.metric, m.unit, m.better});
+      rows.insert(rows.end(), series.end() - 4, series.end());
+      rows.insert(rows.end(), {attempt, ++position, m.value, m.main, variant_of(m)});
     }
+    db_.execute_for_rows("INSERT OR IGNORE INTO series (benchmark, metric, unit, better) VALUES ROWS", 4,
+                         series);
+    db_.execute_for_rows(
+        "INSERT INTO measurements SELECT column5, column6, id, column7, column8, column9 FROM (VALUES ROWS) "
+        "CROSS JOIN series ON benchmark = column1 AND metric = column2 AND unit = column3 AND better = "
+        "column4",
+        9, rows);
   });
 }
 

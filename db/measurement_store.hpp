@@ -40,7 +40,6 @@ class MeasurementStore {
   void for_each(StepId attempt, const std::function<void(const Measurement&)>& visit);
 
  private:
-  std::int64_t series_of(const Measurement& measurement);
   std::optional<std::int64_t> variant_of(const Measurement& measurement);
 
   Database& db_;

@@ -169,6 +169,8 @@ CREATE TABLE scores (
 CREATE INDEX runs_by_sweep ON runs (sweep);
 ALTER TABLE runs ADD COLUMN concurrency_group TEXT;
 
+CREATE TABLE cache_lookups (outcome TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
+
 CREATE TABLE bisections (
   run_id INTEGER PRIMARY KEY REFERENCES runs,
   probes TEXT NOT NULL,                   -- JSON: what each round was to measure

@@ -123,12 +123,26 @@ std::vector<RunRow> RunStore::list(RunId before, int most) {
   return db_.select(select_runs("WHERE id < ? ORDER BY id DESC LIMIT ?"), {before, most}, read_run);
 }
 
-std::vector<RunRow> RunStore::of_sweep(const std::string& sweep, int most) {
-  std::vector<RunRow> runs =
-      db_.select(select_runs("WHERE sweep = ? AND queue_position IS NULL ORDER BY id DESC LIMIT ?"),
-                 {sweep, most}, read_run);
+std::vector<RunRow> RunStore::of_sweep(const std::string& sweep, int most, RunId before) {
+  std::vector<RunRow> runs = db_.select(
+      select_runs("WHERE sweep = ? AND id < ? AND queue_position IS NULL ORDER BY id DESC LIMIT ?"),
+      {sweep, before, most}, read_run);
   std::reverse(runs.begin(), runs.end());
   return runs;
+}
+
+std::optional<RunId> RunStore::predecessor(const RunRow& run) {
+  constexpr int kRunsSearched = 100;
+  const auto has_one_config = [&](RunId id) {
+    const RunSpec found = spec(id);
+    return found.configs.size() == 1 && !found.bisect;
+  };
+  if (!has_one_config(run.id)) return std::nullopt;
+  const std::vector<RunRow> earlier = of_sweep(run.sweep, kRunsSearched, run.id);
+  const auto last = std::find_if(earlier.rbegin(), earlier.rend(), [&](const RunRow& other) {
+    return other.state == RunState::kSucceeded && has_one_config(other.id);
+  });
+  return last == earlier.rend() ? std::nullopt : std::optional(last->id);
 }
 
 Strings RunStore::sweeps() {

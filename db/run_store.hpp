@@ -76,7 +76,9 @@ class RunStore {
   /// Newest first.
   std::vector<RunRow> list(RunId before, int most);
   /// The latest that have ended, oldest first.
-  std::vector<RunRow> of_sweep(const std::string& sweep, int most);
+  std::vector<RunRow> of_sweep(const std::string& sweep, int most, RunId before = INT64_MAX);
+  /// For a run of one config: its sweep's last such run that succeeded.
+  std::optional<RunId> predecessor(const RunRow& run);
   Strings sweeps();
   std::vector<Identity> submitters();
 

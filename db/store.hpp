@@ -9,6 +9,7 @@
 #include "db/sample_reader.hpp"
 #include "db/score_store.hpp"
 #include "db/step_store.hpp"
+#include "db/tallies.hpp"
 #include "db/task_store.hpp"
 
 namespace sweepd {
@@ -34,6 +35,7 @@ class Store {
   Outbox outbox{db_};
   BisectionStore bisections{db_};
   SampleReader samples{db_};
+  Tallies tallies{db_};
 };
 
 }  // namespace sweepd

@@ -11,3 +11,15 @@ add_library(sweepd_statistics STATIC
   stats/change_points.cpp stats/comparison.cpp stats/distributions.cpp stats/geometric_mean.cpp stats/looks.cpp
   stats/rank_interval.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_base PRIVATE Boost::headers)
+
+find_file(SWEEPD_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3 or newer, minified")
+sweepd_embed(${SWEEPD_CHART_JS} kChartMinJs)
+set(web ${CMAKE_CURRENT_SOURCE_DIR}/report/web)
+sweepd_embed(${web}/page.html kPageHtml)
+sweepd_embed(${web}/style.css kStyleCss)
+foreach(script Benchmarks Charts Dashboard Elements Report)
+  string(TOLOWER ${script}.js file)
+  sweepd_embed(${web}/${file} k${script}Js)
+endforeach()
+add_library(sweepd_report STATIC report/metrics.cpp report/page.cpp)
+target_link_libraries(sweepd_report PUBLIC sweepd_base)

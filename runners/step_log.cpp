@@ -51,6 +51,12 @@ void LogWriter::start_piece() {
   room_ = piece_size_;
 }
 
+Bytes log_length(const Path& folder) {
+  const auto [start, path] = *pieces_by_offset(folder).rbegin();
+  const auto status = status_of(path);
+  return start + (status ? static_cast<Bytes>(status->st_size) : 0);
+}
+
 LogChunk read_log(const Path& folder, Bytes offset, Bytes most) {
   for (const auto& [start, path] : pieces_by_offset(folder)) {
     const Fd file = try_open_file(path, O_RDONLY);

@@ -31,5 +31,7 @@ struct LogChunk {
   Bytes next_offset = 0;
 };
 LogChunk read_log(const Path& folder, Bytes offset, Bytes most);
+/// How much the step has written, with what was dropped.
+Bytes log_length(const Path& folder);
 
 }  // namespace sweepd

@@ -5,22 +5,23 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(g++ make cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
   libcli11-dev libsystemd-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
-  libcurl4-openssl-dev zlib1g-dev git python3 python3-venv ca-certificates)
+  libcurl4-openssl-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
 TOOLS=$PWD/build/tools
 # So that another clone reuses this one's objects.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
+as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
+
 install_packages() {
-  local package missing=() as_root=()
+  local package missing=()
   command -v apt-get >/dev/null || { echo "No apt-get here; make sure you have: $*" >&2 && return; }
   for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0
   echo "Installing with apt-get: ${missing[*]}" >&2
-  ((EUID == 0)) || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
 # Into build/tools, from PyPI.
@@ -40,6 +41,17 @@ install_conda_tools() {
     touch "$prefix/.complete"
   }
   PATH=$PATH:$prefix/bin
+}
+
+# unpack_package PACKAGE: into build/tools, for a tool whose package would also start a server.
+unpack_package() {
+  local prefix=$TOOLS/$1
+  [[ -d $prefix ]] || (
+    mkdir -p "$prefix.new" && cd "$prefix.new" || exit
+    apt-get download -qq "$1" 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq "$1"; } || exit
+    dpkg-deb --extract ./*.deb . && rm ./*.deb && mv "$PWD" "$prefix"
+  ) || return
+  PATH=$PATH:$prefix/usr/bin
 }
 
 # build PRESET [CMAKE OPTION...]

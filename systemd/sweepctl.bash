@@ -15,6 +15,8 @@ _sweepctl() {
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
         words+=" --upload --group --cancel-in-progress --matrix" ;;
       bisect) words="--packages --test --threshold --set --var --only --label --key --upload --group" ;;
+report | metrics) words="--output" ;;
+      dashboard) words="--listen --allow-host" ;;
 upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo" ;;
@@ -34,9 +36,9 @@ upload) words="--to --dry-run" ;;
   else
     case $command in
       "") words="init check run submit wait cancel retry pause resume status list logs results"
-        words+=" import upload compare bisect score history monitor host doctor env gc backup" ;;
+        words+=" import upload compare bisect score history report dashboard metrics monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
-      wait | cancel | retry | status | logs | results | upload | compare | score | monitor | host | "env shell") words=last ;;
+      wait | cancel | retry | status | logs | results | upload | compare | score | report | monitor | host | "env shell") words=last ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -51,15 +51,7 @@ std::string step_summary(const Json& run, const Json& comparison, const Strings&
   for (const std::string config : run.at("configs"))
     table.add({config, formatted("{} of {}", counts[config].first, counts[config].second)});
   text += table.markdown() + "\n";
-  for (const auto& [method, scores] : run.at("scores").items()) {
-    for (const Json& score : scores)
-      text += "- " +
-              markdown_text(formatted("{} of {}: {}", method, shown(score.at("config")),
-                                      score.at("score").is_null()
-                                          ? shown(score.at("error"))
-                                          : formatted("{:.5g}", score.at("score").get<double>()))) +
-              "\n";
-  }
+  text += scores_markdown(run.at("scores"));
   for (const Json& upload : run.at("uploads"))
     text += upload.at("state") == "delivered" ? "- " + markdown_text(describe_upload(upload)) + "\n" : "";
   for (std::size_t at = 0; at < std::min<std::size_t>(failures.size(), 100); ++at)
@@ -68,12 +60,6 @@ std::string step_summary(const Json& run, const Json& comparison, const Strings&
 }
 
 }  // namespace
-
-CiInfo own_ci_info() {
-  const Variables environment = own_variables();
-  return read_ci_info(environment,
-                      read_file_if_present(value_or(environment, "GITHUB_EVENT_PATH")).value_or(""));
-}
 
 void append_to_step_file(const char* variable, const std::string& text) {
   const std::string path = value_or(own_variables(), variable);

@@ -1,12 +1,10 @@
 #pragma once
 
-// What sweepctl takes from a CI job, and what it tells GitHub's. Outside GitHub Actions it tells nothing.
+// What sweepctl tells GitHub's runner. Outside GitHub Actions it tells nothing.
 
-#include "base/ci.hpp"
+#include "base/types.hpp"
 
 namespace sweepd {
-
-CiInfo own_ci_info();
 
 /// Appends to one of the runner's files, named by its variable.
 void append_to_step_file(const char* variable, const std::string& text);

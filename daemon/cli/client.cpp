@@ -6,12 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/ci.hpp"
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
-#include "daemon/cli/ci_report.hpp"
 #include "daemon/protocol.hpp"
 #include "daemon/unix_socket.hpp"
 
@@ -38,6 +38,10 @@ Variables private_daemon_variables() {
     return !is_one_of(entry.first, {"PATH", "HOME", "USER", "LANG", "TZ"});
   });
   return variables;
+}
+
+CiInfo own_ci_info() {
+  return read_ci_info(own_variables(), read_file_if_present(variable("GITHUB_EVENT_PATH")).value_or(""));
 }
 
 bool send_all(const Fd& connection, std::string_view data) {

@@ -65,6 +65,8 @@ struct Arguments {
   std::optional<std::int64_t> attempt;
   std::optional<std::string> repo;
   bool fail_on_regression = false;
+  std::string listen = "127.0.0.1:8765";
+  Strings hosts;
   ScoreArguments score;
 };
 
@@ -93,6 +95,9 @@ int command_import(const Arguments& arguments);
 int command_compare(const Arguments& arguments);
 int command_score(const Arguments& arguments);
 int command_history(const Arguments& arguments);
+int command_report(const Arguments& arguments);
+int command_dashboard(const Arguments& arguments);
+int command_metrics(const Arguments& arguments);
 int command_upload(const Arguments& arguments);
 int command_doctor(const Arguments& arguments);
 int command_host(const Arguments& arguments);

@@ -14,7 +14,7 @@ std::string shown_value(const Json& row, const char* key) {
 }
 
 std::string shown_verdict(const Json& row) {
-  std::string verdict = row.at("verdict");
+  std::string verdict = shown(row.at("verdict"));
   if (!row.at("note").is_null()) return formatted("{}: {}", verdict, shown(row.at("note")));
   if (row.at("rounds_needed").is_null()) return verdict;
   return formatted("{}: needs {} {} rounds", verdict, row.at("low").is_null() ? "at least" : "about",
@@ -87,15 +87,32 @@ bool has_regression(const Json& comparison) {
   return comparison.at("counts").at("regressed") != 0 || comparison.at("counts").at("missing") != 0;
 }
 
+std::string shown_baseline(const Json& comparison) {
+  return comparison.at("baseline_run").is_null() ? shown(comparison.at("baseline"))
+                                                 : "run " + shown(comparison.at("baseline_run"));
+}
+
+std::string scores_markdown(const Json& by_method) {
+  std::string text;
+  for (const auto& [method, scores] : by_method.items()) {
+    for (const Json& score : scores) {
+      const std::string figure = score.at("score").is_null()
+                                     ? shown(score.at("error"))
+                                     : formatted("{:.5g}", score.at("score").get<double>());
+      text +=
+          "- " + markdown_text(formatted("{} of {}: {}", method, shown(score.at("config")), figure)) + "\n";
+    }
+  }
+  return text;
+}
+
 std::string summarise_comparison(const Json& comparison) {
   Strings parts;
   for (const char* verdict : {"regressed", "missing", "improved", "unchanged", "inconclusive"}) {
     if (comparison.at("counts").at(verdict) != 0)
       parts.push_back(shown(comparison.at("counts").at(verdict)) + " " + verdict);
   }
-  const std::string baseline = comparison.at("baseline_run").is_null()
-                                   ? shown(comparison.at("baseline"))
-                                   : "run " + shown(comparison.at("baseline_run"));
+  const std::string baseline = shown_baseline(comparison);
   return parts.empty() ? "There is nothing to compare."
                        : one_line(formatted("Against {}: {}.", baseline, join(parts, ", ")));
 }

@@ -12,6 +12,10 @@ std::string summarise_comparison(const Json& comparison);
 std::string comparison_table(const Json& comparison, bool all);
 std::string comparison_markdown(const Json& comparison, bool all);
 bool has_regression(const Json& comparison);
+/// A config's name, or "run 6".
+std::string shown_baseline(const Json& comparison);
+/// A list, from a run's `scores`.
+std::string scores_markdown(const Json& by_method);
 
 /// "gemm [batch 8]", with the job and cell before it where `with_job` is set.
 std::string shown_benchmark(const Json& row, bool with_job);

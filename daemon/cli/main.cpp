@@ -20,6 +20,7 @@ class CommandLine {
     add_read_commands();
     add_analysis_commands();
     add_score_command();
+    add_report_commands();
     add_host_commands();
   }
 
@@ -267,6 +268,28 @@ class CommandLine {
          {"suite", "flow", "git_sha", "workflow_run_id", "workflow_run_url", "runner_name"})
       add_value(score, ("--" + replace_all(label, "_", "-")).c_str(), "TEXT", given.labels[label],
                 "For the pass rate's records");
+  }
+
+  void add_report_commands() {
+    CLI::App& report = add_run_command(app_, "report", command_report,
+                                       "Write a run's report, as one HTML file or as Markdown",
+                                       "report last -o report.html");
+    add_value(report, "OTHER", "", arguments_.second_run, "A run to report on, compared with the first");
+    report.add_option("-o,--output", arguments_.path, "Markdown if the name ends in .md")
+        ->required()
+        ->type_name("FILE");
+    CLI::App& dashboard =
+        add(app_, "dashboard", command_dashboard, "Serve the queue, logs and reports to a browser, read-only",
+            "dashboard --listen 127.0.0.1:8765");
+    add_value(dashboard, "--listen", "ADDRESS:PORT", arguments_.listen,
+              "Default 127.0.0.1:8765; port 0 picks a free one");
+    dashboard
+        .add_option("--allow-host", arguments_.hosts, "Another name that it may be reached by. Repeatable")
+        ->type_name("NAME")
+        ->allow_extra_args(false);
+    add_value(add(app_, "metrics", command_metrics, "Print Prometheus metrics",
+                  "metrics -o /var/lib/prometheus/node-exporter/sweepd.prom"),
+              "-o,--output", "FILE", arguments_.path, "Replace this file, all at once");
   }
 
   void add_host_commands() {

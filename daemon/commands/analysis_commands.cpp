@@ -1,8 +1,11 @@
+#include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/analysing.hpp"
 #include "daemon/commands/commands.hpp"
+#include "daemon/reporting.hpp"
+#include "daemon/views.hpp"
 
 namespace sweepd {
 namespace {
@@ -74,6 +77,27 @@ Async<Json> handle_score(const Call& call) {
     });
   reply["scores"] = scores;
   co_return reply;
+}
+
+Async<Json> handle_report(const Call& call) {
+  const RunId run = call.run().id;
+  const auto baseline_run =
+      call.request.has("baseline_run") ? std::optional(call.run("baseline_run").id) : std::nullopt;
+  if (baseline_run == run) fail(Fault::kInput, "both are run {}; name it once", run);
+  const std::string data = co_await gather_report(call.daemon, run, baseline_run);
+  co_return Json(data);
+}
+
+Async<Json> handle_metrics(const Call& call) {
+  Daemon& daemon = call.daemon;
+  const AnalysisRequest everything;
+  Json facts = co_await analyse(daemon, Operation::kTally, everything);
+  const auto database = status_of(daemon.layout.database());
+  facts.update({{"held", held_view(daemon)},
+                {"disk_free", free_space(daemon.layout.root).value_or(0)},
+                {"disk_reserve", daemon.host.min_free_disk},
+                {"database_size", database ? database->st_size : 0}});
+  co_return facts;
 }
 
 Async<Json> handle_history(const Call& call) {

@@ -59,6 +59,8 @@ Async<Json> dispatch(const Call& call) {
       {"compare", handle_compare},
       {"score", handle_score},
       {"history", handle_history},
+      {"report", handle_report},
+      {"metrics", handle_metrics},
       {"upload", handle_upload},
       {"watch-uploads", handle_watch_uploads},
       {"v3", handle_v3},

@@ -52,6 +52,8 @@ Async<Json> handle_monitor(const Call& call);
 Async<Json> handle_compare(const Call& call);
 Async<Json> handle_score(const Call& call);
 Async<Json> handle_history(const Call& call);
+Async<Json> handle_report(const Call& call);
+Async<Json> handle_metrics(const Call& call);
 
 // upload_commands.cpp
 Async<Json> handle_upload(const Call& call);

@@ -91,6 +91,10 @@ Async<Json> handle_logs(const Call& call) {
     fail(Fault::kFailure, "gc has removed the logs of run {}; its results remain", run.id);
   StepId next = request.integer("step");
   auto offset = static_cast<Bytes>(request.integer("offset"));
+  if (request.has("tail") && offset == 0) {
+    const Bytes length = log_length(daemon.layout.step(run.id, next));
+    offset = length - std::min(length, static_cast<Bytes>(request.integer("tail")));
+  }
   if (next == 0 && request.has("config"))
     std::ignore = daemon.store.runs.spec(run.id).config(request.text("config"));
   if (next == 0 && request.has("job")) std::ignore = daemon.store.runs.spec(run.id).job(request.text("job"));

@@ -3,6 +3,7 @@
 // Operations on a read-only connection to the database. Each returns the JSON that clients get, whose
 // keys may be added to but never renamed.
 
+#include "base/json.hpp"
 #include "daemon/worker/messages.hpp"
 #include "db/store.hpp"
 #include "results/stats/comparison.hpp"
@@ -15,6 +16,21 @@ Json look_at_verdicts(const AnalysisRequest& request);
 Json score_run(const AnalysisRequest& request);
 BisectionReply advance_bisection(const AnalysisRequest& request);
 Json history_of_sweep(const AnalysisRequest& request);
+/// As text, which the daemon passes on without parsing it.
+std::string report_data(const AnalysisRequest& request);
+Json tally_database(const AnalysisRequest& request);
+
+/// One series of one config over the runs that have it.
+struct Track {
+  std::vector<RunId> runs;
+  std::vector<double> values;
+  Json change_points = Json::array();
+};
+struct History {
+  std::map<std::pair<std::string, std::size_t>, Track> tracks;  ///< By config and series.
+  std::size_t shortest_level = 0;
+};
+History read_history_of(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request);
 
 /// The two sides of each comparison: a run's configs and its baseline, or one config in two runs.
 struct Sides {
@@ -32,6 +48,10 @@ struct Sides {
   Strings notes;
 };
 
+/// A comparison's JSON, less its rows.
+Json comparison_summary(Store& store, const AnalysisRequest& request, const Sides& sides,
+                        const std::vector<Comparison>& rows);
+Json comparison_view(const Comparison& row, const std::string& config, const Series& series);
 /// `config`, `job`, `cell`, `matrix`, `benchmark`, `variant`, `metric`, `unit` and `better`.
 Json series_view(const std::string& config, const Series& series);
 /// Sets `key`, "low" and "high" from logarithms. They are null where there is none, or one side is zero.

@@ -140,6 +140,8 @@ std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
   const BisectSpec& bisect = *spec.bisect;
   const Findings& findings = conclusion.findings;
   const std::string& doubt = findings.stage == Stage::kDone ? findings.doubt : conclusion.cut_short;
+  Ordered units = Ordered::object();
+  for (const BisectedTest& test : conclusion.tests) units[test.name] = test.series.unit;
   const Ordered result{{"start", bisect.start},
                        {"end", bisect.end},
                        {"threshold", as_written(bisect.threshold)},
@@ -153,7 +155,8 @@ std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
                        {"runs", conclusion.runs},
                        {"builds", conclusion.builds},
                        {"end_version", bisect.end_version.empty() ? bisect.end : bisect.end_version},
-                       {"points", points_view(bisect, conclusion)}};
+                       {"points", points_view(bisect, conclusion)},
+                       {"units", units}};
   return result.dump(2, ' ', true, Ordered::error_handler_t::replace);
 }
 

@@ -87,6 +87,8 @@ Json differences_view(Store& store, const AnalysisRequest& request, const Sides&
   return view;
 }
 
+}  // namespace
+
 Json comparison_view(const Comparison& row, const std::string& config, const Series& series) {
   Json view = series_view(config, series);
   set_ratio(view, "ratio", row.log_ratio);
@@ -99,8 +101,6 @@ Json comparison_view(const Comparison& row, const std::string& config, const Ser
   view["note"] = *row.note == '\0' ? Json() : Json(row.note);
   return view;
 }
-
-}  // namespace
 
 Sides::Sides(Store& store, const AnalysisRequest& request) : spec(store.runs.spec(request.run)) {
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
@@ -141,30 +141,35 @@ void set_ratio(Json& view, const char* key, const std::optional<Shift>& log_rati
   view["high"] = has_interval ? ratio(log_ratio->interval->high) : Json();
 }
 
-Json compare_runs(const AnalysisRequest& request) {
-  Store store(request.database, ReadOnly());
-  Sides sides(store, request);
-  const std::vector<Series>& series = store.samples.series();
-  if (!has_ended(store.runs.get(request.run).state))
-    sides.notes.emplace_back("the run has not ended; the error rate holds for its final verdicts");
+Json comparison_summary(Store& store, const AnalysisRequest& request, const Sides& sides,
+                        const std::vector<Comparison>& rows) {
+  Strings notes = sides.notes;
+  if (!has_ended(store.runs.get(request.run).state) && !request.is_last_look)
+    notes.emplace_back("the run has not ended; the error rate holds for its final verdicts");
   if (sides.matchups.empty())
-    sides.notes.emplace_back("the run has one config; to compare it with another run, name both");
-  Json rows = Json::array();
+    notes.emplace_back("the run has one config; to compare it with another run, name both");
   std::map<std::string, std::size_t> counts;
   for (const char* verdict : names_of(Verdict())) counts[verdict] = 0;
-  for (const Comparison& row : compare_configs(series, sides.matchups, sides.rules).rows) {
-    rows.push_back(comparison_view(row, sides.matchups[row.matchup].config, series[row.series]));
-    ++counts[std::string(name_of(row.verdict))];
-  }
-  Json view{{"run", request.run},
-            {"baseline_run", request.baseline_run},
-            {"baseline", sides.baseline},
-            {"error_rate", kErrorRate},
-            {"min_effect", sides.rules.min_effect},
-            {"counts", counts},
-            {"notes", sides.notes},
-            {"differences", differences_view(store, request, sides)}};
-  view["comparisons"] = std::move(rows);
+  for (const Comparison& row : rows) ++counts[std::string(name_of(row.verdict))];
+  return {{"run", request.run},
+          {"baseline_run", request.baseline_run},
+          {"baseline", sides.baseline},
+          {"error_rate", kErrorRate},
+          {"min_effect", sides.rules.min_effect},
+          {"counts", counts},
+          {"notes", notes},
+          {"differences", differences_view(store, request, sides)}};
+}
+
+Json compare_runs(const AnalysisRequest& request) {
+  Store store(request.database, ReadOnly());
+  const Sides sides(store, request);
+  const std::vector<Series>& series = store.samples.series();
+  const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
+  Json view = comparison_summary(store, request, sides, rows);
+  Json& listed = view["comparisons"] = Json::array();
+  for (const Comparison& row : rows)
+    listed.push_back(comparison_view(row, sides.matchups[row.matchup].config, series[row.series]));
   return view;
 }
 

@@ -8,12 +8,7 @@
 namespace sweepd {
 namespace {
 
-/// One series of one config over the runs that have it.
-struct Track {
-  std::vector<RunId> runs;
-  std::vector<double> values;
-};
-using Tracks = std::map<std::pair<std::string, std::size_t>, Track>;
+using Tracks = decltype(History::tracks);
 
 Tracks load_tracks(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request) {
   Tracks tracks;
@@ -49,6 +44,22 @@ Json change_view(Store& store, const Track& track, const ChangePoint& point, Bet
 
 }  // namespace
 
+History read_history_of(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request) {
+  const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
+  History history{load_tracks(store, runs, request)};
+  SpikeCount spikes;
+  for (const auto& [key, track] : history.tracks) spikes.add(track.values);
+  history.shortest_level = spikes.shortest_level(kErrorRate);
+  const double risk = kErrorRate / static_cast<double>(history.tracks.size());
+  for (auto& [key, track] : history.tracks) {
+    for (const ChangePoint& point :
+         find_change_points(track.values, min_effect, risk, history.shortest_level))
+      track.change_points.push_back(
+          change_view(store, track, point, store.samples.series()[key.second].better));
+  }
+  return history;
+}
+
 Json history_of_sweep(const AnalysisRequest& request) {
   Store store(request.database, ReadOnly());
   const std::vector<RunRow> runs = store.runs.of_sweep(request.sweep, request.limit);
@@ -57,11 +68,7 @@ Json history_of_sweep(const AnalysisRequest& request) {
     fail(Fault::kInput, "no run of the sweep '{}' has ended{}", one_line(request.sweep, 80),
          known.empty() || is_listed(known, request.sweep) ? "" : "; " + suggest(request.sweep, known));
   }
-  const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
-  const Tracks tracks = load_tracks(store, runs, request);
-  SpikeCount spikes;
-  for (const auto& [key, track] : tracks) spikes.add(track.values);
-  const std::size_t shortest = spikes.shortest_level(kErrorRate);
+  const auto [tracks, shortest] = read_history_of(store, runs, request);
   Json view{{"sweep", request.sweep},
             {"shortest_level", shortest},
             {"runs", Json::array()},
@@ -72,10 +79,7 @@ Json history_of_sweep(const AnalysisRequest& request) {
   for (const auto& [key, track] : tracks) {
     const Series& series = store.samples.series()[key.second];
     Json entry = series_view(key.first, series);
-    entry.update({{"runs", track.runs}, {"values", track.values}, {"change_points", Json::array()}});
-    for (const ChangePoint& point : find_change_points(
-             track.values, min_effect, kErrorRate / static_cast<double>(tracks.size()), shortest))
-      entry["change_points"].push_back(change_view(store, track, point, series.better));
+    entry.update({{"runs", track.runs}, {"values", track.values}, {"change_points", track.change_points}});
     view["benchmarks"].push_back(std::move(entry));
   }
   return view;

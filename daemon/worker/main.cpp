@@ -56,6 +56,8 @@ Json perform(Operation operation, const Json& request) {
     case Operation::kScore: return score_run(request);
     case Operation::kBisect: return advance_bisection(request);
     case Operation::kPublishBisection: return publish_bisection(request);
+    case Operation::kReport: return report_data(request);
+    case Operation::kTally: return tally_database(request);
     case Operation::kHistory: return history_of_sweep(request);
     case Operation::kReadReference:
       return read_score_reference(request.at("score"), request.at("checkout").get<Path>());

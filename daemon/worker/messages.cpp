@@ -9,9 +9,9 @@ SWEEPD_DEFINE_JSON(ReadSweepReply, spec, passwords, warnings);
 SWEEPD_DEFINE_JSON(CollectRequest, output, patterns, temp, cache, environment_key, since_ns, metrics,
                    move_from);
 SWEEPD_DEFINE_JSON(AnalysisRequest, database, run, baseline_run, baseline, min_effect, score, reference,
-                   is_last_look, sweep, limit, config, benchmark);
+                   is_last_look, overview, sweep, limit, config, benchmark);
 SWEEPD_DEFINE_JSON(BisectionReply, next, progress, result, report, failure);
-SWEEPD_DEFINE_JSON(BisectionFiles, directory, label, token, result, report, ci_url);
+SWEEPD_DEFINE_JSON(BisectionFiles, directory, label, token, result, report, ci_url, report_data);
 SWEEPD_DEFINE_JSON(DeliveryRequest, state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials,
                    network, issue_title, issue_body);
 SWEEPD_DEFINE_JSON(DeliveryReply, outcome, reason, retry_after, is_in_doubt, planned);
@@ -21,26 +21,36 @@ SWEEPD_DEFINE_JSON(ScoreFilesRequest, version, file, folder, relative, norm_only
                    report, labels, json);
 SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged, has_results);
 SWEEPD_DEFINE_JSON(PublishedTask, output, parts, patterns);
-SWEEPD_DEFINE_JSON(PublishRequest, recipe, style, label, token, tasks, locks, scratch);
+SWEEPD_DEFINE_JSON(PublishRequest, recipe, style, label, token, tasks, locks, scratch, report);
 SWEEPD_DEFINE_JSON(TrimRequest, limit, min_free, keep, cache);
 SWEEPD_DEFINE_JSON(ShellRequest, environment, pass_env, command);
 
 Json pack_measurements(const std::vector<Measurement>& measurements) {
   Json packed = Json::array();
+  const auto kind_of = [](const Measurement& m) {
+    return std::tie(m.metric, m.unit, m.variant, m.better, m.main);
+  };
+  // A name and a value each, after whatever else differs from the one before.
   for (const Measurement& m : measurements) {
-    for (const std::string* text : {&m.benchmark, &m.metric, &m.unit, &m.variant}) packed.emplace_back(*text);
+    if (packed.empty() || kind_of(m) != kind_of(*(&m - 1))) packed.emplace_back(kind_of(m));
+    packed.emplace_back(m.benchmark);
     packed.emplace_back(m.value);
-    packed.emplace_back((m.better == Better::kHigher ? 2 : 0) + (m.main ? 1 : 0));
   }
   return packed;
 }
 
 std::vector<Measurement> unpack_measurements(const Json& packed) {
   std::vector<Measurement> measurements;
-  for (std::size_t at = 0; at < packed.size(); at += 6) {
-    const int flags = packed.at(at + 5);
-    measurements.push_back({packed[at], packed[at + 1], packed[at + 4], packed[at + 2],
-                            flags >= 2 ? Better::kHigher : Better::kLower, flags % 2 == 1, packed[at + 3]});
+  Measurement next;
+  for (const Json& item : packed) {
+    if (item.is_array()) {
+      next = {"", item.at(0), 0, item.at(1), item.at(3), item.at(4), item.at(2)};
+    } else if (item.is_string()) {
+      next.benchmark = item;
+    } else {
+      next.value = item;
+      measurements.push_back(next);
+    }
   }
   return measurements;
 }

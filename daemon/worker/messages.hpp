@@ -35,6 +35,8 @@ enum class Operation {
   kScoreFiles,
   kBisect,
   kPublishBisection,
+  kReport,
+  kTally,
   kGather,
   kDeliver,
   kFetchArtifacts,
@@ -64,6 +66,8 @@ constexpr auto names_of(Operation /*tag*/) {
                     "score-files",
                     "bisect",
                     "publish-bisection",
+                    "report",
+                    "tally",
                     "gather",
                     "deliver",
                     "fetch-artifacts",
@@ -124,7 +128,8 @@ struct AnalysisRequest {
   std::optional<double> min_effect;
   ScoreSpec score;
   TorchBenchReference reference;
-  bool is_last_look = false;  ///< A bisection must conclude with what it has.
+  bool is_last_look = false;  ///< The run is ending, so a bisection must conclude with what it has.
+  std::string overview;       ///< For a report: the run's JSON.
   // For a history.
   std::string sweep;
   int limit = 0;
@@ -149,6 +154,7 @@ struct BisectionFiles {
   std::string result;
   std::string report;
   std::string ci_url;
+  std::string report_data;
 };
 SWEEPD_DECLARE_JSON(BisectionFiles);
 
@@ -231,7 +237,8 @@ struct PublishRequest {
   std::string token;  ///< Tells this publication from any other, so that one cut short is not made twice.
   std::vector<PublishedTask> tasks;
   std::vector<std::pair<Config, Lock>> locks;
-  Path scratch;  ///< Deleted.
+  Path scratch;        ///< Deleted.
+  std::string report;  ///< Its data.
 };
 SWEEPD_DECLARE_JSON(PublishRequest);
 

@@ -9,12 +9,14 @@
 #include "daemon/worker/operations.hpp"
 #include "envmgr/lock_file.hpp"
 #include "envmgr/manifest.hpp"
+#include "results/report/page.hpp"
 #include "results/result_file.hpp"
 
 namespace sweepd {
 namespace {
 
 constexpr const char* kTokenFile = ".sweepd-run";
+constexpr const char* kReportFile = "report.html";
 
 /// One name in a folder, however odd the text. Different texts give different names.
 std::string as_file_name(const std::string& text) {
@@ -73,6 +75,8 @@ void fill(const PublishRequest& request, const Path& folder) {
     make_directories(home);
     write_file(home / as_file_name(config.name + ".lock" + file.extension), file.text);
   }
+  if (!request.report.empty() && !is_present(folder / kReportFile))
+    write_file(folder / kReportFile, report_page(request.report));
 }
 
 }  // namespace
@@ -86,6 +90,8 @@ Path publish_bisection(const BisectionFiles& files) {
   make_directories(folder);
   write_file(folder / kTokenFile, files.token);
   replace_file(folder / "report.md", files.report, Durability::kCached);
+  if (!files.report_data.empty())
+    replace_file(folder / kReportFile, report_page(files.report_data), Durability::kCached);
   replace_file(folder / "result.json", files.result, Durability::kOnDisk);
   const Path link = files.directory / ".result.json.new";
   std::filesystem::remove(link);

@@ -1,14 +1,13 @@
 """The verdicts' error rates, by simulation; and the time and memory of import and compare."""
 
 import json
-import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from support.host import BIN, Host
-from support.measuring import Targets, measure_command, seconds
+from support.measuring import Targets, measure_command, seconds, write_launches
 
 
 def check_simulation(targets):
@@ -22,17 +21,6 @@ def check_simulation(targets):
         if row["model"].startswith("quiet"):
             targets.at_most("rounds to settle a quiet sweep", row["rounds"], 12)
             targets.at_most("percent of quiet sweeps left unsettled", 100 - row["settled"], 0)
-
-
-def write_launches(folder, files, benchmarks):
-    folder.mkdir()
-    noise = random.Random(folder.name)
-    for launch in range(files):
-        lines = (
-            f'{{"benchmark": "suite/model_{n}", "value": {noise.gauss(1, 0.02):.6f}}}\n' for n in range(benchmarks)
-        )
-        (folder / f"{launch}.jsonl").write_text("".join(lines))
-    return folder
 
 
 def check_scale(root, targets):

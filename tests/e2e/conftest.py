@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support import services
+from support.browser import run_chromium
 from support.host import SYSTEM_PATH, Host
 from support.machine import Machine
 from support.packages import serve_index
@@ -82,6 +83,14 @@ def clickhouse(session_folder):
         pytest.skip("clickhouse-server is not installed")
     with services.run_clickhouse(session_folder) as url:
         yield url
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not installed")
+    with run_chromium() as started:
+        yield started
 
 
 @pytest.fixture

@@ -233,7 +233,13 @@ def test_publishing_copies_and_never_overwrites(host):
     published = sorted(
         str(path.relative_to(sweep / "results")) for path in (sweep / "results").rglob("*.*") if path.name[0] != "."
     )
-    assert published == ["x-2/a_bench_1_r.json", "x/a/bench/1/r.json", "x/a/bench/1/sub/note.txt"]
+    assert published == [
+        "x-2/a_bench_1_r.json",
+        "x-2/report.html",
+        "x/a/bench/1/r.json",
+        "x/a/bench/1/sub/note.txt",
+        "x/report.html",
+    ]
 
 
 def test_a_failure_to_publish_loses_nothing(host):

@@ -1,6 +1,7 @@
 """Shared by the benchmarks."""
 
 import os
+import random
 import statistics
 import subprocess
 import time
@@ -45,6 +46,17 @@ def measure_command(host, *command):
         time.sleep(0.01)
     assert client.returncode == 0
     return time.perf_counter() - start, peak * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def write_launches(folder, files, benchmarks):
+    folder.mkdir()
+    noise = random.Random(folder.name)
+    for launch in range(files):
+        lines = (
+            f'{{"benchmark": "suite/model_{n}", "value": {noise.gauss(1, 0.02):.6f}}}\n' for n in range(benchmarks)
+        )
+        (folder / f"{launch}.jsonl").write_text("".join(lines))
+    return folder
 
 
 class Targets:

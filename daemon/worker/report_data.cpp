@@ -1,0 +1,203 @@
+// Gathers what a report shows. The page, the dashboard and the Markdown are all made from it.
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "daemon/cli/comparison_text.hpp"
+#include "daemon/cli/report_text.hpp"
+#include "daemon/layout.hpp"
+#include "daemon/worker/analysis.hpp"
+#include "runners/machine/telemetry.hpp"
+#include "runners/step_log.hpp"
+#include "sweeps/plan.hpp"
+
+namespace sweepd {
+namespace {
+
+// They keep a report quick to write and to open.
+constexpr std::size_t kMostProblems = 100;
+constexpr Bytes kLogTail = 4 * kKiB;
+constexpr int kMostAttemptsRead = 20'000;
+constexpr std::size_t kMostMonitored = 200;
+constexpr std::size_t kMostMonitorPoints = 40'000;
+constexpr std::size_t kMostHistoryLaunches = 400'000;
+
+double to_six_digits(double value) { return std::strtod(formatted("{:.6g}", value).c_str(), nullptr); }
+
+Json rounded(std::vector<double> values) {
+  std::transform(values.begin(), values.end(), values.begin(), to_six_digits);
+  return values;
+}
+
+Json launches_view(const std::vector<Launch>& launches) {
+  std::vector<int> rounds;
+  std::vector<double> values;
+  for (const Launch& launch : launches) {
+    rounds.push_back(launch.round);
+    values.push_back(launch.value);
+  }
+  return {{"rounds", rounds}, {"values", rounded(values)}};
+}
+
+std::string log_tail(const Path& folder) {
+  const Bytes length = log_length(folder);
+  const std::string tail = read_log(folder, length - std::min(length, kLogTail), kLogTail).data;
+  return length > kLogTail ? tail.substr(tail.substr(0, kLogTail / 2).find('\n') + 1) : tail;
+}
+
+/// By column, and thinned to about `most` points.
+template <typename Sample>
+Json columns_of(const std::vector<Sample>& samples, std::size_t most) {
+  Json columns = Json::object();
+  for (std::size_t at = 0; at < samples.size(); at += samples.size() / most + 1) {
+    const Json sample = samples[at];
+    for (const char* key : {"time", "cpu", "graphics_clock", "memory_clock", "power", "temperature"}) {
+      if (sample.contains(key))
+        columns[key].push_back(sample[key].is_null() ? Json() : Json(to_six_digits(sample[key])));
+    }
+  }
+  return columns;
+}
+
+class ReportReader {
+ public:
+  explicit ReportReader(AnalysisRequest request)
+      : request_(std::move(request)),
+        layout_{request_.database.parent_path()},
+        store_(request_.database, ReadOnly()),
+        run_(store_.runs.get(request_.run)),
+        spec_(store_.runs.spec(run_.id)) {}
+
+  Json read() {
+    Json data{{"run", parse_json(request_.overview)}, {"comparison", nullptr}, {"benchmarks", Json::array()}};
+    const Json result = data["run"].value(Json::json_pointer("/bisection/result"), Json());
+    data["bisection"] = result.is_null() ? Json() : parse_json(result.get<std::string>());
+    if (!spec_.bisect) add_benchmarks(data);
+    const std::vector<TaskRow> attempts = store_.tasks.attempts(run_.id, 0, kMostAttemptsRead);
+    add_problems(data, attempts);
+    add_monitor(data, attempts);
+    data["answer"] = report_answer(data);
+    return data;
+  }
+
+ private:
+  void add_benchmarks(Json& data) {
+    if (!request_.baseline_run) request_.baseline_run = store_.runs.predecessor(run_);
+    const Sides sides(store_, request_);
+    const std::vector<Series>& series = store_.samples.series();
+    const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
+    data["comparison"] = comparison_summary(store_, request_, sides, rows);
+    const History history = past_runs(sides);
+    Json& listed = data["benchmarks"];
+    const auto add = [&](const Comparison& row, const std::string& config, const ConfigSamples& samples) {
+      listed.push_back(comparison_view(row, config, series[row.series]));
+      for (const char* key : {"ratio", "low", "high", "baseline_value", "value"}) {
+        if (Json& value = listed.back()[key]; !value.is_null()) value = to_six_digits(value);
+      }
+      listed.back()["after"] = launches_view(samples.of(row.series));
+      add_track(listed.back(), history, config, row.series);
+    };
+    for (const Comparison& row : rows) {
+      const Matchup& matchup = sides.matchups[row.matchup];
+      add(row, matchup.config, *matchup.candidate);
+      listed.back()["before"] =
+          launches_view(comparable_launches(matchup, row.series, sides.rules.is_paired));
+      if (!request_.baseline_run) add_track(listed.back(), history, sides.baseline, row.series);
+    }
+    if (!sides.matchups.empty() || sides.after.empty()) return;
+    const auto& [config, samples] = *sides.after.begin();
+    for (std::size_t at = 0; at < series.size(); ++at) {
+      if (samples.of(at).empty()) continue;
+      add({.series = at, .value = median_launch(samples.of(at)), .launches = samples.of(at).size()}, config,
+          samples);
+      listed.back()["verdict"] = nullptr;
+    }
+  }
+
+  History past_runs(const Sides& sides) {
+    std::size_t launches = static_cast<std::size_t>(run_.tasks_total) + 1;
+    for (const auto& [config, samples] : sides.after) {
+      for (const std::vector<Launch>& of_series : samples.launches) launches += of_series.size();
+    }
+    const auto most = static_cast<int>(std::min<std::size_t>(kMostHistoryLaunches / launches, 50));
+    std::vector<RunRow> runs = store_.runs.of_sweep(run_.sweep, most, run_.id);
+    if (runs.empty()) return {};
+    runs.push_back(run_);
+    return read_history_of(store_, runs, {});
+  }
+
+  static void add_track(Json& row, const History& history, const std::string& config, std::size_t series) {
+    const auto found = history.tracks.find({config, series});
+    if (found == history.tracks.end() || found->second.runs.size() < 2) return;
+    const Track& track = found->second;
+    row["history"].push_back({{"config", config},
+                              {"runs", track.runs},
+                              {"values", rounded(track.values)},
+                              {"changes", track.change_points}});
+  }
+
+  /// Attempts that did not succeed, also if a later one did; and tasks that never started, by their reason.
+  void add_problems(Json& data, const std::vector<TaskRow>& attempts) {
+    std::map<std::string, StepId> builds;
+    for (const StepRow& step : store_.steps.of_kind(run_.id, run_.epoch, StepKind::kEnvironment))
+      builds[step.config] = step.id;
+    Json& problems = data["problems"] = Json::array();
+    std::size_t count = 0;
+    const auto add = [&](const std::string& title, TaskState state, const std::string& reason, StepId step) {
+      if (++count <= kMostProblems)
+        problems.push_back({{"title", title},
+                            {"state", state},
+                            {"reason", reason},
+                            {"log", log_tail(layout_.step(run_.id, step))}});
+    };
+    std::set<std::string> told;
+    std::set<StepId> latest;
+    for (const TaskRow& task : store_.tasks.list(run_.id)) {
+      const bool is_unbuilt = task.state == TaskState::kEnvFailed;
+      if (task.state != TaskState::kQueued) latest.insert(task.attempt);
+      if (is_unbuilt && told.insert(task.plan.config).second)
+        add(task.plan.config, task.state, task.reason, builds[task.plan.config]);
+      if (task.state == TaskState::kSkipped && told.insert(task.reason).second)
+        add("Tasks that did not start", task.state, task.reason, 0);
+    }
+    for (const bool is_latest : {true, false}) {
+      for (const TaskRow& attempt : attempts) {
+        if (attempt.result.state != TaskState::kSucceeded && latest.contains(attempt.attempt) == is_latest)
+          add(task_title(spec_, attempt.plan) + (is_latest ? "" : " (run again)"), attempt.result.state,
+              attempt.result.reason, attempt.attempt);
+      }
+    }
+    data["problems_left_out"] = count - problems.size();
+  }
+
+  /// Disturbed attempts first.
+  void add_monitor(Json& data, std::vector<TaskRow> attempts) {
+    std::stable_partition(attempts.begin(), attempts.end(),
+                          [](const TaskRow& attempt) { return !attempt.result.disturbances.empty(); });
+    const std::size_t shown_attempts = std::min(attempts.size(), kMostMonitored);
+    Json& monitor = data["monitor"] = Json::array();
+    for (std::size_t at = 0; at < attempts.size() && monitor.size() < kMostMonitored; ++at) {
+      const auto stored = store_.machine.telemetry(attempts[at].attempt);
+      if (!stored) continue;
+      const auto telemetry = parse_json(*stored).get<Telemetry>();
+      const std::size_t most = kMostMonitorPoints / shown_attempts / (telemetry.gpus.size() + 1) + 1;
+      Json view{{"title", task_title(spec_, attempts[at].plan)},
+                {"disturbances", attempts[at].result.disturbances},
+                {"host", columns_of(telemetry.host, most)},
+                {"gpus", Json::object()}};
+      for (const auto& [index, samples] : telemetry.gpus) view["gpus"][index] = columns_of(samples, most);
+      monitor.push_back(std::move(view));
+    }
+  }
+
+  AnalysisRequest request_;
+  StateLayout layout_;
+  Store store_;
+  RunRow run_;
+  RunSpec spec_;
+};
+
+}  // namespace
+
+std::string report_data(const AnalysisRequest& request) { return dump_json(ReportReader(request).read()); }
+
+}  // namespace sweepd

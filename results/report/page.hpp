@@ -1,0 +1,13 @@
+#pragma once
+
+// The pages, each one file with its styles, scripts and Chart.js inside.
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// `data` is JSON text.
+std::string report_page(const std::string& data);
+std::string dashboard_page();
+
+}  // namespace sweepd

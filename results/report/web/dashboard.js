@@ -1,0 +1,197 @@
+// The dashboard: the queue and past runs at /, and each run's log and report at /runs/ID.
+
+const POLL_MILLISECONDS = 1000;
+const RUNS_AT_ONCE = 30;
+const LOG_KEPT = 100000;
+const trouble = el("p.notice", { role: "alert" });
+
+async function get(path, query = {}) {
+  const response = await fetch(`/api/${path}?${new URLSearchParams(query)}`);
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { isLasting: response.status === 404 });
+  return response.json();
+}
+
+/** Until `step` returns true. A hidden page asks for nothing, as the host is measuring. */
+async function repeat(step) {
+  try {
+    const isDone = !document.hidden && (await step());
+    fill(trouble);
+    if (isDone) return;
+  } catch (error) {
+    fill(trouble, error.isLasting ? error.message : `No answer (${error.message}). Trying again.`);
+    if (error.isLasting) return;
+  }
+  setTimeout(() => repeat(step), POLL_MILLISECONDS);
+}
+
+/** Keeps the keyboard's place, if that was on a link. */
+function refill(node, ...children) {
+  const focused = node.contains(document.activeElement) && document.activeElement.href;
+  fill(node, children);
+  if (focused) [...node.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
+}
+
+function runCells(run) {
+  return [
+    el("a", { href: `/runs/${run.id}` }, `Run ${run.id}`),
+    [run.sweep, el("small", `${run.label} · ${run.user}`)],
+    stateLabel(run.state),
+  ];
+}
+
+function progressView(run) {
+  const left = run.time_left != null && `about ${duration(run.time_left)} left`;
+  const bar = el("progress", { max: run.tasks_total || 1, value: run.tasks_done, "aria-label": "Tasks done" });
+  return [
+    bar,
+    el("small", [`${run.tasks_done} of ${run.tasks_total} tasks`, left, run.activity].filter(Boolean).join(" · ")),
+  ];
+}
+
+function queueView({ queue, held, outbox }) {
+  const running = queue.find((run) => run.state === "running");
+  const headline = held
+    ? "The queue is held."
+    : running
+      ? `Run ${running.id} of ${running.sweep} is running.`
+      : "Nothing is queued or running.";
+  const uploads = outbox.map((upload) => [`Run ${upload.run}`, upload.target, upload.state, upload.reason]);
+  return [
+    el("h1", headline),
+    el("p.notice", held),
+    queue.length > 0 &&
+      table(
+        ["Run", "Sweep", "State", "Progress"],
+        queue.map((run) => [...runCells(run), progressView(run)]),
+      ),
+    uploads.length > 0 && section("Uploads to deliver", table(["Run", "Target", "State", "Reason"], uploads)),
+  ];
+}
+
+function pastRunsView(runs) {
+  if (!runs.length)
+    return el(
+      "p",
+      "There are no runs yet. Start one with ",
+      el("code", "sweepctl init demo && sweepctl run demo"),
+      ".",
+    );
+  const rows = runs
+    .filter((run) => run.ended_at)
+    .map((run) => [...runCells(run), moment(run.submitted_at), duration(run.elapsed)]);
+  const older = runs.length === RUNS_AT_ONCE && el("p", el("a", { href: `/?before=${runs.at(-1).id}` }, "Older runs"));
+  return section(
+    "Past runs",
+    rows.length ? table(["Run", "Sweep", "State", "Submitted", "Took"], rows) : el("p.faint", "None."),
+    older,
+  );
+}
+
+function showHome(content) {
+  const [queue, past] = [el("div"), el("div")];
+  const query = { ...Object.fromEntries(new URLSearchParams(location.search)), limit: RUNS_AT_ONCE };
+  let shown = "";
+  fill(content, queue, past);
+  repeat(async () => {
+    const [status, runs] = await Promise.all([get("status"), get("runs", query)]);
+    refill(queue, queueView(status));
+    const states = JSON.stringify(runs.map((run) => [run.id, run.state]));
+    if (states !== shown) refill(past, pastRunsView(runs));
+    shown = states;
+  });
+}
+
+class LogView {
+  constructor(run, position) {
+    this.run = run;
+    this.position = position;
+    this.decoder = new TextDecoder();
+    this.element = el("pre.log", { tabindex: 0, "aria-label": "Log" });
+  }
+
+  /** Whether there is more already. */
+  async advance() {
+    const page = await get(`runs/${this.run}/logs`, this.position);
+    const box = this.element;
+    const wasAtEnd = box.scrollTop + box.clientHeight >= box.scrollHeight - 4;
+    for (const piece of page.pieces) {
+      const text = this.decoder.decode(
+        Uint8Array.from(atob(piece.data), (byte) => byte.charCodeAt(0)),
+        { stream: true },
+      );
+      if (piece.step !== this.step) box.append(el("b", `${box.firstChild ? "\n" : ""}==> ${piece.title} <==\n`));
+      box.append(logText(text));
+      this.step = piece.step;
+    }
+    const isLive = "tail" in this.position;
+    while (isLive && box.childNodes.length > 1 && box.textContent.length > LOG_KEPT) box.firstChild.remove();
+    if (isLive && wasAtEnd) box.scrollTop = box.scrollHeight;
+    this.position = { ...this.position, step: page.step, offset: page.offset };
+    return page.more;
+  }
+}
+
+function wholeLogSection(run) {
+  const log = new LogView(run, {});
+  const onclick = () =>
+    repeat(async () => {
+      button.disabled = true;
+      try {
+        button.hidden = !(await log.advance()) || !(await log.advance());
+      } finally {
+        button.disabled = false;
+      }
+      return fill(button, "Show more");
+    });
+  const button = el("button", { onclick }, "Show the log from its start");
+  return section("Log", log.element, button);
+}
+
+/** A report is work for the host, so that of a live run is made again only when asked, and at the end. */
+function showRun(content, name) {
+  let run = name;
+  let log = null;
+  const [progress, live] = [el("div"), el("div")];
+  const load = async () => {
+    const data = await get(`runs/${run}/report`, location.search);
+    const isLive = !data.run.ended_at;
+    const refresh = el(
+      "p",
+      el("button", { onclick: () => repeat(async () => void (await load()) || true) }, "Refresh the results"),
+    );
+    run = data.run.id;
+    fill(
+      content,
+      reportHeader(data),
+      isLive && [progress, live, refresh],
+      reportSections(data),
+      !isLive && wholeLogSection(run),
+    );
+    return !isLive;
+  };
+  repeat(async () => {
+    if (!content.firstChild && (await load())) return true;
+    const status = await get("status");
+    const now = status.queue.find((one) => one.id === run);
+    if (!now) return load();
+    fill(progress, el("p.notice", status.held && `The queue is held: ${status.held}`), progressView(now));
+    if (!log && now.step) {
+      log = new LogView(run, { step: now.step, tail: LOG_KEPT });
+      fill(live, section("Live log", log.element));
+    }
+    await log?.advance();
+  });
+}
+
+{
+  const content = el("div");
+  const run = location.pathname.split("/")[2];
+  fill(
+    document.querySelector("main"),
+    el("nav", el("a", { href: "/" }, run ? "← All runs" : "sweepd")),
+    trouble,
+    content,
+  );
+  if (run) showRun(content, run);
+  else showHome(content);
+}

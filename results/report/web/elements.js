@@ -1,0 +1,123 @@
+// Elements, and numbers for people. Text reaches the page only as text nodes, never as markup.
+
+/** el("td.bad", {title: "x"}, children...); the attributes are optional, and false or null children are left out. */
+function el(spec, ...rest) {
+  const [tag, ...classes] = spec.split(".");
+  const node = document.createElement(tag);
+  node.classList.add(...classes);
+  for (const [name, value] of Object.entries(rest[0]?.constructor === Object ? rest.shift() : {})) {
+    if (name.startsWith("on")) node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  return fill(node, rest);
+}
+
+function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child !== false && child != null));
+  return node;
+}
+
+function section(title, ...children) {
+  return el("section", el("h2", title), children);
+}
+
+function table(headings, rows) {
+  const head = el(
+    "tr",
+    headings.map((heading) => el("th", { scope: "col" }, heading)),
+  );
+  const body = rows.map((cells) =>
+    el(
+      "tr",
+      cells.map((cell) => el("td", cell)),
+    ),
+  );
+  return el("div.scrolls", el("table", el("thead", head), el("tbody", body)));
+}
+
+/** Each state and verdict has a sign and a word as well as a colour. */
+const STATE_STYLES = {
+  regressed: ["bad", "▲"],
+  improved: ["good", "▼"],
+  fixed: ["good", "✓"],
+  succeeded: ["good", "✓"],
+  unchanged: ["faint", "="],
+  inconclusive: ["doubt", "?"],
+  disturbed: ["doubt", "!"],
+  running: ["doubt", "▶"],
+  queued: ["faint", "…"],
+  cancelled: ["faint", "–"],
+  skipped: ["faint", "–"],
+};
+
+function styleOf(state) {
+  return STATE_STYLES[state] ?? ["bad", "✕"];
+}
+
+function stateLabel(state, text = state) {
+  const [colour, sign] = styleOf(state);
+  return el(`span.state.${colour}`, el("span", { "aria-hidden": "true" }, `${sign} `), text);
+}
+
+const SCALES = new Map([
+  [
+    "s",
+    [
+      ["s", 1],
+      ["ms", 1e-3],
+      ["µs", 1e-6],
+      ["ns", 1e-9],
+    ],
+  ],
+  [
+    "B",
+    [
+      ["GiB", 2 ** 30],
+      ["MiB", 2 ** 20],
+      ["KiB", 1024],
+      ["B", 1],
+    ],
+  ],
+]);
+
+function quantity(value, unit = "", digits = 3) {
+  if (value == null) return "";
+  const scales = SCALES.get(unit) ?? [[unit, 1]];
+  const [name, factor] = scales.find(([, size]) => Math.abs(value) >= size * 0.9995) ?? scales.at(value === 0 ? 0 : -1);
+  const options = { minimumSignificantDigits: value === 0 ? 1 : 3, maximumSignificantDigits: digits };
+  return `${(value / factor).toLocaleString("en-US", options)} ${name}`.trim();
+}
+
+function percent(ratio) {
+  if (ratio == null) return "";
+  return ratio >= 2 ? `${quantity(ratio)}×` : `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
+}
+
+function range(row) {
+  return row.low == null || row.high == null ? "" : `${percent(row.low)} to ${percent(row.high)}`;
+}
+
+function duration(seconds) {
+  if (seconds == null) return "";
+  if (seconds < 60) return `${Math.max(seconds, 0).toFixed(seconds < 10 ? 1 : 0)} s`;
+  const minutes = Math.round(seconds / 60);
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+function moment(time) {
+  return time ? new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }) : "";
+}
+
+/** Without a terminal's escape sequences. */
+function logText(text) {
+  return text
+    .split("\u001b")
+    .map((part, at) => (at ? part.replace(/^\[[0-9;?]*[A-Za-z]/, "") : part))
+    .join("");
+}
+
+/** A spreadsheet would run a text that starts like a formula. */
+function csvCell(value) {
+  if (typeof value !== "string") return value ?? "";
+  return `"${value.replace(/^(?=\s*[-=+@]|[\t\r])/, "'").replaceAll('"', '""')}"`;
+}

@@ -1,0 +1,47 @@
+"""Debian's Chromium, headless."""
+
+import contextlib
+import json
+import shutil
+
+from playwright.sync_api import sync_playwright
+
+# The pixels of each canvas that are not blank.
+INK = """() => [...document.querySelectorAll("canvas")].map(canvas =>
+    canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
+    .data.filter((v, i) => i % 4 == 3 && v).length)"""
+
+
+@contextlib.contextmanager
+def run_chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--no-proxy-server"])
+        yield browser
+        browser.close()
+
+
+@contextlib.contextmanager
+def visit(browser, url, origin=None, **options):
+    """Fails on an error in the console, and on a request for anything but the page and what is under `origin`."""
+    page = browser.new_page(**options)
+    problems = []
+    page.on("console", lambda message: message.type in ("error", "warning") and problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error.stack))
+    allowed = origin or url.partition("#")[0]
+    page.on("request", lambda request: request.url.startswith(allowed) or problems.append(request.url))
+    try:
+        page.goto(url)
+        yield page
+    finally:
+        page.close()
+        assert problems == []
+
+
+@contextlib.contextmanager
+def run_dashboard(host, *options):
+    server = host.spawn("dashboard", "--listen", "127.0.0.1:0", "--json", *options)
+    try:
+        yield json.loads(server.stdout.readline())["url"]
+    finally:
+        server.terminate()
+        server.communicate()
