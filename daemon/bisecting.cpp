@@ -117,7 +117,8 @@ Async<> finish_bisection(const RunContext& context) {
                              row.result,
                              row.report,
                              context.spec.ci.url,
-                             report_data};
+                             report_data,
+                             context.is_cancelled()};
   const WorkerCall writing{context.user(), Operation::kPublishBisection, files};
   try {
     co_await call_worker(context.daemon, writing);

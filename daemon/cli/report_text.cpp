@@ -53,7 +53,7 @@ std::string answer_of_comparison(const Json& comparison, const Json& rows) {
                      count("missing") == 0 ? "" : formatted(", and {} more went missing", count("missing")));
   }
   if (count("missing") > 0)
-    return formatted("{} of {} with {} went missing, starting with {} in {}.", count("missing"), all,
+    return formatted("{} of {} against {} could not be made: {} is missing from {}.", count("missing"), all,
                      baseline, shown_benchmark(rows.front(), false), shown(rows.front().at("config")));
   const std::string improved =
       count("improved") == 0 ? "" : formatted(", and {} of {} improved", count("improved"), all);
@@ -81,8 +81,7 @@ std::string report_answer(const Json& data) {
   const std::size_t unsuccessful =
       run.at("tasks_done").get<std::size_t>() - run.at("task_states").value("succeeded", 0U);
   if (run.at("ended_at").is_null())
-    answer =
-        formatted("So far, after {} of {}: {}", shown(run.at("tasks_done")), count_of(total, "task"), answer);
+    answer = data.at("benchmarks").empty() ? "There are no results yet." : "The run has not ended. " + answer;
   if (unsuccessful > 0)
     return formatted("{} {} of {} did not succeed.", answer, unsuccessful, count_of(total, "task"));
   return run.at("reason").is_null() ? answer

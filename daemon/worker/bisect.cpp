@@ -60,6 +60,10 @@ class EvidenceReader {
       if (task.state == TaskState::kEnvFailed) conclusion.unbuildable.insert(observation.probe.point);
       if (task.attempts > 0 || task.state == TaskState::kEnvFailed) built.insert(task.plan.config);
       if (task.attempts > 0) launched.insert(task.plan.round);
+      // A value that was flagged leaves a warning.
+      if (task.attempt != 0 && has_concluded(task) &&
+          (task.state != TaskState::kSucceeded || !task.result.warnings.empty()))
+        troubled_rounds_[{task.plan.job, task.cell.name}].push_back(task.plan.round);
       launch_time += task.result.wall_time.value_or(0);
     }
     std::tie(conclusion.runs, conclusion.builds) = std::pair(launched.size(), built.size());
@@ -76,14 +80,23 @@ class EvidenceReader {
     const auto is_cost = [](const Series& series) {
       return series.benchmark == series.job && is_one_of(series.metric, {"wall_time", "max_rss"});
     };
-    const bool has_results = !std::all_of(all.begin(), all.end(), is_cost);
+    std::set<std::size_t> places_with_results;
+    for (const Series& series : all) {
+      if (!is_cost(series)) places_with_results.insert(series.place);
+    }
     for (std::size_t at = 0; at < all.size(); ++at) {
       const std::string name = short_test_name(all[at].benchmark);
       // A launch that has lost its results has only its own cost, which is not what was being measured.
-      if (!is_wanted_test(bisect_.tests, name, all[at].benchmark) || (is_cost(all[at]) && has_results))
+      if (!is_wanted_test(bisect_.tests, name, all[at].benchmark) ||
+          (is_cost(all[at]) && places_with_results.contains(all[at].place)))
         continue;
       BisectedTest& test = conclusion.tests.emplace_back(BisectedTest{name, all[at]});
       for (const auto& [config, samples] : configs) take_launches(test, samples.of(at));
+      const std::vector<int>& troubled = troubled_rounds_[{test.series.job, test.series.cell}];
+      const bool has_failed = std::any_of(troubled.begin(), troubled.end(), [&](int round) {
+        return !evidence.observations.at(static_cast<std::size_t>(round - 1)).costs.contains(evidence.tests);
+      });
+      if (!has_failed && bisect_.tests.empty()) evidence.never_failed.insert(evidence.tests);
       ++evidence.tests;
     }
     name_tests(conclusion.tests);
@@ -102,15 +115,18 @@ class EvidenceReader {
   Store& store_;
   RunId run_;
   const BisectSpec& bisect_;
+  std::map<std::pair<std::string, std::string>, std::vector<int>> troubled_rounds_;  ///< By job and cell.
 };
 
 std::string why_it_must_end(const RunRow& run, const BisectSpec& bisect, const Evidence& evidence,
                             const Conclusion& conclusion) {
   const auto& seen = evidence.observations;
   if (conclusion.runs + conclusion.findings.next.size() > static_cast<std::size_t>(bisect.max_runs))
-    return formatted("the budget of {} runs is spent; raise max_runs", bisect.max_runs);
+    return formatted("the budget of {} runs is spent; bisect the range that is left, or raise max_runs",
+                     bisect.max_runs);
   if (bisect.max_time && unix_time() - run.started_at.value_or(unix_time()) > bisect.max_time->count())
-    return formatted("the budget of {} is spent; raise max_time", format_duration(*bisect.max_time));
+    return formatted("the budget of {} is spent; bisect the range that is left, or raise max_time",
+                     format_duration(*bisect.max_time));
   const bool is_all_spoilt =
       seen.size() >= kMostSpoiltInARow &&
       std::all_of(seen.end() - kMostSpoiltInARow, seen.end(),

@@ -131,7 +131,7 @@ std::string entry_heading(const Json& entry) {
                      shown(entry.at("subject")), shown(entry.at("author")));
   return formatted("One of the {} commits in {}..{}{}", shown(entry.at("suspects")),
                    shown(entry.at("commit1")).substr(0, 12), after,
-                   entry.at("verified") == true ? "; those between cannot be built or run" : "");
+                   entry.at("verified") == true ? "; those that were tried cannot be built or run" : "");
 }
 
 }  // namespace
@@ -142,6 +142,8 @@ std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
   const std::string& doubt = findings.stage == Stage::kDone ? findings.doubt : conclusion.cut_short;
   Ordered units = Ordered::object();
   for (const BisectedTest& test : conclusion.tests) units[test.name] = test.series.unit;
+  Strings unexplained;
+  for (const std::size_t test : findings.unexplained) unexplained.push_back(conclusion.tests.at(test).name);
   const Ordered result{{"start", bisect.start},
                        {"end", bisect.end},
                        {"threshold", as_written(bisect.threshold)},
@@ -152,6 +154,7 @@ std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
                                    : findings.culprits.empty() ? "no-change"
                                                                : "found"},
                        {"reason", doubt.empty() ? Ordered() : Ordered(doubt)},
+                       {"unexplained", unexplained},
                        {"runs", conclusion.runs},
                        {"builds", conclusion.builds},
                        {"end_version", bisect.end_version.empty() ? bisect.end : bisect.end_version},
@@ -170,6 +173,9 @@ std::string bisection_report(const Json& result, std::int64_t run) {
           : "Inconclusive: " + shown(result.at("reason"));
   std::string text = formatted("## Bisection\n\n{}. It took {} and {}.\n", markdown_text(answer),
                                count_of(result.at("runs"), "run"), count_of(result.at("builds"), "build"));
+  if (!result.at("unexplained").empty())
+    text += "\nThese differ at the ends, and have no culprit: " +
+            markdown_text(join_some(result.at("unexplained"), 20)) + ".\n";
   for (const Json& entry : result.at("result")) {
     text += "\n### " + markdown_text(entry_heading(entry)) + "\n\n";
     for (const Json& change : entry.at("changes")) {

@@ -11,7 +11,8 @@ SWEEPD_DEFINE_JSON(CollectRequest, output, patterns, temp, cache, environment_ke
 SWEEPD_DEFINE_JSON(AnalysisRequest, database, run, baseline_run, baseline, min_effect, score, reference,
                    is_last_look, overview, sweep, limit, config, benchmark);
 SWEEPD_DEFINE_JSON(BisectionReply, next, progress, result, report, failure);
-SWEEPD_DEFINE_JSON(BisectionFiles, directory, label, token, result, report, ci_url, report_data);
+SWEEPD_DEFINE_JSON(BisectionFiles, directory, label, token, result, report, ci_url, report_data,
+                   is_cancelled);
 SWEEPD_DEFINE_JSON(DeliveryRequest, state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials,
                    network, issue_title, issue_body);
 SWEEPD_DEFINE_JSON(DeliveryReply, outcome, reason, retry_after, is_in_doubt, planned);

@@ -155,6 +155,7 @@ struct BisectionFiles {
   std::string report;
   std::string ci_url;
   std::string report_data;
+  bool is_cancelled = false;  ///< It may go on, so gh-issue.md gets nothing yet.
 };
 SWEEPD_DECLARE_JSON(BisectionFiles);
 

@@ -101,7 +101,7 @@ Path publish_bisection(const BisectionFiles& files) {
   const Path issue = files.directory / "gh-issue.md";
   const std::string mark = formatted("<!-- sweepd bisection {} -->", hash_text(files.token).substr(0, 16));
   const auto text = read_file_if_present(issue);
-  if (!text || contains(*text, mark)) return folder;
+  if (!text || files.is_cancelled || contains(*text, mark)) return folder;
   const std::string workflow = files.ci_url.empty() ? "" : "Bisection workflow link: " + files.ci_url + "\n";
   replace_file(issue,
                formatted("{}\n{}\n{}\nResult json: \n```\n{}\n```\n{}", *text, mark, files.report,

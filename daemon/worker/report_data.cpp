@@ -162,8 +162,8 @@ class ReportReader {
     for (const bool is_latest : {true, false}) {
       for (const TaskRow& attempt : attempts) {
         if (attempt.result.state != TaskState::kSucceeded && latest.contains(attempt.attempt) == is_latest)
-          add(task_title(spec_, attempt.plan) + (is_latest ? "" : " (run again)"), attempt.result.state,
-              attempt.result.reason, attempt.attempt);
+          add(task_title(spec_, attempt.plan) + (is_latest ? "" : ", an earlier attempt"),
+              attempt.result.state, attempt.result.reason, attempt.attempt);
       }
     }
     data["problems_left_out"] = count - problems.size();

@@ -5,48 +5,75 @@
 namespace sweepd {
 namespace {
 
-using Parents = std::map<std::string, Strings>;
-
-Parents parents_in(const std::vector<Commit>& history) {
-  Parents parents;
-  for (const Commit& commit : history) parents[commit.hash] = commit.parents;
-  return parents;
+/// Whether the steps on a branch add up to the step at its merge.
+bool accounts_for(const std::vector<Culprit>& inner, const Culprit& merge, double threshold) {
+  double rest = merge.change;
+  double variance = merge.error * merge.error;
+  for (const Culprit& step : inner) {
+    if (step.aspect != merge.aspect) continue;
+    rest -= step.change;
+    variance += step.error * step.error;
+  }
+  return !inner.empty() &&
+         (merge.aspect == Aspect::kFailure || std::abs(rest) < threshold + 2 * std::sqrt(variance));
 }
 
-/// From where it left the outer line, or the range, to its tip.
-Strings branch_line(const Parents& parents, const Strings& outer, const std::string& tip) {
-  const std::set<std::string> known(outer.begin(), outer.end());
-  Strings line{tip};
-  while (!known.contains(line.back()) && !parents.at(line.back()).empty())
-    line.push_back(parents.at(line.back()).front());
-  std::reverse(line.begin(), line.end());
-  return line;
-}
+class CommitSearch {
+ public:
+  CommitSearch(const std::vector<Commit>& history, const Evidence& evidence) : evidence_(evidence) {
+    for (const Commit& commit : history) parents_[commit.hash] = commit.parents;
+  }
 
-Findings search_with_branches(const Parents& parents, const Strings& line, const Evidence& evidence,
-                              const SearchRules& rules, const std::set<std::size_t>& only) {
-  Findings findings = search_line(line, evidence, rules, only);
-  if (findings.stage != Stage::kDone) return findings;
-  std::vector<Culprit> culprits;
-  for (const Culprit& culprit : findings.culprits) {
+  /// `outer` has the commits of the lines that this one is a branch of.
+  [[nodiscard]] Findings search(const Strings& line, std::set<std::string> outer, const SearchRules& rules,
+                                const std::set<std::size_t>& only) const {
+    Findings findings = search_line(line, evidence_, rules, only);
+    if (findings.stage != Stage::kDone) return findings;
+    // What a branch has merged from an outer line is found there.
+    std::erase_if(findings.culprits, [&](const Culprit& culprit) {
+      const Strings& parents = parents_.at(culprit.after);
+      return parents.size() > 1 && outer.contains(parents.back());
+    });
+    outer.insert(line.begin(), line.end());
+    for (const Culprit& culprit : std::exchange(findings.culprits, {}))
+      look_inside(culprit, outer, rules.threshold, findings);
+    return findings;
+  }
+
+ private:
+  /// From where it left an outer line, or the range, to its tip.
+  [[nodiscard]] Strings branch_line(const std::set<std::string>& outer, const std::string& tip) const {
+    Strings line{tip};
+    while (!outer.contains(line.back()) && !parents_.at(line.back()).empty())
+      line.push_back(parents_.at(line.back()).front());
+    std::reverse(line.begin(), line.end());
+    return line;
+  }
+
+  /// Adds the culprit or, for a merge, those on its branches.
+  void look_inside(Culprit culprit, const std::set<std::string>& outer, double threshold,
+                   Findings& findings) const {
+    const SearchRules rules{threshold, culprit.change > 0 ? Direction::kIncrease : Direction::kDecrease};
     std::vector<Culprit> inner;
-    for (const std::string& tip : culprit.width == 1 ? parents.at(culprit.after) : Strings()) {
-      const Strings branch = branch_line(parents, line, tip);
-      if (branch.size() < 2 || findings.stage != Stage::kDone) continue;
-      const Findings found = search_with_branches(
-          parents, branch, evidence,
-          {rules.threshold, culprit.change > 0 ? Direction::kIncrease : Direction::kDecrease},
-          {culprit.test});
-      std::tie(findings.stage, findings.next) = std::pair(found.stage, found.next);
-      append(inner, found.culprits);
+    for (const std::string& tip : culprit.width == 1 ? parents_.at(culprit.after) : Strings()) {
+      const Strings branch = branch_line(outer, tip);
+      if (branch.size() < 2) continue;
+      if (findings.stage == Stage::kDone) {
+        const Findings found = search(branch, outer, rules, {culprit.test});
+        std::tie(findings.stage, findings.next) = std::pair(found.stage, found.next);
+        append(inner, found.culprits);
+      }
+      if (findings.stage == Stage::kDone) continue;
+      culprit.is_verified = false;
+      culprit.width += branch.size() - 1;
     }
     for (Culprit& found : inner) found.merged_by = culprit.after;
-    // If its branch alone shows nothing, it is the merge that did it.
-    append(culprits, inner.empty() ? std::vector{culprit} : inner);
+    append(findings.culprits, accounts_for(inner, culprit, threshold) ? inner : std::vector{culprit});
   }
-  findings.culprits = std::move(culprits);
-  return findings;
-}
+
+  const Evidence& evidence_;
+  std::map<std::string, Strings> parents_;
+};
 
 }  // namespace
 
@@ -67,7 +94,7 @@ Strings main_line(const std::vector<Commit>& history, const std::string& start, 
 
 Findings search_commits(const std::vector<Commit>& history, const std::string& start, const std::string& end,
                         const Evidence& evidence, const SearchRules& rules) {
-  return search_with_branches(parents_in(history), main_line(history, start, end), evidence, rules, {});
+  return CommitSearch(history, evidence).search(main_line(history, start, end), {}, rules, {});
 }
 
 }  // namespace sweepd

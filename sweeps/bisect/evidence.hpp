@@ -2,6 +2,7 @@
 
 // What a bisection has measured. A point is a commit or a mix of packages.
 
+#include <set>
 #include "base/types.hpp"
 
 namespace sweepd {
@@ -26,6 +27,8 @@ struct Observation {
 struct Evidence {
   std::size_t tests = 0;
   std::vector<Observation> observations;
+  /// Tests that are missing only from launches that went well, and so were added or removed.
+  std::set<std::size_t> never_failed;
   /// How many launches take as long as a build.
   double build_cost = 5;
 };

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kSureEnoughToVerify = 0.97;
 constexpr double kMostConfidence = 0.999;
+constexpr double kLeastRiseInFailures = 0.25;
 constexpr std::size_t kLaunchesBeforeDrift = 6;
 /// Below it, builds would be spent like launches; above, launches would be spent on next to nothing.
 constexpr double kLeastBuildCost = 5;
@@ -43,10 +44,19 @@ class LineSearch {
     };
     if (any(Answer::kOpen)) want(Stage::kConfirming, ends.next_launches());
     for (const auto& [test, verdict] : verdicts) {
-      if (verdict.answer == Answer::kDiffer) follow(test, verdict.aspect);
+      if (verdict.answer != Answer::kDiffer) continue;
+      const std::size_t known = findings_.culprits.size();
+      follow(test, verdict.aspect);
+      if (findings_.culprits.size() == known) {
+        findings_.unexplained.push_back(test);
+      } else if (verdict.aspect == Aspect::kFailure && findings_.stage == Stage::kDone) {
+        search_where_it_works(verdict.change > 0 ? findings_.culprits[known] : findings_.culprits.back());
+      }
     }
     if (findings_.culprits.empty() && any(Answer::kDiffer))
-      findings_.doubt = "the ends differ, but no single step reaches the threshold, as with a slow drift";
+      findings_.doubt =
+          "the ends differ, but no single step of the threshold's size could be verified, as with a slow "
+          "drift";
     if (!any(Answer::kDiffer) && any(Answer::kUnclear))
       findings_.doubt = evidence_.tests == 0
                             ? "neither end gave a result of the wanted tests"
@@ -63,7 +73,7 @@ class LineSearch {
   void want_launch(std::size_t position) { want(Stage::kSearching, {{line_[position]}}); }
 
   void follow(std::size_t test, Aspect aspect) {
-    const double threshold = aspect == Aspect::kFailure ? 0.5 : rules_.threshold;
+    const double threshold = aspect == Aspect::kFailure ? kLeastRiseInFailures : rules_.threshold;
     const TestTrack track(evidence_, positions_, test, aspect, threshold);
     const std::vector<Plateau> plateaus = track.plateaus();
     repeat_odd_launch(track, plateaus, threshold);
@@ -75,9 +85,20 @@ class LineSearch {
         pursue({.test = test, .aspect = aspect, .change = change, .error = error}, track,
                StepPosterior(track, plateaus[at - 1], plateaus[at]), threshold);
     }
-    if (aspect != Aspect::kCost || findings_.stage != Stage::kDone) return;
+    if (findings_.stage != Stage::kDone) return;
     if (findings_.culprits.size() == known) look_closer(track);
-    explore(track, plateaus.size() - 1);
+    if (aspect == Aspect::kCost) explore(track, plateaus.size() - 1);
+  }
+
+  /// A test may have got slower before it broke, or after it was mended.
+  void search_where_it_works(const Culprit& failure) {
+    const auto edge =
+        std::find(line_.begin(), line_.end(), failure.change > 0 ? failure.before : failure.after);
+    const Strings part = failure.change > 0 ? Strings(line_.begin(), edge + 1) : Strings(edge, line_.end());
+    if (part.size() < 2) return;
+    const Findings found = LineSearch(part, evidence_, rules_).run({failure.test});
+    want(found.stage, found.next);
+    append(findings_.culprits, found.culprits);
   }
 
   /// The ends differ and no step shows. Before that is called a drift, it may be for want of launches.

@@ -30,6 +30,8 @@ struct Findings {
   /// Why there is no culprit, if the ends are not known to be alike.
   std::string doubt;
   bool is_end_unbuildable = false;
+  /// Tests that differ at the ends, and have no culprit.
+  std::vector<std::size_t> unexplained;
 };
 
 /// `only` limits it to some tests.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace sweepd {
 namespace {
@@ -51,11 +52,19 @@ NoiseModel::NoiseModel(const std::vector<const Values*>& replicates, double leas
   spread_ = std::max(least, spread * (1 + 1.5 / freedom));
 }
 
+NoiseModel NoiseModel::of_chances() {
+  NoiseModel model({}, 0.4);
+  model.is_of_chances_ = true;
+  return model;
+}
+
 double NoiseModel::error_of(std::size_t first, std::size_t second) const {
   return 1.05 * spread_ * std::sqrt(1.0 / static_cast<double>(first) + 1.0 / static_cast<double>(second));
 }
 
 double NoiseModel::level_of(Values values) const {
+  if (is_of_chances_)
+    return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   // The lower median, since most outliers are slow.
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::nth_element(values.begin(), middle, values.end());
@@ -71,8 +80,11 @@ double NoiseModel::level_of(Values values) const {
 
 double NoiseModel::log_likelihood(const Values& values, double level) const {
   double sum = 0;
-  for (const double value : values)
-    sum += std::log(usual_density(value - level, spread_) + outlier_density(value - level, spread_));
+  for (const double value : values) {
+    const double distance = value - level;
+    sum += std::log(is_of_chances_ ? std::clamp(1 - std::abs(distance), 0.01, 0.99)
+                                   : usual_density(distance, spread_) + outlier_density(distance, spread_));
+  }
   return sum;
 }
 

@@ -52,7 +52,10 @@ class PairTrial {
   [[nodiscard]] std::array<Values, 2> values_of(std::size_t test, Aspect aspect, std::size_t pairs) const;
   [[nodiscard]] PairVerdict look(std::size_t test, const SearchRules& rules, std::size_t pairs) const;
 
-  std::size_t tests_;
+  /// How many pairs it takes to believe that a test always fails at one of the two.
+  [[nodiscard]] std::size_t fewest_for_failure() const;
+
+  const Evidence& evidence_;
   std::array<std::string, 2> points_;
   std::array<std::vector<const Observation*>, 2> launches_;
   std::string unbuildable_;

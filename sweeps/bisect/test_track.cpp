@@ -17,26 +17,41 @@ std::optional<double> value_in(const Observation& observation, std::size_t test,
   return found == observation.costs.end() ? std::nullopt : std::optional(found->second);
 }
 
+namespace {
+
+bool fails_at_random(const Evidence& evidence, std::size_t test) {
+  std::map<std::string, double> first;
+  return std::any_of(evidence.observations.begin(), evidence.observations.end(), [&](const Observation& one) {
+    const auto value = value_in(one, test, Aspect::kFailure);
+    return value && first.try_emplace(one.probe.point, *value).first->second != *value;
+  });
+}
+
+}  // namespace
+
 double least_spread(double threshold) { return std::clamp(threshold / 20, 1e-5, 0.02); }
 
 TestTrack::TestTrack(const Evidence& evidence, const std::map<std::string, std::size_t>& positions,
                      std::size_t test, Aspect aspect, double threshold) {
+  constexpr int kStrikes = 9;
   std::map<std::size_t, int> strikes;
   for (const Observation& observation : evidence.observations) {
     const auto position = positions.find(observation.probe.point);
     if (position == positions.end() || observation.outcome == ProbeOutcome::kSpoilt) continue;
     const auto value = value_in(observation, test, aspect);
-    // A crash may be bad luck, and is tried once more. A hang costs too much for that.
+    // A crash may be bad luck, and is tried again. A hang costs too much for that.
     value ? values[position->second].push_back(*value)
-          : void(strikes[position->second] += observation.outcome == ProbeOutcome::kRan ? 1 : 2);
+          : void(strikes[position->second] += observation.outcome == ProbeOutcome::kRan ? 1 : kStrikes);
   }
+  const bool is_flaky = fails_at_random(evidence, test);
   for (const auto& [position, count] : strikes) {
-    if (count >= 2 && !values.contains(position)) skipped.insert(position);
+    if (count >= (is_flaky ? kStrikes : kStrikes / 3) && !values.contains(position)) skipped.insert(position);
   }
   std::vector<const Values*> replicates;
   for (const auto& [position, launches] : values) replicates.push_back(&launches);
   noise = NoiseModel(aspect == Aspect::kCost ? replicates : std::vector<const Values*>(),
                      least_spread(threshold));
+  if (aspect == Aspect::kFailure && is_flaky) noise = NoiseModel::of_chances();
 }
 
 // By dynamic programming. A further plateau must explain more than a single outlier would.

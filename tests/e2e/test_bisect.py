@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from support.history import History, stepping
+from support.history import JOB, History, stepping
 from support.host import BLOCK, SHARED_DATA, job
 from support.packages import Repository
 
@@ -74,6 +74,25 @@ def test_a_benchmark_that_begins_to_fail_is_the_change(host, fault):
     assert result["result"][0]["commit2_digest"] == "timeout"
 
 
+def test_a_slowdown_before_a_crash_is_found_too(host):
+    history = History(host, stepping(1, 1.5, {"before": "false"}))
+    assert sorted(history.pairs(history.bisect())) == [[3, 4], [7, 8]]
+
+
+def test_a_test_that_was_added_or_removed_blames_nobody(host):
+    history = History(host, stepping({"x": 1, "old": 1}, {"x": 1, "new": 1}))
+    assert history.bisect()["outcome"] == "no-change"
+    assert changes(history.bisect(tests=["old"])) == [("old", "broken")]
+
+
+def test_a_job_without_results_is_followed_beside_one_with_them(host):
+    history = History(
+        host, stepping(1, {"x": 1, "build": "touch hangs"}, length=2), jobs=[job(JOB), job("[ ! -e hangs ]", "plain")]
+    )
+    result = history.bisect()
+    assert history.pairs(result) == [[1, 2]] and {verdict for _, verdict in changes(result)} == {"broken"}
+
+
 def test_commits_that_do_not_build_bound_the_range(host):
     history = History(host, stepping(1, 1, {"build": "false"}, 1.3, length=3))
     result = history.bisect()
@@ -93,6 +112,19 @@ def test_a_culprit_is_followed_into_a_merged_branch(host):
     merge = git("rev-parse", "HEAD")
     result = history.bisect(end="main")
     assert history.pairs(result) == [[3, 4]] and result["result"][0]["merged_by"] == merge
+
+
+def test_a_merge_that_its_branch_does_not_explain_is_the_culprit(host):
+    history = History(host, stepping(1, length=1))
+    git = history.repository.git
+    git("checkout", "-q", "-b", "topic")
+    history.add({"x": 2})
+    git("checkout", "-q", "main")
+    git("merge", "-q", "--no-ff", "--no-commit", "topic")
+    history.add({"x": 6})
+    assert history.pairs(history.bisect()) == [[0, 2]]
+    (entry,) = history.bisect(max_runs=12)["result"]
+    assert (entry["verified"], entry["suspects"]) == (False, 2)
 
 
 def test_the_job_learns_the_tests_and_companions_follow_the_date(host):

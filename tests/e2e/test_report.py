@@ -87,9 +87,7 @@ def test_failures_disturbances_and_the_gpu_are_shown(rig, machine, browser):
     for name in ("r.html", "r.md"):
         rig.ctl("report", 1, "-o", name)
     with visit(browser, (rig.root / "r.html").as_uri()) as page:
-        expect(page.locator("h1")).to_contain_text(
-            "went missing, starting with x in bad. 2 of 3 tasks did not succeed."
-        )
+        expect(page.locator("h1")).to_contain_text("x is missing from bad. 2 of 3 tasks did not succeed.")
         assert page.inner_text("details[open] pre") == "<i>early\n```\nlate"
         assert page.locator("summary", has_text="thermal").count() == 2
         assert {"GPU clocks", "GPU power", "GPU temperature"} <= set(page.locator("figcaption").all_text_contents())

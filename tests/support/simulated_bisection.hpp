@@ -12,7 +12,8 @@ struct SimulatedBisection {
   std::size_t builds = 0;
 };
 
-/// Runs a search to its end, or for the default budget. `cost` gives nothing for a point that does not build.
+/// Runs a search to its end, or for the default budget. `cost` gives nothing for a point that does not build,
+/// and NaN for a crash.
 inline SimulatedBisection simulate_bisection(
     const std::function<Findings(const Evidence&)>& search,
     const std::function<std::optional<double>(const std::string&)>& cost) {
@@ -24,6 +25,7 @@ inline SimulatedBisection simulate_bisection(
       const auto value = cost(probe.point);
       evidence.observations.push_back(value ? Observation{probe, ProbeOutcome::kRan, {{0, *value}}}
                                             : Observation{probe, ProbeOutcome::kUnbuildable});
+      if (value && std::isnan(*value)) evidence.observations.back().costs.clear();
       built.insert(probe.point);
     }
   }

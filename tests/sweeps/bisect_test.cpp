@@ -42,6 +42,28 @@ TEST(Bisection, BlamesNobodyForADrift) {
   }
 }
 
+TEST(Bisection, IsNotMisledByCrashesAtRandom) {
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    Noise noise(seed);
+    const auto done = bisect_line(32, [&](std::size_t at) {
+      return noise.chance(0.25) ? std::nan("") : (at >= 20 ? 0.2 : 0) + 0.01 * noise.normal();
+    });
+    EXPECT_EQ(blamed_in(done), Strings{"19..20"}) << seed;
+  }
+}
+
+TEST(Bisection, MostlyFindsWhereATestTurnedFlakyAndNeverBlamesAnother) {
+  int found = 0;
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    Noise noise(seed);
+    const auto done =
+        bisect_line(32, [&](std::size_t at) { return at >= 20 && noise.chance(0.6) ? std::nan("") : 0; });
+    for (const Culprit& culprit : done.findings.culprits) EXPECT_EQ(culprit.after, "20") << seed;
+    found += done.findings.culprits.empty() ? 0 : 1;
+  }
+  EXPECT_GE(found, 30);
+}
+
 TEST(Bisection, GetsPastALongStretchThatDoesNotBuild) {
   for (const auto& [step, range] :
        {std::pair<std::size_t, const char*>{100, "99..100"}, {500, "299..700"}, {701, "700..701"}}) {

@@ -188,7 +188,7 @@ class BenchmarkTable {
       .filter(Boolean)
       .map((ratio) => Math.abs(Math.log(ratio)));
     const reach = Math.min(
-      Math.log(10),
+      Math.log(100),
       sizes.reduce((a, b) => Math.max(a, b), 0.02 + this.minEffect),
     );
     this.limit = limit;

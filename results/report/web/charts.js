@@ -26,6 +26,12 @@ function dataset(series, at) {
   };
 }
 
+/** At least 4% high, so that steady values look steady. */
+function leastRange(series) {
+  const first = series[0].points.find((point) => point.y != null).y;
+  return { suggestedMin: first - Math.abs(first) / 50, suggestedMax: first + Math.abs(first) / 50 };
+}
+
 /** `series` have `label` and `points`, and perhaps `isLine` or `isMark`. `note` adds to a point's tooltip. */
 function chart(caption, series, { xTitle, unit, note }) {
   const shown = series.filter((one) => one.points.some((point) => point.y != null));
@@ -37,8 +43,13 @@ function chart(caption, series, { xTitle, unit, note }) {
     animation: false,
     maintainAspectRatio: false,
     scales: {
-      x: { ...axis({ precision: 0 }), offset: true, title: { display: true, text: xTitle, color: faint } },
-      y: { ...axis({ maxTicksLimit: 6, callback: (value) => quantity(value, unit, 5) }), grace: "10%" },
+      x: {
+        ...axis({ precision: 0, includeBounds: false }),
+        bounds: "data",
+        offset: true,
+        title: { display: true, text: xTitle, color: faint },
+      },
+      y: { ...axis({ maxTicksLimit: 6, callback: (value) => quantity(value, unit, 5) }), ...leastRange(shown) },
     },
     plugins: {
       legend: { labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8, color: faint } },

@@ -30,9 +30,9 @@ function benchmarkSection({ benchmarks, comparison }) {
   );
 }
 
-function differenceSection({ comparison }) {
+function differenceSection({ benchmarks, comparison }) {
   const { host, configs } = comparison?.differences ?? {};
-  if (!configs?.length) return null;
+  if (!configs?.length || !benchmarks.length) return null;
   const rowsOf = (where, changes) =>
     (changes ?? []).map(({ name, before, after }) => [where, name, before || "none", after || "none"]);
   const rows = [
@@ -93,7 +93,9 @@ function monitorCharts({ gpus, host, disturbances }) {
   ];
 }
 
-function monitorSection({ monitor }) {
+function monitorSection(data) {
+  const hasCurves = ({ gpus, host }) => Object.keys(gpus).length > 0 || host.cpu?.some((use) => use != null);
+  const monitor = data.monitor.filter(hasCurves);
   if (!monitor.length) return null;
   const charts = el("div", monitorCharts(monitor[0]));
   const onchange = ({ target }) => fill(charts, monitorCharts(monitor[target.selectedIndex]));
@@ -177,6 +179,10 @@ function bisectionSections({ bisection }) {
     );
   return [
     el("p.faint", `It took ${bisection.runs} launches and ${bisection.builds} builds.`),
+    el(
+      "p.notice",
+      bisection.unexplained.length > 0 && `Differs at the ends, with no culprit: ${bisection.unexplained.join(", ")}`,
+    ),
     bisection.result.length > 0 &&
       section(bisection.outcome === "found" ? "Culprits" : "What is left", bisection.result.map(culpritView)),
     bisection.points.length > 0 && section("Commits", choice, commits),
