@@ -1,5 +1,5 @@
 add_library(sweepd_base STATIC
-  ci.cpp clock.cpp cpu_list.cpp error.cpp fd.cpp files.cpp finding.cpp identity.cpp json.cpp machine.cpp metric_rule.cpp recipe.cpp secrets.cpp shell.cpp
+  ci.cpp clock.cpp cpu_list.cpp error.cpp fd.cpp files.cpp finding.cpp identity.cpp json.cpp machine.cpp metric_rule.cpp mounts.cpp recipe.cpp secrets.cpp shell.cpp slurm_spec.cpp
   subprocess.cpp text.cpp text_file.cpp units.cpp format.cpp hash.cpp)
 # Objects of their own, so that only the programs that hash load libcrypto, and none needs libfmt.
 set_source_files_properties(format.cpp hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -2,7 +2,7 @@ add_library(sweepd_protocol STATIC protocol.cpp unix_socket.cpp)
 target_link_libraries(sweepd_protocol PUBLIC sweepd_base)
 
 # What the daemon shares with its workers and its tests: values and decisions, no event loop.
-add_library(sweepd_policy STATIC credentials.cpp run_secrets.cpp upload_rules.cpp verdicts.cpp worker/answering.cpp worker/messages.cpp)
+add_library(sweepd_policy STATIC credentials.cpp run_secrets.cpp slurm/allocation_rules.cpp upload_rules.cpp verdicts.cpp worker/answering.cpp worker/messages.cpp)
 target_link_libraries(sweepd_policy PUBLIC sweepd_db sweepd_envmgr sweepd_runners sweepd_protocol)
 
 # Tables and Markdown, which the daemon also puts into issues.
@@ -11,7 +11,7 @@ target_link_libraries(sweepd_text PUBLIC sweepd_results)
 
 add_executable(sweepd
   analysing.cpp attempts.cpp bisecting.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp reporting.cpp run_context.cpp run_driver.cpp
-  scheduler.cpp server.cpp steps.cpp stream.cpp views.cpp workers.cpp
+  scheduler.cpp server.cpp slurm/allocations.cpp slurm/slurm_driver.cpp steps.cpp stream.cpp views.cpp workers.cpp
   commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp commands/upload_commands.cpp)
 target_link_libraries(sweepd PRIVATE sweepd_policy sweepd_text Boost::headers spdlog::spdlog PkgConfig::systemd)
 # GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it

@@ -88,10 +88,11 @@ std::string with_position(const RunContext& context, const std::string& text) {
 }
 
 void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task,
-                   const std::optional<ExitRecord>& record, Collected collected) {
+                   const std::optional<ExitRecord>& record, const std::string& loss, Collected collected) {
   Store& store = context.store;
   AttemptResult result =
       judge_attempt(record, context.conceal(collected.reply.problem), context.is_cancelled());
+  if (!record && !loss.empty()) result.reason = loss;
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
   add_costs(collected, task.plan.job, result);
@@ -118,18 +119,44 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
 
 }  // namespace
 
-StepRow launch_attempt(const RunContext& context, const TaskRow& task, const ReadyEnvironment& ready) {
+std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
+                                           const ReadyEnvironment& ready) {
   StepRow step = new_step(context, StepKind::kAttempt, task_title(context.spec, task.plan));
   step.config = task.plan.config;
   step.job = task.plan.job;
   context.store.transact([&] {
     step.id = context.store.steps.add(step);
     context.store.tasks.begin_attempt(step.id, task.id, ready.row);
-    context.report(with_position(context, step.title + ": started"));
   });
   const Path output = context.daemon.layout.output(context.user().uid, step.run, step.id);
-  StepSpec spec{.phases = phases_of(context, task, ready.environment, output), .output_folder = output};
-  place_attempt(context, spec);
+  return {step, {.phases = phases_of(context, task, ready.environment, output), .output_folder = output}};
+}
+
+void withdraw_attempt(const RunContext& context, const StepRow& step) {
+  context.store.transact([&] {
+    context.store.tasks.withdraw_attempt(step.id, context.store.tasks.open_attempt(step.id).task.id);
+    context.store.steps.remove(step.id);
+  });
+}
+
+Async<> conclude_attempt(const RunContext& context, StepRow step, std::optional<ExitRecord> record,
+                         std::string loss) {
+  const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
+  Collected collected = co_await collect_attempt(context, step, attempt, record);
+  if (collected.reply.environment_damaged) ++context.daemon.cache_generation;
+  store_attempt(context, step, attempt.task, record, loss, std::move(collected));
+}
+
+StepRow launch_attempt(const RunContext& context, const TaskRow& task, const ReadyEnvironment& ready) {
+  const Tuning& tuning = context.daemon.tuning.value();
+  StepRow step;
+  StepSpec spec;
+  context.store.transact([&] {
+    std::tie(step, spec) = begin_attempt(context, task, ready);
+    if (!tuning.gpus.gpus.empty()) context.store.steps.set_place(step.id, step.host, tuning.gpus.devices());
+    context.report(with_position(context, step.title + ": started"));
+  });
+  place_attempt(spec, tuning, context.spec.machine, context.daemon.host.access);
   launch_step(context, step, std::move(spec));
   return step;
 }
@@ -137,18 +164,9 @@ StepRow launch_attempt(const RunContext& context, const TaskRow& task, const Rea
 Async<bool> finish_attempt(const RunContext& context, StepRow step) {
   const AvoidingCpus out_of_the_way(pinned_cpus(context.spec.machine, context.daemon.host.access));
   const StepEnd end = co_await await_step(context, step);
-  const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
-  if (!end.started) {
-    context.store.transact([&] {
-      context.store.tasks.withdraw_attempt(step.id, attempt.task.id);
-      context.store.steps.remove(step.id);
-    });
-    co_return false;
-  }
-  Collected collected = co_await collect_attempt(context, step, attempt, end.record);
-  if (collected.reply.environment_damaged) ++context.daemon.cache_generation;
-  store_attempt(context, step, attempt.task, end.record, std::move(collected));
-  co_return true;
+  if (!end.started) withdraw_attempt(context, step);
+  if (end.started) co_await conclude_attempt(context, step, end.record, std::string());
+  co_return end.started;
 }
 
 }  // namespace sweepd

@@ -4,6 +4,15 @@
 
 namespace sweepd {
 
+/// Commits an attempt at the task, or joins a transaction that will. Returns its step, and what that runs.
+std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
+                                           const ReadyEnvironment& ready);
+/// Forgets one that never started.
+void withdraw_attempt(const RunContext& context, const StepRow& step);
+/// Collects its results, and stores its outcome in one commit. Without a record it was lost, as `loss` says.
+Async<> conclude_attempt(const RunContext& context, StepRow step, std::optional<ExitRecord> record,
+                         std::string loss);
+
 /// Commits an attempt at the task, and starts it with its hooks.
 StepRow launch_attempt(const RunContext& context, const TaskRow& task, const ReadyEnvironment& ready);
 

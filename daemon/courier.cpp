@@ -100,7 +100,7 @@ void look_at_outbox(Daemon& daemon) {
   daemon.next_delivery_at = upload ? std::optional(upload->next_try_at) : std::nullopt;
   daemon.note_busyness();
   if (!upload || upload->next_try_at > unix_time() || std::exchange(daemon.is_delivering, true)) return;
-  daemon.chores.emplace_back([&daemon] { return deliver_due_uploads(daemon); });
+  daemon.chores.push_back({[&daemon] { return deliver_due_uploads(daemon); }, true});
   daemon.changed.notify();
 }
 

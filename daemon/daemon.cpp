@@ -25,13 +25,25 @@ HostFile host_file_for(const DaemonOptions& options) {
   return host;
 }
 
-StateLayout create_state_dir(const DaemonOptions& options) {
+void link_shared_folder(const Path& link, const Path& shared) {
+  make_directories(shared, 0711);
+  std::error_code ignored;
+  if (std::filesystem::equivalent(link, shared, ignored)) return;
+  if (!list_folder(link).empty())
+    fail(Fault::kInput, "paths.shared is {}, but {} holds users' files; move them there, and start again",
+         shared.string(), link.string());
+  std::filesystem::remove(link);
+  std::filesystem::create_directory_symlink(shared, link);
+}
+
+StateLayout create_state_dir(const DaemonOptions& options, const HostFile& host) {
   make_directories(options.state_dir, options.is_private ? 0700 : 0711);
+  if (!host.shared.empty()) link_shared_folder(options.state_dir / "users", host.shared);
   StateLayout layout{std::filesystem::canonical(options.state_dir)};
   // Other users must be able to pass through to their own folders.
   if (geteuid() == 0 && !options.is_private)
     chmod(layout.root.c_str(), status_of(layout.root).value().st_mode | S_IXGRP | S_IXOTH);
-  make_directories(layout.users(), 0711);
+  make_directories(layout.users_folder, 0711);
   for (const Path& folder : {layout.runs(), layout.all_secrets()}) make_directories(folder, 0700);
   return layout;
 }
@@ -74,7 +86,7 @@ void log_line(spdlog::level::level_enum level, const char* priority, const std::
 Daemon::Daemon(DaemonOptions given)
     : options(std::move(given)),
       host(host_file_for(options)),
-      layout(create_state_dir(options)),
+      layout(create_state_dir(options, host)),
       state_lock_(lock_state_dir(layout)),
       store(layout.database()),
       launcher(make_local_launcher(own_program("sweepd-supervisor"))),
@@ -93,7 +105,10 @@ void Daemon::load_host_file() {
 void Daemon::admit(const Identity& user) const {
   const Path folder = layout.user(user.uid);
   make_directories(folder, 0700);
-  if (geteuid() == 0 && lchown(folder.c_str(), user.uid, user.gid) != 0) fail_errno("hand over", folder);
+  // A file server may not let root change an owner, so the folder may have been made for them.
+  if (geteuid() == 0 && status_of(folder).value().st_uid != user.uid &&
+      lchown(folder.c_str(), user.uid, user.gid) != 0)
+    fail_errno("hand over", folder);
 }
 
 bool Daemon::is_administrator(uid_t uid) const { return uid == 0 || uid == geteuid(); }

@@ -20,6 +20,12 @@ struct DaemonOptions {
   bool is_private = false;
 };
 
+struct Chore {
+  std::function<Async<>()> work;
+  /// Then it need not wait for Slurm's nodes, which use the cache.
+  bool leaves_cache_alone = false;
+};
+
 /// What the scheduler and the commands share. Everything that must last is in the store.
 class Daemon {
  public:
@@ -71,7 +77,7 @@ class Daemon {
   bool is_delivering = false;  ///< Or about to, as a chore.
   Signal outbox_changed;
   /// Work that must wait until nothing is measured.
-  std::deque<std::function<Async<>()>> chores;
+  std::deque<Chore> chores;
   /// Goes up whenever cached environments may have changed behind a run's back.
   int cache_generation = 0;
 };

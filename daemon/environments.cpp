@@ -241,6 +241,21 @@ Async<> RunEnvironments::provide(std::string config) {
   co_await build_ahead(upcoming);
 }
 
+Async<> RunEnvironments::provide_together(Strings configs) {
+  Strings keep;
+  Strings wave;
+  for (const std::string& config : configs) {
+    if (failed_.contains(config)) {
+      fail_config(config, "it did not build before");
+    } else if (const ReadyEnvironment* ready = find(config)) {
+      keep.push_back(ready->environment.key);
+    } else if (wave.size() < parallel_builds() && !is_listed(wave, config)) {
+      wave.push_back(config);
+    }
+  }
+  co_await prepare(wave, true, keep);
+}
+
 Async<> RunEnvironments::finish() {
   if (is_over_limit_) co_await trim(context_.daemon.host.env_cache, Strings());
 }

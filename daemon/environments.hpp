@@ -32,6 +32,8 @@ class RunEnvironments {
   /// Checks or builds the one that the next task needs.
   Async<> provide(std::string config);
 
+  /// The same for several that must be in the cache together, whatever its limit.
+  Async<> provide_together(Strings configs);
   /// Brings the cache back under its limit, now that the run needs nothing in it.
   Async<> finish();
 

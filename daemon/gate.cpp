@@ -12,6 +12,12 @@ namespace {
 /// The kernel announces neither a released lock nor freed space, so a held queue looks again.
 constexpr Seconds kLookAgain{0.5};
 
+auto due_chore(Daemon& daemon) {
+  return std::find_if(daemon.chores.begin(), daemon.chores.end(), [&](const Chore& chore) {
+    return chore.leaves_cache_alone || !daemon.store.allocations.any_open();
+  });
+}
+
 /// Empty once the lock is ours.
 std::string host_lock_obstacle(Daemon& daemon) {
   try {
@@ -59,7 +65,7 @@ Async<std::string> sweep_disk_obstacle(const RunContext& context) {
 Async<> hold_queue(Daemon& daemon, std::string reason, Seconds at_most) {
   daemon.set_held(reason);
   const Interest a_while{.timeout = at_most};
-  if (daemon.chores.empty()) co_await daemon.changed.wait(a_while);
+  if (due_chore(daemon) == daemon.chores.end()) co_await daemon.changed.wait(a_while);
   co_await run_chores(daemon);
 }
 
@@ -68,12 +74,17 @@ Seconds time_to_next_look(const Stopwatch& waited) {
 }
 
 Async<> run_chores(Daemon& daemon) {
-  while (!daemon.chores.empty()) {
-    const auto chore = std::move(daemon.chores.front());
-    daemon.chores.pop_front();
-    co_await chore();
-    ++daemon.cache_generation;
+  for (auto due = due_chore(daemon); due != daemon.chores.end(); due = due_chore(daemon)) {
+    const Chore chore = std::move(*due);
+    daemon.chores.erase(due);
+    co_await chore.work();
+    if (!chore.leaves_cache_alone) ++daemon.cache_generation;
   }
+}
+
+bool is_gate_open(const RunContext& context) {
+  return !context.store.runs.pause() && state_disk_obstacle(context).empty() &&
+         due_chore(context.daemon) == context.daemon.chores.end();
 }
 
 Async<bool> pass_gate(const RunContext& context, Strings keep) {

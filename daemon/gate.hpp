@@ -11,6 +11,8 @@ namespace sweepd {
 /// but those in `keep`. False if the run must stop instead.
 Async<bool> pass_gate(const RunContext& context, Strings keep);
 
+/// Whether more may be handed to Slurm just now, by a run that has passed the gate before.
+bool is_gate_open(const RunContext& context);
 /// The same before a task, whose GPUs must also be free.
 Async<bool> pass_task_gate(const RunContext& context, Strings keep);
 /// Waits, with the reason on show, until something changes or the time has passed.

@@ -53,9 +53,8 @@ std::vector<std::uint64_t> marks_of_setup_hooks(const RunContext& context) {
 Async<std::string> try_tuning(const RunContext& context) {
   const HostFile& host = context.daemon.host;
   Tuning tuning{.refusal = policy_objection(host.tuning, context.spec.machine)};
-  const TuneRequest request{host.access,          context.daemon.layout.tuning_journal(),
-                            context.spec.machine, host.tuning.cpus,
-                            host.tuning.gpus,     marks_of_setup_hooks(context)};
+  TuneRequest request = tune_request(context);
+  request.own_marks = marks_of_setup_hooks(context);
   const WorkerCall call = machine_call(context, Operation::kTune, request);
   try {
     if (tuning.refusal.empty()) {
@@ -71,6 +70,12 @@ Async<std::string> try_tuning(const RunContext& context) {
 }
 
 }  // namespace
+
+TuneRequest tune_request(const RunContext& context) {
+  const HostFile& host = context.daemon.host;
+  return {host.access, context.daemon.layout.tuning_journal(), context.spec.machine, host.tuning.cpus,
+          host.tuning.gpus};
+}
 
 std::string missing_gpu_problem(const Daemon& daemon, const MachineSpec& machine) {
   if (machine.gpus.empty() || is_listed(machine.optional, "gpus") || find_nvidia_smi(daemon.host.access))
@@ -106,23 +111,6 @@ Async<std::string> check_gpus(const RunContext& context) {
     co_return obstacle.get<std::string>();
   } catch (const Error& error) {
     co_return formatted("host fault: {}", error.what());
-  }
-}
-
-void place_attempt(const RunContext& context, StepSpec& attempt) {
-  const Tuning& tuning = context.daemon.tuning.value();
-  attempt.placement = tuning.placement;
-  attempt.watch = {context.daemon.host.access, tuning.gpus, context.spec.machine.monitor};
-  Strings devices;
-  for (const ChosenGpu& gpu : tuning.gpus.gpus) devices.push_back(gpu.device);
-  for (Phase& phase : attempt.phases) {
-    // Empty where an optional GPU was not to be had, or the job would take an unwatched one.
-    if (!context.spec.machine.gpus.empty())
-      phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
-          join(devices, ",");
-    // With spaces, as TorchBench's check cannot read commas.
-    if (phase.role == Role::kJob && !tuning.placement.cpus.empty())
-      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));
   }
 }
 

@@ -6,6 +6,8 @@
 
 namespace sweepd {
 
+/// What the run wants of a machine, within what the host file allows.
+TuneRequest tune_request(const RunContext& context);
 /// Why a sweep could never run on this host, as far as that shows without asking a GPU; empty if it could.
 std::string missing_gpu_problem(const Daemon& daemon, const MachineSpec& machine);
 
@@ -17,7 +19,5 @@ Async<> restore_host(Daemon& daemon);
 
 /// Why the next task must wait for its GPUs; empty if it need not.
 Async<std::string> check_gpus(const RunContext& context);
-/// Tells an attempt where to run and what to watch.
-void place_attempt(const RunContext& context, StepSpec& attempt);
 
 }  // namespace sweepd

@@ -133,7 +133,7 @@ void RunContext::warn(const std::string& text) const {
 }
 
 void RunContext::abandon(TaskState state, const std::string& reason) const {
-  if (!store.tasks.next(run.id)) return;
+  if (!store.tasks.next(run.id) && store.allocations.open(run.id).empty()) return;
   store.transact([&] {
     store.tasks.end_queued(run.id, std::nullopt, state, reason);
     store.runs.set_reason(run.id, reason);

@@ -10,6 +10,8 @@
 #include "daemon/hooks.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/reporting.hpp"
+#include "daemon/slurm/allocations.hpp"
+#include "daemon/slurm/slurm_driver.hpp"
 #include "daemon/steps.hpp"
 #include "daemon/workers.hpp"
 
@@ -22,7 +24,7 @@ bool has_queued_tasks(const RunContext& context) {
 
 Async<> adopt_open_steps(const RunContext& context, RunEnvironments& environments) {
   for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
-    if (step.kind == StepKind::kAttempt) co_await finish_attempt(context, step);
+    if (step.kind == StepKind::kAttempt && !context.spec.slurm) co_await finish_attempt(context, step);
     if (step.kind == StepKind::kEnvironment) co_await environments.adopt(step);
   }
 }
@@ -60,6 +62,7 @@ Async<> fit_plan_to_cache(const RunContext& context, RunEnvironments& environmen
 }
 
 Async<bool> has_more_to_run(RunContext& context) {
+  if (!context.store.allocations.open(context.run.id).empty()) co_return true;
   if (context.must_stop()) co_return false;
   if (has_queued_tasks(context)) co_return true;
   if (context.spec.bisect) co_return co_await plan_next_probes(context);
@@ -70,6 +73,10 @@ Async<> run_tasks(RunContext& context, RunEnvironments& environments) {
   for (;;) {
     const bool has_more = co_await has_more_to_run(context);
     if (!has_more) break;
+    if (context.spec.slurm) {
+      co_await run_queued_on_slurm(context, environments);
+      continue;
+    }
     const TaskRow task = context.store.tasks.next(context.run.id).value();
     const ReadyEnvironment* ready = environments.find(task.plan.config);
     if (ready == nullptr) {
@@ -91,8 +98,11 @@ Async<> run_tasks(RunContext& context, RunEnvironments& environments) {
 }
 
 Async<> take_over_host(const RunContext& context) {
+  if (!context.store.allocations.open(context.run.id).empty()) co_return;
   const bool may_start = co_await pass_gate(context, Strings());
-  if (may_start) co_await tune_host(context);
+  Allocations allocations(context);
+  if (may_start && context.spec.slurm) co_await allocations.rehearse();
+  if (may_start && !context.spec.slurm) co_await tune_host(context);
 }
 
 /// A failure does not keep the run from ending. The scheduler tries again before the next.

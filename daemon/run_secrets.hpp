@@ -10,6 +10,7 @@ struct RunSecrets {
   Variables passed;  ///< `pass_env`.
   Variables installer_settings;
   std::string tool_path;
+  std::string slurm_conf;
   StringMap passwords;  ///< Of the URLs in the sweep, as UrlPasswords saves them.
 };
 SWEEPD_DECLARE_JSON(RunSecrets);

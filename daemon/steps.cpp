@@ -61,20 +61,26 @@ bool is_of_this_boot(const RunContext& context, const StepRow& step) {
   return step.boot_id == read_boot_id(context.daemon.host.access.procfs);
 }
 
-void launch_step(const RunContext& context, const StepRow& step, StepSpec spec) {
+void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spec) {
   const Daemon& daemon = context.daemon;
-  spec.folder = folder_of(context, step);
   spec.submitter = context.user();
   spec.secrets = context.hidden;
   spec.log_limit = daemon.host.log_limit;
   // GitHub's runner allows 10 seconds for all of a cancel.
   if (context.spec.ci.provider == "github" && !spec.linger) spec.stop_grace = Seconds(4);
-  if (daemon.host.containment == Containment::kAuto) spec.cgroup_parent = daemon.cgroup.value_or("");
+
   for (Phase& phase : spec.phases) {
     if (!phase.as_submitter) continue;
     spec.temp_folder = daemon.layout.temp(context.user().uid, step.run, step.id);
     phase.variables.emplace("TMPDIR", spec.temp_folder);
   }
+}
+
+void launch_step(const RunContext& context, const StepRow& step, StepSpec spec) {
+  const Daemon& daemon = context.daemon;
+  complete_spec(context, step, spec);
+  spec.folder = folder_of(context, step);
+  if (daemon.host.containment == Containment::kAuto) spec.cgroup_parent = daemon.cgroup.value_or("");
   daemon.launcher->launch(spec, daemon.host_lock.claim());
 }
 

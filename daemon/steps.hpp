@@ -9,7 +9,9 @@ namespace sweepd {
 /// A row for a step of this run, on this host, now.
 StepRow new_step(const RunContext& context, StepKind kind, const std::string& title);
 
-/// Starts a step that is committed already. It fills in what all specs have in common.
+/// Fills in what all specs have in common, wherever they run.
+void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spec);
+/// Completes the spec of a step that is committed already, and starts it here.
 void launch_step(const RunContext& context, const StepRow& step, StepSpec spec);
 
 struct StepEnd {

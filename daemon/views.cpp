@@ -32,6 +32,8 @@ Json task_view(const StateLayout& layout, const RunRow& run, const TaskRow& task
                {"max_rss", result.wall_time ? Json(result.max_rss) : Json()},
                {"warnings", result.warnings},
                {"disturbed_attempts", task.disturbed},
+               {"node", text_or_null(task.node)},
+               {"gpu", text_or_null(task.gpus)},
                {"environment", task.environment == 0 ? Json() : Json(task.environment)},
                {"output", has_output ? Json(layout.output(run.submitter.identity.uid, run.id, task.attempt))
                                      : Json()}});
@@ -47,6 +49,28 @@ Json upload_view(const UploadRow& upload) {
           {"tries", upload.tries},
           {"next_try_at", has_next_try ? Json(iso_time(upload.next_try_at)) : Json()},
           {"may_have_duplicates", upload.may_have_repeated}};
+}
+
+Json allocations_view(Store& store, RunId run) {
+  Json views = Json::array();
+  for (const AllocationRow& row : store.allocations.open(run))
+    views.push_back({{"job_id", row.job_id == 0 ? Json() : Json(row.job_id)},
+                     {"state", row.state.empty() ? "SUBMITTING" : row.state},
+                     {"reason", text_or_null(row.reason)},
+                     {"node", text_or_null(row.node)},
+                     {"tasks", row.steps.size()}});
+  return views;
+}
+
+/// "on Slurm: 2 running, 6 pending (Resources)"
+std::string describe_allocations(const Json& allocations) {
+  std::map<std::string, int> counts;
+  for (const Json& one : allocations)
+    ++counts[lowercase(one.at("state").get<std::string>()) +
+             (one.at("reason").is_null() ? "" : " (" + one.at("reason").get<std::string>() + ")")];
+  Strings parts;
+  for (const auto& [situation, count] : counts) parts.push_back(formatted("{} {}", count, situation));
+  return "on Slurm: " + join(parts, ", ");
 }
 
 Json environment_view(const EnvironmentRow& row) {
@@ -122,6 +146,7 @@ Json run_overview(Daemon& daemon, RunId id) {
   for (const auto& [method, scores] : store.scores.of_run(id))
     view["scores"][std::string(name_of(method))] = parse_json(scores);
   for (const Config& config : spec.configs) view["configs"].push_back(config.name);
+  if (spec.slurm) view["allocations"] = allocations_view(store, id);
   if (spec.bisect) {
     const BisectionRow bisection = store.bisections.get(id);
     view["bisection"] = {{"progress", text_or_null(bisection.progress)},
@@ -150,6 +175,7 @@ Json plan_view(const RunSpec& spec, const Strings& warnings) {
             {"repeat", spec.repeat},
             {"repeat_max", std::max(spec.repeat, spec.repeat_max)},
             {"order", spec.order},
+            {"executor", spec.slurm ? "slurm" : "local"},
             {"timeout", spec.timeout},
             {"warnings", warnings},
             {"tasks", Json::array()}};
@@ -191,7 +217,11 @@ Json attempt_view(Daemon& daemon, const RunRow& run, const TaskRow& attempt) {
 Json measurement_view(const MeasurementRow& row) {
   Json view = row.measurement;
   view.update(planned_view({row.config, row.job, 0, row.round, row.block}, row.cell));
-  view.update({{"partial", row.partial}, {"disturbed", row.disturbed}, {"attempt", row.cursor.attempt}});
+  view.update({{"partial", row.partial},
+               {"disturbed", row.disturbed},
+               {"attempt", row.cursor.attempt},
+               {"node", row.node},
+               {"gpu", text_or_null(row.gpus)}});
   return view;
 }
 
@@ -203,9 +233,13 @@ Json progress_view(Daemon& daemon, const RunRow& run) {
   if (run.state != RunState::kRunning) return view;
   const std::optional<StepRow>& step = daemon.current_step;
   if (step) view.update({{"activity", step->title}, {"step", step->id}});
+  const Json allocations = allocations_view(daemon.store, run.id);
+  if (!allocations.empty()) view["activity"] = describe_allocations(allocations);
   if (const std::string search = daemon.store.bisections.get(run.id).progress; !search.empty()) {
-    view["activity"] = step ? step->title + "; " + search : search;
-  } else if (const auto typical = daemon.store.tasks.typical_duration(run.id)) {
+    view["activity"] =
+        view["activity"].is_null() ? search : view["activity"].get<std::string>() + "; " + search;
+  } else if (const auto typical = daemon.store.tasks.typical_duration(run.id);
+             typical && allocations.empty()) {
     const double spent = step && step->kind == StepKind::kAttempt
                              ? std::min(unix_time() - step->started_at, typical->count())
                              : 0;

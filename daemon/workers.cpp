@@ -69,6 +69,7 @@ Async<Trimmed> trim_user_cache(const Daemon& daemon, Identity user, TrimRequest 
 }
 
 Async<> free_caches(Daemon& daemon, TrimRequest request) {
+  if (daemon.store.allocations.any_open()) co_return;
   for (const Identity& user : daemon.store.runs.submitters()) {
     const Trimmed trimmed = co_await trim_user_cache(daemon, user, request);
     if (trimmed.freed > 0)

@@ -67,7 +67,8 @@ std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor 
   return db_.select(
       formatted(
           "SELECT t.id, a.id, position, config, job, cell_name, matrix, shard, round, block, "
-          "a.state != 'succeeded', disturbances != '[]', {} "
+          "a.state != 'succeeded', disturbances != '[]', (SELECT host FROM steps WHERE id = a.id), (SELECT "
+          "gpus FROM steps WHERE id = a.id), {} "
           "FROM tasks t CROSS JOIN attempts a ON {} CROSS JOIN measurements m ON m.attempt_id = a.id "
           "CROSS JOIN series s ON s.id = series_id WHERE run_id = ?1 AND t.id >= ?2 AND is_main >= ?4 "
           "AND position > iif(t.id = ?2 AND ?6 IN (0, a.id), ?3, -1) ORDER BY t.id, {}position LIMIT ?5",
@@ -81,6 +82,8 @@ std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor 
                               row.small_integer(),
                               row.boolean(),
                               row.boolean(),
+                              row.text(),
+                              row.text(),
                               read_measurement(row)};
       });
 }

@@ -20,6 +20,8 @@ struct MeasurementRow {
   int block = 1;
   bool partial = false;  ///< Its attempt did not succeed.
   bool disturbed = false;
+  std::string node;
+  std::string gpus;
   Measurement measurement;
 };
 

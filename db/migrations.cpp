@@ -169,6 +169,24 @@ CREATE TABLE scores (
 CREATE INDEX runs_by_sweep ON runs (sweep);
 ALTER TABLE runs ADD COLUMN concurrency_group TEXT;
 
+-- One Slurm job. It is open from before sbatch until its attempts are stored.
+CREATE TABLE allocations (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  name TEXT NOT NULL,                     -- the job's, by which it is found
+  steps TEXT NOT NULL,                    -- JSON: their ids, in order
+  job_id INTEGER NOT NULL DEFAULT 0,      -- 0 until Slurm is known to have it
+  state TEXT NOT NULL DEFAULT '',         -- Slurm's, as is the reason
+  reason TEXT NOT NULL DEFAULT '',
+  node TEXT NOT NULL DEFAULT '',
+  facts TEXT NOT NULL DEFAULT '{}',       -- JSON: the node's fingerprint
+  is_open INTEGER NOT NULL DEFAULT 1
+);
+CREATE INDEX allocations_by_run ON allocations (run_id);
+CREATE INDEX open_allocations ON allocations (run_id) WHERE is_open;
+CREATE INDEX tasks_by_round ON tasks (run_id, round, job, cell);
+ALTER TABLE steps ADD COLUMN gpus TEXT NOT NULL DEFAULT '';  -- as in CUDA_VISIBLE_DEVICES
+
 CREATE TABLE cache_lookups (outcome TEXT PRIMARY KEY, count INTEGER NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE bisections (

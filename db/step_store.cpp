@@ -27,6 +27,10 @@ StepId StepStore::add(const StepRow& step) {
        step.started_at});
 }
 
+void StepStore::set_place(StepId id, const std::string& host, const std::string& gpus) {
+  db_.execute("UPDATE steps SET host = ?, gpus = ? WHERE id = ?", {host, gpus, id});
+}
+
 void StepStore::close(StepId id) { db_.execute("UPDATE steps SET is_open = 0 WHERE id = ?", {id}); }
 
 void StepStore::remove(StepId id) { db_.execute("DELETE FROM steps WHERE id = ?", {id}); }

@@ -29,6 +29,8 @@ class StepStore {
   explicit StepStore(Database& db) : db_(db) {}
 
   StepId add(const StepRow& step);
+  /// Where an attempt ran, and on which GPUs.
+  void set_place(StepId id, const std::string& host, const std::string& gpus);
   void close(StepId id);
   /// For a step that never started.
   void remove(StepId id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "db/allocation_store.hpp"
 #include "db/bisection_store.hpp"
 #include "db/environment_store.hpp"
 #include "db/machine_store.hpp"
@@ -34,6 +35,7 @@ class Store {
   ScoreStore scores{db_};
   Outbox outbox{db_};
   BisectionStore bisections{db_};
+  AllocationStore allocations{db_};
   SampleReader samples{db_};
   Tallies tallies{db_};
 };

@@ -1,6 +1,7 @@
 #include "db/task_store.hpp"
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,7 +13,9 @@ std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id
       "losses, disturbed, a.id, "
       "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
       "has_output, "
-      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]') FROM tasks t LEFT JOIN attempts a ON {} "
+      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), host, gpus FROM tasks t LEFT JOIN "
+      "attempts a ON {} "
+      "LEFT JOIN (SELECT id AS step, host, gpus FROM steps) ON step = a.id "
       "{}",
       attempt, rest);
 }
@@ -43,7 +46,9 @@ TaskRow read_task(Row& row) {
           row.small_integer(),
           row.integer(),
           row.integer(),
-          read_attempt_result(row)};
+          read_attempt_result(row),
+          row.text(),
+          row.text()};
 }
 
 }  // namespace
@@ -89,6 +94,28 @@ std::optional<TaskRow> TaskStore::next(RunId run) {
   return db_.select_one(select_tasks("WHERE t.id = (SELECT min(id) FROM tasks INDEXED BY tasks_in_queue "
                                      "WHERE run_id = ? AND state = 'queued')"),
                         {run}, read_task);
+}
+
+std::vector<TaskRow> TaskStore::queued(RunId run) {
+  return db_.select(select_tasks("WHERE run_id = ? AND t.state = 'queued' ORDER BY t.id"), {run}, read_task);
+}
+
+std::vector<TaskRow> TaskStore::next_side_by_side(RunId run) {
+  const std::string beside =
+      "SELECT o.id FROM tasks o INDEXED BY tasks_by_round WHERE (o.run_id, o.round, o.job, o.cell, o.block) "
+      "= "
+      "(f.run_id, f.round, f.job, f.cell, f.block)";
+  const auto first = db_.find_integer(
+      formatted("SELECT id FROM tasks f INDEXED BY tasks_in_queue WHERE run_id = ? AND state = 'queued' "
+                "AND NOT EXISTS ({} AND o.state = 'running') ORDER BY id LIMIT 1",
+                beside),
+      {run});
+  if (!first) return {};
+  const std::string group = replace_all(beside, "FROM", "FROM tasks f CROSS JOIN") + " AND f.id = ?";
+  db_.execute(formatted("UPDATE tasks SET state = 'queued' WHERE state = 'succeeded' AND id IN ({})", group),
+              {first});
+  return db_.select(select_tasks(formatted("WHERE t.id IN ({}) AND t.state = 'queued' ORDER BY t.id", group)),
+                    {first}, read_task);
 }
 
 Strings TaskStore::upcoming_configs(RunId run) {

@@ -41,6 +41,8 @@ struct TaskRow {
   StepId attempt = 0;
   std::int64_t environment = 0;
   AttemptResult result;
+  std::string node;
+  std::string gpus;
 };
 
 struct OpenAttempt {
@@ -59,6 +61,10 @@ class TaskStore {
 
   std::vector<TaskRow> list(RunId run);
   std::optional<TaskRow> next(RunId run);
+  std::vector<TaskRow> queued(RunId run);
+  /// The tasks of the first round, job and cell that has one queued and none running. Those that have
+  /// succeeded are queued again, so that all of them come from one node.
+  std::vector<TaskRow> next_side_by_side(RunId run);
   /// A row for each attempt that has ended, also those that a later one replaced, in their order.
   std::vector<TaskRow> attempts(RunId run, StepId after, int most);
   /// Configs that have tasks queued, in the order in which they are needed.

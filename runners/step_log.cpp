@@ -51,6 +51,24 @@ void LogWriter::start_piece() {
   room_ = piece_size_;
 }
 
+void for_each_log_part(const Path& folder, Bytes offset,
+                       const std::function<void(Bytes, const std::string&)>& visit) {
+  for (const auto& [start, path] : pieces_by_offset(folder)) {
+    const Fd file = try_open_file(path, O_RDONLY);
+    if (!file || lseek(file.get(), static_cast<off_t>(std::max(start, offset) - start), SEEK_SET) < 0)
+      continue;
+    for (std::string data; !(data = read_up_to(file.get(), 256 * kKiB, path)).empty();) visit(start, data);
+  }
+}
+
+void append_log_part(const Path& folder, Bytes piece, std::string_view data) {
+  make_directories(folder, 0700);
+  const Path path = folder / (piece == 0 ? kStepLogFile : formatted("{}.{}", kStepLogFile, piece));
+  try_write_all(try_open_file(path, kLogFlags, 0600).get(), data);
+  const std::map<Bytes, Path> pieces = pieces_by_offset(folder);
+  if (pieces.size() > 3) unlink(std::next(pieces.begin())->second.c_str());
+}
+
 Bytes log_length(const Path& folder) {
   const auto [start, path] = *pieces_by_offset(folder).rbegin();
   const auto status = status_of(path);

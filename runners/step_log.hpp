@@ -31,6 +31,11 @@ struct LogChunk {
   Bytes next_offset = 0;
 };
 LogChunk read_log(const Path& folder, Bytes offset, Bytes most);
+/// Gives what a log holds beyond `offset`, a little at a time, with the start of the piece that it is in.
+void for_each_log_part(const Path& folder, Bytes offset,
+                       const std::function<void(Bytes, const std::string&)>& visit);
+/// Adds such a part to a copy of the log.
+void append_log_part(const Path& folder, Bytes piece, std::string_view data);
 /// How much the step has written, with what was dropped.
 Bytes log_length(const Path& folder);
 

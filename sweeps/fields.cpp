@@ -128,10 +128,6 @@ std::size_t as_choice(const YamlNode& node, const Strings& choices) {
   return static_cast<std::size_t>(found - choices.begin());
 }
 
-void reject_unavailable(const Location& where, const std::string& feature) {
-  reject(where, "{} is not supported by sweepd {}; remove it", feature, SWEEPD_VERSION);
-}
-
 Fields::Fields(const YamlNode& node, const Strings& known) : node_(node) {
   for (const YamlNode& entry : as_map(node)) {
     if (is_listed(known, entry.key)) continue;

@@ -30,8 +30,6 @@ Enum as_enum(const YamlNode& node) {
 /// Why `name` cannot name a job, a companion or a label; empty if it can.
 std::string name_problem(std::string_view name);
 
-[[noreturn]] void reject_unavailable(const Location& where, const std::string& feature);
-
 /// A mapping with a fixed set of keys. A key without a value counts as absent.
 class Fields {
  public:

@@ -21,6 +21,7 @@ struct HostFile {
   Bytes env_cache = 100 * kGiB;
   Bytes log_limit = 64 * kMiB;
   Path lock = "/run/lock/sweepd.lock";
+  Path shared;  ///< In place of `users` in the state directory.
   HostAccess access;
   TuningPolicy tuning;
   std::vector<UploadTarget> uploads;

@@ -25,7 +25,7 @@ SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
-SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, jobs, repeat,
+SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
                    bisect, ci, order, keep_going, timeout, baseline, publish, seed, is_on_state_disk);
 

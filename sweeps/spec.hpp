@@ -4,6 +4,7 @@
 #include "base/machine.hpp"
 #include "base/metric_rule.hpp"
 #include "base/recipe.hpp"
+#include "base/slurm_spec.hpp"
 #include "sweeps/bisect/bisect_spec.hpp"
 
 namespace sweepd {
@@ -91,6 +92,7 @@ struct RunSpec {
   Strings pass_env;
   Hooks hooks;
   MachineSpec machine;
+  std::optional<SlurmSpec> slurm;  ///< With `executor: slurm`.
   std::vector<JobSpec> jobs;
   int repeat = 1;
   int repeat_max = 0;  ///< If above `repeat`, rounds go on until the verdicts are settled.

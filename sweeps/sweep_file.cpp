@@ -9,6 +9,7 @@
 #include "sweeps/limits.hpp"
 #include "sweeps/machine_section.hpp"
 #include "sweeps/matrix.hpp"
+#include "sweeps/slurm_section.hpp"
 #include "sweeps/upload_sections.hpp"
 
 namespace sweepd {
@@ -176,9 +177,10 @@ Hooks parse_hooks(const YamlNode& node) {
 }
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
-  const Fields fields(root, {"env", "source", "companions", "workdir", "vars", "pass_env", "hooks", "machine",
-                             "jobs", "repeat", "order", "keep_going", "timeout", "baseline", "publish",
-                             "executor", "compare", "score", "upload"});
+  const Fields fields(root,
+                      {"env",     "source",   "companions", "workdir", "vars",       "pass_env", "hooks",
+                       "machine", "jobs",     "repeat",     "order",   "keep_going", "timeout",  "baseline",
+                       "publish", "executor", "slurm",      "compare", "score",      "upload"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -197,9 +199,13 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("timeout", spec.timeout, as_positive_duration);
   fields.read("baseline", spec.baseline, as_text);
   fields.read("publish", spec.publish, as_enum<Publish>);
+  SlurmSpec slurm;
+  fields.read("slurm", slurm, parse_slurm);
   if (const YamlNode* executor = fields.find("executor");
       executor != nullptr && as_choice(*executor, {"local", "slurm"}) != 0) {
-    reject_unavailable(executor->location, "'executor: slurm'");
+    if (spec.order == Order::kSequential && spec.repeat > 1)
+      reject(executor->location, "on Slurm, the configs of a round share a node; remove 'order: sequential'");
+    spec.slurm = slurm;
   }
   return spec;
 }

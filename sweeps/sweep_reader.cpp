@@ -13,6 +13,7 @@
 #include "sweeps/matrix.hpp"
 #include "sweeps/overrides.hpp"
 #include "sweeps/plan.hpp"
+#include "sweeps/slurm_section.hpp"
 #include "sweeps/sweep_file.hpp"
 
 namespace sweepd {
@@ -147,6 +148,8 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
            "there are no jobs to run; add 'jobs: [{{name: bench, run: COMMAND}}]' here, or under 'defaults' "
            "in the host file");
   }
+  if (spec.slurm && settings.find("machine") != nullptr)
+    drop_root_settings(spec.machine, settings.find("machine")->location, sweep.warnings);
   if (spec.machine.gpus.empty() && (spec.machine.gpu_clocks.any() || spec.machine.gpu_persistence)) {
     reject(settings.find("machine")->location, "only chosen GPUs are tuned; say which, as in 'gpus: [0]'");
   }

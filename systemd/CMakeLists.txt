@@ -1,7 +1,7 @@
 # Installation and the Debian package.
 
 install(TARGETS sweepd sweepctl DESTINATION bin)
-install(TARGETS sweepd-dashboard sweepd-supervisor sweepd-transfer sweepd-worker DESTINATION libexec/sweepd)
+install(TARGETS sweepd-dashboard sweepd-node sweepd-supervisor sweepd-transfer sweepd-worker DESTINATION libexec/sweepd)
 install(FILES sweepd.socket sweepd-nightly@.timer DESTINATION lib/systemd/system)
 install(FILES sweepd.sysusers DESTINATION lib/sysusers.d RENAME sweepd.conf)
 install(FILES sweepd.tmpfiles DESTINATION lib/tmpfiles.d RENAME sweepd.conf)

@@ -73,8 +73,8 @@ Json results_request(const Arguments& arguments, bool main_only) {
 }
 
 void print_results_csv(Client& client, const Arguments& arguments) {
-  const Strings columns{"config", "job",   "matrix", "shard",  "round",   "benchmark",
-                        "metric", "value", "unit",   "better", "partial", "variant"};
+  const Strings columns{"config", "job",  "matrix", "shard",   "round",   "benchmark", "metric",
+                        "value",  "unit", "better", "partial", "variant", "node",      "gpu"};
   std::string text = join(columns, ",") + "\n";
   for_each_measurement(client, results_request(arguments, false), [&](const Json& row) {
     Strings cells;

@@ -103,6 +103,14 @@ std::string plain_text(const std::string& markdown) {
   return text;
 }
 
+std::string describe_slurm_jobs(const Json& run) {
+  Table table({"SLURM JOB", "STATE", "NODE", "REASON"});
+  for (const Json& one : run.value("allocations", Json::array()))
+    table.add(
+        {shown(one.at("job_id")), shown(one.at("state")), shown(one.at("node")), shown(one.at("reason"))});
+  return table.empty() ? "" : table.text() + "\n";
+}
+
 std::string describe_outcome(const Json& run) {
   const std::string took = run.at("ended_at").is_null() || run.at("elapsed").is_null()
                                ? ""
@@ -119,7 +127,7 @@ std::string describe_outcome(const Json& run) {
 
 std::string describe_bisection(const Json& run) {
   const Json& bisection = run.at("bisection");
-  std::string text = describe_outcome(run) + "\n\n" +
+  std::string text = describe_outcome(run) + "\n\n" + describe_slurm_jobs(run) +
                      (bisection.at("report").is_null() ? shown(bisection.at("progress")) + "\n"
                                                        : plain_text(shown(bisection.at("report"))));
   for (const Json& upload : run.at("uploads")) text += "The " + describe_upload(upload) + "\n";
@@ -153,8 +161,8 @@ std::string describe_run(Client& client, const Json& run) {
                describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
                describe_figure(figures, config, baseline), summary.reason});
   }
-  std::string text =
-      describe_outcome(run) + "\n\n" + table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
+  std::string text = describe_outcome(run) + "\n\n" + describe_slurm_jobs(run) +
+                     table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
   if (!figures.empty() && (figures.begin()->second.benchmarks > 1 || run.at("state") != "succeeded")) {
     text += formatted("Main figure: geometric mean of the {} in common; see 'sweepctl results {}'.\n",
                       count_of(figures.begin()->second.benchmarks, "benchmark"), shown(run.at("id")));

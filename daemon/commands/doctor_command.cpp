@@ -47,7 +47,7 @@ Async<Json> handle_doctor(const Call& call) {
     co_await examine(daemon, examination, true);
   } else {
     // As a chore, so that no task starts beside the timing.
-    daemon.chores.emplace_back([&daemon, examination] { return examine(daemon, examination, false); });
+    daemon.chores.push_back({[&daemon, examination] { return examine(daemon, examination, false); }, true});
     daemon.changed.notify();
   }
   const Interest nothing_else;

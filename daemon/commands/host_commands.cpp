@@ -106,7 +106,7 @@ Async<Json> handle_gc(const Call& call) {
   const bool is_dry_run = call.request.flag("dry_run");
   if (!is_dry_run) {
     // Deleting would disturb a measurement, so the scheduler does it between two steps.
-    daemon.chores.emplace_back([&daemon, cleanup] { return clean_up(daemon, cleanup); });
+    daemon.chores.push_back({[&daemon, cleanup] { return clean_up(daemon, cleanup); }});
     daemon.changed.notify();
     const Interest nothing_else;
     while (!cleanup->is_done && !daemon.current_step) co_await daemon.changed.wait(nothing_else);

@@ -10,6 +10,7 @@
 #include "daemon/machine.hpp"
 #include "daemon/run_context.hpp"
 #include "daemon/run_driver.hpp"
+#include "daemon/slurm/slurm_driver.hpp"
 #include "daemon/views.hpp"
 #include "daemon/workers.hpp"
 #include "results/formats/formats.hpp"
@@ -50,8 +51,9 @@ Async<ReadSweepReply> read_sweep_as(const Call& call, Identity user, bool offlin
   reply.spec.ci = ci_of(request);
   if (request.flag("upload")) delivery_order(call.daemon.host.uploads, reply.spec.upload.to);
   // Here, because the submitter can tamper with the worker.
-  const std::string objection = policy_objection(call.daemon.host.tuning, reply.spec.machine);
-  const std::string no_gpu = missing_gpu_problem(call.daemon, reply.spec.machine);
+  std::string objection = policy_objection(call.daemon.host.tuning, reply.spec.machine);
+  if (objection.empty() && reply.spec.slurm) objection = slurm_objection(call.daemon, user.uid);
+  const std::string no_gpu = reply.spec.slurm ? "" : missing_gpu_problem(call.daemon, reply.spec.machine);
   if (!objection.empty() || (!no_gpu.empty() && !offline))
     reject({reply.spec.recipe.sweep_dir / "sweep.yaml"}, "{}", objection.empty() ? no_gpu : objection);
   if (!no_gpu.empty()) reply.warnings.push_back(no_gpu);

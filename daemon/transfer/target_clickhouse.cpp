@@ -104,24 +104,25 @@ Json common_columns(Delivery& delivery, const TaskRow& task) {
   const std::string branch = ci.branch.starts_with("refs/heads/")
                                  ? ci.branch.substr(std::string_view("refs/heads/").size())
                                  : ci.branch;
-  Json columns{
-      {"timestamp", static_cast<std::int64_t>(delivery.request.stamp)},
-      {"repo", ci.repo},
-      {"head_branch", branch},
-      {"head_sha", ci.commit},
-      {"workflow_id", ci.run_id},
-      {"run_attempt", ci.attempt},
-      {"job_id", ci.job_id},
-      {"runner", ci.runner.empty() ? value_or(delivery.store.machine.fingerprint(delivery.run.id), "hostname")
-                                   : ci.runner},
-      {"test_name", task.plan.job},
-      {"sweep", delivery.run.sweep},
-      {"run", delivery.run.id},
-      {"label", delivery.run.label},
-      {"config", task.plan.config},
-      {"matrix", task.cell.matrix},
-      {"round", task.plan.round},
-      {"partial", delivery.is_partial() ? 1 : 0}};
+  Json columns{{"timestamp", static_cast<std::int64_t>(delivery.request.stamp)},
+               {"repo", ci.repo},
+               {"head_branch", branch},
+               {"head_sha", ci.commit},
+               {"workflow_id", ci.run_id},
+               {"run_attempt", ci.attempt},
+               {"job_id", ci.job_id},
+               {"runner", delivery.spec.slurm ? task.node
+                          : ci.runner.empty()
+                              ? value_or(delivery.store.machine.fingerprint(delivery.run.id), "hostname")
+                              : ci.runner},
+               {"test_name", task.plan.job},
+               {"sweep", delivery.run.sweep},
+               {"run", delivery.run.id},
+               {"label", delivery.run.label},
+               {"config", task.plan.config},
+               {"matrix", task.cell.matrix},
+               {"round", task.plan.round},
+               {"partial", delivery.is_partial() ? 1 : 0}};
   // An imported file's title is "ARCHIVE:PATH".
   const std::string origin = delivery.store.steps.list(delivery.run.id, task.attempt, 1).front().title;
   if (const auto report = parse_report_name(

@@ -70,7 +70,12 @@ class V3Objects {
   }
 
   void for_each(const std::function<void(const V3Object&)>& visit) {
+    const std::vector<StringMap> nodes = delivery_.store.allocations.fingerprints(delivery_.run.id);
+    const Json of_the_run = runners_;
     for (const TaskRow& task : delivery_.measured_tasks()) {
+      for (const StringMap& node : nodes) {
+        if (value_or(node, "node") == task.node) runners_ = Json::array({v3_runner(node)});
+      }
       SentWhole whole;
       delivery_.for_each_result_file(task, ".json", [&](const std::string& name, const std::string& text) {
         if (!whole.add_file(name, text, kV3Format.name)) return;
@@ -84,6 +89,7 @@ class V3Objects {
              formatted("{}-{}", delivery_.token(), task.attempt),
              [&](const RecordSink& sink) { convert(task, whole, sink); }});
     }
+    runners_ = of_the_run;
     for (const auto& entry : delivery_.store.scores.of_run(delivery_.run.id)) {
       const std::string method(name_of(entry.first));
       const std::string digest = hash_text(entry.second).substr(0, 16);

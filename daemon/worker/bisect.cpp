@@ -54,9 +54,15 @@ class EvidenceReader {
     std::set<std::string> built;
     std::set<int> launched;
     double launch_time = 0;
-    for (const TaskRow& task : store_.tasks.list(run_)) {
+    const std::vector<TaskRow> tasks = store_.tasks.list(run_);
+    const std::string node = store_.allocations.last_placed(run_).value_or(AllocationRow()).node;
+    for (const TaskRow& task : tasks) {
       Observation& observation = evidence.observations.at(static_cast<std::size_t>(task.plan.round - 1));
       observation.outcome = std::max(observation.outcome, outcome_of(task));
+      // Nodes differ by as much as a step, so a search that had to move begins again.
+      if (!node.empty() && task.attempt != 0 && task.node != node &&
+          observation.outcome != ProbeOutcome::kUnbuildable)
+        observation.outcome = ProbeOutcome::kSpoilt;
       if (task.state == TaskState::kEnvFailed) conclusion.unbuildable.insert(observation.probe.point);
       if (task.attempts > 0 || task.state == TaskState::kEnvFailed) built.insert(task.plan.config);
       if (task.attempts > 0) launched.insert(task.plan.round);
@@ -102,7 +108,11 @@ class EvidenceReader {
     name_tests(conclusion.tests);
   }
 
-  void take_launches(BisectedTest& test, const std::vector<Launch>& launches) {
+  void take_launches(BisectedTest& test, std::vector<Launch> launches) {
+    std::erase_if(launches, [&](const Launch& launch) {
+      return evidence.observations.at(static_cast<std::size_t>(launch.round - 1)).outcome ==
+             ProbeOutcome::kSpoilt;
+    });
     for (const Launch& launch : launches) {
       Observation& observation = evidence.observations.at(static_cast<std::size_t>(launch.round - 1));
       const double size = std::log(std::max(std::abs(launch.value), 1e-12));

@@ -12,12 +12,14 @@ void match_within_run(Sides& sides, const AnalysisRequest& request) {
   const RunSpec& spec = sides.spec;
   sides.baseline = request.baseline.empty() ? spec.baseline : spec.config(request.baseline).name;
   // Another config may have run in another block, or stopped early.
-  sides.rules.is_paired = spec.order == Order::kInterleaved && sides.baseline == spec.baseline;
+  sides.rules.is_paired =
+      spec.slurm || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
   if (spec.is_adaptive())
     std::tie(sides.rules.least_rounds, sides.rules.most_rounds) = std::pair(spec.repeat, spec.repeat_max);
   for (const Config& config : spec.configs) {
     if (config.name == sides.baseline) continue;
-    sides.matchups.push_back({config.name, &sides.after[sides.baseline], &sides.after[config.name]});
+    sides.matchups.push_back(
+        {config.name, &sides.after[sides.baseline], &sides.after[config.name], spec.slurm.has_value()});
     sides.baseline_configs.push_back(sides.baseline);
   }
   if (spec.order == Order::kSequential)
@@ -51,6 +53,8 @@ void match_between_runs(Sides& sides, const AnalysisRequest& request, const RunS
     sides.notes.push_back("not compared, as only one of the runs has them: " + join_some(unmatched, 10));
   sides.notes.emplace_back(
       "two runs are not interleaved, so a change of the host between them can pass for a change of the code");
+  if (earlier.slurm || sides.spec.slurm)
+    sides.notes.emplace_back("Slurm may have given the two runs different nodes");
 }
 
 struct BuildFacts {

@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/worker/analysis.hpp"
 #include "daemon/worker/answering.hpp"
 #include "daemon/worker/operations.hpp"
@@ -13,6 +14,7 @@
 #include "envmgr/eviction.hpp"
 #include "runners/machine/doctor.hpp"
 #include "runners/machine/tuner.hpp"
+#include "runners/slurm/slurm_launcher.hpp"
 #include "runners/step.hpp"
 
 namespace sweepd {
@@ -28,6 +30,10 @@ Json list_cache(const Cache& cache) {
   Json list = items;
   for (Json& item : list) item["path"] = cache.folder(item.at("key"));
   return list;
+}
+
+void send_log_part(std::size_t batch, std::size_t step, Bytes piece, const std::string& data) {
+  send_to_daemon(encode_part({batch, step, piece, to_base64(data)}));
 }
 
 Json perform(Operation operation, const Json& request) {
@@ -58,6 +64,8 @@ Json perform(Operation operation, const Json& request) {
     case Operation::kPublishBisection: return publish_bisection(request);
     case Operation::kReport: return report_data(request);
     case Operation::kTally: return tally_database(request);
+    case Operation::kSubmitBatch: return submit_batch(request);
+    case Operation::kSurveyBatches: return survey_batches(request, send_log_part);
     case Operation::kHistory: return history_of_sweep(request);
     case Operation::kReadReference:
       return read_score_reference(request.at("score"), request.at("checkout").get<Path>());

@@ -56,9 +56,9 @@ bool has_begun_to_fail(const Failures& failures, double risk) {
 }
 
 /// An interval narrows with the square root of the rounds.
-int rounds_to_settle(const Comparison& row, double min_effect, double risk) {
+int rounds_to_settle(const Comparison& row, double min_effect, int fewest) {
   const auto rounds = static_cast<double>(std::min(row.launches, row.baseline_launches));
-  if (!row.log_ratio->interval) return std::max(fewest_launches(risk), static_cast<int>(rounds) + 1);
+  if (!row.log_ratio->interval) return std::max(fewest, static_cast<int>(rounds) + 1);
   const double size = std::abs(row.log_ratio->estimate);
   const double wanted = size >= min_effect ? size : std::max(min_effect - size, min_effect / 4);
   const double excess =
@@ -95,7 +95,7 @@ class Comparer {
     } else if (before.empty() || after.empty()) {
       row.note = after.empty() ? "no valid samples" : "the baseline has no valid samples of it";
     } else {
-      judge(row, series, before, after, risk);
+      judge(row, matchup, series, before, after, risk);
       if (failures.now > 0) row.note = "it failed in some rounds";
       // The values that it did give say nothing of the rounds in which it gave none.
       const bool fails_far_more = 4 * failures.now * failures.tried_before >
@@ -107,7 +107,7 @@ class Comparer {
   }
 
  private:
-  void judge(Comparison& row, const Series& series, const std::vector<Launch>& before,
+  void judge(Comparison& row, const Matchup& matchup, const Series& series, const std::vector<Launch>& before,
              const std::vector<Launch>& after, double risk) {
     bool has_negative = false;
     bool has_positive = false;
@@ -121,12 +121,20 @@ class Comparer {
       row.note = "its values have both signs, so they have no ratio";
       return;
     }
-    row.log_ratio = shift_between(estimator_, logarithms(before), logarithms(after), rules_.is_paired, risk);
+    row.log_ratio =
+        shift_between(estimator_, matchup, logarithms(before), logarithms(after), rules_.is_paired, risk);
+    if (!row.log_ratio) {
+      row.note = "the two never gave a value on the same node";
+      return;
+    }
     row.harm = (series.better == Better::kLower) != has_negative ? row.log_ratio->estimate
                                                                  : -row.log_ratio->estimate;
     const double min_effect = std::log1p(rules_.min_effect);
     row.verdict = verdict_of(*row.log_ratio, row.harm, min_effect);
-    if (row.verdict == Verdict::kInconclusive) row.rounds_needed = rounds_to_settle(row, min_effect, risk);
+    if (row.verdict == Verdict::kInconclusive)
+      row.rounds_needed = rounds_to_settle(
+          row, min_effect,
+          matchup.spans_nodes ? static_cast<int>(std::ceil(std::log2(2 / risk))) : fewest_launches(risk));
   }
 
   const ComparisonRules& rules_;
@@ -147,8 +155,9 @@ std::vector<Launch> comparable_launches(const Matchup& matchup, std::size_t seri
   return launches;
 }
 
-Shift shift_between(ShiftEstimator& estimator, const std::vector<Launch>& before,
-                    const std::vector<Launch>& after, bool is_paired, double risk) {
+std::optional<Shift> shift_between(ShiftEstimator& estimator, const Matchup& matchup,
+                                   const std::vector<Launch>& before, const std::vector<Launch>& after,
+                                   bool is_paired, double risk) {
   std::vector<double> paired;
   auto partner = before.begin();
   for (const Launch& launch : after) {
@@ -156,7 +165,10 @@ Shift shift_between(ShiftEstimator& estimator, const std::vector<Launch>& before
     if (is_paired && partner != before.end() && partner->round == launch.round)
       paired.push_back(launch.value - partner->value);
   }
-  return estimator.estimate(values_of(before), values_of(after), std::move(paired), risk);
+  if (!matchup.spans_nodes)
+    return estimator.estimate(values_of(before), values_of(after), std::move(paired), risk);
+  return paired.empty() ? std::nullopt
+                        : std::optional(estimator.estimate_from_pairs(std::move(paired), risk));
 }
 
 Comparisons compare_configs(const std::vector<Series>& series, const std::vector<Matchup>& matchups,

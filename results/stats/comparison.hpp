@@ -25,6 +25,8 @@ struct Matchup {
   std::string config;
   const ConfigSamples* baseline = nullptr;
   const ConfigSamples* candidate = nullptr;
+  /// Each round may have had another machine, so only the two launches of one round can be compared.
+  bool spans_nodes = false;
 };
 
 struct Comparison {
@@ -55,9 +57,11 @@ std::vector<bool> unsettled_matchups(const Comparisons& comparisons, std::size_t
 
 /// The baseline's launches that a candidate is compared with: within a run, those of its own rounds.
 std::vector<Launch> comparable_launches(const Matchup& matchup, std::size_t series, bool is_paired);
-/// Of `after` over `before`, whose values are on the scale on which a shift is wanted.
-Shift shift_between(ShiftEstimator& estimator, const std::vector<Launch>& before,
-                    const std::vector<Launch>& after, bool is_paired, double risk);
+/// Of `after` over `before`, whose values are on the scale on which a shift is wanted. Nothing if they span
+/// nodes and share no round.
+std::optional<Shift> shift_between(ShiftEstimator& estimator, const Matchup& matchup,
+                                   const std::vector<Launch>& before, const std::vector<Launch>& after,
+                                   bool is_paired, double risk);
 double median_launch(const std::vector<Launch>& launches);
 
 }  // namespace sweepd

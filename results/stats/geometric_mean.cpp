@@ -66,7 +66,7 @@ GeometricScore geometric_score(const std::vector<Series>& series, const Matchup&
   }
   ShiftEstimator estimator;
   if (score.covered > 0 && score.not_positive.empty())
-    score.log_score = shift_between(estimator, before.means(), after.means(), is_paired, risk);
+    score.log_score = shift_between(estimator, matchup, before.means(), after.means(), is_paired, risk);
   return score;
 }
 

@@ -50,6 +50,15 @@ ShiftEstimator::Ranks ShiftEstimator::ranks_for(std::size_t before, std::size_t 
   return entry->second;
 }
 
+Shift ShiftEstimator::estimate_from_pairs(std::vector<double> paired, double risk) {
+  std::sort(paired.begin(), paired.end());
+  const auto [entry, is_new] = ranks_.try_emplace({0, 0, paired.size(), risk});
+  if (is_new) entry->second.paired = sign_test_rank(paired.size(), risk);
+  const std::size_t rank = entry->second.paired;
+  return {median_of(paired),
+          rank == 0 ? std::nullopt : std::optional(Interval{paired[rank - 1], paired[paired.size() - rank]})};
+}
+
 Shift ShiftEstimator::estimate(std::vector<double> before, std::vector<double> after,
                                std::vector<double> paired, double risk) {
   for (std::vector<double>* values : {&before, &after, &paired}) std::sort(values->begin(), values->end());

@@ -28,6 +28,9 @@ class ShiftEstimator {
   Shift estimate(std::vector<double> before, std::vector<double> after, std::vector<double> paired,
                  double risk);
 
+  /// From the differences alone. There must be one.
+  Shift estimate_from_pairs(std::vector<double> paired, double risk);
+
  private:
   struct Ranks {
     std::size_t unpaired = 0;

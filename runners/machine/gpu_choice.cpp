@@ -70,6 +70,12 @@ Strings GpuChoice::uuids() const {
   return cards;
 }
 
+std::string GpuChoice::devices() const {
+  Strings names;
+  for (const ChosenGpu& gpu : gpus) names.push_back(gpu.device);
+  return join(names, ",");
+}
+
 const ChosenGpu* GpuChoice::find(const std::string& uuid) const {
   const auto found =
       std::find_if(gpus.begin(), gpus.end(), [&](const ChosenGpu& gpu) { return gpu.uuid == uuid; });

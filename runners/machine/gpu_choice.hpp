@@ -21,6 +21,8 @@ struct GpuChoice {
 
   /// Each card once.
   [[nodiscard]] Strings uuids() const;
+  /// For CUDA_VISIBLE_DEVICES.
+  [[nodiscard]] std::string devices() const;
   /// Null for another card.
   [[nodiscard]] const ChosenGpu* find(const std::string& uuid) const;
 };

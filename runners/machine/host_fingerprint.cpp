@@ -71,15 +71,14 @@ StringMap describe_gpus(const HostAccess& host, const GpuChoice& choice) {
     facts["gpu.driver"] = row.text("driver_version");
     for (const auto& [name, field] : names) facts[prefix + name] = row.text(field);
   }
-  Strings devices;
+
   for (const ChosenGpu& gpu : choice.gpus) {
-    devices.push_back(gpu.device);
     if (gpu.locked.graphics)
       facts[formatted("gpu.{}.locked_graphics_mhz", gpu.index)] = std::to_string(*gpu.locked.graphics);
     if (gpu.locked.memory)
       facts[formatted("gpu.{}.locked_memory_mhz", gpu.index)] = std::to_string(*gpu.locked.memory);
   }
-  facts["job.gpus"] = join(devices, ",");
+  facts["job.gpus"] = choice.devices();
   return facts;
 }
 

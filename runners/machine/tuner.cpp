@@ -161,6 +161,21 @@ Tuning tune_machine(const TuneRequest& request) {
   return Tuner(request).run();
 }
 
+void place_attempt(StepSpec& attempt, const Tuning& tuning, const MachineSpec& machine,
+                   const HostAccess& host) {
+  attempt.placement = tuning.placement;
+  attempt.watch = {host, tuning.gpus, machine.monitor};
+  for (Phase& phase : attempt.phases) {
+    // Empty where an optional GPU was not to be had, or the job would take an unwatched one.
+    if (!machine.gpus.empty())
+      phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
+          tuning.gpus.devices();
+    // With spaces, as TorchBench's check cannot read commas.
+    if (phase.role == Role::kJob && !tuning.placement.cpus.empty())
+      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));
+  }
+}
+
 void restore_machine(const HostAccess& host, const Path& journal) try {
   TuningJournal(journal, host).undo();
 } catch (const std::exception& error) {

@@ -2,6 +2,7 @@
 
 #include "runners/machine/gpu_choice.hpp"
 #include "runners/machine/placement.hpp"
+#include "runners/step.hpp"
 
 namespace sweepd {
 
@@ -28,6 +29,9 @@ SWEEPD_DECLARE_JSON(Tuning);
 
 /// Puts back what an earlier call left, then applies the settings. Blocks. Throws for a fault of the host.
 Tuning tune_machine(const TuneRequest& request);
+/// Tells an attempt where to run and what to watch.
+void place_attempt(StepSpec& attempt, const Tuning& tuning, const MachineSpec& machine,
+                   const HostAccess& host);
 /// Throws, with the remedy, if something could not be put back.
 void restore_machine(const HostAccess& host, const Path& journal);
 

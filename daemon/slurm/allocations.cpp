@@ -1,0 +1,210 @@
+#include "daemon/slurm/allocations.hpp"
+
+#include "base/json.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "daemon/attempts.hpp"
+#include "daemon/machine.hpp"
+#include "daemon/slurm/allocation_rules.hpp"
+#include "daemon/steps.hpp"
+#include "daemon/workers.hpp"
+#include "runners/step_log.hpp"
+
+namespace sweepd {
+namespace {
+
+/// An NFS client may go by what it knew for a minute.
+constexpr Seconds kSharedFileLag{90};
+
+}  // namespace
+
+Variables Allocations::command_variables() const {
+  const Variables sweeps = context_.sweep_variables("");
+  const Variables own = own_variables();
+  const std::string& callers = context_.secrets.slurm_conf;
+  Variables variables{
+      {"PATH",
+       join({value_or(sweeps, "PATH"), context_.secrets.tool_path, value_or(own, "PATH", kDefaultPath)},
+            ":")},
+      {"HOME", value_or(sweeps, "HOME")},
+      {"USER", value_or(sweeps, "USER")},
+      {"SLURM_CONF",
+       value_or(sweeps, "SLURM_CONF", callers.empty() ? value_or(own, "SLURM_CONF") : callers)}};
+  std::erase_if(variables, [](const auto& entry) { return entry.second.empty(); });
+  return variables;
+}
+
+BatchHandle Allocations::handle_of(const AllocationRow& row) const {
+  return {row.name, context_.daemon.layout.allocation(context_.user().uid, context_.run.id, row.id)};
+}
+
+std::string Allocations::wanted_node() const {
+  const auto last = context_.spec.bisect ? store_.allocations.last_placed(context_.run.id) : std::nullopt;
+  return last && last->state != "NODE_FAIL" ? last->node : "";
+}
+
+SubmitRequest Allocations::request_for(const AllocationRow& row) const {
+  SlurmSpec slurm = context_.spec.slurm.value();
+  if (slurm.gpus == 0 && !is_listed(context_.spec.machine.optional, "gpus"))
+    slurm.gpus = static_cast<int>(context_.spec.machine.gpus.size());
+  return {command_variables(), slurm, handle_of(row)};
+}
+
+std::vector<StepRow> Allocations::open_steps(const AllocationRow& row) const {
+  std::vector<StepRow> steps =
+      store_.steps.list(context_.run.id, row.steps.front(), static_cast<int>(row.steps.size()));
+  std::erase_if(steps, [&](const StepRow& step) { return !step.is_open || step.id > row.steps.back(); });
+  return steps;
+}
+
+void Allocations::refuse(const std::string& reason) const {
+  if (store_.runs.get(context_.run.id).reason.empty()) context_.warn(reason);
+  context_.abandon(TaskState::kSkipped, reason);
+}
+
+Async<> Allocations::rehearse() {
+  WorkerCall call{context_.user(), Operation::kSubmitBatch, request_for({.name = "sweepd"})};
+  call.is_unwanted = [this] { return context_.must_stop(); };
+  try {
+    const Json answer = co_await call_worker(context_.daemon, call);
+    const auto reply = answer.get<SubmitReply>();
+    // A trial also fails while the nodes are down, which a real job waits out.
+    if (reply.is_refused && !contains_any(reply.error, {"not available", "currently"}))
+      refuse("Slurm refuses the job: " + reply.error);
+  } catch (const Error&) {
+    if (!context_.must_stop()) throw;
+  }
+}
+
+Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironments& environments) {
+  AllocationRow row{.name = formatted("sweepd-{}-{}", context_.run.id, random_token().substr(0, 12))};
+  Batch batch{.tuning = tune_request(context_), .gpus = context_.spec.slurm->gpus};
+  store_.transact([&] {
+    for (const TaskRow& task : tasks) {
+      auto [step, spec] = begin_attempt(context_, task, *environments.find(task.plan.config));
+      complete_spec(context_, step, spec);
+      row.steps.push_back(step.id);
+      batch.steps.push_back(std::move(spec));
+    }
+    row.id = store_.allocations.add(context_.run.id, row);
+  });
+  SubmitRequest request = request_for(row);
+  request.node = wanted_node();
+  request.batch = std::move(batch);
+  const WorkerCall call{context_.user(), Operation::kSubmitBatch, request};
+  const Json answer = co_await call_worker(context_.daemon, call);
+  const auto reply = answer.get<SubmitReply>();
+  trouble = reply.is_refused ? "" : reply.error;
+  // Even after a refusal, the next look asks Slurm whether it has the job, before the attempts are withdrawn.
+  if (reply.is_refused) refuse("Slurm refuses the job: " + reply.error);
+  if (reply.job_id == 0) co_return false;
+  row.job_id = reply.job_id;
+  row.state = "PENDING";
+  store_.allocations.update(row);
+  context_.daemon.changed.notify();
+  co_return true;
+}
+
+void Allocations::note(const AllocationRow& before, const AllocationRow& now, const BatchTraces& traces) {
+  if (now == before) return;
+  store_.transact([&] {
+    store_.allocations.update(now);
+    if (!now.reason.empty() && told_.insert(now.reason).second)
+      context_.report(formatted("Slurm job {} is {}: {}", now.job_id, lowercase(now.state), now.reason));
+    if (now.facts == before.facts || !told_.insert(dump_json(now.facts)).second) return;
+    const StringMap merged = merged_fingerprint(store_.allocations.fingerprints(context_.run.id));
+    if (merged == store_.machine.fingerprint(context_.run.id)) return;
+    store_.machine.add_fingerprint(context_.run.id, merged);
+    for (const std::string& warning : traces.status->warnings)
+      context_.warn(one_line(now.node + ": " + warning));
+  });
+  context_.daemon.changed.notify();
+}
+
+Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
+  const std::vector<StepRow> steps = open_steps(row);
+  for (std::size_t at = 0; at < std::min(steps.size(), traces.records.size()); ++at) {
+    ExitRecord& record = traces.records[at];
+    record.reason = context_.conceal(record.reason);
+    if (std::count(traces.status->suspended.begin(), traces.status->suspended.end(),
+                   row.steps.size() - steps.size() + at) > 0)
+      record.disturbances.emplace_back("Slurm suspended the job");
+    if (!record.survivors.empty()) record.warnings.push_back("a process survived SIGKILL on " + row.node);
+    store_.steps.set_place(steps[at].id, row.node, one_line(traces.status->gpus, 4000));
+    co_await conclude_attempt(context_, steps[at], record, std::string());
+  }
+}
+
+// The first step without a record bears the loss, so that a job which always dies is not tried for ever.
+Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
+  const NodeStatus status = traces.status.value_or(NodeStatus());
+  if (!status.refusal.empty()) refuse(one_line(row.node + ": " + status.refusal, 1000));
+  std::vector<StepRow> steps = open_steps(row);
+  const bool had_started = status.started > row.steps.size() - steps.size();
+  const bool is_lost = row.job_id != 0 && status.refusal.empty() && !context_.must_stop();
+  if (!steps.empty() && (had_started || is_lost)) {
+    std::optional<ExitRecord> record;
+    if (context_.must_stop())
+      record = {.ending = context_.is_cancelled() ? Ending::kStopped : Ending::kTimedOut,
+                .reason = context_.overdue_reason(),
+                .started_ns = static_cast<std::int64_t>(steps.front().started_at * 1e9),
+                .ended_at = unix_time(),
+                .has_output = true};
+    const std::string loss = context_.conceal(describe_loss(row, traces));
+    store_.steps.set_place(steps.front().id, row.node, one_line(status.gpus, 4000));
+    co_await conclude_attempt(context_, steps.front(), record, loss);
+    steps.erase(steps.begin());
+  }
+  row.is_open = false;
+  store_.transact([&] {
+    for (const StepRow& step : steps) withdraw_attempt(context_, step);
+    store_.allocations.update(row);
+  });
+  // Without its folder, a job that Slurm starts after all finds nothing to do.
+  const WorkerCall removal{context_.user(), Operation::kRemove, handle_of(row).folder};
+  try {
+    co_await call_worker(context_.daemon, removal);
+  } catch (const Error& error) {
+    log_warning(error.what());
+  }
+}
+
+Async<bool> Allocations::look(bool asks_slurm) {
+  Daemon& daemon = context_.daemon;
+  const std::vector<AllocationRow> out = store_.allocations.open(context_.run.id);
+  SurveyRequest request{command_variables(), {}, asks_slurm, context_.must_stop(), wanted_node()};
+  for (const AllocationRow& row : out) {
+    const std::vector<StepRow> steps = open_steps(row);
+    request.batches.push_back(
+        {handle_of(row), row.steps.size() - steps.size(),
+         steps.empty() ? 0 : log_length(daemon.layout.step(context_.run.id, steps.front().id))});
+    if (!steps.empty() && request.batches.size() == 1) daemon.current_step = steps.front();
+  }
+  WorkerCall call{context_.user(), Operation::kSurveyBatches, request};
+  call.on_part = [&](const Json& part) {
+    const Path folder = daemon.layout.step(context_.run.id, out.at(part.at(0)).steps.at(part.at(1)));
+    const Bytes piece = part.at(2);
+    const std::string data = from_base64(part.at(3).get<std::string>());
+    if (log_length(folder) <= piece + daemon.host.log_limit) append_log_part(folder, piece, data);
+  };
+  const Json answer = co_await call_worker(daemon, call);
+  const auto survey = answer.get<BatchSurvey>();
+  if (survey.has_slurms_answer || !survey.error.empty()) trouble = survey.error;
+  bool has_any_ended = false;
+  for (std::size_t at = 0; at < out.size(); ++at) {
+    const BatchTraces& traces = survey.batches.at(at);
+    const AllocationRow row = updated_allocation(out[at], traces);
+    const Fate fate = fate_of(out[at], traces, survey.has_slurms_answer,
+                              request.batches[at].collected + traces.records.size());
+    note(out[at], row, traces);
+    if (traces.status) co_await collect(row, traces);
+    if (fate == Fate::kOut ||
+        (fate == Fate::kAwaitingFiles && awaiting_files_[row.id].elapsed() < kSharedFileLag))
+      continue;
+    co_await close(row, traces);
+    has_any_ended |= fate != Fate::kNeverSubmitted;
+  }
+  co_return has_any_ended;
+}
+
+}  // namespace sweepd

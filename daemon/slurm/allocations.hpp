@@ -1,0 +1,42 @@
+#pragma once
+
+#include "base/clock.hpp"
+#include "daemon/environments.hpp"
+#include "runners/slurm/slurm_launcher.hpp"
+
+namespace sweepd {
+
+/// A run's Slurm jobs. All that must last is in the store, so a new one adopts those that are out.
+class Allocations {
+ public:
+  explicit Allocations(const RunContext& context) : context_(context), store_(context.store) {}
+
+  /// Asks whether Slurm would take the run's jobs, and ends its tasks if not.
+  Async<> rehearse();
+  /// Commits an attempt at each task, and submits them as one job. False if Slurm did not take it.
+  Async<bool> submit(std::vector<TaskRow> tasks, const RunEnvironments& environments);
+  /// Copies logs, stores the attempts that have ended, and passes on a cancel. Returns whether a job ended.
+  Async<bool> look(bool asks_slurm);
+
+  /// Why Slurm cannot be used just now; empty if it can.
+  std::string trouble;
+
+ private:
+  [[nodiscard]] SubmitRequest request_for(const AllocationRow& row) const;
+  [[nodiscard]] BatchHandle handle_of(const AllocationRow& row) const;
+  [[nodiscard]] Variables command_variables() const;
+  /// A bisection stays on one node for as long as that works.
+  [[nodiscard]] std::string wanted_node() const;
+  [[nodiscard]] std::vector<StepRow> open_steps(const AllocationRow& row) const;
+  void note(const AllocationRow& before, const AllocationRow& now, const BatchTraces& traces);
+  Async<> collect(AllocationRow row, BatchTraces traces);
+  Async<> close(AllocationRow row, BatchTraces traces);
+  void refuse(const std::string& reason) const;
+
+  const RunContext& context_;
+  Store& store_;
+  std::set<std::string> told_;
+  std::map<std::int64_t, Stopwatch> awaiting_files_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,124 @@
+#include "daemon/slurm/slurm_driver.hpp"
+
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/mounts.hpp"
+#include "daemon/gate.hpp"
+#include "daemon/slurm/allocations.hpp"
+#include "runners/machine/kernel_files.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Reading the shared folder costs the controller nothing, so that is done more often.
+constexpr Seconds kLongestBetweenLooks{2};
+
+class SlurmDriver {
+ public:
+  SlurmDriver(const RunContext& context, RunEnvironments& environments)
+      : context_(context), store_(context.store), environments_(environments), allocations_(context) {}
+
+  Async<> run() {
+    const Finally done([&] {
+      context_.daemon.current_step.reset();
+      context_.daemon.set_held("");
+    });
+    for (;;) {
+      const std::string reason = store_.runs.get(context_.run.id).reason;
+      if (!reason.empty())
+        store_.tasks.end_queued(context_.run.id, std::nullopt, TaskState::kSkipped, reason);
+      if (count_out() == 0) {
+        context_.daemon.current_step.reset();
+        if (context_.must_stop() || !store_.tasks.next(context_.run.id)) break;
+        co_await prepare();
+      }
+      co_await submit_more();
+      if (count_out() > 0) co_await watch();
+    }
+  }
+
+ private:
+  [[nodiscard]] int count_out() const {
+    return static_cast<int>(store_.allocations.open(context_.run.id).size());
+  }
+
+  [[nodiscard]] std::vector<TaskRow> next_batch() const {
+    return context_.spec.bisect ? store_.tasks.queued(context_.run.id)
+                                : store_.tasks.next_side_by_side(context_.run.id);
+  }
+
+  [[nodiscard]] bool is_ready(const std::vector<TaskRow>& tasks) const {
+    return std::all_of(tasks.begin(), tasks.end(),
+                       [&](const TaskRow& task) { return environments_.find(task.plan.config) != nullptr; });
+  }
+
+  /// Building may evict or replace an environment, so it is done only while no node uses one.
+  Async<> prepare() {
+    const bool may_start = co_await pass_gate(context_, Strings());
+    const std::vector<TaskRow> tasks = next_batch();
+    Strings configs;
+    for (const TaskRow& task : tasks) configs.push_back(task.plan.config);
+    if (may_start && !is_ready(tasks)) co_await environments_.provide_together(configs);
+  }
+
+  Async<> submit_more() {
+    while (allocations_.trouble.empty() && !has_failed_to_submit_ && !context_.must_stop() &&
+           is_gate_open(context_) && count_out() < context_.spec.slurm->max_allocations) {
+      const std::vector<TaskRow> tasks = next_batch();
+      if (tasks.empty() || !is_ready(tasks)) break;
+      const bool is_taken = co_await allocations_.submit(tasks, environments_);
+      has_failed_to_submit_ = !is_taken;
+      if (is_taken) since_news_ = {};
+    }
+  }
+
+  Async<> watch() {
+    const bool is_new_stop = context_.must_stop() && !std::exchange(has_seen_stop_, true);
+    if (is_new_stop) since_news_ = {};
+    const Seconds patience = time_to_next_look(since_news_);
+    const std::string held = allocations_.trouble.empty() ? "" : "waiting for Slurm: " + allocations_.trouble;
+    if (!is_new_stop) co_await hold_queue(context_.daemon, held, std::min(patience, kLongestBetweenLooks));
+    const bool asks_slurm = is_new_stop || since_asking_.elapsed() >= patience;
+    const bool has_any_ended = co_await allocations_.look(asks_slurm);
+    if (asks_slurm) since_asking_ = {};
+    if (asks_slurm || count_out() == 0) has_failed_to_submit_ = false;
+    if (has_any_ended) since_news_ = {};
+    if (count_out() == 0) allocations_.trouble.clear();
+  }
+
+  const RunContext& context_;
+  Store& store_;
+  RunEnvironments& environments_;
+  Allocations allocations_;
+  Stopwatch since_news_;
+  Stopwatch since_asking_;
+  bool has_failed_to_submit_ = false;
+  bool has_seen_stop_ = false;
+};
+
+}  // namespace
+
+std::string slurm_objection(const Daemon& daemon, uid_t user) {
+  const HostFile& host = daemon.host;
+  const std::string type = network_file_system_of(
+      daemon.layout.root, read_setting(host.access.procfs / "self/mountinfo").value_or(""));
+  if (!type.empty())
+    return formatted(
+        "the database is on a network file system ({}), where SQLite is not safe; give sweepd a state "
+        "directory on a local disk, and name the shared one in the host file's paths.shared",
+        type);
+  if (!host.shared.empty() && std::filesystem::weakly_canonical(host.shared) != daemon.layout.users_folder)
+    return "paths.shared has changed in the host file; restart sweepd";
+  if (user != geteuid() && !(host.hooks.before_job.empty() && host.hooks.after_job.empty()))
+    return "the host file's before_job and after_job hooks need root, which a Slurm job lacks; move them to "
+           "the cluster's Prolog and Epilog";
+  return "";
+}
+
+Async<> run_queued_on_slurm(const RunContext& context, RunEnvironments& environments) {
+  SlurmDriver driver(context, environments);
+  co_await driver.run();
+}
+
+}  // namespace sweepd
