@@ -60,6 +60,7 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   const bool expects_output = record && record->ending == Ending::kSucceeded && !request.patterns.empty();
   if (expects_output || (record && record->has_output))
     request.output = layout.output(uid, step.run, step.id);
+  request.is_environment_in_use = context.spec.slurm.has_value();
   request.metrics = context.spec.job(attempt.task.plan.job).metrics;
   if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
     co_return Collected();
@@ -140,10 +141,13 @@ void withdraw_attempt(const RunContext& context, const StepRow& step) {
 }
 
 Async<> conclude_attempt(const RunContext& context, StepRow step, std::optional<ExitRecord> record,
-                         std::string loss) {
+                         std::string loss,
+                         std::function<void(const std::string& key, ExitRecord&)> on_damage) {
   const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
   Collected collected = co_await collect_attempt(context, step, attempt, record);
-  if (collected.reply.environment_damaged) ++context.daemon.cache_generation;
+  if (collected.reply.environment_damaged || collected.reply.environment_has_litter)
+    ++context.daemon.cache_generation;
+  if (collected.reply.environment_damaged && record && on_damage) on_damage(attempt.environment_key, *record);
   store_attempt(context, step, attempt.task, record, loss, std::move(collected));
 }
 

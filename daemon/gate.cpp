@@ -83,8 +83,7 @@ Async<> run_chores(Daemon& daemon) {
 }
 
 bool is_gate_open(const RunContext& context) {
-  return !context.store.runs.pause() && state_disk_obstacle(context).empty() &&
-         due_chore(context.daemon) == context.daemon.chores.end();
+  return !context.store.runs.pause() && state_disk_obstacle(context).empty() && context.daemon.chores.empty();
 }
 
 Async<bool> pass_gate(const RunContext& context, Strings keep) {

@@ -70,11 +70,12 @@ Async<bool> has_more_to_run(RunContext& context) {
 }
 
 Async<> run_tasks(RunContext& context, RunEnvironments& environments) {
+  Allocations allocations(context);
   for (;;) {
     const bool has_more = co_await has_more_to_run(context);
     if (!has_more) break;
     if (context.spec.slurm) {
-      co_await run_queued_on_slurm(context, environments);
+      co_await run_queued_on_slurm(context, environments, allocations);
       continue;
     }
     const TaskRow task = context.store.tasks.next(context.run.id).value();

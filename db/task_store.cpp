@@ -1,10 +1,14 @@
 #include "db/task_store.hpp"
 
 #include "base/json.hpp"
-#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
+
+/// As `o`: those of the round, job and cell of the task `f`.
+constexpr const char* kTasksBeside =
+    "tasks o INDEXED BY tasks_by_round WHERE (o.run_id, o.round, o.job, o.cell, o.block) = "
+    "(f.run_id, f.round, f.job, f.cell, f.block)";
 
 std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id = t.attempt_id") {
   return formatted(
@@ -101,20 +105,16 @@ std::vector<TaskRow> TaskStore::queued(RunId run) {
 }
 
 std::vector<TaskRow> TaskStore::next_side_by_side(RunId run) {
-  const std::string beside =
-      "SELECT o.id FROM tasks o INDEXED BY tasks_by_round WHERE (o.run_id, o.round, o.job, o.cell, o.block) "
-      "= "
-      "(f.run_id, f.round, f.job, f.cell, f.block)";
   const auto first = db_.find_integer(
       formatted("SELECT id FROM tasks f INDEXED BY tasks_in_queue WHERE run_id = ? AND state = 'queued' "
-                "AND NOT EXISTS ({} AND o.state = 'running') ORDER BY id LIMIT 1",
-                beside),
+                "AND NOT EXISTS (SELECT 1 FROM {} AND o.state = 'running') ORDER BY id LIMIT 1",
+                kTasksBeside),
       {run});
   if (!first) return {};
-  const std::string group = replace_all(beside, "FROM", "FROM tasks f CROSS JOIN") + " AND f.id = ?";
-  db_.execute(formatted("UPDATE tasks SET state = 'queued' WHERE state = 'succeeded' AND id IN ({})", group),
-              {first});
-  return db_.select(select_tasks(formatted("WHERE t.id IN ({}) AND t.state = 'queued' ORDER BY t.id", group)),
+
+  return db_.select(select_tasks(formatted("WHERE t.id IN (SELECT o.id FROM tasks f CROSS JOIN {} AND f.id = "
+                                           "?) AND t.state IN ('queued', 'succeeded') ORDER BY t.id",
+                                           kTasksBeside)),
                     {first}, read_task);
 }
 
@@ -138,10 +138,23 @@ std::optional<Seconds> TaskStore::typical_duration(RunId run) {
 
 void TaskStore::end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
                            const std::string& reason) {
+  if (!config)
+    db_.execute(
+        formatted("UPDATE tasks AS f SET state = 'succeeded' WHERE run_id = ? AND state = 'queued' AND "
+                  "(SELECT state FROM attempts WHERE id = f.attempt_id) = 'succeeded' AND NOT EXISTS (SELECT "
+                  "1 FROM {} "
+                  "AND o.state = 'succeeded' AND (SELECT count(DISTINCT host) FROM steps WHERE id IN "
+                  "(o.attempt_id, f.attempt_id)) > 1)",
+                  kTasksBeside),
+        {run});
   db_.execute(
       "UPDATE tasks SET state = ?, reason = ? WHERE run_id = ? AND state = 'queued' AND config = ifnull(?, "
       "config)",
       {state, reason, run, config});
+}
+
+void TaskStore::set_state(TaskId task, TaskState state, const std::string& reason) {
+  db_.execute("UPDATE tasks SET state = ?, reason = ? WHERE id = ?", {state, reason, task});
 }
 
 void TaskStore::requeue_unsuccessful(RunId run) {

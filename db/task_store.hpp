@@ -62,8 +62,7 @@ class TaskStore {
   std::vector<TaskRow> list(RunId run);
   std::optional<TaskRow> next(RunId run);
   std::vector<TaskRow> queued(RunId run);
-  /// The tasks of the first round, job and cell that has one queued and none running. Those that have
-  /// succeeded are queued again, so that all of them come from one node.
+  /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.
   std::vector<TaskRow> next_side_by_side(RunId run);
   /// A row for each attempt that has ended, also those that a later one replaced, in their order.
   std::vector<TaskRow> attempts(RunId run, StepId after, int most);
@@ -73,9 +72,12 @@ class TaskStore {
   /// Of the run's latest attempts.
   std::optional<Seconds> typical_duration(RunId run);
 
-  /// Ends the queued tasks, of one config if it is given, without running them.
+  /// Ends the queued tasks, of one config if it is given, without running them. Without a config, one that
+  /// was to run again only for its partners' sake keeps its success, unless they have been on another node
+  /// since.
   void end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
                   const std::string& reason);
+  void set_state(TaskId task, TaskState state, const std::string& reason);
   void requeue_unsuccessful(RunId run);
 
   void begin_attempt(StepId step, TaskId task, std::optional<std::int64_t> environment);

@@ -43,7 +43,7 @@ void drop_with_relatives(const Cache& cache, const CacheItem& item, const std::s
 }  // namespace
 
 Inspection inspect_item(const Cache& cache, const std::string& key, std::optional<std::int64_t> since_ns,
-                        const std::optional<std::string>& user) {
+                        const std::optional<std::string>& user, bool is_in_use) {
   auto item = cache.find(key);
   if (!item) return {};
   const auto manifest = cache.manifest(key);
@@ -55,7 +55,7 @@ Inspection inspect_item(const Cache& cache, const std::string& key, std::optiona
   }
   const bool changes_hands = user && *user != item->last_user;
   for (const std::string& path : changes.added) {
-    if (changes_hands || is_in_prefix(path)) remove_tree(cache.folder(key) / path);
+    if (!is_in_use && (changes_hands || is_in_prefix(path))) remove_tree(cache.folder(key) / path);
   }
   if (changes_hands) {
     item->last_user = *user;

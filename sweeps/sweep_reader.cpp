@@ -167,6 +167,11 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
            count_tasks(spec), kMaxTasks);
   }
   read_configs(spec);
+  constexpr int kFewestRoundsOnSlurm = 6;
+  if (spec.slurm && spec.configs.size() > 1 && spec.repeat > 1 &&
+      std::max(spec.repeat, spec.repeat_max) < kFewestRoundsOnSlurm)
+    sweep.warnings.push_back(
+        formatted("on Slurm, a verdict takes at least {} rounds; raise 'repeat'", kFewestRoundsOnSlurm));
   if (spec.is_adaptive() && spec.configs.size() == 1)
     sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
                                        count_of(static_cast<std::size_t>(spec.repeat), "round")));

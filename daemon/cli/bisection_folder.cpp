@@ -22,7 +22,8 @@ bool write_bisection_folder(const Path& folder, const Json& comparison, const Js
   const Json& commits = std::find_if(configs.begin(), configs.end(), [&](const Json& one) {
                           return one.at("config") == config;
                         })->at("commits");
-  if (commits.empty() || commits.front().at("before") == "" || commits.front().at("after") == "")
+  if (commits.empty() || commits.front().value("before", "").empty() ||
+      commits.front().value("after", "").empty())
     fail(Fault::kInput,
          "the two runs do not have different commits of a 'source', so there is nothing to bisect");
   if (is_present(folder / "config.yaml"))

@@ -20,7 +20,7 @@ struct ScoreArguments {
 };
 
 /// The command line, parsed. Each command reads the fields that it has flags for.
-struct Arguments {
+struct Arguments {  // NOLINT(clang-analyzer-optin.performance.Padding): there is only one.
   std::string socket;
   bool json = false;
   std::string path;  ///< A sweep, or the file or folder to write.

@@ -30,7 +30,8 @@ Table table_of(const Json& comparison, bool all, Strings& footnotes) {
     if (!all && is_one_of(shown(row.at("verdict")), {"unchanged", "inconclusive"}) &&
         ++quiet > kMostQuietRows)
       continue;
-    table.add({shown(row.at("config")), shown_benchmark(row, with_job), shown(row.at("metric")),
+    table.add({shown(row.at("config")), shown_benchmark(row, with_job),
+               shown(row.at("metric")) + (row.at("better") == "higher" ? " (higher is better)" : ""),
                shown_value(row, "baseline_value"), shown_value(row, "value"), shown_ratio(row.at("ratio")),
                row.at("low").is_null() || row.at("high").is_null()
                    ? ""

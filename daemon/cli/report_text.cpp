@@ -47,27 +47,34 @@ std::string answer_of_comparison(const Json& comparison, const Json& rows) {
   const std::string all = count_of(rows.size(), "comparison");
   if (count("regressed") > 0) {
     const Json& worst = rows.at(count("missing"));
-    return formatted("{} of {} got worse against {}{} {} in {} ({}){}.", count("regressed"), all, baseline,
-                     count("regressed") > 1 ? ", most of all" : ":", shown_benchmark(worst, false),
-                     shown(worst.at("config")), shown_ratio(worst.at("ratio")),
-                     count("missing") == 0 ? "" : formatted(", and {} more went missing", count("missing")));
+    return formatted(
+        "{} of {} got worse against {}{} {} in {} ({}){}.", count("regressed"), all, baseline,
+        count("regressed") > 1 ? ", most of all" : ":", shown_benchmark(worst, false),
+        shown(worst.at("config")),
+        shown_ratio(worst.at("ratio")) + (worst.at("better") == "higher" ? ", where higher is better" : ""),
+        count("missing") == 0 ? "" : formatted(", and {} more went missing", count("missing")));
   }
   if (count("missing") > 0)
     return formatted("{} of {} against {} could not be made: {} is missing from {}.", count("missing"), all,
                      baseline, shown_benchmark(rows.front(), false), shown(rows.front().at("config")));
   const std::string improved =
       count("improved") == 0 ? "" : formatted(", and {} of {} improved", count("improved"), all);
+  const auto unmatched = static_cast<std::size_t>(std::count_if(
+      rows.begin(), rows.end(), [](const Json& row) { return row.at("baseline_launches") == 0; }));
+  if (unmatched == rows.size())
+    return formatted("Nothing can be compared: the baseline, {}, has none of these results.", baseline);
   if (count("inconclusive") == 0) return formatted("Nothing got worse against {}{}.", baseline, improved);
   if (count("inconclusive") == rows.size())
-    return formatted("It is too early to tell: no comparison with {} is settled.", baseline);
-  return formatted("No regression shows against {}{}; {} could still go either way.", baseline, improved,
+    return formatted("There is no telling yet: no comparison with {} is settled.", baseline);
+  return formatted("No regression shows against {}{}; {} cannot be settled yet.", baseline, improved,
                    count("inconclusive"));
 }
 
 /// Indented, as no text can end such a block.
 std::string code_block(const std::string& text) {
   std::string block;
-  for (const std::string& line : split(text, '\n')) block += "    " + one_line(line, 1000) + "\n";
+  for (const std::string& line : split(text, '\n'))
+    block += "    " + line.substr(0, line.find_first_not_of(" \t")) + one_line(line, 1000) + "\n";
   return block;
 }
 
@@ -82,8 +89,13 @@ std::string report_answer(const Json& data) {
       run.at("tasks_done").get<std::size_t>() - run.at("task_states").value("succeeded", 0U);
   if (run.at("ended_at").is_null())
     answer = data.at("benchmarks").empty() ? "There are no results yet." : "The run has not ended. " + answer;
+  if (data.at("files_removed") == true && data.at("benchmarks").empty())
+    answer = "There are no results; gc has cleaned up this run.";
+  if (run.at("state") == "cancelled")
+    return formatted("The run was cancelled after {} of {}. {}",
+                     total - run.at("task_states").value("cancelled", 0U), count_of(total, "task"), answer);
   if (unsuccessful > 0)
-    return formatted("{} {} of {} did not succeed.", answer, unsuccessful, count_of(total, "task"));
+    answer += formatted(" {} of {} did not succeed.", unsuccessful, count_of(total, "task"));
   return run.at("reason").is_null() ? answer
                                     : formatted("{} The run failed: {}", answer, shown(run.at("reason")));
 }

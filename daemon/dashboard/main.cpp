@@ -108,7 +108,9 @@ class Dashboard {
                      sink.write(body->data() + offset, std::min(length, body->size() - offset));
             });
       } catch (const std::exception& error) {
-        response.status = fault_of(error) == Fault::kInput ? 404 : 503;
+        response.status = fault_of(error) == Fault::kInput         ? 404
+                          : fault_of(error) == Fault::kUnreachable ? 503
+                                                                   : 500;
         response.set_content(error.what(), "text/plain; charset=utf-8");
       }
     });
@@ -116,7 +118,7 @@ class Dashboard {
 
   void add_routes() {
     constexpr const char* kJson = "application/json";
-    add_route(R"(/(?:runs/\w{1,20})?)", "text/html; charset=utf-8",
+    add_route(R"(/(?:runs/\w{1,20}/?)?)", "text/html; charset=utf-8",
               [](const Request& /*request*/) { return dashboard_page(); });
     add_route("/metrics", "text/plain; version=0.0.4",
               [this](const Request& /*request*/) { return prometheus_text(ask("metrics")); });

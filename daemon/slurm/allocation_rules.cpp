@@ -41,6 +41,12 @@ std::string describe_loss(const AllocationRow& row, const BatchTraces& traces) {
   return reason;
 }
 
+bool shows_broken_node(const AllocationRow& row, const BatchTraces& traces) {
+  return !row.node.empty() && (traces.status ? traces.status->is_done && row.state == "COMPLETED" &&
+                                                   row.reason.starts_with("host fault")
+                                             : row.state == "FAILED");
+}
+
 StringMap merged_fingerprint(const std::vector<StringMap>& nodes) {
   std::map<std::string, std::set<std::string>> values;
   for (const StringMap& facts : nodes) {

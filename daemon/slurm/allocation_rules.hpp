@@ -23,6 +23,8 @@ Fate fate_of(const AllocationRow& row, const BatchTraces& traces, bool has_slurm
 AllocationRow updated_allocation(AllocationRow row, const BatchTraces& traces);
 /// Why the first step without a record has none.
 std::string describe_loss(const AllocationRow& row, const BatchTraces& traces);
+/// Whether other jobs would fail on its node too.
+bool shows_broken_node(const AllocationRow& row, const BatchTraces& traces);
 /// One for the run: where the nodes differ, all of their values.
 StringMap merged_fingerprint(const std::vector<StringMap>& nodes);
 

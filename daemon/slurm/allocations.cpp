@@ -40,7 +40,7 @@ BatchHandle Allocations::handle_of(const AllocationRow& row) const {
 
 std::string Allocations::wanted_node() const {
   const auto last = context_.spec.bisect ? store_.allocations.last_placed(context_.run.id) : std::nullopt;
-  return last && last->state != "NODE_FAIL" ? last->node : "";
+  return last && last->state != "NODE_FAIL" && !is_listed(broken_nodes_, last->node) ? last->node : "";
 }
 
 SubmitRequest Allocations::request_for(const AllocationRow& row) const {
@@ -60,6 +60,19 @@ std::vector<StepRow> Allocations::open_steps(const AllocationRow& row) const {
 void Allocations::refuse(const std::string& reason) const {
   if (store_.runs.get(context_.run.id).reason.empty()) context_.warn(reason);
   context_.abandon(TaskState::kSkipped, reason);
+}
+
+bool Allocations::is_winding_down() const {
+  return store_.runs.pause() || !store_.runs.get(context_.run.id).reason.empty() || !damaged_keys_.empty();
+}
+
+// Only an attempt that had the environment to itself is known to have started in a sound one.
+void Allocations::note_damage(const AllocationRow& row, const std::string& key, ExitRecord& record) {
+  const bool is_first = damaged_keys_.insert(key).second;
+  if (!is_first || row.id != lone_allocation_)
+    record.disturbances.emplace_back("its environment was damaged, perhaps by another task");
+  if (!std::exchange(is_one_at_a_time_, true))
+    context_.warn("a task damaged its environment, so the rest run one allocation at a time");
 }
 
 Async<> Allocations::rehearse() {
@@ -89,14 +102,18 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
     row.id = store_.allocations.add(context_.run.id, row);
   });
   SubmitRequest request = request_for(row);
-  request.node = wanted_node();
+  request.nodes = {wanted_node(), broken_nodes_};
+  if (is_one_at_a_time_) lone_allocation_ = row.id;
+  damaged_keys_.clear();
   request.batch = std::move(batch);
   const WorkerCall call{context_.user(), Operation::kSubmitBatch, request};
   const Json answer = co_await call_worker(context_.daemon, call);
   const auto reply = answer.get<SubmitReply>();
   trouble = reply.is_refused ? "" : reply.error;
   // Even after a refusal, the next look asks Slurm whether it has the job, before the attempts are withdrawn.
-  if (reply.is_refused) refuse("Slurm refuses the job: " + reply.error);
+  if (reply.is_refused)
+    refuse("Slurm refuses the job: " + reply.error +
+           (broken_nodes_.empty() ? "" : "; jobs have failed on " + join_some(broken_nodes_, 5)));
   if (reply.job_id == 0) co_return false;
   row.job_id = reply.job_id;
   row.state = "PENDING";
@@ -131,7 +148,10 @@ Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
       record.disturbances.emplace_back("Slurm suspended the job");
     if (!record.survivors.empty()) record.warnings.push_back("a process survived SIGKILL on " + row.node);
     store_.steps.set_place(steps[at].id, row.node, one_line(traces.status->gpus, 4000));
-    co_await conclude_attempt(context_, steps[at], record, std::string());
+    const std::function on_damage = [&](const std::string& key, ExitRecord& spoilt) {
+      note_damage(row, key, spoilt);
+    };
+    co_await conclude_attempt(context_, steps[at], record, std::string(), on_damage);
   }
 }
 
@@ -141,7 +161,14 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
   if (!status.refusal.empty()) refuse(one_line(row.node + ": " + status.refusal, 1000));
   std::vector<StepRow> steps = open_steps(row);
   const bool had_started = status.started > row.steps.size() - steps.size();
-  const bool is_lost = row.job_id != 0 && status.refusal.empty() && !context_.must_stop();
+  const bool was_taken_back = row.state == "CANCELLED" && !traces.status;
+  const bool is_lost = row.job_id != 0 && status.refusal.empty() && !was_taken_back && !context_.must_stop();
+  const std::string loss = context_.conceal(describe_loss(row, traces));
+  if (shows_broken_node(row, traces) && !is_listed(broken_nodes_, row.node)) {
+    broken_nodes_.push_back(row.node);
+    context_.warn(formatted("going on without {}: {}", row.node, loss));
+  }
+  bool is_given_up = false;
   if (!steps.empty() && (had_started || is_lost)) {
     std::optional<ExitRecord> record;
     if (context_.must_stop())
@@ -150,14 +177,18 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
                 .started_ns = static_cast<std::int64_t>(steps.front().started_at * 1e9),
                 .ended_at = unix_time(),
                 .has_output = true};
-    const std::string loss = context_.conceal(describe_loss(row, traces));
     store_.steps.set_place(steps.front().id, row.node, one_line(status.gpus, 4000));
     co_await conclude_attempt(context_, steps.front(), record, loss);
+    is_given_up = store_.tasks.open_attempt(steps.front().id).task.state == TaskState::kLost;
     steps.erase(steps.begin());
   }
   row.is_open = false;
   store_.transact([&] {
-    for (const StepRow& step : steps) withdraw_attempt(context_, step);
+    for (const StepRow& step : steps) {
+      const TaskId task = store_.tasks.open_attempt(step.id).task.id;
+      withdraw_attempt(context_, step);
+      if (is_given_up) store_.tasks.set_state(task, TaskState::kSkipped, loss);
+    }
     store_.allocations.update(row);
   });
   // Without its folder, a job that Slurm starts after all finds nothing to do.
@@ -172,7 +203,8 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
 Async<bool> Allocations::look(bool asks_slurm) {
   Daemon& daemon = context_.daemon;
   const std::vector<AllocationRow> out = store_.allocations.open(context_.run.id);
-  SurveyRequest request{command_variables(), {}, asks_slurm, context_.must_stop(), wanted_node()};
+  SurveyRequest request{command_variables(), {},           asks_slurm, trouble.empty(), context_.must_stop(),
+                        is_winding_down(),   wanted_node()};
   for (const AllocationRow& row : out) {
     const std::vector<StepRow> steps = open_steps(row);
     request.batches.push_back(

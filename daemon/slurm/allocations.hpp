@@ -18,6 +18,11 @@ class Allocations {
   /// Copies logs, stores the attempts that have ended, and passes on a cancel. Returns whether a job ended.
   Async<bool> look(bool asks_slurm);
 
+  /// Whether what is out should end before more starts, so that pending jobs are taken back.
+  [[nodiscard]] bool is_winding_down() const;
+  /// The most that may be out.
+  [[nodiscard]] int limit() const { return is_one_at_a_time_ ? 1 : context_.spec.slurm->max_allocations; }
+
   /// Why Slurm cannot be used just now; empty if it can.
   std::string trouble;
 
@@ -32,10 +37,16 @@ class Allocations {
   Async<> collect(AllocationRow row, BatchTraces traces);
   Async<> close(AllocationRow row, BatchTraces traces);
   void refuse(const std::string& reason) const;
+  void note_damage(const AllocationRow& row, const std::string& key, ExitRecord& record);
 
   const RunContext& context_;
   Store& store_;
   std::set<std::string> told_;
+  Strings broken_nodes_;
+  /// Since a job has damaged an environment.
+  bool is_one_at_a_time_ = false;
+  std::int64_t lone_allocation_ = 0;
+  std::set<std::string> damaged_keys_;
   std::map<std::int64_t, Stopwatch> awaiting_files_;
 };
 

@@ -5,7 +5,7 @@
 #include "base/files.hpp"
 #include "base/mounts.hpp"
 #include "daemon/gate.hpp"
-#include "daemon/slurm/allocations.hpp"
+
 #include "runners/machine/kernel_files.hpp"
 
 namespace sweepd {
@@ -16,8 +16,8 @@ constexpr Seconds kLongestBetweenLooks{2};
 
 class SlurmDriver {
  public:
-  SlurmDriver(const RunContext& context, RunEnvironments& environments)
-      : context_(context), store_(context.store), environments_(environments), allocations_(context) {}
+  SlurmDriver(const RunContext& context, RunEnvironments& environments, Allocations& allocations)
+      : context_(context), store_(context.store), environments_(environments), allocations_(allocations) {}
 
   Async<> run() {
     const Finally done([&] {
@@ -44,8 +44,16 @@ class SlurmDriver {
   }
 
   [[nodiscard]] std::vector<TaskRow> next_batch() const {
-    return context_.spec.bisect ? store_.tasks.queued(context_.run.id)
-                                : store_.tasks.next_side_by_side(context_.run.id);
+    if (context_.spec.bisect) return store_.tasks.queued(context_.run.id);
+    std::vector<TaskRow> tasks = store_.tasks.next_side_by_side(context_.run.id);
+    std::vector<TaskRow> queued = tasks;
+    std::erase_if(queued, [](const TaskRow& task) { return task.state != TaskState::kQueued; });
+    if (!is_ready(queued)) return queued;
+    // Those that have succeeded run again, so that the whole round comes from one node.
+    for (const TaskRow& task : tasks) {
+      if (task.state != TaskState::kQueued) store_.tasks.set_state(task.id, TaskState::kQueued, "");
+    }
+    return tasks;
   }
 
   [[nodiscard]] bool is_ready(const std::vector<TaskRow>& tasks) const {
@@ -64,7 +72,7 @@ class SlurmDriver {
 
   Async<> submit_more() {
     while (allocations_.trouble.empty() && !has_failed_to_submit_ && !context_.must_stop() &&
-           is_gate_open(context_) && count_out() < context_.spec.slurm->max_allocations) {
+           is_gate_open(context_) && count_out() < allocations_.limit()) {
       const std::vector<TaskRow> tasks = next_batch();
       if (tasks.empty() || !is_ready(tasks)) break;
       const bool is_taken = co_await allocations_.submit(tasks, environments_);
@@ -74,7 +82,8 @@ class SlurmDriver {
   }
 
   Async<> watch() {
-    const bool is_new_stop = context_.must_stop() && !std::exchange(has_seen_stop_, true);
+    const std::pair stops(context_.must_stop(), allocations_.is_winding_down());
+    const bool is_new_stop = std::exchange(seen_stops_, stops) != stops;
     if (is_new_stop) since_news_ = {};
     const Seconds patience = time_to_next_look(since_news_);
     const std::string held = allocations_.trouble.empty() ? "" : "waiting for Slurm: " + allocations_.trouble;
@@ -90,11 +99,11 @@ class SlurmDriver {
   const RunContext& context_;
   Store& store_;
   RunEnvironments& environments_;
-  Allocations allocations_;
+  Allocations& allocations_;
   Stopwatch since_news_;
   Stopwatch since_asking_;
   bool has_failed_to_submit_ = false;
-  bool has_seen_stop_ = false;
+  std::pair<bool, bool> seen_stops_;
 };
 
 }  // namespace
@@ -116,8 +125,9 @@ std::string slurm_objection(const Daemon& daemon, uid_t user) {
   return "";
 }
 
-Async<> run_queued_on_slurm(const RunContext& context, RunEnvironments& environments) {
-  SlurmDriver driver(context, environments);
+Async<> run_queued_on_slurm(const RunContext& context, RunEnvironments& environments,
+                            Allocations& allocations) {
+  SlurmDriver driver(context, environments, allocations);
   co_await driver.run();
 }
 

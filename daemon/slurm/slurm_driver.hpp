@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/environments.hpp"
+#include "daemon/slurm/allocations.hpp"
 
 namespace sweepd {
 
@@ -9,6 +9,7 @@ std::string slurm_objection(const Daemon& daemon, uid_t user);
 
 /// Keeps Slurm supplied with the run's queued tasks. It returns with none queued, unless the run must stop,
 /// and with no job out.
-Async<> run_queued_on_slurm(const RunContext& context, RunEnvironments& environments);
+Async<> run_queued_on_slurm(const RunContext& context, RunEnvironments& environments,
+                            Allocations& allocations);
 
 }  // namespace sweepd

@@ -121,8 +121,8 @@ std::string entry_heading(const Json& entry) {
     Strings names;
     for (const Json& package : entry.at("packages"))
       names.push_back(formatted("{} {} to {}", shown(package.at("name")),
-                                package.at("before") == "" ? "none" : shown(package.at("before")),
-                                package.at("after") == "" ? "none" : shown(package.at("after"))));
+                                shown(package.at("before")).empty() ? "none" : shown(package.at("before")),
+                                shown(package.at("after")).empty() ? "none" : shown(package.at("after"))));
     return (entry.at("verified") == true ? "" : "Among: ") + join_some(names, 30);
   }
   const std::string after = shown(entry.at("commit2")).substr(0, 12);

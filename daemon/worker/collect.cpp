@@ -122,9 +122,15 @@ class OutputReader {
 };
 
 void check_environment(const CollectRequest& request, CollectReply& reply) {
-  const Inspection inspection = inspect_item(Cache(request.cache), request.environment_key, request.since_ns);
+  const Inspection inspection = inspect_item(Cache(request.cache), request.environment_key, request.since_ns,
+                                             std::nullopt, request.is_environment_in_use);
   reply.environment_damaged = !inspection.item;
   if (inspection.finding.empty()) return;
+  reply.environment_has_litter = request.is_environment_in_use;
+  if (request.is_environment_in_use)
+    return reply.warnings.push_back(
+        formatted("this task or another modified the environment ({}); that is undone once no node uses it",
+                  inspection.finding));
   reply.warnings.push_back(formatted("the task modified its environment ({}); it is {} before its next use",
                                      inspection.finding, inspection.item ? "restored" : "rebuilt"));
 }

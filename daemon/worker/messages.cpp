@@ -6,8 +6,8 @@ namespace sweepd {
 
 SWEEPD_DEFINE_JSON(ReadSweepRequest, sweep, host_file, host_text, environment, cache, offline);
 SWEEPD_DEFINE_JSON(ReadSweepReply, spec, passwords, warnings);
-SWEEPD_DEFINE_JSON(CollectRequest, output, patterns, temp, cache, environment_key, since_ns, metrics,
-                   move_from);
+SWEEPD_DEFINE_JSON(CollectRequest, output, patterns, temp, cache, environment_key, since_ns,
+                   is_environment_in_use, metrics, move_from);
 SWEEPD_DEFINE_JSON(AnalysisRequest, database, run, baseline_run, baseline, min_effect, score, reference,
                    is_last_look, overview, sweep, limit, config, benchmark);
 SWEEPD_DEFINE_JSON(BisectionReply, next, progress, result, report, failure);
@@ -20,7 +20,7 @@ SWEEPD_DEFINE_JSON(ArtifactRequest, ci, credentials, network, into);
 SWEEPD_DEFINE_JSON(ArtifactReply, ci, reports, warnings);
 SWEEPD_DEFINE_JSON(ScoreFilesRequest, version, file, folder, relative, norm_only, output, reference, models,
                    report, labels, json);
-SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged, has_results);
+SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged, environment_has_litter, has_results);
 SWEEPD_DEFINE_JSON(PublishedTask, output, parts, patterns);
 SWEEPD_DEFINE_JSON(PublishRequest, recipe, style, label, token, tasks, locks, scratch, report);
 SWEEPD_DEFINE_JSON(TrimRequest, limit, min_free, keep, cache);

@@ -106,7 +106,8 @@ struct CollectRequest {
   std::string environment_key;
   std::int64_t since_ns = 0;
   std::vector<MetricRule> metrics;
-  Path move_from;  ///< For an import: the folder that becomes `output`.
+  bool is_environment_in_use = false;  ///< By other nodes.
+  Path move_from;                      ///< For an import: the folder that becomes `output`.
 };
 SWEEPD_DECLARE_JSON(CollectRequest);
 
@@ -115,7 +116,8 @@ struct CollectReply {
   std::string problem;
   Strings warnings;
   bool environment_damaged = false;
-  bool has_results = false;  ///< Even if all of them were flagged.
+  bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
+  bool has_results = false;             ///< Even if all of them were flagged.
 };
 SWEEPD_DECLARE_JSON(CollectReply);
 

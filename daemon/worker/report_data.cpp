@@ -75,6 +75,7 @@ class ReportReader {
     const std::vector<TaskRow> attempts = store_.tasks.attempts(run_.id, 0, kMostAttemptsRead);
     add_problems(data, attempts);
     add_monitor(data, attempts);
+    data["files_removed"] = run_.files_removed;
     data["answer"] = report_answer(data);
     return data;
   }
@@ -149,6 +150,13 @@ class ReportReader {
                             {"reason", reason},
                             {"log", log_tail(layout_.step(run_.id, step))}});
     };
+    for (const StepKind kind :
+         {StepKind::kHostSetup, StepKind::kSetup, StepKind::kTeardown, StepKind::kHostTeardown}) {
+      const std::vector<StepRow> hooks = store_.steps.of_kind(run_.id, run_.epoch, kind);
+      if (!hooks.empty() && run_.reason.starts_with(hooks.back().title + ": "))
+        add(hooks.back().title, TaskState::kFailed, run_.reason.substr(hooks.back().title.size() + 2),
+            hooks.back().id);
+    }
     std::set<std::string> told;
     std::set<StepId> latest;
     for (const TaskRow& task : store_.tasks.list(run_.id)) {

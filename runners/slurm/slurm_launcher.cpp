@@ -56,12 +56,15 @@ void ask_squeue(const SurveyRequest& request, BatchSurvey& survey) {
         !job.reason.empty() && !request.wanted_node.empty() &&
         is_node_out_of_service(
             call_slurm(request.variables, "scontrol", {"show", "node", request.wanted_node}).out);
-    if (is_stranded || (request.cancels && !job.has_ended() && job.state != "COMPLETING"))
+    if (is_stranded || (request.cancels ? !job.has_ended() && job.state != "COMPLETING"
+                                        : request.cancels_pending && job.state == "PENDING"))
       unwanted.push_back(std::to_string(job.id));
     if (is_stranded) job = {job.id, job.name, "NODE_FAIL", request.wanted_node};
     survey.batches[at].job = job;
   }
   if (unwanted.empty()) return;
+  // One that has started meanwhile is left to finish.
+  if (!request.cancels) unwanted.insert(unwanted.begin(), "--state=PENDING");
   if (const CommandResult result = call_slurm(request.variables, "scancel", unwanted); !result.ok())
     survey.error = slurm_error(result);
 }
@@ -85,17 +88,18 @@ void read_traces(const BatchProbe& probe, BatchTraces& traces,
 }  // namespace
 
 SWEEPD_DEFINE_JSON(BatchHandle, name, folder);
-SWEEPD_DEFINE_JSON(SubmitRequest, variables, slurm, handle, node, batch);
+SWEEPD_DEFINE_JSON(SubmitRequest, variables, slurm, handle, nodes, batch);
 SWEEPD_DEFINE_JSON(SubmitReply, job_id, error, is_refused);
 SWEEPD_DEFINE_JSON(BatchProbe, handle, collected, log_length);
-SWEEPD_DEFINE_JSON(SurveyRequest, variables, batches, asks_slurm, cancels, wanted_node);
+SWEEPD_DEFINE_JSON(SurveyRequest, variables, batches, asks_slurm, asks_if_any_is_done, cancels,
+                   cancels_pending, wanted_node);
 SWEEPD_DEFINE_JSON(BatchTraces, job, is_being_submitted, status, records, last_output);
 SWEEPD_DEFINE_JSON(BatchSurvey, has_slurms_answer, error, batches);
 
 SubmitReply submit_batch(const SubmitRequest& request) try {
   const Path& folder = request.handle.folder;
   Strings arguments =
-      sbatch_options(request.slurm, request.handle.name, folder / kSlurmOutputFile, request.node);
+      sbatch_options(request.slurm, request.handle.name, folder / kSlurmOutputFile, request.nodes);
   if (request.batch) {
     make_directories(folder, 0700);
     replace_file(folder / kBatchFile, dump_json(*request.batch), Durability::kOnDisk, 0600);
@@ -126,7 +130,7 @@ BatchSurvey survey_batches(const SurveyRequest& request, const LogSink& sink) {
         {.is_being_submitted = is_present(lock) && !try_lock_file(lock, LockMode::kShared)});
     is_any_done |= read_node_status(probe.handle.folder).value_or(NodeStatus()).is_done;
   }
-  if (request.asks_slurm || is_any_done) ask_squeue(request, survey);
+  if (request.asks_slurm || (is_any_done && request.asks_if_any_is_done)) ask_squeue(request, survey);
   for (std::size_t at = 0; at < request.batches.size(); ++at)
     read_traces(request.batches[at], survey.batches[at],
                 [&](std::size_t step, Bytes piece, const std::string& data) { sink(at, step, piece, data); });

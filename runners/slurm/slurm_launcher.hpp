@@ -19,7 +19,7 @@ struct SubmitRequest {
   Variables variables;
   SlurmSpec slurm;
   BatchHandle handle;
-  std::string node;
+  NodeChoice nodes;
   std::optional<Batch> batch;  ///< Without one, Slurm is only asked whether it would take it.
 };
 SWEEPD_DECLARE_JSON(SubmitRequest);
@@ -41,8 +41,10 @@ SWEEPD_DECLARE_JSON(BatchProbe);
 struct SurveyRequest {
   Variables variables;
   std::vector<BatchProbe> batches;
-  bool asks_slurm = false;  ///< It does anyway if a node says that it is done.
+  bool asks_slurm = false;
+  bool asks_if_any_is_done = false;
   bool cancels = false;
+  bool cancels_pending = false;
   std::string wanted_node;  ///< A job that waits for it is cancelled if it is out of service.
 };
 SWEEPD_DECLARE_JSON(SurveyRequest);

@@ -10,13 +10,15 @@ namespace sweepd {
 
 SWEEPD_DEFINE_JSON(SlurmJob, id, name, state, node, reason);
 
+SWEEPD_DEFINE_JSON(NodeChoice, wanted, excluded);
+
 bool SlurmJob::has_ended() const {
   return is_one_of(state, {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL",
                            "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"});
 }
 
 Strings sbatch_options(const SlurmSpec& slurm, const std::string& name, const Path& output,
-                       const std::string& node) {
+                       const NodeChoice& nodes) {
   Strings options;
   const auto add = [&](const char* flag, const std::string& value) {
     if (!value.empty()) options.push_back(formatted("--{}={}", flag, value));
@@ -27,7 +29,13 @@ Strings sbatch_options(const SlurmSpec& slurm, const std::string& name, const Pa
   if (slurm.gpus > 0) add("gres", formatted("gpu:{}", slurm.gpus));
   if (slurm.time_limit) add("time", formatted("{:.0f}", std::ceil(slurm.time_limit->count() / 60)));
   append(options, slurm.options);
-  add("nodelist", node);
+  // Only the last --exclude counts.
+  Strings excluded = nodes.excluded;
+  for (const std::string& option : slurm.options) {
+    if (option.starts_with("--exclude=")) excluded.push_back(option.substr(option.find('=') + 1));
+  }
+  add("exclude", join(excluded, ","));
+  add("nodelist", nodes.wanted);
   add("job-name", name);
   add("output", replace_all(output.string(), "%", "%%"));
   // sweepd repeats work itself, and only what did not finish.
@@ -54,10 +62,11 @@ std::vector<SlurmJob> parse_squeue(std::string_view output) {
 }
 
 bool is_passing_slurm_error(std::string_view message) {
-  return contains_any(lowercase(message),
-                      {"unable to contact", "timed out", "no answer within", "temporarily", "connection re",
-                       "zero bytes", "backup controller", "standby mode", "try again", "send failure",
-                       "receive failure", "maxsubmit", "grpsubmit", "submissions disabled"});
+  return contains_any(
+      lowercase(message),
+      {"unable to contact", "timed out", "no answer within", "temporarily", "connection re", "zero bytes",
+       "backup controller", "standby mode", "try again", "send failure", "receive failure", "maxsubmit",
+       "grpsubmit", "submissions disabled", "partition not available"});
 }
 
 bool is_node_out_of_service(std::string_view description) {

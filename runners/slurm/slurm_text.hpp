@@ -18,9 +18,13 @@ struct SlurmJob {
 };
 SWEEPD_DECLARE_JSON(SlurmJob);
 
-/// `node` is empty for any.
+struct NodeChoice {
+  std::string wanted;  ///< Empty for any.
+  Strings excluded;
+};
+SWEEPD_DECLARE_JSON(NodeChoice);
 Strings sbatch_options(const SlurmSpec& slurm, const std::string& name, const Path& output,
-                       const std::string& node);
+                       const NodeChoice& nodes);
 Strings squeue_options(const Strings& names);
 std::vector<SlurmJob> parse_squeue(std::string_view output);
 /// Whether an error says that asking later may help.

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from support.browser import INK, run_dashboard, visit
 from support.history import History, stepping
 from support.host import BLOCK, PATIENCE, RESULT
+from support.measuring import write_launches
 
 expect.set_options(timeout=PATIENCE * 1000)
 HOSTILE = "</script><b>x"
@@ -107,6 +108,27 @@ def test_one_config_is_compared_with_its_last_run_and_has_a_history(host, browse
     host.ctl("report", 2, 9, "-o", "r.md")
     assert "run 2" in (host.root / "r.md").read_text().partition("\n")[0]
     assert "a folder that exists" in host.refusal("report", 1, "-o", "absent/r.html")
+
+
+def test_the_answer_names_a_failed_baseline_a_failed_hook_and_a_cancel(host):
+    def markdown():
+        host.ctl("report", "last", "-o", "r.md")
+        return (host.root / "r.md").read_text()
+
+    host.run(two_configs(host, "[ $SWEEP_CONFIG = b ]"), expect=1)
+    assert markdown().startswith("**Nothing can be compared: the baseline, a,")
+    host.run(host.sweep(hooks={"setup": "echo '  first'; echo last; false"}), expect=1)
+    assert "The run failed: setup hook: exit 1: last**" in markdown() and "\n      first\n    last\n" in markdown()
+    host.ctl("pause")
+    host.ctl("cancel", host.submit(host.sweep()))
+    assert markdown().startswith("**The run was cancelled after 0 of 1 task.")
+
+
+def test_a_link_to_a_row_far_down_draws_only_that_one_more(host, browser):
+    host.ctl("import", write_launches(host.root / "in", 1, 500))
+    host.ctl("report", 1, "-o", "r.html")
+    with visit(browser, (host.root / "r.html").as_uri() + "#open=400") as page:
+        assert names(page)[0] == "suite/model_400" and len(names(page)) == 51 and is_drawn(page, 1)
 
 
 def test_a_bisection_shows_its_commits_and_the_culprit(host, browser):

@@ -198,6 +198,68 @@ def test_a_cancel_reaches_the_nodes_and_a_retry_keeps_the_pairs(front, cluster):
     assert [task["attempts"] for task in front.wait(1)["tasks"]] == [2, 2, 1, 1]
 
 
+def test_a_retry_that_is_cancelled_before_it_starts_loses_nothing(front, cluster):
+    first = front.run(front.sweep(f"[ $SWEEP_CONFIG != c ]; {RESULT}", "abc", repeat=2), expect=1)
+    cluster.set_partition("DOWN")
+    front.ctl("retry", 1)
+    wait_until(lambda: len(front.json("status", 1)["allocations"]) == 2, "the jobs")
+    front.ctl("cancel", 1)
+    assert states(front.wait(1, expect=130)) == [state.replace("failed", "cancelled") for state in states(first)]
+
+
+def test_a_drained_partition_is_waited_for_and_a_pause_takes_pending_jobs_back(front, cluster):
+    cluster.set_partition("DRAIN")
+    sweep = front.sweep(WHERE, repeat=2)
+    front.submit(sweep)
+    assert "partition not available" in front.await_hold("waiting for Slurm")
+    cluster.set_partition("DOWN")
+    wait_until(lambda: len(cluster.jobs("pending")) == 2, "the jobs")
+    front.ctl("pause")
+    wait_until(lambda: not front.json("status", 1)["allocations"], "the jobs to go")
+    cluster.set_partition("UP")
+    assert cluster.jobs("pending,running") == {} and sweep.lines() == []
+    front.ctl("resume")
+    assert [task["attempts"] for task in front.wait(1)["tasks"]] == [1, 1]
+
+
+def test_a_node_without_the_shared_folder_is_left_out(front, cluster):
+    cluster.fail_node("n2")
+    cluster.start_node("n2", f"mount -t tmpfs none {front.state}")
+    cluster.mend()
+    try:
+        run = front.run(front.sweep(RESULT, "ab", repeat=6))
+    finally:
+        cluster.fail_node("n2")
+    assert {task["node"] for task in run["tasks"]} == {"n1"} and "going on without n2" in run["warnings"][0]
+
+
+def test_a_round_that_never_fits_is_given_up_after_four_jobs(front):
+    sweep = front.sweep(f"{WHERE}; [ $SWEEP_CONFIG = a ] || {{ scancel $SLURM_JOB_ID; sleep 600; }}", "abc")
+    assert states(front.run(sweep, expect=1)) == ["succeeded", "lost", "skipped"] and len(sweep.lines()) == 8
+
+
+def test_no_result_counts_from_an_environment_that_another_node_damaged(front, path_with):
+    seen = """python -c 'import lib; print("benchmark,value", f"{lib.VALUE},1", sep="\\n")' > "$SWEEP_OUTPUT/r.csv\""""
+    harm = """[ $SWEEP_ROUND != 1 ] || echo 'VALUE = "damaged"' > $(python -c 'import lib; print(lib.__file__)')"""
+    sweep = front.sweep(
+        f"{seen}; {harm}", {"a": "lib==1.0"}, repeat=4, env={"pip_args": ["--no-index", "-f", "wheels"]}
+    )
+    make_wheel(sweep / "wheels", "lib", "1.0")
+    front.run(sweep, env=path_with("uv"))
+    assert [row["benchmark"] for row in front.json("results", 1) if row["metric"] == "time"] == ["1.0"] * 4
+
+
+def test_files_that_a_task_adds_to_its_environment_stay_while_another_node_uses_it(front, path_with):
+    wait = f"if [ $SWEEP_ROUND = 2 ]; then {BLOCK}; else until [ -e blocked ]; do sleep 0.02; done; fi"
+    sweep = front.sweep(
+        f"touch $VIRTUAL_ENV/made$SWEEP_ROUND; {wait}; ls $VIRTUAL_ENV/made$SWEEP_ROUND", repeat=2, env={}
+    )
+    front.submit(sweep, env=path_with("uv"))
+    wait_until(lambda: "succeeded" in states(front.json("status", 1)), "the first round")
+    sweep.release()
+    assert states(front.wait(1)) == ["succeeded"] * 2
+
+
 def test_a_controller_that_is_down_is_waited_for(front, cluster):
     sweep = front.sweep(f"{WHERE}; {BLOCK}", repeat=2, slurm={"max_allocations": 1})
     front.submit(sweep)

@@ -105,6 +105,19 @@ class Cluster:
             [*self.inside, *command], env=self.variables, capture_output=True, text=True, check=check
         ).stdout
 
+    def start_node(self, node, first="true"):
+        """With its own pids and mounts, as on another machine. `first` is shell."""
+        self.spawn(
+            node,
+            "unshare",
+            "--pid",
+            "--mount-proc",
+            "--kill-child",
+            "bash",
+            "-c",
+            f"{first}; slurmd -D -N {node} & wait",
+        )
+
     def start_controller(self):
         self.spawn("controller", "slurmctld", "-D")
 
@@ -117,13 +130,15 @@ class Cluster:
         if "controller" not in self.processes:
             self.start_controller()
         for node in set(NODES) - set(self.processes):
-            # Its own pids, as on another machine.
-            self.spawn(
-                node, "unshare", "--pid", "--mount-proc", "--kill-child", "bash", "-c", f"slurmd -D -N {node} & wait"
-            )
+            self.start_node(node)
+        wait_until(lambda: "UP" in self.call("scontrol", "ping", check=False), "the controller")
+        self.set_partition("UP")
         wait_until(
             lambda: self.call("sinfo", "-h", "-p", "gpu", "-o", "%D %t", check=False) == "2 idle\n", "two idle nodes"
         )
+
+    def set_partition(self, state):
+        self.call("scontrol", "update", "PartitionName=gpu", f"State={state}")
 
     def jobs(self, states="all"):
         """Each one's id and name."""

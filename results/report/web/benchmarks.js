@@ -179,10 +179,9 @@ class BenchmarkTable {
 
   draw(limit) {
     const rows = this.matching();
-    const shown = rows.slice(
-      0,
-      Math.max(limit, rows.findIndex((row) => row.rank === this.open && this.state.has("open")) + 1),
-    );
+    const isLinked = (row) => row.rank === this.open && this.state.has("open");
+    const shown = rows.slice(0, limit);
+    if (!this.body.firstChild) shown.unshift(...rows.slice(limit).filter(isLinked));
     const sizes = shown
       .flatMap((row) => [row.ratio, row.low, row.high])
       .filter(Boolean)

@@ -7,7 +7,7 @@ const trouble = el("p.notice", { role: "alert" });
 
 async function get(path, query = {}) {
   const response = await fetch(`/api/${path}?${new URLSearchParams(query)}`);
-  if (!response.ok) throw Object.assign(new Error(await response.text()), { isLasting: response.status === 404 });
+  if (!response.ok) throw Object.assign(new Error(await response.text()), { isLasting: response.status !== 503 });
   return response.json();
 }
 
@@ -69,7 +69,7 @@ function queueView({ queue, held, outbox }) {
 }
 
 function pastRunsView(runs) {
-  if (!runs.length)
+  if (!runs.length && !location.search)
     return el(
       "p",
       "There are no runs yet. Start one with ",
@@ -131,49 +131,52 @@ class LogView {
   }
 }
 
+/** A button that does one thing at a time, and says beside itself why it could not. */
+function actionButton(text, action) {
+  const failure = el("p.notice", { role: "alert" });
+  let isBusy = false;
+  const onclick = async ({ target }) => {
+    if (isBusy) return;
+    isBusy = true;
+    fill(failure);
+    await action(target).catch((error) => fill(failure, error.message));
+    isBusy = false;
+  };
+  return el("div", el("p", el("button", { onclick }, text)), failure);
+}
+
 function wholeLogSection(run) {
   const log = new LogView(run, {});
-  const onclick = () =>
-    repeat(async () => {
-      button.disabled = true;
-      try {
-        button.hidden = !(await log.advance()) || !(await log.advance());
-      } finally {
-        button.disabled = false;
-      }
-      return fill(button, "Show more");
-    });
-  const button = el("button", { onclick }, "Show the log from its start");
+  const button = actionButton("Show the log from its start", async (self) => {
+    self.hidden = !(await log.advance()) || !(await log.advance());
+    fill(self, "Show more");
+    if (self.hidden) log.element.focus();
+  });
   return section("Log", log.element, button);
 }
 
-/** A report is work for the host, so that of a live run is made again only when asked, and at the end. */
+/** A report is work for the host, so it is made again only when asked, and when the run's state changes. */
 function showRun(content, name) {
   let run = name;
+  let state = null;
   let log = null;
-  const [progress, live] = [el("div"), el("div")];
+  const [header, progress, live, results] = [el("div"), el("div"), el("div"), el("div")];
   const load = async () => {
     const data = await get(`runs/${run}/report`, location.search);
-    const isLive = !data.run.ended_at;
-    const refresh = el(
-      "p",
-      el("button", { onclick: () => repeat(async () => void (await load()) || true) }, "Refresh the results"),
-    );
-    run = data.run.id;
-    fill(
-      content,
-      reportHeader(data),
-      isLive && [progress, live, refresh],
-      reportSections(data),
-      !isLive && wholeLogSection(run),
-    );
-    return !isLive;
+    ({ id: run, state } = data.run);
+    whileLive.hidden = Boolean(data.run.ended_at);
+    fill(header, reportHeader(data));
+    fill(results, reportSections(data), whileLive.hidden && wholeLogSection(run));
+    if (whileLive.hidden) whileLive.remove();
+    return whileLive.hidden;
   };
+  const whileLive = el("div", { hidden: "" }, progress, live, actionButton("Refresh the results", load));
+  fill(content, header, whileLive, results);
   repeat(async () => {
-    if (!content.firstChild && (await load())) return true;
+    if (!state && (await load())) return true;
     const status = await get("status");
     const now = status.queue.find((one) => one.id === run);
-    if (!now) return load();
+    if (now?.state !== state) return load();
     fill(progress, el("p.notice", status.held && `The queue is held: ${status.held}`), progressView(now));
     if (!log && now.step) {
       log = new LogView(run, { step: now.step, tail: LOG_KEPT });

@@ -37,8 +37,8 @@ function table(headings, rows) {
 
 /** Each state and verdict has a sign and a word as well as a colour. */
 const STATE_STYLES = {
-  regressed: ["bad", "▲"],
-  improved: ["good", "▼"],
+  regressed: ["bad", "✕"],
+  improved: ["good", "✓"],
   fixed: ["good", "✓"],
   succeeded: ["good", "✓"],
   unchanged: ["faint", "="],
@@ -85,6 +85,7 @@ function quantity(value, unit = "", digits = 3) {
   const scales = SCALES.get(unit) ?? [[unit, 1]];
   const [name, factor] = scales.find(([, size]) => Math.abs(value) >= size * 0.9995) ?? scales.at(value === 0 ? 0 : -1);
   const options = { minimumSignificantDigits: value === 0 ? 1 : 3, maximumSignificantDigits: digits };
+  if (Math.abs(value / factor) >= 1e6) options.notation = "compact";
   return `${(value / factor).toLocaleString("en-US", options)} ${name}`.trim();
 }
 

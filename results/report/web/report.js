@@ -1,6 +1,8 @@
 // The sections of a run's report.
 
 function reportHeader({ run, answer, comparison }) {
+  const warnings =
+    run.warnings.length > 0 && el("span.doubt", `! Warnings: ${run.warnings.length}, listed under Background`);
   const where = run.host.hostname && `on ${run.host.hostname}`;
   const took = run.ended_at && run.elapsed != null && `took ${duration(run.elapsed)}`;
   const facts = [`Run ${run.id} of ${run.sweep} (${run.label})`, moment(run.submitted_at), where, took].filter(Boolean);
@@ -14,6 +16,7 @@ function reportHeader({ run, answer, comparison }) {
     el(
       "div.controls",
       counts.map((verdict) => stateLabel(verdict, `${comparison.counts[verdict]} ${verdict}`)),
+      warnings,
     ),
   );
 }
