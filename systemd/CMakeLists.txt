@@ -11,7 +11,9 @@ install(FILES man/sweepd.yaml.5 DESTINATION share/man/man5)
 install(FILES man/sweepd.8 DESTINATION share/man/man8)
 install(FILES ../README.md DESTINATION share/doc/sweepd)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/sweepd
-        PATTERN results EXCLUDE PATTERN __pycache__ EXCLUDE)
+        PATTERN results EXCLUDE PATTERN __pycache__ EXCLUDE
+        REGEX "examples/(bisect/(repository|result.json|run[0-9]+)|slow-package/(wheels|configs|bisections))$" EXCLUDE
+        PATTERN *.sh PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 # These depend on the prefix, which `cmake --install --prefix` and CPack choose only then.
 install(CODE "set(here \"${CMAKE_CURRENT_SOURCE_DIR}\")")

@@ -9,16 +9,16 @@ install_packages systemd-container debootstrap dpkg-dev file procps
 build release
 cpack --config build/release/CPackConfig.cmake -B build/release >/dev/null
 
+needed=$(dpkg-deb --field build/release/sweepd_*.deb Depends | sed 's/ ([^)]*)//g; s/ //g')
 base=$PWD/build/container
-if [[ ! -e $base/.complete ]]; then
+if [[ $(cat "$base/.complete" 2>/dev/null) != "$needed" ]]; then
   rm -rf "$base"
   # shellcheck disable=SC2016  # apt's own placeholder.
   mirror=$(apt-get indextargets --format '$(REPO_URI)' | grep -v security | sed -n 1p)
-  unshare --mount debootstrap --variant=minbase \
-    --include=systemd,systemd-sysv,dbus,git,python3-venv,ca-certificates,libfmt9,libspdlog1.10,libyaml-cpp0.7,libtomlplusplus3,libsqlite3-0 \
+  unshare --mount debootstrap --variant=minbase --include="systemd,systemd-sysv,dbus,$needed" \
     bookworm "$base" "$mirror" >build/debootstrap.log
   systemctl -q --root="$base" mask apt-daily.timer apt-daily-upgrade.timer fstrim.timer e2scrub_all.timer
-  touch "$base/.complete"
+  echo "$needed" >"$base/.complete"
 fi
 root=$(mktemp -d)/root
 cp -a "$base" "$root"
@@ -93,6 +93,9 @@ inside sh -c 'echo "sweep_root: /srv" >> /etc/sweepd/sweepd.yaml; systemctl relo
 inside systemctl start sweepd-nightly@night.service
 inside sweepctl wait 2 >/dev/null 2>&1
 expect "the nightly unit's sweep ran as its user" "$(inside stat -c %U /srv/night/results/run2)" sweepd
+as_user 'cp -r /usr/share/doc/sweepd/examples/slow-package . && cd slow-package && python3 make-wheels.py && sweepctl run .' >/dev/null 2>&1
+expect "a packaged example finds its package" "$(as_user 'sweepctl bisect --packages last before after' 2>/dev/null | grep '^###')" "### stage6 1 to 2"
+expect "the dashboard starts" "$(as_user 'timeout 2 sweepctl dashboard' || true)" "The dashboard is at http://127.0.0.1:8765/"
 expect "the journal has no error" "$(inside journalctl -q -u sweepd -p err)" ""
 inside dpkg --purge sweepd >/dev/null
 expect "a purge keeps the measurements" "$(inside ls /var/lib/sweepd/sweepd.db)" /var/lib/sweepd/sweepd.db
