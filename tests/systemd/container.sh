@@ -9,7 +9,8 @@ install_packages systemd-container debootstrap dpkg-dev file procps
 build release
 cpack --config build/release/CPackConfig.cmake -B build/release >/dev/null
 
-needed=$(dpkg-deb --field build/release/sweepd_*.deb Depends | sed 's/ ([^)]*)//g; s/ //g')
+# debootstrap takes no versions, and no virtual package such as libspdlog1.10-fmt9.
+needed=$(dpkg-deb --field build/release/sweepd_*.deb Depends | sed 's/ ([^)]*)//g; s/ //g; s/-fmt[0-9]*//')
 base=$PWD/build/container
 if [[ $(cat "$base/.complete" 2>/dev/null) != "$needed" ]]; then
   rm -rf "$base"
