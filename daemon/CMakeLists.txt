@@ -7,7 +7,7 @@ target_link_libraries(sweepd_policy PUBLIC sweepd_db sweepd_envmgr sweepd_runner
 
 # Tables and Markdown, which the daemon also puts into issues.
 add_library(sweepd_text STATIC cli/comparison_text.cpp cli/output.cpp cli/report_text.cpp)
-target_link_libraries(sweepd_text PUBLIC sweepd_results)
+target_link_libraries(sweepd_text PUBLIC sweepd_measurements)
 
 add_executable(sweepd
   analysing.cpp attempts.cpp bisecting.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp reporting.cpp run_context.cpp run_driver.cpp

@@ -1,10 +1,14 @@
+# Apart from the readers, so that sweepctl starts without loading their libraries.
+add_library(sweepd_measurements STATIC csv.cpp differences.cpp main_figure.cpp measurement.cpp torchbench_score.cpp)
+target_link_libraries(sweepd_measurements PUBLIC sweepd_base)
+
 add_library(sweepd_results STATIC
-  csv.cpp differences.cpp lenient_json.cpp main_figure.cpp measurement.cpp result_file.cpp torchbench_score.cpp
+  lenient_json.cpp result_file.cpp
   formats/dynamo.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
   formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp formats/pytest_benchmark.cpp
   formats/pytest_report.cpp formats/userbenchmark.cpp formats/v3.cpp
   payloads/artifact_name.cpp payloads/scribe_messages.cpp payloads/v3_records.cpp)
-target_link_libraries(sweepd_results PUBLIC sweepd_base PRIVATE PkgConfig::pugixml)
+target_link_libraries(sweepd_results PUBLIC sweepd_measurements PRIVATE PkgConfig::pugixml)
 
 # A library of its own, because Boost.Math fills tables when a program starts.
 add_library(sweepd_statistics STATIC
