@@ -1,5 +1,5 @@
 start: v1
 end: main
-threshold: 100  # percent
+threshold: 150  # percent
 direction: increase
 timeout: 5  # minutes for one launch
