@@ -136,6 +136,16 @@ class ReportReader {
                               {"changes", track.change_points}});
   }
 
+  /// The hook that the run's reason names, if any.
+  std::optional<StepRow> failed_hook() {
+    for (const StepKind kind :
+         {StepKind::kHostSetup, StepKind::kSetup, StepKind::kTeardown, StepKind::kHostTeardown}) {
+      const std::vector<StepRow> hooks = store_.steps.of_kind(run_.id, run_.epoch, kind);
+      if (!hooks.empty() && run_.reason.starts_with(hooks.back().title + ": ")) return hooks.back();
+    }
+    return std::nullopt;
+  }
+
   /// Attempts that did not succeed, also if a later one did; and tasks that never started, by their reason.
   void add_problems(Json& data, const std::vector<TaskRow>& attempts) {
     std::map<std::string, StepId> builds;
@@ -150,13 +160,8 @@ class ReportReader {
                             {"reason", reason},
                             {"log", log_tail(layout_.step(run_.id, step))}});
     };
-    for (const StepKind kind :
-         {StepKind::kHostSetup, StepKind::kSetup, StepKind::kTeardown, StepKind::kHostTeardown}) {
-      const std::vector<StepRow> hooks = store_.steps.of_kind(run_.id, run_.epoch, kind);
-      if (!hooks.empty() && run_.reason.starts_with(hooks.back().title + ": "))
-        add(hooks.back().title, TaskState::kFailed, run_.reason.substr(hooks.back().title.size() + 2),
-            hooks.back().id);
-    }
+    if (const auto hook = failed_hook())
+      add(hook->title, TaskState::kFailed, run_.reason.substr(hook->title.size() + 2), hook->id);
     std::set<std::string> told;
     std::set<StepId> latest;
     for (const TaskRow& task : store_.tasks.list(run_.id)) {
