@@ -12,7 +12,8 @@ target_link_libraries(sweepd_text PUBLIC sweepd_measurements)
 add_executable(sweepd
   analysing.cpp attempts.cpp bisecting.cpp collecting.cpp courier.cpp daemon.cpp environments.cpp gate.cpp hooks.cpp importing.cpp issue_text.cpp loop.cpp machine.cpp main.cpp reporting.cpp run_context.cpp run_driver.cpp
   scheduler.cpp server.cpp slurm/allocations.cpp slurm/slurm_driver.cpp steps.cpp stream.cpp views.cpp workers.cpp
-  commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/queue_commands.cpp commands/read_commands.cpp commands/upload_commands.cpp)
+  commands/analysis_commands.cpp commands/commands.cpp commands/doctor_command.cpp commands/host_commands.cpp commands/import_command.cpp
+  commands/queue_commands.cpp commands/read_commands.cpp commands/upload_commands.cpp)
 target_link_libraries(sweepd PRIVATE sweepd_policy sweepd_text Boost::headers spdlog::spdlog PkgConfig::systemd)
 # GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it
 # takes coroutine frames for types in a header.

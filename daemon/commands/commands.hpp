@@ -34,11 +34,16 @@ std::string user_name(uid_t uid);
 Async<Json> handle_check(const Call& call);
 Async<Json> handle_submit(const Call& call);
 Async<Json> handle_bisect_packages(const Call& call);
-Async<Json> handle_import(const Call& call);
 Async<Json> handle_retry(const Call& call);
 Async<Json> handle_cancel(const Call& call);
 Async<Json> handle_pause(const Call& call);
 Async<Json> handle_resume(const Call& call);
+NewRun new_run_of(const Call& call);
+/// The reply to a request whose id or key already belongs to run `id`.
+Json repeated_view(const Call& call, const NewRun& asked, RunId id);
+
+// import_command.cpp
+Async<Json> handle_import(const Call& call);
 
 // read_commands.cpp
 Async<Json> handle_status(const Call& call);

@@ -5,15 +5,12 @@
 #include "daemon/analysing.hpp"
 #include "daemon/bisecting.hpp"
 #include "daemon/commands/commands.hpp"
-#include "daemon/credentials.hpp"
-#include "daemon/importing.hpp"
 #include "daemon/machine.hpp"
 #include "daemon/run_context.hpp"
 #include "daemon/run_driver.hpp"
 #include "daemon/slurm/slurm_driver.hpp"
 #include "daemon/views.hpp"
 #include "daemon/workers.hpp"
-#include "results/formats/formats.hpp"
 #include "sweeps/fields.hpp"
 
 namespace sweepd {
@@ -66,20 +63,6 @@ std::string request_id_of(const Request& request) {
   return request.has("request_id") ? request.text("request_id") : random_token();
 }
 
-NewRun new_run_of(const Call& call) {
-  NewRun run{call.submitter(), call.request.text("label"), std::nullopt, request_id_of(call.request)};
-  if (!call.request.text("key").empty()) run.key = call.request.text("key");
-  if (!call.request.text("group").empty())
-    run.group = lowercase(ci_of(call.request).repo + " " + call.request.text("group"));
-  if (!run.group && call.request.flag("cancel_in_progress"))
-    fail(Fault::kInput, "--cancel-in-progress needs a --group");
-  const std::string problem = call.request.has("label") ? name_problem(run.label) : "";
-  if (!problem.empty())
-    fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
-         problem);
-  return run;
-}
-
 bool has_work_to_retry(Store& store, const RunRow& run) {
   if (!has_ended(run.state))
     fail(Fault::kInput, "run {} is still {}; wait for it, or cancel it first", run.id, name_of(run.state));
@@ -115,17 +98,6 @@ void make_way_in_group(const Call& call, const NewRun& newcomer, RunId id) {
     call.daemon.store.runs.add_warning(other.id, formatted("cancelled by run {}, of the same group", id));
     cancel_run(call.daemon, other);
   }
-}
-
-Json repeated_view(const Call& call, const NewRun& asked, RunId id) {
-  Daemon& daemon = call.daemon;
-  const RunRow run = daemon.store.runs.get(id);
-  if (call.request.flag("upload")) ask_for_uploads(call, id);
-  if (run.request_id == asked.request_id) return view_with_notices(daemon, id, {});
-  return view_with_notices(
-      daemon, id,
-      {formatted("this --key already belongs to run {}, of the sweep {}; nothing new is queued", id,
-                 run.sweep)});
 }
 
 Json queue_run(const Call& call, const NewRun& run, const ReadSweepReply& sweep) {
@@ -171,52 +143,36 @@ Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecr
   return notices;
 }
 
-RunSpec import_spec(const Request& request) {
-  const auto name = [&](const char* field, const char* fallback) {
-    std::string text = request.has(field) ? request.text(field) : fallback;
-    if (const std::string problem = name_problem(text); !problem.empty())
-      fail(Fault::kInput, "--{} cannot be '{}', as {}", field, one_line(text, 60), problem);
-    return text;
-  };
-  MetricRule rule{.pattern = "*"};
-  if (request.has("unit")) rule.unit = request.text("unit");
-  if (request.has("better")) rule.better = parse_better(request.text("better"));
-  const std::string config = name("config", "default");
-  return {.sweep = name("sweep", "imported"),
-          .configs = {{.name = config, .backend = Backend::kNone}},
-          .jobs = {{.name = name("job", "imported"),
-                    .cells = {Cell()},
-                    .metrics = rule.unit || rule.better ? std::vector{rule} : std::vector<MetricRule>()}},
-          .is_imported = true,
-          .baseline = config,
-          .publish = Publish::kNone};
-}
-
-void aim_at_github_run(const Call& call, Import& import) {
-  const Request& request = call.request;
-  CiInfo& ci = import.spec.ci;
-  ci = {.provider = "github",
-        .repo = request.has("repo") ? request.text("repo") : ci.repo,
-        .run_id = request.integer("github_run"),
-        .attempt = request.integer("attempt", 1)};
-  if (!is_repository_name(ci.repo))
-    fail(Fault::kInput, "--github-run needs --repo OWNER/NAME, or GITHUB_REPOSITORY");
-  import.spec.has_artifacts = true;
-  if (!import.run.key)
-    import.run.key = formatted("github {} {} {}", lowercase(ci.repo), ci.run_id, ci.attempt);
-  if (import.run.label.empty()) import.run.label = formatted("gh{}", ci.run_id);
-  const Variables environment = request.text_map("environment");
-  // The download runs as the caller, who could read the daemon's token out of it.
-  import.credentials = choose_credentials(select_credentials(environment),
-                                          call.is_administrator() ? own_credentials() : Variables());
-  import.network = select_network_settings(environment);
-}
-
 Json pause_view(Daemon& daemon) {
   return {{"paused", daemon.store.runs.pause().has_value()}, {"held", held_view(daemon)}};
 }
 
 }  // namespace
+
+NewRun new_run_of(const Call& call) {
+  NewRun run{call.submitter(), call.request.text("label"), std::nullopt, request_id_of(call.request)};
+  if (!call.request.text("key").empty()) run.key = call.request.text("key");
+  if (!call.request.text("group").empty())
+    run.group = lowercase(ci_of(call.request).repo + " " + call.request.text("group"));
+  if (!run.group && call.request.flag("cancel_in_progress"))
+    fail(Fault::kInput, "--cancel-in-progress needs a --group");
+  const std::string problem = call.request.has("label") ? name_problem(run.label) : "";
+  if (!problem.empty())
+    fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
+         problem);
+  return run;
+}
+
+Json repeated_view(const Call& call, const NewRun& asked, RunId id) {
+  Daemon& daemon = call.daemon;
+  const RunRow run = daemon.store.runs.get(id);
+  if (call.request.flag("upload")) ask_for_uploads(call, id);
+  if (run.request_id == asked.request_id) return view_with_notices(daemon, id, {});
+  return view_with_notices(
+      daemon, id,
+      {formatted("this --key already belongs to run {}, of the sweep {}; nothing new is queued", id,
+                 run.sweep)});
+}
 
 Async<Json> handle_check(const Call& call) {
   const Submitter submitter = call.submitter();
@@ -253,22 +209,6 @@ Async<Json> handle_submit(const Call& call) {
   if (const auto earlier = store.runs.find_repeat(run)) co_return repeated_view(call, run, *earlier);
   const ReadSweepReply sweep = co_await read_sweep_as(call, run.submitter.identity, false);
   co_return queue_run(call, run, sweep);
-}
-
-Async<Json> handle_import(const Call& call) {
-  Daemon& daemon = call.daemon;
-  Import import{new_run_of(call), import_spec(call.request)};
-  for (const std::string& path : call.request.texts("paths"))
-    import.paths.push_back(resolve_path(Path("/") / call.request.text("directory"), path));
-  import.spec.ci = ci_of(call.request);
-  if (call.request.has("github_run")) aim_at_github_run(call, import);
-  if (const auto earlier = daemon.store.runs.find_repeat(import.run)) {
-    if (!daemon.store.runs.find(*earlier))
-      fail(Fault::kFailure, "this import is under way already; wait for it");
-    co_return repeated_view(call, import.run, *earlier);
-  }
-  const RunId id = co_await import_files(daemon, import);
-  co_return run_view(daemon, id);
 }
 
 Async<Json> handle_retry(const Call& call) {
