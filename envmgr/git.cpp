@@ -4,6 +4,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "envmgr/installer_output.hpp"
+#include "envmgr/requirement.hpp"
 
 namespace sweepd {
 namespace {
@@ -38,14 +39,11 @@ std::string commit_in_listing(const std::string& listing, const std::string& ref
 /// neither on a command line nor in .git/config.
 void supply_password(Variables& variables, const std::string& masked, const std::string& url) {
   if (url == masked) return;
-  const auto authority = [](const std::string& text) {
-    return text.substr(0, text.find('/', text.find("//") + 2));
-  };
   overlay(variables, {{"GIT_CONFIG_COUNT", "2"},
                       {"GIT_CONFIG_KEY_0", "url." + url + ".insteadOf"},
                       {"GIT_CONFIG_VALUE_0", masked},
-                      {"GIT_CONFIG_KEY_1", "url." + authority(url) + ".insteadOf"},
-                      {"GIT_CONFIG_VALUE_1", authority(masked)}});
+                      {"GIT_CONFIG_KEY_1", "url." + authority_of(url) + ".insteadOf"},
+                      {"GIT_CONFIG_VALUE_1", authority_of(masked)}});
 }
 
 /// A bare copy of one repository in the cache, locked for as long as this lives.

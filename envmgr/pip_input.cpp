@@ -17,12 +17,6 @@ std::vector<PipInput::Line> revealed_lines(Workshop& workshop, const std::vector
   return revealed;
 }
 
-bool is_local_location(const std::string& location) {
-  return !location.empty() && (!contains(location, "://") || location.starts_with("file:"));
-}
-
-std::string authority_of(const std::string& url) { return url.substr(0, url.find('/', url.find("://") + 3)); }
-
 /// A line that brings in requirements which sweepd cannot see.
 bool adds_unseen_requirements(const PipSettings& settings) {
   const auto choices = settings.choices();

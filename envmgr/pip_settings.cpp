@@ -116,10 +116,6 @@ void read_ini(const std::string& text, std::map<std::string, StringMap>& section
   }
 }
 
-bool is_local_source(const std::string& location) {
-  return !contains(location, "://") || location.starts_with("file:");
-}
-
 }  // namespace
 
 PipSettings PipSettings::of_user(const Variables& variables) {
@@ -174,8 +170,9 @@ Strings PipSettings::source_lines(const Path& directory) const {
     for (const std::string& location : no_index&& option != "find-links" ? Strings() : values(option)) {
       const Path path = path_of_url(location).value_or(resolve_path(directory, location));
       // pip passes over a folder that is not there; uv would stop.
-      if (is_local_source(location) && !is_present(path) && option != "index-url") continue;
-      lines.push_back(formatted("--{} {}", option, is_local_source(location) ? url_of_path(path) : location));
+      if (is_local_location(location) && !is_present(path) && option != "index-url") continue;
+      lines.push_back(
+          formatted("--{} {}", option, is_local_location(location) ? url_of_path(path) : location));
     }
   }
   return lines;

@@ -142,4 +142,10 @@ std::string without_credentials(std::string_view url) {
                                       : std::string(url.substr(0, scheme + 3)).append(url.substr(at + 1));
 }
 
+bool is_local_location(const std::string& location) {
+  return !location.empty() && (!contains(location, "://") || location.starts_with("file:"));
+}
+
+std::string authority_of(const std::string& url) { return url.substr(0, url.find('/', url.find("://") + 3)); }
+
 }  // namespace sweepd

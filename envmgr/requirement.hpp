@@ -27,5 +27,9 @@ bool is_pinned(const Requirement& requirement);
 std::optional<Path> path_of_url(std::string_view url);
 std::string url_of_path(const Path& path);
 std::string without_credentials(std::string_view url);
+/// All that comes before the path: `https://me@host:8080`.
+std::string authority_of(const std::string& url);
+/// Whether it is a path or a `file:` URL.
+bool is_local_location(const std::string& location);
 
 }  // namespace sweepd
