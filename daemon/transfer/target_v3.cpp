@@ -188,7 +188,11 @@ void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const s
     delivery.remember(note, std::to_string(copy));
     const HttpReply reply = delivery.http.send(put);
     if (reply.ok()) return;
-    if (reply.status != 412) throw failure_in(put, reply);
+    if (reply.status != 412) {
+      const TransferError error = failure_in(put, reply);
+      if (!error.is_in_doubt && tried != copy) delivery.remember(note, "none");
+      throw error;
+    }
     const HttpRequest head = s3.signed_request(key, "", {.method = "HEAD"});
     const HttpReply there = delivery.http.send(head);
     // These credentials may only write. It can be ours only if an earlier try was writing it.

@@ -125,6 +125,24 @@ def test_every_fault_ends_with_each_record_there_once(new_host, bucket, table):
     assert len(rows) == len({tuple(row.values()) for row in rows}) == 600
 
 
+class WriteOnly(Proxy):
+    def accept(self, request):
+        return super().accept(request) if request.command == "PUT" else (403,)
+
+
+@pytest.mark.parametrize("faults", [[], [429], [None, 503], [None, "lost"], [None, "lost", 429]], ids=str)
+def test_credentials_that_cannot_read_neither_lose_nor_double_a_namesake(host, bucket, faults):
+    with WriteOnly(bucket.url) as proxy:
+        host.configure(uploads={"v3": bucket.target(endpoint=proxy.url)})
+        sweep = host.sweep(RESULT)
+        host.run(sweep, "--upload", "--label", "same", env=IN_CI)
+        proxy.faults = list(faults)
+        host.run(sweep, "--upload", "--label", "same", env=IN_CI)
+        assert proxy.faults == []
+    second, first = bucket.writes()
+    assert second == first.replace(".json", "-2.json")
+
+
 def test_a_lasting_refusal_is_not_tried_again_and_stops_only_what_needs_it(host, bucket, table):
     targets = {"gone": bucket.target("s3", bucket="absent"), "sql": table.target(needs="gone"), "v3": bucket.target()}
     host.configure(uploads=targets)
