@@ -13,6 +13,7 @@ from support import slurm
 from support.history import JOB, History, stepping
 from support.host import BIN, BLOCK, RESULT, SYSTEM_PATH, TRACE, job, states, wait_until, write_files
 from support.packages import make_wheel
+from support.services import AWS_KEYS
 
 WHERE = f"echo $SWEEP_CONFIG $SWEEP_ROUND $SLURMD_NODENAME $SLURM_JOB_ID {TRACE}"
 # n2 is 20% slower, and the config `slow` 5%.
@@ -196,6 +197,29 @@ def test_a_cancel_reaches_the_nodes_and_a_retry_keeps_the_pairs(front, cluster):
     assert cluster.jobs("pending,running,completing") == {} and (sweep / "torn").exists()
     front.ctl("retry", 1)
     assert [task["attempts"] for task in front.wait(1)["tasks"]] == [2, 2, 1, 1]
+
+
+def test_the_run_timeout_ends_running_and_pending_jobs(front, cluster):
+    settings = {"timeout": "8s", "hooks": {"teardown": "touch torn"}, "slurm": {"options": ["--nodelist=n1"]}}
+    sweep = front.sweep("sleep 600", "ab", repeat=2, **settings)
+    run = front.run(sweep, expect=1)
+    assert sorted(states(run)) == ["skipped"] * 3 + ["timed-out"] and "timeout of 8s" in run["reason"]
+    assert cluster.jobs("pending,running,completing") == {} and (sweep / "torn").exists()
+
+
+def test_results_and_logs_are_uploaded_from_the_shared_folder(folder, cluster, bucket):
+    settings = {
+        "paths": {"shared": str(folder / "shared")},
+        "uploads": {"v3": bucket.target(), "all": bucket.target("s3")},
+    }
+    with slurm.submit_host(folder / "front", cluster, **settings) as front:
+        sweep = front.sweep(f"echo $SLURMD_NODENAME; {RESULT}", repeat=2, upload={"to": ["v3", "all"]})
+        run = front.run(sweep, "--upload", env=AWS_KEYS)
+    nodes = sorted(task["node"] for task in run["tasks"])
+    logs = [bucket.get(key)["Body"].read().decode().strip() for key in bucket.writes() if key.endswith("log")]
+    assert sorted(logs) == nodes and sum(key.endswith("r.json") for key in bucket.writes()) == 2
+    records = [record for record in bucket.records() if record["model"]["name"] == "x"]
+    assert sorted(record["runners"][0]["extra_info"]["hostname"] for record in records) == nodes
 
 
 def test_a_retry_that_is_cancelled_before_it_starts_loses_nothing(front, cluster):
