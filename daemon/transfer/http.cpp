@@ -20,7 +20,14 @@ struct Exchange {
   CURL* curl;
   HttpReply reply;
   Bytes sent = 0;
+  int tries = 0;
 };
+
+int count_try(void* state, char* /*peer*/, char* /*own*/, int /*peer_port*/, int /*own_port*/) {
+  auto& exchange = *static_cast<Exchange*>(state);
+  exchange.reply.answers_a_repeat = ++exchange.tries > 1;
+  return CURL_PREREQFUNC_OK;
+}
 
 std::size_t take_header(char* data, std::size_t /*one*/, std::size_t size, void* state) {
   const std::string_view line(data, size);
@@ -114,6 +121,8 @@ HttpReply Http::send(const HttpRequest& request) {
   curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, patience);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
   curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, patience);
+  curl_easy_setopt(curl, CURLOPT_PREREQFUNCTION, count_try);
+  curl_easy_setopt(curl, CURLOPT_PREREQDATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
   curl_easy_setopt(curl, CURLOPT_HEADERDATA, &exchange);
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
@@ -142,8 +151,7 @@ HttpReply Http::send(const HttpRequest& request) {
                 problem[0] == '\0' ? curl_easy_strerror(code) : problem.data(),
                 code == CURLE_PEER_FAILED_VERIFICATION ? "; for a private authority, set the target's ca_file"
                                                        : ""));
-  error.is_in_doubt = !is_lasting && code != CURLE_COULDNT_CONNECT && code != CURLE_COULDNT_RESOLVE_HOST &&
-                      code != CURLE_COULDNT_RESOLVE_PROXY;
+  error.is_in_doubt = !is_lasting && exchange.tries > 0;
   throw TransferError(error);
 }
 
@@ -172,7 +180,7 @@ TransferError failure_in(const HttpRequest& request, const HttpReply& reply) {
                                     : Outcome::kRefused,
                       formatted("{}: HTTP {} {}", subject_of(request), reply.status, said));
   error.retry_after = wait;
-  error.is_in_doubt = reply.status >= 500 && reply.status != 503;
+  error.is_in_doubt = reply.answers_a_repeat || (reply.status >= 500 && reply.status != 503);
   return error;
 }
 

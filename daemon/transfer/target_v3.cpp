@@ -171,6 +171,15 @@ class V3Objects {
   Json runners_ = Json::array();
 };
 
+/// Nothing, if the credentials may not read it.
+std::optional<std::string> token_at(Delivery& delivery, S3Client& s3, const std::string& key) {
+  const HttpRequest head = s3.signed_request(key, "", {.method = "HEAD"});
+  const HttpReply reply = delivery.http.send(head);
+  if (reply.status == 403) return std::nullopt;
+  if (!reply.ok()) throw failure_in(head, reply);
+  return value_or(reply.headers, "x-amz-meta-sweepd-part");
+}
+
 /// Every write under v3/ loads the object into the table, so a key is written only if it is free.
 void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const std::string& token,
               const std::string& body) {
@@ -186,20 +195,19 @@ void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const s
                                        "If-None-Match: *", "x-amz-meta-sweepd-part: " + token},
                            .body = body});
     delivery.remember(note, std::to_string(copy));
-    const HttpReply reply = delivery.http.send(put);
-    if (reply.ok()) return;
-    if (reply.status != 412) {
-      const TransferError error = failure_in(put, reply);
+    HttpReply reply;
+    try {
+      reply = delivery.http.send(put);
+      if (!reply.ok() && reply.status != 412) throw failure_in(put, reply);
+    } catch (const TransferError& error) {
       if (!error.is_in_doubt && tried != copy) delivery.remember(note, "none");
-      throw error;
+      throw;
     }
-    const HttpRequest head = s3.signed_request(key, "", {.method = "HEAD"});
-    const HttpReply there = delivery.http.send(head);
-    // These credentials may only write. It can be ours only if an earlier try was writing it.
-    if (there.status == 403 && tried == copy) return;
-    if (there.status == 403) continue;
-    if (!there.ok()) throw failure_in(head, there);
-    if (value_or(there.headers, "x-amz-meta-sweepd-part") == token) return;
+    if (reply.ok()) return;
+    const bool may_be_ours = tried == copy || reply.answers_a_repeat;
+    if (!may_be_ours) delivery.remember(note, "none");
+    const std::optional<std::string> owner = token_at(delivery, s3, key);
+    if (owner ? *owner == token : may_be_ours) return;
   }
   throw TransferError(Outcome::kRefused, stem + ".json and its numbered namesakes are all taken");
 }

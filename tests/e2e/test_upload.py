@@ -130,7 +130,9 @@ class WriteOnly(Proxy):
         return super().accept(request) if request.command == "PUT" else (403,)
 
 
-@pytest.mark.parametrize("faults", [[], [429], [None, 503], [None, "lost"], [None, "lost", 429]], ids=str)
+@pytest.mark.parametrize(
+    "faults", [[], [429], [None, 503], [None, "lost"], [None, "lost", 429], [None, "reset"]], ids=str
+)
 def test_credentials_that_cannot_read_neither_lose_nor_double_a_namesake(host, bucket, faults):
     with WriteOnly(bucket.url) as proxy:
         host.configure(uploads={"v3": bucket.target(endpoint=proxy.url)})
