@@ -203,7 +203,9 @@ def test_the_run_timeout_ends_running_and_pending_jobs(front, cluster):
     settings = {"timeout": "8s", "hooks": {"teardown": "touch torn"}, "slurm": {"options": ["--nodelist=n1"]}}
     sweep = front.sweep("sleep 600", "ab", repeat=2, **settings)
     run = front.run(sweep, expect=1)
-    assert sorted(states(run)) == ["skipped"] * 3 + ["timed-out"] and "timeout of 8s" in run["reason"]
+    # The node may start the round's second task before the daemon's cancel reaches it.
+    assert states(run) in (["timed-out", second, "skipped", "skipped"] for second in ("skipped", "timed-out"))
+    assert "timeout of 8s" in run["reason"]
     assert cluster.jobs("pending,running,completing") == {} and (sweep / "torn").exists()
 
 
@@ -214,7 +216,11 @@ def test_results_and_logs_are_uploaded_from_the_shared_folder(folder, cluster, b
     }
     with slurm.submit_host(folder / "front", cluster, **settings) as front:
         sweep = front.sweep(f"echo $SLURMD_NODENAME; {RESULT}", repeat=2, upload={"to": ["v3", "all"]})
-        run = front.run(sweep, "--upload", env=AWS_KEYS)
+        run = front.run(sweep)
+        # MinIO is outside the cluster's network.
+        front.network = []
+        front.restart()
+        front.ctl("upload", 1, env=AWS_KEYS)
     nodes = sorted(task["node"] for task in run["tasks"])
     logs = [bucket.get(key)["Body"].read().decode().strip() for key in bucket.writes() if key.endswith("log")]
     assert sorted(logs) == nodes and sum(key.endswith("r.json") for key in bucket.writes()) == 2

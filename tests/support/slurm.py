@@ -106,16 +106,17 @@ class Cluster:
         ).stdout
 
     def start_node(self, node, first="true"):
-        """With its own pids and mounts, as on another machine. `first` is shell."""
+        """With its own name, pids and mounts, as on another machine. `first` is shell."""
         self.spawn(
             node,
             "unshare",
+            "--uts",
             "--pid",
             "--mount-proc",
             "--kill-child",
             "bash",
             "-c",
-            f"{first}; slurmd -D -N {node} & wait",
+            f"hostname {node}; {first}; slurmd -D -N {node} & wait",
         )
 
     def start_controller(self):
@@ -147,12 +148,12 @@ class Cluster:
 
 class SubmitHost(Host):
     def __init__(self, root, cluster, **settings):
-        self.cluster = cluster
+        self.network = cluster.inside
         super().__init__(root, **settings)
         self.environment["SLURM_CONF"] = cluster.variables["SLURM_CONF"]
 
     def daemon_command(self):
-        return [*self.cluster.inside, *super().daemon_command()]
+        return [*self.network, *super().daemon_command()]
 
     def sweep(self, *arguments, **settings):
         return super().sweep(*arguments, executor="slurm", **settings)
