@@ -60,6 +60,7 @@ class Cluster:
         write_files(
             root, {"slurm.conf": CONF.format(root=root), "gres.conf": f"Name=gpu Type=fake File={root}/gpu[0-1]\n"}
         )
+        (root / "hosts").write_text(f"127.0.0.1 localhost {' '.join(NODES)}\n")
         for name in ("state", *NODES):
             (root / name).mkdir()
         for index in range(2):
@@ -116,7 +117,7 @@ class Cluster:
             "--kill-child",
             "bash",
             "-c",
-            f"hostname {node}; {first}; slurmd -D -N {node} & wait",
+            f"hostname {node}; mount --bind {self.root}/hosts /etc/hosts; {first}; slurmd -D -N {node} & wait",
         )
 
     def start_controller(self):
