@@ -18,6 +18,9 @@ struct History {
 
 using Positions = std::set<std::size_t>;
 
+/// Tune the search on lower seeds, so that the figures come from histories it has not seen.
+constexpr int kFirstSeed = 1'000'000;
+
 void search_by_threshold(const std::vector<double>& once, std::size_t first, std::size_t last,
                          double threshold, Positions& blamed) {
   if (std::abs(once[last] - once[first]) < threshold) return;
@@ -43,7 +46,7 @@ void simulate(const History& history, int searches) {
   Tally rule;
   double launches = 0;
   double builds = 0;
-  for (int seed = 1; seed <= searches; ++seed) {
+  for (int seed = kFirstSeed; seed < kFirstSeed + searches; ++seed) {
     Noise noise(static_cast<std::uint64_t>(seed));
     Positions truth;
     while (truth.size() < history.steps) truth.insert(1 + noise.below(history.commits - 1));
