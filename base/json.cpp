@@ -42,6 +42,20 @@ std::string dump_json(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
+const Json& member(const Json& record, const char* key) {
+  static const Json absent;
+  const auto found = record.find(key);
+  return found == record.end() ? absent : *found;
+}
+
+std::string text_member(const Json& record, const char* key, const std::string& fallback) {
+  const Json& found = member(record, key);
+  if (found.is_null()) return fallback;
+  if (found.is_number()) return dump_json(found);
+  if (!found.is_string()) fail(Fault::kInput, "\"{}\" must be text", key);
+  return found.get<std::string>();
+}
+
 std::optional<Json> read_json_file(const Path& file) {
   const auto text = read_file_if_present(file);
   if (!text) return std::nullopt;

@@ -15,6 +15,11 @@ Json parse_json(std::string_view text);
 /// Bytes that are not UTF-8 become U+FFFD. One line, unless `indent` is given.
 std::string dump_json(const Json& json, int indent = -1);
 
+/// Null where it is absent, or `record` is no object.
+const Json& member(const Json& record, const char* key);
+/// The text under `key`, or `fallback` where it is absent or null. A number gives its digits.
+std::string text_member(const Json& record, const char* key, const std::string& fallback = "");
+
 /// A missing key keeps the field's default, so records from an earlier release still load.
 template <typename T>
 void read_field(const Json& json, const char* key, T& field) {

@@ -11,7 +11,6 @@
 #include "base/text.hpp"
 #include "daemon/credentials.hpp"
 #include "daemon/transfer/github_api.hpp"
-#include "results/formats/formats.hpp"
 #include "results/payloads/artifact_name.hpp"
 
 namespace sweepd {

@@ -2,7 +2,6 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "results/formats/formats.hpp"
 
 namespace sweepd {
 namespace {

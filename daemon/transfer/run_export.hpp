@@ -3,7 +3,6 @@
 #include "base/fd.hpp"
 #include "daemon/layout.hpp"
 #include "db/store.hpp"
-#include "results/formats/formats.hpp"
 
 namespace sweepd {
 

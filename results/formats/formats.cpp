@@ -21,20 +21,6 @@ const CsvFormat* recognise_csv_format(const Strings& columns) {
   return nullptr;
 }
 
-const Json& member(const Json& record, const char* key) {
-  static const Json absent;
-  const auto found = record.find(key);
-  return found == record.end() ? absent : *found;
-}
-
-std::string text_member(const Json& record, const char* key, const std::string& fallback) {
-  const Json& found = member(record, key);
-  if (found.is_null()) return fallback;
-  if (found.is_number()) return dump_json(found);
-  if (!found.is_string()) fail(Fault::kInput, "\"{}\" must be text", key);
-  return found.get<std::string>();
-}
-
 Better parse_better(const std::string& text) {
   const auto better = from_name<Better>(lowercase(trim(text)));
   if (!better)

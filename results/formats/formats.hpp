@@ -44,10 +44,6 @@ const CsvFormat* recognise_csv_format(const Strings& columns);
 bool looks_like_junit(std::string_view text);
 void read_junit(std::string_view text, const ReaderContext& context);
 
-/// Null where it is absent, or `record` is no object.
-const Json& member(const Json& record, const char* key);
-/// The text under `key`, or `fallback` where it is absent or null. A number gives its digits.
-std::string text_member(const Json& record, const char* key, const std::string& fallback = "");
 /// "lower" or "higher", however it is spelt.
 Better parse_better(const std::string& text);
 

@@ -1,7 +1,6 @@
 #include "results/payloads/scribe_messages.hpp"
 
 #include "base/json.hpp"
-#include "results/formats/formats.hpp"
 
 namespace sweepd {
 namespace {
