@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "daemon/transfer/delivery.hpp"
 #include "embedded/clickhouse.sql.hpp"
+#include "results/formats/formats.hpp"
 #include "results/payloads/artifact_name.hpp"
 
 namespace sweepd {

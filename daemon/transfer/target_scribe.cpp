@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/transfer/delivery.hpp"
+#include "results/formats/formats.hpp"
 #include "results/lenient_json.hpp"
 #include "results/payloads/scribe_messages.hpp"
 

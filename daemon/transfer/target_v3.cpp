@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "daemon/transfer/delivery.hpp"
 #include "daemon/transfer/s3_client.hpp"
+#include "results/formats/formats.hpp"
 #include "results/lenient_json.hpp"
 #include "results/payloads/v3_records.hpp"
 #include "runners/machine/host_fingerprint.hpp"
