@@ -17,6 +17,10 @@ def stranger():
         assert process.poll() is None
 
 
+def loop_pid(machine, subject):
+    return int(wait_until(lambda: [call for call in machine.calls("-lms") if subject in call])[-1].split()[0])
+
+
 def await_samples(machine, subject):
     """Returns once the monitor's loop has printed again, and so has seen the state as it is now."""
 
@@ -24,7 +28,7 @@ def await_samples(machine, subject):
         with open(f"/proc/{pid}/io") as file:
             return int(dict(line.split(": ") for line in file)["syscw"])
 
-    pid = wait_until(lambda: [call for call in machine.calls("-lms") if subject in call])[-1].split()[0]
+    pid = loop_pid(machine, subject)
     before = written()
     wait_until(lambda: written() > before + 3, "more samples")
 
@@ -97,11 +101,14 @@ def test_a_cancel_does_not_wait_for_a_hung_nvidia_smi(rig, machine):
     wait_until(lambda: not is_alive(pid), "nvidia-smi to end")
 
 
-def test_a_job_that_could_not_be_watched_is_not_valid(rig, machine):
+@pytest.mark.parametrize("query", ["query-gpu", "query-compute-apps"])
+def test_a_job_that_could_not_be_watched_is_not_valid(rig, machine, query):
     sweep = rig.sweep(BLOCK, machine={**WATCHED, "reruns": 0})
     run = rig.submit(sweep)
     sweep.await_block()
-    machine.set(error="Unable to determine the device handle for GPU0000:00:1E.0: GPU is lost")
+    loop = loop_pid(machine, query)
+    machine.set(error="Unable to determine the device handle for GPU0000:00:1E.0: GPU is lost", failing_query=query)
+    wait_until(lambda: not is_alive(loop), "the loop's end")
     sweep.release()
     assert "GPU is lost" in rig.wait(run, expect=1)["tasks"][0]["reason"]
 

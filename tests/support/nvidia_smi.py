@@ -19,7 +19,7 @@ def load():
         state = json.load(file)
     if state.get("hang"):
         time.sleep(3600)
-    if state.get("error"):
+    if state.get("error") and state.get("failing_query", "") in sys.argv[1]:
         stop(15, state["error"])
     if not state["gpus"]:
         stop(6, "No devices were found")
