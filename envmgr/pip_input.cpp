@@ -17,6 +17,10 @@ std::vector<PipInput::Line> revealed_lines(Workshop& workshop, const std::vector
   return revealed;
 }
 
+bool is_local(const Requirement& requirement) {
+  return !requirement.location.empty() && is_local_location(requirement.location);
+}
+
 /// A line that brings in requirements which sweepd cannot see.
 bool adds_unseen_requirements(const PipSettings& settings) {
   const auto choices = settings.choices();
@@ -80,7 +84,7 @@ bool PipInput::lists(const std::string& name) const {
 
 bool PipInput::has_local_paths() const {
   return std::any_of(requirements.begin(), requirements.end(),
-                     [](const Line& line) { return is_local_location(line.parsed.location); });
+                     [](const Line& line) { return is_local(line.parsed); });
 }
 
 bool PipInput::needs_hashes() const {
@@ -134,7 +138,7 @@ const PipInput::Line* PipInput::line_for(const ChosenPackage& chosen) const {
   for (const Line& line : requirements) {
     const std::string& location = line.parsed.location;
     const std::string url =
-        location.starts_with("file:") || !is_local_location(location)
+        location.starts_with("file:") || !is_local(line.parsed)
             ? without_credentials(location.substr(0, location.find('#')))
             : url_of_path(resolve_path(directory, location.substr(0, location.find('['))));
     const bool same_name = line.parsed.name == normalise_name(chosen.name);
@@ -180,8 +184,7 @@ void PipInput::add_to_lock(const ChosenPackage& chosen, Lock& lock) {
   if (chosen.files.empty()) fail(Fault::kFailure, "the installer did not say where {} comes from", name);
   const Line* line = line_for(chosen);
   const auto path = path_of_url(chosen.files.begin()->first);
-  const bool is_own_clone =
-      chosen.is_editable && line != nullptr && !is_local_location(line->parsed.location);
+  const bool is_own_clone = chosen.is_editable && line != nullptr && !is_local(line->parsed);
   // pip 23.0 refuses `name @ git+file:///path`.
   const bool goes_unnamed = chosen.is_editable || contains(chosen.files.begin()->first, "+file:");
   std::string text = !chosen.is_direct ? formatted("{}=={}", name, chosen.version)

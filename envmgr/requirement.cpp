@@ -143,7 +143,7 @@ std::string without_credentials(std::string_view url) {
 }
 
 bool is_local_location(const std::string& location) {
-  return !location.empty() && (!contains(location, "://") || location.starts_with("file:"));
+  return !contains(location, "://") || location.starts_with("file:");
 }
 
 std::string authority_of(const std::string& url) { return url.substr(0, url.find('/', url.find("://") + 3)); }

@@ -50,6 +50,12 @@ TEST(PipSettings, LaterSourcesWinAsInPip) {
   EXPECT_THAT(settings.source_lines("/"), ElementsAre("--index-url http://file"));
 }
 
+TEST(PipSettings, AnEmptyLocationIsTheFolderItself) {
+  PipSettings settings;
+  settings.add_file_line("--find-links=");
+  EXPECT_THAT(settings.source_lines("/"), ElementsAre("--find-links file:///"));
+}
+
 TEST(InstallerOutput, TheReasonIsTheLineThatMatters) {
   EXPECT_EQ(installer_reason("ERROR: Could not find a version (from versions: 1)\nERROR: No matching "
                              "distribution found for x\n"),
