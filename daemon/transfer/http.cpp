@@ -20,12 +20,10 @@ struct Exchange {
   CURL* curl;
   HttpReply reply;
   Bytes sent = 0;
-  int tries = 0;
 };
 
 int count_try(void* state, char* /*peer*/, char* /*own*/, int /*peer_port*/, int /*own_port*/) {
-  auto& exchange = *static_cast<Exchange*>(state);
-  exchange.reply.answers_a_repeat = ++exchange.tries > 1;
+  ++static_cast<Exchange*>(state)->reply.tries;
   return CURL_PREREQFUNC_OK;
 }
 
@@ -151,7 +149,7 @@ HttpReply Http::send(const HttpRequest& request) {
                 problem[0] == '\0' ? curl_easy_strerror(code) : problem.data(),
                 code == CURLE_PEER_FAILED_VERIFICATION ? "; for a private authority, set the target's ca_file"
                                                        : ""));
-  error.is_in_doubt = !is_lasting && exchange.tries > 0;
+  error.is_in_doubt = !is_lasting && exchange.reply.tries > 0;
   throw TransferError(error);
 }
 
@@ -180,7 +178,7 @@ TransferError failure_in(const HttpRequest& request, const HttpReply& reply) {
                                     : Outcome::kRefused,
                       formatted("{}: HTTP {} {}", subject_of(request), reply.status, said));
   error.retry_after = wait;
-  error.is_in_doubt = reply.answers_a_repeat || (reply.status >= 500 && reply.status != 503);
+  error.is_in_doubt = reply.tries > 1 || (reply.status >= 500 && reply.status != 503);
   return error;
 }
 

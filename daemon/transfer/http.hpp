@@ -39,7 +39,7 @@ struct HttpReply {
   long status = 0;
   StringMap headers;  ///< By lower-case name.
   std::string body;
-  bool answers_a_repeat = false;  ///< libcurl sent the request again, after a try that went unanswered.
+  int tries = 0;  ///< More than one if libcurl sent the request again, after a try that went unanswered.
 
   [[nodiscard]] bool ok() const { return status >= 200 && status < 300; }
 };

@@ -205,7 +205,7 @@ void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const s
       throw;
     }
     if (reply.ok()) return;
-    const bool may_be_ours = tried == copy || reply.answers_a_repeat;
+    const bool may_be_ours = tried == copy || reply.tries > 1;
     if (!may_be_ours) delivery.remember(note, "none");
     const std::optional<std::string> owner = token_at(delivery, s3, key);
     if (owner ? *owner == token : may_be_ours) return;
