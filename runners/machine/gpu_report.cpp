@@ -25,6 +25,18 @@ std::optional<SmiRow> SmiRow::parse(std::string_view line, const Strings& fields
   return uuid.starts_with("GPU-") || uuid.starts_with("MIG-") ? std::optional(row) : std::nullopt;
 }
 
+std::vector<SmiRow> parse_smi_rows(const Strings& lines, const Strings& fields, std::string* message) {
+  std::vector<SmiRow> rows;
+  for (const std::string& line : lines) {
+    if (auto row = SmiRow::parse(line, fields)) {
+      rows.push_back(std::move(*row));
+    } else if (message != nullptr && !trim(line).empty()) {
+      *message = one_line(trim(line), 200);
+    }
+  }
+  return rows;
+}
+
 std::optional<double> SmiRow::number(const std::string& field) const {
   const std::string cell = text(field);
   const auto value = parse_number(cell.substr(0, cell.find(' ')));

@@ -26,6 +26,10 @@ class SmiRow {
   std::string fault_;
 };
 
+/// The last line that is no row, which may say why nvidia-smi ended, goes to `message`.
+std::vector<SmiRow> parse_smi_rows(const Strings& lines, const Strings& fields,
+                                   std::string* message = nullptr);
+
 constexpr const char* kReasonsField = "clocks_event_reasons.active";
 /// Its name before driver 535.
 constexpr const char* kOldReasonsField = "clocks_throttle_reasons.active";

@@ -42,11 +42,7 @@ bool avoid_unknown_field(Strings& fields, const std::string& complaint) {
 
 std::vector<SmiRow> rows_in(const CommandResult& result, const Strings& fields) {
   if (!result.ok()) throw GpuFault("nvidia-smi failed: " + said_by(result));
-  std::vector<SmiRow> rows;
-  for (const std::string& line : split(result.out, '\n')) {
-    if (auto row = SmiRow::parse(line, fields)) rows.push_back(std::move(*row));
-  }
-  return rows;
+  return parse_smi_rows(split(result.out, '\n'), fields);
 }
 
 }  // namespace

@@ -26,23 +26,11 @@ GpuWatch::GpuWatch(const WatchSpec& spec, std::uint64_t mark, Validity& validity
   }
 }
 
-// A line that is no row may be the reason why its loop ends.
-std::vector<SmiRow> GpuWatch::rows_in(const Strings& lines, const Strings& fields) {
-  std::vector<SmiRow> rows;
-  for (const std::string& line : lines) {
-    if (auto row = SmiRow::parse(line, fields)) {
-      rows.push_back(std::move(*row));
-    } else if (!trim(line).empty()) {
-      last_message_ = one_line(trim(line), 200);
-    }
-  }
-  return rows;
-}
-
 void GpuWatch::serve() {
   if (!readings_ || !processes_) return;
-  for (const SmiRow& row : rows_in(readings_->take_lines(), spec_.gpus.sample_fields)) take_reading(row);
-  for (const SmiRow& row : rows_in(processes_->take_lines(), gpu_process_fields()))
+  for (const SmiRow& row : parse_smi_rows(readings_->take_lines(), spec_.gpus.sample_fields, &last_message_))
+    take_reading(row);
+  for (const SmiRow& row : parse_smi_rows(processes_->take_lines(), gpu_process_fields(), &last_message_))
     take_process(gpu_process_of(row));
   if (readings_->fd() < 0 || processes_->fd() < 0)
     validity_.take_blindness("nvidia-smi ended" + (last_message_.empty() ? "" : " with: " + last_message_));

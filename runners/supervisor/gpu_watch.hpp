@@ -22,7 +22,6 @@ class GpuWatch {
   void finish(bool last_look, Telemetry& telemetry);
 
  private:
-  std::vector<SmiRow> rows_in(const Strings& lines, const Strings& fields);
   void take_reading(const SmiRow& row);
   void take_process(const GpuProcess& process);
   bool is_foreign(pid_t pid);
