@@ -11,6 +11,7 @@
 #include <memory>
 
 #include "base/error.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 
 namespace sweepd {
@@ -166,5 +167,12 @@ Path resolve_path(const Path& base, const Path& path) {
 Fd lock_file(const Path& path, LockMode mode) { return take_lock(path, mode, 0); }
 
 Fd try_lock_file(const Path& path, LockMode mode) { return take_lock(path, mode, LOCK_NB); }
+
+std::int64_t last_number_in(const Path& folder) {
+  std::int64_t last = 0;
+  for (const std::string& name : list_folder(folder))
+    last = std::max(last, name.size() <= 12 ? parse_integer(name).value_or(0) : 0);
+  return last;
+}
 
 }  // namespace sweepd

@@ -36,6 +36,9 @@ Bytes bytes_on_disk(const struct stat& status);
 /// Names in a folder, sorted; none if it cannot be read.
 Strings list_folder(const Path& path);
 
+/// The largest of the names in a folder that are numbers of up to 12 digits; 0 if there is none.
+std::int64_t last_number_in(const Path& folder);
+
 /// Gets each entry's path below the root, parents first; returns whether to look inside it.
 using TreeVisitor = std::function<bool(const std::string& relative, const struct stat& status)>;
 /// Follows no links below `root`. Entries that vanish or cannot be read are passed over.

@@ -5,8 +5,11 @@
 
 namespace sweepd {
 
-enum class Better { kLower, kHigher };
-constexpr auto names_of(Better /*tag*/) { return std::array{"lower", "higher"}; }
+enum class Better { kLower, kHigher, kUnknown };
+constexpr auto names_of(Better /*tag*/) { return std::array{"lower", "higher", "unknown"}; }
+
+/// For a `better` that leaves sweepd, where it has always been one of two words.
+constexpr Better published(Better better) { return better == Better::kUnknown ? Better::kLower : better; }
 
 /// An entry of a job's `metrics:`, which overrides what a reader takes a metric for.
 struct MetricRule {

@@ -97,6 +97,23 @@ Strings split_words(std::string_view text) {
   return words;
 }
 
+Strings words_of_name(std::string_view name) {
+  const auto is_upper = [](char c) { return c >= 'A' && c <= 'Z'; };
+  Strings words;
+  for (std::size_t start = 0, end = 0; start < name.size(); start = end) {
+    ++end;
+    if (name[start] == '/') words.emplace_back("per");
+    if (!is_alphanumeric(name[start])) continue;
+    const auto starts_hump = [&] {
+      const bool is_binary_prefix = name.substr(end - 1).starts_with("iB");  // As in GiB.
+      return is_upper(name[end]) && is_letter(name[end - 1]) && !is_upper(name[end - 1]) && !is_binary_prefix;
+    };
+    while (end < name.size() && is_alphanumeric(name[end]) && !starts_hump()) ++end;
+    words.push_back(lowercase(name.substr(start, end - start)));
+  }
+  return words;
+}
+
 std::string join(const Strings& parts, std::string_view separator) {
   std::string text;
   for (const std::string& part : parts) text.append(&part == parts.data() ? "" : separator).append(part);

@@ -21,6 +21,8 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 /// Empty pieces are kept, except after the last separator.
 Strings split(std::string_view text, char separator);
 Strings split_words(std::string_view text);
+/// In lower case: "medianTTFT_ms" gives "median", "ttft" and "ms". A slash is the word "per".
+Strings words_of_name(std::string_view name);
 std::string join(const Strings& parts, std::string_view separator);
 /// "a, b, c and 4 more"
 std::string join_some(const Strings& parts, std::size_t most);

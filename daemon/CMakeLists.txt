@@ -28,7 +28,7 @@ sweepd_embed(${PROJECT_SOURCE_DIR}/docs/clickhouse.sql kClickhouseSql)
 add_executable(sweepd-transfer
   transfer/artifacts.cpp transfer/delivery.cpp transfer/gather.cpp transfer/github_api.cpp transfer/http.cpp
   transfer/main.cpp transfer/run_export.cpp transfer/s3_client.cpp transfer/target_clickhouse.cpp
-  transfer/target_github_issue.cpp transfer/target_s3.cpp transfer/target_scribe.cpp transfer/target_v3.cpp)
+  transfer/target_github_issue.cpp transfer/target_s3.cpp transfer/target_scribe.cpp transfer/target_v3.cpp transfer/v3_key.cpp)
 target_link_libraries(sweepd-transfer PRIVATE sweepd_policy CURL::libcurl ZLIB::ZLIB PkgConfig::archive PkgConfig::pugixml)
 
 add_library(sweepd_client STATIC cli/client.cpp)
@@ -40,5 +40,5 @@ target_link_libraries(sweepd-dashboard PRIVATE sweepd_client sweepd_report PkgCo
 add_executable(sweepctl
   cli/analysis_commands.cpp cli/bisection_folder.cpp cli/ci_report.cpp cli/follow.cpp cli/host_commands.cpp cli/init.cpp cli/machine_commands.cpp cli/main.cpp cli/queue_commands.cpp
   cli/read_commands.cpp cli/report_commands.cpp cli/run_table.cpp cli/uploading.cpp)
-target_link_libraries(sweepctl PRIVATE sweepd_client sweepd_report sweepd_text CLI11::CLI11)
+target_link_libraries(sweepctl PRIVATE sweepd_client sweepd_report sweepd_text sweepd_sweep_identity CLI11::CLI11)
 sweepd_start_quickly(sweepctl)

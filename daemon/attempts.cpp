@@ -107,6 +107,8 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
     context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
     for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
     store.measurements.add(step.id, collected.measurements);
+    if (collected.reply.has_settings)
+      store.settings.note_launch(step.run, task.plan.job, task.cell.name, step.id);
     store.tasks.finish_attempt(step.id, task.id, result, runs_again);
     if (record && !record->telemetry.empty())
       store.machine.add_telemetry(step.id, dump_json(record->telemetry));

@@ -12,6 +12,7 @@ Async<Collected> collect_results(Daemon& daemon, Identity user, StepId attempt, 
   call.on_part = [&](const Json& part) {
     is_storing = true;
     if (!collected.measurements.empty()) daemon.store.measurements.add(attempt, collected.measurements);
+    if (part.is_null()) daemon.store.measurements.clear(attempt);
     is_storing = false;
     collected.measurements = unpack_measurements(part);
   };

@@ -60,6 +60,14 @@ Fd lock_state_dir(const StateLayout& layout) {
   return lock;
 }
 
+/// A database from a backup would hand out again the ids of runs whose files are still here.
+void skip_used_run_ids(Store& store, const StateLayout& layout) {
+  store.runs.skip_ids(last_number_in(layout.runs()));
+  // An import by sweepd 0.1 has no other folder.
+  for (const std::string& user : store.was_replaced() ? list_folder(layout.users_folder) : Strings())
+    store.runs.skip_ids(last_number_in(layout.users_folder / user / "outputs"));
+}
+
 std::string read_hostname() {
   std::array<char, 256> name{};
   gethostname(name.data(), name.size() - 1);
@@ -94,6 +102,7 @@ Daemon::Daemon(DaemonOptions given)
       worker_program(own_program("sweepd-worker")),
       cgroup(writable_cgroup()),
       hostname(read_hostname()) {
+  skip_used_run_ids(store, layout);
   original_affinity();  // Noted now, before any tuning takes CPUs offline.
 }
 

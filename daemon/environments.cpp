@@ -20,9 +20,12 @@ Bytes spare_disk(const RunContext& context) {
   return free - std::min(free, context.daemon.host.min_free_disk);
 }
 
-/// What the setup hooks export may change a build. A token changes with every run, and changes none.
-Variables exports_that_builds_see(const RunContext& context) {
+/// What is passed or exported may change a build. A token changes with every run, and changes none.
+Variables variables_that_builds_see(const RunContext& context) {
   Variables exported;
+  for (const auto& [name, value] : context.secrets.passed) {
+    if (!looks_like_credential(name)) exported[name] = mask_url_passwords(value);
+  }
   for (const Exports* exports : {&context.host_exports, &context.sweep_exports}) {
     for (const Export& change : *exports) {
       if (!looks_like_credential(change.name))
@@ -82,13 +85,14 @@ const ReadyEnvironment* RunEnvironments::find(const std::string& config) const {
              : nullptr;
 }
 
-StepRow RunEnvironments::launch(const std::string& config, bool build) const {
+StepRow RunEnvironments::launch(const std::string& config, bool build, bool is_alone) const {
   EnvRequest request = environment_request(context_.daemon, context_.run, context_.spec, config);
   request.variables = context_.sweep_variables(config);
   request.installer_settings = context_.secrets.installer_settings;
   request.tool_path = context_.secrets.tool_path;
   request.passwords = context_.secrets.passwords;
-  request.setup_exports = exports_that_builds_see(context_);
+  request.build_variables = variables_that_builds_see(context_);
+  request.is_alone = is_alone;
   request.scratch = context_.daemon.layout.scratch(context_.user().uid, context_.run.id);
   request.build = build;
   Phase phase = context_.sweep_phase("", Role::kProgram, "");
@@ -116,7 +120,12 @@ void RunEnvironments::fail_config(const std::string& config, const std::string& 
 
 void RunEnvironments::store_reply(const std::string& config, const EnvReply& reply) {
   cache_grew_ |= reply.cache_grew;
-  for (const std::string& warning : reply.warnings) context_.warn(config + ": " + context_.conceal(warning));
+  const Strings known =
+      reply.warnings.empty() ? Strings() : context_.store.runs.warnings(context_.run.id, 1000);
+  for (const std::string& warning : reply.warnings) {
+    if (const std::string text = config + ": " + context_.conceal(warning); !is_listed(known, text))
+      context_.warn(text);
+  }
   if (!reply.lock) return;
   const auto earlier = context_.store.environments.latest(context_.run.id, config);
   const bool is_known = earlier && earlier->key == reply.lock->key;
@@ -128,6 +137,15 @@ void RunEnvironments::store_reply(const std::string& config, const EnvReply& rep
   if (!reply.ready) return;
   const bool is_news = !ready_.contains(config) || reply.cache_grew;
   const Seconds took = reply.took + Seconds(is_known && !ready_.contains(config) ? earlier->setup_time : 0);
+  const Strings& in_place = reply.ready->built_in_place;
+  if (!in_place.empty() && !ready_.contains(config) && context_.spec.configs.size() > 1)
+    context_.warn(formatted(
+        "{}: its build wrote {} outside its environment, where all configs share it{}; to give each its own, "
+        "make the project the sweep's 'source', or build into the environment",
+        config, join_some(in_place, 2),
+        context_.spec.slurm ? ""
+                            : ". It is built again before each turn, unless the build tool takes another "
+                              "config's output for up to date"));
   ready_[config] = {*reply.ready, row, context_.daemon.cache_generation};
   if (is_news) context_.store.tallies.count_environment(!reply.cache_grew);
   if (is_news) context_.report(formatted("{}: environment ready in {}", config, format_elapsed(took)));
@@ -149,6 +167,14 @@ bool RunEnvironments::store_outcome(const StepRow& step, const std::optional<Exi
   return !will_repeat;
 }
 
+// Slurm's nodes need all of them at once, so there the warning must do.
+void RunEnvironments::doubt_builds_in_place(const std::string& built_last) {
+  for (auto& [config, ready] : ready_) {
+    if (config != built_last && !ready.environment.built_in_place.empty() && !context_.spec.slurm)
+      ready.generation = -1;
+  }
+}
+
 Async<> RunEnvironments::adopt(StepRow step) {
   const StepEnd end = co_await await_step(context_, step);
   store_outcome(step, end.record);
@@ -161,13 +187,16 @@ Async<> RunEnvironments::prepare(Strings configs, bool build, Strings keep) {
     const bool may_start = co_await pass_gate(context_, Strings());
     if (!may_start) co_return;
     std::vector<StepRow> steps;
-    for (const std::string& config : std::exchange(configs, {})) steps.push_back(launch(config, build));
+    const bool is_alone = configs.size() == 1;
+    for (const std::string& config : std::exchange(configs, {}))
+      steps.push_back(launch(config, build, is_alone));
     for (const StepRow& step : steps) {
       const StepEnd end = co_await await_step(context_, step);
       if (!end.started) fail_unstarted(context_, step);
       if (!store_outcome(step, end.record)) configs.push_back(step.config);
       if (ready_.contains(step.config)) keep.push_back(ready_.at(step.config).environment.key);
     }
+    if (build) doubt_builds_in_place(is_alone ? steps.front().config : "");
     if (std::exchange(ran_out_of_space_, false)) co_await make_room(context_, Strings(), is_repeat);
   }
   if (std::exchange(cache_grew_, false)) co_await trim(context_.daemon.host.env_cache, keep);

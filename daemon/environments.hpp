@@ -39,7 +39,8 @@ class RunEnvironments {
 
  private:
   [[nodiscard]] bool needs_work(const std::string& config) const;
-  [[nodiscard]] StepRow launch(const std::string& config, bool build) const;
+  [[nodiscard]] StepRow launch(const std::string& config, bool build, bool is_alone) const;
+  void doubt_builds_in_place(const std::string& built_last);
   Async<> prepare(Strings configs, bool build, Strings keep);
   /// False if the step must be repeated.
   bool store_outcome(const StepRow& step, const std::optional<ExitRecord>& record);

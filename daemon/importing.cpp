@@ -35,7 +35,7 @@ AttemptResult judge_imported_file(const std::string& origin, const CollectReply&
   return result;
 }
 
-Async<AttemptResult> import_file(Daemon& daemon, const Import& import, RunId id, std::size_t index,
+Async<AttemptResult> import_file(Daemon& daemon, Import& import, RunId id, std::size_t index,
                                  std::string origin) {
   Store& store = daemon.store;
   const Identity& user = import.run.submitter.identity;
@@ -57,9 +57,11 @@ Async<AttemptResult> import_file(Daemon& daemon, const Import& import, RunId id,
                                .metrics = job.metrics,
                                .move_from = daemon.layout.scratch(user.uid, id) / std::to_string(index)};
   const Collected collected = co_await collect_results(daemon, user, step.id, request);
+  import.has_settings |= collected.reply.has_settings;
   const AttemptResult result = judge_imported_file(origin, collected.reply);
   store.transact([&] {
     store.measurements.add(step.id, collected.measurements);
+    if (collected.reply.has_settings) store.settings.note_launch(id, job.name, "", step.id);
     store.tasks.finish_attempt(step.id, task, result, false);
     store.steps.close(step.id);
     if (!result.reason.empty()) store.runs.add_warning(id, result.reason);
@@ -103,11 +105,14 @@ Async<> fill_import(Daemon& daemon, Import& import, RunId id) {
   if (reasons.size() == origins.size() && !import.spec.has_artifacts)
     fail(Fault::kInput, "nothing was imported: {}",
          reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there" : join_some(reasons, 3));
+  if (import.has_settings)
+    daemon.store.transact([&] { daemon.store.settings.note_files(id, import.spec.jobs.front().name); });
   daemon.store.runs.finish(id, has_broken_file ? RunState::kFailed : RunState::kSucceeded, "");
 }
 
 Async<> discard_import(Daemon& daemon, RunId id, Identity user) {
   daemon.store.runs.discard_import(id);
+  remove_tree(daemon.layout.run(id));
   co_await remove_files(daemon, user, daemon.layout.outputs(user.uid, id));
   co_await remove_files(daemon, user, daemon.layout.scratch(user.uid, id));
 }
@@ -120,6 +125,7 @@ Async<RunId> import_files(Daemon& daemon, Import import) {
   const RunId id = daemon.store.runs.add_import(import.run, import.spec);
   std::exception_ptr failure;
   try {
+    make_directories(daemon.layout.run(id), 0700);  // It keeps the id taken after a restore from a backup.
     co_await fill_import(daemon, import, id);
   } catch (const std::exception&) {
     failure = std::current_exception();

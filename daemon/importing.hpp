@@ -11,6 +11,7 @@ struct Import {
   /// For `spec.has_artifacts`, whose files are downloaded.
   Variables credentials;
   Variables network;
+  bool has_settings = false;  ///< Known once its files are read.
 };
 
 /// Stores result files as a finished run, in which each file is one launch. Nothing of it shows until the

@@ -73,8 +73,12 @@ Async<std::string> try_tuning(const RunContext& context) {
 
 TuneRequest tune_request(const RunContext& context) {
   const HostFile& host = context.daemon.host;
-  return {host.access, context.daemon.layout.tuning_journal(), context.spec.machine, host.tuning.cpus,
-          host.tuning.gpus};
+  TuneRequest request{host.access, context.daemon.layout.tuning_journal(), context.spec.machine,
+                      host.tuning.cpus, host.tuning.gpus};
+  if (const auto found = context.spec.visible_devices.find("CUDA_VISIBLE_DEVICES");
+      found != context.spec.visible_devices.end())
+    request.visible_gpus = split(replace_all(found->second, " ", ""), ',');
+  return request;
 }
 
 std::string missing_gpu_problem(const Daemon& daemon, const MachineSpec& machine) {

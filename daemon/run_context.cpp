@@ -28,7 +28,18 @@ Variables compile_caches(const Path& folder) {
           {"TORCHINDUCTOR_CACHE_DIR", folder / "inductor"},
           {"CUDA_CACHE_PATH", folder / "cuda"},
           {"TORCH_EXTENSIONS_DIR", folder / "torch-extensions"},
-          {"NUMBA_CACHE_DIR", folder / "numba"}};
+          {"NUMBA_CACHE_DIR", folder / "numba"},
+          {"VLLM_CACHE_ROOT", folder / "vllm"},
+          {"VLLM_XLA_CACHE_PATH", folder / "vllm-xla"},
+          {"SGLANG_CACHE_DIR", folder / "sglang"},
+          {"SGLANG_DG_CACHE_DIR", folder / "deep-gemm"},
+          {"DG_JIT_CACHE_DIR", folder / "deep-gemm"},
+          {"FLASHINFER_WORKSPACE_BASE", folder / "flashinfer"},
+          {"JAX_COMPILATION_CACHE_DIR", folder / "jax"},
+          {"CUPY_CACHE_DIR", folder / "cupy"},
+          {"TILELANG_CACHE_DIR", folder / "tilelang"},
+          {"CUTE_DSL_CACHE_DIR", folder / "cute"},
+          {"HELION_CACHE_DIR", folder / "helion"}};
 }
 
 Variables daemon_user_variables() {
@@ -73,6 +84,7 @@ std::string RunContext::overdue_reason() const {
 Variables RunContext::sweep_variables(const std::string& config) const {
   Variables variables = secrets.base;
   variables.emplace("USER", run.submitter.name);
+  overlay(variables, spec.visible_devices);
   overlay(variables, secrets.passed);
   for (const auto& [name, value] : spec.recipe.vars) variables[name] = reveal(value);
   apply_exports(host_exports, variables);
@@ -80,6 +92,9 @@ Variables RunContext::sweep_variables(const std::string& config) const {
   overlay(variables, {{"SWEEP_DIR", spec.recipe.sweep_dir}, {"SWEEP_RUN_ID", std::to_string(run.id)}});
   if (config.empty()) return variables;
   variables["SWEEP_CONFIG"] = config;
+  // FlashInfer's downloaded kernels would follow its workspace, and be fetched again for each config.
+  if (variables.contains("HOME") && !variables.contains("FLASHINFER_WORKSPACE_BASE"))
+    variables.emplace("FLASHINFER_CUBIN_DIR", variables.at("HOME") + "/.cache/flashinfer/cubins");
   variables.merge(compile_caches(daemon.layout.scratch(user().uid, run.id) / "caches" / config));
   return variables;
 }

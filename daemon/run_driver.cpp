@@ -175,6 +175,12 @@ Async<> drive_run(Daemon& daemon, RunRow run) {
     context.run = store.runs.get(id);
   }
   daemon.admit(context.user());
+  // After a restore from a backup, the run may have steps that the database does not know.
+  store.steps.skip_ids(last_number_in(daemon.layout.run(id) / "steps"));
+  if (!is_present(daemon.layout.secrets(id)))
+    context.warn(
+        "the submitter's PATH, pass_env values and passwords are gone, as after a restore from a backup; "
+        "if the jobs need them, submit again");
   RunEnvironments environments(context);
   co_await adopt_open_steps(context, environments);
   const bool has_more = co_await has_more_to_run(context);

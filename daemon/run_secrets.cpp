@@ -15,6 +15,9 @@ bool is_base_variable(const std::string& name) {
                                                      "LANG",
                                                      "LANGUAGE",
                                                      "TZ",
+                                                     "HF_HOME",
+                                                     "HF_HUB_CACHE",
+                                                     "TORCH_HOME",
                                                      "CI",
                                                      "JOB_ID",
                                                      "RUNNER_NAME",
@@ -103,6 +106,15 @@ RunSecrets select_secrets(const Variables& environment, const Strings& pass_env)
       secrets.tool_path += ":" + Path(value).parent_path().string();
   }
   return secrets;
+}
+
+Variables visible_devices_in(const Variables& environment) {
+  Variables visible = environment;
+  std::erase_if(visible, [](const auto& entry) {
+    return !is_one_of(entry.first, {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "HIP_VISIBLE_DEVICES",
+                                    "ROCR_VISIBLE_DEVICES"});
+  });
+  return visible;
 }
 
 bool looks_like_credential(const std::string& name) {

@@ -18,6 +18,9 @@ SWEEPD_DECLARE_JSON(RunSecrets);
 /// Picks from the submitter's environment. Nothing else of it reaches a command.
 RunSecrets select_secrets(const Variables& environment, const Strings& pass_env);
 
+/// The variables by which the submitter is confined to some of the host's GPUs.
+Variables visible_devices_in(const Variables& environment);
+
 /// The values to keep out of logs and reasons.
 Strings secret_values(const RunSecrets& secrets);
 

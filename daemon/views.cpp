@@ -214,10 +214,16 @@ Json attempt_view(Daemon& daemon, const RunRow& run, const TaskRow& attempt) {
   return view;
 }
 
-Json measurement_view(const MeasurementRow& row) {
+Json measurement_view(const MeasurementRow& row, const VariedSettings& varied) {
   Json view = row.measurement;
   view.update(planned_view({row.config, row.job, 0, row.round, row.block}, row.cell));
-  view.update({{"partial", row.partial},
+  const Measurement& stored = row.measurement;
+  view.update({{"variant", varied.name(settings_scope(row.job, row.cell.name, stored.benchmark,
+                                                      stored.variant, stored.metric),
+                                       stored.variant, stored.settings)},
+               {"better", published(stored.better)},
+               {"direction", stored.better == Better::kUnknown ? "unknown" : "known"},
+               {"partial", row.partial},
                {"disturbed", row.disturbed},
                {"attempt", row.cursor.attempt},
                {"node", row.node},

@@ -15,7 +15,7 @@ Json run_view(Daemon& daemon, RunId id);
 Json plan_view(const RunSpec& spec, const Strings& warnings);
 /// One attempt, with its verdict and what the monitor recorded.
 Json attempt_view(Daemon& daemon, const RunRow& run, const TaskRow& attempt);
-Json measurement_view(const MeasurementRow& row);
+Json measurement_view(const MeasurementRow& row, const VariedSettings& varied);
 /// What the daemon is doing for a run just now.
 Json progress_view(Daemon& daemon, const RunRow& run);
 Json uploads_view(Daemon& daemon, RunId id);

@@ -69,6 +69,7 @@ Database::Database(const Path& file) : file_(file) {
   sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
   require_known_schema(*this, file);
   sqlite3_db_config(connection_->getHandle(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 0, nullptr);
+  was_replaced_ = select_one("PRAGMA journal_mode", {}, [](Row& row) { return row.text(); }) != "wal";
   execute_script(
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = "
       "MEMORY;");
@@ -135,6 +136,14 @@ std::optional<std::int64_t> Database::find_integer(const std::string& sql, Param
     if (!row.skip_null()) found = row.integer();
   });
   return found;
+}
+
+void Database::skip_ids(const char* table, std::int64_t last) {
+  if (last <= find_integer("SELECT seq FROM sqlite_sequence WHERE name = ?", {table}).value_or(0)) return;
+  transact([&] {
+    execute("DELETE FROM sqlite_sequence WHERE name = ?", {table});
+    execute("INSERT INTO sqlite_sequence VALUES (?, ?)", {table, last});
+  });
 }
 
 void Database::transact(const std::function<void()>& change) {

@@ -101,6 +101,10 @@ class Database {
     return values.empty() ? std::nullopt : std::optional(std::move(values.front()));
   }
 
+  /// Makes the table's next ids larger than `last`.
+  void skip_ids(const char* table, std::int64_t last);
+  [[nodiscard]] bool was_replaced() const { return was_replaced_; }
+
   /// All of `change` or none of it, on disk when this returns. A nested call joins the outer one.
   void transact(const std::function<void()>& change);
 
@@ -112,6 +116,7 @@ class Database {
   std::unique_ptr<SQLite::Database> connection_;
   std::map<std::string, std::unique_ptr<SQLite::Statement>> statements_;
   bool in_transaction_ = false;
+  bool was_replaced_ = false;
 };
 
 /// Copies a database that is in use, as of one moment, to a file that must not exist.

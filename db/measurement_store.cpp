@@ -8,18 +8,20 @@ namespace {
 
 constexpr const char* kMeasurementColumns =
     "benchmark, metric, value, unit, better, is_main, ifnull((SELECT name FROM variants WHERE id = "
-    "variant_id), '')";
+    "variant_id), ''), (SELECT settings FROM harness_settings WHERE id = settings_id)";
 
 Measurement read_measurement(Row& row) {
-  return {row.text(), row.text(), row.real(), row.text(), row.named<Better>(), row.boolean(), row.text()};
+  return {row.text(),          row.text(),    row.real(), row.text(),
+          row.named<Better>(), row.boolean(), row.text(), row.text()};
 }
 
 }  // namespace
 
-std::optional<std::int64_t> MeasurementStore::variant_of(const Measurement& measurement) {
-  if (measurement.variant.empty()) return std::nullopt;
-  const auto known = db_.find_integer("SELECT id FROM variants WHERE name = ?", {measurement.variant});
-  return known ? *known : db_.execute("INSERT INTO variants (name) VALUES (?)", {measurement.variant});
+std::optional<std::int64_t> MeasurementStore::intern(const char* table, const char* column,
+                                                     const std::string& text) {
+  if (text.empty()) return std::nullopt;
+  const auto known = db_.find_integer(formatted("SELECT id FROM {} WHERE {} = ?", table, column), {text});
+  return known ? *known : db_.execute(formatted("INSERT INTO {} ({}) VALUES (?)", table, column), {text});
 }
 
 void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measurements) {
@@ -29,18 +31,24 @@ void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measu
             .value_or(-1);
     std::vector<Parameter> series;
     std::vector<Parameter> rows;
+    std::optional<std::int64_t> variant;
+    std::optional<std::int64_t> settings;
     for (const Measurement& m : measurements) {
+      if (rows.empty() || m.variant != (&m - 1)->variant) variant = intern("variants", "name", m.variant);
+      if (rows.empty() || m.settings != (&m - 1)->settings)
+        settings = intern("harness_settings", "settings", m.settings);
       series.insert(series.end(), {m.benchmark, m.metric, m.unit, m.better});
       rows.insert(rows.end(), series.end() - 4, series.end());
-      rows.insert(rows.end(), {attempt, ++position, m.value, m.main, variant_of(m)});
+      rows.insert(rows.end(), {attempt, ++position, m.value, m.main, variant, settings});
     }
     db_.execute_for_rows("INSERT OR IGNORE INTO series (benchmark, metric, unit, better) VALUES ROWS", 4,
                          series);
     db_.execute_for_rows(
-        "INSERT INTO measurements SELECT column5, column6, id, column7, column8, column9 FROM (VALUES ROWS) "
+        "INSERT INTO measurements SELECT column5, column6, id, column7, column8, column9, column10 FROM "
+        "(VALUES ROWS) "
         "CROSS JOIN series ON benchmark = column1 AND metric = column2 AND unit = column3 AND better = "
         "column4",
-        9, rows);
+        10, rows);
   });
 }
 
@@ -57,6 +65,14 @@ void MeasurementStore::clear(StepId attempt) {
 
 void MeasurementStore::clear_run(RunId run) {
   db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {run});
+  db_.execute("DELETE FROM varied_settings WHERE run_id = ?", {run});
+}
+
+bool MeasurementStore::any_of_run(RunId run) {
+  return db_
+      .find_integer("SELECT 1 FROM steps JOIN measurements ON attempt_id = id WHERE run_id = ? LIMIT 1",
+                    {run})
+      .has_value();
 }
 
 std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor after, bool main_only,

@@ -33,16 +33,18 @@ class MeasurementStore {
   void add(StepId attempt, const std::vector<Measurement>& measurements);
   void clear(StepId attempt);
   void clear_run(RunId run);
+  bool any_of_run(RunId run);
 
   /// From each task's latest attempt, or from all that have ended, in the order of the tasks.
   std::vector<MeasurementRow> page(RunId run, MeasurementCursor after, bool main_only, int most,
                                    bool all_attempts = false);
 
-  /// In order, one at a time.
+  /// In order, one at a time. Here and in a page, the variant is without the settings.
   void for_each(StepId attempt, const std::function<void(const Measurement&)>& visit);
 
  private:
-  std::optional<std::int64_t> variant_of(const Measurement& measurement);
+  /// Nothing for empty text.
+  std::optional<std::int64_t> intern(const char* table, const char* column, const std::string& text);
 
   Database& db_;
 };

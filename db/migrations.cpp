@@ -224,6 +224,29 @@ CREATE TABLE upload_parts (
   value TEXT NOT NULL,
   PRIMARY KEY (upload_id, name)
 ) WITHOUT ROWID;
+)sql",
+                                 R"sql(
+-- With `sweep` and `uid`, they say which sweep a run is of.
+ALTER TABLE runs ADD COLUMN folder TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN ci_repository TEXT NOT NULL DEFAULT '';
+ALTER TABLE runs ADD COLUMN ci_place TEXT NOT NULL DEFAULT '';
+UPDATE runs SET (folder, ci_repository) = (
+  SELECT ifnull(spec ->> '$.recipe.sweep_dir', ''), ifnull(spec ->> '$.ci.repo', '') FROM run_specs WHERE run_id = id)
+WHERE id IN (SELECT run_id FROM run_specs);
+
+-- What a harness says of how it measured.
+CREATE TABLE harness_settings (id INTEGER PRIMARY KEY, settings TEXT NOT NULL UNIQUE);  -- JSON
+ALTER TABLE measurements ADD COLUMN settings_id INTEGER REFERENCES harness_settings;
+
+-- The settings that tell a launch's records of one name apart.
+CREATE TABLE varied_settings (
+  run_id INTEGER NOT NULL REFERENCES runs,
+  scope TEXT NOT NULL,                    -- job, cell, benchmark, variant and metric
+  key TEXT NOT NULL,
+  its_values TEXT NOT NULL,               -- JSON
+  launches INTEGER NOT NULL,              -- that had exactly those
+  PRIMARY KEY (run_id, scope, key, its_values)
+) WITHOUT ROWID;
 )sql"};
 
 int schema_version(Database& db) {

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
+#include "db/measurement_store.hpp"
 
 namespace sweepd {
 namespace {
@@ -13,7 +14,8 @@ std::string select_runs(std::string_view rest) {
   return formatted(
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
       "submitted_at, "
-      "started_at, ended_at, published, files_removed, tasks_total, tasks_done FROM (SELECT * FROM runs "
+      "started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, ci_repository, "
+      "ci_place FROM (SELECT * FROM runs "
       "WHERE state != 'importing') {}",
       rest);
 }
@@ -28,7 +30,8 @@ RunRow read_run(Row& row) {
           row.boolean(),       row.real(),
           row.optional_real(), row.optional_real(),
           row.text(),          row.boolean(),
-          row.integer(),       row.integer()};
+          row.integer(),       row.integer(),
+          row.text(),          {row.text(), row.text()}};
 }
 
 }  // namespace
@@ -36,12 +39,14 @@ RunRow read_run(Row& row) {
 RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
   RunId id = 0;
   db_.transact([&] {
-    id = db_.execute(formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
-                               "submitted_at, concurrency_group, queue_position) "
-                               "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, {})",
-                               kNextPosition),
-                     {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
-                      dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group});
+    id = db_.execute(
+        formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
+                  "submitted_at, concurrency_group, folder, ci_repository, ci_place, queue_position) "
+                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {})",
+                  kNextPosition),
+        {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
+         dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
+         spec.recipe.sweep_dir.native(), spec.ci_home.repository, spec.ci_home.place});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -69,7 +74,7 @@ void RunStore::discard_import(RunId id) {
   db_.transact([&] {
     db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
     db_.execute("DELETE FROM attempts WHERE id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
-    for (const char* table : {"steps", "tasks", "events", "run_specs"})
+    for (const char* table : {"varied_settings", "steps", "tasks", "events", "run_specs"})
       db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {id});
     db_.execute("DELETE FROM runs WHERE id = ?", {id});
   });
@@ -123,12 +128,26 @@ std::vector<RunRow> RunStore::list(RunId before, int most) {
   return db_.select(select_runs("WHERE id < ? ORDER BY id DESC LIMIT ?"), {before, most}, read_run);
 }
 
-std::vector<RunRow> RunStore::of_sweep(const std::string& sweep, int most, RunId before) {
-  std::vector<RunRow> runs = db_.select(
-      select_runs("WHERE sweep = ? AND id < ? AND queue_position IS NULL ORDER BY id DESC LIMIT ?"),
-      {sweep, before, most}, read_run);
+std::vector<RunRow> RunStore::of_sweep(const SweepIdentity& sweep, int most, RunId before) {
+  std::vector<RunRow> runs;
+  db_.for_each(
+      select_runs("WHERE sweep = ? AND uid = ? AND id < ? AND queue_position IS NULL ORDER BY id DESC"),
+      {sweep.name, sweep.owner, before}, [&](Row& row) {
+        if (std::ssize(runs) >= most) return;
+        if (RunRow run = read_run(row); is_same_sweep(sweep, run.sweep_identity()))
+          runs.push_back(std::move(run));
+      });
   std::reverse(runs.begin(), runs.end());
   return runs;
+}
+
+std::vector<SweepIdentity> RunStore::sweeps_named(const std::string& name) {
+  return db_.select(
+      "SELECT uid, folder, ci_repository, ci_place FROM runs WHERE sweep = ? AND state != 'importing' "
+      "GROUP BY 1, 2, 3, 4 ORDER BY max(id) DESC",
+      {name}, [&](Row& row) {
+        return SweepIdentity{name, static_cast<uid_t>(row.integer()), row.text(), {row.text(), row.text()}};
+      });
 }
 
 std::optional<RunId> RunStore::predecessor(const RunRow& run) {
@@ -138,9 +157,10 @@ std::optional<RunId> RunStore::predecessor(const RunRow& run) {
     return found.configs.size() == 1 && !found.bisect;
   };
   if (!has_one_config(run.id)) return std::nullopt;
-  const std::vector<RunRow> earlier = of_sweep(run.sweep, kRunsSearched, run.id);
+  const std::vector<RunRow> earlier = of_sweep(run.sweep_identity(), kRunsSearched, run.id);
   const auto last = std::find_if(earlier.rbegin(), earlier.rend(), [&](const RunRow& other) {
-    return other.state == RunState::kSucceeded && has_one_config(other.id);
+    return other.state == RunState::kSucceeded && has_one_config(other.id) &&
+           MeasurementStore(db_).any_of_run(other.id);
   });
   return last == earlier.rend() ? std::nullopt : std::optional(last->id);
 }

@@ -37,6 +37,12 @@ struct RunRow {
   bool files_removed = false;
   std::int64_t tasks_total = 0;
   std::int64_t tasks_done = 0;
+  std::string folder;
+  CiHome ci_home;
+
+  [[nodiscard]] SweepIdentity sweep_identity() const {
+    return {sweep, submitter.identity.uid, folder, ci_home};
+  }
 };
 
 struct Event {
@@ -65,6 +71,7 @@ class RunStore {
   std::optional<RunRow> find(RunId id);
   RunRow get(RunId id);
   std::optional<RunId> last_id();
+  void skip_ids(RunId last) { db_.skip_ids("runs", last); }
   RunSpec spec(RunId id);
   /// For an import, which learns of its source as it goes.
   void replace_spec(RunId id, const RunSpec& spec);
@@ -76,10 +83,12 @@ class RunStore {
   /// Newest first.
   std::vector<RunRow> list(RunId before, int most);
   /// The latest that have ended, oldest first.
-  std::vector<RunRow> of_sweep(const std::string& sweep, int most, RunId before = INT64_MAX);
-  /// For a run of one config: its sweep's last such run that succeeded.
+  std::vector<RunRow> of_sweep(const SweepIdentity& sweep, int most, RunId before = INT64_MAX);
+  /// For a run of one config: its sweep's last such run that succeeded, and still has its measurements.
   std::optional<RunId> predecessor(const RunRow& run);
   Strings sweeps();
+  /// Those of one name, the one that ran last first.
+  std::vector<SweepIdentity> sweeps_named(const std::string& name);
   std::vector<Identity> submitters();
 
   void mark_running(RunId id);

@@ -1,6 +1,9 @@
 #include "db/sample_reader.hpp"
 
 #include "base/text.hpp"
+#include "db/settings_store.hpp"
+#include "results/identity/metric_names.hpp"
+#include "results/identity/stable_names.hpp"
 #include "results/measurement.hpp"
 
 namespace sweepd {
@@ -12,47 +15,113 @@ bool has_concluded(const TaskRow& task) {
           state == TaskState::kBadOutput || state == TaskState::kEnvFailed);
 }
 
-std::size_t SampleReader::KeyHash::operator()(const Key& key) const {
-  const auto [place, series, variant] = key;
-  return (place * 1000003 + static_cast<std::size_t>(variant)) * 1000003 + static_cast<std::size_t>(series);
+namespace {
+
+std::string exact_name(const Series& series) {
+  return formatted("{}\n{}\n{}\n{}\n{}\n{}", series.place, series.benchmark, series.variant, series.metric,
+                   series.unit, name_of(series.better));
 }
 
-std::size_t SampleReader::index_of(const TaskRow& task, const Key& key) {
-  const auto [entry, is_new] = indexes_.try_emplace(key, series_.size());
-  if (!is_new) return entry->second;
-  db_.for_each(
-      "SELECT benchmark, ifnull((SELECT name FROM variants WHERE id = ?2), ''), metric, unit, better FROM "
-      "series WHERE id = ?1",
-      {std::get<1>(key), std::get<2>(key)}, [&](Row& row) {
-        series_.push_back({task.plan.job, task.cell.name, task.cell.matrix, row.text(), row.text(),
-                           row.text(), row.text(), row.named<Better>(), std::get<0>(key)});
-      });
+}  // namespace
+
+SampleReader::SampleReader(Database& db, const std::vector<RunId>& runs)
+    : db_(db), varied_(SettingsStore(db).of_runs(runs)) {}
+
+std::size_t SampleReader::KeyHash::operator()(const Key& key) const {
+  std::size_t hash = 0;
+  for (const std::int64_t part : key) hash = hash * 1000003 + static_cast<std::size_t>(part);
+  return hash;
+}
+
+std::size_t SampleReader::index_named(const std::string& name, const Series& series) {
+  const auto [entry, is_new] = indexes_.try_emplace(name, series_.size());
+  if (is_new) series_.push_back(series);
   return entry->second;
+}
+
+// The direction is no part of a series' name, since a `metrics` line or a new release may correct it.
+SampleReader::Stored& SampleReader::stored_as(const TaskRow& task, const Key& key) {
+  const auto [entry, is_new] = stored_.try_emplace(key);
+  Stored& stored = entry->second;
+  if (!is_new) return stored;
+  Series& series = stored.series;
+  db_.for_each(
+      "SELECT benchmark, (SELECT name FROM variants WHERE id = ?2), metric, unit, better, (SELECT settings "
+      "FROM "
+      "harness_settings WHERE id = ?3) FROM series WHERE id = ?1",
+      {key[1], key[2], key[3]}, [&](Row& row) {
+        series = {task.plan.job, task.cell.name,      task.cell.matrix,
+                  row.text(),    row.text(),          row.text(),
+                  row.text(),    row.named<Better>(), static_cast<std::size_t>(key[0])};
+        stored.settings = row.text();
+      });
+  if (!stored.settings.empty())
+    series.variant =
+        varied_.name(settings_scope(series.job, series.cell, series.benchmark, series.variant, series.metric),
+                     series.variant, stored.settings);
+  series.benchmark = without_sweepd_folders(series.benchmark);
+  const CommonUnit common = common_unit(series.benchmark, series.metric, series.unit);
+  stored.factor = common.factor;
+  if (common.unit == "s") series.unit = "s";
+  stored.index = index_named(
+      formatted("{}\n{}\n{}\n{}", series.place,
+                blurred_name(series.benchmark + "\n" + series.variant, folder_), series.metric, common.unit),
+      series);
+  return stored;
+}
+
+// What one launch gives under two names is two things, however alike the names are.
+void SampleReader::keep_namesakes_apart(Values& values) {
+  const auto by_index = [](const auto& a, const auto& b) {
+    return std::pair(a.first->index, a.second) < std::pair(b.first->index, b.second);
+  };
+  std::sort(values.begin(), values.end(), by_index);
+  std::set<std::size_t> crowded;
+  for (std::size_t at = 1; at < values.size(); ++at) {
+    const auto& [a, b] = std::tie(*values[at - 1].first, *values[at].first);
+    if (&a != &b && a.index == b.index && exact_name(a.series) != exact_name(b.series))
+      crowded.insert(a.index);
+  }
+  if (crowded.empty()) return;
+  for (auto& [stored, value] : values) {
+    if (crowded.contains(stored->index))
+      stored->index = index_named(exact_name(stored->series), stored->series);
+  }
+  std::sort(values.begin(), values.end(), by_index);
 }
 
 void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Strings& metrics,
                                ConfigSamples& samples) {
-  std::vector<std::pair<std::size_t, double>> values;
+  Values values;
   db_.for_each(
-      "SELECT series_id, ifnull(variant_id, 0), value FROM measurements WHERE attempt_id = ? AND is_main >= "
-      "?",
+      "SELECT series_id, variant_id, settings_id, value FROM measurements WHERE attempt_id = ? AND is_main "
+      ">= ?",
       {task.attempt, metrics.empty()}, [&](Row& row) {
-        const std::size_t index = index_of(task, Key{place, row.integer(), row.integer()});
-        const std::string& metric = series_[index].metric;
+        Stored& stored = stored_as(
+            task, Key{static_cast<std::int64_t>(place), row.integer(), row.integer(), row.integer()});
+        const std::string& metric = stored.series.metric;
         if ((metrics.empty() || is_listed(metrics, metric)) &&
             (task.state == TaskState::kSucceeded || is_pass_rate_metric(metric)))
-          values.emplace_back(index, row.real());
+          values.emplace_back(&stored, row.real() * stored.factor);
       });
-  std::sort(values.begin(), values.end());
+  keep_namesakes_apart(values);
   samples.launches.resize(series_.size());
   for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
-    while (end < values.size() && values[end].first == values[first].first) ++end;
+    Stored& stored = *values[first].first;
+    for (; end < values.size() && values[end].first->index == stored.index; ++end) {
+      if (!values[end].first->settings.empty())
+        samples.settings[stored.index].insert(values[end].first->settings);
+    }
     const double median = values[(first + end - 1) / 2].second / 2 + values[(first + end) / 2].second / 2;
-    samples.launches[values[first].first].push_back({task.plan.block, task.plan.round, median});
+    samples.launches[stored.index].push_back({task.plan.block, task.plan.round, median});
+    if (std::exchange(stored.seen_in, run_) != run_) series_[stored.index] = stored.series;
   }
 }
 
 std::map<std::string, ConfigSamples> SampleReader::load(RunId run, const Strings& metrics) {
+  run_ = run;
+  folder_ = db_.select_one("SELECT folder FROM runs WHERE id = ?", {run}, [](Row& row) { return row.text(); })
+                .value_or("");
   std::vector<TaskRow> tasks = TaskStore(db_).list(run);
   std::stable_sort(tasks.begin(), tasks.end(), [](const TaskRow& a, const TaskRow& b) {
     return std::tie(a.plan.block, a.plan.round) < std::tie(b.plan.block, b.plan.round);

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "db/task_store.hpp"
+#include "results/identity/settings.hpp"
 #include "results/stats/samples.hpp"
 
 namespace sweepd {
@@ -10,28 +11,44 @@ namespace sweepd {
 /// Whether a task's outcome is the doing of its config, rather than of the host or the user.
 bool has_concluded(const TaskRow& task);
 
-/// Loads runs for analysis. All runs that one reader loads share one numbering of series.
+/// Loads some runs for analysis, and lines up their series.
 class SampleReader {
  public:
-  explicit SampleReader(Database& db) : db_(db) {}
+  SampleReader(Database& db, const std::vector<RunId>& runs);
 
   /// By config: the main metrics or, if `metrics` names any, those. Disturbed launches are left out, and
-  /// of a failed one all but its pass rates.
+  /// of a failed one all but its pass rates. Load older runs first: the latest says what a series is called.
   std::map<std::string, ConfigSamples> load(RunId run, const Strings& metrics = {});
   [[nodiscard]] const std::vector<Series>& series() const { return series_; }
 
  private:
-  using Key = std::tuple<std::size_t, std::int64_t, std::int64_t>;
+  /// A place, and the ids of a stored series, variant and settings.
+  using Key = std::array<std::int64_t, 4>;
   struct KeyHash {
     std::size_t operator()(const Key& key) const;
   };
+  /// What a key stands for.
+  struct Stored {
+    Series series;
+    std::string settings;
+    double factor = 1;
+    std::size_t index = 0;
+    RunId seen_in = 0;
+  };
+  using Values = std::vector<std::pair<Stored*, double>>;
 
-  std::size_t index_of(const TaskRow& task, const Key& key);
+  Stored& stored_as(const TaskRow& task, const Key& key);
+  std::size_t index_named(const std::string& name, const Series& series);
+  void keep_namesakes_apart(Values& values);
   void load_launch(const TaskRow& task, std::size_t place, const Strings& metrics, ConfigSamples& samples);
 
   Database& db_;
+  VariedSettings varied_;
+  RunId run_ = 0;
+  std::string folder_;  ///< Of that run's sweep.
   std::map<std::pair<std::string, std::string>, std::size_t> places_;
-  std::unordered_map<Key, std::size_t, KeyHash> indexes_;
+  std::unordered_map<Key, Stored, KeyHash> stored_;
+  std::unordered_map<std::string, std::size_t> indexes_;
   std::vector<Series> series_;
 };
 

@@ -29,6 +29,7 @@ class StepStore {
   explicit StepStore(Database& db) : db_(db) {}
 
   StepId add(const StepRow& step);
+  void skip_ids(StepId last) { db_.skip_ids("steps", last); }
   /// Where an attempt ran, and on which GPUs.
   void set_place(StepId id, const std::string& host, const std::string& gpus);
   void close(StepId id);

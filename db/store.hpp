@@ -9,6 +9,7 @@
 #include "db/run_store.hpp"
 #include "db/sample_reader.hpp"
 #include "db/score_store.hpp"
+#include "db/settings_store.hpp"
 #include "db/step_store.hpp"
 #include "db/tallies.hpp"
 #include "db/task_store.hpp"
@@ -23,6 +24,9 @@ class Store {
   explicit Store(const Path& file) : db_(file) {}
   Store(const Path& file, ReadOnly tag) : db_(file, tag) {}
 
+  /// Whether the file was new, or a backup, when it was opened.
+  [[nodiscard]] bool was_replaced() const { return db_.was_replaced(); }
+  SampleReader read_samples(const std::vector<RunId>& ids) { return {db_, ids}; }
   /// Makes one commit of changes to several tables.
   void transact(const std::function<void()>& change) { db_.transact(change); }
 
@@ -31,12 +35,12 @@ class Store {
   StepStore steps{db_};
   EnvironmentStore environments{db_};
   MeasurementStore measurements{db_};
+  SettingsStore settings{db_};
   MachineStore machine{db_};
   ScoreStore scores{db_};
   Outbox outbox{db_};
   BisectionStore bisections{db_};
   AllocationStore allocations{db_};
-  SampleReader samples{db_};
   Tallies tallies{db_};
 };
 

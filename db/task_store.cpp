@@ -165,6 +165,20 @@ void TaskStore::requeue_unsuccessful(RunId run) {
       {run});
 }
 
+std::int64_t TaskStore::requeue_unmeasured(RunId run) {
+  return std::ssize(
+      db_.select("UPDATE tasks SET state = 'queued', failures = 0, losses = 0, disturbed = 0, attempt_id = "
+                 "NULL WHERE run_id = ? "
+                 "AND state = 'succeeded' AND NOT EXISTS (SELECT 1 FROM measurements m WHERE m.attempt_id = "
+                 "tasks.attempt_id) RETURNING id",
+                 {run}, [](Row& row) { return row.integer(); }));
+}
+
+void TaskStore::forget_outputs(RunId run) {
+  db_.execute("UPDATE attempts SET has_output = 0 WHERE id IN (SELECT id FROM steps WHERE run_id = ?)",
+              {run});
+}
+
 void TaskStore::begin_attempt(StepId step, TaskId task, std::optional<std::int64_t> environment) {
   db_.transact([&] {
     db_.execute("INSERT INTO attempts (id, task_id, environment_id) VALUES (?, ?, ?)",

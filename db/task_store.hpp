@@ -79,6 +79,10 @@ class TaskStore {
                   const std::string& reason);
   void set_state(TaskId task, TaskState state, const std::string& reason);
   void requeue_unsuccessful(RunId run);
+  /// Queues again those that succeeded and have no measurements left. Returns how many.
+  std::int64_t requeue_unmeasured(RunId run);
+  /// For a run whose files are gone.
+  void forget_outputs(RunId run);
 
   void begin_attempt(StepId step, TaskId task, std::optional<std::int64_t> environment);
   OpenAttempt open_attempt(StepId step);

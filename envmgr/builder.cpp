@@ -7,8 +7,11 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "envmgr/base_environment.hpp"
+#include "envmgr/build_inputs.hpp"
 #include "envmgr/bytecode.hpp"
+#include "envmgr/conda.hpp"
 #include "envmgr/git.hpp"
+#include "envmgr/in_place.hpp"
 #include "envmgr/inspection.hpp"
 #include "envmgr/installer_output.hpp"
 #include "envmgr/package_store.hpp"
@@ -31,6 +34,7 @@ Environment layout_of(const Workshop& workshop, const Lock& lock) {
     environment.checkouts[checkout.name] =
         checkout.name.empty() ? folder / "source" : folder / "companions" / checkout.name;
   }
+  if (!lock.conda.empty()) environment.variables = conda_package_variables(environment.prefix);
   return environment;
 }
 
@@ -97,6 +101,9 @@ std::vector<BuildCommand> commands_of(const Recipe& recipe, const Environment& e
 void run_build_command(Workshop& workshop, const Environment& environment, const BuildCommand& build) {
   const EnvRequest& request = workshop.request;
   Variables variables = workshop.installer_variables();
+  // Or pip and uv would install a wheel that they had built for another config.
+  variables["PIP_CACHE_DIR"] = pip_cache_without_builds(workshop);
+  variables["UV_CACHE_DIR"] = workshop.scratch() / "uv-cache";
   activate(environment, request.config, variables);
   const std::string prelude =
       workshop.reveal_passwords(activation_script(environment, request.recipe, request.config));
@@ -112,7 +119,7 @@ void run_build_command(Workshop& workshop, const Environment& environment, const
        "{}: exit {}{}", build.name, result.status, last.empty() ? "" : ": " + last);
 }
 
-void run_build_commands(Workshop& workshop, const Environment& environment) {
+void run_build_commands(Workshop& workshop, const Environment& environment, CacheItem& item) {
   const std::vector<BuildCommand> commands = commands_of(workshop.request.recipe, environment);
   if (commands.empty()) return;
   const bool has_prefix = !environment.prefix.empty();
@@ -121,6 +128,7 @@ void run_build_commands(Workshop& workshop, const Environment& environment) {
   for (const BuildCommand& command : commands) run_build_command(workshop, environment, command);
   if (!has_prefix) return;
   require_pins_hold(workshop, environment.prefix, before);
+  item.additions = additions_since(environment.prefix, before);
   copies.share_again();
   compile_missing_bytecode(environment.prefix, environment.prefix / "lib");
 }
@@ -140,7 +148,7 @@ void compile_projects(const Environment& environment, const Lock& lock) {
 CacheItem build(Workshop& workshop, const Lock& lock, const std::string& user) {
   const Cache& cache = workshop.cache;
   const EnvRequest& request = workshop.request;
-  const Environment environment = layout_of(workshop, lock);
+  const std::int64_t started_ns = file_clock_ns();
   CacheItem item{.key = lock.key,
                  .description = request.recipe.sweep_dir.filename() / request.config.name,
                  .origin = lock.key,
@@ -152,14 +160,19 @@ CacheItem build(Workshop& workshop, const Lock& lock, const std::string& user) {
     const CacheItem base = ensure_base(workshop, lock);
     link_tree(cache.folder(base.key), cache.folder(lock.key), cache.manifest(base.key).value(), base.origin,
               lock.key);
-    item.uses = add_packages(workshop, lock);
+    Assembled assembled = add_packages(workshop, lock);
+    item.uses = std::move(assembled.uses);
+    item.warnings = std::move(assembled.warnings);
     item.uses[base.key] = base.bytes;
     item.facts = base.facts;
   }
+  const Environment environment = layout_of(workshop, lock);
   for (const Checkout& checkout : request.recipe.checkouts) {
     check_out(workshop, checkout, lock.commits.at(checkout.name), environment.checkouts.at(checkout.name));
   }
-  run_build_commands(workshop, environment);
+  run_build_commands(workshop, environment, item);
+  item.in_place = files_built_in_place(environment, request.recipe, cache.folder(lock.key), started_ns);
+  for (auto& [file, stamp] : item.in_place) stamp = request.is_alone ? stamp : "perhaps another config's";
   compile_projects(environment, lock);
   if (!lock.base_key.empty()) item.facts.packages = installed_packages(environment.prefix);
   if (!lock.conda.empty() && !item.facts.python_version.empty())
@@ -188,7 +201,11 @@ std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock, boo
     workshop.warn(formatted("something had {} in the cached environment; it is {}", finding,
                             found ? "restored" : "rebuilt"));
   }
-  if (found || !may_build) return found;
+  const bool is_overwritten = found && !are_still_in_place(found->in_place);
+  if (is_overwritten && may_build)
+    workshop.say("what it built in place has been replaced since; building again");
+  if (found && !is_overwritten) return found;
+  if (!may_build) return std::nullopt;
   const Stopwatch clock;
   try {
     CacheItem item = build(workshop, lock, user);
@@ -211,6 +228,9 @@ void prepare(Workshop& workshop, EnvReply& reply) {
   workshop.cache.touch(item->key);
   workshop.say("the environment is ready in " + workshop.cache.folder(item->key).string());
   reply.ready = layout_of(workshop, *reply.lock);
+  for (const std::string& warning : item->warnings) workshop.warn(warning);
+  for (const auto& [file, stamp] : item->in_place) reply.ready->built_in_place.push_back(file);
+  reply.lock->additions = item->additions;
   reply.ready->facts = item->facts;
   reply.ready->parts = item->uses;
   reply.ready->parts[item->key] = item->bytes;

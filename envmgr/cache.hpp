@@ -22,6 +22,9 @@ struct CacheItem {
   EnvFacts facts;
   std::string last_user;  ///< The run and config whose files may be in its checkouts.
   double last_used = 0;
+  Strings warnings;     ///< For each run that uses it.
+  StringMap additions;  ///< As in its lock.
+  StringMap in_place;   ///< The stamps of the files that its build wrote outside it.
 };
 SWEEPD_DECLARE_JSON(CacheItem);
 

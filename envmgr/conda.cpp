@@ -161,4 +161,18 @@ StringMap installed_conda_packages(const Path& prefix) {
   return versions;
 }
 
+Variables conda_package_variables(const Path& prefix) {
+  Variables variables;
+  const Path folder = prefix / "etc/conda/env_vars.d";
+  for (const std::string& name : list_folder(folder)) {
+    const Json file = read_json_file(folder / name).value_or(Json());
+    if (!file.is_object())
+      fail(Fault::kFailure, "etc/conda/env_vars.d/{} is not a JSON object of variables", name);
+    for (const auto& item : file.items())
+      variables[item.key()] =
+          item.value().is_string() ? item.value().get<std::string>() : dump_json(item.value());
+  }
+  return variables;
+}
+
 }  // namespace sweepd

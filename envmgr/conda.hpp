@@ -19,5 +19,7 @@ void create_conda_environment(Workshop& workshop, const std::vector<CondaPackage
                               const Path& prefix);
 
 StringMap installed_conda_packages(const Path& prefix);
+/// What its packages set through `etc/conda/env_vars.d`.
+Variables conda_package_variables(const Path& prefix);
 
 }  // namespace sweepd

@@ -9,11 +9,11 @@ namespace sweepd {
 SWEEPD_DEFINE_JSON(LockedPackage, name, version, requirement, content, is_wheel, is_editable, is_folder);
 SWEEPD_DEFINE_JSON(CondaPackage, name, version, build, url, md5);
 SWEEPD_DEFINE_JSON(Lock, key, base_key, python, conda, installer, installer_version, installer_notice,
-                   packages, local_files, commits);
+                   packages, local_files, commits, histories, additions);
 SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
-SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts);
-SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, setup_exports, run_token, cache, scratch,
-                   variables, installer_settings, tool_path, passwords, lock, build, is_visit);
+SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts, variables, built_in_place);
+SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, build_variables, run_token, cache, scratch,
+                   variables, installer_settings, tool_path, passwords, lock, build, is_alone, is_visit);
 SWEEPD_DEFINE_JSON(EnvReply, lock, ready, error, no_space, cache_grew, warnings, took);
 SWEEPD_DEFINE_JSON(Trimmed, evicted, freed, remaining);
 
@@ -40,6 +40,7 @@ void activate(const Environment& environment, const Config& config, Variables& v
   overlay(variables, {{"CONDA_PREFIX", environment.prefix},
                       {"CONDA_DEFAULT_ENV", environment.prefix},
                       {"CONDA_SHLVL", "1"}});
+  overlay(variables, environment.variables);
   overlay(variables, config.conda_variables);
 }
 

@@ -38,6 +38,10 @@ struct Lock {
   std::vector<LockedPackage> packages;
   StringMap local_files;  ///< Hashes of the wheels and folders on this host that it rests on.
   StringMap commits;      ///< By checkout; the source's name is empty.
+  StringMap histories;    ///< By checkout: a hash of the tags and the depth that its commit has.
+  /// Once it is built: what `env.install` and the builds changed, by name. Each is a line that installs it,
+  /// or a comment.
+  StringMap additions;
 };
 SWEEPD_DECLARE_JSON(Lock);
 
@@ -57,6 +61,8 @@ struct Environment {
   StringMap commits;
   EnvFacts facts;
   std::map<std::string, Bytes> parts;  ///< The cache items that it consists of.
+  Variables variables;                 ///< That its conda packages set.
+  Strings built_in_place;  ///< Files outside it that its build wrote, and another's may overwrite.
 };
 SWEEPD_DECLARE_JSON(Environment);
 
@@ -65,8 +71,8 @@ struct EnvRequest {
   Config config;
   // A build may depend on these two.
   std::string setup_hook;
-  Variables setup_exports;
-  std::string run_token;  ///< Configs of one run share their answers from an index.
+  Variables build_variables;  ///< What the setup hooks export, and `pass_env`.
+  std::string run_token;      ///< Configs of one run share their answers from an index.
   Path cache;
   Path scratch;  ///< Deleted when the run ends, with whatever a killed builder left. Empty: in the cache.
   Variables variables;           ///< For every command.
@@ -75,6 +81,7 @@ struct EnvRequest {
   StringMap passwords;           ///< As UrlPasswords saves them.
   std::optional<Lock> lock;      ///< From earlier in the run.
   bool build = false;            ///< False: resolve, and hand over the environment only if it is cached.
+  bool is_alone = true;          ///< No other config is built meanwhile.
   bool is_visit = false;         ///< For `env shell`: leave what a run's jobs put in the checkouts.
 };
 SWEEPD_DECLARE_JSON(EnvRequest);

@@ -1,5 +1,6 @@
 #include "envmgr/git.hpp"
 
+#include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -98,6 +99,14 @@ class Mirror {
     return commit;
   }
 
+  /// The tags that lead to a commit, and where its history is cut off.
+  std::string history_of(const std::string& commit) {
+    catch_up();
+    const std::string tags = git(folder_, {"for-each-ref", "--merged", commit_named(commit), "refs/tags"});
+    const bool is_shallow = is_present(folder_ / "shallow");
+    return hash_text(tags + (is_shallow ? git(folder_, {"rev-list", "--max-parents=0", commit}) : ""));
+  }
+
   std::string ask(const Strings& arguments) { return git(folder_, arguments); }
 
   void clone_to(const Path& folder, const std::string& commit) {
@@ -136,6 +145,35 @@ class Mirror {
     const CommandResult result =
         run_command(command(folder_, {"rev-parse", "--quiet", "--verify", name + "^{commit}"}));
     return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;
+  }
+
+  /// Tags move, and a shallow clone is deepened, with no new commit to fetch.
+  void catch_up() {
+    const Path record = folder_ / "sweepd-origin.json";
+    const Json known = read_json_file(record).value_or(Json());
+    if (member(known, "run") == workshop_.request.run_token) return;
+    Command listing = command(folder_, {"ls-remote", "--tags", checkout_.repo});
+    std::tie(listing.echo, listing.timeout) = std::pair(false, kPinTimeout);
+    const CommandResult tags = run_command(listing);
+    if (!tags.ok())
+      return workshop_.say("cannot list the tags of " + checkout_.repo + "; using those fetched before");
+    const Json now{
+        {"run", workshop_.request.run_token}, {"tags", hash_text(tags.out)}, {"depth", origins_depth()}};
+    if (known.is_null() ? is_present(folder_ / "shallow") : member(known, "depth") != now.at("depth")) {
+      remove_tree(folder_);
+      make_directories(folder_);
+      git(folder_, {"init", "--quiet", "--bare"});
+    }
+    if (member(known, "tags") != now.at("tags") || !is_present(record))
+      fetch({"--prune", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
+    replace_file(record, dump_json(now), Durability::kCached);
+  }
+
+  std::string origins_depth() {
+    const Path repo = path_of_url(checkout_.repo).value_or(checkout_.repo);
+    if (!repo.is_absolute()) return "";
+    const CommandResult file = run_command(command(repo, {"rev-parse", "--git-path", "shallow"}));
+    return hash_text(read_file_if_present(repo / trim(file.out)).value_or(""));
   }
 
   void fetch(const Strings& refspecs) {
@@ -207,6 +245,15 @@ StringMap resolve_commits(Workshop& workshop) {
     }
   }
   return commits;
+}
+
+StringMap resolve_histories(Workshop& workshop, const StringMap& commits) {
+  StringMap histories;
+  for (const Checkout& checkout : workshop.request.recipe.checkouts)
+    histories[checkout.name] = Mirror(workshop, checkout).with_repair([&](Mirror& mirror) {
+      return mirror.history_of(commits.at(checkout.name));
+    });
+  return histories;
 }
 
 std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::string& end, std::size_t most) {

@@ -12,6 +12,9 @@ std::string pin_commit(const Checkout& checkout, const Variables& variables, con
 /// A full commit for every checkout of the recipe.
 StringMap resolve_commits(Workshop& workshop);
 
+/// For each checkout, a hash of what `git describe` goes by, which builds take their version from.
+StringMap resolve_histories(Workshop& workshop, const StringMap& commits);
+
 /// The commits after `start` up to `end`, and those just outside that range; parents first. It gives both
 /// ends in full. Throws an input error for an unknown one, or for more than `most`.
 std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::string& end, std::size_t most);

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/base_environment.hpp"
+#include "envmgr/build_inputs.hpp"
 #include "envmgr/bytecode.hpp"
 #include "envmgr/distributions.hpp"
 #include "envmgr/inspection.hpp"
@@ -48,7 +49,7 @@ class Assembly {
         folder_(cache_.folder(lock.key)),
         prefix_(cache_.prefix(lock.key)) {}
 
-  std::map<std::string, Bytes> run() {
+  Assembled run() {
     PackagesByKey wanted;
     for (const LockedPackage& package : lock_.packages)
       wanted[package_key(workshop_, lock_, package)] = &package;
@@ -68,8 +69,15 @@ class Assembly {
         if (!item) claims.push_back(std::move(claim));
       }
     }
-    if (!missing.empty()) install(missing);
-    return std::move(uses_);
+    // Wheels first, or what a source package is built against would depend on what the cache held.
+    PackagesByKey sources = missing;
+    std::erase_if(sources, [](const auto& entry) { return entry.second->is_wheel; });
+    std::erase_if(missing, [](const auto& entry) { return !entry.second->is_wheel; });
+    for (const PackagesByKey* packages : {&missing, &sources}) {
+      if (!packages->empty()) install(*packages);
+    }
+    Strings warnings = settle_disputes(wanted);
+    return {std::move(uses_), std::move(warnings)};
   }
 
  private:
@@ -89,7 +97,7 @@ class Assembly {
     uses_[item.key] = item.bytes;
   }
 
-  void install(const PackagesByKey& missing) {
+  void install(const PackagesByKey& missing, bool may_share = true) {
     Strings lines;
     Strings names;
     PipInput input(workshop_);
@@ -117,17 +125,55 @@ class Assembly {
       const bool is_whole =
           !own.empty() && std::none_of(disputed.begin(), disputed.end(),
                                        [&, &mine = own](const auto& path) { return mine.contains(path); });
-      if (is_whole && !missing.at(key)->is_editable && !cache_.find(key)) adopt(key, *missing.at(key), own);
+      if (may_share && is_whole && !missing.at(key)->is_editable && !cache_.find(key))
+        adopt(key, *missing.at(key), own);
     }
   }
 
-  /// Files that two new packages both bring, with different contents. Neither package is whole here.
+  /// Linking keeps the first copy of a file, and installing the last. So packages that bring different copies
+  /// of one are installed once more, in the order of their names. Returns warnings.
+  Strings settle_disputes(const PackagesByKey& wanted) {
+    std::map<std::string, StringMap> files;
+    for (const auto& [name, distribution] : installed_distributions(prefix_))
+      files[name] = recorded_files(distribution, folder_);
+    const std::set<std::string> disputed = disputed_files(files);
+    std::map<std::string, Strings> owners;  // By file, the winner last.
+    for (const bool is_locked : {false, true}) {
+      for (const auto& entry : files) {
+        const auto locked = std::find_if(wanted.begin(), wanted.end(),
+                                         [&](const auto& one) { return one.second->name == entry.first; });
+        if ((locked != wanted.end()) != is_locked) continue;
+        bool has_any = false;
+        for (const std::string& path : disputed) {
+          if (entry.second.contains(path)) owners[path].push_back(entry.first);
+          has_any |= entry.second.contains(path);
+        }
+        if (has_any && is_locked) install({*locked}, false);
+      }
+    }
+    std::map<Strings, Strings> by_owners;
+    for (const auto& [path, names] : owners) {
+      const bool is_code = path.ends_with(".py") || contains_any(path, {".so", "/bin/"});
+      if (is_code && !contains_any(path, {"site-packages/test/", "site-packages/tests/"}))
+        by_owners[names].push_back(
+            path.substr(contains(path, "site-packages/") ? path.find("site-packages/") + 14 : 0));
+    }
+    Strings warnings;
+    for (const auto& [names, paths] : by_owners)
+      warnings.push_back(
+          formatted("{} each bring {}; the copy of {} is used, so list only the one that you mean",
+                    join(names, " and "), join_some(paths, 2), names.back()));
+    return warnings;
+  }
+
+  /// Files that two packages both bring, with different contents. Neither package is whole here.
   static std::set<std::string> disputed_files(const std::map<std::string, StringMap>& files) {
     StringMap first_hash;
     std::set<std::string> disputed;
     for (const auto& [key, own] : files) {
       for (const auto& [path, hash] : own) {
-        if (first_hash.emplace(path, hash).first->second != hash) disputed.insert(path);
+        if (!hash.empty() && !path.ends_with(".pyc") && first_hash.emplace(path, hash).first->second != hash)
+          disputed.insert(path);
       }
     }
     return disputed;
@@ -167,16 +213,12 @@ std::string package_key(const Workshop& workshop, const Lock& lock, const Locked
   if (package.is_wheel) {
     ingredients.push_back(python == lock.conda.end() ? Json(lock.base_key) : Json(*python));
   } else {
-    const EnvRequest& request = workshop.request;
-    ingredients.push_back({lock.base_key, request.recipe.vars, request.recipe.env.pip_args,
-                           request.setup_hook, request.setup_exports});
-    if (is_listed(request.recipe.env.pip_args, "--no-build-isolation")) ingredients.push_back(lock.packages);
+    ingredients.push_back({lock.base_key, build_inputs(workshop)});
+    if (builds_without_isolation(workshop)) ingredients.push_back(lock.packages);
   }
   return workshop.cache.key_for(ingredients);
 }
 
-std::map<std::string, Bytes> add_packages(Workshop& workshop, const Lock& lock) {
-  return Assembly(workshop, lock).run();
-}
+Assembled add_packages(Workshop& workshop, const Lock& lock) { return Assembly(workshop, lock).run(); }
 
 }  // namespace sweepd

@@ -7,8 +7,13 @@ namespace sweepd {
 /// The cache key of one package, unpacked and compiled for the lock's interpreter.
 std::string package_key(const Workshop& workshop, const Lock& lock, const LockedPackage& package);
 
+struct Assembled {
+  std::map<std::string, Bytes> uses;  ///< The store's items.
+  Strings warnings;
+};
+
 /// Puts the lock's pip packages into its environment. Those in the store are linked. The others are
-/// installed, compiled, and then linked into the store. Returns the store's items that it now uses.
-std::map<std::string, Bytes> add_packages(Workshop& workshop, const Lock& lock);
+/// installed, compiled, and then linked into the store.
+Assembled add_packages(Workshop& workshop, const Lock& lock);
 
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #include "envmgr/pins.hpp"
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "envmgr/conda.hpp"
 #include "envmgr/distributions.hpp"
@@ -56,6 +57,27 @@ void require_pins_hold(Workshop& workshop, const Path& prefix, const StringMap& 
          "change the config",
          name, wish == "@" ? "==" + was : wish, now.empty() ? "nothing" : formatted("{} {}", name, now), was);
   }
+}
+
+StringMap additions_since(const Path& prefix, const StringMap& before) {
+  const Distributions distributions = installed_distributions(prefix);
+  const StringMap after = installed_packages(prefix);
+  StringMap lines;
+  for (const auto& [name, version] : after) {
+    if (value_or(before, name) == version) continue;
+    const auto found = distributions.find(name);
+    const bool is_from_index = found != distributions.end() &&
+                               found->second.metadata_folder.extension() == ".dist-info" &&
+                               !is_present(found->second.metadata_folder / "direct_url.json");
+    lines[name] =
+        is_from_index
+            ? formatted("{}=={}", name, version)
+            : formatted("# {} {} is not from an index, so only the same commands bring it.", name, version);
+  }
+  for (const auto& [name, version] : before) {
+    if (!after.contains(name)) lines[name] = formatted("# {} was removed.", name);
+  }
+  return lines;
 }
 
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "envmgr/build_inputs.hpp"
 #include "envmgr/installers.hpp"
 
 namespace sweepd {
@@ -29,8 +30,10 @@ void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
                               {"PIP_ROOT_USER_ACTION", "ignore"},
                               {"PYTHONSAFEPATH", "1"}});
   command.variables.erase("PYTHONPATH");
-  const Path downloads = workshop.cache.downloads("pip");
-  command.variables.emplace("PIP_CACHE_DIR", downloads);
+  const bool has_downloads = !list_folder(workshop.cache.downloads("pip")).empty();
+  const Path cache = pip_cache_without_builds(workshop);
+  command.variables["PIP_CACHE_DIR"] = cache;
+  if (!input.settings.is_on("no-cache-dir")) append(command.argv, {"--cache-dir", cache});
   const Fd turn = input.lock_local_builds();
   workshop.cache_grew = true;
   const auto run = [&](bool distrust_cache) {
@@ -44,7 +47,7 @@ void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
     if (!result.ok()) result.messages = fetch_faults_in(log) + input.with_origins(result.messages);
     return result;
   };
-  workshop.insist({"pip", run, !list_folder(downloads).empty()});
+  workshop.insist({"pip", run, has_downloads});
 }
 
 ChosenPackage chosen_in_report(const Json& item) {

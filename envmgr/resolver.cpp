@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/base_environment.hpp"
+#include "envmgr/build_inputs.hpp"
 #include "envmgr/conda.hpp"
 #include "envmgr/fingerprint.hpp"
 #include "envmgr/git.hpp"
@@ -24,10 +25,16 @@ Lock remembered(Workshop& workshop, const Json& question, bool is_all_pinned,
     auto answer = memo->at("answer").get<Lock>();
     const bool is_fresh = memo->at("run") == workshop.request.run_token || refresh == Refresh::kNever ||
                           (refresh == Refresh::kAuto && is_all_pinned);
-    if (is_fresh && fingerprints_hold(cache, answer.local_files)) return answer;
+    // A source package is asked for its version and dependencies by starting its build.
+    const bool is_alike = member(*memo, "built_with") == cache.key_for(build_inputs(workshop)) ||
+                          std::all_of(answer.packages.begin(), answer.packages.end(),
+                                      [](const LockedPackage& p) { return p.is_wheel; });
+    if (is_fresh && is_alike && fingerprints_hold(cache, answer.local_files)) return answer;
   }
   Lock answer = ask();
-  cache.memorise(key, {{"run", workshop.request.run_token}, {"answer", answer}});
+  cache.memorise(key, {{"run", workshop.request.run_token},
+                       {"answer", answer},
+                       {"built_with", cache.key_for(build_inputs(workshop))}});
   return answer;
 }
 
@@ -113,17 +120,8 @@ Json command_ingredients(const Workshop& workshop) {
   StringMap inputs;
   for (const std::string& input : recipe.env.inputs)
     inputs[input] = fingerprint(workshop.cache, recipe.sweep_dir / input);
-  return {recipe.env.install,
-          builds,
-          inputs,
-          recipe.env.activate,
-          recipe.vars,
-          recipe.workdir,
-          recipe.sweep_dir,
-          request.config.name,
-          request.config.conda_variables,
-          request.setup_hook,
-          request.setup_exports};
+  return {recipe.env.install,     builds,         inputs,           recipe.env.activate,
+          build_inputs(workshop), recipe.workdir, recipe.sweep_dir, request.config.name};
 }
 
 std::string environment_key(const Workshop& workshop, const Lock& lock) {
@@ -135,7 +133,7 @@ std::string environment_key(const Workshop& workshop, const Lock& lock) {
   // Jobs may write into a checkout, so no two configs share one.
   if (!request.recipe.checkouts.empty()) parts.push_back(request.config.name);
   return workshop.cache.key_for({"environment", request.config.backend, lock.base_key, parts, lock.commits,
-                                 command_ingredients(workshop)});
+                                 lock.histories, command_ingredients(workshop)});
 }
 
 }  // namespace
@@ -157,6 +155,7 @@ Lock resolve(Workshop& workshop) {
                             backend == Backend::kConda ? resolve_conda(workshop) : resolve_venv(workshop));
   if (!lock.installer_notice.empty()) workshop.warn(lock.installer_notice);
   lock.commits = resolve_commits(workshop);
+  lock.histories = resolve_histories(workshop, lock.commits);
   lock.key = environment_key(workshop, lock);
   return lock;
 }

@@ -1,6 +1,7 @@
 #include <toml++/toml.h>
 
 #include "base/text.hpp"
+#include "envmgr/build_inputs.hpp"
 #include "envmgr/distributions.hpp"
 #include "envmgr/installers.hpp"
 
@@ -18,7 +19,11 @@ Command uv_command(PipInput& input, const Path& prefix, const std::string& verb)
                   .echo = true};
   append(command.argv, input.settings.uv_arguments(verb == "compile"));
   overlay(command.variables, input.settings.uv_variables());
-  overlay(command.variables, {{"UV_CACHE_DIR", input.workshop.cache.downloads("uv")}, {"UV_NO_WRAP", "1"}});
+  // uv keeps what a source package said of its dependencies, which may depend on how it is built.
+  const Cache& cache = input.workshop.cache;
+  overlay(command.variables,
+          {{"UV_CACHE_DIR", cache.downloads("uv-" + cache.key_for(build_inputs(input.workshop)))},
+           {"UV_NO_WRAP", "1"}});
   return command;
 }
 

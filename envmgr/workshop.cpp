@@ -43,6 +43,10 @@ Variables Workshop::installer_variables() {
   Variables variables = tool_variables(request);
   variables["TMPDIR"] = scratch();
   variables["GIT_TERMINAL_PROMPT"] = "0";
+  // Or setuptools would take the objects that another config's build left in a local project for up to date.
+  const Path forcing = scratch() / "setuptools.cfg";
+  if (!is_present(forcing)) write_file(forcing, "[build]\nforce = 1\n[build_ext]\nforce = 1\n");
+  variables.emplace("DIST_EXTRA_CONFIG", forcing);
   return variables;
 }
 

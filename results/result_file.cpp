@@ -92,6 +92,7 @@ bool is_wanted_result(const Strings& patterns, const std::string& relative_path)
 ResultFile read_result_text(const Path& name, std::string_view text, Readings settings) {
   ResultFile file{.readings = std::move(settings)};
   file.format = read_results(name, text, {file.readings, name.stem()});
+  add_unnamed_by_size(file.readings);
   return file;
 }
 

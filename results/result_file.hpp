@@ -1,6 +1,6 @@
 #pragma once
 
-#include "results/measurement.hpp"
+#include "results/readings.hpp"
 
 namespace sweepd {
 

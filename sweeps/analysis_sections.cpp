@@ -16,6 +16,7 @@ std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
     MetricRule& rule = rules.emplace_back(MetricRule{.pattern = entry.key});
     fields.read("unit", rule.unit, as_text);
     fields.read("better", rule.better, as_enum<Better>);
+    if (rule.better == Better::kUnknown) reject(entry.location, "'better' must be lower or higher");
     fields.read("main", rule.main, as_bool);
   }
   return rules;

@@ -18,6 +18,16 @@ Strings as_sbatch_options(const YamlNode& node) {
                          "--nodes", "--requeue", "--oversubscribe", "--exclusive", "--clusters", "--export",
                          "--chdir"}))
       reject(node.location, "sweepd decides {} itself; remove it", name);
+    // sbatch takes any abbreviation that is not ambiguous.
+    for (const auto& [full, shortest] : {std::pair<std::string_view, const char*>{"--cpu-freq", "--cpu-"},
+                                         {"--gpu-freq", "--gpu-f"},
+                                         {"--hint", "--hi"}}) {
+      if (full.starts_with(name) && name.starts_with(shortest))
+        reject(node.location,
+               "{} acts only on what srun starts, and would do nothing here; start the job's command with "
+               "'srun {}', or set it in the cluster's Prolog",
+               full, one_line(option, 60));
+    }
   }
   return options;
 }
@@ -42,10 +52,10 @@ SlurmSpec parse_slurm(const YamlNode& node) {
 void drop_root_settings(MachineSpec& machine, const Location& where, Strings& warnings) {
   Json settings = machine;
   const Json untuned = MachineSpec();
-  for (const auto& [key, instead] : {std::pair{"governor", "put --cpu-freq in slurm.options"},
-                                     {"cpu_frequency", "put --cpu-freq in slurm.options"},
-                                     {"smt", "put --hint=nomultithread in slurm.options"},
-                                     {"gpu_clocks", "put --gpu-freq in slurm.options"},
+  for (const auto& [key, instead] : {std::pair{"governor", "start the job with 'srun --cpu-freq'"},
+                                     {"cpu_frequency", "start the job with 'srun --cpu-freq'"},
+                                     {"smt", "start the job with 'srun --hint=nomultithread'"},
+                                     {"gpu_clocks", "start the job with 'srun --gpu-freq'"},
                                      {"turbo", "set it in the cluster's Prolog"},
                                      {"gpu_persistence", "set it in the cluster's Prolog"}}) {
     if (settings[key] == untuned.at(key)) continue;

@@ -6,6 +6,7 @@
 #include "base/recipe.hpp"
 #include "base/slurm_spec.hpp"
 #include "sweeps/bisect/bisect_spec.hpp"
+#include "sweeps/sweep_identity.hpp"
 
 namespace sweepd {
 
@@ -104,6 +105,9 @@ struct RunSpec {
   UploadSpec upload;
   std::optional<BisectSpec> bisect;
   CiInfo ci;
+  CiHome ci_home;
+  /// CUDA_VISIBLE_DEVICES and its like, as the submitter had them. They hold for retries too.
+  Variables visible_devices;
   Order order = Order::kInterleaved;
   bool keep_going = true;
   Seconds timeout{48 * 3600};

@@ -21,7 +21,7 @@ upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo" ;;
       compare) words="--baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
-      history) words="--limit --config --benchmark --min-effect" ;;
+      history) words="--limit --user --config --benchmark --min-effect" ;;
       score)
         words="--method --reference --models --score_version --benchmark_data_file --benchmark_data_dir --relative"
         words+=" --output-norm-only --output-json --report-json --suite --flow --git-sha --workflow-run-id"

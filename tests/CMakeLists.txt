@@ -2,7 +2,7 @@ if(SWEEPD_TESTS)
   find_package(GTest REQUIRED CONFIG)
   add_executable(unit_tests
     base/secrets_test.cpp base/text_test.cpp base/units_test.cpp daemon/slurm_test.cpp daemon/verdicts_test.cpp db/store_test.cpp
-    envmgr/cache_test.cpp envmgr/pip_test.cpp results/formats_test.cpp results/result_file_test.cpp
+    envmgr/cache_test.cpp envmgr/pip_test.cpp results/formats_test.cpp results/identity_test.cpp results/result_file_test.cpp
     results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
     sweeps/sweep_file_test.cpp)
   target_link_libraries(unit_tests PRIVATE sweepd_policy sweepd_statistics GTest::gmock_main)

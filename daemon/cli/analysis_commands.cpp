@@ -12,12 +12,27 @@
 #include "daemon/cli/comparison_text.hpp"
 #include "daemon/cli/output.hpp"
 #include "results/differences.hpp"
+#include "sweeps/sweep_identity.hpp"
 
 namespace sweepd {
 namespace {
 
 Json absolute_or_null(const std::string& path) {
   return path.empty() ? Json() : Json(std::filesystem::absolute(path));
+}
+
+/// Adds a sweep that is given as a name or as a folder.
+Json with_sweep(Json request, const std::optional<std::string>& given) {
+  if (!given) return request;
+  Path folder = std::filesystem::weakly_canonical(std::filesystem::absolute(*given));
+  if (!folder.has_filename()) folder = folder.parent_path();
+  const bool is_name = !contains(*given, "/") && !is_one_of(*given, {".", ".."});
+  request.update(
+      {{"sweep", is_name && !is_folder(folder) ? *given : folder.filename().string()}, {"is_name", is_name}});
+  if (is_name && !is_folder(folder)) return request;
+  const CiHome home = ci_home_of(folder, own_variables());
+  request.update({{"folder", folder}, {"ci_repository", home.repository}, {"ci_place", home.place}});
+  return request;
 }
 
 std::string score_details(const Json& score) {
@@ -87,9 +102,10 @@ std::string describe_history(const Json& history) {
   for (const Json& entry : history.at("benchmarks")) {
     Strings changes;
     for (const Json& point : entry.at("change_points")) {
-      changes.push_back(
-          formatted("{} at run {} ({})", shown_ratio(point.at("ratio")), shown(point.at("run")),
-                    point.at("host_changed") ? "the host changed too" : shown(point.at("verdict"))));
+      changes.push_back(formatted("{} at run {} ({})", shown_ratio(point.at("ratio")), shown(point.at("run")),
+                                  point.at("host_changed")                    ? "the host changed too"
+                                  : entry.value("direction", "") == "unknown" ? "direction unknown"
+                                                                              : shown(point.at("verdict"))));
       if (point.at("host_changed"))
         host_changes[point.at("run")] = describe(point.at("host_changes").get<std::vector<Difference>>());
     }
@@ -99,6 +115,11 @@ std::string describe_history(const Json& history) {
                sparkline(values), join(changes, ", ")});
   }
   std::string text = table.empty() ? "No run has such measurements.\n" : table.text();
+  if (!history.value("directory", "").empty())
+    text += one_line(formatted("These are {}'s runs of {}.", shown(history.at("user")),
+                               shown(history.at("directory"))),
+                     1000) +
+            "\n";
   for (const auto& [run, changes] : host_changes)
     text += one_line(formatted("The host at run {}: {}", run, changes), 1000) + "\n";
   return text;
@@ -110,17 +131,18 @@ int command_import(const Arguments& arguments) {
   Client client(arguments.socket);
   if (arguments.paths.empty() != arguments.github_run.has_value())
     fail(Fault::kInput, "name the files to import, or else give --github-run");
-  const Json run = client.call("import", client.with_submitter({{"paths", arguments.paths},
-                                                                {"github_run", arguments.github_run},
-                                                                {"attempt", arguments.attempt},
-                                                                {"repo", arguments.repo},
-                                                                {"label", arguments.label},
-                                                                {"key", arguments.key},
-                                                                {"sweep", arguments.sweep},
-                                                                {"config", arguments.config},
-                                                                {"job", arguments.job},
-                                                                {"unit", arguments.unit},
-                                                                {"better", arguments.better}}));
+  const Json run =
+      client.call("import", client.with_submitter(with_sweep({{"paths", arguments.paths},
+                                                              {"github_run", arguments.github_run},
+                                                              {"attempt", arguments.attempt},
+                                                              {"repo", arguments.repo},
+                                                              {"label", arguments.label},
+                                                              {"key", arguments.key},
+                                                              {"config", arguments.config},
+                                                              {"job", arguments.job},
+                                                              {"unit", arguments.unit},
+                                                              {"better", arguments.better}},
+                                                             arguments.sweep)));
   tell_warnings(run.value("notices", Json::array()));
   tell_warnings(run.at("warnings"));
   write_step_outputs(run);
@@ -150,6 +172,7 @@ int command_compare(const Arguments& arguments) {
   arguments.json
       ? print_json(comparison)
       : print((arguments.markdown ? comparison_markdown : comparison_table)(comparison, arguments.all));
+  if (arguments.fail_on_regression) tell_gate_warning(comparison);
   return arguments.fail_on_regression && has_regression(comparison) ? kExitRegression : 0;
 }
 
@@ -173,14 +196,13 @@ int command_score(const Arguments& arguments) {
 }
 
 int command_history(const Arguments& arguments) {
-  const std::string sweep = is_folder(arguments.path) ? std::filesystem::canonical(arguments.path).filename()
-                                                      : resolve_path("/", arguments.path).filename();
   const Json history = Client(arguments.socket)
-                           .call("history", {{"sweep", sweep},
-                                             {"limit", arguments.limit},
-                                             {"config", arguments.config},
-                                             {"benchmark", arguments.benchmark},
-                                             {"min_effect", arguments.min_effect}});
+                           .call("history", with_sweep({{"user", arguments.user},
+                                                        {"limit", arguments.limit},
+                                                        {"config", arguments.config},
+                                                        {"benchmark", arguments.benchmark},
+                                                        {"min_effect", arguments.min_effect}},
+                                                       arguments.path));
   arguments.json ? print_json(history) : print(describe_history(history));
   return 0;
 }

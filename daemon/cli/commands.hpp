@@ -46,6 +46,7 @@ struct Arguments {  // NOLINT(clang-analyzer-optin.performance.Padding): there i
   Strings command;
   Strings paths;
   std::optional<std::string> sweep;
+  std::optional<std::string> user;
   std::optional<std::string> unit;
   std::optional<std::string> better;
   std::optional<std::string> baseline;

@@ -15,10 +15,12 @@ std::string shown_value(const Json& row, const char* key) {
 
 std::string shown_verdict(const Json& row) {
   std::string verdict = shown(row.at("verdict"));
-  if (!row.at("note").is_null()) return formatted("{}: {}", verdict, shown(row.at("note")));
-  if (row.at("rounds_needed").is_null()) return verdict;
-  return formatted("{}: needs {} {} rounds", verdict, row.at("low").is_null() ? "at least" : "about",
-                   shown(row.at("rounds_needed")));
+  Strings remarks;
+  if (!row.at("rounds_needed").is_null())
+    remarks.push_back(formatted("needs {} {} rounds", row.at("low").is_null() ? "at least" : "about",
+                                shown(row.at("rounds_needed"))));
+  if (!row.at("note").is_null()) remarks.push_back(row.at("note"));
+  return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
 }
 
 Table table_of(const Json& comparison, bool all, Strings& footnotes) {
@@ -57,6 +59,10 @@ Strings footnotes_of(const Json& comparison) {
   add("The host differs", comparison.at("differences").at("host"));
   for (const Json& note : comparison.at("notes")) lines.push_back("Note: " + shown(note) + ".");
   if (!comparison.at("comparisons").empty())
+    lines.emplace_back(
+        "The baseline and the value are medians. The change is the typical ratio between their launches, so "
+        "it can differ from theirs.");
+  if (!comparison.at("comparisons").empty())
     lines.push_back(
         formatted("All intervals hold together with {:g}% confidence. A change under {:g}% counts as none.",
                   100 - 100 * comparison.at("error_rate").get<double>(),
@@ -86,6 +92,11 @@ bool has_several_jobs(const Json& rows) {
 
 bool has_regression(const Json& comparison) {
   return comparison.at("counts").at("regressed") != 0 || comparison.at("counts").at("missing") != 0;
+}
+
+void tell_gate_warning(const Json& comparison) {
+  if (const Json& warning = member(comparison, "gate_warning"); !warning.is_null())
+    tell("warning: --fail-on-regression: " + shown(warning));
 }
 
 std::string shown_baseline(const Json& comparison) {

@@ -12,6 +12,8 @@ std::string summarise_comparison(const Json& comparison);
 std::string comparison_table(const Json& comparison, bool all);
 std::string comparison_markdown(const Json& comparison, bool all);
 bool has_regression(const Json& comparison);
+/// Says so if --fail-on-regression could not have failed.
+void tell_gate_warning(const Json& comparison);
 /// A config's name, or "run 6".
 std::string shown_baseline(const Json& comparison);
 /// A list, from a run's `scores`.

@@ -208,7 +208,8 @@ class CommandLine {
               "In place of files: the artifacts of this GitHub Actions run");
     add_value(import, "--attempt", "N", arguments_.attempt, "Its attempt; default 1");
     add_value(import, "--repo", "OWNER/NAME", arguments_.repo, "Its repository; default $GITHUB_REPOSITORY");
-    add_value(import, "--sweep", "NAME", arguments_.sweep, "Whose history the run joins; default 'imported'");
+    add_value(import, "--sweep", "NAME", arguments_.sweep,
+              "The sweep of yours, by name or folder, whose history the run joins; default 'imported'");
     add_value(import, "--config", "NAME", arguments_.config, "Default 'default'");
     add_value(import, "--job", "NAME", arguments_.job,
               "Default 'imported'. To compare with a sweep's run, give its job's");
@@ -237,6 +238,8 @@ class CommandLine {
                             "history nightly --benchmark resnet");
     history.add_option("SWEEP", arguments_.path, "Its folder, or its name")->required()->type_name("");
     add_value(history, "-n,--limit", "N", arguments_.limit, "The latest runs; default 100");
+    add_value(history, "--user", "NAME", arguments_.user,
+              "Whose sweep, where several people have one of that name");
     add_value(history, "--config", "NAME", arguments_.config, "Only this config");
     add_value(history, "--benchmark", "TEXT", arguments_.benchmark,
               "Only benchmarks with this in their name");

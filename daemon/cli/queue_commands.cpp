@@ -111,6 +111,7 @@ int follow_to_end(Client& client, const Arguments& arguments, const Following& f
         formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), *id);
     arguments.json ? tell(sentence) : print(sentence + "\n");
   }
+  if (!comparison.is_null() && run.at("fail_on_regression") == true) tell_gate_warning(comparison);
   report_to_github(run, comparison, !arguments.json);
   if (run.at("state") == "cancelled") return kExitCancelled;
   if (run.at("state") != "succeeded" || !are_all_delivered(run.at("uploads"))) return 1;

@@ -76,7 +76,8 @@ void print_results_csv(Client& client, const Arguments& arguments) {
   const Strings columns{"config", "job",  "matrix", "shard",   "round",   "benchmark", "metric",
                         "value",  "unit", "better", "partial", "variant", "node",      "gpu"};
   std::string text = join(columns, ",") + "\n";
-  for_each_measurement(client, results_request(arguments, false), [&](const Json& row) {
+  for_each_measurement(client, results_request(arguments, false), [&](Json row) {
+    if (row.value("direction", "") == "unknown") row["better"] = "";
     Strings cells;
     for (const std::string& column : columns)
       cells.push_back(row.at(column).is_number() ? shown(row.at(column)) : csv_text(shown(row.at(column))));

@@ -76,9 +76,14 @@ std::string describe_differences(const Json& baseline, const Json& environment) 
 std::map<std::string, MainFigure> fetch_main_figures(Client& client, const Json& run) {
   MainFigures figures;
   for_each_measurement(client, {{"run", run.at("id")}, {"main", true}}, [&](const Json& row) {
-    const bool is_memory_of_task = row.at("metric") == "max_rss" && row.at("benchmark") == row.at("job");
-    if (!row.at("partial") && !is_memory_of_task)
-      figures.add(row.at("config"), shown_job(row), row.get<Measurement>());
+    if (row.at("partial")) return;
+    auto measurement = row.get<Measurement>();
+    if (row.value("direction", "") == "unknown") measurement.better = Better::kUnknown;
+    const bool is_cost =
+        measurement.benchmark == row.at("job") && is_one_of(measurement.metric, {"wall_time", "max_rss"});
+    if (!is_cost) figures.add(row.at("config"), shown_job(row), measurement);
+    if (is_cost && measurement.metric == "wall_time")
+      figures.add_wall_time(row.at("config"), shown_job(row), measurement);
   });
   return figures.by_config();
 }
@@ -163,10 +168,9 @@ std::string describe_run(Client& client, const Json& run) {
   }
   std::string text = describe_outcome(run) + "\n\n" + describe_slurm_jobs(run) +
                      table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
-  if (!figures.empty() && (figures.begin()->second.benchmarks > 1 || run.at("state") != "succeeded")) {
-    text += formatted("Main figure: geometric mean of the {} in common; see 'sweepctl results {}'.\n",
-                      count_of(figures.begin()->second.benchmarks, "benchmark"), shown(run.at("id")));
-  }
+  if (!figures.empty())
+    text += formatted("Main figure: {}; see 'sweepctl results {}'.\n",
+                      one_line(describe(figures.begin()->second)), shown(run.at("id")));
   if (run.at("state") == "failed")
     text += formatted(
         "'sweepctl logs {0}' shows what happened; 'sweepctl retry {0}' runs again what did not succeed.\n",

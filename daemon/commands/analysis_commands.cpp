@@ -39,6 +39,8 @@ Async<Json> handle_compare(const Call& call) {
                           .baseline = call.request.text("baseline"),
                           .min_effect = min_effect_of(call.request)};
   if (call.request.has("baseline_run")) request.baseline_run = call.run("baseline_run").id;
+  if (!request.baseline_run && request.baseline.empty())
+    request.baseline_run = call.daemon.store.runs.predecessor(call.run());
   if (request.baseline_run == request.run)
     fail(Fault::kInput, "both are run {}; name it once to compare its configs", request.run);
   co_return co_await analyse(call.daemon, Operation::kCompare, request);
@@ -104,12 +106,15 @@ Async<Json> handle_history(const Call& call) {
   constexpr std::int64_t kRunsByDefault = 100;
   constexpr std::int64_t kMostRuns = 10'000;
   const Request& asked = call.request;
-  const AnalysisRequest request{.min_effect = min_effect_of(asked),
-                                .sweep = asked.text("sweep"),
-                                .limit = static_cast<int>(std::clamp<std::int64_t>(
-                                    asked.integer("limit", kRunsByDefault), 1, kMostRuns)),
-                                .config = asked.text("config"),
-                                .benchmark = asked.text("benchmark")};
+  const uid_t owner = asked.has("user") ? user_id(asked.text("user")) : call.caller.identity.uid;
+  const auto sweep = call.sweep(asked.text("sweep"), owner, asked.has("user"));
+  const AnalysisRequest request{
+      .min_effect = min_effect_of(asked),
+      .sweep = sweep.value_or(SweepIdentity{asked.text("sweep"), owner, asked.text("folder")}),
+      .limit =
+          static_cast<int>(std::clamp<std::int64_t>(asked.integer("limit", kRunsByDefault), 1, kMostRuns)),
+      .config = asked.text("config"),
+      .benchmark = asked.text("benchmark")};
   co_return co_await analyse(call.daemon, Operation::kHistory, request);
 }
 

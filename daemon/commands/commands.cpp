@@ -25,6 +25,22 @@ RunRow Call::own_run() const {
   return found;
 }
 
+std::optional<SweepIdentity> Call::sweep(const std::string& name, uid_t owner, bool only_theirs) const {
+  std::vector<SweepIdentity> known = daemon.store.runs.sweeps_named(name);
+  if (only_theirs) std::erase_if(known, [&](const SweepIdentity& one) { return one.owner != owner; });
+  std::vector<SweepIdentity> meant = sweeps_meant(
+      known,
+      {name, owner, request.text("folder"), {request.text("ci_repository"), request.text("ci_place")}});
+  if (meant.empty() && request.flag("is_name")) meant = sweeps_meant(known, {name, owner});
+  if (meant.size() < 2) return meant.empty() ? std::nullopt : std::optional(meant.front());
+  Strings choices;
+  for (const SweepIdentity& one : meant)
+    choices.push_back(
+        formatted("{}'s {}", user_name(one.owner), one.folder.empty() ? "imports" : one.folder));
+  fail(Fault::kInput, "several sweeps are named '{}': {}; give the folder of one{}", one_line(name, 80),
+       join_some(choices, 5), only_theirs ? "" : ", or its --user");
+}
+
 Submitter Call::submitter() const {
   const bool is_root_daemon = geteuid() == 0;
   if (!is_root_daemon && !is_administrator()) {
@@ -33,6 +49,12 @@ Submitter Call::submitter() const {
   Identity identity = is_root_daemon ? caller.identity : own_identity();
   identity.umask = static_cast<mode_t>(request.integer("umask", identity.umask)) & 077;
   return {identity, user_name(identity.uid)};
+}
+
+uid_t user_id(const std::string& name) {
+  if (const passwd* user = getpwnam(name.c_str())) return user->pw_uid;
+  if (const auto number = parse_integer(name)) return static_cast<uid_t>(*number);
+  fail(Fault::kInput, "there is no user '{}'", one_line(name, 60));
 }
 
 std::string user_name(uid_t uid) {

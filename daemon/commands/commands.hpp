@@ -20,6 +20,9 @@ struct Call {
   [[nodiscard]] RunRow run(const char* field = "run") const;
   /// The same, if the caller may change it.
   [[nodiscard]] RunRow own_run() const;
+  /// The sweep that a name and the request's `folder` mean. Throws if there are several.
+  [[nodiscard]] std::optional<SweepIdentity> sweep(const std::string& name, uid_t owner,
+                                                   bool only_theirs) const;
   /// Whose rights the caller's commands and files get. Throws if this daemon cannot give them theirs.
   [[nodiscard]] Submitter submitter() const;
   [[nodiscard]] bool is_administrator() const { return daemon.is_administrator(caller.identity.uid); }
@@ -29,6 +32,7 @@ Async<Json> dispatch(const Call& call);
 
 /// The number, for a user without a name.
 std::string user_name(uid_t uid);
+uid_t user_id(const std::string& name);
 
 // queue_commands.cpp
 Async<Json> handle_check(const Call& call);

@@ -59,6 +59,10 @@ Async<Json> handle_import(const Call& call) {
   for (const std::string& path : call.request.texts("paths"))
     import.paths.push_back(resolve_path(Path("/") / call.request.text("directory"), path));
   import.spec.ci = ci_of(call.request);
+  const SweepIdentity joined =
+      call.sweep(import.spec.sweep, import.run.submitter.identity.uid, true)
+          .value_or(SweepIdentity{.folder = call.request.flag("is_name") ? "" : call.request.text("folder")});
+  std::tie(import.spec.recipe.sweep_dir, import.spec.ci_home) = std::pair(joined.folder, joined.ci);
   if (call.request.has("github_run")) aim_at_github_run(call, import);
   if (const auto earlier = daemon.store.runs.find_repeat(import.run)) {
     if (!daemon.store.runs.find(*earlier))

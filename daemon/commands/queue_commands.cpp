@@ -143,6 +143,18 @@ Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecr
   return notices;
 }
 
+/// Returns the warning that it gives the run.
+std::string make_up_for_gc(Store& store, RunId id) {
+  store.tasks.forget_outputs(id);
+  const auto again = static_cast<std::size_t>(store.tasks.requeue_unmeasured(id));
+  std::string warning =
+      again > 0
+          ? formatted("gc had deleted the measurements of {}, which run again too", count_of(again, "task"))
+          : "gc had removed the files of the earlier tasks, so only the retry's are published or uploaded";
+  store.runs.add_warning(id, warning);
+  return warning;
+}
+
 Json pause_view(Daemon& daemon) {
   return {{"paused", daemon.store.runs.pause().has_value()}, {"held", held_view(daemon)}};
 }
@@ -197,6 +209,9 @@ Async<Json> handle_bisect_packages(const Call& call) {
                                          request.text("config"), comparison, request.texts("tests"),
                                          threshold ? std::optional(*threshold * 100) : std::nullopt)};
   sweep.spec.ci = ci_of(request);
+  if (const Variables own = visible_devices_in(request.text_map("environment"));
+      !own.empty() && !sweep.spec.slurm)
+    sweep.spec.visible_devices = own;
   sweep.spec.seed = random_number() >> 12;
   const RunSpec original = daemon.store.runs.spec(source.id);
   sweep.passwords = co_await find_passwords_as(daemon, run.submitter.identity, original);
@@ -233,8 +248,9 @@ Async<Json> handle_retry(const Call& call) {
   RunSecrets secrets =
       select_secrets(is_owner ? call.request.text_map("environment") : Variables(), spec.pass_env);
   secrets.passwords = passwords;
-  const Strings notices = retry_notices(store, run.id, spec, secrets);
+  Strings notices = retry_notices(store, run.id, spec, secrets);
   store.transact([&] {
+    if (store.runs.get(run.id).files_removed) notices.push_back(make_up_for_gc(store, run.id));
     store.runs.requeue(run.id, identity, request_id);
     store.tasks.requeue_unsuccessful(run.id);
     store.scores.clear(run.id);

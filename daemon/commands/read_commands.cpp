@@ -137,7 +137,8 @@ Async<Json> handle_results(const Call& call) {
   const std::vector<MeasurementRow> rows = call.daemon.store.measurements.page(
       id, after, request.flag("main"), kMostRows, request.flag("all_attempts"));
   Json reply{{"run", id}, {"measurements", Json::array()}, {"next", nullptr}};
-  for (const MeasurementRow& row : rows) reply["measurements"].push_back(measurement_view(row));
+  const VariedSettings varied = call.daemon.store.settings.of_runs({id});
+  for (const MeasurementRow& row : rows) reply["measurements"].push_back(measurement_view(row, varied));
   if (rows.size() == kMostRows)
     reply["next"] = {{"task", rows.back().cursor.task},
                      {"attempt", rows.back().cursor.attempt},

@@ -96,6 +96,7 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
     for (const TaskRow& task : tasks) {
       auto [step, spec] = begin_attempt(context_, task, *environments.find(task.plan.config));
       complete_spec(context_, step, spec);
+      make_directories(context_.daemon.layout.step(step.run, step.id), 0700);  // It keeps the id taken.
       row.steps.push_back(step.id);
       batch.steps.push_back(std::move(spec));
     }

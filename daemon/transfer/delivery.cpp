@@ -54,6 +54,9 @@ DeliveryReply deliver(const DeliveryRequest& request) {
   Delivery delivery(request);
   DeliveryReply& reply = delivery.reply;
   try {
+    if (delivery.run.files_removed && request.target.type != TargetType::kS3 &&
+        !delivery.store.measurements.any_of_run(request.run))
+      throw TransferError(Outcome::kRefused, "gc has removed the run's measurements");
     kTargets.at(static_cast<std::size_t>(request.target.type))(delivery);
   } catch (const TransferError& error) {
     reply = {error.outcome, error.what(), error.retry_after, error.is_in_doubt};

@@ -6,14 +6,15 @@
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "results/identity/stable_names.hpp"
 #include "results/result_file.hpp"
 
 namespace sweepd {
 namespace {
 
 std::size_t identity_hash(const Measurement& measurement) {
-  return std::hash<std::string>()(measurement.benchmark + '\n' + measurement.variant + '\n' +
-                                  measurement.metric);
+  return std::hash<std::string>()(without_sweepd_folders(measurement.benchmark) + '\n' + measurement.variant +
+                                  '\n' + measurement.metric);
 }
 
 }  // namespace
@@ -65,17 +66,25 @@ void RunExport::for_each_result_file(
   }
 }
 
+void RunExport::for_each_measurement(const TaskRow& task, const SentWhole& whole,
+                                     const std::function<void(const Measurement&)>& visit) {
+  store.measurements.for_each(task.attempt, [&](Measurement m) {
+    if (whole.has(m)) return;
+    m.variant = varied_.name(settings_scope(task.plan.job, task.cell.name, m.benchmark, m.variant, m.metric),
+                             m.variant, m.settings);
+    visit(m);
+  });
+}
+
 std::string RunExport::token() const {
   return hash_text(formatted("{} {} {}", run.id, run.submitted_at, spec.seed)).substr(0, 16);
 }
 
 bool SentWhole::add_file(const std::string& name, const std::string& text, std::string_view format) try {
   std::set<std::size_t> found;
-  if (read_result_text(
-          name, text,
-          {.sink = [&](const Measurement& measurement) { found.insert(identity_hash(measurement)); }})
-          .format != format)
-    return false;
+  const auto note = [&](const Measurement& measurement) { found.insert(identity_hash(measurement)); };
+  // Also what is dropped now, which an earlier release may have stored.
+  if (read_result_text(name, text, {.sink = note, .on_dropped = note}).format != format) return false;
   hashes_.merge(found);
   return true;
 } catch (const Error&) {

@@ -6,6 +6,8 @@
 
 namespace sweepd {
 
+class SentWhole;
+
 /// A run as it leaves the host. This process has the daemon's rights, so the run's files are opened with
 /// its owner's.
 class RunExport {
@@ -24,6 +26,9 @@ class RunExport {
   void for_each_result_file(
       const TaskRow& task, std::string_view extension,
       const std::function<void(const std::string& name, const std::string& text)>& visit) const;
+  /// Those that were not sent whole, each under its full variant.
+  void for_each_measurement(const TaskRow& task, const SentWhole& whole,
+                            const std::function<void(const Measurement&)>& visit);
   /// Tells this run from any other, on any host.
   [[nodiscard]] std::string token() const;
   [[nodiscard]] bool is_partial() const { return run.state != RunState::kSucceeded; }
@@ -32,6 +37,9 @@ class RunExport {
   Store store;
   const RunRow run;
   const RunSpec spec;
+
+ private:
+  const VariedSettings varied_ = store.settings.of_runs({run.id});
 };
 
 /// Remembers the measurements of files that are sent whole, so that they are not sent again one by one.

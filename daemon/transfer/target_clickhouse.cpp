@@ -168,15 +168,14 @@ void deliver_clickhouse(Delivery& delivery) {
                          name, text);
     });
     Batches batches(delivery, common, token);
-    delivery.store.measurements.for_each(task.attempt, [&](const Measurement& m) {
-      if (!whole.has(m))
-        batches.add({{"kind", "measurement"},
-                     {"benchmark", m.benchmark},
-                     {"variant", m.variant},
-                     {"metric", m.metric},
-                     {"value", m.value},
-                     {"unit", m.unit},
-                     {"better", m.better}});
+    delivery.for_each_measurement(task, whole, [&](const Measurement& m) {
+      batches.add({{"kind", "measurement"},
+                   {"benchmark", m.benchmark},
+                   {"variant", m.variant},
+                   {"metric", m.metric},
+                   {"value", m.value},
+                   {"unit", m.unit},
+                   {"better", m.better == Better::kUnknown ? "" : name_of(m.better)}});
     });
     batches.flush();
   }

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "daemon/transfer/delivery.hpp"
 #include "daemon/transfer/s3_client.hpp"
+#include "daemon/transfer/v3_key.hpp"
 #include "results/formats/formats.hpp"
 #include "results/lenient_json.hpp"
 #include "results/payloads/v3_records.hpp"
@@ -147,11 +148,11 @@ class V3Objects {
     for (const MatrixValue& value : job.cells.at(task.plan.cell).values) extra[value.key] = value.text;
     for (const auto& [key, value] : job.v3.names) names[key] = fill_in_variables(value, variables);
     for (const auto& [key, value] : job.v3.extra_info) extra[key] = fill_in_variables(value, variables);
-    delivery_.store.measurements.for_each(task.attempt, [&](const Measurement& measurement) {
+    delivery_.for_each_measurement(task, whole, [&](const Measurement& measurement) {
       // Under a model's name, the task's own cost would pass for the model's.
       const bool is_misplaced =
           names.contains("model") && !measurement.main && measurement.benchmark == job.name;
-      if (!is_misplaced && !whole.has(measurement)) sink(v3_record(measurement, names, extra));
+      if (!is_misplaced) sink(v3_record(measurement, names, extra));
     });
   }
 
@@ -181,14 +182,32 @@ std::optional<std::string> token_at(Delivery& delivery, S3Client& s3, const std:
   return value_or(reply.headers, "x-amz-meta-sweepd-part");
 }
 
+std::string note_of_try(const std::string& token, const std::string& stem) {
+  return "copy of " + token + " " + stem;
+}
+
+std::string numbered_key(const std::string& stem, std::int64_t copy) {
+  return stem + (copy == 1 ? "" : formatted("-{}", copy)) + ".json";
+}
+
+/// sweepd 0.1 wrote keys as they came. Where one of its tries may have arrived, that key must be kept.
+std::string stem_to_write(Delivery& delivery, S3Client& s3, const std::string& raw,
+                          const std::string& token) {
+  const auto tried = parse_integer(delivery.recall(note_of_try(token, raw)));
+  if (!tried || raw == loadable_key(raw)) return loadable_key(raw);
+  const HttpReply reply =
+      delivery.http.send(s3.signed_request(numbered_key(raw, *tried), "", {.method = "HEAD"}));
+  return reply.status == 404 ? loadable_key(raw) : raw;
+}
+
 /// Every write under v3/ loads the object into the table, so a key is written only if it is free.
 void put_once(Delivery& delivery, S3Client& s3, const std::string& stem, const std::string& token,
               const std::string& body) {
   constexpr int kMostNamesakes = 1000;
-  const std::string note = "copy of " + token + " " + stem;
+  const std::string note = note_of_try(token, stem);
   const std::optional<std::int64_t> tried = parse_integer(delivery.recall(note));
   for (std::int64_t copy = tried.value_or(1); copy <= kMostNamesakes; ++copy) {
-    const std::string key = stem + (copy == 1 ? "" : formatted("-{}", copy)) + ".json";
+    const std::string key = numbered_key(stem, copy);
     const HttpRequest put =
         s3.signed_request(key, "",
                           {.method = "PUT",
@@ -228,9 +247,13 @@ void deliver_v3(Delivery& delivery) {
     object.produce([&](Json record) { lines.add(objects.line_of(std::move(record))); });
     if (lines.count == 0) return;
     delivery.offer(object.part,
-                   formatted("s3://{}/{}{}.json: {}", delivery.target.bucket, folder, object.file_name,
-                             count_of(lines.count, "record")),
-                   [&] { put_once(delivery, s3, folder + object.file_name, object.token, lines.finish()); });
+                   formatted("s3://{}/{}.json: {}", delivery.target.bucket,
+                             loadable_key(folder + object.file_name), count_of(lines.count, "record")),
+                   [&] {
+                     put_once(delivery, s3,
+                              stem_to_write(delivery, s3, folder + object.file_name, object.token),
+                              object.token, lines.finish());
+                   });
   });
 }
 

@@ -30,11 +30,15 @@ struct History {
   std::map<std::pair<std::string, std::size_t>, Track> tracks;  ///< By config and series.
   std::size_t shortest_level = 0;
 };
-History read_history_of(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request);
+History read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
+                        const AnalysisRequest& request);
+
+/// The request's one or two, the earlier first.
+std::vector<RunId> runs_compared(const AnalysisRequest& request);
 
 /// The two sides of each comparison: a run's configs and its baseline, or one config in two runs.
 struct Sides {
-  Sides(Store& store, const AnalysisRequest& request);
+  Sides(Store& store, SampleReader& reader, const AnalysisRequest& request);
   Sides(const Sides&) = delete;
   Sides& operator=(const Sides&) = delete;
 
@@ -51,7 +55,7 @@ struct Sides {
 /// A comparison's JSON, less its rows.
 Json comparison_summary(Store& store, const AnalysisRequest& request, const Sides& sides,
                         const std::vector<Comparison>& rows);
-Json comparison_view(const Comparison& row, const std::string& config, const Series& series);
+Json comparison_view(const Comparison& row, const Matchup& matchup, const Series& series);
 /// `config`, `job`, `cell`, `matrix`, `benchmark`, `variant`, `metric`, `unit` and `better`.
 Json series_view(const std::string& config, const Series& series);
 /// Sets `key`, "low" and "high" from logarithms. They are null where there is none, or one side is zero.

@@ -81,8 +81,9 @@ class EvidenceReader {
   }
 
   void read_values() {
-    const auto configs = store_.samples.load(run_);
-    const std::vector<Series>& all = store_.samples.series();
+    SampleReader reader = store_.read_samples({run_});
+    const auto configs = reader.load(run_);
+    const std::vector<Series>& all = reader.series();
     const auto is_cost = [](const Series& series) {
       return series.benchmark == series.job && is_one_of(series.metric, {"wall_time", "max_rss"});
     };
@@ -97,6 +98,7 @@ class EvidenceReader {
           (is_cost(all[at]) && places_with_results.contains(all[at].place)))
         continue;
       BisectedTest& test = conclusion.tests.emplace_back(BisectedTest{name, all[at]});
+      if (test.series.better == Better::kUnknown) test.series.better = way_that_counts(configs, at);
       for (const auto& [config, samples] : configs) take_launches(test, samples.of(at));
       const std::vector<int>& troubled = troubled_rounds_[{test.series.job, test.series.cell}];
       const bool has_failed = std::any_of(troubled.begin(), troubled.end(), [&](int round) {
@@ -106,6 +108,22 @@ class EvidenceReader {
       ++evidence.tests;
     }
     name_tests(conclusion.tests);
+  }
+
+  /// Where nobody knows which way is worse, the change between the ends is the one to find.
+  [[nodiscard]] Better way_that_counts(const std::map<std::string, ConfigSamples>& configs,
+                                       std::size_t series) const {
+    const auto level = [&](const std::string& point) {
+      const auto found = configs.find(config_name_for(bisect_, point));
+      return found == configs.end() || found->second.of(series).empty()
+                 ? 0
+                 : median_launch(found->second.of(series));
+    };
+    const std::size_t changes = bisect_.changes.size();
+    const bool has_risen = bisect_.is_of_packages()
+                               ? level(std::string(changes, '1')) > level(std::string(changes, '0'))
+                               : level(bisect_.end) > level(bisect_.start);
+    return has_risen == (bisect_.direction != Direction::kDecrease) ? Better::kLower : Better::kHigher;
   }
 
   void take_launches(BisectedTest& test, std::vector<Launch> launches) {

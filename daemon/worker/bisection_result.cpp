@@ -83,7 +83,10 @@ Ordered entry_for(const BisectSpec& bisect, const Conclusion& conclusion, const 
 
 /// One for each pair, the worst first.
 Ordered entries_for(const BisectSpec& bisect, const Conclusion& conclusion) {
-  std::vector<Culprit> culprits = conclusion.findings.culprits;
+  const Findings& findings = conclusion.findings;
+  const bool is_unnarrowed =
+      findings.culprits.empty() && (findings.stage != Stage::kDone || !findings.doubt.empty());
+  std::vector<Culprit> culprits = is_unnarrowed ? findings.at_ends : findings.culprits;
   std::stable_sort(culprits.begin(), culprits.end(),
                    [](const Culprit& a, const Culprit& b) { return a.change > b.change; });
   Ordered entries = Ordered::array();

@@ -6,6 +6,7 @@
 #include "daemon/worker/answering.hpp"
 #include "daemon/worker/operations.hpp"
 #include "envmgr/inspection.hpp"
+#include "results/identity/namesakes.hpp"
 #include "results/result_file.hpp"
 
 namespace sweepd {
@@ -28,11 +29,9 @@ Strings result_files_in(const CollectRequest& request) {
 /// A file's measurements, held as the lines that will carry them until the file has proved sound.
 class HeldMeasurements {
  public:
-  Readings readings(const std::vector<MetricRule>& rules) {
-    return {.rules = rules, .sink = [this](Measurement measurement) {
-              batch_.push_back(std::move(measurement));
-              if (batch_.size() == kBatchSize) close_batch();
-            }};
+  void add(Measurement measurement) {
+    batch_.push_back(std::move(measurement));
+    if (batch_.size() == kBatchSize) close_batch();
   }
   void send() {
     close_batch();
@@ -51,10 +50,12 @@ class HeldMeasurements {
 
 class OutputReader {
  public:
-  explicit OutputReader(const CollectRequest& request) : request_(request) {}
+  /// `earlier` is from a first reading of the same files.
+  OutputReader(const CollectRequest& request, const Namesakes* earlier)
+      : request_(request), earlier_(earlier) {}
 
   CollectReply run() {
-    for (const std::string& path : result_files_in(request_)) read(path);
+    for (; file_ < files_.size(); ++file_) read(files_[file_]);
     send_pass_rates();
     for (const std::string& pattern : request_.patterns) {
       const auto matches = [&](const std::string& path) { return matches_pattern(pattern, path); };
@@ -64,7 +65,9 @@ class OutputReader {
     }
     CollectReply reply{.problem = join_some(problems_, 2),
                        .warnings = {all_.doubts.begin(), all_.doubts.end()},
+                       .has_settings = has_settings_,
                        .has_results = has_results_};
+    if (const std::string warning = namesakes.warning(); !warning.empty()) reply.warnings.push_back(warning);
     if (!unknown_.empty())
       reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
     if (all_.flagged_count > 0) {
@@ -76,13 +79,33 @@ class OutputReader {
     return reply;
   }
 
+  Namesakes namesakes;
+
  private:
+  Readings readings_into(HeldMeasurements& held) {
+    const auto note = [this](const Measurement& measurement, bool is_sound) {
+      // One file in sweepd's own format has only repeats, and may have millions.
+      if (files_.size() > 1 || measurement.record != 0) namesakes.note(measurement, file_, is_sound);
+    };
+    return {.rules = request_.metrics,
+            .sink =
+                [this, note, &held](Measurement measurement) {
+                  note(measurement, true);
+                  has_settings_ |= !measurement.settings.empty();
+                  if (earlier_ == nullptr || !earlier_->is_spoilt(measurement))
+                    return held.add(std::move(measurement));
+                  all_.flag(measurement.benchmark + " " + measurement.metric,
+                            "a record of the same name failed");
+                },
+            .on_dropped = [note](const Measurement& measurement) { note(measurement, false); }};
+  }
+
   void read(const std::string& path) {
     const Path file = request_.output / path;
     HeldMeasurements held;
     ResultFile parsed;
     try {
-      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), held.readings(request_.metrics));
+      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), readings_into(held));
     } catch (const Error& error) {
       problems_.push_back(one_line(path + ": " + replace_all(error.what(), file.string() + ": ", "")));
       return accounted_for_.push_back(path);
@@ -98,7 +121,7 @@ class OutputReader {
 
   void send_pass_rates() {
     HeldMeasurements held;
-    Readings readings = held.readings(request_.metrics);
+    Readings readings = readings_into(held);
     readings.tests = std::exchange(all_.tests, {});
     readings.add_pass_rates();
     take_notes(readings);
@@ -114,12 +137,24 @@ class OutputReader {
   }
 
   const CollectRequest& request_;
+  const Namesakes* earlier_;
+  Strings files_ = result_files_in(request_);
+  std::size_t file_ = 0;
   Readings all_;           ///< Without the measurements.
   Strings accounted_for_;  ///< They hold results, or are reported as broken.
   Strings problems_;
   Strings unknown_;
   bool has_results_ = false;
+  bool has_settings_ = false;
 };
+
+CollectReply read_output(const CollectRequest& request) {
+  OutputReader first(request, nullptr);
+  CollectReply reply = first.run();
+  if (!first.namesakes.is_any_spoilt()) return reply;
+  send_to_daemon(encode_part(nullptr));
+  return OutputReader(request, &first.namesakes).run();
+}
 
 void check_environment(const CollectRequest& request, CollectReply& reply) {
   const Inspection inspection = inspect_item(Cache(request.cache), request.environment_key, request.since_ns,
@@ -142,7 +177,7 @@ CollectReply collect(const CollectRequest& request) {
     make_directories(request.output.parent_path(), 0700);
     std::filesystem::rename(request.move_from, request.output);
   }
-  CollectReply reply = request.output.empty() ? CollectReply() : OutputReader(request).run();
+  CollectReply reply = request.output.empty() ? CollectReply() : read_output(request);
   try {
     if (!request.environment_key.empty()) check_environment(request, reply);
     if (!request.temp.empty()) remove_tree(request.temp);

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "daemon/worker/analysis.hpp"
 #include "results/differences.hpp"
+#include "results/stats/remarks.hpp"
 
 namespace sweepd {
 namespace {
@@ -33,6 +34,8 @@ void match_between_runs(Sides& sides, const AnalysisRequest& request, const RunS
   const std::string fixed = !request.baseline.empty() ? earlier.config(request.baseline).name
                             : are_single              ? earlier.baseline
                                                       : "";
+  if (are_single && earlier.baseline != sides.spec.baseline)
+    sides.notes.push_back(formatted("the earlier run's config is {}", earlier.baseline));
   Strings unmatched;
   for (const Config& config : sides.spec.configs) {
     const std::string partner = fixed.empty() ? config.name : fixed;
@@ -93,23 +96,29 @@ Json differences_view(Store& store, const AnalysisRequest& request, const Sides&
 
 }  // namespace
 
-Json comparison_view(const Comparison& row, const std::string& config, const Series& series) {
-  Json view = series_view(config, series);
+Json comparison_view(const Comparison& row, const Matchup& matchup, const Series& series) {
+  Json view = series_view(matchup.config, series);
   set_ratio(view, "ratio", row.log_ratio);
   view["verdict"] = row.verdict;
   view["baseline_value"] = row.baseline_value;
   view["value"] = row.value;
   view["baseline_launches"] = row.baseline_launches;
   view["launches"] = row.launches;
-  view["rounds_needed"] = row.rounds_needed;
-  view["note"] = *row.note == '\0' ? Json() : Json(row.note);
+  view["rounds_needed"] = advised_rounds(row);
+  const std::string note = remark_on(row, series, matchup);
+  view["note"] = note.empty() ? Json() : Json(note);
   return view;
 }
 
-Sides::Sides(Store& store, const AnalysisRequest& request) : spec(store.runs.spec(request.run)) {
+std::vector<RunId> runs_compared(const AnalysisRequest& request) {
+  return request.baseline_run ? std::vector{*request.baseline_run, request.run} : std::vector{request.run};
+}
+
+Sides::Sides(Store& store, SampleReader& reader, const AnalysisRequest& request)
+    : spec(store.runs.spec(request.run)) {
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
-  if (request.baseline_run) before = store.samples.load(*request.baseline_run);
-  after = store.samples.load(request.run);
+  if (request.baseline_run) before = reader.load(*request.baseline_run);
+  after = reader.load(request.run);
   for (auto& [config, samples] : after) samples.is_imported = spec.is_imported;
   if (!request.baseline_run) {
     match_within_run(*this, request);
@@ -129,7 +138,8 @@ Json series_view(const std::string& config, const Series& series) {
   view["variant"] = series.variant;
   view["metric"] = series.metric;
   view["unit"] = series.unit;
-  view["better"] = series.better;
+  view["better"] = published(series.better);
+  view["direction"] = series.better == Better::kUnknown ? "unknown" : "known";
   return view;
 }
 
@@ -151,7 +161,10 @@ Json comparison_summary(Store& store, const AnalysisRequest& request, const Side
   if (!has_ended(store.runs.get(request.run).state) && !request.is_last_look)
     notes.emplace_back("the run has not ended; the error rate holds for its final verdicts");
   if (sides.matchups.empty())
-    notes.emplace_back("the run has one config; to compare it with another run, name both");
+    notes.emplace_back(
+        "the run has one config, and its sweep no earlier such run that succeeded; to compare it with "
+        "another run, name both");
+  const std::string caveat = gate_caveat(rows);
   std::map<std::string, std::size_t> counts;
   for (const char* verdict : names_of(Verdict())) counts[verdict] = 0;
   for (const Comparison& row : rows) ++counts[std::string(name_of(row.verdict))];
@@ -162,25 +175,28 @@ Json comparison_summary(Store& store, const AnalysisRequest& request, const Side
           {"min_effect", sides.rules.min_effect},
           {"counts", counts},
           {"notes", notes},
+          {"gate_warning", caveat.empty() ? Json() : Json(caveat)},
           {"differences", differences_view(store, request, sides)}};
 }
 
 Json compare_runs(const AnalysisRequest& request) {
   Store store(request.database, ReadOnly());
-  const Sides sides(store, request);
-  const std::vector<Series>& series = store.samples.series();
+  SampleReader samples = store.read_samples(runs_compared(request));
+  const Sides sides(store, samples, request);
+  const std::vector<Series>& series = samples.series();
   const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
   Json view = comparison_summary(store, request, sides, rows);
   Json& listed = view["comparisons"] = Json::array();
   for (const Comparison& row : rows)
-    listed.push_back(comparison_view(row, sides.matchups[row.matchup].config, series[row.series]));
+    listed.push_back(comparison_view(row, sides.matchups[row.matchup], series[row.series]));
   return view;
 }
 
 Json look_at_verdicts(const AnalysisRequest& request) {
   Store store(request.database, ReadOnly());
-  const Sides sides(store, request);
-  const Comparisons comparisons = compare_configs(store.samples.series(), sides.matchups, sides.rules);
+  SampleReader samples = store.read_samples({request.run});
+  const Sides sides(store, samples, request);
+  const Comparisons comparisons = compare_configs(samples.series(), sides.matchups, sides.rules);
   int rounds = 0;
   for (const TaskRow& task : store.tasks.list(request.run)) rounds = std::max(rounds, task.plan.round);
   const auto next = comparisons.looks.next_after(rounds);

@@ -10,14 +10,13 @@ namespace {
 
 using Tracks = decltype(History::tracks);
 
-Tracks load_tracks(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request) {
+Tracks load_tracks(SampleReader& reader, const std::vector<RunRow>& runs, const AnalysisRequest& request) {
   Tracks tracks;
   for (const RunRow& run : runs) {
-    for (const auto& [config, samples] : store.samples.load(run.id)) {
+    for (const auto& [config, samples] : reader.load(run.id)) {
       if (!request.config.empty() && config != request.config) continue;
       for (std::size_t at = 0; at < samples.launches.size(); ++at) {
-        if (samples.of(at).empty() || !contains(store.samples.series()[at].benchmark, request.benchmark))
-          continue;
+        if (samples.of(at).empty() || !contains(reader.series()[at].benchmark, request.benchmark)) continue;
         Track& track = tracks[{config, at}];
         track.runs.push_back(run.id);
         track.values.push_back(median_launch(samples.of(at)));
@@ -34,19 +33,22 @@ Json change_view(Store& store, const Track& track, const ChangePoint& point, Bet
   return {{"run", track.runs[point.index]},
           {"previous_run", track.runs[point.index - 1]},
           {"ratio", point.ratio},
-          {"verdict", ((point.ratio > 1) != (track.values[point.index] + track.values[point.index - 1] <
-                                             0)) == (better == Better::kLower)
-                          ? Verdict::kRegressed
-                          : Verdict::kImproved},
+          {"verdict",
+           better == Better::kUnknown ||
+                   ((point.ratio > 1) != (track.values[point.index] + track.values[point.index - 1] < 0)) ==
+                       (better == Better::kLower)
+               ? Verdict::kRegressed
+               : Verdict::kImproved},
           {"host_changed", !host.empty()},
           {"host_changes", host}};
 }
 
 }  // namespace
 
-History read_history_of(Store& store, const std::vector<RunRow>& runs, const AnalysisRequest& request) {
+History read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
+                        const AnalysisRequest& request) {
   const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
-  History history{load_tracks(store, runs, request)};
+  History history{load_tracks(samples, runs, request)};
   SpikeCount spikes;
   for (const auto& [key, track] : history.tracks) spikes.add(track.values);
   history.shortest_level = spikes.shortest_level(kErrorRate);
@@ -54,8 +56,7 @@ History read_history_of(Store& store, const std::vector<RunRow>& runs, const Ana
   for (auto& [key, track] : history.tracks) {
     for (const ChangePoint& point :
          find_change_points(track.values, min_effect, risk, history.shortest_level))
-      track.change_points.push_back(
-          change_view(store, track, point, store.samples.series()[key.second].better));
+      track.change_points.push_back(change_view(store, track, point, samples.series()[key.second].better));
   }
   return history;
 }
@@ -63,13 +64,19 @@ History read_history_of(Store& store, const std::vector<RunRow>& runs, const Ana
 Json history_of_sweep(const AnalysisRequest& request) {
   Store store(request.database, ReadOnly());
   const std::vector<RunRow> runs = store.runs.of_sweep(request.sweep, request.limit);
+  const std::string& name = request.sweep.name;
   if (runs.empty()) {
     const Strings known = store.runs.sweeps();
-    fail(Fault::kInput, "no run of the sweep '{}' has ended{}", one_line(request.sweep, 80),
-         known.empty() || is_listed(known, request.sweep) ? "" : "; " + suggest(request.sweep, known));
+    fail(Fault::kInput, "no run of the sweep '{}' has ended{}", one_line(name, 80),
+         known.empty() || is_listed(known, name) ? "" : "; " + suggest(name, known));
   }
-  const auto [tracks, shortest] = read_history_of(store, runs, request);
-  Json view{{"sweep", request.sweep},
+  std::vector<RunId> ids(runs.size());
+  std::transform(runs.begin(), runs.end(), ids.begin(), [](const RunRow& run) { return run.id; });
+  SampleReader samples = store.read_samples(ids);
+  const auto [tracks, shortest] = read_history_of(store, samples, runs, request);
+  Json view{{"sweep", name},
+            {"directory", request.sweep.folder},
+            {"user", runs.back().submitter.name},
             {"shortest_level", shortest},
             {"runs", Json::array()},
             {"benchmarks", Json::array()}};
@@ -77,7 +84,7 @@ Json history_of_sweep(const AnalysisRequest& request) {
     view["runs"].push_back(
         {{"id", run.id}, {"label", run.label}, {"submitted_at", iso_time(run.submitted_at)}});
   for (const auto& [key, track] : tracks) {
-    const Series& series = store.samples.series()[key.second];
+    const Series& series = samples.series()[key.second];
     Json entry = series_view(key.first, series);
     entry.update({{"runs", track.runs}, {"values", track.values}, {"change_points", track.change_points}});
     view["benchmarks"].push_back(std::move(entry));

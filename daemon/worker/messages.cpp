@@ -20,7 +20,8 @@ SWEEPD_DEFINE_JSON(ArtifactRequest, ci, credentials, network, into);
 SWEEPD_DEFINE_JSON(ArtifactReply, ci, reports, warnings);
 SWEEPD_DEFINE_JSON(ScoreFilesRequest, version, file, folder, relative, norm_only, output, reference, models,
                    report, labels, json);
-SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged, environment_has_litter, has_results);
+SWEEPD_DEFINE_JSON(CollectReply, problem, warnings, environment_damaged, environment_has_litter, has_settings,
+                   has_results);
 SWEEPD_DEFINE_JSON(PublishedTask, output, parts, patterns);
 SWEEPD_DEFINE_JSON(PublishRequest, recipe, style, label, token, tasks, locks, scratch, report);
 SWEEPD_DEFINE_JSON(TrimRequest, limit, min_free, keep, cache);
@@ -29,7 +30,7 @@ SWEEPD_DEFINE_JSON(ShellRequest, environment, pass_env, command);
 Json pack_measurements(const std::vector<Measurement>& measurements) {
   Json packed = Json::array();
   const auto kind_of = [](const Measurement& m) {
-    return std::tie(m.metric, m.unit, m.variant, m.better, m.main);
+    return std::tie(m.metric, m.unit, m.variant, m.better, m.main, m.settings);
   };
   // A name and a value each, after whatever else differs from the one before.
   for (const Measurement& m : measurements) {
@@ -45,7 +46,7 @@ std::vector<Measurement> unpack_measurements(const Json& packed) {
   Measurement next;
   for (const Json& item : packed) {
     if (item.is_array()) {
-      next = {"", item.at(0), 0, item.at(1), item.at(3), item.at(4), item.at(2)};
+      next = {"", item.at(0), 0, item.at(1), item.at(3), item.at(4), item.at(2), item.at(5)};
     } else if (item.is_string()) {
       next.benchmark = item;
     } else {

@@ -111,13 +111,14 @@ struct CollectRequest {
 };
 SWEEPD_DECLARE_JSON(CollectRequest);
 
-/// The measurements come first, in parts.
+/// The measurements come first, in parts. A part that is null takes back all before it.
 struct CollectReply {
   std::string problem;
   Strings warnings;
   bool environment_damaged = false;
   bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
-  bool has_results = false;             ///< Even if all of them were flagged.
+  bool has_settings = false;
+  bool has_results = false;  ///< Even if all of them were flagged.
 };
 SWEEPD_DECLARE_JSON(CollectReply);
 
@@ -137,7 +138,7 @@ struct AnalysisRequest {
   bool is_last_look = false;  ///< The run is ending, so a bisection must conclude with what it has.
   std::string overview;       ///< For a report: the run's JSON.
   // For a history.
-  std::string sweep;
+  SweepIdentity sweep;
   int limit = 0;
   std::string config;
   std::string benchmark;

@@ -49,6 +49,19 @@ void pin_history(BisectSpec& bisect, EnvRequest request) {
     reject({bisect.directory / "config.yaml"}, "'start' is not an ancestor of 'end'; are they swapped?");
 }
 
+void confine_to_visible_devices(RunSpec& spec, const Variables& environment, Strings& warnings) {
+  spec.visible_devices = visible_devices_in(environment);
+  for (const auto& [name, value] : spec.visible_devices) {
+    if (spec.slurm) {
+      warnings.push_back(formatted("your {} does not reach the nodes, where Slurm gives out the GPUs", name));
+    } else if (value_or(spec.recipe.vars, name, value) != value) {
+      warnings.push_back(formatted("'vars' sets {}, so the jobs do not keep to your value, '{}'", name,
+                                   one_line(value, 80)));
+    }
+  }
+  if (spec.slurm) spec.visible_devices.clear();
+}
+
 ReadSweepReply read_and_pin(const ReadSweepRequest& request) {
   const HostFile host = parse_host_file(request.host_text, request.host_file);
   auto [spec, warnings] = (request.sweep.is_bisection ? read_bisection : read_sweep)(request.sweep, host);
@@ -66,6 +79,8 @@ ReadSweepReply read_and_pin(const ReadSweepRequest& request) {
                                .cache = request.cache,
                                .variables = variables,
                                .tool_path = secrets.tool_path});
+  spec.ci_home = ci_home_of(spec.recipe.sweep_dir, request.environment);
+  confine_to_visible_devices(spec, request.environment, warnings);
   spec.seed = random_number() >> 12;  // Exact in any JSON reader.
   const auto state = status_of(request.cache);
   spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;

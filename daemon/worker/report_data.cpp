@@ -83,23 +83,26 @@ class ReportReader {
  private:
   void add_benchmarks(Json& data) {
     if (!request_.baseline_run) request_.baseline_run = store_.runs.predecessor(run_);
-    const Sides sides(store_, request_);
-    const std::vector<Series>& series = store_.samples.series();
+    constexpr int kMostPastRuns = 50;
+    const std::vector<RunRow> past = store_.runs.of_sweep(run_.sweep_identity(), kMostPastRuns, run_.id);
+    SampleReader reader = store_.read_samples(runs_compared(request_));
+    const Sides sides(store_, reader, request_);
+    const std::vector<Series>& series = reader.series();
     const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
     data["comparison"] = comparison_summary(store_, request_, sides, rows);
-    const History history = past_runs(sides);
+    const History history = past_runs(reader, sides, past);
     Json& listed = data["benchmarks"];
-    const auto add = [&](const Comparison& row, const std::string& config, const ConfigSamples& samples) {
-      listed.push_back(comparison_view(row, config, series[row.series]));
+    const auto add = [&](const Comparison& row, const Matchup& matchup) {
+      listed.push_back(comparison_view(row, matchup, series[row.series]));
       for (const char* key : {"ratio", "low", "high", "baseline_value", "value"}) {
         if (Json& value = listed.back()[key]; !value.is_null()) value = to_six_digits(value);
       }
-      listed.back()["after"] = launches_view(samples.of(row.series));
-      add_track(listed.back(), history, config, row.series);
+      listed.back()["after"] = launches_view(matchup.candidate->of(row.series));
+      add_track(listed.back(), history, matchup.config, row.series);
     };
     for (const Comparison& row : rows) {
       const Matchup& matchup = sides.matchups[row.matchup];
-      add(row, matchup.config, *matchup.candidate);
+      add(row, matchup);
       listed.back()["before"] =
           launches_view(comparable_launches(matchup, row.series, sides.rules.is_paired));
       if (!request_.baseline_run) add_track(listed.back(), history, sides.baseline, row.series);
@@ -108,22 +111,22 @@ class ReportReader {
     const auto& [config, samples] = *sides.after.begin();
     for (std::size_t at = 0; at < series.size(); ++at) {
       if (samples.of(at).empty()) continue;
-      add({.series = at, .value = median_launch(samples.of(at)), .launches = samples.of(at).size()}, config,
-          samples);
+      add({.series = at, .value = median_launch(samples.of(at)), .launches = samples.of(at).size()},
+          {config, &samples, &samples});
       listed.back()["verdict"] = nullptr;
     }
   }
 
-  History past_runs(const Sides& sides) {
+  History past_runs(SampleReader& reader, const Sides& sides, std::vector<RunRow> runs) {
     std::size_t launches = static_cast<std::size_t>(run_.tasks_total) + 1;
     for (const auto& [config, samples] : sides.after) {
       for (const std::vector<Launch>& of_series : samples.launches) launches += of_series.size();
     }
-    const auto most = static_cast<int>(std::min<std::size_t>(kMostHistoryLaunches / launches, 50));
-    std::vector<RunRow> runs = store_.runs.of_sweep(run_.sweep, most, run_.id);
+    runs.erase(runs.begin(), runs.end() - static_cast<std::ptrdiff_t>(
+                                              std::min(kMostHistoryLaunches / launches, runs.size())));
     if (runs.empty()) return {};
     runs.push_back(run_);
-    return read_history_of(store_, runs, {});
+    return read_history_of(store_, reader, runs, {});
   }
 
   static void add_track(Json& row, const History& history, const std::string& config, std::size_t series) {

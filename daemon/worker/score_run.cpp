@@ -6,13 +6,13 @@
 namespace sweepd {
 namespace {
 
-Json geometric_scores(Store& store, const AnalysisRequest& request) {
-  const Sides sides(store, request);
+Json geometric_scores(Store& store, SampleReader& samples, const AnalysisRequest& request) {
+  const Sides sides(store, samples, request);
   if (sides.matchups.empty())
     fail(Fault::kInput,
          "run {} has one config, so there is no baseline to score it against; choose another --method",
          request.run);
-  const std::vector<Series>& series = store.samples.series();
+  const std::vector<Series>& series = samples.series();
   const Looks looks(sides.rules.least_rounds, sides.rules.most_rounds, sides.matchups.size());
   // Rounds stopped by the benchmarks' looks, which need not be the score's own; so it takes an early look's
   // risk.
@@ -29,16 +29,16 @@ Json geometric_scores(Store& store, const AnalysisRequest& request) {
     set_ratio(view, "score", score.log_score);
     if (!score.log_score)
       view["error"] = score.not_positive.empty()
-                          ? "it has no benchmark in common with the baseline"
+                          ? "it has no benchmark in common with the baseline whose direction is known"
                           : join_some(score.not_positive, 5) + " fell to zero or below";
     scores.push_back(std::move(view));
   }
   return scores;
 }
 
-Json torchbench_scores(Store& store, const AnalysisRequest& request) {
-  auto configs = store.samples.load(request.run, {torchbench_metric(request.reference.version)});
-  const std::vector<Series>& series = store.samples.series();
+Json torchbench_scores(Store& store, SampleReader& samples, const AnalysisRequest& request) {
+  auto configs = samples.load(request.run, {torchbench_metric(request.reference.version)});
+  const std::vector<Series>& series = samples.series();
   Json scores = Json::array();
   for (const Config& config : store.runs.spec(request.run).configs) {
     std::map<std::string, std::vector<Launch>> launches;
@@ -62,10 +62,10 @@ Json torchbench_scores(Store& store, const AnalysisRequest& request) {
 }
 
 /// Over all jobs, cells and rounds.
-Json pass_rate_scores(Store& store, const AnalysisRequest& request) {
+Json pass_rate_scores(Store& store, SampleReader& samples, const AnalysisRequest& request) {
   const Strings metrics{"total_pass", "total_fail", "total_skip", "total_broken"};
-  auto configs = store.samples.load(request.run, metrics);
-  const std::vector<Series>& series = store.samples.series();
+  auto configs = samples.load(request.run, metrics);
+  const std::vector<Series>& series = samples.series();
   Json scores = Json::array();
   for (const Config& config : store.runs.spec(request.run).configs) {
     std::map<std::string, std::int64_t> totals;
@@ -87,9 +87,10 @@ Json pass_rate_scores(Store& store, const AnalysisRequest& request) {
 
 Json score_run(const AnalysisRequest& request) {
   Store store(request.database, ReadOnly());
-  if (request.score.method == ScoreMethod::kGeomean) return geometric_scores(store, request);
-  return request.score.method == ScoreMethod::kPassRate ? pass_rate_scores(store, request)
-                                                        : torchbench_scores(store, request);
+  SampleReader samples = store.read_samples({request.run});
+  if (request.score.method == ScoreMethod::kGeomean) return geometric_scores(store, samples, request);
+  return request.score.method == ScoreMethod::kPassRate ? pass_rate_scores(store, samples, request)
+                                                        : torchbench_scores(store, samples, request);
 }
 
 }  // namespace sweepd

@@ -42,7 +42,7 @@ void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
       continue;
     Measurement measurement = is_of_phases
                                   ? Measurement{.benchmark = model, .metric = row.header[at], .main = false}
-                                  : dynamo_measurement(model, column);
+                                  : dynamo_measurement(readings, model, column);
     measurement.variant = variant;
     // Phases that a model never reached are padded with 0.
     if (!is_of_phases || row.number(column) != 0)
@@ -52,18 +52,17 @@ void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
 
 }  // namespace
 
-Measurement dynamo_measurement(const std::string& model, const std::string& column) {
+Measurement dynamo_measurement(const Readings& readings, const std::string& model,
+                               const std::string& column) {
   const char* unit = column == "abs_latency"           ? "ms"
                      : column == "compilation_latency" ? "s"
                      : column.ends_with("_peak_mem")   ? "GB"
                                                        : "";
-  return {model,
-          column,
-          0,
-          unit,
-          is_one_of(column, {"speedup", "compression_ratio", "calls_captured"}) ? Better::kHigher
-                                                                                : Better::kLower,
-          column == "speedup"};
+  const bool counts_graphs = column.starts_with("unique_graph") || column.starts_with("autograd_");
+  Measurement measurement =
+      readings.interpret({model, column, unit, counts_graphs ? std::optional(Better::kLower) : std::nullopt});
+  measurement.main = column == "speedup";
+  return measurement;
 }
 
 void add_dynamo_accuracy(Readings& readings, const std::string& model, const std::string& variant,

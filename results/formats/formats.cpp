@@ -23,7 +23,7 @@ const CsvFormat* recognise_csv_format(const Strings& columns) {
 
 Better parse_better(const std::string& text) {
   const auto better = from_name<Better>(lowercase(trim(text)));
-  if (!better)
+  if (!better || better == Better::kUnknown)
     fail(Fault::kInput, R"("better" must be "lower" or "higher", but is "{}")", one_line(text, 40));
   return *better;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "results/csv.hpp"
-#include "results/measurement.hpp"
+#include "results/readings.hpp"
 
 namespace sweepd {
 
@@ -47,10 +47,18 @@ void read_junit(std::string_view text, const ReaderContext& context);
 /// "lower" or "higher", however it is spelt.
 Better parse_better(const std::string& text);
 
+/// A record of sweepd's own format, as JSON or as a row. It may have any other keys.
+Measurement own_measurement(const Readings& readings, NamedMetric named);
+/// Whether such a key and value say that the benchmark failed.
+bool marks_failure(const std::string& key, const std::string& value);
+
+/// Adds what `readings.unnamed` holds.
+void add_unnamed_by_size(Readings& readings);
+
 /// "cuda-models" for a report named test-report-cuda-models; else "tests".
 std::string suite_of_report(const std::string& stem);
 /// A column of dynamo's CSV, which is also a metric of its v3 records. Not `accuracy`.
-Measurement dynamo_measurement(const std::string& model, const std::string& column);
+Measurement dynamo_measurement(const Readings& readings, const std::string& model, const std::string& column);
 /// `accuracy` is 1 for a pass. Any other outcome is flagged.
 void add_dynamo_accuracy(Readings& readings, const std::string& model, const std::string& variant,
                          const std::string& outcome);

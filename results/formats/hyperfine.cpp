@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,27 +13,52 @@ bool is_hyperfine(const Json& record) {
          results.front().contains("mean");
 }
 
+bool has_failed_runs(const Json& result) {
+  const Json& codes = member(result, "exit_codes");
+  // With --ignore-failure, failed runs are averaged in.
+  return std::any_of(codes.begin(), codes.end(), [](const Json& code) { return code != 0; });
+}
+
+void read_hyperfine_result(const Json& result, Measurement measurement, Readings& readings) {
+  measurement.record = ++readings.records;
+  for (const char* metric : {"median", "mean", "min", "max", "user", "system"}) {
+    measurement.metric = metric;
+    measurement.main = measurement.metric == "median";
+    // A short command really does use no countable CPU time.
+    const bool is_nothing = is_one_of(metric, {"user", "system"}) && member(result, metric) == 0;
+    if (measurement.main || (result.contains(metric) && !is_nothing))
+      readings.add(measurement, member(result, metric));
+  }
+}
+
 void read_hyperfine(const Json& record, const ReaderContext& context) {
-  std::map<std::string, int> seen;
+  std::vector<std::pair<Measurement, std::vector<const Json*>>> commands;
+  std::map<Strings, std::size_t> places;
   for (const Json& result : record.at("results")) {
-    const std::string command = text_member(result, "command");
-    if (command.empty()) fail(Fault::kInput, R"(an entry of "results" has no "command")");
-    // Names need not be unique.
-    const std::string variant = ++seen[command] == 1 ? "" : formatted("#{}", seen[command]);
-    const Json& codes = member(result, "exit_codes");
-    // With --ignore-failure, failed runs are averaged in.
-    if (std::any_of(codes.begin(), codes.end(), [](const Json& code) { return code != 0; })) {
-      context.readings.flag(command, "the command failed in some of its runs");
+    Settings settings;
+    settings.add("", member(result, "parameters"));
+    const Measurement command{.benchmark = text_member(result, "command"), .settings = settings.text()};
+    if (command.benchmark.empty()) fail(Fault::kInput, R"(an entry of "results" has no "command")");
+    if (has_failed_runs(result)) {
+      context.readings.flag(command.benchmark, "the command failed in some of its runs");
       continue;
     }
-    for (const char* metric : {"median", "mean", "min", "max", "user", "system"}) {
-      const bool is_main = std::string_view(metric) == "median";
-      // A short command really does use no countable CPU time.
-      const bool is_nothing = (std::string_view(metric) == "user" || std::string_view(metric) == "system") &&
-                              member(result, metric) == 0;
-      if (is_main || (result.contains(metric) && !is_nothing))
-        context.readings.add({.benchmark = command, .metric = metric, .main = is_main, .variant = variant},
-                             member(result, metric));
+    const auto [place, is_new] = places.try_emplace({command.benchmark, command.settings}, commands.size());
+    if (is_new) commands.push_back({command, {}});
+    commands[place->second].second.push_back(&result);
+  }
+  for (auto& [command, results] : commands) {
+    // By speed, because their order in the file says nothing of which is which.
+    std::sort(results.begin(), results.end(),
+              [](const Json* a, const Json* b) { return member(*a, "median") < member(*b, "median"); });
+    if (results.size() > 1)
+      context.readings.doubt(
+          formatted("{} commands are named '{}', so they are numbered from the fastest; name "
+                    "them apart with --command-name",
+                    results.size(), one_line(command.benchmark, 60)));
+    for (std::size_t at = 0; at < results.size(); ++at) {
+      command.variant = at == 0 ? "" : formatted("#{}", at + 1);
+      read_hyperfine_result(*results[at], command, context.readings);
     }
   }
 }

@@ -1,4 +1,4 @@
-// JUnit XML, as a pass rate. The cases are counted, since writers disagree on the suites' own totals.
+// JUnit XML, as a pass rate. The cases are counted, since most writers disagree on the suites' own totals.
 
 #include <pugixml.hpp>
 
@@ -9,15 +9,76 @@
 namespace sweepd {
 namespace {
 
+std::int64_t count_children(const pugi::xml_node& node, const char* name) {
+  return std::distance(node.children(name).begin(), node.children(name).end());
+}
+
+/// CTest writes a test that it could not start as skipped, and fails it.
+bool could_not_start(const pugi::xml_node& test) {
+  const std::string_view why = test.child("skipped").attribute("message").value();
+  return std::string_view(test.attribute("status").value()) == "notrun" && !why.empty() &&
+         !why.starts_with("SKIP_") && why != "Disabled" && test.attribute("result").empty();
+}
+
+TestTally outcome_of_case(const pugi::xml_node& test) {
+  if (!test.child("failure").empty() || !test.child("error").empty() || could_not_start(test))
+    return {.failed = 1};
+  const bool is_skipped =
+      !test.child("skipped").empty() || is_one_of(test.attribute("status").value(), {"notrun", "disabled"});
+  return is_skipped ? TestTally{.skipped = 1} : TestTally{.passed = 1};
+}
+
+using CasesByName = std::map<std::string, std::vector<pugi::xml_node>>;
+
+/// pytest's summary counts each failed subtest and teardown, and each passed subtest, which only `tests`
+/// shows.
+TestTally pytest_tally(const CasesByName& cases, std::int64_t total) {
+  TestTally tally;
+  for (const auto& [name, tries] : cases) {
+    std::int64_t failures = 0;
+    std::int64_t errors = 0;
+    for (const pugi::xml_node& test : tries) {
+      failures += count_children(test, "failure");
+      errors += count_children(test, "error");
+      tally.skipped += count_children(test, "skipped");
+    }
+    tally.failed += failures + errors;
+    tally.passed += outcome_of_case(tries.back()).passed;
+    // `tests` counts one that failed and then broke in its teardown only once.
+    if (failures > 0 && errors > 0 && tries.size() > 1) ++total;
+  }
+  tally.passed = std::max(tally.passed, total - tally.failed - tally.skipped);
+  return tally;
+}
+
+TestTally tally_of_suite(const pugi::xml_node& suite) {
+  CasesByName cases;
+  for (const pugi::xml_node& test : suite.children("testcase"))
+    cases[formatted("{}\n{}", test.attribute("classname").value(), test.attribute("name").value())].push_back(
+        test);
+  const std::int64_t total = suite.attribute("tests").as_uint();
+  const bool is_pytests = std::string_view(suite.attribute("name").value()) == "pytest" ||
+                          std::string_view(suite.parent().attribute("name").value()) == "pytest tests";
+  if (is_pytests && !cases.empty()) return pytest_tally(cases, total);
+  // Namesakes are tries of one test where the suite counts them once, and else different tests.
+  const bool has_reruns = total == std::ssize(cases);
+  TestTally tally;
+  for (const auto& [name, tries] : cases) {
+    for (auto test = has_reruns ? tries.end() - 1 : tries.begin(); test != tries.end(); ++test)
+      tally.add(outcome_of_case(*test));
+  }
+  // A suite that crashed, or failed to load, may list no case.
+  if (suite.child("testsuite").empty() && tally.failed == 0)
+    tally.failed = std::max<std::int64_t>(count_children(suite, "error") + count_children(suite, "failure"),
+                                          cases.empty() ? suite.attribute("errors").as_uint() : 0);
+  return tally;
+}
+
 class CaseCounter : public pugi::xml_tree_walker {
  public:
   bool for_each(pugi::xml_node& node) override {
-    if (std::string_view(node.name()) != "testcase") return true;
-    const bool is_skipped =
-        !node.child("skipped").empty() || is_one_of(node.attribute("status").value(), {"notrun", "disabled"});
-    ++(!node.child("failure").empty() || !node.child("error").empty() ? tally.failed
-       : is_skipped                                                   ? tally.skipped
-                                                                      : tally.passed);
+    if (std::string_view(node.name()) == "testsuite" || !node.child("testcase").empty())
+      tally.add(tally_of_suite(node));
     return true;
   }
 

@@ -3,6 +3,8 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/metric_names.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -13,33 +15,55 @@ bool is_native_record(const Json& record) {
 }
 
 /// Other keys are the job's own business, but "units" would leave milliseconds to be read as seconds.
-void note_near_misses(const Json& record, Readings& readings) {
-  constexpr std::size_t kMostDoubts = 5;
-  for (const auto& item : record.items()) {
-    if (is_one_of(item.key(), {"benchmark", "value", "unit", "better", "metric"})) continue;
-    for (const std::string wanted : {"unit", "better", "metric"}) {
-      if (record.contains(wanted) || !contains(lowercase(item.key()), wanted) ||
-          readings.doubts.size() >= kMostDoubts)
-        continue;
-      readings.doubts.insert(
-          formatted(R"("{}" is not read; did you mean "{}"?)", one_line(item.key(), 40), wanted));
-    }
+void note_near_miss(const Json& record, const std::string& key, Readings& readings) {
+  for (const std::string wanted : {"unit", "better", "metric"}) {
+    if (!record.contains(wanted) && contains(lowercase(key), wanted))
+      readings.doubt(formatted(R"("{}" is not read; did you mean "{}"?)", one_line(key, 40), wanted));
   }
 }
 
 void read_native_record(const Json& record, const ReaderContext& context) {
   Readings& readings = context.readings;
-  note_near_misses(record, readings);
-  Measurement measurement{.benchmark = text_member(record, "benchmark")};
-  if (measurement.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
-  measurement.metric = text_member(record, "metric", measurement.metric);
-  measurement.unit = trim(text_member(record, "unit", measurement.unit));
-  measurement.better = parse_better(text_member(record, "better", "lower"));
-  if (!record.contains("better") && readings.rules.empty()) readings.doubt_direction(measurement);
-  readings.add(std::move(measurement), record.at("value"));
+  NamedMetric named{text_member(record, "benchmark"), text_member(record, "metric"),
+                    std::string(trim(text_member(record, "unit")))};
+  if (named.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
+  // As `results --json` writes it, `better` may be only a placeholder.
+  if (!member(record, "better").is_null() && member(record, "direction") != "unknown")
+    named.better = parse_better(text_member(record, "better"));
+  Measurement measurement = own_measurement(readings, std::move(named));
+  Settings settings;
+  std::string failure;
+  for (const auto& item : record.items()) {
+    const std::string& key = item.key();
+    if (is_one_of(key, {"benchmark", "value", "unit", "better", "metric", "direction", "main"})) continue;
+    note_near_miss(record, key, readings);
+    const std::string text =
+        item.value().is_string() ? item.value().get<std::string>() : dump_json(item.value());
+    if (marks_failure(key, text)) failure = formatted("{}: {}", key, text);
+    if (!is_one_of(key, {"status", "error"})) settings.add_unless_measured(key, item.value());
+  }
+  measurement.settings = settings.text();
+  failure.empty() ? readings.add(std::move(measurement), record.at("value"))
+                  : readings.drop(std::move(measurement), failure);
 }
 
 }  // namespace
+
+Measurement own_measurement(const Readings& readings, NamedMetric named) {
+  Measurement measurement = readings.interpret(std::move(named));
+  if (measurement.unit.empty() && meaning_of(measurement.metric).quantity == Quantity::kTime)
+    measurement.unit = "s";
+  return measurement;
+}
+
+bool marks_failure(const std::string& key, const std::string& value) {
+  const std::string word = lowercase(value);
+  // A number under "error" is as likely to be a residual.
+  if (key == "error") return !is_one_of(word, {"", "null", "none", "false"}) && !parse_number(word);
+  if (key == "failed") return word == "true";
+  if (is_one_of(key, {"ok", "success"})) return word == "false";
+  return key == "status" && contains_any(word, {"fail", "error", "oom", "timeout", "timed", "crash", "skip"});
+}
 
 const JsonFormat kNativeFormat{"sweepd", is_native_record, read_native_record};
 

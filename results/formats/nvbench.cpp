@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/metric_names.hpp"
 
 namespace sweepd {
 namespace {
@@ -20,9 +21,14 @@ void read_nvbench_summary(const std::string& name, const Json& summary, Readings
   if (unit == units.end() || contains_any(tag, {"walltime", "/iqr/", "/ir/", "stdev/absolute"})) return;
   for (const Json& entry : member(summary, "data")) {
     if (text_member(entry, "name") != "value") continue;
-    readings.add({name, tag, 0, unit->second, contains(tag, "/bw/") ? Better::kHigher : Better::kLower,
-                  is_one_of(tag, {"nv/cold/time/gpu/mean", "nv/cpu_only/time/cpu/mean"})},
-                 member(entry, "value"));
+    // CUPTI's are all shares of what the card could do: throughput, hit rates, efficiency.
+    const bool is_gain = contains(tag, "/bw/") || tag.starts_with("nv/cupti/");
+    const Better better =
+        is_gain ? Better::kHigher : meaning_of(replace_all(tag, "/", " "), unit->second).better;
+    readings.add(
+        {name, tag, 0, unit->second, better,
+         is_one_of(tag, {"nv/cold/time/gpu/mean", "nv/cpu_only/time/cpu/mean"}), "", "", readings.records},
+        member(entry, "value"));
   }
 }
 
@@ -37,6 +43,7 @@ void read_nvbench(const Json& record, const ReaderContext& context) {
         context.readings.flag(name, "skipped: " + text_member(state, "skip_reason"));
         continue;
       }
+      ++context.readings.records;
       for (const Json& summary : member(state, "summaries"))
         read_nvbench_summary(name, summary, context.readings);
     }

@@ -1,8 +1,10 @@
 // sweepd's own records as a table: the columns benchmark and value, and optionally metric, unit and better.
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,13 +14,10 @@ bool is_plain_csv(const Strings& columns) {
 }
 
 void read_plain_row(const CsvRow& row, const ReaderContext& context) {
-  Measurement measurement{.benchmark = row.text("benchmark")};
-  if (measurement.benchmark.empty()) fail(Fault::kInput, "the benchmark's name is empty");
-  if (!row.text("metric").empty()) measurement.metric = row.text("metric");
-  if (!row.text("unit").empty()) measurement.unit = row.text("unit");
-  if (!row.text("better").empty()) measurement.better = parse_better(row.text("better"));
-  if (row.text("better").empty() && context.readings.rules.empty())
-    context.readings.doubt_direction(measurement);
+  NamedMetric named{row.text("benchmark"), row.text("metric"), row.text("unit")};
+  if (named.benchmark.empty()) fail(Fault::kInput, "the benchmark's name is empty");
+  if (!row.text("better").empty()) named.better = parse_better(row.text("better"));
+  Measurement measurement = own_measurement(context.readings, std::move(named));
   // As `results --csv` writes them: without these, different configs' rows would pass for one benchmark's.
   Strings parts{row.text("variant"), row.text("config"), row.text("job"), row.text("matrix")};
   std::erase_if(parts, [](const std::string& part) { return part.empty() || part == "{}"; });
@@ -27,7 +26,21 @@ void read_plain_row(const CsvRow& row, const ReaderContext& context) {
     context.readings.doubts.insert("the column 'round' is not read: one file is one launch");
   if (row.has("units") && !row.has("unit"))
     context.readings.doubts.insert("the column 'units' is not read; did you mean 'unit'?");
-  context.readings.add_number(std::move(measurement), row.number("value"));
+  Settings settings;
+  std::string failure;
+  for (const std::string& column : row.columns) {
+    if (is_one_of(column, {"benchmark", "value", "metric", "unit", "better", "variant", "config", "job",
+                           "matrix", "shard", "node", "gpu"}) ||
+        row.text(column).empty())
+      continue;
+    if (marks_failure(column, row.text(column))) failure = formatted("{}: {}", column, row.text(column));
+    if (!is_one_of(column, {"status", "error"}))
+      settings.add_unless_measured(
+          column, row.has_decimal_commas ? replace_all(row.text(column), ",", ".") : row.text(column));
+  }
+  measurement.settings = settings.text();
+  failure.empty() ? context.readings.add_number(std::move(measurement), row.number("value"))
+                  : context.readings.drop(std::move(measurement), failure);
 }
 
 }  // namespace

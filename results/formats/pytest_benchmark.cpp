@@ -3,6 +3,7 @@
 
 #include "base/json.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -19,11 +20,18 @@ void read_pytest_benchmark(const Json& record, const ReaderContext& context) {
     if (name.empty() || stats == benchmark.end()) {
       fail(Fault::kInput, R"(an entry of "benchmarks" lacks its "fullname" or its "stats")");
     }
+    Settings settings;
+    settings.add_unless_measured("", member(benchmark, "extra_info"));
+    ++context.readings.records;
     for (const std::string metric : {"median", "mean", "min", "max"}) {
       const bool is_main = metric == "median";
       const auto value = stats->find(metric);
       if (value == stats->end() && !is_main) continue;
-      context.readings.add({.benchmark = name, .metric = metric, .main = is_main},
+      context.readings.add({.benchmark = name,
+                            .metric = metric,
+                            .main = is_main,
+                            .settings = settings.text(),
+                            .record = context.readings.records},
                            value == stats->end() ? Json() : *value);
     }
   }

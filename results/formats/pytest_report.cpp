@@ -13,10 +13,21 @@ bool is_pytest_report(const Json& record) {
 
 const Json& subtests_of(const Json& test) { return member(member(test, "metadata"), "subtests"); }
 
+/// A test that passed after a rerun, or with subtests, is left with that plugin's word.
 void count_outcome(TestTally& tally, const std::string& outcome, std::int64_t count) {
-  if (is_one_of(outcome, {"passed", "xpassed"})) tally.passed += count;
-  if (is_one_of(outcome, {"failed", "error"})) tally.failed += count;
-  if (is_one_of(outcome, {"skipped", "xfailed"})) tally.skipped += count;
+  if (is_one_of(outcome, {"passed", "xpassed", "rerun", "subtests passed"})) tally.passed += count;
+  if (is_one_of(outcome, {"failed", "error", "subtests failed"})) tally.failed += count;
+  if (is_one_of(outcome, {"skipped", "xfailed", "subtests skipped", "subtests xfailed"}))
+    tally.skipped += count;
+}
+
+/// As pytest's summary does: a teardown that breaks is an error beside the test's own outcome.
+void count_test(TestTally& tally, const Json& test) {
+  const auto outcome_of = [&](const char* stage) { return text_member(member(test, stage), "outcome"); };
+  const std::string outcome = text_member(test, "outcome");
+  const bool has_failed_stage = outcome_of("setup") == "failed" || outcome_of("call") == "failed";
+  if (outcome == "error" && outcome_of("teardown") == "failed") count_outcome(tally, outcome_of("call"), 1);
+  count_outcome(tally, outcome != "xfailed" && has_failed_stage ? "failed" : outcome, 1);
 }
 
 void count_subtests(TestTally& tally, const Json& test) {
@@ -35,13 +46,23 @@ void read_pytest_report(const Json& record, const ReaderContext& context) {
   const Json& tests = member(record, "tests");
   const bool has_subtests =
       std::any_of(tests.begin(), tests.end(), [](const Json& test) { return subtests_of(test).is_array(); });
-  for (const Json& test : tests)
-    has_subtests ? count_subtests(tally, test) : count_outcome(tally, text_member(test, "outcome"), 1);
+  for (const Json& test : tests) has_subtests ? count_subtests(tally, test) : count_test(tally, test);
   for (const auto& [outcome, count] : record.at("summary").items()) {
     if (tests.is_null() && count.is_number_unsigned())
       count_outcome(tally, outcome, count.get<std::uint32_t>());
   }
+  for (const Json& collector : member(record, "collectors")) {
+    const std::string outcome = text_member(collector, "outcome");
+    if (outcome == "failed") ++(has_subtests ? tally.broken : tally.failed);
+    if (outcome == "skipped" && !has_subtests) ++tally.skipped;
+  }
   const std::string status = dump_json(record.at("exitcode"));
+  const Json& summary = record.at("summary");
+  if (status == "1" && tally.failed + tally.broken == 0)
+    context.readings.doubts.insert("pytest failed (exit 1), but its report shows no failure to count");
+  if (status == "1" && !summary.contains("deselected") &&
+      member(summary, "total") < member(summary, "collected") && summary.contains("total"))
+    context.readings.doubts.insert("pytest stopped early, so the pass rate covers only the tests that ran");
   if (is_one_of(status, {"2", "3"}))
     context.readings.doubts.insert(formatted(
         "pytest was interrupted (exit {}), so the pass rate covers only the tests that ran", status));

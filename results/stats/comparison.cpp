@@ -129,6 +129,8 @@ class Comparer {
     }
     row.harm = (series.better == Better::kLower) != has_negative ? row.log_ratio->estimate
                                                                  : -row.log_ratio->estimate;
+    if (series.better == Better::kUnknown) row.harm = std::abs(row.harm);
+    row.is_too_early = !row.log_ratio->interval;
     const double min_effect = std::log1p(rules_.min_effect);
     row.verdict = verdict_of(*row.log_ratio, row.harm, min_effect);
     if (row.verdict == Verdict::kInconclusive)

@@ -42,6 +42,7 @@ struct Comparison {
   std::size_t launches = 0;
   std::optional<int> rounds_needed;  ///< In all, if it is inconclusive and more could help.
   const char* note = "";
+  bool is_too_early = false;  ///< No difference, however large, would be significant yet.
 };
 
 struct Comparisons {

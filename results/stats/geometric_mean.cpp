@@ -54,6 +54,7 @@ GeometricScore geometric_score(const std::vector<Series>& series, const Matchup&
     if (weight <= 0 || (matchup.baseline->of(index).empty() && matchup.candidate->of(index).empty()))
       continue;
     ++score.known;
+    if (series[index].better == Better::kUnknown) continue;
     const std::vector<Launch> baseline = comparable_launches(matchup, index, is_paired);
     const bool has_collapsed = series[index].better == Better::kHigher &&
                                !matchup.candidate->of(index).empty() &&

@@ -2,6 +2,8 @@
 
 #include "base/metric_rule.hpp"
 
+#include <set>
+
 namespace sweepd {
 
 /// One metric of one benchmark, in one job and cell.
@@ -30,6 +32,8 @@ struct ConfigSamples {
   std::vector<std::vector<Launch>> launches;
   /// By place: the tasks that came to an end of their own, and so should have given values.
   std::map<std::size_t, int> concluded;
+  /// By series: the harness's settings, of all its launches.
+  std::map<std::size_t, std::set<std::string>> settings;
   bool is_imported = false;  ///< Then each file may hold other benchmarks, and lacking one is no failure.
   int block = 1;
   int rounds = 0;  ///< The last in which a task has ended.

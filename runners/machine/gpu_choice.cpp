@@ -19,6 +19,13 @@ bool is_allowed(const ChosenGpu& gpu, const Strings& allowed) {
                                         [&](const std::string& name) { return is_called(gpu, name); });
 }
 
+/// CUDA takes the start of a UUID for all of it.
+bool is_visible(const ChosenGpu& gpu, const std::optional<Strings>& visible) {
+  return !visible || std::any_of(visible->begin(), visible->end(), [&](const std::string& name) {
+    return is_called(gpu, name) || (name.starts_with("GPU-") && gpu.uuid.starts_with(name));
+  });
+}
+
 ChosenGpu find_gpu(const NvidiaSmi& smi, const std::vector<ChosenGpu>& cards, const std::string& name) {
   const bool is_mig = name.starts_with("MIG-");
   const std::string card_name = is_mig ? value_or(smi.mig_parents(), name) : name;
@@ -82,26 +89,37 @@ const ChosenGpu* GpuChoice::find(const std::string& uuid) const {
   return found == gpus.end() ? nullptr : &*found;
 }
 
-GpuChoice choose_gpus(const NvidiaSmi& smi, const Strings& wanted, const Strings& allowed) {
+GpuChoice choose_gpus(const NvidiaSmi& smi, const Strings& wanted, const Strings& allowed,
+                      const std::optional<Strings>& visible) {
   std::vector<ChosenGpu> cards;
   for (const SmiRow& row : smi.query({"uuid", "index"}))
     cards.push_back({row.whole("index").value_or(0), row.text("uuid"), row.text("uuid")});
   if (cards.empty()) fail(Fault::kFailure, "this host has no GPU: nvidia-smi found no devices");
   GpuChoice choice{.sample_fields = gpu_sample_fields()};
   const bool wants_all = wanted == Strings{"all"};
+  Strings named = wants_all ? Strings() : wanted;
+  for (const std::string& name : wants_all ? visible.value_or(Strings()) : Strings()) {
+    if (name.starts_with("MIG-")) named.push_back(name);
+  }
   if (wants_all)
     std::copy_if(cards.begin(), cards.end(), std::back_inserter(choice.gpus),
-                 [&](const ChosenGpu& gpu) { return is_allowed(gpu, allowed); });
-  for (const std::string& name : wants_all ? Strings() : wanted) {
+                 [&](const ChosenGpu& gpu) { return is_allowed(gpu, allowed) && is_visible(gpu, visible); });
+  for (const std::string& name : named) {
     const ChosenGpu gpu = find_gpu(smi, cards, name);
     if (!is_allowed(gpu, allowed))
       fail(Fault::kFailure, "GPU {} is not allowed on this host; choose among {}", name, join(allowed, ", "));
+    if (!is_visible(gpu, visible))
+      fail(Fault::kFailure,
+           "GPU {} is outside the submitter's CUDA_VISIBLE_DEVICES, '{}'; 'gpus: all' takes those", name,
+           one_line(join(*visible, ","), 200));
     // CUDA sees no card at all if one is listed twice.
     if (std::none_of(choice.gpus.begin(), choice.gpus.end(),
                      [&](const ChosenGpu& other) { return other.device == gpu.device; }))
       choice.gpus.push_back(gpu);
   }
-  if (choice.gpus.empty()) fail(Fault::kFailure, "none of the GPUs that the host file allows is present");
+  if (choice.gpus.empty())
+    fail(Fault::kFailure, "none of the GPUs that the host file{} allows is present",
+         visible ? " and the submitter's CUDA_VISIBLE_DEVICES each" : "");
   smi.query_adjusting(choice.sample_fields, choice.uuids());
   return choice;
 }

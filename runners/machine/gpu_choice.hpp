@@ -29,8 +29,9 @@ struct GpuChoice {
 SWEEPD_DECLARE_JSON(GpuChoice);
 
 /// `wanted` and `allowed` hold indexes, UUIDs or "all". Throws an Error for a GPU that the host lacks or
-/// does not allow, and GpuFault if it cannot tell.
-GpuChoice choose_gpus(const NvidiaSmi& smi, const Strings& wanted, const Strings& allowed);
+/// does not allow, or that is not `visible` to the submitter, and GpuFault if it cannot tell.
+GpuChoice choose_gpus(const NvidiaSmi& smi, const Strings& wanted, const Strings& allowed,
+                      const std::optional<Strings>& visible);
 
 /// Why a task must not start now: a card does not answer, is busy, or holds a foreign process. Empty if
 /// it may.

@@ -56,7 +56,7 @@ class Tuner {
   void choose() {
     if (!find_nvidia_smi(host_)) throw Error(Fault::kFailure, no_gpu_message(host_));
     try {
-      tuning_.gpus = choose_gpus(smi_, wanted_.gpus, request_.allowed_gpus);
+      tuning_.gpus = choose_gpus(smi_, wanted_.gpus, request_.allowed_gpus, request_.visible_gpus);
       tuning_.gpus.own_marks = request_.own_marks;
       for (const SmiRow& card : smi_.query(tuning_.gpus.sample_fields, tuning_.gpus.uuids())) {
         if (card.text(kReasonsField).empty())
@@ -153,7 +153,7 @@ class Tuner {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks);
+SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks, visible_gpus);
 SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle);
 
 Tuning tune_machine(const TuneRequest& request) {

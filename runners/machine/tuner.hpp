@@ -13,6 +13,7 @@ struct TuneRequest {
   CpuList allowed_cpus;
   Strings allowed_gpus;
   std::vector<std::uint64_t> own_marks;
+  std::optional<Strings> visible_gpus;  ///< The submitter's CUDA_VISIBLE_DEVICES.
 };
 SWEEPD_DECLARE_JSON(TuneRequest);
 

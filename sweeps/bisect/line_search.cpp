@@ -45,6 +45,8 @@ class LineSearch {
     if (any(Answer::kOpen)) want(Stage::kConfirming, ends.next_launches());
     for (const auto& [test, verdict] : verdicts) {
       if (verdict.answer != Answer::kDiffer) continue;
+      findings_.at_ends.push_back({line_.front(), line_.back(), line_.size() - 1, test, verdict.aspect,
+                                   verdict.change, verdict.error, kMostConfidence});
       const std::size_t known = findings_.culprits.size();
       follow(test, verdict.aspect);
       if (findings_.culprits.size() == known) {

@@ -27,6 +27,8 @@ struct Findings {
   Stage stage = Stage::kDone;
   std::vector<Probe> next;
   std::vector<Culprit> culprits;
+  /// The whole line, for each test that differs at its ends. It is the range left if nothing narrows it.
+  std::vector<Culprit> at_ends;
   /// Why there is no culprit, if the ends are not known to be alike.
   std::string doubt;
   bool is_end_unbuildable = false;

@@ -19,6 +19,7 @@ class PackageSearch {
   Findings run() {
     const std::string all(none_.size(), '1');
     Findings whole = search_line({none_, all}, evidence_, rules_);
+    for (Culprit& range : whole.at_ends) range.width = none_.size();
     if (whole.stage != Stage::kDone || whole.culprits.empty()) return whole;
     best_ = *std::max_element(whole.culprits.begin(), whole.culprits.end(),
                               [](const Culprit& a, const Culprit& b) { return a.change < b.change; });

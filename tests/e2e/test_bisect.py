@@ -41,7 +41,10 @@ def test_every_pair_that_upstream_finds_is_found(host, case):
     for commit in case["commits_without_result"]:
         tables[commit] = {"before": "false"}
     history = History(host, tables)
-    found = history.pairs(history.bisect(direction=case["direction"], threshold=case["threshold"]))
+    result = history.bisect(direction=case["direction"], threshold=case["threshold"])
+    found = history.pairs(result)
+    if result["outcome"] == "inconclusive":  # A drift, for which upstream names nothing.
+        assert found.pop() == [0, len(tables) - 1] and not result["result"][0]["verified"]
     assert sorted(found) == ([[5, 6]] if case["upstream_crashes"] else sorted(case["pairs"]))
 
 

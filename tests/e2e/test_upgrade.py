@@ -1,6 +1,12 @@
+import contextlib
+import json
+import shutil
 import sqlite3
 
+import pytest
+
 from support.host import REPOSITORY, states
+from support.services import AWS_KEYS
 
 
 def test_the_first_releases_database_opens_whole_and_its_queue_goes_on(new_host):
@@ -19,3 +25,43 @@ def test_the_first_releases_database_opens_whole_and_its_queue_goes_on(new_host)
     assert host.wait(2)["host"]["kernel"]
     assert [row["value"] for row in host.json("results", 2) if row["main"]] == [1, 2]
     assert host.sql("PRAGMA foreign_key_check") == []
+
+
+def open_second_releases_state(host):
+    """As that release left it: a finished run, a queued one, and an upload whose second part had no reply."""
+    shutil.copytree(REPOSITORY / "tests/fixtures/state-2", host.state)
+    shutil.copytree(host.state / "users/0/outputs/1/1", host.root / "nightly/files")
+    script = (host.state / "sweepd.sql").read_text().replace("/srv/host", str(host.root))
+    with contextlib.closing(sqlite3.connect(host.state / "sweepd.db")) as database:
+        database.executescript(script)
+        return dict(database.execute("SELECT name, value FROM upload_parts"))
+
+
+def test_the_second_releases_series_line_up_with_new_ones(root_only, new_host):
+    host = new_host()
+    open_second_releases_state(host)
+    host.start()
+    assert "bert" in host.ctl("results", 1).stdout and host.json("status", 1)["uploads"][0]["tries"] > 0
+    host.ctl("resume")
+    assert states(host.wait(2)) == ["succeeded"]
+    rows = host.json("compare", 2)["comparisons"]
+    assert len(rows) == len({row["benchmark"] + row["variant"] + row["metric"] for row in rows}) == 17
+    assert {row["ratio"] for row in rows} == {1}
+    assert next(row["better"] for row in rows if row["metric"] == "throughput") == "higher"
+    assert {len(track["values"]) for track in host.json("history", host.root / "nightly")["benchmarks"]} == {2}
+    assert host.sql("PRAGMA foreign_key_check") == []
+
+
+@pytest.mark.parametrize("has_arrived", [True, False])
+def test_the_second_releases_pending_upload_goes_on_and_nothing_goes_twice(root_only, new_host, bucket, has_arrived):
+    host = new_host(uploads={"dashboard": bucket.target()})
+    notes = [name.removeprefix("copy of ").split(" ", 1) for name in open_second_releases_state(host) if "copy" in name]
+    token, stem = next(note for note in notes if note[1].endswith("_vllm"))
+    if has_arrived:
+        bucket.client.put_object(Bucket=bucket.name, Key=stem + ".json", Body=b"", Metadata={"sweepd-part": token})
+    host.start().ctl("upload", 1, env=AWS_KEYS)
+    old = [key for key in bucket.writes() if "+" in key]
+    new = [json.loads(line) for key in bucket.writes() if "+" not in key for line in bucket.text(key).split("\n")]
+    models = [record["model"]["name"] for record in new]
+    assert (len(old), models.count("chat")) == ((1, 0) if has_arrived else (0, 1))
+    assert "gemm" not in models and "serve" in models

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.host import BIN, BLOCK, job, states
+from support.host import BIN, BLOCK, RESULT, job, states
 
 GROUP = 61000
 ALICE, BOB = ({"user": uid, "group": uid, "extra_groups": [GROUP], "env": {"HOME": "/"}} for uid in (61001, 61002))
@@ -130,3 +130,13 @@ def test_an_unprivileged_daemon_lends_its_rights_to_nobody(shared, new_host):
     host.start(user=61001, group=GROUP, extra_groups=[])
     host.run(sweep_of(host, ALICE, "(setsid sleep 600 &); [ $(id -u) = 61001 ]"), **ALICE)
     assert "only for its own user" in host.ctl("run", sweep_of(host, BOB), expect=4, **BOB).stderr
+
+
+def test_two_peoples_sweeps_of_one_name_share_no_history(shared):
+    sweep = shared.sweep(RESULT, name="nightly", publish="none")
+    for user in (ALICE, BOB, ALICE):
+        shared.run(sweep, **user)
+    assert [shared.json("compare", run)["baseline_run"] for run in (2, 3)] == [None, 1]
+    assert [run["id"] for run in shared.json("history", "nightly", **BOB)["runs"]] == [2]
+    assert "--user" in shared.refusal("history", "nightly")
+    assert [run["id"] for run in shared.json("history", "nightly", "--user", ALICE["user"])["runs"]] == [1, 3]

@@ -57,15 +57,49 @@ TEST(Formats, EachKnowsItsUnitsDirectionsMainMetricAndBadValues) {
   for (const auto& [name, lines] : expected) EXPECT_EQ(lines_read(name, fixture(name)), lines) << name;
 }
 
-TEST(Formats, ADirectionIsGuessedFromTheWholeName) {
-  for (const char* cost : {"decode(ms/step)", "error_rate", "compile_time"})
-    EXPECT_EQ(guess_from_metric_name("", cost).better, Better::kLower) << cost;
-  for (const char* gain : {"realtime_throughput", "llama tokens/s", "pass_rate(%)"})
-    EXPECT_EQ(guess_from_metric_name("", gain).better, Better::kHigher) << gain;
-  EXPECT_THAT(parse_result_file("r.csv", "benchmark,value,unit\na,1,GB/s\n").readings.doubts,
-              ElementsAre(HasSubstr("better when lower")));
+TEST(Formats, SweepdsOwnFormatInfersDirectionAndUnit) {
+  EXPECT_THAT(lines_read("r.csv", "benchmark,value,unit\na,1,GB/s\n"), ElementsAre("a time 1 GB/s+*"));
+  EXPECT_THAT(lines_read("r.csv",
+                         "benchmark,metric,value\na,ttft_ms,20\na,goodput,3\na,latency,2\na,latency_std,0\n"),
+              ElementsAre("a ttft_ms 0.02 s*", "a goodput 3 +*", "a latency 2 s*", "a latency_std 0 "));
+  EXPECT_THAT(parse_result_file("r.csv", "benchmark,metric,value\na,wobble,1\n").readings.doubts,
+              ElementsAre(HasSubstr(R"(metrics: {"wobble": {better: higher}})")));
   EXPECT_THAT(error_of([] { lines_read("r.csv", "benchmark;value\na;1,5\nb;12.345\n"); }),
               HasSubstr("reads two ways"));
+}
+
+TEST(Formats, SpreadsAggregatesAndFailuresAreNoSamples) {
+  const std::map<std::string, Strings> expected{
+      {R"({"context": {}, "benchmarks": [{"name": "a_mean", "real_time": 5}, {"name": "a_median", "real_time": 4},
+          {"name": "a_stddev", "real_time": 1}, {"name": "a_BigO"}, {"name": "a_RMS"}]})",
+       {"a real_time 4e-09 s*"}},
+      {R"({"model": {"name": "m"}, "metric": {"name": "std_ttft_ms", "benchmark_values": [2]}})",
+       {"m std_ttft_ms 0.002 s"}},
+      {R"({"model": {"name": "m"}, "metric": {"name": "gpu_peak_mem", "benchmark_values": [0, -1, "OOM"]}})",
+       {"m gpu_peak_mem (zero: it failed, or did not run)", "m gpu_peak_mem (a size below zero)",
+        "m gpu_peak_mem (OOM)"}},
+      {R"({"benchmark": {"extra_info": {"args": {}}}, "model": {"name": "m"}, "metric": {"name": "ttft",
+          "benchmark_values": [2], "extra_info": {"completed": 3, "num_prompts": 9}}})",
+       {"m ttft (some requests failed, so it covers only the others)"}},
+      {R"({"benchmark": "a", "value": 0.1, "status": "OOM"})", {"a time (status: OOM)"}},
+      {R"({"name": "n", "environ": {}, "metrics": {"tritonbench_add_fwd[x_average-triton]_latency": 2}})",
+       {"tritonbench_add_fwd[x_average-triton]_latency value 0.002 s"}},
+      {R"({"devices": [], "benchmarks": [{"name": "a", "states": [{"name": "b", "summaries": [{"hint": "percentage",
+          "tag": "nv/cupti/l1tex__t_sector_hit_rate.pct", "data": [{"name": "value", "value": "0.5"}]}]}]}]})",
+       {"a/b nv/cupti/l1tex__t_sector_hit_rate.pct 0.5 +"}}};
+  for (const auto& [text, lines] : expected) EXPECT_EQ(lines_read("r.json", text), lines) << text;
+}
+
+TEST(Formats, NamesakesInJUnitAreTriesOnlyWhereTheSuiteCountsThemOnce) {
+  const auto rate = [](const std::string& attributes) {
+    return lines_read("r.xml", "<testsuite " + attributes +
+                                   R"(><testcase name="a"/><testcase name="a"><failure/></testcase>
+        <testcase name="b"/></testsuite>)")
+        .front();
+  };
+  EXPECT_THAT(rate(R"(name="pytest" tests="2")"), HasSubstr(" 50 "));
+  EXPECT_THAT(rate(R"(name="renamed" tests="2")"), HasSubstr(" 50 "));
+  EXPECT_THAT(rate(R"(name="jest" tests="3")"), HasSubstr(" 66.6667 "));
 }
 
 TEST(Formats, ARuleOverridesTheReader) {

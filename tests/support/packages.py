@@ -73,13 +73,14 @@ def project_files(name, value, dev_extra=None):
     }
 
 
-def make_conda_package(channel, name, version):
+def make_conda_package(channel, name, version, more_files=None):
     """A noarch package with a program that prints its version and prefix, and a script for activation."""
     placeholder = "/opt/anaconda1anaconda2anaconda3"
     files = {
         f"bin/{name}": f"#!/bin/sh\necho {version} {placeholder}\n",
         f"share/{name}.txt": "as packed\n",
         f"etc/conda/activate.d/{name}.sh": f"export ACTIVATED={name}\n",
+        **(more_files or {}),
     }
     paths = [
         {
@@ -151,7 +152,7 @@ class IndexHandler(http.server.SimpleHTTPRequestHandler):
             return self.send_error(401)
         if not self.path.startswith("/simple/"):
             return super().do_GET()
-        wheels = sorted(self.server.folder.glob(self.path.split("/")[2] + "-*.whl"))
+        wheels = sorted(self.server.folder.glob(self.path.split("/")[2] + "-*"))
         page = "".join(
             f'<a href="/{w.name.replace("+", "%2B")}#sha256={sha256(w)}">{w.name}</a>' for w in wheels
         ).encode()

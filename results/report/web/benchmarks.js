@@ -162,8 +162,8 @@ class BenchmarkTable {
       this.set("open", this.open);
     };
     const button = el("button.plain", { "aria-expanded": false, onclick }, row.name);
-    const advice =
-      row.note ?? (row.rounds_needed && `needs ${row.low == null ? "at least" : "about"} ${row.rounds_needed} rounds`);
+    const rounds = row.rounds_needed && `needs ${row.low == null ? "at least" : "about"} ${row.rounds_needed} rounds`;
+    const advice = [rounds, row.note].filter(Boolean).join("; ");
     const line = el(
       "tr",
       el("td.name", button, el("small", row.context)),

@@ -1,0 +1,39 @@
+#pragma once
+
+// What the name and the unit of a metric say about it.
+
+#include <optional>
+
+#include "base/metric_rule.hpp"
+
+namespace sweepd {
+
+/// No working benchmark gives a time, a rate or an amount of memory below zero, nor one of the first two at
+/// zero.
+enum class Quantity { kOther, kTime, kRate, kMemory };
+
+struct MetricMeaning {
+  Better better = Better::kUnknown;
+  Quantity quantity = Quantity::kOther;
+  std::string unit;
+  bool is_spread = false;  ///< Such as a standard deviation, which says nothing of speed.
+};
+
+/// By whole words. `unit` is the one that was stated, if any; otherwise the name may hold one.
+MetricMeaning meaning_of(std::string_view name, std::string_view unit = "");
+
+/// Whether it only says how values were summed up, as "median" and "p99" do.
+bool is_statistic_name(std::string_view name);
+
+/// The same for all the units that sweepd has given the same figures of one metric. It has not always read a
+/// unit from a name, and has taken for seconds what is no time.
+struct CommonUnit {
+  std::string unit;
+  double factor = 1;
+};
+CommonUnit common_unit(const std::string& benchmark, const std::string& metric, const std::string& unit);
+
+/// Nothing unless `unit` is one of time.
+std::optional<double> in_seconds(double value, std::string_view unit);
+
+}  // namespace sweepd

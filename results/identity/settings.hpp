@@ -1,0 +1,55 @@
+#pragma once
+
+// A record's settings are all stored, and those that its harness varies become part of its series. The rest
+// must not: a new release of the harness adds options, and its series should go on.
+
+#include <set>
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// What a record says of how it was measured.
+class Settings {
+ public:
+  /// An object's members count one by one. Secrets, and what only tells launches apart, are passed over.
+  void add(const std::string& key, const Json& value);
+  /// For keys that are the job's own business, which may as well be figures that it measured.
+  void add_unless_measured(const std::string& key, const Json& value);
+  /// As it is stored: a JSON object, or nothing.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  StringMap values_;
+};
+
+/// Names the records that would be one series but for their settings.
+std::string settings_scope(const std::string& job, const std::string& cell, const std::string& benchmark,
+                           const std::string& variant, const std::string& metric);
+
+/// The keys that tell these settings apart, each with its values. Of keys that move together, those that
+/// do not describe a workload are left out.
+std::map<std::string, std::set<std::string>> telling_keys(const Strings& settings);
+
+/// "request_rate (1, 4)", for each key that has several values among those that have it.
+Strings differing_settings(const std::set<std::string>& settings);
+
+/// Which settings the harness varied, over some launches.
+class VariedSettings {
+ public:
+  /// `launches` gave `key` exactly these values.
+  void add(const std::string& scope, const std::string& key, const Strings& values, std::int64_t launches);
+  /// `variant`, followed by the settings that were varied in that scope.
+  [[nodiscard]] std::string name(const std::string& scope, const std::string& variant,
+                                 const std::string& settings) const;
+
+ private:
+  struct Key {
+    std::int64_t launches = 0;
+    std::set<std::string> values;
+    bool recurs = false;
+  };
+  std::map<std::string, std::map<std::string, Key>> scopes_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,35 @@
+#include "results/identity/stable_names.hpp"
+
+#include <re2/re2.h>
+
+#include "base/text.hpp"
+
+namespace sweepd {
+
+std::string without_sweepd_folders(std::string text) {
+  if (!contains_any(text, {"/cache/items/", "/outputs/", "/tmp/"})) return text;
+  // The layout below a user's folder in the state directory. A relative path may start anywhere in it.
+  const auto below_user = [](const char* rest) { return std::string(R"([^\s'"=:,\[(]*/\d+/)") + rest; };
+  static const std::array<std::pair<RE2, const char*>, 6> folders{
+      {{below_user("cache/items/[0-9a-f]{24}/source"), "$SWEEP_SOURCE"},
+       {below_user("cache/items/[0-9a-f]{24}/companions/"), "$SWEEP_SOURCE_"},
+       {below_user("cache/items/[0-9a-f]{24}/env"), "$PREFIX"},
+       {below_user(R"(outputs/\d+/\d+)"), "$SWEEP_OUTPUT"},
+       {below_user(R"(tmp/\d+/caches/[^/]+)"), "$CACHES"},
+       {below_user(R"(tmp/\d+/\d+)"), "$TMPDIR"}}};
+  for (const auto& [pattern, name] : folders) RE2::GlobalReplace(&text, pattern, name);
+  return text;
+}
+
+std::string blurred_name(std::string_view text, const std::string& sweep_folder) {
+  static const RE2 passing(
+      R"((20\d\d[-_/.]?[01]\d[-_/.]?[0-3]\d([-_T ]?[0-2]\d([-_:]?[0-5]\d){1,2}(\.\d+)?Z?)?))"
+      R"(|((localhost|\d+\.\d+\.\d+\.\d+|\]|://[\w.-]+):\d{2,5})|((?i:port)[-_=: ]\d{2,5}))"
+      R"(|(/tmp\.?\w{6,10}\b)|(/pytest-\d+)|([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}))");
+  std::string name = without_sweepd_folders(
+      sweep_folder.size() > 1 ? replace_all(text, sweep_folder, "$SWEEP_DIR") : std::string(text));
+  RE2::GlobalReplace(&name, passing, "*");
+  return name;
+}
+
+}  // namespace sweepd

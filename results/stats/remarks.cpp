@@ -1,0 +1,96 @@
+#include "results/stats/remarks.hpp"
+
+#include <cmath>
+
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/identity/metric_names.hpp"
+#include "results/identity/settings.hpp"
+#include "results/measurement.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr int kMostPracticalRounds = 100;
+
+std::string noise_advice(const Comparison& row) {
+  if (!row.rounds_needed || advised_rounds(row) || !row.log_ratio || !row.log_ratio->interval) return "";
+  const auto [low, high] = *row.log_ratio->interval;
+  const double reach = std::ceil(100 * std::expm1(std::max(-low, high)));
+  if (reach > 100) return "too noisy for more rounds to settle; see 'sweepctl doctor'";
+  return formatted(
+      "within {0:g}%, and too noisy for more rounds to settle; accept that with --min-effect {0:g}%, or see "
+      "'sweepctl doctor'",
+      reach);
+}
+
+std::string medians_remark(const Comparison& row) {
+  if (!row.log_ratio || !(row.value.value_or(0) / row.baseline_value.value_or(0) > 0)) return "";
+  const double of_medians = *row.value / *row.baseline_value;
+  if (!std::isfinite(of_medians) || std::abs(std::log(of_medians) - row.log_ratio->estimate) < 0.01)
+    return "";
+  return formatted(
+      "the medians alone differ by {:+.1f}%, as the launches scatter; the change rests on all launches",
+      100 * (of_medians - 1));
+}
+
+/// sweepd 0.1 stored a "latency_ms" of its own format, if it had no unit, as that many seconds.
+std::string unit_remark(const Comparison& row, const Series& series) {
+  if (!row.log_ratio || std::abs(row.log_ratio->estimate) < std::log(100)) return "";
+  const std::string unit = meaning_of(series.metric).unit;
+  const double off = std::abs(row.log_ratio->estimate) - std::abs(std::log(in_seconds(1, unit).value_or(1)));
+  return std::abs(off) < std::log(3)
+             ? formatted("this is the size of a slip between {} and s; check each side's unit", unit)
+             : "";
+}
+
+std::string settings_remark(const Matchup& matchup, std::size_t series) {
+  std::set<std::string> all;
+  for (const ConfigSamples* side : {matchup.baseline, matchup.candidate}) {
+    if (const auto found = side->settings.find(series); found != side->settings.end())
+      all.insert(found->second.begin(), found->second.end());
+  }
+  const Strings differing = all.size() < 2 ? Strings() : differing_settings(all);
+  return differing.empty() ? "" : "its launches differ in " + join_some(differing, 3);
+}
+
+}  // namespace
+
+std::optional<int> advised_rounds(const Comparison& row) {
+  const bool is_practical =
+      row.rounds_needed <= std::max<int>(kMostPracticalRounds, 2 * static_cast<int>(row.launches));
+  return is_practical ? row.rounds_needed : std::nullopt;
+}
+
+std::string remark_on(const Comparison& row, const Series& series, const Matchup& matchup) {
+  const std::string direction = series.better == Better::kUnknown
+                                    ? "its direction is unknown, so any change counts as a regression; " +
+                                          how_to_state_direction(series.benchmark, series.metric)
+                                    : "";
+  Strings parts{row.note,
+                direction,
+                noise_advice(row),
+                settings_remark(matchup, row.series),
+                unit_remark(row, series),
+                medians_remark(row)};
+  std::erase(parts, "");
+  return join(parts, "; ");
+}
+
+std::string gate_caveat(const std::vector<Comparison>& rows) {
+  std::size_t early = 0;
+  std::size_t judged = 0;
+  int needed = 0;
+  for (const Comparison& row : rows) {
+    judged += row.log_ratio || row.verdict == Verdict::kMissing ? 1 : 0;
+    if (!row.is_too_early) continue;
+    ++early;
+    needed = std::max(needed, row.rounds_needed.value_or(0));
+  }
+  if (judged == 0) return "there is nothing to compare with, so no regression can show";
+  if (early == 0) return "";
+  return formatted("{} of {} had too few rounds for any regression to show; set 'repeat: {}' or more", early,
+                   count_of(rows.size(), "comparison"), needed);
+}
+
+}  // namespace sweepd
