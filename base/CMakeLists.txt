@@ -1,8 +1,8 @@
 add_library(sweepd_base STATIC
-  ci.cpp clock.cpp cpu_list.cpp error.cpp fd.cpp files.cpp finding.cpp identity.cpp json.cpp machine.cpp metric_rule.cpp mounts.cpp recipe.cpp secrets.cpp shell.cpp slurm_spec.cpp
-  subprocess.cpp text.cpp text_file.cpp units.cpp format.cpp hash.cpp)
+  clock.cpp cpu_list.cpp error.cpp fd.cpp files.cpp format.cpp hash.cpp identity.cpp json.cpp mounts.cpp
+  names.hpp secrets.cpp shell.cpp subprocess.cpp table.cpp text.cpp text_file.cpp types.hpp units.cpp)
 # Objects of their own, so that only the programs that hash load libcrypto, and none needs libfmt.
 set_source_files_properties(format.cpp hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(sweepd_base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(sweepd_base PUBLIC SWEEPD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(sweepd_base PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE OpenSSL::Crypto)
+target_link_libraries(sweepd_base PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE Boost::headers OpenSSL::Crypto)

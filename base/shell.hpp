@@ -21,6 +21,8 @@ Variables own_variables();
 /// Reads the output of `env -0`.
 Variables parse_variables(std::string_view dump);
 
+constexpr const char* kDefaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+
 /// The first executable file of that name in a colon-separated list of folders.
 std::optional<Path> find_program(const std::string& name, std::string_view search_path);
 

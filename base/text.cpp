@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <boost/beast/core/detail/base64.hpp>
 #include <charconv>
 #include <numeric>
 
@@ -9,7 +10,7 @@
 namespace sweepd {
 namespace {
 
-constexpr std::string_view kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+namespace base64 = boost::beast::detail::base64;
 
 template <typename Number>
 std::optional<Number> parse_whole_text(std::string_view text) {
@@ -211,25 +212,14 @@ std::string last_line(std::string_view text) {
 }
 
 std::string to_base64(std::string_view data) {
-  std::string text;
-  unsigned bits = 0;
-  int count = 0;
-  for (const char byte : data) {
-    bits = bits << 8 | static_cast<unsigned char>(byte);
-    for (count += 8; count >= 6; count -= 6) text += kBase64Digits[bits >> (count - 6) & 63];
-  }
-  if (count > 0) text += kBase64Digits[bits << (6 - count) & 63];
-  return text.append((4 - text.size() % 4) % 4, '=');
+  std::string text(base64::encoded_size(data.size()), '\0');
+  base64::encode(text.data(), data.data(), data.size());
+  return text;
 }
 
 std::string from_base64(std::string_view text) {
-  std::string data;
-  unsigned bits = 0;
-  int count = 0;
-  for (const char digit : text.substr(0, text.find('='))) {
-    bits = bits << 6 | (kBase64Digits.find(digit) & 63);
-    if ((count += 6) >= 8) data += static_cast<char>(bits >> (count -= 8));
-  }
+  std::string data(text.size(), '\0');
+  data.resize(base64::decode(data.data(), text.data(), text.size()).first);
   return data;
 }
 

@@ -3,6 +3,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <boost/nowide/utf/utf.hpp>
 #include <cerrno>
 
 #include "base/error.hpp"
@@ -49,14 +50,11 @@ const char* encoding_of(std::string_view bytes) {
 }  // namespace
 
 bool is_utf8(std::string_view text) {
-  int expected = 0;
-  for (const char c : text) {
-    const auto byte = static_cast<unsigned char>(c);
-    const bool continues = (byte & 0xC0) == 0x80;
-    if (continues != (expected > 0) || byte == 0xC0 || byte == 0xC1 || byte > 0xF4) return false;
-    expected = continues ? expected - 1 : byte >= 0xF0 ? 3 : byte >= 0xE0 ? 2 : byte >= 0xC0 ? 1 : 0;
+  using Utf8 = boost::nowide::utf::utf_traits<char>;
+  for (const auto* at = text.begin(); at != text.end();) {
+    if (!boost::nowide::utf::is_valid_codepoint(Utf8::decode(at, text.end()))) return false;
   }
-  return expected == 0;
+  return true;
 }
 
 std::string decode_text(std::string bytes) {

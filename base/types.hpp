@@ -40,6 +40,15 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+/// The base of a seam: it is used through a pointer, and never copied.
+class Interface {
+ public:
+  Interface() = default;
+  Interface(const Interface&) = delete;
+  Interface& operator=(const Interface&) = delete;
+  virtual ~Interface() = default;
+};
+
 }  // namespace sweepd
 
 /// Says that a struct converts to and from JSON, without the JSON library's weight in the header.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "db/database.hpp"
-#include "sweeps/bisect/evidence.hpp"
+#include "sweeps/plan/bisect/evidence.hpp"
 
 namespace sweepd {
 

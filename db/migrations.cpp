@@ -247,6 +247,8 @@ CREATE TABLE varied_settings (
   launches INTEGER NOT NULL,              -- that had exactly those
   PRIMARY KEY (run_id, scope, key, its_values)
 ) WITHOUT ROWID;
+
+ALTER TABLE events ADD COLUMN is_start INTEGER NOT NULL DEFAULT 0;  -- It only says that a task has started.
 )sql"};
 
 int schema_version(Database& db) {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/ci.hpp"
 #include "db/database.hpp"
+#include "sweeps/spec/ci.hpp"
 
 namespace sweepd {
 

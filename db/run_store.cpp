@@ -204,15 +204,17 @@ void RunStore::mark_files_removed(RunId id, int epoch) {
   db_.execute("UPDATE runs SET files_removed = 1 WHERE id = ? AND epoch = ?", {id, epoch});
 }
 
-void RunStore::add_event(RunId id, const std::string& text, bool is_warning) {
-  db_.execute("INSERT INTO events (run_id, is_warning, text) VALUES (?, ?, ?)", {id, is_warning, text});
+void RunStore::add_event(RunId id, const std::string& text, EventKind kind) {
+  db_.execute("INSERT INTO events (run_id, is_warning, is_start, text) VALUES (?, ?, ?, ?)",
+              {id, kind == EventKind::kWarning, kind == EventKind::kStart, text});
 }
 
 std::vector<Event> RunStore::events_after(RunId id, std::int64_t event, int most) {
-  return db_.select("SELECT id, is_warning, text FROM events WHERE run_id = ? AND id > ? ORDER BY id LIMIT ?",
-                    {id, event, most}, [](Row& row) {
-                      return Event{row.integer(), row.boolean(), row.text()};
-                    });
+  return db_.select(
+      "SELECT id, is_warning, is_start, text FROM events WHERE run_id = ? AND id > ? ORDER BY id LIMIT ?",
+      {id, event, most}, [](Row& row) {
+        return Event{row.integer(), row.boolean(), row.boolean(), row.text()};
+      });
 }
 
 std::int64_t RunStore::last_event(RunId id) {

@@ -2,8 +2,8 @@
 
 #include "base/identity.hpp"
 #include "db/database.hpp"
-#include "sweeps/spec.hpp"
-#include "sweeps/states.hpp"
+#include "sweeps/spec/spec.hpp"
+#include "sweeps/spec/states.hpp"
 
 namespace sweepd {
 
@@ -45,9 +45,12 @@ struct RunRow {
   }
 };
 
+enum class EventKind { kNews, kWarning, kStart };
+
 struct Event {
   std::int64_t id = 0;
   bool is_warning = false;
+  bool is_start = false;
   std::string text;
 };
 
@@ -100,8 +103,8 @@ class RunStore {
   void requeue(RunId id, const Identity& identity, const std::string& request_id);
   void mark_files_removed(RunId id, int epoch);
 
-  void add_event(RunId id, const std::string& text, bool is_warning = false);
-  void add_warning(RunId id, const std::string& text) { add_event(id, text, true); }
+  void add_event(RunId id, const std::string& text, EventKind kind = EventKind::kNews);
+  void add_warning(RunId id, const std::string& text) { add_event(id, text, EventKind::kWarning); }
   std::vector<Event> events_after(RunId id, std::int64_t event, int most);
   std::int64_t last_event(RunId id);
   Strings warnings(RunId id, int most);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "db/database.hpp"
-#include "sweeps/spec.hpp"
+#include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
 

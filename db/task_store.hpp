@@ -1,8 +1,8 @@
 #pragma once
 
 #include "db/database.hpp"
-#include "sweeps/plan.hpp"
-#include "sweeps/states.hpp"
+#include "sweeps/plan/plan.hpp"
+#include "sweeps/spec/states.hpp"
 
 namespace sweepd {
 

@@ -1,7 +1,12 @@
-add_library(sweepd_envmgr STATIC
-  base_environment.cpp build_inputs.cpp builder.cpp bytecode.cpp cache.cpp conda.cpp distributions.cpp eviction.cpp fingerprint.cpp
-  git.cpp in_place.cpp inspection.cpp installer_output.cpp lock_file.cpp manifest.cpp package_store.cpp pins.cpp pip.cpp pip_input.cpp
-  pip_settings.cpp requirement.cpp resolver.cpp tools.cpp uv.cpp workshop.cpp environment.cpp)
 # The daemon needs these value types and nothing else of this module.
-set_source_files_properties(environment.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(sweepd_envmgr PUBLIC sweepd_base PRIVATE PkgConfig::toml)
+add_library(sweepd_environment STATIC environment.cpp)
+target_link_libraries(sweepd_environment PUBLIC sweepd_spec)
+
+add_library(sweepd_envmgr STATIC
+  backend.cpp base_environment.cpp builder.cpp installer_output.cpp remembered.cpp resolver.cpp workshop.cpp
+  cache/cache.cpp cache/eviction.cpp cache/fingerprint.cpp cache/inspection.cpp cache/manifest.cpp
+  conda/conda.cpp conda/conda_backend.cpp git/git.cpp venv/build_inputs.cpp venv/bytecode.cpp
+  venv/distributions.cpp venv/in_place.cpp venv/installers.hpp venv/interpreter.cpp venv/package_store.cpp
+  venv/pins.cpp venv/pip.cpp venv/pip_input.cpp venv/pip_packages.cpp venv/pip_settings.cpp
+  venv/requirement.cpp venv/uv.cpp venv/venv_backend.cpp)
+target_link_libraries(sweepd_envmgr PUBLIC sweepd_environment PRIVATE PkgConfig::toml)

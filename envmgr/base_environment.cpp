@@ -1,30 +1,16 @@
 #include "envmgr/base_environment.hpp"
 
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/format.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
-#include "envmgr/bytecode.hpp"
-#include "envmgr/conda.hpp"
-#include "envmgr/inspection.hpp"
-#include "envmgr/tools.hpp"
+#include "envmgr/backend.hpp"
+#include "envmgr/cache/inspection.hpp"
+#include "envmgr/venv/bytecode.hpp"
 
 namespace sweepd {
 namespace {
-
-/// Returns the interpreter's version.
-std::string create_venv(Workshop& workshop, const Lock& lock, const Path& prefix) {
-  const Interpreter python =
-      find_interpreter(workshop.cache, {.sweep_dir = "/", .env = {.python = lock.python}}, {}, "");
-  Command command{.argv = {python.path, "-I", "-m", "venv", prefix},
-                  .variables = workshop.installer_variables(),
-                  .echo = true};
-  if (!python.has_ensurepip) {
-    command.argv.emplace_back("--without-pip");
-    workshop.warn(
-        formatted("{} has no ensurepip, so environments get no pip of their own; install python3-venv",
-                  python.path.string()));
-  }
-  workshop.insist({"venv", [&](bool /*distrust_cache*/) { return run_command(command); }, false});
-  return python.version;
-}
 
 CacheItem create_base(Workshop& workshop, const Lock& lock) {
   const Cache& cache = workshop.cache;
@@ -34,20 +20,14 @@ CacheItem create_base(Workshop& workshop, const Lock& lock) {
   cache.remove(base.key);
   make_directories(folder);
   workshop.cache_grew = true;
-  if (lock.python.empty()) {
-    workshop.say("creating a conda environment of " + count_of(lock.conda.size(), "package"));
-    create_conda_environment(workshop, lock.conda, prefix);
-    base.facts.python_version = value_or(installed_conda_packages(prefix), "python");
-  } else {
-    workshop.say("creating a venv for " + lock.python.string());
-    base.facts = {lock.python, create_venv(workshop, lock, prefix)};
-  }
+  const Config& config = workshop.request.config;
+  base.facts = backend_for(config).create_base(workshop, lock, prefix);
   compile_missing_bytecode(prefix, prefix / "lib");
   Survey survey = survey_tree(folder);
   // conda links a file to its own cache only if it had no path to write into it.
   mark_files_naming(base.key, folder, survey.manifest,
                     [&](const std::string& path) { return status_of(folder / path).value().st_nlink == 1; });
-  base.description = formatted("{} {}", lock.python.empty() ? "conda" : "venv", base.facts.python_version);
+  base.description = formatted("{} {}", name_of(config.backend), base.facts.python_version);
   base.bytes = survey.own_bytes + survey.shared_bytes;
   cache.seal(base, survey.manifest);
   return base;

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <functional>
+
+#include "envmgr/cache/cache.hpp"
+#include "envmgr/cache/manifest.hpp"
+#include "envmgr/environment.hpp"
 #include "envmgr/workshop.hpp"
 
 namespace sweepd {

@@ -4,20 +4,27 @@
 #include <unistd.h>
 
 #include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/shell.hpp"
+#include "base/subprocess.hpp"
 #include "base/text.hpp"
+#include "envmgr/backend.hpp"
 #include "envmgr/base_environment.hpp"
-#include "envmgr/build_inputs.hpp"
-#include "envmgr/bytecode.hpp"
-#include "envmgr/conda.hpp"
-#include "envmgr/git.hpp"
-#include "envmgr/in_place.hpp"
-#include "envmgr/inspection.hpp"
+#include "envmgr/cache/cache.hpp"
+#include "envmgr/cache/inspection.hpp"
+#include "envmgr/cache/manifest.hpp"
+#include "envmgr/git/git.hpp"
 #include "envmgr/installer_output.hpp"
-#include "envmgr/package_store.hpp"
-#include "envmgr/pins.hpp"
-#include "envmgr/requirement.hpp"
 #include "envmgr/resolver.hpp"
+#include "envmgr/venv/build_inputs.hpp"
+#include "envmgr/venv/bytecode.hpp"
+#include "envmgr/venv/in_place.hpp"
+#include "envmgr/venv/package_store.hpp"
+#include "envmgr/venv/pins.hpp"
+#include "envmgr/venv/requirement.hpp"
+#include "envmgr/workshop.hpp"
 
 namespace sweepd {
 namespace {
@@ -34,7 +41,7 @@ Environment layout_of(const Workshop& workshop, const Lock& lock) {
     environment.checkouts[checkout.name] =
         checkout.name.empty() ? folder / "source" : folder / "companions" / checkout.name;
   }
-  if (!lock.conda.empty()) environment.variables = conda_package_variables(environment.prefix);
+  backend_for(workshop.request.config).describe_activation(workshop.request.config, environment);
   return environment;
 }
 
@@ -104,9 +111,8 @@ void run_build_command(Workshop& workshop, const Environment& environment, const
   // Or pip and uv would install a wheel that they had built for another config.
   variables["PIP_CACHE_DIR"] = pip_cache_without_builds(workshop);
   variables["UV_CACHE_DIR"] = workshop.scratch() / "uv-cache";
-  activate(environment, request.config, variables);
-  const std::string prelude =
-      workshop.reveal_passwords(activation_script(environment, request.recipe, request.config));
+  activate(environment, variables);
+  const std::string prelude = workshop.reveal_passwords(activation_script(environment, request.recipe));
   workshop.say("running " + build.name);
   const CommandResult result =
       run_command({.argv = bash_command(prelude, workshop.reveal_passwords(build.script)),

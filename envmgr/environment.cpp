@@ -6,12 +6,13 @@
 
 namespace sweepd {
 
-SWEEPD_DEFINE_JSON(LockedPackage, name, version, requirement, content, is_wheel, is_editable, is_folder);
+SWEEPD_DEFINE_JSON(LockedPackage, name, version, requirement, content, is_wheel, is_editable);
 SWEEPD_DEFINE_JSON(CondaPackage, name, version, build, url, md5);
 SWEEPD_DEFINE_JSON(Lock, key, base_key, python, conda, installer, installer_version, installer_notice,
                    packages, local_files, commits, histories, additions);
 SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
-SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts, variables, built_in_place);
+SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts, variables, prelude,
+                   built_in_place);
 SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, build_variables, run_token, cache, scratch,
                    variables, installer_settings, tool_path, passwords, lock, build, is_alone, is_visit);
 SWEEPD_DEFINE_JSON(EnvReply, lock, ready, error, no_space, cache_grew, warnings, took);
@@ -23,7 +24,7 @@ Variables tool_variables(const EnvRequest& request) {
   return variables;
 }
 
-void activate(const Environment& environment, const Config& config, Variables& variables) {
+void activate(const Environment& environment, Variables& variables) {
   for (const auto& [name, folder] : environment.checkouts) {
     variables[name.empty() ? "SWEEP_SOURCE" : "SWEEP_SOURCE_" + variable_suffix(name)] = folder;
   }
@@ -32,25 +33,12 @@ void activate(const Environment& environment, const Config& config, Variables& v
   variables["PATH"] =
       (environment.prefix / "bin").string() + ":" + value_or(variables, "PATH", "/usr/bin:/bin");
   variables["PYTHONNOUSERSITE"] = "1";
-  if (config.backend == Backend::kVenv) {
-    variables["VIRTUAL_ENV"] = environment.prefix;
-    return;
-  }
   variables.erase("VIRTUAL_ENV");
-  overlay(variables, {{"CONDA_PREFIX", environment.prefix},
-                      {"CONDA_DEFAULT_ENV", environment.prefix},
-                      {"CONDA_SHLVL", "1"}});
   overlay(variables, environment.variables);
-  overlay(variables, config.conda_variables);
 }
 
-std::string activation_script(const Environment& environment, const Recipe& recipe, const Config& config) {
-  if (config.backend != Backend::kConda) return recipe.env.activate;
-  // conda's scripts are not written for errexit.
-  return formatted(
-      "set +e; for __sweepd_script in {}/etc/conda/activate.d/*.sh; do [ -f \"$__sweepd_script\" ] && . "
-      "\"$__sweepd_script\"; done; set -e\n{}",
-      shell_quote(environment.prefix.string()), recipe.env.activate);
+std::string activation_script(const Environment& environment, const Recipe& recipe) {
+  return environment.prelude + recipe.env.activate;
 }
 
 Path working_directory(const Environment& environment, const Recipe& recipe) {

@@ -2,7 +2,7 @@
 
 // What the daemon and the environment builder say to each other. Passwords in these are masked.
 
-#include "base/recipe.hpp"
+#include "sweeps/spec/recipe.hpp"
 
 namespace sweepd {
 
@@ -13,7 +13,6 @@ struct LockedPackage {
   std::string content;      ///< Hashes, or a commit.
   bool is_wheel = true;
   bool is_editable = false;
-  bool is_folder = false;
 };
 SWEEPD_DECLARE_JSON(LockedPackage);
 
@@ -61,7 +60,8 @@ struct Environment {
   StringMap commits;
   EnvFacts facts;
   std::map<std::string, Bytes> parts;  ///< The cache items that it consists of.
-  Variables variables;                 ///< That its conda packages set.
+  Variables variables;                 ///< That activating it sets.
+  std::string prelude;                 ///< That a shell sources to enter it.
   Strings built_in_place;  ///< Files outside it that its build wrote, and another's may overwrite.
 };
 SWEEPD_DECLARE_JSON(Environment);
@@ -108,9 +108,9 @@ struct Trimmed {
 SWEEPD_DECLARE_JSON(Trimmed);
 
 /// Puts the environment first in PATH, and names it and its checkouts.
-void activate(const Environment& environment, const Config& config, Variables& variables);
-/// What a shell sources before each command: conda's activation scripts, then `env.activate`.
-std::string activation_script(const Environment& environment, const Recipe& recipe, const Config& config);
+void activate(const Environment& environment, Variables& variables);
+/// What a shell sources before each command: the environment's prelude, then `env.activate`.
+std::string activation_script(const Environment& environment, const Recipe& recipe);
 Path working_directory(const Environment& environment, const Recipe& recipe);
 
 }  // namespace sweepd

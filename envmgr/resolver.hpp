@@ -1,5 +1,6 @@
 #pragma once
 
+#include "envmgr/environment.hpp"
 #include "envmgr/workshop.hpp"
 
 namespace sweepd {

@@ -2,7 +2,7 @@
 
 #include "base/secrets.hpp"
 #include "base/subprocess.hpp"
-#include "envmgr/cache.hpp"
+#include "envmgr/cache/cache.hpp"
 
 namespace sweepd {
 

@@ -1,17 +1,14 @@
 add_library(sweepd_runners STATIC
-  cgroup.cpp exports.cpp host_lock.cpp local_launcher.cpp processes.cpp step.cpp step_log.cpp
-  machine/cpu_tuning.cpp machine/doctor.cpp machine/gpu_choice.cpp machine/gpu_report.cpp machine/gpu_tuning.cpp
-  machine/host_fingerprint.cpp machine/kernel_files.cpp machine/nvidia_smi.cpp machine/placement.cpp
-  machine/telemetry.cpp machine/timing_noise.cpp machine/tuner.cpp machine/tuning_journal.cpp machine/validity.cpp
-  slurm/batch.cpp slurm/slurm_launcher.cpp slurm/slurm_text.cpp)
-target_link_libraries(sweepd_runners PUBLIC sweepd_base)
+  exports.cpp launcher.hpp step.cpp step_log.cpp local/cgroup.cpp local/host_lock.cpp local/local_launcher.cpp
+  local/processes.cpp host/cpu_tuning.cpp host/doctor.cpp host/finding.cpp host/host_fingerprint.cpp
+  host/kernel_files.cpp host/placement.cpp host/telemetry.cpp host/timing_noise.cpp host/tuner.cpp
+  host/tuning_journal.cpp host/validity.cpp gpu/backend.hpp gpu/gpu_choice.cpp gpu/gpu_sample.cpp
+  gpu/smi/gpu_report.cpp gpu/smi/gpu_tuning.cpp gpu/smi/nvidia_smi.cpp gpu/smi/query_loop.cpp
+  gpu/smi/smi_backend.cpp)
+target_link_libraries(sweepd_runners PUBLIC sweepd_spec)
 
 add_executable(sweepd-supervisor
   supervisor/gpu_watch.cpp supervisor/main.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
-  supervisor/process_tree.cpp supervisor/query_loop.cpp supervisor/supervisor.cpp)
+  supervisor/process_tree.cpp supervisor/supervisor.cpp)
 target_link_libraries(sweepd-supervisor PRIVATE sweepd_runners)
 sweepd_start_quickly(sweepd-supervisor)
-
-add_executable(sweepd-node slurm/node_main.cpp)
-target_link_libraries(sweepd-node PRIVATE sweepd_runners)
-sweepd_start_quickly(sweepd-node)

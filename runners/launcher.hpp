@@ -9,13 +9,8 @@ namespace sweepd {
 
 /// Runs steps somewhere. A step's handle is its folder, which stays valid across a restart of the daemon.
 /// No call blocks.
-class Launcher {
+class Launcher : public Interface {
  public:
-  Launcher() = default;
-  Launcher(const Launcher&) = delete;
-  Launcher& operator=(const Launcher&) = delete;
-  virtual ~Launcher() = default;
-
   /// The step keeps `host_claim` open for as long as it lives.
   virtual void launch(const StepSpec& spec, const Fd& host_claim) = 0;
   virtual StepTraces probe(const Path& step) = 0;

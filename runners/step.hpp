@@ -5,8 +5,8 @@
 
 #include "base/identity.hpp"
 #include "base/names.hpp"
-#include "runners/machine/placement.hpp"
-#include "runners/machine/telemetry.hpp"
+#include "runners/host/placement.hpp"
+#include "runners/host/telemetry.hpp"
 
 namespace sweepd {
 

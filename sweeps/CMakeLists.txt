@@ -1,9 +1,13 @@
-add_library(sweepd_sweeps STATIC
-  analysis_sections.cpp conda_file.cpp config_folder.cpp fields.cpp host_file.cpp machine_section.cpp matrix.cpp overrides.cpp plan.cpp requirements_file.cpp
-  slurm_section.cpp spec.cpp sweep_file.cpp sweep_reader.cpp upload_sections.cpp yaml.cpp
-  bisect/bisect_file.cpp bisect/bisect_spec.cpp bisect/commit_search.cpp bisect/line_search.cpp bisect/noise_model.cpp
-  bisect/package_search.cpp bisect/pair_trial.cpp bisect/step_posterior.cpp bisect/test_track.cpp)
-target_link_libraries(sweepd_sweeps PUBLIC sweepd_sweep_identity PRIVATE PkgConfig::yaml)
+add_library(sweepd_spec STATIC
+  spec/bisect_spec.cpp spec/ci.cpp spec/commit.hpp spec/limits.hpp spec/machine.cpp spec/metric_rule.cpp
+  spec/recipe.cpp spec/slurm_spec.cpp spec/spec.cpp spec/states.hpp spec/sweep_identity.cpp)
+target_link_libraries(sweepd_spec PUBLIC sweepd_base)
 
-add_library(sweepd_sweep_identity STATIC sweep_identity.cpp)
-target_link_libraries(sweepd_sweep_identity PUBLIC sweepd_base)
+add_library(sweepd_sweeps STATIC
+  read/analysis_sections.cpp read/bisect_file.cpp read/conda_file.cpp read/config_folder.cpp read/fields.cpp
+  read/host_file.cpp read/machine_section.cpp read/matrix.cpp read/overrides.cpp read/requirements_file.cpp
+  read/slurm_section.cpp read/sweep_file.cpp read/sweep_reader.cpp read/upload_sections.cpp read/yaml.cpp
+  plan/plan.cpp plan/bisect/commit_search.cpp plan/bisect/evidence.hpp plan/bisect/line_search.cpp
+  plan/bisect/noise_model.cpp plan/bisect/package_search.cpp plan/bisect/pair_trial.cpp
+  plan/bisect/step_posterior.cpp plan/bisect/test_track.cpp)
+target_link_libraries(sweepd_sweeps PUBLIC sweepd_spec PRIVATE PkgConfig::yaml)

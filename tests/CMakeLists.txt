@@ -1,11 +1,13 @@
 if(SWEEPD_TESTS)
   find_package(GTest REQUIRED CONFIG)
   add_executable(unit_tests
-    base/secrets_test.cpp base/text_test.cpp base/units_test.cpp daemon/slurm_test.cpp daemon/verdicts_test.cpp db/store_test.cpp
+    base/secrets_test.cpp base/text_test.cpp base/units_test.cpp db/store_test.cpp
+    daemon/holds_test.cpp daemon/messages_test.cpp daemon/outbox_test.cpp daemon/recovery_test.cpp daemon/scheduling_test.cpp
+    daemon/slurm_test.cpp daemon/verdicts_test.cpp
     envmgr/cache_test.cpp envmgr/pip_test.cpp results/formats_test.cpp results/identity_test.cpp results/result_file_test.cpp
     results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
     sweeps/sweep_file_test.cpp)
-  target_link_libraries(unit_tests PRIVATE sweepd_policy sweepd_statistics GTest::gmock_main)
+  target_link_libraries(unit_tests PRIVATE sweepd_run sweepd_envmgr sweepd_statistics GTest::gmock_main)
   target_compile_definitions(unit_tests PRIVATE SWEEPD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
   # Optimising the assertions takes far longer than running them.
   target_compile_options(unit_tests PRIVATE -O0)
@@ -18,10 +20,11 @@ if(SWEEPD_TESTS)
   endforeach()
 endif()
 
-if(SWEEPD_FUZZ)
+# Without libFuzzer, each target only replays the files that it is given.
+if(SWEEPD_FUZZ OR (SWEEPD_TESTS AND SWEEPD_SANITIZE))
   foreach(target protocol results sweep)
-    add_executable(fuzz_${target} fuzz/${target}.cpp)
-    target_link_libraries(fuzz_${target} PRIVATE sweepd_policy)
-    target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+    add_executable(fuzz_${target} fuzz/${target}.cpp $<$<NOT:$<BOOL:${SWEEPD_FUZZ}>>:fuzz/replay.cpp>)
+    target_link_libraries(fuzz_${target} PRIVATE sweepd_rules)
+    target_link_options(fuzz_${target} PRIVATE $<$<BOOL:${SWEEPD_FUZZ}>:-fsanitize=fuzzer>)
   endforeach()
 endif()

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "base/json.hpp"
+#include <optional>
+
+#include "base/types.hpp"
 
 namespace sweepd {
 
@@ -15,21 +17,6 @@ void tell(const std::string& message);
 /// Nothing if `fd` is not a terminal that knows its size.
 std::optional<std::size_t> terminal_columns(int fd);
 
-/// Columns, lined up. A cell is shown as one line of plain text, whatever it holds.
-class Table {
- public:
-  explicit Table(Strings headings) : rows_{std::move(headings)} {}
-  void add(Strings cells);
-  [[nodiscard]] bool empty() const { return rows_.size() == 1; }
-  [[nodiscard]] std::string text() const;
-  [[nodiscard]] std::string markdown() const;
-  /// If the table is wider, its last column goes below it, each cell after its row's first.
-  [[nodiscard]] std::string text_within(std::optional<std::size_t> columns) const;
-
- private:
-  std::vector<Strings> rows_;
-};
-
 /// Prints an array item by item, so that a long one is never whole in memory.
 class JsonArrayPrinter {
  public:
@@ -41,12 +28,9 @@ class JsonArrayPrinter {
   bool is_empty_ = true;
 };
 
-/// Text as it is, null as nothing, anything else as JSON.
-std::string shown(const Json& value);
-/// Seconds for people; nothing for null.
-std::string shown_time(const Json& seconds);
-/// "bench[suite=models]", from a task or a measurement.
-std::string shown_job(const Json& task);
-void tell_warnings(const Json& warnings);
+void tell_warnings(const Strings& warnings);
+
+/// Appends to one of the files of GitHub's runner, named by its variable. Elsewhere it does nothing.
+void append_to_step_file(const char* variable, const std::string& text);
 
 }  // namespace sweepd

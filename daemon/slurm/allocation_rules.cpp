@@ -42,9 +42,9 @@ std::string describe_loss(const AllocationRow& row, const BatchTraces& traces) {
 }
 
 bool shows_broken_node(const AllocationRow& row, const BatchTraces& traces) {
-  return !row.node.empty() && (traces.status ? traces.status->is_done && row.state == "COMPLETED" &&
-                                                   row.reason.starts_with("host fault")
-                                             : row.state == "FAILED");
+  return !row.node.empty() &&
+         (traces.status ? traces.status->is_done && row.state == "COMPLETED" && traces.status->is_host_fault
+                        : row.state == "FAILED");
 }
 
 StringMap merged_fingerprint(const std::vector<StringMap>& nodes) {

@@ -2,8 +2,8 @@
 
 // What becomes of an allocation, apart from the effects.
 
+#include "daemon/slurm/slurm_launcher.hpp"
 #include "db/allocation_store.hpp"
-#include "runners/slurm/slurm_launcher.hpp"
 
 namespace sweepd {
 

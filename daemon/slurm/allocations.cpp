@@ -1,13 +1,16 @@
 #include "daemon/slurm/allocations.hpp"
 
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/identity.hpp"
 #include "base/json.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
-#include "daemon/attempts.hpp"
-#include "daemon/machine.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/run/attempts.hpp"
+#include "daemon/run/machine.hpp"
+#include "daemon/run/steps.hpp"
 #include "daemon/slurm/allocation_rules.hpp"
-#include "daemon/steps.hpp"
-#include "daemon/workers.hpp"
 #include "runners/step_log.hpp"
 
 namespace sweepd {
@@ -35,11 +38,11 @@ Variables Allocations::command_variables() const {
 }
 
 BatchHandle Allocations::handle_of(const AllocationRow& row) const {
-  return {row.name, context_.daemon.layout.allocation(context_.user().uid, context_.run.id, row.id)};
+  return {row.name, context_.host.layout.allocation(context_.user().uid, context_.run.id, row.id)};
 }
 
 std::string Allocations::wanted_node() const {
-  const auto last = context_.spec.bisect ? store_.allocations.last_placed(context_.run.id) : std::nullopt;
+  const auto last = needs_one_node_ ? store_.allocations.last_placed(context_.run.id) : std::nullopt;
   return last && last->state != "NODE_FAIL" && !is_listed(broken_nodes_, last->node) ? last->node : "";
 }
 
@@ -76,11 +79,10 @@ void Allocations::note_damage(const AllocationRow& row, const std::string& key, 
 }
 
 Async<> Allocations::rehearse() {
-  WorkerCall call{context_.user(), Operation::kSubmitBatch, request_for({.name = "sweepd"})};
-  call.is_unwanted = [this] { return context_.must_stop(); };
+  Worker worker(context_.user(), request_for({.name = "sweepd"}));
+  worker.stop_when([this] { return context_.must_stop(); });
   try {
-    const Json answer = co_await call_worker(context_.daemon, call);
-    const auto reply = answer.get<SubmitReply>();
+    const SubmitReply reply = co_await worker.answer();
     // A trial also fails while the nodes are down, which a real job waits out.
     if (reply.is_refused && !contains_any(reply.error, {"not available", "currently"}))
       refuse("Slurm refuses the job: " + reply.error);
@@ -96,7 +98,7 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
     for (const TaskRow& task : tasks) {
       auto [step, spec] = begin_attempt(context_, task, *environments.find(task.plan.config));
       complete_spec(context_, step, spec);
-      make_directories(context_.daemon.layout.step(step.run, step.id), 0700);  // It keeps the id taken.
+      make_directories(context_.host.layout.step(step.run, step.id), 0700);  // It keeps the id taken.
       row.steps.push_back(step.id);
       batch.steps.push_back(std::move(spec));
     }
@@ -107,9 +109,7 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
   if (is_one_at_a_time_) lone_allocation_ = row.id;
   damaged_keys_.clear();
   request.batch = std::move(batch);
-  const WorkerCall call{context_.user(), Operation::kSubmitBatch, request};
-  const Json answer = co_await call_worker(context_.daemon, call);
-  const auto reply = answer.get<SubmitReply>();
+  const SubmitReply reply = co_await call_worker(context_.user(), request);
   trouble = reply.is_refused ? "" : reply.error;
   // Even after a refusal, the next look asks Slurm whether it has the job, before the attempts are withdrawn.
   if (reply.is_refused)
@@ -119,7 +119,7 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
   row.job_id = reply.job_id;
   row.state = "PENDING";
   store_.allocations.update(row);
-  context_.daemon.changed.notify();
+  context_.changed.notify();
   co_return true;
 }
 
@@ -136,7 +136,7 @@ void Allocations::note(const AllocationRow& before, const AllocationRow& now, co
     for (const std::string& warning : traces.status->warnings)
       context_.warn(one_line(now.node + ": " + warning));
   });
-  context_.daemon.changed.notify();
+  context_.changed.notify();
 }
 
 Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
@@ -149,10 +149,11 @@ Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
       record.disturbances.emplace_back("Slurm suspended the job");
     if (!record.survivors.empty()) record.warnings.push_back("a process survived SIGKILL on " + row.node);
     store_.steps.set_place(steps[at].id, row.node, one_line(traces.status->gpus, 4000));
-    const std::function on_damage = [&](const std::string& key, ExitRecord& spoilt) {
-      note_damage(row, key, spoilt);
-    };
-    co_await conclude_attempt(context_, steps[at], record, std::string(), on_damage);
+    const AttemptEnd end{
+        .record = record,
+        .is_environment_in_use = true,
+        .on_damage = [&](const std::string& key, ExitRecord& spoilt) { note_damage(row, key, spoilt); }};
+    co_await conclude_attempt(context_, steps[at], end);
   }
 }
 
@@ -179,7 +180,8 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
                 .ended_at = unix_time(),
                 .has_output = true};
     store_.steps.set_place(steps.front().id, row.node, one_line(status.gpus, 4000));
-    co_await conclude_attempt(context_, steps.front(), record, loss);
+    const AttemptEnd end{.record = record, .loss = loss, .is_environment_in_use = true};
+    co_await conclude_attempt(context_, steps.front(), end);
     is_given_up = store_.tasks.open_attempt(steps.front().id).task.state == TaskState::kLost;
     steps.erase(steps.begin());
   }
@@ -193,35 +195,29 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
     store_.allocations.update(row);
   });
   // Without its folder, a job that Slurm starts after all finds nothing to do.
-  const WorkerCall removal{context_.user(), Operation::kRemove, handle_of(row).folder};
-  try {
-    co_await call_worker(context_.daemon, removal);
-  } catch (const Error& error) {
-    log_warning(error.what());
-  }
+  co_await remove_as(context_.user(), handle_of(row).folder);
 }
 
 Async<bool> Allocations::look(bool asks_slurm) {
-  Daemon& daemon = context_.daemon;
   const std::vector<AllocationRow> out = store_.allocations.open(context_.run.id);
   SurveyRequest request{command_variables(), {},           asks_slurm, trouble.empty(), context_.must_stop(),
                         is_winding_down(),   wanted_node()};
+  std::map<StepId, StepRow> in_flight;
   for (const AllocationRow& row : out) {
     const std::vector<StepRow> steps = open_steps(row);
     request.batches.push_back(
         {handle_of(row), row.steps.size() - steps.size(),
-         steps.empty() ? 0 : log_length(daemon.layout.step(context_.run.id, steps.front().id))});
-    if (!steps.empty() && request.batches.size() == 1) daemon.current_step = steps.front();
+         steps.empty() ? 0 : log_length(context_.host.layout.step(context_.run.id, steps.front().id))});
+    if (!steps.empty()) in_flight[steps.front().id] = steps.front();
   }
-  WorkerCall call{context_.user(), Operation::kSurveyBatches, request};
-  call.on_part = [&](const Json& part) {
-    const Path folder = daemon.layout.step(context_.run.id, out.at(part.at(0)).steps.at(part.at(1)));
-    const Bytes piece = part.at(2);
-    const std::string data = from_base64(part.at(3).get<std::string>());
-    if (log_length(folder) <= piece + daemon.host.log_limit) append_log_part(folder, piece, data);
-  };
-  const Json answer = co_await call_worker(daemon, call);
-  const auto survey = answer.get<BatchSurvey>();
+  if (!in_flight.empty()) context_.in_flight = in_flight;
+  Worker worker(context_.user(), request);
+  worker.on_part([&](const SurveyRequest::Part& part) {
+    const Path folder = context_.host.layout.step(context_.run.id, out.at(part.batch).steps.at(part.step));
+    if (log_length(folder) <= part.start + context_.host.settings().log_limit)
+      append_log_part(folder, part.start, from_base64(part.data));
+  });
+  const BatchSurvey survey = co_await worker.answer();
   if (survey.has_slurms_answer || !survey.error.empty()) trouble = survey.error;
   bool has_any_ended = false;
   for (std::size_t at = 0; at < out.size(); ++at) {

@@ -1,15 +1,25 @@
 #pragma once
 
+#include <set>
+
 #include "base/clock.hpp"
-#include "daemon/environments.hpp"
-#include "runners/slurm/slurm_launcher.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/run/environments.hpp"
+#include "daemon/run/run_context.hpp"
+#include "daemon/slurm/slurm_launcher.hpp"
+#include "db/allocation_store.hpp"
+#include "db/step_store.hpp"
+#include "db/store.hpp"
+#include "db/task_store.hpp"
+#include "runners/step.hpp"
 
 namespace sweepd {
 
 /// A run's Slurm jobs. All that must last is in the store, so a new one adopts those that are out.
 class Allocations {
  public:
-  explicit Allocations(const RunContext& context) : context_(context), store_(context.store) {}
+  Allocations(RunContext& context, bool needs_one_node)
+      : context_(context), store_(context.store), needs_one_node_(needs_one_node) {}
 
   /// Asks whether Slurm would take the run's jobs, and ends its tasks if not.
   Async<> rehearse();
@@ -30,7 +40,7 @@ class Allocations {
   [[nodiscard]] SubmitRequest request_for(const AllocationRow& row) const;
   [[nodiscard]] BatchHandle handle_of(const AllocationRow& row) const;
   [[nodiscard]] Variables command_variables() const;
-  /// A bisection stays on one node for as long as that works.
+  /// A run that needs one node stays on it for as long as that works.
   [[nodiscard]] std::string wanted_node() const;
   [[nodiscard]] std::vector<StepRow> open_steps(const AllocationRow& row) const;
   void note(const AllocationRow& before, const AllocationRow& now, const BatchTraces& traces);
@@ -39,8 +49,9 @@ class Allocations {
   void refuse(const std::string& reason) const;
   void note_damage(const AllocationRow& row, const std::string& key, ExitRecord& record);
 
-  const RunContext& context_;
+  RunContext& context_;
   Store& store_;
+  bool needs_one_node_;
   std::set<std::string> told_;
   Strings broken_nodes_;
   /// Since a job has damaged an environment.

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "results/csv.hpp"
-#include "results/readings.hpp"
+#include "results/formats/csv.hpp"
+#include "results/formats/readings.hpp"
 
 namespace sweepd {
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "base/metric_rule.hpp"
+#include "sweeps/spec/metric_rule.hpp"
 
 namespace sweepd {
 

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "results/readings.hpp"
+#include "results/formats/readings.hpp"
 
 namespace sweepd {
 

@@ -3,14 +3,9 @@
 #include "results/stats/looks.hpp"
 #include "results/stats/rank_interval.hpp"
 #include "results/stats/samples.hpp"
+#include "results/stats/verdict.hpp"
 
 namespace sweepd {
-
-/// Worst first.
-enum class Verdict { kMissing, kRegressed, kInconclusive, kUnchanged, kImproved };
-constexpr auto names_of(Verdict /*tag*/) {
-  return std::array{"missing", "regressed", "inconclusive", "unchanged", "improved"};
-}
 
 struct ComparisonRules {
   double min_effect = 0.01;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/metric_rule.hpp"
+#include "sweeps/spec/metric_rule.hpp"
 
 #include <set>
 

@@ -1,42 +1,41 @@
 #pragma once
 
+#include <memory>
+#include <set>
+
 #include "base/clock.hpp"
-#include "runners/machine/telemetry.hpp"
-#include "runners/machine/validity.hpp"
-#include "runners/supervisor/query_loop.hpp"
+#include "runners/gpu/backend.hpp"
+#include "runners/gpu/gpu_sample.hpp"
+#include "runners/host/telemetry.hpp"
+#include "runners/host/validity.hpp"
 
 namespace sweepd {
 
-/// Follows the chosen cards during a job. nvidia-smi cannot list readings and processes in one query, so
-/// there is one long-lived loop for each.
+/// Follows the chosen cards during a job.
 class GpuWatch {
  public:
   GpuWatch(const WatchSpec& spec, std::uint64_t mark, Validity& validity);
 
-  [[nodiscard]] std::array<int, 2> fds() const {
-    return {readings_ ? readings_->fd() : -1, processes_ ? processes_->fd() : -1};
-  }
-  /// Takes what the loops have printed.
+  [[nodiscard]] std::array<int, 2> fds() const { return stream_ ? stream_->fds() : std::array{-1, -1}; }
+  /// Takes what has come.
   void serve();
-  /// Ends the loops. With `last_look`, asks once more, which covers a job shorter than the interval.
+  /// Ends the stream. With `last_look`, asks once more, which covers a job shorter than the interval.
   void finish(bool last_look, Telemetry& telemetry);
 
  private:
-  void take_reading(const SmiRow& row);
+  void take_reading(const GpuReading& reading);
   void take_process(const GpuProcess& process);
   bool is_foreign(pid_t pid);
   void require_recent_reading();
 
   const WatchSpec& spec_;
   Validity& validity_;
-  NvidiaSmi smi_;
+  std::unique_ptr<GpuBackend> backend_;
   std::vector<std::uint64_t> marks_;
   Stopwatch clock_;
   Stopwatch since_reading_;
   pid_t pid_at_start_;
-  std::optional<QueryLoop> readings_;
-  std::optional<QueryLoop> processes_;
-  std::string last_message_;
+  std::unique_ptr<GpuStream> stream_;
   std::map<int, BoundedSeries<GpuSample>> series_;
   std::set<pid_t> own_;
   std::map<pid_t, Seconds> unseen_since_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runners/machine/kernel_files.hpp"
+#include "runners/host/kernel_files.hpp"
 #include "runners/step.hpp"
 #include "runners/supervisor/gpu_watch.hpp"
 #include "runners/supervisor/process_tree.hpp"

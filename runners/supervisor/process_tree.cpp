@@ -14,8 +14,8 @@
 #include "base/files.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
-#include "runners/cgroup.hpp"
-#include "runners/processes.hpp"
+#include "runners/local/cgroup.hpp"
+#include "runners/local/processes.hpp"
 
 namespace sweepd {
 namespace {

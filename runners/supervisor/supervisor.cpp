@@ -16,7 +16,7 @@
 #include "base/secrets.hpp"
 #include "base/text.hpp"
 #include "runners/launcher.hpp"
-#include "runners/processes.hpp"
+#include "runners/local/processes.hpp"
 #include "runners/step_log.hpp"
 #include "runners/supervisor/monitor.hpp"
 #include "runners/supervisor/phase_command.hpp"

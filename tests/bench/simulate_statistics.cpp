@@ -4,7 +4,7 @@
 
 #include "results/stats/change_points.hpp"
 #include "results/stats/comparison.hpp"
-#include "sweeps/plan.hpp"
+#include "sweeps/plan/plan.hpp"
 #include "tests/support/simulation.hpp"
 
 namespace sweepd {

@@ -1,4 +1,4 @@
-#include "daemon/verdicts.hpp"
+#include "daemon/run/verdicts.hpp"
 
 #include "tests/support/testing.hpp"
 

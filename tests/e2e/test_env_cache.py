@@ -235,11 +235,11 @@ def test_the_submitters_python_setup_does_not_leak_in(warm_host, folder):
 
 def test_each_config_warms_only_its_own_compile_caches(host):
     warm = """for cache in "$TRITON_CACHE_DIR" "$TORCHINDUCTOR_CACHE_DIR" "$CUDA_CACHE_PATH"; do
-        [ -d "$cache" ] && s=warm || s=cold; mkdir -p "$cache"; done"""
+        [ -d "$cache" ] && s="${s-} warm" || s="${s-} cold"; mkdir -p "$cache"; done"""
     sweep = host.sweep(f"{warm}; echo $SWEEP_ROUND $s {TRACE}", "ab", repeat=2)
     for _ in range(2):
         host.run(sweep)
-    assert sweep.lines() == ["1 cold", "1 cold", "2 warm", "2 warm"] * 2
+    assert sweep.lines() == (["1 cold cold cold"] * 2 + ["2 warm warm warm"] * 2) * 2
 
 
 def test_a_sweep_far_larger_than_the_cache_runs_in_blocks_with_the_baseline(new_host, uv, folder):

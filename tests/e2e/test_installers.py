@@ -101,10 +101,9 @@ def test_the_installer_is_part_of_the_key_and_is_never_swapped_silently(warm_hos
     for text in ("--prefer-binary\npkg==1", "pkg==1 --global-option=x"):
         sweep.write({"configs/a.txt": f"-i {index.url}\n{text}"})
         for _ in range(2):
-            run = warm_host.run(sweep, env=path_with("uv"), expect=None)
-            assert run["state"] == "failed" or (
-                run["environments"][0]["installer"] == "pip" and "pip is used in place of uv" in run["warnings"][0]
-            )
+            run = warm_host.run(sweep, env=path_with("uv"))
+            assert run["environments"][0]["installer"] == "pip"
+            assert "pip is used in place of uv" in run["warnings"][0]
     sweep.write({"configs/a.txt": f"-i {index.url}\n--prefer-binary\npkg==1"})
     warm_host.run(sweep, env=path_with("uv"))
     assert (

@@ -1,5 +1,5 @@
 #include "base/clock.hpp"
-#include "envmgr/eviction.hpp"
+#include "envmgr/cache/eviction.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

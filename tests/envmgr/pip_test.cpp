@@ -1,7 +1,7 @@
-#include "envmgr/conda.hpp"
+#include "envmgr/conda/conda.hpp"
 #include "envmgr/installer_output.hpp"
-#include "envmgr/pip_settings.hpp"
-#include "envmgr/requirement.hpp"
+#include "envmgr/venv/pip_settings.hpp"
+#include "envmgr/venv/requirement.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

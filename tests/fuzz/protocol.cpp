@@ -1,11 +1,13 @@
 // A line from a client, through every way in which a command reads one. Only an input error may come out.
 
-#include "daemon/protocol.hpp"
+#include "daemon/protocol/wire.hpp"
 
 #include "base/json.hpp"
 #include "base/units.hpp"
-#include "daemon/run_secrets.hpp"
-#include "sweeps/fields.hpp"
+#include "daemon/host/messages.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/run_secrets.hpp"
+#include "sweeps/read/fields.hpp"
 
 namespace sweepd {
 namespace {
@@ -22,13 +24,14 @@ void answer(const std::function<Json()>& read) {
 }
 
 Json read_fields(const Request& request) {
-  answer([&] { return request.name_or_number("run"); });
-  answer([&] { return request.integer("after"); });
-  answer([&] { return request.flag("follow"); });
-  answer([&] { return name_problem(request.text("label")); });
-  answer([&] { return parse_duration(request.text("older_than")); });
-  answer(
-      [&] { return secret_values(select_secrets(request.text_map("environment"), request.texts("var"))); });
+  answer([&] { return request.as<ReadLogs>(); });
+  answer([&] { return request.as<WatchRun>(); });
+  answer([&] { return name_problem(request.as<SubmitSweep>().label.value_or("")); });
+  answer([&] { return parse_duration(request.as<CollectGarbage>().older_than.value_or("")); });
+  answer([&] {
+    const auto submission = request.as<SubmitSweep>();
+    return Json{submission.ci_info(), secret_values(select_secrets(submission.environment, submission.var))};
+  });
   return request.command();
 }
 

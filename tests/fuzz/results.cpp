@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
-#include "results/result_file.hpp"
+#include "results/formats/result_file.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's.
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {

@@ -6,10 +6,10 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "envmgr/pip_settings.hpp"
-#include "envmgr/requirement.hpp"
-#include "sweeps/plan.hpp"
-#include "sweeps/sweep_reader.hpp"
+#include "envmgr/venv/pip_settings.hpp"
+#include "envmgr/venv/requirement.hpp"
+#include "sweeps/plan/plan.hpp"
+#include "sweeps/read/sweep_reader.hpp"
 
 namespace sweepd {
 namespace {

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "results/result_file.hpp"
+#include "results/formats/result_file.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

@@ -1,6 +1,6 @@
-#include "results/result_file.hpp"
+#include "results/formats/result_file.hpp"
 
-#include "results/main_figure.hpp"
+#include "results/scores/main_figure.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

@@ -1,6 +1,6 @@
+#include "results/scores/geometric_mean.hpp"
 #include "results/stats/change_points.hpp"
 #include "results/stats/distributions.hpp"
-#include "results/stats/geometric_mean.hpp"
 #include "results/stats/median.hpp"
 #include "tests/support/simulation.hpp"
 #include "tests/support/testing.hpp"
@@ -53,13 +53,15 @@ TEST(Shift, IsTheMedianOfAllDifferences) {
   }
 }
 
+// The noise is well above the smallest change that counts, so only the correction for 500 tests keeps it
+// quiet.
 TEST(Comparison, FiveHundredCleanMetricsStayQuietAndARealLossIsFound) {
   int alarms = 0;
   for (int seed = 0; seed < 20; ++seed) {
     Noise noise(static_cast<std::uint64_t>(seed));
-    const auto before = sampled(500, 12, [&](std::size_t, int) { return noise.factor(0.01); });
+    const auto before = sampled(500, 12, [&](std::size_t, int) { return noise.factor(0.1); });
     const auto rows = compared(before, sampled(500, 12, [&](std::size_t at, int) {
-                                 return noise.factor(0.01) * (at == 77 ? 1.1 : 1);
+                                 return noise.factor(0.1) * (at == 77 ? 3 : 1);
                                }));
     ASSERT_TRUE(rows[0].series == 77 && rows[0].verdict == Verdict::kRegressed);
     alarms += rows[1].verdict == Verdict::kRegressed || rows.back().verdict == Verdict::kImproved ? 1 : 0;

@@ -1,6 +1,7 @@
-#include "runners/machine/kernel_files.hpp"
-#include "runners/machine/telemetry.hpp"
-#include "runners/machine/validity.hpp"
+#include "runners/gpu/smi/gpu_report.hpp"
+#include "runners/host/kernel_files.hpp"
+#include "runners/host/telemetry.hpp"
+#include "runners/host/validity.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

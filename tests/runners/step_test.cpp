@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "runners/exports.hpp"
-#include "runners/host_lock.hpp"
+#include "runners/local/host_lock.hpp"
 #include "runners/step_log.hpp"
 #include "tests/support/testing.hpp"
 

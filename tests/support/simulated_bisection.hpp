@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "sweeps/bisect/line_search.hpp"
+#include "sweeps/plan/bisect/line_search.hpp"
 
 namespace sweepd {
 

@@ -1,4 +1,4 @@
-#include "sweeps/bisect/package_search.hpp"
+#include "sweeps/plan/bisect/package_search.hpp"
 #include "tests/support/simulated_bisection.hpp"
 #include "tests/support/simulation.hpp"
 #include "tests/support/testing.hpp"

@@ -1,7 +1,7 @@
-#include "sweeps/sweep_file.hpp"
+#include "sweeps/read/sweep_file.hpp"
 
-#include "sweeps/host_file.hpp"
-#include "sweeps/overrides.hpp"
+#include "sweeps/read/host_file.hpp"
+#include "sweeps/read/overrides.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

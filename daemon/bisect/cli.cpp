@@ -1,0 +1,120 @@
+#include "daemon/compare/cli.hpp"
+#include "base/error.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "daemon/bisect/bisection_folder.hpp"
+#include "daemon/bisect/bisection_text.hpp"
+#include "daemon/bisect/feature.hpp"
+#include "daemon/bisect/messages.hpp"
+#include "daemon/cli/command_line.hpp"
+#include "daemon/cli/output.hpp"
+#include "daemon/compare/messages.hpp"
+#include "daemon/protocol/client.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "daemon/run/cli/follow.hpp"
+#include "daemon/run/cli/presenter.hpp"
+#include "daemon/run/cli/run_table.hpp"
+#include "daemon/run/cli/submitting.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/views.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Undoes markdown_text(), for a terminal.
+std::string plain_text(const std::string& markdown) {
+  std::string text;
+  for (std::size_t at = 0; at < markdown.size(); ++at)
+    text += markdown[at] == '\\' && at + 1 < markdown.size() ? markdown[++at] : markdown[at];
+  for (const auto& [entity, sign] : {std::pair{"&lt;", "<"}, {"&gt;", ">"}, {"&#8203;", ""}, {"&amp;", "&"}})
+    text = replace_all(text, entity, sign);
+  return text;
+}
+
+class BisectionAccount : public Presenter {
+ public:
+  void present(const RunView& run, Presentation& shown) override {
+    const auto state = run.sections.get<BisectionSection>().bisection;
+    if (!state) return;
+    shown.in_place_of_table =
+        state->report ? plain_text(*state->report) : state->progress.value_or("") + "\n";
+    shown.in_place_of_markdown = state->report.value_or("");
+  }
+
+  void conclude(Session& session, RunView& run, Presentation& shown) override {
+    const auto state = run.sections.get<BisectionSection>().bisection;
+    if (!state || !state->result) return;
+    if (session.command == BisectCommits::kName) shown.in_place_of_json = state->result;
+    // TorchBench's variable for later steps. The quotes are upstream's, and become part of the value.
+    if (const auto result = parse_json(*state->result).get<BisectionResult>();
+        result.outcome == SearchOutcome::kFound)
+      append_to_step_file("GITHUB_ENV", formatted("TORCHBENCH_PERF_BISECTION_NONEMPTY_SIGNAL='{}'\n",
+                                                  one_line(result.end_version)));
+  }
+};
+
+struct BisectOptions {
+  BisectCommits request;
+  Strings packages;
+  Strings tests;
+  Text threshold;
+};
+
+int command_bisect(BisectOptions& given, Session& session, const Presenters& presenters) {
+  const BisectCommits& request = given.request;
+  const bool is_of_packages = !given.packages.empty();
+  if (request.sweep.empty() != is_of_packages)
+    fail(Fault::kInput, "name a folder with a config.yaml, or else give --packages RUN BASE CONFIG");
+  if (!is_of_packages && (!given.tests.empty() || given.threshold))
+    fail(Fault::kInput, "--test and --threshold are for --packages; for commits, put them in config.yaml");
+  if (is_of_packages &&
+      !(request.set.empty() && request.var.empty() && request.only.empty() && request.matrix.empty()))
+    fail(Fault::kInput,
+         "--packages uses the run's own sweep, so it takes no --set, --var, --only or --matrix");
+  catch_interrupts();
+  const NewRunRequest& common = request;
+  const RunView run = is_of_packages ? ask_for_run(session.client(),
+                                                   BisectPackages{common,
+                                                                  {given.packages[0]},
+                                                                  given.packages[1],
+                                                                  given.packages[2],
+                                                                  given.tests,
+                                                                  given.threshold},
+                                                   presenters)
+                                     : ask_for_run(session.client(), request, presenters);
+  tell(describe_state(run) + ".");
+  return follow_to_end(session, {run_name(run.id), true, request.key.empty()}, presenters);
+}
+
+}  // namespace
+
+void add_bisect_presenter(Presenters& presenters) { presenters.add<BisectionAccount>(); }
+
+void add_bisect_commands(CommandLine& line, Presenters& presenters, CompareCommand& compare) {
+  auto [options, given] = line.add({"bisect", "Find the commit, or the packages, behind a change",
+                                    "bisect slowdown\n  sweepctl bisect --packages last torch-2.3 torch-2.4"},
+                                   command_bisect, presenters);
+  options.value("DIR", "", given.request.sweep, "A folder, or a name under the host's sweep_root");
+  add_sweep_options(options, given.request, presenters, Asking::kSearch);
+  options
+      .words("--packages", "RUN BASE CONFIG", 3, given.packages,
+             "In place of DIR: search the package changes between two configs of a run")
+      .repeated("--test", "NAME", given.tests,
+                "With --packages: a test to follow; default the one that regressed most. Repeatable")
+      .value("--threshold", "PERCENT", given.threshold,
+             "With --packages: the least change that counts; default half of that regression");
+
+  const auto folder = std::make_shared<std::string>();
+  compare.options.value().value(
+      "--write-bisection", "DIR", *folder,
+      "If something regressed between two runs, write a folder for 'sweepctl bisect'");
+  compare.follow_ups.emplace_back([folder](Client& client, const ComparisonView& comparison) {
+    if (folder->empty()) return;
+    tell(write_bisection_folder(*folder, comparison, client.call(ShowRun{run_name(comparison.run)}))
+             ? formatted("'sweepctl bisect {}' finds the commit.", shell_quote(*folder))
+             : "Nothing regressed, so no bisection was written.");
+  });
+}
+
+}  // namespace sweepd

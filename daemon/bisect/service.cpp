@@ -1,0 +1,204 @@
+#include "base/error.hpp"
+#include "base/identity.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/bisect/bisection_text.hpp"
+#include "daemon/bisect/feature.hpp"
+#include "daemon/bisect/messages.hpp"
+#include "daemon/bisect/package_bisection.hpp"
+#include "daemon/compare/messages.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/protocol/layout.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/run/extension.hpp"
+#include "daemon/run/planner.hpp"
+#include "daemon/run/run_context.hpp"
+#include "daemon/run/run_queue.hpp"
+#include "daemon/run/run_secrets.hpp"
+#include "daemon/run/views.hpp"
+#include "daemon/run/wiring.hpp"
+#include "daemon/run/worker_messages.hpp"
+#include "db/bisection_store.hpp"
+#include "db/database.hpp"
+#include "db/run_store.hpp"
+#include "db/store.hpp"
+#include "sweeps/plan/bisect/evidence.hpp"
+#include "sweeps/plan/plan.hpp"
+#include "sweeps/spec/bisect_spec.hpp"
+#include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+namespace {
+
+void store_conclusion(const RunContext& context, const BisectionReply& reply) {
+  BisectionRow row = context.store.bisections.get(context.run.id);
+  row = {row.probes, "", reply.result, reply.report};
+  context.store.transact([&] {
+    context.store.bisections.save(context.run.id, row);
+    if (!reply.failure.empty()) context.store.runs.set_reason(context.run.id, reply.failure);
+  });
+}
+
+void queue_probes(RunContext& context, const BisectionReply& reply) {
+  Store& store = context.store;
+  RunSpec& spec = context.spec;
+  BisectionRow row = store.bisections.get(context.run.id);
+  store.transact([&] {
+    if (std::exchange(row.progress, reply.progress) != reply.progress) context.report(reply.progress);
+    for (const Probe& probe : reply.next) {
+      const Config config = config_for_point(*spec.bisect, probe.point);
+      if (std::none_of(spec.configs.begin(), spec.configs.end(),
+                       [&](const Config& known) { return known.name == config.name; })) {
+        spec.configs.push_back(config);
+        spec.baseline = spec.configs.front().name;
+        store.runs.replace_spec(context.run.id, spec);
+      }
+      row.probes.push_back(probe);
+      store.tasks.add(context.run.id, spec,
+                      plan_launch(spec, config.name, static_cast<int>(row.probes.size())));
+    }
+    store.bisections.save(context.run.id, row);
+  });
+}
+
+Async<BisectionReply> ask_search(const RunContext& context, bool is_last_look) {
+  return call_worker(AdvanceBisection{{context.host.layout.database()}, context.run.id, is_last_look});
+}
+
+/// Queues the launches that the search wants next, and stores its result when it wants none.
+class BisectionPlanner : public Planner {
+ public:
+  explicit BisectionPlanner(RunContext& context) : context_(context) {}
+
+  Async<bool> plan_more() override {
+    if (!context_.store.bisections.get(context_.run.id).result.empty()) co_return false;
+    const BisectionReply reply = co_await ask_search(context_, false);
+    reply.next.empty() ? store_conclusion(context_, reply) : queue_probes(context_, reply);
+    co_return !reply.next.empty();
+  }
+
+  [[nodiscard]] bool may_be_cut_short() const override { return true; }
+  [[nodiscard]] bool needs_one_host() const override { return true; }
+
+ private:
+  RunContext& context_;
+};
+
+class Bisecting : public RunExtension {
+ public:
+  Bisecting(RunStore& runs, BisectionStore& bisections) : runs_(runs), bisections_(bisections) {}
+
+  void on_retry(RunId run) override {
+    if (runs_.spec(run).bisect) bisections_.save(run, {bisections_.get(run).probes});
+  }
+
+  std::unique_ptr<Planner> planner_for(RunContext& context) override {
+    return context.spec.bisect ? std::make_unique<BisectionPlanner>(context) : nullptr;
+  }
+
+  Async<> conclude(RunContext& context, RunEnding& ending) override {
+    if (!context.spec.bisect) co_return;
+    ending.is_published = true;
+    if (!bisections_.get(context.run.id).result.empty()) co_return;
+    const BisectionReply reply = co_await ask_search(context, true);
+    store_conclusion(context, reply);
+  }
+
+  Async<> publish(RunContext& context, const RunEnding& ending) override {
+    if (!context.spec.bisect) co_return;
+    const RunRow& run = context.run;
+    const BisectionRow row = bisections_.get(run.id);
+    const BisectionFiles files{context.spec.bisect->directory,
+                               run.label,
+                               formatted("run {}, {}.{}\n", run.id, context.spec.seed, run.epoch),
+                               row.result,
+                               row.report,
+                               context.spec.ci.url,
+                               ending.files,
+                               context.is_cancelled()};
+    try {
+      co_await call_worker(context.user(), files);
+    } catch (const Error& error) {
+      context.warn(formatted("cannot write the result ({}); 'sweepctl status {} --json' has it", error.what(),
+                             run.id));
+    }
+  }
+
+  void describe_run(const RunRow& run, const RunSpec& spec, Sections& sections) override {
+    if (!spec.bisect) return;
+    const BisectionRow row = bisections_.get(run.id);
+    sections.add(BisectionSection{BisectionSection::State{
+        unless_empty(row.progress), unless_empty(row.result), unless_empty(row.report)}});
+  }
+
+  void describe_progress(Progress& progress) override {
+    const std::string search = bisections_.get(progress.id).progress;
+    if (search.empty()) return;
+    progress.activity = progress.activity ? *progress.activity + "; " + search : search;
+    progress.time_left.reset();
+  }
+
+  std::optional<RunFindings> findings_of(const RunRow& run) override {
+    if (!runs_.spec(run.id).bisect) return std::nullopt;
+    const BisectionRow row = bisections_.get(run.id);
+    if (row.result.empty()) return RunFindings{.answer = "The search has not ended."};
+    const Json stored = parse_json(row.result);
+    const auto result = stored.get<BisectionResult>();
+    return RunFindings{true,
+                       result.outcome == SearchOutcome::kFound,
+                       formatted("Bisection of {}: a change up to {}", run.sweep, result.end_version),
+                       bisection_answer(result),
+                       row.report,
+                       stored};
+  }
+
+ private:
+  RunStore& runs_;
+  BisectionStore& bisections_;
+};
+
+Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, RunQueue& queue) {
+  const NewRun run = new_run_of(request, call);
+  if (auto earlier = queue.find_repeat(run, call)) co_return std::move(*earlier);
+  const ReadBisection reading{queue.reading_of(request, run.submitter.identity)};
+  Submission submission = co_await call_worker(run.submitter.identity, reading);
+  queue.vet(submission, call);
+  co_return queue.add(run, submission, call);
+}
+
+Async<RunView> answer_bisect_packages(const BisectPackages& request, const Call& call, Store& store,
+                                      const StateLayout& layout, RunQueue& queue) {
+  const NewRun run = new_run_of(request, call);
+  const RunRow source = find_run(store, request.run);
+  // Not even root: the sweep is its owner's code.
+  if (source.submitter.identity.uid != run.submitter.identity.uid)
+    fail(Fault::kDenied, "only {} may bisect run {}", source.submitter.name, source.id);
+  const auto threshold = parse_percentage(replace_all(request.threshold.value_or(""), "%", "") + "%");
+  if (request.threshold && threshold.value_or(0) <= 0)
+    fail(Fault::kInput, "--threshold must be a percentage above zero, such as 7");
+  const CompareRuns comparing{{layout.database()}, source.id, std::nullopt, request.base};
+  const ComparisonView comparison = co_await call_worker(comparing);
+  Submission submission{package_bisection(store, source.id, request.base, request.config, comparison,
+                                          request.tests,
+                                          threshold ? std::optional(*threshold * 100) : std::nullopt)};
+  if (const Variables own = visible_devices_in(request.environment); !own.empty())
+    submission.spec.visible_devices = own;
+  submission.spec.seed = random_number() >> 12;
+  const RunSpec original = store.runs.spec(source.id);
+  submission.passwords = co_await queue.read_passwords(run.submitter.identity, original);
+  queue.vet(submission, call);
+  co_return queue.add(run, submission, call);
+}
+
+}  // namespace
+
+void install_bisect(Wiring& daemon) {
+  daemon.extensions.add<Bisecting>(daemon.store.runs, daemon.store.bisections);
+  daemon.commands.add(answer_bisect, daemon.queue);
+  daemon.commands.add(answer_bisect_packages, daemon.store, daemon.host.layout, daemon.queue);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,85 @@
+#include "daemon/compare/cli.hpp"
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "daemon/compare/comparison_text.hpp"
+#include "daemon/compare/feature.hpp"
+#include "daemon/run/cli/presenter.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr int kExitRegression = 3;
+
+void add_gate_flag(CommandOptions& options, bool& value) {
+  options.flag("--fail-on-regression", value, "Exit 3 if a benchmark regressed or is missing");
+}
+
+/// If --fail-on-regression could not have failed.
+Strings gate_warnings(const ComparisonSummary& comparison) {
+  return comparison.gate_warning ? Strings{"--fail-on-regression: " + *comparison.gate_warning} : Strings();
+}
+
+class RegressionGate : public Presenter {
+ public:
+  void add_options(CommandOptions& options, Asking asking) override {
+    if (asking != Asking::kSearch) add_gate_flag(options, asked_.fail_on_regression);
+  }
+
+  void add_fields(Sections& fields) override { fields.add(asked_); }
+
+  void conclude(Session& session, RunView& run, Presentation& shown) override {
+    if (asked_.fail_on_regression) run.sections.add(asked_);
+    const bool is_gate = run.sections.get<GateSection>().fail_on_regression;
+    const bool has_rounds = !run.tasks.empty() && run.tasks.back().round != 1;
+    const bool is_shown = has_rounds && run.configs.size() > 1 && (!session.json || is_in_github_actions());
+    if (shown.in_place_of_table || run.state == RunState::kCancelled || !(is_shown || is_gate)) return;
+    const ComparisonView comparison = session.client().call(AskComparison{run_name(run.id)});
+    shown.closing_sentences.push_back(
+        formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), run.id));
+    shown.markdown_end += comparison_markdown(comparison, false);
+    if (is_gate) append(shown.warnings, gate_warnings(comparison));
+    if (!is_gate || !comparison.has_regression()) return;
+    shown.failures.push_back(summarise_comparison(comparison));
+    if (shown.exit_status == 0) shown.exit_status = kExitRegression;
+  }
+
+ private:
+  GateSection asked_;
+};
+
+int command_compare(CompareCommand& given, Session& session) {
+  if (session.json && given.markdown) fail(Fault::kInput, "choose one of --json and --markdown");
+  AskComparison& request = given.request;
+  if (!given.other.text.empty()) request.baseline_run = std::exchange(request.run, given.other);
+  const Encoded<ComparisonView> answer = session.client().call_encoded(request);
+  const ComparisonView comparison = answer.decoded();
+  for (const auto& follow_up : given.follow_ups) follow_up(session.client(), comparison);
+  session.json ? print_json(answer.json)
+               : print((given.markdown ? comparison_markdown : comparison_table)(comparison, given.all));
+  if (given.fail_on_regression) tell_warnings(gate_warnings(comparison));
+  return given.fail_on_regression && comparison.has_regression() ? kExitRegression : 0;
+}
+
+}  // namespace
+
+void add_regression_gate(Presenters& presenters) { presenters.add<RegressionGate>(); }
+
+CompareCommand& add_compare_command(CommandLine& line) {
+  auto [options, given] =
+      line.add({"compare", "Say what changed between a run's configs, or from one run to another",
+                "compare 6 7 --markdown"},
+               command_compare);
+  options.run(given.request.run)
+      .value("OTHER", "", given.other.text, "A run to compare with the first")
+      .value("--baseline", "CONFIG", given.request.baseline,
+             "The config, of the first run, to compare the others with")
+      .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp)
+      .flag("--markdown", given.markdown, "As Markdown")
+      .flag("--all", given.all, "Every row, however many are unchanged or inconclusive");
+  add_gate_flag(options, given.fail_on_regression);
+  given.options = options;
+  return given;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "daemon/cli/command_line.hpp"
+#include "daemon/compare/messages.hpp"
+#include "daemon/protocol/client.hpp"
+#include "daemon/protocol/wire.hpp"
+
+namespace sweepd {
+
+constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
+
+/// `sweepctl compare`, to which other features may add.
+struct CompareCommand {
+  std::optional<CommandOptions> options;
+  /// Each is given the comparison before it is printed.
+  std::vector<std::function<void(Client&, const ComparisonView&)>> follow_ups;
+
+  AskComparison request;
+  RunName other;
+  bool markdown = false;
+  bool all = false;
+  bool fail_on_regression = false;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,113 @@
+#include "daemon/compare/comparison_text.hpp"
+
+#include "base/format.hpp"
+#include "base/names.hpp"
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string shown_verdict(const ComparisonRow& row) {
+  const std::string verdict(row.verdict ? name_of(*row.verdict) : "");
+  Strings remarks;
+  if (row.rounds_needed)
+    remarks.push_back(formatted("needs {} {} rounds", row.low ? "about" : "at least", *row.rounds_needed));
+  if (row.note) remarks.push_back(*row.note);
+  return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
+}
+
+Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
+  constexpr std::size_t kMostQuietRows = 30;
+  Table table({"CONFIG", "BENCHMARK", "METRIC", "BASELINE", "VALUE", "CHANGE", "INTERVAL", "VERDICT"});
+  const bool with_job = has_several_jobs(comparison.comparisons);
+  std::size_t quiet = 0;
+  for (const ComparisonRow& row : comparison.comparisons) {
+    if (!all && (row.verdict == Verdict::kUnchanged || row.verdict == Verdict::kInconclusive) &&
+        ++quiet > kMostQuietRows)
+      continue;
+    const auto quantity = [&](const std::optional<double>& value) {
+      return value ? format_quantity(*value, row.unit) : "";
+    };
+    table.add({row.config, shown_benchmark(row, with_job),
+               row.metric + (row.better == Better::kHigher ? " (higher is better)" : ""),
+               quantity(row.baseline_value), quantity(row.value), shown_ratio(row.ratio),
+               row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "",
+               shown_verdict(row)});
+  }
+  if (quiet > kMostQuietRows)
+    footnotes.push_back(
+        formatted("{} more are unchanged or inconclusive; --all shows them.", quiet - kMostQuietRows));
+  return table;
+}
+
+Strings footnotes_of(const ComparisonView& comparison) {
+  Strings lines;
+  const auto add = [&](const std::string& what, const std::vector<Difference>& changes) {
+    if (!changes.empty()) lines.push_back(formatted("{}: {}.", what, describe(changes, 12)));
+  };
+  for (const ConfigDifferences& config : comparison.differences.configs) {
+    add("Packages of " + config.config, config.packages);
+    add("Commit of " + config.config, config.commits);
+  }
+  if (comparison.differences.host) add("The host differs", *comparison.differences.host);
+  for (const std::string& note : comparison.notes) lines.push_back("Note: " + note + ".");
+  if (comparison.comparisons.empty()) return lines;
+  lines.emplace_back(
+      "The baseline and the value are medians. The change is the typical ratio between their launches, so it "
+      "can differ from theirs.");
+  lines.push_back(
+      formatted("All intervals hold together with {:g}% confidence. A change under {:g}% counts as none.",
+                100 - 100 * comparison.error_rate, 100 * comparison.min_effect));
+  return lines;
+}
+
+}  // namespace
+
+std::string shown_benchmark(const SeriesView& row, bool with_job) {
+  return (with_job ? row.shown_job() + " " : "") + with_variant(row.benchmark, row.variant);
+}
+
+std::string shown_ratio(const std::optional<double>& ratio) {
+  if (!ratio) return "";
+  return *ratio >= 2 ? format_quantity(*ratio, "") + "x" : formatted("{:+.1f}%", 100 * (*ratio - 1));
+}
+
+std::string shown_baseline(const ComparisonSummary& comparison) {
+  return comparison.baseline_run ? formatted("run {}", *comparison.baseline_run) : comparison.baseline;
+}
+
+std::string summarise_comparison(const ComparisonSummary& comparison) {
+  Strings parts;
+  for (const Verdict verdict : {Verdict::kRegressed, Verdict::kMissing, Verdict::kImproved,
+                                Verdict::kUnchanged, Verdict::kInconclusive}) {
+    if (comparison.count(verdict) != 0)
+      parts.push_back(formatted("{} {}", comparison.count(verdict), name_of(verdict)));
+  }
+  return parts.empty()
+             ? "There is nothing to compare."
+             : one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
+}
+
+std::string comparison_table(const ComparisonView& comparison, bool all) {
+  Strings footnotes;
+  const Table table = table_of(comparison, all, footnotes);
+  append(footnotes, footnotes_of(comparison));
+  std::string text =
+      summarise_comparison(comparison) + "\n" + (table.empty() ? "" : "\n" + table.text() + "\n");
+  for (const std::string& line : footnotes) text += one_line(line, 2000) + "\n";
+  return text;
+}
+
+std::string comparison_markdown(const ComparisonView& comparison, bool all) {
+  Strings footnotes;
+  const Table table = table_of(comparison, all, footnotes);
+  append(footnotes, footnotes_of(comparison));
+  std::string text = "**" + markdown_text(summarise_comparison(comparison)) + "**\n\n" +
+                     (table.empty() ? "" : table.markdown() + "\n");
+  for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
+  return text;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,83 @@
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/cli/command_line.hpp"
+#include "daemon/cli/output.hpp"
+#include "daemon/compare/cli.hpp"
+#include "daemon/compare/comparison_text.hpp"
+#include "daemon/compare/feature.hpp"
+#include "daemon/compare/messages.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/run/cli/submitting.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/views.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string sparkline(const std::vector<double>& values) {
+  constexpr std::size_t kLongest = 30;
+  constexpr std::array kBars{"\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587", "\u2588"};
+  const auto first = values.end() - static_cast<std::ptrdiff_t>(std::min(values.size(), kLongest));
+  const auto [least, most] = std::minmax_element(first, values.end());
+  // At least 5% from bottom to top, so that quiet noise looks flat.
+  const double span = std::max({*most / 2 - *least / 2, std::abs(*most) * 0.025, 1e-300});
+  std::string line;
+  for (auto value = first; value != values.end(); ++value)
+    line += kBars.at(static_cast<std::size_t>((*value / 2 - *least / 2) / span * 7.49));
+  return line;
+}
+
+std::string describe_history(const HistoryView& history) {
+  Table table({"CONFIG", "BENCHMARK", "METRIC", "RUNS", "LATEST", "TREND", "CHANGES"});
+  const bool with_job = has_several_jobs(history.benchmarks);
+  std::map<std::int64_t, std::string> host_changes;
+  for (const TrackView& track : history.benchmarks) {
+    Strings changes;
+    for (const ChangePointView& point : track.change_points) {
+      changes.push_back(formatted("{} at run {} ({})", shown_ratio(point.ratio), point.run,
+                                  point.host_changed                       ? "the host changed too"
+                                  : track.direction == Knowledge::kUnknown ? "direction unknown"
+                                                                           : name_of(point.verdict)));
+      if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
+    }
+    table.add({track.config, shown_benchmark(track, with_job), track.metric,
+               std::to_string(track.values.size()), format_quantity(track.values.back(), track.unit),
+               sparkline(track.values), join(changes, ", ")});
+  }
+  std::string text = table.empty() ? "No run has such measurements.\n" : table.text();
+  if (!history.directory.empty())
+    text += one_line(formatted("These are {}'s runs of {}.", history.user, history.directory), 1000) + "\n";
+  for (const auto& [run, changes] : host_changes)
+    text += one_line(formatted("The host at run {}: {}", run, changes), 1000) + "\n";
+  return text;
+}
+
+struct HistoryOptions {
+  std::string sweep;
+  AskHistory request;
+};
+
+int command_history(HistoryOptions& given, Session& session) {
+  static_cast<SweepName&>(given.request) = sweep_named(given.sweep);
+  const Encoded<HistoryView> history = session.client().call_encoded(given.request);
+  session.json ? print_json(history.json) : print(describe_history(history.decoded()));
+  return 0;
+}
+
+}  // namespace
+
+void add_history_command(CommandLine& line) {
+  auto [options, given] =
+      line.add({"history", "Show each benchmark over a sweep's past runs, and where it changed",
+                "history nightly --benchmark resnet"},
+               command_history);
+  options.required("SWEEP", "", given.sweep, "Its folder, or its name")
+      .value("-n,--limit", "N", given.request.limit, "The latest runs; default 100")
+      .value("--user", "NAME", given.request.user, "Whose sweep, where several people have one of that name")
+      .value("--config", "NAME", given.request.config, "Only this config")
+      .value("--benchmark", "TEXT", given.request.benchmark, "Only benchmarks with this in their name")
+      .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp);
+}
+
+}  // namespace sweepd

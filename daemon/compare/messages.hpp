@@ -1,0 +1,174 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/views.hpp"
+#include "results/differences.hpp"
+#include "results/stats/verdict.hpp"
+#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/sweep_identity.hpp"
+
+namespace sweepd {
+
+/// In the request for a run, and in its view.
+struct GateSection {
+  bool fail_on_regression = false;
+  SWEEPD_FIELDS(fail_on_regression);
+};
+
+struct SeriesView : JobCell {
+  std::string benchmark;
+  std::string variant;
+  std::string metric;
+  std::string unit;
+  Better better = Better::kLower;
+  Knowledge direction = Knowledge::kKnown;
+  SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, unit, better, direction);
+};
+
+struct ComparisonRow : SeriesView {
+  std::optional<double> ratio;
+  std::optional<double> low;
+  std::optional<double> high;
+  std::optional<Verdict> verdict;  ///< Absent where there is no other side.
+  std::optional<double> baseline_value;
+  std::optional<double> value;
+  std::size_t baseline_launches = 0;
+  std::size_t launches = 0;
+  std::optional<int> rounds_needed;
+  Text note;
+  SWEEPD_FIELDS_AFTER(SeriesView, ratio, low, high, verdict, baseline_value, value, baseline_launches,
+                      launches, rounds_needed, note);
+};
+
+struct ConfigDifferences {
+  std::string config;
+  std::vector<Difference> packages;
+  std::vector<Difference> commits;
+  SWEEPD_FIELDS(config, packages, commits);
+};
+
+struct SideDifferences {
+  std::optional<std::vector<Difference>> host;  ///< Absent if a side has no fingerprint.
+  std::vector<ConfigDifferences> configs;
+  SWEEPD_FIELDS(host, configs);
+};
+
+struct ComparisonSummary {
+  std::int64_t run = 0;
+  std::optional<std::int64_t> baseline_run;
+  std::string baseline;
+  double error_rate = 0;
+  double min_effect = 0;
+  std::map<std::string, std::size_t> counts;  ///< For every verdict.
+  Strings notes;
+  Text gate_warning;
+  SideDifferences differences;
+  SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, gate_warning,
+                differences);
+
+  [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
+  [[nodiscard]] bool has_regression() const {
+    return count(Verdict::kRegressed) + count(Verdict::kMissing) > 0;
+  }
+};
+
+struct ComparisonView : ComparisonSummary {
+  std::vector<ComparisonRow> comparisons;  ///< Worst first.
+  SWEEPD_FIELDS_AFTER(ComparisonSummary, comparisons);
+};
+
+struct AskComparison {
+  static constexpr auto kName = "compare";
+  using Reply = ComparisonView;
+  RunName run;
+  std::optional<RunName> baseline_run;
+  Text baseline;
+  Text min_effect;
+  SWEEPD_FIELDS(run, baseline_run, baseline, min_effect);
+};
+
+struct CompareRuns : DatabaseReading {
+  static constexpr auto kName = "compare";
+  using Reply = ComparisonView;
+  std::int64_t run = 0;
+  std::optional<std::int64_t> baseline_run;
+  std::string baseline;  ///< Empty: the run's own.
+  std::optional<double> min_effect;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect);
+};
+
+struct Unsettled {
+  std::map<std::string, int> configs;  ///< Each that needs more rounds, and its block.
+  int rounds_done = 0;
+  int next_look = 0;
+  SWEEPD_FIELDS(configs, rounds_done, next_look);
+};
+
+/// For the planner of `repeat: {min, max}`.
+struct LookAtVerdicts : CompareRuns {
+  static constexpr auto kName = "look";
+  using Reply = Unsettled;
+};
+
+struct ChangePointView {
+  std::int64_t run = 0;
+  std::int64_t previous_run = 0;
+  std::optional<double> ratio;
+  Verdict verdict = Verdict::kRegressed;
+  bool host_changed = false;
+  std::vector<Difference> host_changes;
+  SWEEPD_FIELDS(run, previous_run, ratio, verdict, host_changed, host_changes);
+};
+
+struct TrackView : SeriesView {
+  std::vector<std::int64_t> runs;
+  std::vector<double> values;
+  std::vector<ChangePointView> change_points;
+  SWEEPD_FIELDS_AFTER(SeriesView, runs, values, change_points);
+};
+
+struct HistoryView {
+  struct PastRun {
+    std::int64_t id = 0;
+    std::string label;
+    std::string submitted_at;
+    SWEEPD_FIELDS(id, label, submitted_at);
+  };
+
+  std::string sweep;
+  std::string directory;
+  std::string user;
+  std::size_t shortest_level = 0;
+  std::vector<PastRun> runs;
+  std::vector<TrackView> benchmarks;
+  SWEEPD_FIELDS(sweep, directory, user, shortest_level, runs, benchmarks);
+};
+
+struct AskHistory : SweepName {
+  static constexpr auto kName = "history";
+  using Reply = HistoryView;
+  Text user;
+  std::optional<std::int64_t> limit;
+  std::string config;
+  std::string benchmark;
+  Text min_effect;
+  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect);
+};
+
+struct ReadHistory : DatabaseReading {
+  static constexpr auto kName = "history";
+  using Reply = HistoryView;
+  SweepIdentity sweep;
+  int limit = 0;
+  std::string config;
+  std::string benchmark;
+  std::optional<double> min_effect;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect);
+};
+
+}  // namespace sweepd

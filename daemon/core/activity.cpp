@@ -1,0 +1,35 @@
+#include "daemon/core/activity.hpp"
+
+#include <malloc.h>
+
+namespace sweepd {
+
+int Activity::add_client(uid_t user) {
+  changed_.notify();
+  return ++clients_[user];
+}
+
+void Activity::remove_client(uid_t user) {
+  if (--clients_[user] == 0) clients_.erase(user);
+  note_change();
+}
+
+void Activity::set_busy(const std::string& reason, bool is_busy) {
+  is_busy ? void(reasons_.insert(reason)) : void(reasons_.erase(reason));
+  note_change();
+}
+
+void Activity::note_change() {
+  changed_.notify();
+  // glibc would keep what the JSON of the largest run once took.
+  if (is_idle()) malloc_trim(0);
+}
+
+Async<> Activity::wait_until_idle_for(Seconds duration) {
+  for (bool was_disturbed = true; was_disturbed || !is_idle();) {
+    const Interest quiet{.timeout = is_idle() ? std::optional(duration) : std::nullopt};
+    was_disturbed = co_await changed_.wait(quiet);
+  }
+}
+
+}  // namespace sweepd

@@ -1,0 +1,58 @@
+#include "daemon/core/commands.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+
+bool is_administrator(uid_t uid) { return uid == 0 || uid == geteuid(); }
+
+bool Call::is_administrator() const { return sweepd::is_administrator(identity.uid); }
+
+Submitter Call::submitter() const {
+  const bool is_root_daemon = geteuid() == 0;
+  if (!is_root_daemon && !is_administrator())
+    fail(Fault::kDenied, "this sweepd does not run as root, so it can run commands only for its own user");
+  Identity rights = is_root_daemon ? identity : own_identity();
+  rights.umask = static_cast<mode_t>(request.as<FromSubmitter>().umask.value_or(rights.umask)) & 077;
+  return {rights, user_name(rights.uid)};
+}
+
+RunRow find_run(Store& store, const RunName& name) {
+  const auto id = name.text == "last" ? store.runs.last_id() : parse_integer(name.text);
+  if (!id && name.text == "last")
+    fail(Fault::kInput, "there are no runs yet; start one with 'sweepctl run SWEEP'");
+  if (!id) fail(Fault::kInput, "'{}' is not a run; give its number, or 'last'", one_line(name.text, 60));
+  return store.runs.get(*id);
+}
+
+RunRow find_own_run(Store& store, const RunName& name, const Call& call) {
+  RunRow run = find_run(store, name);
+  if (!call.may_change(run))
+    fail(Fault::kDenied, "run {} belongs to {}; only they or root may change it", run.id, run.submitter.name);
+  return run;
+}
+
+uid_t user_id(const std::string& name) {
+  if (const passwd* user = getpwnam(name.c_str())) return user->pw_uid;
+  if (const auto number = parse_integer(name)) return static_cast<uid_t>(*number);
+  fail(Fault::kInput, "there is no user '{}'", one_line(name, 60));
+}
+
+std::string user_name(uid_t uid) {
+  const passwd* user = getpwuid(uid);
+  return user != nullptr ? user->pw_name : std::to_string(uid);
+}
+
+Async<Json> Commands::dispatch(const Call& call) const {
+  const auto handler = handlers_.find(call.request.command());
+  if (handler == handlers_.end())
+    fail(Fault::kInput, "sweepd {} has no command '{}'", SWEEPD_VERSION,
+         one_line(call.request.command(), 60));
+  return handler->second(call);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <functional>
+
+#include "base/identity.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "db/run_store.hpp"
+#include "db/store.hpp"
+
+namespace sweepd {
+
+/// A request, and who sent it.
+struct Call {
+  Identity identity;
+  int connection = -1;
+  Request request;
+
+  [[nodiscard]] bool is_administrator() const;
+  [[nodiscard]] bool may_change(const RunRow& run) const { return is_owner_of(run) || is_administrator(); }
+  [[nodiscard]] bool is_owner_of(const RunRow& run) const {
+    return run.submitter.identity.uid == identity.uid;
+  }
+  /// Whose rights the caller's commands and files get. Throws if this daemon cannot give them theirs.
+  [[nodiscard]] Submitter submitter() const;
+};
+
+RunRow find_run(Store& store, const RunName& name);
+/// The same, if the caller may change it.
+RunRow find_own_run(Store& store, const RunName& name, const Call& call);
+
+bool is_administrator(uid_t uid);
+/// The number, for a user without a name.
+std::string user_name(uid_t uid);
+uid_t user_id(const std::string& name);
+
+/// What the socket answers.
+class Commands {
+ public:
+  /// A handler takes its request, the call, and the owners that it uses. It returns the request's reply, at
+  /// once or as a coroutine, and perhaps still encoded.
+  template <typename Result, typename R, typename... Owners>
+  void add(Result (*handler)(const R&, const Call&, Owners&...), std::type_identity_t<Owners>&... owners) {
+    handlers_[R::kName] = [handler, &owners...](const Call& call) {
+      return answer(handler, call, owners...);
+    };
+  }
+
+  [[nodiscard]] Async<Json> dispatch(const Call& call) const;
+
+ private:
+  template <typename Result, typename R, typename... Owners>
+  static Async<Json> answer(Result (*handler)(const R&, const Call&, Owners&...), const Call& call,
+                            std::type_identity_t<Owners>&... owners) {
+    using Reply = typename R::Reply;
+    const auto request = call.request.as<R>();
+    if constexpr (std::is_same_v<Result, Reply>) {
+      co_return Json(handler(request, call, owners...));
+    } else if constexpr (std::is_same_v<Result, Async<Reply>>) {
+      const Reply reply = co_await handler(request, call, owners...);
+      co_return Json(reply);
+    } else {
+      Encoded<Reply> reply = co_await handler(request, call, owners...);
+      co_return std::move(reply.json);
+    }
+  }
+
+  std::map<std::string, std::function<Async<Json>(const Call&)>> handlers_;
+};
+
+}  // namespace sweepd

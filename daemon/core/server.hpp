@@ -1,0 +1,31 @@
+#pragma once
+
+#include "base/fd.hpp"
+#include "base/identity.hpp"
+#include "daemon/core/activity.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/core/stream.hpp"
+
+namespace sweepd {
+
+/// Accepts clients and answers their requests. No client can hold up another.
+class Server {
+ public:
+  Server(Host& host, Activity& activity, const Commands& commands)
+      : host_(host), activity_(activity), commands_(commands) {}
+
+  Async<> serve(Loop& loop, Fd listener);
+
+ private:
+  Async<> attend(Fd connection);
+  Async<> converse(LineStream& stream);
+  Async<std::string> answer(Identity caller, int connection, std::string line);
+
+  Host& host_;
+  Activity& activity_;
+  const Commands& commands_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,58 @@
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/cli/command_line.hpp"
+#include "daemon/cli/output.hpp"
+#include "daemon/import/feature.hpp"
+#include "daemon/import/messages.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/run/cli/ci_report.hpp"
+#include "daemon/run/cli/submitting.hpp"
+#include "daemon/run/views.hpp"
+#include "sweeps/spec/states.hpp"
+
+namespace sweepd {
+namespace {
+
+struct ImportOptions {
+  ImportFiles request;
+  Text sweep;
+};
+
+int command_import(ImportOptions& given, Session& session) {
+  if (given.request.paths.empty() != given.request.github_run.has_value())
+    fail(Fault::kInput, "name the files to import, or else give --github-run");
+  const RunView run = session.client().call(given.request, sweep_named(given.sweep));
+  tell_warnings(run.notices.value_or(Strings()));
+  tell_warnings(run.warnings);
+  write_step_outputs(run);
+  session.show(
+      run, formatted("Imported {0} of {1} as run {2}; 'sweepctl results {2}' shows them.\n",
+                     run.count_tasks_in(TaskState::kSucceeded), count_of(run.tasks.size(), "file"), run.id));
+  return run.state == RunState::kSucceeded ? 0 : 1;
+}
+
+}  // namespace
+
+void add_import_command(CommandLine& line) {
+  auto [options, given] =
+      line.add({"import", "Store outside result files as a finished run; each file is one launch",
+                "import --sweep nightly results/ artifacts.zip"},
+               command_import);
+  ImportFiles& request = given.request;
+  options.words("FILE", "", 0, request.paths, "Files, folders and zip archives")
+      .value("--github-run", "ID", request.github_run,
+             "In place of files: the artifacts of this GitHub Actions run")
+      .value("--attempt", "N", request.attempt, "Its attempt; default 1")
+      .value("--repo", "OWNER/NAME", request.repo, "Its repository; default $GITHUB_REPOSITORY")
+      .value("--sweep", "NAME", given.sweep,
+             "The sweep of yours, by name or folder, whose history the run joins; default 'imported'")
+      .value("--config", "NAME", request.config, "Default 'default'")
+      .value("--job", "NAME", request.job,
+             "Default 'imported'. To compare with a sweep's run, give its job's")
+      .value("--unit", "UNIT", request.unit, "Of every value, whatever the files say")
+      .value("--better", "lower|higher", request.better, "For every value, whatever the files say")
+      .value("--label", "NAME", request.label, "Default run<id>")
+      .value("--key", "KEY", request.key, "The same key again imports nothing, and gives the same run");
+}
+
+}  // namespace sweepd

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace sweepd {
+
+class CommandLine;
+class Operations;
+struct Wiring;
+
+void install_import(Wiring& daemon);
+void add_import_operations(Operations& operations);
+void add_import_command(CommandLine& line);
+
+}  // namespace sweepd

@@ -1,0 +1,178 @@
+#include "daemon/import/gather.hpp"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <clocale>
+#include <memory>
+
+#include "base/error.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/formats/result_file.hpp"
+
+namespace sweepd {
+namespace {
+
+/// CI wraps an uploaded zip in another.
+constexpr int kDeepestArchive = 2;
+
+bool has_zip_name(const Path& name) { return lowercase(name.extension().string()) == ".zip"; }
+
+/// Not what a Mac or an editor leaves beside it.
+bool is_worth_importing(const std::string& path) {
+  const Path name = Path(path).filename();
+  return (is_result_file_name(name) || has_zip_name(name)) && !name.string().starts_with('.') &&
+         !name.string().starts_with("~$") && !contains(path, "__MACOSX/");
+}
+
+class ZipReader {
+ public:
+  ZipReader(int fd, std::string origin) : origin_(std::move(origin)) {
+    // By the central directory, which a cut-off archive lacks.
+    archive_read_support_format_zip_seekable(zip_.get());
+    if (archive_read_open_fd(zip_.get(), fd, 64 * kKiB) != ARCHIVE_OK) refuse();
+  }
+
+  /// The name of the next regular file; nothing at the end.
+  std::optional<std::string> next() {
+    for (archive_entry* entry = nullptr;;) {
+      const int status = archive_read_next_header(zip_.get(), &entry);
+      if (status == ARCHIVE_EOF) return std::nullopt;
+      if (status < ARCHIVE_WARN) refuse();
+      if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_pathname(entry) != nullptr)
+        return archive_entry_pathname(entry);
+    }
+  }
+
+  std::size_t read(char* buffer, std::size_t size) {
+    const la_ssize_t count = archive_read_data(zip_.get(), buffer, size);
+    if (count < 0) refuse();
+    return static_cast<std::size_t>(count);
+  }
+
+ private:
+  [[noreturn]] void refuse() const {
+    const char* cause = archive_error_string(zip_.get());
+    reject({origin_}, "is not a sound zip archive ({}); it may be cut off",
+           cause == nullptr ? "unreadable" : cause);
+  }
+
+  std::string origin_;
+  std::unique_ptr<archive, decltype(&archive_read_free)> zip_{archive_read_new(), archive_read_free};
+};
+
+class Gatherer {
+ public:
+  Gatherer(Path into, bool only_tables) : into_(std::move(into)), only_tables_(only_tables) {
+    make_directories(into_, 0700);
+  }
+
+  void add_path(const Path& path) {
+    if (!is_present(path)) reject({path}, "cannot be read: {}", errno_text(errno));
+    if (!is_folder(path)) return add_file(path);
+    if (access(path.c_str(), R_OK | X_OK) != 0) reject({path}, "cannot be read: {}", errno_text(errno));
+    Strings found;
+    walk_tree(path, [&](const std::string& relative, const struct stat& status) {
+      if (!S_ISDIR(status.st_mode) && is_worth_importing(relative)) found.push_back(relative);
+      require_room(found.size());
+      return true;
+    });
+    std::sort(found.begin(), found.end(), natural_less);
+    for (const std::string& relative : found) add_file(path / relative);
+  }
+
+  Strings origins;
+
+ private:
+  using Source = std::function<std::size_t(char*, std::size_t)>;
+
+  static void require_room(std::size_t files) {
+    if (files > kMaxImportedFiles)
+      fail(Fault::kInput, "there are more files than the limit of {} for one import; split it",
+           kMaxImportedFiles);
+  }
+
+  void add_file(const Path& path) {
+    const Fd file = try_open_file(path, O_RDONLY | O_NONBLOCK);
+    struct stat status {};
+    if (!file || fstat(file.get(), &status) != 0) reject({path}, "cannot be read: {}", errno_text(errno));
+    if (!S_ISREG(status.st_mode)) reject({path}, "is not a regular file");
+    // The same launch twice would pass for two.
+    if (!seen_.emplace(status.st_dev, status.st_ino).second) return;
+    std::array<char, 4> magic{};
+    const bool is_zip = pread(file.get(), magic.data(), magic.size(), 0) == 4 &&
+                        std::string_view(magic.data(), 4) == "PK\3\4";
+    if (is_zip || has_zip_name(path)) return add_zip(file, path, 1);
+    if (static_cast<Bytes>(status.st_size) > kMaxResultFileSize) refuse_size(path);
+    keep(path, path.filename(), [&](char* buffer, std::size_t size) {
+      const ssize_t count = read(file.get(), buffer, size);
+      if (count < 0) fail_errno("read", path);
+      return static_cast<std::size_t>(count);
+    });
+  }
+
+  void add_zip(const Fd& file, const std::string& origin, int depth) {
+    ZipReader zip(file.get(), origin);
+    const Source entry = [&](char* buffer, std::size_t size) { return zip.read(buffer, size); };
+    while (const auto stored = zip.next()) {
+      const std::string name = replace_all(*stored, "\\", "/");
+      const std::string inner_origin = formatted("{}:{}", origin, name);
+      if (!is_worth_importing(name)) continue;
+      if (!has_zip_name(name)) {
+        if (!only_tables_ || name.ends_with(".csv")) keep(inner_origin, Path(name).filename(), entry);
+      } else if (depth < kDeepestArchive) {
+        const Fd inner = open_file(into_, O_TMPFILE | O_RDWR, 0600);
+        copy(entry, inner, inner_origin, kMaxImportedSize);
+        lseek(inner.get(), 0, SEEK_SET);
+        add_zip(inner, inner_origin, depth + 1);
+      }
+    }
+  }
+
+  /// Only the base name is used, so no entry of an archive can lead outside.
+  void keep(const std::string& origin, const Path& name, const Source& source) {
+    require_room(origins.size() + 1);
+    const Path folder = into_ / std::to_string(origins.size());
+    make_directories(folder, 0700);
+    const Fd file = open_file(folder / name, O_WRONLY | O_CREAT | O_EXCL);
+    copy(source, file, origin, kMaxResultFileSize);
+    fsync(file.get());
+    origins.push_back(origin);
+  }
+
+  void copy(const Source& source, const Fd& target, const std::string& origin, Bytes limit) {
+    std::vector<char> buffer(256 * kKiB);
+    Bytes size = 0;
+    while (const std::size_t count = source(buffer.data(), buffer.size())) {
+      if ((total_ += count) > kMaxImportedSize)
+        fail(Fault::kInput, "the files pass the limit of {} for one import; split it",
+             format_size(kMaxImportedSize));
+      if ((size += count) > limit) refuse_size(origin);
+      write_all(target.get(), {buffer.data(), count}, origin);
+    }
+  }
+
+  [[noreturn]] static void refuse_size(const std::string& origin) {
+    reject({origin}, "is larger than the limit of {}; split it", format_size(kMaxResultFileSize));
+  }
+
+  Path into_;
+  bool only_tables_;
+  Bytes total_ = 0;
+  std::set<std::pair<dev_t, ino_t>> seen_;
+};
+
+}  // namespace
+
+Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
+  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts names to the locale.
+  Gatherer gatherer(into, only_tables);
+  for (const Path& path : paths) gatherer.add_path(path);
+  return gatherer.origins;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,140 @@
+#include "daemon/import/importing.hpp"
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/identity.hpp"
+#include "base/text.hpp"
+#include "daemon/core/log.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/import/messages.hpp"
+#include "daemon/run/collecting.hpp"
+#include "daemon/run/worker_messages.hpp"
+
+namespace sweepd {
+namespace {
+
+AttemptResult judge_imported_file(const std::string& origin, const CollectReply& reply) {
+  AttemptResult result{.state = TaskState::kSucceeded,
+                       .has_output = true,
+                       .warnings = reply.warnings,
+                       .ended_at = unix_time()};
+  if (!reply.has_results)
+    std::tie(result.state, result.reason) =
+        std::pair(TaskState::kSkipped, origin + ": it holds no results in a format that sweepd reads");
+  // The worker knows the file by its last name only.
+  if (!reply.problem.empty())
+    std::tie(result.state, result.reason) =
+        std::pair(TaskState::kBadOutput,
+                  origin + reply.problem.substr(std::min(reply.problem.find(": "), reply.problem.size())));
+  if (result.state != TaskState::kSucceeded) result.warnings.clear();
+  return result;
+}
+
+Async<AttemptResult> import_file(const Host& host, Store& store, Import& import, RunId id, std::size_t index,
+                                 std::string origin) {
+  const Identity& user = import.run.submitter.identity;
+  const JobSpec& job = import.spec.jobs.front();
+  StepRow step{.run = id,
+               .config = import.spec.baseline,
+               .job = job.name,
+               .title = origin,
+               .host = host.name,
+               .started_at = unix_time()};
+  TaskId task = 0;
+  store.transact([&] {
+    store.tasks.add(id, import.spec, {{step.config, step.job, 0, static_cast<int>(index) + 1}});
+    task = store.tasks.next(id).value().id;
+    step.id = store.steps.add(step);
+    store.tasks.begin_attempt(step.id, task, std::nullopt);
+  });
+  const CollectRequest request{.output = host.layout.output(user.uid, id, step.id),
+                               .metrics = job.metrics,
+                               .move_from = host.layout.scratch(user.uid, id) / std::to_string(index)};
+  const Collected collected = co_await collect_results(store.measurements, user, step.id, request);
+  import.has_settings |= collected.reply.has_settings;
+  const AttemptResult result = judge_imported_file(origin, collected.reply);
+  store.transact([&] {
+    store.measurements.add(step.id, collected.measurements);
+    if (collected.reply.has_settings) store.settings.note_launch(id, job.name, "", step.id);
+    store.tasks.finish_attempt(step.id, task, result, false);
+    store.steps.close(step.id);
+    if (!result.reason.empty()) store.runs.add_warning(id, result.reason);
+    for (const std::string& warning : result.warnings)
+      store.runs.add_warning(id, formatted("{}: {}", origin, warning));
+  });
+  co_return result;
+}
+
+Async<> download_import(const Host& host, Store& store, Import& import, RunId id) {
+  const Identity& user = import.run.submitter.identity;
+  const ArtifactRequest request{import.spec.ci, import.credentials, import.network,
+                                host.layout.artifacts(user.uid, id)};
+  const ArtifactReply reply = co_await call_worker(user, request);
+  import.paths = reply.reports;
+  import.spec.ci = reply.ci;
+  store.runs.replace_spec(id, import.spec);
+  for (const std::string& warning : reply.warnings) store.runs.add_warning(id, warning);
+}
+
+Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
+  const Identity& user = import.run.submitter.identity;
+  if (import.spec.has_artifacts) co_await download_import(host, store, import, id);
+  const GatherFiles gathering{import.paths, host.layout.scratch(user.uid, id), import.spec.has_artifacts};
+  const Strings origins = co_await call_worker(user, gathering);
+  Strings reasons;
+  bool has_broken_file = false;
+  for (std::size_t index = 0; index < origins.size(); ++index) {
+    const std::string origin =
+        one_line(replace_all(origins[index], host.layout.artifacts(user.uid, id).string() + "/", ""), 1000);
+    const AttemptResult result = co_await import_file(host, store, import, id, index, origin);
+    if (result.state != TaskState::kSucceeded) reasons.push_back(result.reason);
+    has_broken_file |= result.state == TaskState::kBadOutput;
+  }
+  if (reasons.size() == origins.size() && !import.spec.has_artifacts)
+    fail(Fault::kInput, "nothing was imported: {}",
+         reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there" : join_some(reasons, 3));
+  if (import.has_settings)
+    store.transact([&] { store.settings.note_files(id, import.spec.jobs.front().name); });
+  store.runs.finish(id, has_broken_file ? RunState::kFailed : RunState::kSucceeded, "");
+}
+
+Async<> discard_import(const Host& host, Store& store, RunId id, Identity user) {
+  store.runs.discard_import(id);
+  remove_tree(host.layout.run(id));
+  co_await remove_as(user, host.layout.outputs(user.uid, id));
+  co_await remove_as(user, host.layout.scratch(user.uid, id));
+}
+
+}  // namespace
+
+Async<RunId> import_files(const Host& host, Store& store, Import import) {
+  const Identity& user = import.run.submitter.identity;
+  host.admit(user);
+  const RunId id = store.runs.add_import(import.run, import.spec);
+  std::exception_ptr failure;
+  try {
+    make_directories(host.layout.run(id), 0700);  // It keeps the id taken after a restore from a backup.
+    co_await fill_import(host, store, import, id);
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  if (failure) {
+    co_await discard_import(host, store, id, user);
+    std::rethrow_exception(failure);
+  }
+  co_await remove_as(user, host.layout.scratch(user.uid, id));
+  log_info(formatted("run {}: imported by {}", id, import.run.submitter.name));
+  co_return id;
+}
+
+Async<> discard_unfinished_imports(const Host& host, Store& store) {
+  try {
+    const auto unfinished = store.runs.unfinished_imports();
+    for (const auto& import : unfinished) co_await discard_import(host, store, import.first, import.second);
+  } catch (const Error& error) {
+    log_warning(formatted("cannot remove an unfinished import: {}", error.what()));
+  }
+}
+
+}  // namespace sweepd

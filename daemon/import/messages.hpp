@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/views.hpp"
+#include "sweeps/spec/ci.hpp"
+
+namespace sweepd {
+
+/// It also has the fields of a SweepName.
+struct ImportFiles : NewRunRequest {
+  static constexpr auto kName = "import";
+  using Reply = RunView;
+  Strings paths;
+  std::optional<std::int64_t> github_run;
+  std::optional<std::int64_t> attempt;
+  Text repo;
+  Text config;
+  Text job;
+  Text unit;
+  Text better;
+  SWEEPD_FIELDS_AFTER(NewRunRequest, paths, github_run, attempt, repo, config, job, unit, better);
+};
+
+struct GatherFiles {
+  static constexpr auto kName = "gather";
+  static constexpr auto kProgram = kTransferProgram;
+  using Reply = Strings;
+  std::vector<Path> paths;
+  Path into;
+  bool only_tables = false;
+  SWEEPD_FIELDS(paths, into, only_tables);
+};
+
+struct ArtifactReply {
+  CiInfo ci;
+  std::vector<Path> reports;  ///< The archives that hold dynamo's statistics.
+  Strings warnings;
+  SWEEPD_FIELDS(ci, reports, warnings);
+};
+
+struct ArtifactRequest {
+  static constexpr auto kName = "fetch-artifacts";
+  static constexpr auto kProgram = kTransferProgram;
+  using Reply = ArtifactReply;
+  CiInfo ci;  ///< The repository, run and attempt.
+  Variables credentials;
+  Variables network;
+  Path into;
+  SWEEPD_FIELDS(ci, credentials, network, into);
+};
+
+}  // namespace sweepd

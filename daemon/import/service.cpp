@@ -1,0 +1,95 @@
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/http/credentials.hpp"
+#include "daemon/import/feature.hpp"
+#include "daemon/import/importing.hpp"
+#include "daemon/import/messages.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/run_queue.hpp"
+#include "daemon/run/run_viewer.hpp"
+#include "daemon/run/sweep_lookup.hpp"
+#include "daemon/run/views.hpp"
+#include "daemon/run/wiring.hpp"
+#include "db/database.hpp"
+#include "db/store.hpp"
+#include "results/formats/formats.hpp"
+#include "sweeps/read/fields.hpp"
+#include "sweeps/spec/ci.hpp"
+#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/spec.hpp"
+#include "sweeps/spec/sweep_identity.hpp"
+
+namespace sweepd {
+namespace {
+
+RunSpec import_spec(const ImportFiles& request, const SweepName& sweep) {
+  const auto name = [](const char* field, const Text& given, const char* fallback) {
+    std::string text = given.value_or(fallback);
+    if (const std::string problem = name_problem(text); !problem.empty())
+      fail(Fault::kInput, "--{} cannot be '{}', as {}", field, one_line(text, 60), problem);
+    return text;
+  };
+  MetricRule rule{.pattern = "*"};
+  rule.unit = request.unit;
+  if (request.better) rule.better = parse_better(*request.better);
+  const std::string config = name("config", request.config, "default");
+  return {.sweep = name("sweep", sweep.sweep, "imported"),
+          .configs = {{.name = config, .backend = Backend::kNone}},
+          .jobs = {{.name = name("job", request.job, "imported"),
+                    .cells = {Cell()},
+                    .metrics = rule.unit || rule.better ? std::vector{rule} : std::vector<MetricRule>()}},
+          .is_imported = true,
+          .baseline = config,
+          .publish = Publish::kNone};
+}
+
+void aim_at_github_run(const ImportFiles& request, const Call& call, Import& import) {
+  CiInfo& ci = import.spec.ci;
+  ci = {.provider = "github",
+        .repo = request.repo.value_or(ci.repo),
+        .run_id = request.github_run.value_or(0),
+        .attempt = request.attempt.value_or(1)};
+  if (!is_repository_name(ci.repo))
+    fail(Fault::kInput, "--github-run needs --repo OWNER/NAME, or GITHUB_REPOSITORY");
+  import.spec.has_artifacts = true;
+  if (!import.run.key)
+    import.run.key = formatted("github {} {} {}", lowercase(ci.repo), ci.run_id, ci.attempt);
+  if (import.run.label.empty()) import.run.label = formatted("gh{}", ci.run_id);
+  const Variables& environment = request.environment;
+  // The download runs as the caller, who could read the daemon's token out of it.
+  import.credentials = choose_credentials(select_credentials(environment),
+                                          call.is_administrator() ? own_credentials() : Variables());
+  import.network = select_network_settings(environment);
+}
+
+Async<RunView> answer_import(const ImportFiles& request, const Call& call, const Host& host, Store& store,
+                             const RunQueue& queue, const RunViewer& viewer) {
+  auto sweep = call.request.as<SweepName>();
+  Import import{new_run_of(request, call), import_spec(request, sweep)};
+  for (const std::string& path : request.paths)
+    import.paths.push_back(resolve_path(Path("/") / request.directory, path));
+  import.spec.ci = request.ci_info();
+  sweep.sweep = import.spec.sweep;
+  const SweepIdentity joined = find_sweep(store.runs, sweep, import.run.submitter.identity.uid, true)
+                                   .value_or(SweepIdentity{.folder = sweep.is_name ? "" : sweep.folder});
+  std::tie(import.spec.recipe.sweep_dir, import.spec.ci_home) = std::pair(joined.folder, joined.ci);
+  if (request.github_run) aim_at_github_run(request, call, import);
+  if (auto earlier = queue.find_repeat(import.run, call)) co_return std::move(*earlier);
+  const RunId id = co_await import_files(host, store, import);
+  co_return viewer.view(id);
+}
+
+}  // namespace
+
+void install_import(Wiring& daemon) {
+  daemon.loop.start(discard_unfinished_imports(daemon.host, daemon.store));
+  daemon.commands.add(answer_import, daemon.host, daemon.store, daemon.queue, daemon.viewer);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,32 @@
+// The client, and its table of commands.
+
+#include "daemon/bisect/feature.hpp"
+#include "daemon/compare/feature.hpp"
+#include "daemon/host/feature.hpp"
+#include "daemon/import/feature.hpp"
+#include "daemon/report/feature.hpp"
+#include "daemon/run/cli/presenter.hpp"
+#include "daemon/run/feature.hpp"
+#include "daemon/score/feature.hpp"
+#include "daemon/slurm/feature.hpp"
+#include "daemon/upload/feature.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace sweepd;
+  Presenters presenters;
+  for (const auto add : {add_slurm_presenter, add_bisect_presenter, add_score_presenter, add_upload_presenter,
+                         add_regression_gate})
+    add(presenters);
+
+  CommandLine line;
+  add_init_command(line);
+  add_queue_commands(line, presenters);
+  add_read_commands(line, presenters);
+  add_bisect_commands(line, presenters, add_compare_command(line));
+  for (const auto add : {add_history_command, add_score_command, add_report_commands, add_import_command,
+                         add_upload_command, add_inspection_commands, add_upkeep_commands})
+    add(line);
+  return line.run({argv + 1, argv + argc});
+} catch (const std::exception&) {
+  return 1;  // The error itself could not be written.
+}

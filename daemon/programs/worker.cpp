@@ -1,0 +1,23 @@
+// Does one slow thing, or one that needs a user's rights.
+
+#include "daemon/bisect/feature.hpp"
+#include "daemon/compare/feature.hpp"
+#include "daemon/core/feature.hpp"
+#include "daemon/host/feature.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "daemon/report/feature.hpp"
+#include "daemon/run/feature.hpp"
+#include "daemon/score/feature.hpp"
+#include "daemon/slurm/feature.hpp"
+
+int main(int argc, char** argv) try {
+  using namespace sweepd;
+  Operations operations;
+  for (const auto add :
+       {add_core_operations, add_run_operations, add_host_operations, add_compare_operations,
+        add_score_operations, add_bisect_operations, add_report_operations, add_slurm_operations})
+    add(operations);
+  return operations.run({argv, argv + argc});
+} catch (const std::exception&) {
+  return 1;
+}

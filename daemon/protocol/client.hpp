@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/fd.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/wire.hpp"
+
+namespace sweepd {
+
+/// A connection to the right daemon, which it starts if that is the private one.
+class Client {
+ public:
+  /// `socket` is the value of --socket, or empty.
+  explicit Client(const std::string& socket);
+
+  /// Throws the daemon's error. If the connection breaks it connects and asks again, so every request
+  /// must be safe to repeat.
+  template <typename R>
+  typename R::Reply call(R request, const Json& more = Json::object()) {
+    return call_encoded(std::move(request), more).decoded();
+  }
+
+  /// `more` has the fields that features add to the request.
+  template <typename R>
+  Encoded<typename R::Reply> call_encoded(R request, const Json& more = Json::object()) {
+    if constexpr (std::derived_from<R, FromSubmitter>) describe_caller(request);
+    if constexpr (std::derived_from<R, WithHostFile>) {
+      if (!host_file_.empty()) request.host_file = host_file_.string();
+    }
+    Json fields = request;
+    fields.update(more);
+    return {send(R::kName, std::move(fields))};
+  }
+
+  /// How long a daemon that has answered before may be away.
+  Seconds patience{30};
+  /// Called about once a second, and after a signal, while an answer is awaited. True abandons the
+  /// request, and call_encoded() then gives null.
+  std::function<bool(bool is_connected)> on_wait;
+
+ private:
+  static void describe_caller(FromSubmitter& request);
+  Json send(const std::string& command, Json fields);
+  bool connect();
+  void start_private_daemon() const;
+  /// Nothing if the connection broke.
+  std::optional<Json> exchange(const std::string& request);
+
+  Path socket_;
+  Path state_dir_;  ///< Set only for the private daemon.
+  Path host_file_;
+  Fd connection_;
+  bool has_connected_ = false;
+};
+
+}  // namespace sweepd

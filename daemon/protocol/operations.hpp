@@ -1,0 +1,63 @@
+#pragma once
+
+#include <functional>
+
+#include "daemon/protocol/message.hpp"
+
+namespace sweepd {
+
+/// Operations that need libraries which are slow to load name this as their `kProgram`.
+constexpr const char* kTransferProgram = "sweepd-transfer";
+constexpr const char* kWorkerProgram = "sweepd-worker";
+
+/// What a worker program can do. Its arguments are an operation's name and one more word.
+class Operations {
+ public:
+  /// For the daemon. The word is the identity to take on, the request is on stdin, and the answer goes to
+  /// stdout.
+  template <typename Op>
+  void add(typename Op::Reply (*perform)(const Op&)) {
+    table_[Op::kName] = [perform](const std::string& identity) {
+      return answer_daemon(identity,
+                           [perform](const Json& request) { return Json(perform(request.get<Op>())); });
+    };
+  }
+
+  /// For one that has its own use for stdin and stdout. The word is the descriptor with the request, or else
+  /// 0.
+  template <typename Op>
+  void add_standalone(int (*perform)(const Op&)) {
+    table_[Op::kName] = [perform](const std::string& descriptor) {
+      return perform(read_request(descriptor).get<Op>());
+    };
+  }
+
+  /// Returns the exit status.
+  [[nodiscard]] int run(const Strings& words) const;
+
+ private:
+  static Json read_request(const std::string& descriptor);
+  static int answer_daemon(const std::string& identity, const std::function<Json(const Json&)>& perform);
+
+  std::map<std::string, std::function<int(const std::string&)>> table_;
+};
+
+/// The line that carries a part of an answer, ahead of the result.
+std::string encode_part(const Json& part);
+void send_to_daemon(const std::string& line);
+
+[[noreturn]] void become_program(const char* program, const char* operation, const Json& request);
+/// Replaces this process with a worker, for work that is done on the caller's terminal.
+template <typename Op>
+[[noreturn]] void become_worker(const Op& operation, const char* program = kWorkerProgram) {
+  become_program(program, Op::kName, operation);
+}
+
+/// The base of an operation that reads the database, on a connection of its own.
+struct DatabaseReading {
+  static constexpr Seconds kTimeout{600};
+  Path database;
+  SWEEPD_FIELDS(database);
+};
+
+}  // namespace sweepd

@@ -1,0 +1,173 @@
+// A read-only web server that is a client of the socket.
+
+#include <arpa/inet.h>
+#include <httplib.h>
+#include <csignal>
+#include <cstdio>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/protocol/client.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "daemon/report/feature.hpp"
+#include "daemon/report/messages.hpp"
+#include "daemon/report/page.hpp"
+#include "daemon/report/prometheus.hpp"
+#include "daemon/run/messages.hpp"
+
+namespace sweepd {
+namespace {
+
+using HttpQuery = httplib::Request;
+using httplib::Response;
+
+/// Of "name:port" or "[::1]:port".
+std::string without_port(const std::string& address) {
+  return lowercase(address.starts_with('[') ? address.substr(1, address.find(']') - 1)
+                                            : address.substr(0, address.find(':')));
+}
+
+bool is_ip_address(const std::string& name) {
+  in6_addr parsed{};
+  return inet_pton(AF_INET, name.c_str(), &parsed) == 1 || inet_pton(AF_INET6, name.c_str(), &parsed) == 1;
+}
+
+std::optional<std::int64_t> number_in(const HttpQuery& request, const char* name) {
+  if (!request.has_param(name)) return std::nullopt;
+  const auto number = parse_integer(request.get_param_value(name));
+  if (!number) fail(Fault::kInput, "'{}' must be a whole number", name);
+  return number;
+}
+
+class Dashboard {
+ public:
+  Dashboard(std::string socket, Strings hosts) : socket_(std::move(socket)), hosts_(std::move(hosts)) {
+    // An idle connection would be polled; and with the library's SO_REUSEPORT, two servers could share a
+    // port.
+    server_.set_keep_alive_max_count(1);
+    server_.set_socket_options([](int fd) {
+      const int on = 1;
+      setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+    });
+    server_.set_default_headers({{"X-Content-Type-Options", "nosniff"},
+                                 {"Cache-Control", "no-store"},
+                                 {"Content-Security-Policy", "frame-ancestors 'none'"}});
+    server_.set_pre_routing_handler([this](const HttpQuery& request, Response& response) {
+      return refuse(request, response) ? httplib::Server::HandlerResponse::Handled
+                                       : httplib::Server::HandlerResponse::Unhandled;
+    });
+    add_routes();
+  }
+
+  /// Returns the port.
+  int bind(const std::string& address, int port) {
+    hosts_.push_back(address);
+    const int bound = port == 0                             ? server_.bind_to_any_port(address)
+                      : server_.bind_to_port(address, port) ? port
+                                                            : -1;
+    if (bound < 0)
+      fail(Fault::kFailure,
+           "cannot listen on port {} of {}; it may be in use, so choose another with --listen", port,
+           address);
+    return bound;
+  }
+  bool serve() { return server_.listen_after_bind(); }
+
+  template <typename R>
+  [[nodiscard]] Encoded<typename R::Reply> ask(const R& request) const {
+    Client client(socket_);
+    client.patience = Seconds(5);
+    return client.call_encoded(request);
+  }
+
+ private:
+  // A name that someone else controls could be pointed at this address, and their page would then read ours.
+  bool refuse(const HttpQuery& request, Response& response) const {
+    const std::string host = without_port(request.get_header_value("Host"));
+    if (host != "localhost" && !is_ip_address(host) && (host.empty() || !is_listed(hosts_, host))) {
+      response.status = 403;
+      response.set_content("The dashboard does not answer to this name; start it with --allow-host NAME.\n",
+                           "text/plain");
+    } else if (request.method != "GET" && request.method != "HEAD") {
+      response.status = 405;
+      response.set_content("The dashboard is read-only.\n", "text/plain");
+    }
+    return response.status >= 400;
+  }
+
+  void add_route(const char* pattern, const char* type,
+                 const std::function<std::string(const HttpQuery&)>& answer) {
+    server_.Get(pattern, [=](const HttpQuery& request, Response& response) {
+      try {
+        // The library compresses a plain body with brotli at its slowest, for seconds, beside the benchmarks.
+        const auto body = std::make_shared<std::string>(answer(request));
+        response.set_content_provider(
+            body->size(), type, [body](std::size_t offset, std::size_t length, httplib::DataSink& sink) {
+              return offset <= body->size() &&
+                     sink.write(body->data() + offset, std::min(length, body->size() - offset));
+            });
+      } catch (const std::exception& error) {
+        response.status = fault_of(error) == Fault::kInput         ? 404
+                          : fault_of(error) == Fault::kUnreachable ? 503
+                                                                   : 500;
+        response.set_content(error.what(), "text/plain; charset=utf-8");
+      }
+    });
+  }
+
+  void add_routes() {
+    constexpr const char* kJson = "application/json";
+    add_route(R"(/(?:runs/\w{1,20}/?)?)", "text/html; charset=utf-8",
+              [](const HttpQuery& /*request*/) { return dashboard_page(); });
+    add_route("/metrics", "text/plain; version=0.0.4",
+              [this](const HttpQuery& /*request*/) { return prometheus_text(ask(AskMetrics()).decoded()); });
+    add_route("/api/status", kJson,
+              [this](const HttpQuery& /*request*/) { return dump_json(ask(ShowQueue()).json); });
+    add_route("/api/runs", kJson, [this](const HttpQuery& request) {
+      return dump_json(ask(ListRuns{number_in(request, "limit"), number_in(request, "before")}).json);
+    });
+    add_route(R"(/api/runs/(\w{1,20})/report)", kJson, [this](const HttpQuery& request) {
+      AskReport asked{{request.matches[1]}};
+      if (const auto other = number_in(request, "baseline_run")) asked.baseline_run = run_name(*other);
+      return ask(asked).decoded();
+    });
+    add_route(R"(/api/runs/(\w{1,20})/logs)", kJson, [this](const HttpQuery& request) {
+      const ReadLogs asked{.run = {request.matches[1]},
+                           .follow = true,
+                           .step = number_in(request, "step").value_or(0),
+                           .offset = number_in(request, "offset").value_or(0),
+                           .tail = number_in(request, "tail")};
+      return dump_json(ask(asked).json);
+    });
+  }
+
+  std::string socket_;
+  Strings hosts_;
+  httplib::Server server_;
+};
+
+int run_dashboard(const ServeDashboard& options) {
+  const std::string& listen = options.listen;
+  const auto port = parse_integer(listen.substr(listen.rfind(':') + 1));
+  const std::string address = contains(listen, ":") ? without_port(listen) : "127.0.0.1";
+  if (!port || *port < 0 || *port > UINT16_MAX || address.empty())
+    fail(Fault::kInput, "--listen must be a port, or an address and a port, as in 127.0.0.1:8765");
+  Strings hosts = options.hosts;
+  std::transform(hosts.begin(), hosts.end(), hosts.begin(), without_port);
+  std::signal(SIGCHLD, SIG_IGN);  // A private daemon that it starts is its child.
+  Dashboard dashboard(options.socket, hosts);
+  std::ignore = dashboard.ask(ShowQueue());
+  const std::string url = formatted("http://{}:{}/", contains(address, ":") ? "[" + address + "]" : address,
+                                    dashboard.bind(address, static_cast<int>(*port)));
+  std::puts((options.json ? dump_json({{"url", url}}) : "The dashboard is at " + url).c_str());
+  std::fflush(stdout);
+  return dashboard.serve() ? 0 : 1;
+}
+
+}  // namespace
+
+void add_dashboard_operation(Operations& operations) { operations.add_standalone(run_dashboard); }
+
+}  // namespace sweepd

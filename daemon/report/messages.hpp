@@ -1,0 +1,123 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/compare/messages.hpp"
+#include "daemon/protocol/hold.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "daemon/run/views.hpp"
+#include "sweeps/spec/states.hpp"
+
+namespace sweepd {
+
+constexpr const char* kDashboardProgram = "sweepd-dashboard";
+
+struct ReportRow : ComparisonRow {
+  struct Launches {
+    std::vector<int> rounds;
+    std::vector<double> values;
+    SWEEPD_FIELDS(rounds, values);
+  };
+  struct Past {
+    std::string config;
+    std::vector<std::int64_t> runs;
+    std::vector<double> values;
+    std::vector<ChangePointView> changes;
+    SWEEPD_FIELDS(config, runs, values, changes);
+  };
+
+  Launches after;
+  Omitted<Launches> before;
+  Omitted<std::vector<Past>> history;
+  SWEEPD_FIELDS_AFTER(ComparisonRow, after, before, history);
+};
+
+struct ReportedProblem {
+  std::string title;
+  TaskState state = TaskState::kFailed;
+  std::string reason;
+  std::string log;
+  SWEEPD_FIELDS(title, state, reason, log);
+};
+
+struct MonitorChart {
+  using Columns = std::map<std::string, std::vector<std::optional<double>>>;
+  std::string title;
+  Strings disturbances;
+  Columns host;
+  std::map<std::string, Columns> gpus;
+  SWEEPD_FIELDS(title, disturbances, host, gpus);
+};
+
+/// What a report shows. The page, the dashboard and the Markdown are all made from it.
+struct ReportData {
+  RunOverview run;
+  std::string answer;
+  std::optional<ComparisonSummary> comparison;
+  std::vector<ReportRow> benchmarks;
+  // Of a search, in place of those two.
+  Json bisection;
+  Omitted<std::string> findings;  ///< Markdown.
+  std::vector<ReportedProblem> problems;
+  std::size_t problems_left_out = 0;
+  std::vector<MonitorChart> monitor;
+  bool files_removed = false;
+  SWEEPD_FIELDS(run, answer, comparison, benchmarks, bisection, findings, problems, problems_left_out,
+                monitor, files_removed);
+};
+
+struct AskReport {
+  static constexpr auto kName = "report";
+  using Reply = std::string;  ///< A ReportData, as JSON.
+  RunName run;
+  std::optional<RunName> baseline_run;
+  SWEEPD_FIELDS(run, baseline_run);
+};
+
+struct GatherReport : CompareRuns {
+  static constexpr auto kName = "report";
+  using Reply = std::string;  ///< The page for a run that is ending, and else its data.
+  RunOverview overview;
+  std::optional<RunFindings> findings;
+  bool is_ending = false;
+  SWEEPD_FIELDS_AFTER(CompareRuns, overview, findings, is_ending);
+};
+
+struct MetricsView {
+  using Counts = std::map<std::string, std::int64_t>;
+  Counts runs;
+  Counts tasks;
+  Counts attempts;
+  Counts uploads;
+  Counts environments;
+  Text held;
+  Omitted<HoldKind> held_kind;
+  Bytes disk_free = 0;
+  Bytes disk_reserve = 0;
+  Bytes database_size = 0;
+  SWEEPD_FIELDS(runs, tasks, attempts, uploads, environments, held, held_kind, disk_free, disk_reserve,
+                database_size);
+};
+
+struct AskMetrics : Nothing {
+  static constexpr auto kName = "metrics";
+  using Reply = MetricsView;
+};
+
+struct TallyDatabase : DatabaseReading {
+  static constexpr auto kName = "tally";
+  using Reply = MetricsView;
+};
+
+struct ServeDashboard {
+  static constexpr auto kName = "serve";
+  std::string socket;
+  std::string listen = "127.0.0.1:8765";
+  Strings hosts;
+  bool json = false;
+  SWEEPD_FIELDS(socket, listen, hosts, json);
+};
+
+}  // namespace sweepd

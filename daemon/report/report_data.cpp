@@ -1,0 +1,223 @@
+#include "daemon/report/report_data.hpp"
+
+#include "base/json.hpp"
+#include "daemon/compare/history.hpp"
+#include "daemon/compare/sides.hpp"
+#include "daemon/protocol/layout.hpp"
+#include "daemon/report/report_text.hpp"
+#include "db/database.hpp"
+#include "db/run_store.hpp"
+#include "db/sample_reader.hpp"
+#include "db/step_store.hpp"
+#include "db/store.hpp"
+#include "db/task_store.hpp"
+#include "results/stats/comparison.hpp"
+#include "results/stats/samples.hpp"
+#include "runners/host/telemetry.hpp"
+#include "runners/step_log.hpp"
+#include "sweeps/plan/plan.hpp"
+
+namespace sweepd {
+namespace {
+
+// They keep a report quick to write and to open.
+constexpr std::size_t kMostProblems = 100;
+constexpr Bytes kLogTail = 4 * kKiB;
+constexpr int kMostAttemptsRead = 20'000;
+constexpr std::size_t kMostMonitored = 200;
+constexpr std::size_t kMostMonitorPoints = 40'000;
+constexpr std::size_t kMostHistoryLaunches = 400'000;
+
+double to_six_digits(double value) { return std::strtod(formatted("{:.6g}", value).c_str(), nullptr); }
+
+std::vector<double> rounded(std::vector<double> values) {
+  std::transform(values.begin(), values.end(), values.begin(), to_six_digits);
+  return values;
+}
+
+ReportRow::Launches launches_view(const std::vector<Launch>& launches) {
+  std::vector<int> rounds;
+  std::vector<double> values;
+  for (const Launch& launch : launches) {
+    rounds.push_back(launch.round);
+    values.push_back(launch.value);
+  }
+  return {rounds, rounded(values)};
+}
+
+std::string log_tail(const Path& folder) {
+  const Bytes length = log_length(folder);
+  const std::string tail = read_log(folder, length - std::min(length, kLogTail), kLogTail).data;
+  return length > kLogTail ? tail.substr(tail.substr(0, kLogTail / 2).find('\n') + 1) : tail;
+}
+
+/// By column, and thinned to about `most` points.
+template <typename Sample>
+MonitorChart::Columns columns_of(const std::vector<Sample>& samples, std::size_t most) {
+  MonitorChart::Columns columns;
+  for (std::size_t at = 0; at < samples.size(); at += samples.size() / most + 1) {
+    const Json sample = samples[at];
+    for (const char* key : {"time", "cpu", "graphics_clock", "memory_clock", "power", "temperature"}) {
+      if (sample.contains(key))
+        columns[key].push_back(sample[key].is_null() ? std::nullopt
+                                                     : std::optional(to_six_digits(sample[key])));
+    }
+  }
+  return columns;
+}
+
+class ReportReader {
+ public:
+  explicit ReportReader(GatherReport request)
+      : request_(std::move(request)),
+        layout_{request_.database.parent_path()},
+        store_(request_.database, ReadOnly()),
+        run_(store_.runs.get(request_.run)),
+        spec_(store_.runs.spec(run_.id)) {}
+
+  ReportData read() {
+    ReportData data{.run = request_.overview, .files_removed = run_.files_removed};
+    if (!request_.findings) add_benchmarks(data);
+    const std::vector<TaskRow> attempts = store_.tasks.attempts(run_.id, 0, kMostAttemptsRead);
+    add_problems(data, attempts);
+    add_monitor(data, attempts);
+    data.answer = request_.findings ? request_.findings->answer : report_answer(data);
+    if (request_.findings) {
+      data.bisection = request_.findings->result;
+      data.findings = request_.findings->markdown;
+    }
+    return data;
+  }
+
+ private:
+  void add_benchmarks(ReportData& data) {
+    if (!request_.baseline_run) request_.baseline_run = store_.runs.predecessor(run_);
+    constexpr int kMostPastRuns = 50;
+    const std::vector<RunRow> past = store_.runs.of_sweep(run_.sweep_identity(), kMostPastRuns, run_.id);
+    SampleReader reader = store_.read_samples(runs_compared(request_));
+    const Sides sides(store_, reader, request_);
+    const std::vector<Series>& series = reader.series();
+    const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
+    data.comparison = comparison_summary(store_, request_, sides, rows, request_.is_ending);
+    const History history = past_runs(reader, sides, past);
+    const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
+      ReportRow& added =
+          data.benchmarks.emplace_back(ReportRow{comparison_row(row, matchup, series[row.series]),
+                                                 launches_view(matchup.candidate->of(row.series))});
+      for (std::optional<double>* value :
+           {&added.ratio, &added.low, &added.high, &added.baseline_value, &added.value}) {
+        if (*value) *value = to_six_digits(**value);
+      }
+      add_track(added, history, matchup.config, row.series);
+      return added;
+    };
+    for (const Comparison& row : rows) {
+      const Matchup& matchup = sides.matchups[row.matchup];
+      ReportRow& added = add(row, matchup);
+      added.before = launches_view(comparable_launches(matchup, row.series, sides.rules.is_paired));
+      if (!request_.baseline_run) add_track(added, history, sides.baseline, row.series);
+    }
+    if (!sides.matchups.empty() || sides.after.empty()) return;
+    const auto& [config, samples] = *sides.after.begin();
+    for (std::size_t at = 0; at < series.size(); ++at) {
+      if (samples.of(at).empty()) continue;
+      add({.series = at, .value = median_launch(samples.of(at)), .launches = samples.of(at).size()},
+          {config, &samples, &samples})
+          .verdict.reset();
+    }
+  }
+
+  History past_runs(SampleReader& reader, const Sides& sides, std::vector<RunRow> runs) {
+    std::size_t launches = static_cast<std::size_t>(run_.tasks_total) + 1;
+    for (const auto& [config, samples] : sides.after) {
+      for (const std::vector<Launch>& of_series : samples.launches) launches += of_series.size();
+    }
+    runs.erase(runs.begin(), runs.end() - static_cast<std::ptrdiff_t>(
+                                              std::min(kMostHistoryLaunches / launches, runs.size())));
+    if (runs.empty()) return {};
+    runs.push_back(run_);
+    return read_history_of(store_, reader, runs, {});
+  }
+
+  static void add_track(ReportRow& row, const History& history, const std::string& config,
+                        std::size_t series) {
+    const auto found = history.tracks.find({config, series});
+    if (found == history.tracks.end() || found->second.runs.size() < 2) return;
+    const Track& track = found->second;
+    (row.history ? *row.history : row.history.emplace())
+        .push_back({config, track.runs, rounded(track.values), track.change_points});
+  }
+
+  /// The hook whose failure is the run's reason, if any.
+  std::optional<StepRow> failed_hook() {
+    for (const StepKind kind :
+         {StepKind::kHostSetup, StepKind::kSetup, StepKind::kTeardown, StepKind::kHostTeardown}) {
+      const std::vector<StepRow> hooks = store_.steps.of_kind(run_.id, run_.epoch, kind);
+      if (!hooks.empty() && run_.reason.starts_with(hooks.back().title + ": ")) return hooks.back();
+    }
+    return std::nullopt;
+  }
+
+  /// Attempts that did not succeed, also if a later one did; and tasks that never started, by their reason.
+  void add_problems(ReportData& data, const std::vector<TaskRow>& attempts) {
+    std::map<std::string, StepId> builds;
+    for (const StepRow& step : store_.steps.of_kind(run_.id, run_.epoch, StepKind::kEnvironment))
+      builds[step.config] = step.id;
+
+    std::size_t count = 0;
+    const auto add = [&](const std::string& title, TaskState state, const std::string& reason, StepId step) {
+      if (++count <= kMostProblems)
+        data.problems.push_back({title, state, reason, log_tail(layout_.step(run_.id, step))});
+    };
+    if (const auto hook = failed_hook())
+      add(hook->title, TaskState::kFailed, run_.reason.substr(hook->title.size() + 2), hook->id);
+    std::set<std::string> told;
+    std::set<StepId> latest;
+    for (const TaskRow& task : store_.tasks.list(run_.id)) {
+      const bool is_unbuilt = task.state == TaskState::kEnvFailed;
+      if (task.state != TaskState::kQueued) latest.insert(task.attempt);
+      if (is_unbuilt && told.insert(task.plan.config).second)
+        add(task.plan.config, task.state, task.reason, builds[task.plan.config]);
+      if (task.state == TaskState::kSkipped && told.insert(task.reason).second)
+        add("Tasks that did not start", task.state, task.reason, 0);
+    }
+    for (const bool is_latest : {true, false}) {
+      for (const TaskRow& attempt : attempts) {
+        if (attempt.result.state != TaskState::kSucceeded && latest.contains(attempt.attempt) == is_latest)
+          add(task_title(spec_, attempt.plan) + (is_latest ? "" : ", an earlier attempt"),
+              attempt.result.state, attempt.result.reason, attempt.attempt);
+      }
+    }
+    data.problems_left_out = count - data.problems.size();
+  }
+
+  /// Disturbed attempts first.
+  void add_monitor(ReportData& data, std::vector<TaskRow> attempts) {
+    std::stable_partition(attempts.begin(), attempts.end(),
+                          [](const TaskRow& attempt) { return !attempt.result.disturbances.empty(); });
+    const std::size_t shown_attempts = std::min(attempts.size(), kMostMonitored);
+    std::vector<MonitorChart>& monitor = data.monitor;
+    for (std::size_t at = 0; at < attempts.size() && monitor.size() < kMostMonitored; ++at) {
+      const auto stored = store_.machine.telemetry(attempts[at].attempt);
+      if (!stored) continue;
+      const auto telemetry = parse_json(*stored).get<Telemetry>();
+      const std::size_t most = kMostMonitorPoints / shown_attempts / (telemetry.gpus.size() + 1) + 1;
+      MonitorChart view{task_title(spec_, attempts[at].plan), attempts[at].result.disturbances,
+                        columns_of(telemetry.host, most)};
+      for (const auto& [index, samples] : telemetry.gpus) view.gpus[index] = columns_of(samples, most);
+      monitor.push_back(std::move(view));
+    }
+  }
+
+  GatherReport request_;
+  StateLayout layout_;
+  Store store_;
+  RunRow run_;
+  RunSpec spec_;
+};
+
+}  // namespace
+
+ReportData gather_report(const GatherReport& request) { return ReportReader(request).read(); }
+
+}  // namespace sweepd

@@ -1,0 +1,84 @@
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/core/holds.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/protocol/hold.hpp"
+#include "daemon/protocol/layout.hpp"
+#include "daemon/report/feature.hpp"
+#include "daemon/report/messages.hpp"
+#include "daemon/run/extension.hpp"
+#include "daemon/run/run_context.hpp"
+#include "daemon/run/run_viewer.hpp"
+#include "daemon/run/wiring.hpp"
+#include "daemon/upload/messages.hpp"
+#include "db/run_store.hpp"
+#include "db/store.hpp"
+
+namespace sweepd {
+namespace {
+
+GatherReport gathering(const StateLayout& layout, const RunViewer& viewer, const RunRow& run) {
+  return {{{layout.database()}, run.id}, viewer.overview(run.id), viewer.findings(run)};
+}
+
+class Reporting : public RunExtension {
+ public:
+  explicit Reporting(const RunViewer& viewer) : viewer_(viewer) {}
+
+  Async<> conclude(RunContext& context, RunEnding& ending) override {
+    if (!ending.is_published) co_return;
+    GatherReport request = gathering(context.host.layout, viewer_, context.run);
+    request.is_ending = true;
+    request.overview.state = viewer_.state_at_end(context.run.id);
+    request.overview.ended_at = iso_time(unix_time());
+    request.overview.held.reset();
+    // They come later, and the page would show them as queued for ever.
+    request.overview.sections.add(UploadsSection());
+    try {
+      const std::string page = co_await call_worker(request);
+      ending.files.emplace("report.html", page);
+    } catch (const Error& error) {
+      context.warn(formatted("cannot write the report: {}", error.what()));
+    }
+  }
+
+ private:
+  const RunViewer& viewer_;
+};
+
+Async<std::string> answer_report(const AskReport& asked, const Call& /*call*/, Store& store,
+                                 const StateLayout& layout, const RunViewer& viewer) {
+  GatherReport request = gathering(layout, viewer, find_run(store, asked.run));
+  if (asked.baseline_run) request.baseline_run = find_run(store, *asked.baseline_run).id;
+  if (request.baseline_run == request.run) fail(Fault::kInput, "both are run {}; name it once", request.run);
+  return call_worker(request);
+}
+
+Async<MetricsView> answer_metrics(const AskMetrics& /*request*/, const Call& /*call*/, const Host& host,
+                                  const Holds& holds) {
+  const TallyDatabase tallying{{host.layout.database()}};
+  MetricsView facts = co_await call_worker(tallying);
+  if (const auto hold = holds.shown()) {
+    facts.held = sentence_of(*hold);
+    facts.held_kind = hold->kind;
+  }
+  facts.disk_free = free_space(host.layout.root).value_or(0);
+  facts.disk_reserve = host.settings().min_free_disk;
+  if (const auto database = status_of(tallying.database))
+    facts.database_size = static_cast<Bytes>(database->st_size);
+  co_return facts;
+}
+
+}  // namespace
+
+void install_report(Wiring& daemon) {
+  daemon.extensions.add<Reporting>(daemon.viewer);
+  daemon.commands.add(answer_report, daemon.store, daemon.host.layout, daemon.viewer);
+  daemon.commands.add(answer_metrics, daemon.host, daemon.holds);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,43 @@
+#include "base/json.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "daemon/report/feature.hpp"
+#include "daemon/report/messages.hpp"
+#include "daemon/report/page.hpp"
+#include "daemon/report/report_data.hpp"
+#include "db/database.hpp"
+#include "db/outbox.hpp"
+#include "db/store.hpp"
+#include "db/tallies.hpp"
+#include "sweeps/spec/states.hpp"
+
+namespace sweepd {
+namespace {
+
+/// So that a series does not appear only with its first event.
+template <typename Names>
+Tally with_zeros(Tally tally, const Names& names) {
+  for (const char* name : names) tally.emplace(name, 0);
+  return tally;
+}
+
+MetricsView tally_database(const TallyDatabase& request) {
+  Store store(request.database, ReadOnly());
+  Tally attempts = with_zeros(store.tallies.ended_attempts(), names_of(TaskState()));
+  for (const char* never : {"queued", "running", "env-failed"}) attempts.erase(never);
+  return {with_zeros(store.tallies.runs(), names_of(RunState())),
+          with_zeros(store.tallies.tasks(), names_of(TaskState())), attempts,
+          with_zeros(store.tallies.uploads(), names_of(UploadState())),
+          with_zeros(store.tallies.environments(), std::array{"hit", "miss"})};
+}
+
+}  // namespace
+
+void add_report_operations(Operations& operations) {
+  operations.add(tally_database);
+  operations.add(+[](const GatherReport& asked) {
+    const std::string data = dump_json(gather_report(asked));
+    return asked.is_ending ? report_page(data) : data;
+  });
+}
+
+}  // namespace sweepd

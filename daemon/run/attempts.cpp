@@ -1,0 +1,155 @@
+#include "daemon/run/attempts.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/run/collecting.hpp"
+#include "daemon/run/steps.hpp"
+#include "daemon/run/worker_messages.hpp"
+
+namespace sweepd {
+namespace {
+
+std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
+                             const Path& output) {
+  const RunSpec& spec = context.spec;
+  const Hooks& host = context.host.settings().hooks;
+  const JobSpec& job = spec.job(task.plan.job);
+  const Config& config = spec.config(task.plan.config);
+  std::vector<Phase> phases;
+  const auto add = [&](bool is_hosts, const char* name, Role role, const std::string& script) {
+    if (!script.empty())
+      phases.push_back(is_hosts ? context.host_phase(name, role, script)
+                                : context.sweep_phase(name, role, script));
+  };
+  add(true, "before_job hook", Role::kSetUp, host.before_job);
+  add(false, "before_job hook", Role::kSetUp, spec.hooks.before_job);
+  add(false, "", Role::kJob, job.run);
+  add(false, "after_job hook", Role::kCleanUp, spec.hooks.after_job);
+  add(true, "after_job hook", Role::kCleanUp, host.after_job);
+
+  for (Phase& phase : phases) {
+    if (phase.as_submitter) {
+      phase.variables = context.sweep_variables(config.name);
+      activate(environment, phase.variables);
+      phase.prelude = context.reveal(activation_script(environment, spec.recipe));
+      phase.workdir = working_directory(environment, spec.recipe);
+    }
+    overlay(phase.variables, task_variables(spec, task.plan));
+    // A root hook that wrote there would follow any link that the job had left for it.
+    if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
+    phase.grace = job.grace;
+    if (phase.role != Role::kJob || !job.timeout || *job.timeout > phase.timeout) continue;
+    phase.timeout = *job.timeout;
+    phase.overdue = "no exit within " + format_duration(*job.timeout);
+  }
+  return phases;
+}
+
+Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
+                                 const AttemptEnd& end) {
+  const std::optional<ExitRecord>& record = end.record;
+  const StateLayout& layout = context.host.layout;
+  const uid_t uid = context.user().uid;
+  CollectRequest request{
+      .patterns = context.spec.job(attempt.task.plan.job).results,
+      .temp = layout.temp(uid, step.run, step.id),
+      .cache = layout.cache(uid),
+      .environment_key = attempt.environment_key,
+      .since_ns = record ? record->started_ns : static_cast<std::int64_t>(step.started_at * 1e9)};
+  const bool expects_output = record && record->ending == Ending::kSucceeded && !request.patterns.empty();
+  if (expects_output || (record && record->has_output))
+    request.output = layout.output(uid, step.run, step.id);
+  request.is_environment_in_use = end.is_environment_in_use;
+  request.metrics = context.spec.job(attempt.task.plan.job).metrics;
+  if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
+    co_return Collected();
+  co_return co_await collect_results(context.store.measurements, context.user(), step.id, request);
+}
+
+void add_costs(Collected& collected, const std::string& job, const AttemptResult& result) {
+  if (!result.wall_time) return;
+  std::vector<Measurement>& measurements = collected.measurements;
+  const bool is_all_there_is = !collected.reply.has_results;
+  measurements.push_back({job, "wall_time", *result.wall_time, "s", Better::kLower, is_all_there_is});
+  measurements.push_back(
+      {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
+}
+
+std::string describe_result(const AttemptResult& result, bool runs_again) {
+  return formatted("{}{}{}{}", name_of(result.state),
+                   result.wall_time ? " in " + format_elapsed(Seconds(*result.wall_time)) : "",
+                   result.reason.empty() || result.state == TaskState::kCancelled ? "" : ": " + result.reason,
+                   runs_again ? "; it runs again" : "");
+}
+
+void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task,
+                   const std::optional<ExitRecord>& record, const std::string& loss, Collected collected) {
+  Store& store = context.store;
+  AttemptResult result =
+      judge_attempt(record, context.conceal(collected.reply.problem), context.is_cancelled());
+  if (!record && !loss.empty()) result.reason = loss;
+  append(result.warnings, collected.reply.warnings);
+  for (std::string& warning : result.warnings) warning = context.conceal(warning);
+  add_costs(collected, task.plan.job, result);
+  const bool runs_again =
+      should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
+      !context.must_stop();
+  if (result.state == TaskState::kDisturbed && !runs_again)
+    result.reason =
+        formatted("no valid samples in {}: {}", count_of(task.disturbed + 1, "attempt"), result.reason);
+  store.transact([&] {
+    context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
+    for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
+    store.measurements.add(step.id, collected.measurements);
+    if (collected.reply.has_settings)
+      store.settings.note_launch(step.run, task.plan.job, task.cell.name, step.id);
+    store.tasks.finish_attempt(step.id, task.id, result, runs_again);
+    if (record && !record->telemetry.empty())
+      store.machine.add_telemetry(step.id, dump_json(record->telemetry));
+    store.steps.close(step.id);
+    if (result.state != TaskState::kSucceeded && !runs_again && !context.spec.keep_going &&
+        !context.must_stop()) {
+      context.abandon(TaskState::kSkipped, formatted("{} failed, and keep_going is false", step.title));
+    }
+  });
+}
+
+}  // namespace
+
+std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
+                                           const ReadyEnvironment& ready) {
+  StepRow step = new_step(context, StepKind::kAttempt, task_title(context.spec, task.plan));
+  step.config = task.plan.config;
+  step.job = task.plan.job;
+  context.store.transact([&] {
+    step.id = context.store.steps.add(step);
+    context.store.tasks.begin_attempt(step.id, task.id, ready.row);
+  });
+  const Path output = context.host.layout.output(context.user().uid, step.run, step.id);
+  return {step, {.phases = phases_of(context, task, ready.environment, output), .output_folder = output}};
+}
+
+void withdraw_attempt(const RunContext& context, const StepRow& step) {
+  context.store.transact([&] {
+    context.store.tasks.withdraw_attempt(step.id, context.store.tasks.open_attempt(step.id).task.id);
+    context.store.steps.remove(step.id);
+  });
+}
+
+Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end) {
+  const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
+  Collected collected = co_await collect_attempt(context, step, attempt, end);
+  if (collected.reply.environment_damaged || collected.reply.environment_has_litter) context.caches.doubt();
+  if (collected.reply.environment_damaged && end.record && end.on_damage)
+    end.on_damage(attempt.environment_key, *end.record);
+  store_attempt(context, step, attempt.task, end.record, end.loss, std::move(collected));
+}
+
+std::string with_position(const RunContext& context, const std::string& text) {
+  const RunRow now = context.store.runs.get(context.run.id);
+  return formatted("[{}/{}] {}", now.tasks_done + 1, now.tasks_total, text);
+}
+
+}  // namespace sweepd

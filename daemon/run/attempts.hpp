@@ -1,0 +1,35 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "daemon/core/loop.hpp"
+#include "daemon/run/environments.hpp"
+#include "daemon/run/run_context.hpp"
+#include "db/step_store.hpp"
+#include "db/task_store.hpp"
+#include "runners/step.hpp"
+
+namespace sweepd {
+
+/// Commits an attempt at the task, or joins a transaction that will. Returns its step, and what that runs.
+std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
+                                           const ReadyEnvironment& ready);
+/// Forgets one that never started.
+void withdraw_attempt(const RunContext& context, const StepRow& step);
+
+/// What an executor knows of how an attempt ended.
+struct AttemptEnd {
+  std::optional<ExitRecord> record;
+  std::string loss;  ///< Why there is no record.
+  bool is_environment_in_use = false;
+  /// May add to the record if the environment turns out damaged.
+  std::function<void(const std::string& key, ExitRecord&)> on_damage;
+};
+
+/// Collects its results, and stores its outcome in one commit.
+Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end);
+/// "[3/8] text"
+std::string with_position(const RunContext& context, const std::string& text);
+
+}  // namespace sweepd

@@ -1,0 +1,36 @@
+#include "daemon/run/collecting.hpp"
+
+#include "base/error.hpp"
+#include "daemon/core/workers.hpp"
+
+namespace sweepd {
+
+Async<Collected> collect_results(MeasurementStore& store, Identity user, StepId attempt,
+                                 CollectRequest request) {
+  Collected collected;
+  bool is_storing = false;
+  Worker worker(user, request);
+  worker.on_part([&](const Json& part) {
+    is_storing = true;
+    if (!collected.measurements.empty()) store.add(attempt, collected.measurements);
+    if (part.is_null()) store.clear(attempt);
+    is_storing = false;
+    collected.measurements = unpack_measurements(part);
+  });
+  // A worker that was killed says nothing about the files, unless that happens every time.
+  for (int tries = 0; tries < 3; ++tries) {
+    store.clear(attempt);
+    collected.measurements.clear();
+    try {
+      collected.reply = co_await worker.answer();
+      break;
+    } catch (const std::exception& error) {
+      if (is_storing || fault_of(error) == Fault::kUnreachable) throw;  // Our trouble, not the task's.
+      collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
+                         .environment_damaged = true};
+    }
+  }
+  co_return collected;
+}
+
+}  // namespace sweepd

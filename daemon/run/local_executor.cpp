@@ -1,0 +1,84 @@
+#include "daemon/core/loop.hpp"
+#include "daemon/run/attempts.hpp"
+#include "daemon/run/environments.hpp"
+#include "daemon/run/executor.hpp"
+#include "daemon/run/gate.hpp"
+#include "daemon/run/machine.hpp"
+#include "daemon/run/run_context.hpp"
+#include "daemon/run/steps.hpp"
+#include "db/run_store.hpp"
+#include "db/step_store.hpp"
+#include "db/task_store.hpp"
+#include "runners/host/placement.hpp"
+#include "runners/host/tuner.hpp"
+#include "runners/step.hpp"
+
+namespace sweepd {
+namespace {
+
+class LocalExecutor : public Executor {
+ public:
+  LocalExecutor(RunContext& context, RunEnvironments& environments)
+      : context_(context), environments_(environments) {}
+
+  Async<> adopt() override {
+    for (const StepRow& step : context_.store.steps.open_steps(context_.run.id)) {
+      if (step.kind == StepKind::kAttempt) co_await finish(step);
+    }
+  }
+
+  [[nodiscard]] bool has_work_out() const override { return false; }
+
+  Async<> take_over() override { return tune_host(context_); }
+
+  Async<> run_queued() override {
+    const TaskRow task = context_.store.tasks.next(context_.run.id).value();
+    const ReadyEnvironment* ready = environments_.find(task.plan.config);
+    if (ready == nullptr) co_return co_await environments_.provide(task.plan.config);
+    const Strings keep{ready->environment.key};
+    const bool may_start = co_await pass_task_gate(context_, keep);
+    if (may_start && !context_.tuning) co_return co_await tune_host(context_);
+    // While the gate was shut, anything may have happened to the cache.
+    if (!may_start || environments_.find(task.plan.config) == nullptr) co_return;
+    const StepRow step = launch(task, *ready, *context_.tuning);
+    const bool started = co_await finish(step);
+    if (!started) fail_unstarted(context_, step);
+  }
+
+ private:
+  StepRow launch(const TaskRow& task, const ReadyEnvironment& ready, const Tuning& tuning) {
+    StepRow step;
+    StepSpec spec;
+    context_.store.transact([&] {
+      std::tie(step, spec) = begin_attempt(context_, task, ready);
+      if (!tuning.gpus.gpus.empty())
+        context_.store.steps.set_place(step.id, step.host, tuning.gpus.devices());
+      context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
+    });
+    place_attempt(spec, tuning, context_.spec.machine, context_.host.settings().access);
+    launch_step(context_, step, std::move(spec));
+    return step;
+  }
+
+  /// Until its outcome is committed this can be called again, by this daemon or the next. False if the
+  /// attempt never started, and is forgotten.
+  Async<bool> finish(StepRow step) {
+    const AvoidingCpus out_of_the_way(pinned_cpus(context_.spec.machine, context_.host.settings().access));
+    const StepEnd end = co_await await_step(context_, step);
+    const AttemptEnd attempt{end.record};
+    if (!end.started) withdraw_attempt(context_, step);
+    if (end.started) co_await conclude_attempt(context_, step, attempt);
+    co_return end.started;
+  }
+
+  RunContext& context_;
+  RunEnvironments& environments_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_local_executor(RunContext& context, RunEnvironments& environments) {
+  return std::make_unique<LocalExecutor>(context, environments);
+}
+
+}  // namespace sweepd

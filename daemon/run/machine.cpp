@@ -1,0 +1,120 @@
+#include "daemon/run/machine.hpp"
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/identity.hpp"
+#include "base/text.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/run/gate.hpp"
+#include "daemon/run/gpu_hold.hpp"
+#include "daemon/run/worker_messages.hpp"
+#include "results/differences.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A cancel cuts it short, as a GPU's tools may hang.
+template <typename Op>
+Async<typename Op::Reply> call_unless_stopped(const RunContext& context, const Op& operation) {
+  Worker worker(own_identity(), operation);
+  worker.stop_when([&context] { return context.must_stop(); });
+  return worker.answer();
+}
+
+void store_fingerprint(const RunContext& context, const StringMap& facts) {
+  const StringMap before = context.store.machine.fingerprint(context.run.id);
+  if (before == facts) return;
+  context.store.transact([&] {
+    context.store.machine.add_fingerprint(context.run.id, facts);
+    if (!before.empty())
+      context.warn("the host changed during the run: " + describe(differences(before, facts)));
+  });
+}
+
+void take_tuning(RunContext& context, Tuning tuning) {
+  if (!tuning.refusal.empty()) {
+    context.warn(tuning.refusal);
+    return context.abandon(TaskState::kSkipped, tuning.refusal);
+  }
+  const Strings known =
+      tuning.warnings.empty() ? Strings() : context.store.runs.warnings(context.run.id, 1000);
+  for (const std::string& warning : tuning.warnings) {
+    if (!is_listed(known, warning)) context.warn(warning);
+  }
+  store_fingerprint(context, tuning.fingerprint);
+
+  context.tuning = std::move(tuning);
+}
+
+std::vector<std::uint64_t> marks_of_setup_hooks(const RunContext& context) {
+  std::vector<std::uint64_t> marks;
+  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
+    if (const auto mark =
+            context.supervisors.launcher().probe(context.host.layout.step(step.run, step.id)).mark)
+      marks.push_back(mark);
+  }
+  return marks;
+}
+
+/// What keeps the host from being tuned just now, if anything did.
+Async<std::optional<Hold>> try_tuning(RunContext& context) {
+  Tuning tuning{.refusal = policy_objection(context.host.settings().tuning, context.spec.machine)};
+  TuneHost request{tune_request(context)};
+  request.own_marks = marks_of_setup_hooks(context);
+  try {
+    if (tuning.refusal.empty()) tuning = co_await call_unless_stopped(context, request);
+  } catch (const Error& error) {
+    tuning.obstacle = {GpuTrouble::kFault, error.what()};
+  }
+  if (tuning.obstacle) co_return hold_for(tuning.obstacle);
+  take_tuning(context, std::move(tuning));
+  co_return std::nullopt;
+}
+
+}  // namespace
+
+TuneRequest tune_request(const RunContext& context) {
+  const HostFile& host = context.host.settings();
+  TuneRequest request{host.access, context.host.layout.tuning_journal(), context.spec.machine,
+                      host.tuning.cpus, host.tuning.gpus};
+  if (const auto found = context.spec.visible_devices.find("CUDA_VISIBLE_DEVICES");
+      found != context.spec.visible_devices.end())
+    request.visible_gpus = split(replace_all(found->second, " ", ""), ',');
+  return request;
+}
+
+std::string missing_gpu_problem(const HostAccess& host, const MachineSpec& machine) {
+  const std::string absence =
+      machine.gpus.empty() || is_listed(machine.optional, "gpus") ? "" : gpu_backend(host)->why_absent();
+  return absence.empty() ? "" : "the sweep asks for a GPU (machine.gpus), but " + absence;
+}
+
+Async<> tune_host(RunContext& context) {
+  const Finally moving([&] { context.holds.clear(); });
+  for (const Stopwatch waited; !context.must_stop() && !context.store.runs.pause();) {
+    const std::optional<Hold> obstacle = co_await try_tuning(context);
+    if (!obstacle || context.must_stop()) break;
+    co_await hold_queue(context, obstacle, time_to_next_look(waited));
+  }
+}
+
+Async<> restore_host(const Host& host) {
+  if (!is_present(host.layout.tuning_journal())) co_return;
+  const RestoreHost request{host.settings().access, host.layout.tuning_journal()};
+  co_await call_worker(request);
+}
+
+Async<std::optional<Hold>> check_gpus(const RunContext& context) {
+  if (!context.tuning || context.tuning->gpus.gpus.empty()) co_return std::nullopt;
+  const CheckGpus request{context.host.settings().access, context.tuning->gpus};
+  std::optional<GpuObstacle> obstacle;
+  try {
+    obstacle = co_await call_unless_stopped(context, request);
+  } catch (const Error& error) {
+    obstacle = {GpuTrouble::kFault, error.what()};
+  }
+  co_return hold_for(obstacle);
+}
+
+}  // namespace sweepd

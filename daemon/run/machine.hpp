@@ -1,0 +1,30 @@
+#pragma once
+
+// The daemon's side of tuning. Workers with the daemon's own rights do what blocks.
+
+#include <optional>
+
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/protocol/hold.hpp"
+#include "daemon/run/run_context.hpp"
+#include "runners/host/tuner.hpp"
+#include "sweeps/spec/machine.hpp"
+
+namespace sweepd {
+
+/// What the run wants of a machine, within what the host file allows.
+TuneRequest tune_request(const RunContext& context);
+/// Why a sweep could never run on this host, as far as that shows without asking a GPU; empty if it could.
+std::string missing_gpu_problem(const HostAccess& host, const MachineSpec& machine);
+
+/// Tunes the host for the run and stores its fingerprint, waiting out any fault of the host. If a setting
+/// cannot be applied, the run's tasks end.
+Async<> tune_host(RunContext& context);
+/// Does nothing if the host is not tuned. Throws if a setting cannot be put back.
+Async<> restore_host(const Host& host);
+
+/// Why the next task must wait for its GPUs, if it must.
+Async<std::optional<Hold>> check_gpus(const RunContext& context);
+
+}  // namespace sweepd

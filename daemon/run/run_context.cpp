@@ -1,0 +1,154 @@
+#include "daemon/run/run_context.hpp"
+
+#include <pwd.h>
+#include <unistd.h>
+
+#include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/shell.hpp"
+#include "base/units.hpp"
+#include "daemon/core/log.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr const char* kSecretsFile = "submitter.json";
+/// Clean-up runs even when the run's own time is spent.
+constexpr Seconds kCleanUpTimeout{30 * 60};
+
+/// They are missing for a run in a database that was restored from a backup.
+RunSecrets load_secrets(const StateLayout& layout, RunId run) {
+  const auto json = read_json_file(layout.secrets(run) / kSecretsFile);
+  return json ? json->get<RunSecrets>() : select_secrets({}, {});
+}
+
+/// Left to themselves these tools share one folder per user, and the first config would warm it for the rest.
+Variables compile_caches(const Path& folder) {
+  return {{"TRITON_CACHE_DIR", folder / "triton"},
+          {"TORCHINDUCTOR_CACHE_DIR", folder / "inductor"},
+          {"CUDA_CACHE_PATH", folder / "cuda"},
+          {"TORCH_EXTENSIONS_DIR", folder / "torch-extensions"},
+          {"NUMBA_CACHE_DIR", folder / "numba"},
+          {"VLLM_CACHE_ROOT", folder / "vllm"},
+          {"VLLM_XLA_CACHE_PATH", folder / "vllm-xla"},
+          {"SGLANG_CACHE_DIR", folder / "sglang"},
+          {"SGLANG_DG_CACHE_DIR", folder / "deep-gemm"},
+          {"DG_JIT_CACHE_DIR", folder / "deep-gemm"},
+          {"FLASHINFER_WORKSPACE_BASE", folder / "flashinfer"},
+          {"JAX_COMPILATION_CACHE_DIR", folder / "jax"},
+          {"CUPY_CACHE_DIR", folder / "cupy"},
+          {"TILELANG_CACHE_DIR", folder / "tilelang"},
+          {"CUTE_DSL_CACHE_DIR", folder / "cute"},
+          {"HELION_CACHE_DIR", folder / "helion"}};
+}
+
+Variables daemon_user_variables() {
+  const Variables own = own_variables();
+  Variables variables{{"PATH", value_or(own, "PATH", kDefaultPath)},
+                      {"LANG", value_or(own, "LANG", "C.UTF-8")}};
+  if (const passwd* user = getpwuid(geteuid()))
+    overlay(variables, {{"HOME", value_or(own, "HOME", user->pw_dir)}, {"USER", user->pw_name}});
+  return variables;
+}
+
+}  // namespace
+
+void save_secrets(const StateLayout& layout, RunId run, const RunSecrets& secrets) {
+  remove_tree(layout.secrets(run));
+  make_directories(layout.secrets(run), 0700);
+  replace_file(layout.secrets(run) / kSecretsFile, dump_json(secrets), Durability::kOnDisk, 0600);
+}
+
+RunContext::RunContext(const Facilities& facilities, RunRow row)
+    : Facilities(facilities),
+      run(std::move(row)),
+      spec(store.runs.spec(run.id)),
+      secrets(load_secrets(host.layout, run.id)),
+      hidden(secret_values(secrets)),
+      passwords_(secrets.passwords) {}
+
+bool RunContext::is_cancelled() const {
+  const RunRow now = store.runs.get(run.id);
+  return now.cancel_requested || now.epoch != run.epoch;
+}
+
+Seconds RunContext::time_left() const {
+  return spec.timeout - Seconds(run.started_at ? unix_time() - *run.started_at : 0);
+}
+
+Variables RunContext::sweep_variables(const std::string& config) const {
+  Variables variables = secrets.base;
+  variables.emplace("USER", run.submitter.name);
+  overlay(variables, spec.visible_devices);
+  overlay(variables, secrets.passed);
+  for (const auto& [name, value] : spec.recipe.vars) variables[name] = reveal(value);
+  apply_exports(host_exports, variables);
+  apply_exports(sweep_exports, variables);
+  overlay(variables, {{"SWEEP_DIR", spec.recipe.sweep_dir}, {"SWEEP_RUN_ID", std::to_string(run.id)}});
+  if (config.empty()) return variables;
+  variables["SWEEP_CONFIG"] = config;
+  // FlashInfer's downloaded kernels would follow its workspace, and be fetched again for each config.
+  if (variables.contains("HOME") && !variables.contains("FLASHINFER_WORKSPACE_BASE"))
+    variables.emplace("FLASHINFER_CUBIN_DIR", variables.at("HOME") + "/.cache/flashinfer/cubins");
+  variables.merge(compile_caches(host.layout.scratch(user().uid, run.id) / "caches" / config));
+  return variables;
+}
+
+Variables RunContext::host_variables() const {
+  static const Variables own = daemon_user_variables();
+  Variables variables = own;
+  apply_exports(host_exports, variables);
+  overlay(variables, {{"SWEEP_DIR", spec.recipe.sweep_dir},
+                      {"SWEEP_RUN_ID", std::to_string(run.id)},
+                      {"SWEEP_USER", run.submitter.name}});
+  return variables;
+}
+
+Phase RunContext::phase(const std::string& name, Role role) const {
+  if (role != Role::kCleanUp)
+    return {.name = name, .role = role, .timeout = time_left(), .overdue = overdue_reason()};
+  return {.name = name,
+          .role = role,
+          .timeout = kCleanUpTimeout,
+          .overdue = "no exit within " + format_duration(kCleanUpTimeout)};
+}
+
+Phase RunContext::sweep_phase(const std::string& name, Role role, const std::string& script) const {
+  Phase made = phase(name, role);
+  made.script = reveal(script);
+  made.workdir = spec.recipe.sweep_dir;
+  made.variables = sweep_variables("");
+  return made;
+}
+
+Phase RunContext::host_phase(const std::string& name, Role role, const std::string& script) const {
+  Phase made = phase("host " + name, role);
+  made.as_submitter = false;
+  made.script = script;
+  made.workdir = host.settings().file.parent_path();
+  made.variables = host_variables();
+  return made;
+}
+
+void RunContext::report(const std::string& text, EventKind kind) const {
+  store.runs.add_event(run.id, text, kind);
+  log_info(formatted("run {}: {}", run.id, text));
+  changed.notify();
+}
+
+void RunContext::warn(const std::string& text) const {
+  store.runs.add_warning(run.id, text);
+  log_warning(formatted("run {}: {}", run.id, text));
+  changed.notify();
+}
+
+void RunContext::abandon(TaskState state, const std::string& reason) const {
+  if (const RunRow now = store.runs.get(run.id); now.tasks_done == now.tasks_total) return;
+  store.transact([&] {
+    store.tasks.end_queued(run.id, std::nullopt, state, reason);
+    store.runs.set_reason(run.id, reason);
+  });
+}
+
+}  // namespace sweepd

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <optional>
+
+#include "base/identity.hpp"
+#include "base/secrets.hpp"
+#include "daemon/core/caches.hpp"
+#include "daemon/core/chores.hpp"
+#include "daemon/core/holds.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/protocol/layout.hpp"
+#include "daemon/run/run_secrets.hpp"
+#include "daemon/run/supervisors.hpp"
+#include "daemon/run/verdicts.hpp"
+#include "db/database.hpp"
+#include "db/run_store.hpp"
+#include "db/step_store.hpp"
+#include "db/store.hpp"
+#include "runners/exports.hpp"
+#include "runners/host/tuner.hpp"
+#include "runners/step.hpp"
+#include "sweeps/spec/spec.hpp"
+#include "sweeps/spec/states.hpp"
+
+namespace sweepd {
+
+/// What all runs share.
+struct Facilities {
+  const Host& host;
+  Store& store;
+  Signal& changed;  ///< The queue, a run, a hold or the host file.
+  Holds& holds;
+  Caches& caches;
+  Chores& chores;
+  Supervisors& supervisors;
+};
+
+/// A run that the scheduler is working on. All of it can be read again after a restart.
+class RunContext : public Facilities {
+ public:
+  RunContext(const Facilities& facilities, RunRow row);
+
+  /// Whether it was cancelled, even if it has been queued again since.
+  [[nodiscard]] bool is_cancelled() const;
+  [[nodiscard]] Seconds time_left() const;
+  [[nodiscard]] bool must_stop() const { return is_cancelled() || time_left() <= Seconds::zero(); }
+  [[nodiscard]] std::string overdue_reason() const { return sweepd::overdue_reason(spec); }
+  [[nodiscard]] const Identity& user() const { return run.submitter.identity; }
+
+  /// For the submitter's commands, before an environment is activated. `config` is empty for run-wide hooks.
+  [[nodiscard]] Variables sweep_variables(const std::string& config) const;
+  /// For the host's hooks. The submitter decides no name in it, and no value that a shell acts on.
+  [[nodiscard]] Variables host_variables() const;
+
+  /// A phase that may take what is left of the run's time.
+  [[nodiscard]] Phase sweep_phase(const std::string& name, Role role, const std::string& script) const;
+  [[nodiscard]] Phase host_phase(const std::string& name, Role role, const std::string& script) const;
+
+  [[nodiscard]] std::string reveal(const std::string& text) const { return passwords_.unmask(text); }
+  [[nodiscard]] std::string conceal(const std::string& text) const {
+    return mask_url_passwords(redact(text, hidden));
+  }
+
+  /// Tells the log and the run's followers.
+  void report(const std::string& text, EventKind kind = EventKind::kNews) const;
+  void warn(const std::string& text) const;
+  /// Ends all queued tasks, and gives the run the reason for its failure.
+  void abandon(TaskState state, const std::string& reason) const;
+
+  RunRow run;
+  RunSpec spec;  ///< Its planner may add configs.
+  const RunSecrets secrets;
+  Strings hidden;  ///< Kept out of logs and reasons.
+  Exports host_exports;
+  Exports sweep_exports;
+  /// Absent until the host is tuned, and while it is given back during a pause.
+  std::optional<Tuning> tuning;
+  /// The steps that it is waiting for.
+  std::map<StepId, StepRow> in_flight;
+
+ private:
+  [[nodiscard]] Phase phase(const std::string& name, Role role) const;
+
+  UrlPasswords passwords_;
+};
+
+void save_secrets(const StateLayout& layout, RunId run, const RunSecrets& secrets);
+
+}  // namespace sweepd

@@ -1,0 +1,174 @@
+#include "daemon/run/run_driver.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/run/gate.hpp"
+#include "daemon/run/hooks.hpp"
+#include "daemon/run/machine.hpp"
+
+namespace sweepd {
+namespace {
+
+bool has_queued_tasks(const RunContext& context) {
+  return context.store.tasks.next(context.run.id).has_value();
+}
+
+/// The spec, less the configs that have nothing left to run.
+RunSpec remaining_spec(const RunContext& context) {
+  const Strings remaining = context.store.tasks.upcoming_configs(context.run.id);
+  RunSpec spec = context.spec;
+  std::erase_if(spec.configs, [&](const Config& config) { return !is_listed(remaining, config.name); });
+  if (!remaining.empty() && !is_listed(remaining, spec.baseline)) spec.baseline = spec.configs.front().name;
+  return spec;
+}
+
+/// Rounds that visit more environments than the cache holds would rebuild each one every time.
+Async<> fit_plan_to_cache(const RunContext& context, RunEnvironments& environments) {
+  Store& store = context.store;
+  if (!revisits_configs(context.spec) || store.tasks.any_attempted(context.run.id) ||
+      !has_queued_tasks(context))
+    co_return;
+  const RunSpec before = remaining_spec(context);
+  Strings order{before.baseline};
+  for (const Config& config : before.configs) {
+    if (config.name != before.baseline) order.push_back(config.name);
+  }
+  const std::optional<std::size_t> fit = co_await environments.build_ahead(order);
+  if (!fit || !has_queued_tasks(context)) co_return;
+  const RunSpec spec = remaining_spec(context);
+  store.transact([&] {
+    store.tasks.remove_queued(context.run.id);
+    store.tasks.add(context.run.id, spec, plan_next_batch(spec, {.environments_that_fit = fit}));
+    context.warn(
+        formatted("limits.env_cache holds {} at once, so the configs run in blocks, each with the baseline",
+                  count_of(*fit, "environment")));
+  });
+}
+
+Async<bool> has_more_to_run(const RunContext& context, Planner& planner, const Executor& executor) {
+  if (executor.has_work_out()) co_return true;
+  if (context.must_stop()) co_return false;
+  if (has_queued_tasks(context)) co_return true;
+  if (!context.store.runs.get(context.run.id).reason.empty()) co_return false;
+  co_return co_await planner.plan_more();
+}
+
+Async<> run_tasks(RunContext& context, RunEnvironments& environments, Planner& planner, Executor& executor) {
+  co_await executor.adopt();
+  co_await environments.adopt();
+  bool has_more = co_await has_more_to_run(context, planner, executor);
+  if (!has_more) co_return;
+  co_await run_setup_hooks(context);
+  // Before the environments, so that a setting that cannot be applied costs no hours of building.
+  if (has_queued_tasks(context) && !executor.has_work_out()) {
+    const bool may_start = co_await pass_gate(context, Strings());
+    if (may_start) co_await executor.take_over();
+  }
+  co_await environments.resolve_all();
+  co_await fit_plan_to_cache(context, environments);
+  for (;;) {
+    has_more = co_await has_more_to_run(context, planner, executor);
+    if (!has_more) break;
+    co_await executor.run_queued();
+  }
+}
+
+/// A failure does not keep the run from ending. The scheduler tries again before the next.
+Async<> give_back_host(RunContext& context) {
+  try {
+    if (is_present(context.host.layout.tuning_journal())) co_await wait_for_host_lock(context);
+    context.tuning.reset();
+    co_await restore_host(context.host);
+  } catch (const Error& error) {
+    context.warn(error.what());
+  }
+}
+
+Path checkout_of(const RunContext& context, const RunEnvironments& environments) {
+  for (const Config& config : context.spec.configs) {
+    if (const ReadyEnvironment* ready = environments.find(config.name))
+      return working_directory(ready->environment, context.spec.recipe);
+  }
+  return context.spec.recipe.sweep_dir;
+}
+
+PublishRequest publish_request(const RunContext& context) {
+  const RunSpec& spec = context.spec;
+  const RunRow& run = context.run;
+  const StateLayout& layout = context.host.layout;
+  PublishRequest request{spec.recipe, spec.publish, run.label,
+                         formatted("run {} of {}, {}.{}\n", run.id, context.host.name, spec.seed, run.epoch)};
+  request.scratch = layout.scratch(context.user().uid, run.id);
+  for (const TaskRow& task : context.store.tasks.list(run.id)) {
+    if (!task.result.has_output) continue;
+
+    request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt),
+                             task_path(spec, task.plan), spec.job(task.plan.job).results});
+  }
+  for (const Config& config : spec.configs) {
+    const auto row = config.backend == Backend::kNone
+                         ? std::nullopt
+                         : context.store.environments.latest(run.id, config.name);
+    if (row) request.locks.emplace_back(config, parse_json(row->lock).get<Lock>());
+  }
+  return request;
+}
+
+Async<std::string> publish_results(const RunContext& context, const RunEnding& ending) {
+  PublishRequest request = publish_request(context);
+  request.files = ending.files;
+  try {
+    co_return co_await call_worker(context.user(), request);
+  } catch (const std::exception& error) {
+    context.warn(formatted("cannot publish the results ({}); the outputs are in {}", error.what(),
+                           context.host.layout.outputs(context.user().uid, context.run.id).string()));
+  }
+  co_return "";
+}
+
+}  // namespace
+
+Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
+  Store& store = context.store;
+  const StateLayout& layout = context.host.layout;
+  const RunId id = context.run.id;
+  if (context.run.state == RunState::kQueued) {
+    const bool may_start = co_await pass_gate(context, Strings());
+    if (!may_start) co_return std::nullopt;
+    store.runs.mark_running(id);
+    context.run = store.runs.get(id);
+  }
+  context.host.admit(context.user());
+  // After a restore from a backup, the run may have steps that the database does not know.
+  store.steps.skip_ids(last_number_in(layout.run(id) / "steps"));
+  if (!is_present(layout.secrets(id)))
+    context.warn(
+        "the submitter's PATH, pass_env values and passwords are gone, as after a restore from a backup; "
+        "if the jobs need them, submit again");
+
+  RunEnvironments environments(context);
+  std::unique_ptr<Planner> planner = extensions.first(&RunExtension::planner_for, context);
+  if (!planner) planner = std::make_unique<Planner>();
+  std::unique_ptr<Executor> executor =
+      extensions.first(&RunExtension::executor_for, context, environments, *planner);
+  if (!executor) executor = make_local_executor(context, environments);
+  co_await run_tasks(context, environments, *planner, *executor);
+
+  if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
+  if (planner->may_be_cut_short())
+    store.tasks.end_queued(id, std::nullopt, TaskState::kSkipped, context.overdue_reason());
+  context.abandon(TaskState::kSkipped, context.overdue_reason());
+  co_await give_back_host(context);
+  co_await run_teardown_hooks(context);
+
+  RunEnding ending{checkout_of(context, environments), context.spec.publish != Publish::kNone};
+  for (const auto& extension : extensions) co_await extension->conclude(context, ending);
+  co_await environments.finish();
+  for (const auto& extension : extensions) co_await extension->publish(context, ending);
+  co_return co_await publish_results(context, ending);
+}
+
+}  // namespace sweepd

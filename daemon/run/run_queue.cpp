@@ -1,0 +1,205 @@
+#include "daemon/run/run_queue.hpp"
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "daemon/core/log.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/run/machine.hpp"
+#include "sweeps/read/fields.hpp"
+
+namespace sweepd {
+namespace {
+
+Strings unset_variable_warnings(const RunSpec& spec, const RunSecrets& secrets) {
+  Strings warnings;
+  for (const std::string& name : spec.pass_env) {
+    if (!secrets.passed.contains(name))
+      warnings.push_back(formatted("pass_env names {}, which is not set", name));
+  }
+  return warnings;
+}
+
+Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecrets& secrets) {
+  Strings notices = unset_variable_warnings(spec, secrets);
+  const std::vector<TaskRow> tasks = store.tasks.list(id);
+  if (std::any_of(tasks.begin(), tasks.end(),
+                  [](const TaskRow& task) { return task.state == TaskState::kEnvFailed; })) {
+    notices.emplace_back(
+        "a retry uses the run's own copy of the sweep; if you have mended a config, use 'sweepctl run SWEEP "
+        "--only CONFIG'");
+  }
+  return notices;
+}
+
+/// Returns the warning that it gives the run.
+std::string make_up_for_gc(Store& store, RunId id) {
+  store.tasks.forget_outputs(id);
+  const auto again = static_cast<std::size_t>(store.tasks.requeue_unmeasured(id));
+  std::string warning =
+      again > 0
+          ? formatted("gc had deleted the measurements of {}, which run again too", count_of(again, "task"))
+          : "gc had removed the files of the earlier tasks, so only the retry's are published or uploaded";
+  store.runs.add_warning(id, warning);
+  return warning;
+}
+
+}  // namespace
+
+NewRun new_run_of(const NewRunRequest& request, const Call& call) {
+  NewRun run{call.submitter(), request.label.value_or(""), unless_empty(request.key),
+             request.request_id.value_or(random_token())};
+  if (!request.group.empty()) run.group = lowercase(request.ci_info().repo + " " + request.group);
+  if (!run.group && request.cancel_in_progress) fail(Fault::kInput, "--cancel-in-progress needs a --group");
+  const std::string problem = request.label ? name_problem(run.label) : "";
+  if (!problem.empty())
+    fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
+         problem);
+  return run;
+}
+
+ReadSweep RunQueue::reading_of(const SubmitSweep& request, const Identity& user) const {
+  host_.admit(user);
+  return {
+      {request.sweep, Path("/") / request.directory, request.set, request.var, request.only, request.matrix},
+      host_.settings().file,
+      host_.settings().text,
+      request.environment,
+      host_.layout.cache(user.uid)};
+}
+
+// Here and not in the worker, because the submitter can tamper with that.
+void RunQueue::vet(Submission& submission, const Call& call, bool is_check) const {
+  const auto request = call.request.as<FromSubmitter>();
+  RunSpec& spec = submission.spec;
+  const Location file{spec.recipe.sweep_dir / "sweep.yaml"};
+  spec.ci = request.ci_info();
+  if (const std::string objection = policy_objection(host_.settings().tuning, spec.machine);
+      !objection.empty())
+    reject(file, "{}", objection);
+  for (const auto& extension : extensions_) extension->amend(submission, call);
+  for (const auto& [name, value] : spec.visible_devices) {
+    if (value_or(spec.recipe.vars, name, value) != value)
+      submission.warnings.push_back(formatted("'vars' sets {}, so the jobs do not keep to your value, '{}'",
+                                              name, one_line(value, 80)));
+  }
+  const std::string no_gpu =
+      submission.executor ? "" : missing_gpu_problem(host_.settings().access, spec.machine);
+  if (!no_gpu.empty() && !is_check) reject(file, "{}", no_gpu);
+  if (!no_gpu.empty()) submission.warnings.push_back(no_gpu);
+  append(submission.warnings,
+         unset_variable_warnings(spec, select_secrets(request.environment, spec.pass_env)));
+}
+
+std::optional<RunView> RunQueue::find_repeat(const NewRun& asked, const Call& call) const {
+  const auto id = store_.runs.find_repeat(asked);
+  if (!id) return std::nullopt;
+  const auto run = store_.runs.find(*id);
+  if (!run) fail(Fault::kFailure, "the same request is under way already; wait for it");
+  for (const auto& extension : extensions_) extension->on_asked(*id, call);
+  RunView view = viewer_.view(*id);
+  Strings& notices = view.notices.emplace();
+  if (run->request_id != asked.request_id)
+    notices.push_back(formatted(
+        "this --key already belongs to run {}, of the sweep {}; nothing new is queued", *id, run->sweep));
+  return view;
+}
+
+RunView RunQueue::add(const NewRun& run, const Submission& submission, const Call& call) {
+  // Its twin may have arrived while the sweep was being read.
+  if (auto earlier = find_repeat(run, call)) return std::move(*earlier);
+  const auto request = call.request.as<NewRunRequest>();
+  const RunSpec& spec = submission.spec;
+  RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
+  secrets.passwords = submission.passwords;
+  RunId id = 0;
+  store_.transact([&] {
+    id = store_.runs.add(run, spec);
+    store_.tasks.add(id, spec, plan_next_batch(spec, {}));
+    for (const std::string& warning : submission.warnings) store_.runs.add_warning(id, warning);
+    for (const auto& extension : extensions_) extension->on_asked(id, call);
+    if (run.group) make_way_in_group(run, id, request.cancel_in_progress);
+    save_secrets(host_.layout, id, secrets);  // Before the commit, so that no run is queued without them.
+  });
+  log_info(formatted("run {}: queued by {}: {}", id, run.submitter.name, spec.recipe.sweep_dir.string()));
+  changed_.notify();
+  return viewer_.view(id);
+}
+
+// A group has at most one run that is running and one that waits.
+void RunQueue::make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running) {
+  for (const RunRow& other :
+       store_.runs.group(newcomer.submitter.identity.uid, newcomer.group.value_or(""))) {
+    if (other.id == id || (other.state == RunState::kRunning && !cancels_running)) continue;
+    store_.runs.add_warning(other.id, formatted("cancelled by run {}, of the same group", id));
+    cancel(other);
+  }
+}
+
+void RunQueue::cancel(const RunRow& run) {
+  if (has_ended(run.state)) return;
+  store_.transact([&] {
+    store_.runs.request_cancel(run.id);
+    if (run.state != RunState::kQueued) return;
+    // Nothing has been set up, so it need not wait its turn to be torn down.
+    store_.tasks.end_queued(run.id, std::nullopt, TaskState::kCancelled, "cancelled");
+    end(run.id, run.published);
+  });
+  changed_.notify();
+}
+
+void RunQueue::end(RunId id, const std::string& published) {
+  const RunState state = viewer_.state_at_end(id);
+  store_.runs.finish(id, state, published);
+  remove_tree(host_.layout.secrets(id));
+  log_info(formatted("run {}: {}", id, name_of(state)));
+  for (const auto& extension : extensions_) extension->on_ended(id);
+  changed_.notify();
+}
+
+Async<StringMap> RunQueue::read_passwords(const Identity& user, const RunSpec& spec) const {
+  return call_worker(user, FindPasswords{spec.recipe, spec.configs, host_.settings().text});
+}
+
+bool RunQueue::has_work_to_retry(const RunRow& run) const {
+  if (!has_ended(run.state))
+    fail(Fault::kInput, "run {} is still {}; wait for it, or cancel it first", run.id, name_of(run.state));
+  // A search may have been stopped between two batches.
+  return run.state != RunState::kSucceeded &&
+         (store_.tasks.count_unsuccessful(run.id) > 0 || viewer_.findings(run));
+}
+
+Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
+  const RunRow run = find_own_run(store_, request.run, call);
+  const std::string request_id = request.request_id.value_or(random_token());
+  if (run.request_id == request_id || !has_work_to_retry(run)) co_return viewer_.view(run.id);
+  const RunSpec spec = store_.runs.spec(run.id);
+  if (spec.is_imported)
+    fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run.id);
+  const Submitter caller = call.submitter();
+  const bool is_owner = caller.identity.uid == run.submitter.identity.uid;
+  // The sweep chose the names, and its commands run as its owner: it would be handed root's values.
+  if (!is_owner && !spec.pass_env.empty())
+    fail(Fault::kDenied, "run {} takes variables from its caller (pass_env), so only {} may retry it", run.id,
+         run.submitter.name);
+  const Identity identity = is_owner ? caller.identity : run.submitter.identity;
+
+  const StringMap passwords = co_await read_passwords(identity, spec);
+  if (store_.runs.get(run.id).epoch != run.epoch) co_return viewer_.view(run.id);
+  RunSecrets secrets = select_secrets(is_owner ? request.environment : Variables(), spec.pass_env);
+  secrets.passwords = passwords;
+  Strings notices = retry_notices(store_, run.id, spec, secrets);
+  store_.transact([&] {
+    if (store_.runs.get(run.id).files_removed) notices.push_back(make_up_for_gc(store_, run.id));
+    store_.runs.requeue(run.id, identity, request_id);
+    store_.tasks.requeue_unsuccessful(run.id);
+    for (const auto& extension : extensions_) extension->on_retry(run.id);
+    save_secrets(host_.layout, run.id, secrets);
+  });
+  changed_.notify();
+  RunView view = viewer_.view(run.id);
+  view.notices = notices;
+  co_return view;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "base/identity.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/run/extension.hpp"
+#include "daemon/run/messages.hpp"
+#include "daemon/run/run_viewer.hpp"
+#include "daemon/run/views.hpp"
+#include "daemon/run/worker_messages.hpp"
+#include "db/database.hpp"
+#include "db/run_store.hpp"
+#include "db/store.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+/// Who asks for a run, and under which names. Throws for a bad label or group.
+NewRun new_run_of(const NewRunRequest& request, const Call& call);
+
+/// Takes runs into the queue, and out of it.
+class RunQueue {
+ public:
+  RunQueue(const Host& host, Store& store, Signal& changed, const RunViewer& viewer,
+           const RunExtensions& extensions)
+      : host_(host), store_(store), changed_(changed), viewer_(viewer), extensions_(extensions) {}
+
+  /// The operation that reads the request's sweep as that user.
+  [[nodiscard]] ReadSweep reading_of(const SubmitSweep& request, const Identity& user) const;
+  /// Lets the features amend it, and throws if this host must refuse it. For a mere check, a missing GPU is a
+  /// warning.
+  void vet(Submission& submission, const Call& call, bool is_check = false) const;
+  /// The answer to a request whose id or key already belongs to a run.
+  [[nodiscard]] std::optional<RunView> find_repeat(const NewRun& asked, const Call& call) const;
+  RunView add(const NewRun& run, const Submission& submission, const Call& call);
+  Async<RunView> retry(const RetryRun& request, const Call& call);
+  void cancel(const RunRow& run);
+  /// Gives a run its final state, and forgets its secrets.
+  void end(RunId id, const std::string& published);
+  /// For a run whose own are gone.
+  [[nodiscard]] Async<StringMap> read_passwords(const Identity& user, const RunSpec& spec) const;
+
+ private:
+  void make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running);
+  [[nodiscard]] bool has_work_to_retry(const RunRow& run) const;
+
+  const Host& host_;
+  Store& store_;
+  Signal& changed_;
+  const RunViewer& viewer_;
+  const RunExtensions& extensions_;
+};
+
+}  // namespace sweepd

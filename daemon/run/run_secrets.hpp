@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// What a run takes from its submitter. It is kept outside the database, and only until the run ends.
+struct RunSecrets {
+  Variables base;    ///< PATH, HOME, the locale and CI metadata.
+  Variables passed;  ///< `pass_env`.
+  Variables installer_settings;
+  std::string tool_path;
+  std::string slurm_conf;
+  StringMap passwords;  ///< Of the URLs in the sweep, as UrlPasswords saves them.
+};
+SWEEPD_DECLARE_JSON(RunSecrets);
+
+/// Picks from the submitter's environment. Nothing else of it reaches a command.
+RunSecrets select_secrets(const Variables& environment, const Strings& pass_env);
+
+/// The variables by which the submitter is confined to some of the host's GPUs.
+Variables visible_devices_in(const Variables& environment);
+
+/// The values to keep out of logs and reasons.
+Strings secret_values(const RunSecrets& secrets);
+
+/// Whether a variable's name suggests that its value is a secret.
+bool looks_like_credential(const std::string& name);
+
+}  // namespace sweepd

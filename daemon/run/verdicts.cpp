@@ -1,0 +1,82 @@
+#include "daemon/run/verdicts.hpp"
+
+#include "base/clock.hpp"
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace sweepd {
+namespace {
+
+std::pair<TaskState, std::string> state_and_reason(const ExitRecord& record,
+                                                   const std::string& output_problem) {
+  if (record.ending == Ending::kStopped) return {TaskState::kCancelled, "cancelled"};
+  if (record.ending == Ending::kTimedOut) return {TaskState::kTimedOut, record.reason};
+  const bool succeeded = record.ending == Ending::kSucceeded;
+  if (succeeded && output_problem.empty())
+    return {record.disturbances.empty() ? TaskState::kSucceeded : TaskState::kDisturbed,
+            join_some(record.disturbances, 3)};
+  const std::string& reason = succeeded ? output_problem : record.reason;
+  // The host's fault, not the job's.
+  if (record.disk_full) return {TaskState::kLost, "the disk filled up: " + reason};
+  return {succeeded ? TaskState::kBadOutput : TaskState::kFailed, reason};
+}
+
+}  // namespace
+
+AttemptResult judge_attempt(const std::optional<ExitRecord>& record, const std::string& output_problem,
+                            bool cancelled) {
+  if (!record) {
+    return {.state = cancelled ? TaskState::kCancelled : TaskState::kLost,
+            .reason = "its supervisor was killed, or the host went down",
+            .has_output = true,
+            .ended_at = unix_time()};
+  }
+  const auto [state, reason] = state_and_reason(*record, output_problem);
+  AttemptResult result{state,
+                       reason,
+                       record->exit_code,
+                       record->signal,
+                       std::nullopt,
+                       record->max_rss,
+                       record->has_output,
+                       record->warnings,
+                       record->ended_at,
+                       record->disturbances};
+  if (state != TaskState::kDisturbed) append(result.warnings, record->disturbances);
+  if (record->wall_time) result.wall_time = record->wall_time->count();
+  if (record->ending != Ending::kSucceeded && !output_problem.empty())
+    result.warnings.push_back(output_problem);
+  return result;
+}
+
+bool should_run_again(const TaskRow& task, const JobSpec& job, const AttemptResult& result, int reruns) {
+  if (result.state == TaskState::kSucceeded || result.state == TaskState::kCancelled) return false;
+  if (result.state == TaskState::kLost) return task.losses < kMaxRerunsAfterLoss;
+  // Also after a failure: a stranger on the GPU may be why the job ran out of memory.
+  return result.disturbances.empty() ? task.failures < job.retries : task.disturbed < reruns;
+}
+
+RunState final_state(const RunRow& run, std::int64_t unsuccessful_tasks) {
+  if (run.cancel_requested) return RunState::kCancelled;
+  return unsuccessful_tasks == 0 && run.reason.empty() ? RunState::kSucceeded : RunState::kFailed;
+}
+
+void CacheWindow::add(const Environment& environment) {
+  keys_.push_back(environment.key);
+  Bytes added = 0;
+  for (const auto& part : environment.parts) added += parts_.insert(part).second ? part.second : 0;
+  total_ += added;
+  if (added > 0) last_added_ = added;
+}
+
+std::size_t CacheWindow::room(Bytes spare_disk) const {
+  if (last_added_ == 0) return 1;  // Nothing to go by yet.
+  return is_over_limit() ? 0 : std::min(limit_ - total_, spare_disk) / last_added_;
+}
+
+std::string overdue_reason(const RunSpec& spec) {
+  return formatted("the run's timeout of {} passed", format_duration(spec.timeout));
+}
+
+}  // namespace sweepd

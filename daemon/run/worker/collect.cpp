@@ -1,0 +1,195 @@
+#include "daemon/run/worker/collect.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "daemon/protocol/operations.hpp"
+#include "envmgr/cache/cache.hpp"
+#include "envmgr/cache/inspection.hpp"
+#include "results/formats/readings.hpp"
+#include "results/formats/result_file.hpp"
+#include "results/identity/namesakes.hpp"
+
+namespace sweepd {
+namespace {
+
+/// The daemon commits each batch on its only thread.
+constexpr std::size_t kBatchSize = 2000;
+
+Strings result_files_in(const CollectRequest& request) {
+  Strings files;
+  walk_tree(request.output, [&](const std::string& path, const struct stat& status) {
+    if (!S_ISDIR(status.st_mode) && (!request.move_from.empty() || is_wanted_result(request.patterns, path)))
+      files.push_back(path);
+    return true;
+  });
+  std::sort(files.begin(), files.end(), natural_less);
+  return files;
+}
+
+/// A file's measurements, held as the lines that will carry them until the file has proved sound.
+class HeldMeasurements {
+ public:
+  void add(Measurement measurement) {
+    batch_.push_back(std::move(measurement));
+    if (batch_.size() == kBatchSize) close_batch();
+  }
+  void send() {
+    close_batch();
+    for (const std::string& line : lines_) send_to_daemon(line);
+  }
+
+ private:
+  void close_batch() {
+    if (!batch_.empty()) lines_.push_back(encode_part(pack_measurements(batch_)));
+    batch_.clear();
+  }
+
+  std::vector<Measurement> batch_;
+  Strings lines_;
+};
+
+class OutputReader {
+ public:
+  /// `earlier` is from a first reading of the same files.
+  OutputReader(const CollectRequest& request, const Namesakes* earlier)
+      : request_(request), earlier_(earlier) {}
+
+  CollectReply run() {
+    for (; file_ < files_.size(); ++file_) read(files_[file_]);
+    send_pass_rates();
+    for (const std::string& pattern : request_.patterns) {
+      const auto matches = [&](const std::string& path) { return matches_pattern(pattern, path); };
+      if (std::none_of(accounted_for_.begin(), accounted_for_.end(), matches)) {
+        problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
+      }
+    }
+    CollectReply reply{.problem = join_some(problems_, 2),
+                       .warnings = {all_.doubts.begin(), all_.doubts.end()},
+                       .has_settings = has_settings_,
+                       .has_results = has_results_};
+    if (const std::string warning = namesakes.warning(); !warning.empty()) reply.warnings.push_back(warning);
+    if (!unknown_.empty())
+      reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
+    if (all_.flagged_count > 0) {
+      const std::size_t unnamed = all_.flagged_count - all_.flagged.size();
+      reply.warnings.push_back(formatted("dropped {}: {}{}", count_of(all_.flagged_count, "bad value"),
+                                         join(all_.flagged, ", "),
+                                         unnamed == 0 ? "" : formatted(" and {} more", unnamed)));
+    }
+    return reply;
+  }
+
+  Namesakes namesakes;
+
+ private:
+  Readings readings_into(HeldMeasurements& held) {
+    const auto note = [this](const Measurement& measurement, bool is_sound) {
+      // One file in sweepd's own format has only repeats, and may have millions.
+      if (files_.size() > 1 || measurement.record != 0) namesakes.note(measurement, file_, is_sound);
+    };
+    return {.rules = request_.metrics,
+            .sink =
+                [this, note, &held](Measurement measurement) {
+                  note(measurement, true);
+                  has_settings_ |= !measurement.settings.empty();
+                  if (earlier_ == nullptr || !earlier_->is_spoilt(measurement))
+                    return held.add(std::move(measurement));
+                  all_.flag(measurement.benchmark + " " + measurement.metric,
+                            "a record of the same name failed");
+                },
+            .on_dropped = [note](const Measurement& measurement) { note(measurement, false); }};
+  }
+
+  void read(const std::string& path) {
+    const Path file = request_.output / path;
+    HeldMeasurements held;
+    ResultFile parsed;
+    try {
+      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), readings_into(held));
+    } catch (const Error& error) {
+      problems_.push_back(one_line(path + ": " + replace_all(error.what(), file.string() + ": ", "")));
+      return accounted_for_.push_back(path);
+    }
+    if (parsed.format.empty() && !path.ends_with(".xml")) unknown_.push_back(one_line(path));
+    const Readings& readings = parsed.readings;
+    if (readings.count + readings.flagged_count + readings.tests.size() == 0) return;
+    accounted_for_.push_back(path);
+    has_results_ = true;
+    take_notes(readings);
+    held.send();
+  }
+
+  void send_pass_rates() {
+    HeldMeasurements held;
+    Readings readings = readings_into(held);
+    readings.tests = std::exchange(all_.tests, {});
+    readings.add_pass_rates();
+    take_notes(readings);
+    held.send();
+  }
+
+  void take_notes(const Readings& readings) {
+    append(all_.flagged, readings.flagged);
+    all_.flagged.resize(std::min(all_.flagged.size(), kMostFlaggedNames));
+    all_.flagged_count += readings.flagged_count;
+    all_.doubts.insert(readings.doubts.begin(), readings.doubts.end());
+    for (const auto& [suite, tally] : readings.tests) all_.tests[suite].add(tally);
+  }
+
+  const CollectRequest& request_;
+  const Namesakes* earlier_;
+  Strings files_ = result_files_in(request_);
+  std::size_t file_ = 0;
+  Readings all_;           ///< Without the measurements.
+  Strings accounted_for_;  ///< They hold results, or are reported as broken.
+  Strings problems_;
+  Strings unknown_;
+  bool has_results_ = false;
+  bool has_settings_ = false;
+};
+
+CollectReply read_output(const CollectRequest& request) {
+  OutputReader first(request, nullptr);
+  CollectReply reply = first.run();
+  if (!first.namesakes.is_any_spoilt()) return reply;
+  send_to_daemon(encode_part(nullptr));
+  return OutputReader(request, &first.namesakes).run();
+}
+
+void check_environment(const CollectRequest& request, CollectReply& reply) {
+  const Inspection inspection = inspect_item(Cache(request.cache), request.environment_key, request.since_ns,
+                                             std::nullopt, request.is_environment_in_use);
+  reply.environment_damaged = !inspection.item;
+  if (inspection.finding.empty()) return;
+  reply.environment_has_litter = request.is_environment_in_use;
+  if (request.is_environment_in_use)
+    return reply.warnings.push_back(
+        formatted("this task or another modified the environment ({}); that is undone once no node uses it",
+                  inspection.finding));
+  reply.warnings.push_back(formatted("the task modified its environment ({}); it is {} before its next use",
+                                     inspection.finding, inspection.item ? "restored" : "rebuilt"));
+}
+
+}  // namespace
+
+CollectReply collect(const CollectRequest& request) {
+  if (is_present(request.move_from)) {
+    make_directories(request.output.parent_path(), 0700);
+    std::filesystem::rename(request.move_from, request.output);
+  }
+  CollectReply reply = request.output.empty() ? CollectReply() : read_output(request);
+  try {
+    if (!request.environment_key.empty()) check_environment(request, reply);
+    if (!request.temp.empty()) remove_tree(request.temp);
+  } catch (const std::exception& error) {
+    // The results are sound whatever became of the clean-up.
+    reply.warnings.emplace_back(error.what());
+    reply.environment_damaged = true;
+  }
+  return reply;
+}
+
+}  // namespace sweepd

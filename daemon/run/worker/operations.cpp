@@ -1,0 +1,38 @@
+
+#include "daemon/protocol/operations.hpp"
+#include "base/fd.hpp"
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "daemon/run/feature.hpp"
+#include "daemon/run/worker/collect.hpp"
+#include "daemon/run/worker/publish.hpp"
+#include "daemon/run/worker/read_sweep.hpp"
+#include "daemon/run/worker_messages.hpp"
+#include "envmgr/builder.hpp"
+#include "runners/gpu/backend.hpp"
+#include "runners/gpu/gpu_choice.hpp"
+#include "runners/host/tuner.hpp"
+#include "runners/step.hpp"
+#include "sweeps/read/sweep_reader.hpp"
+
+namespace sweepd {
+
+void add_run_operations(Operations& operations) {
+  operations.add(+[](const ReadSweep& asked) { return read_and_pin(asked, read_sweep); });
+  operations.add(find_passwords);
+  operations.add(collect);
+  operations.add(publish);
+  operations.add(+[](const MeasureDisk& asked) { return free_space(asked.folder); });
+  operations.add(+[](const TuneHost& asked) { return tune_machine(asked); });
+  operations.add(+[](const RestoreHost& asked) {
+    restore_machine(asked.host, asked.journal);
+    return Nothing();
+  });
+  operations.add(+[](const CheckGpus& asked) { return gpu_obstacle(*gpu_backend(asked.host), asked.gpus); });
+  operations.add_standalone(+[](const PrepareEnvironment& asked) {
+    write_all(kChannelFd, dump_json(prepare_environment(asked)), "to the supervisor");
+    return 0;
+  });
+}
+
+}  // namespace sweepd

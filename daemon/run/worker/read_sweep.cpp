@@ -1,0 +1,93 @@
+#include "daemon/run/worker/read_sweep.hpp"
+
+#include "base/files.hpp"
+#include "base/identity.hpp"
+#include "base/json.hpp"
+#include "base/secrets.hpp"
+#include "base/text_file.hpp"
+#include "daemon/run/run_secrets.hpp"
+#include "envmgr/cache/cache.hpp"
+#include "envmgr/git/git.hpp"
+#include "envmgr/venv/interpreter.hpp"
+#include "sweeps/read/config_folder.hpp"
+
+namespace sweepd {
+namespace {
+
+void mask_texts(Json& value, UrlPasswords& passwords) {
+  if (value.is_string()) value = passwords.mask(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return;
+  for (Json& child : value) mask_texts(child, passwords);
+}
+
+void note_passwords(const YamlNode& node, UrlPasswords& passwords) {
+  passwords.mask(node.text);
+  for (const YamlNode& child : node.children) note_passwords(child, passwords);
+}
+
+/// A setup hook may be what puts a tool on PATH, so with one, a missing tool is only a warning.
+void check_tools(const Cache& cache, const RunSpec& spec, const HostFile& host, const Variables& variables,
+                 const std::string& tool_path, Strings& warnings) {
+  try {
+    require_tools(cache, spec.recipe, spec.configs, variables, tool_path);
+  } catch (const Error& error) {
+    if (spec.hooks.setup.empty() && host.hooks.setup.empty()) throw;
+    warnings.push_back(formatted("unless a setup hook provides it: {}", error.what()));
+  }
+}
+
+}  // namespace
+
+Submission read_and_pin(const ReadSweep& request,
+                        const std::function<Sweep(const SweepRequest&, const HostFile&)>& read,
+                        const std::function<void(RunSpec&, const EnvRequest&)>& pin_more) try {
+  const HostFile host = parse_host_file(request.host_text, request.host_file);
+  auto [spec, warnings] = read(request.sweep, host);
+  const RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
+  Variables variables = secrets.installer_settings;
+  for (const Variables* layer : {&secrets.base, &secrets.passed, &std::as_const(spec.recipe.vars)})
+    overlay(variables, *layer);
+  check_tools(Cache(request.cache), spec, host, variables, secrets.tool_path, warnings);
+  for (Checkout& checkout : spec.recipe.checkouts) {
+    if (!request.offline || !is_remote_repository(checkout.repo))
+      checkout.commit = pin_commit(checkout, variables, secrets.tool_path);
+  }
+  if (pin_more)
+    pin_more(spec, {.recipe = spec.recipe,
+                    .cache = request.cache,
+                    .variables = variables,
+                    .tool_path = secrets.tool_path});
+  spec.ci_home = ci_home_of(spec.recipe.sweep_dir, request.environment);
+  spec.visible_devices = visible_devices_in(request.environment);
+  spec.seed = random_number() >> 12;  // Exact in any JSON reader.
+  const auto state = status_of(request.cache);
+  spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;
+
+  UrlPasswords passwords;
+  Json masked = spec;
+  mask_texts(masked, passwords);
+  return {masked, passwords.saved(), warnings};
+} catch (const Error& error) {
+  throw Error(error.fault(), mask_url_passwords(error.what()));
+}
+
+StringMap find_passwords(const FindPasswords& request) {
+  const auto& [recipe, configs, host_text] = request;
+  UrlPasswords passwords;
+  for (const Config& stored : configs) {
+    Config config{.name = stored.name, .file = stored.file, .backend = stored.backend};
+    try {
+      read_config(recipe, config);
+    } catch (const Error&) {
+      // The run has its own copy. Only an index that needs the password will miss the file.
+    }
+    Json texts = config;
+    mask_texts(texts, passwords);
+  }
+  passwords.mask(decode_text(read_file_if_present(recipe.sweep_dir / "sweep.yaml").value_or("")));
+  // Of the host file, only the defaults are the sweep's to know.
+  note_passwords(parse_host_file(host_text, "the host file").defaults, passwords);
+  return passwords.saved();
+}
+
+}  // namespace sweepd

@@ -1,0 +1,147 @@
+#pragma once
+
+// What the daemon asks of its workers during a run.
+
+#include <optional>
+
+#include "daemon/protocol/message.hpp"
+#include "envmgr/environment.hpp"
+#include "results/measurement.hpp"
+#include "runners/gpu/backend.hpp"
+#include "runners/gpu/gpu_choice.hpp"
+#include "runners/host/tuner.hpp"
+#include "sweeps/read/sweep_reader.hpp"
+#include "sweeps/spec/machine.hpp"
+#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+/// A sweep on its way into the queue.
+struct Submission {
+  RunSpec spec;
+  StringMap passwords;
+  Strings warnings;
+  Text executor;  ///< Its name, unless the tasks run on this host.
+  SWEEPD_FIELDS(spec, passwords, warnings);
+};
+
+/// Reads a sweep, pins its commits, checks for its tools and masks its passwords.
+struct ReadSweep {
+  static constexpr auto kName = "read-sweep";
+  static constexpr Seconds kTimeout{300};
+  using Reply = Submission;
+  SweepRequest sweep;
+  Path host_file;
+  std::string host_text;
+  Variables environment;
+  Path cache;
+  bool offline = false;  ///< For `check`: ask no remote repository.
+  SWEEPD_FIELDS(sweep, host_file, host_text, environment, cache, offline);
+};
+
+/// Those that the sweep's files hold now, for a run whose own are gone.
+struct FindPasswords {
+  static constexpr auto kName = "find-passwords";
+  static constexpr Seconds kTimeout{300};
+  using Reply = StringMap;
+  Recipe recipe;
+  std::vector<Config> configs;
+  std::string host_text;
+  SWEEPD_FIELDS(recipe, configs, host_text);
+};
+
+/// A supervisor starts this one, already as the submitter.
+struct PrepareEnvironment : EnvRequest {
+  static constexpr auto kName = "prepare";
+};
+
+struct CollectReply {
+  std::string problem;
+  Strings warnings;
+  bool environment_damaged = false;
+  bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
+  bool has_settings = false;
+  bool has_results = false;  ///< Even if all of them were flagged.
+  SWEEPD_FIELDS(problem, warnings, environment_damaged, environment_has_litter, has_settings, has_results);
+};
+
+/// After an attempt: sends its measurements, clears its temporary files and checks its environment.
+struct CollectRequest {
+  static constexpr auto kName = "collect";
+  static constexpr Seconds kTimeout{3600};
+  /// From pack_measurements(). One that is null takes back all before it.
+  using Part = Json;
+  using Reply = CollectReply;
+  Path output;  ///< Empty: read no results.
+  Strings patterns;
+  Path temp;
+  Path cache;
+  std::string environment_key;
+  std::int64_t since_ns = 0;
+  std::vector<MetricRule> metrics;
+  bool is_environment_in_use = false;  ///< By other tasks.
+  Path move_from;                      ///< A folder that first becomes `output`.
+  SWEEPD_FIELDS(output, patterns, temp, cache, environment_key, since_ns, metrics, is_environment_in_use,
+                move_from);
+};
+
+/// A batch of them, in a form that is quick to write and to read.
+Json pack_measurements(const std::vector<Measurement>& measurements);
+std::vector<Measurement> unpack_measurements(const Json& packed);
+
+struct PublishedTask {
+  Path output;
+  Strings parts;  ///< Config, job, cell if any, round.
+  Strings patterns;
+  SWEEPD_FIELDS(output, parts, patterns);
+};
+
+/// Tells whose publication a folder holds.
+constexpr const char* kTokenFile = ".sweepd-run";
+
+struct PublishRequest {
+  static constexpr auto kName = "publish";
+  using Reply = std::string;  ///< The folder, or nothing for `publish: none`.
+  Recipe recipe;
+  Publish style = Publish::kTree;
+  std::string label;
+  std::string token;  ///< Tells this publication from any other, so that one cut short is not made twice.
+  std::vector<PublishedTask> tasks;
+  std::vector<std::pair<Config, Lock>> locks;
+  Path scratch;  ///< Deleted.
+  StringMap files;
+  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files);
+};
+
+struct MeasureDisk {
+  static constexpr auto kName = "free-space";
+  static constexpr Seconds kTimeout{30};
+  using Reply = std::optional<Bytes>;
+  Path folder;
+  SWEEPD_FIELDS(folder);
+};
+
+struct TuneHost : TuneRequest {
+  static constexpr auto kName = "tune";
+  using Reply = Tuning;
+};
+
+struct RestoreHost {
+  static constexpr auto kName = "restore";
+  using Reply = Nothing;
+  HostAccess host;
+  Path journal;
+  SWEEPD_FIELDS(host, journal);
+};
+
+struct CheckGpus {
+  static constexpr auto kName = "check-gpus";
+  using Reply = std::optional<GpuObstacle>;
+  HostAccess host;
+  GpuChoice gpus;
+  SWEEPD_FIELDS(host, gpus);
+};
+
+}  // namespace sweepd

@@ -1,0 +1,6 @@
+target_sources(sweepd_messages PRIVATE batch.cpp messages.hpp)
+target_sources(sweepd_rules PRIVATE allocation_rules.cpp slurm_launcher.cpp slurm_text.cpp)
+target_sources(sweepd PRIVATE allocations.cpp service.cpp slurm_executor.cpp)
+target_sources(sweepd-worker PRIVATE worker.cpp)
+target_sources(sweepd-node PRIVATE node.cpp)
+target_sources(sweepctl PRIVATE cli.cpp)

@@ -1,0 +1,42 @@
+#pragma once
+
+// What passes between the submit host and a node, in an allocation's folder on the shared file system.
+// Each file has one writer and appears by a rename, so no lock, pid or change notice has to cross hosts.
+
+#include "runners/host/tuner.hpp"
+#include "runners/step.hpp"
+
+namespace sweepd {
+
+/// It holds secrets, so the node deletes it as it starts.
+constexpr const char* kBatchFile = "batch.json";
+constexpr const char* kNodeStatusFile = "status.json";
+constexpr const char* kSlurmOutputFile = "slurm.out";
+
+/// The attempts of one allocation. The folder of the Nth is named N, from 0.
+struct Batch {
+  int version = kStepVersion;
+  TuneRequest tuning;
+  int gpus = 0;  ///< How many of Slurm's to use, if the sweep names none.
+  std::vector<StepSpec> steps;
+};
+SWEEPD_DECLARE_JSON(Batch);
+
+struct NodeStatus {
+  std::string node;
+  std::string gpus;
+  StringMap fingerprint;
+  Strings warnings;
+  std::string obstacle;  ///< What it waits for, or gave up on.
+  bool is_host_fault = false;
+  std::string refusal;  ///< A setting that cannot be applied.
+  std::size_t started = 0;
+  /// Only these steps' records count. Slurm signals a job's own processes too, so the next one's may be
+  /// false.
+  std::size_t finished = 0;
+  std::vector<std::size_t> suspended;
+  bool is_done = false;
+};
+SWEEPD_DECLARE_JSON(NodeStatus);
+
+}  // namespace sweepd

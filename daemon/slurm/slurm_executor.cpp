@@ -1,0 +1,129 @@
+#include "daemon/slurm/slurm_executor.hpp"
+
+#include <unistd.h>
+
+#include "base/clock.hpp"
+#include "daemon/run/gate.hpp"
+#include "daemon/slurm/allocations.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Reading the shared folder costs the controller nothing, so that is done more often.
+constexpr Seconds kLongestBetweenLooks{2};
+
+class SlurmExecutor : public Executor {
+ public:
+  SlurmExecutor(RunContext& context, RunEnvironments& environments, bool needs_one_node)
+      : context_(context),
+        store_(context.store),
+        environments_(environments),
+        allocations_(context, needs_one_node),
+        needs_one_node_(needs_one_node) {
+    environments.expect_use_together();
+  }
+
+  // Jobs that are out are looked at in the usual way.
+  Async<> adopt() override { co_return; }
+  [[nodiscard]] bool has_work_out() const override { return count_out() > 0; }
+  Async<> take_over() override { return allocations_.rehearse(); }
+
+  /// Keeps Slurm supplied. It returns with no task queued, unless the run must stop, and with no job out.
+  Async<> run_queued() override {
+    const Finally done([&] {
+      context_.in_flight.clear();
+      context_.holds.clear();
+    });
+    since_news_ = since_asking_ = {};
+    for (;;) {
+      const std::string reason = store_.runs.get(context_.run.id).reason;
+      if (!reason.empty())
+        store_.tasks.end_queued(context_.run.id, std::nullopt, TaskState::kSkipped, reason);
+      if (count_out() == 0) {
+        context_.in_flight.clear();
+        if (context_.must_stop() || !store_.tasks.next(context_.run.id)) break;
+        co_await prepare();
+      }
+      co_await submit_more();
+      if (count_out() > 0) co_await watch();
+    }
+  }
+
+ private:
+  [[nodiscard]] int count_out() const {
+    return static_cast<int>(store_.allocations.open(context_.run.id).size());
+  }
+
+  [[nodiscard]] std::vector<TaskRow> next_batch() const {
+    if (needs_one_node_) return store_.tasks.queued(context_.run.id);
+    std::vector<TaskRow> tasks = store_.tasks.next_side_by_side(context_.run.id);
+    std::vector<TaskRow> queued = tasks;
+    std::erase_if(queued, [](const TaskRow& task) { return task.state != TaskState::kQueued; });
+    if (!is_ready(queued)) return queued;
+    // Those that have succeeded run again, so that the whole round comes from one node.
+    for (const TaskRow& task : tasks) {
+      if (task.state != TaskState::kQueued) store_.tasks.set_state(task.id, TaskState::kQueued, "");
+    }
+    return tasks;
+  }
+
+  [[nodiscard]] bool is_ready(const std::vector<TaskRow>& tasks) const {
+    return std::all_of(tasks.begin(), tasks.end(),
+                       [&](const TaskRow& task) { return environments_.find(task.plan.config) != nullptr; });
+  }
+
+  /// Building may evict or replace an environment, so it is done only while no node uses one.
+  Async<> prepare() {
+    const bool may_start = co_await pass_gate(context_, Strings());
+    const std::vector<TaskRow> tasks = next_batch();
+    Strings configs;
+    for (const TaskRow& task : tasks) configs.push_back(task.plan.config);
+    if (may_start && !is_ready(tasks)) co_await environments_.provide_together(configs);
+  }
+
+  Async<> submit_more() {
+    while (allocations_.trouble.empty() && !has_failed_to_submit_ && !context_.must_stop() &&
+           is_gate_open(context_) && count_out() < allocations_.limit()) {
+      const std::vector<TaskRow> tasks = next_batch();
+      if (tasks.empty() || !is_ready(tasks)) break;
+      const bool is_taken = co_await allocations_.submit(tasks, environments_);
+      has_failed_to_submit_ = !is_taken;
+      if (is_taken) since_news_ = {};
+    }
+  }
+
+  Async<> watch() {
+    const std::pair stops(context_.must_stop(), allocations_.is_winding_down());
+    const bool is_new_stop = std::exchange(seen_stops_, stops) != stops;
+    if (is_new_stop) since_news_ = {};
+    const Seconds patience = time_to_next_look(since_news_);
+    std::optional<Hold> held;
+    if (!allocations_.trouble.empty()) held = {HoldKind::kExecutor, "Slurm: " + allocations_.trouble};
+    if (!is_new_stop) co_await hold_queue(context_, held, std::min(patience, kLongestBetweenLooks));
+    const bool asks_slurm = is_new_stop || since_asking_.elapsed() >= patience;
+    const bool has_any_ended = co_await allocations_.look(asks_slurm);
+    if (asks_slurm) since_asking_ = {};
+    if (asks_slurm || count_out() == 0) has_failed_to_submit_ = false;
+    if (has_any_ended) since_news_ = {};
+    if (count_out() == 0) allocations_.trouble.clear();
+  }
+
+  RunContext& context_;
+  Store& store_;
+  RunEnvironments& environments_;
+  Allocations allocations_;
+  bool needs_one_node_;
+  Stopwatch since_news_;
+  Stopwatch since_asking_;
+  bool has_failed_to_submit_ = false;
+  std::pair<bool, bool> seen_stops_;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_slurm_executor(RunContext& context, RunEnvironments& environments,
+                                              const Planner& planner) {
+  return std::make_unique<SlurmExecutor>(context, environments, planner.needs_one_host());
+}
+
+}  // namespace sweepd

@@ -1,0 +1,152 @@
+#include "daemon/upload/courier.hpp"
+
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/identity.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "daemon/compare/comparison_text.hpp"
+#include "daemon/compare/messages.hpp"
+#include "daemon/core/log.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/http/credentials.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A next try that is this near is waited for, or it would come after the next task, hours away.
+constexpr double kWorthWaitingFor = 5;
+
+/// A search's findings; or a run's regressions, against its baseline or the sweep's last good run. Runs with
+/// the same title share an issue.
+Async<> write_issue(const Host& host, RunStore& runs, const RunViewer& viewer, DeliveryRequest& request) {
+  const RunRow run = runs.get(request.run);
+  if (const auto findings = viewer.findings(run)) {
+    request.issue_title = findings->title;
+    if (findings->needs_attention) request.issue_body = findings->markdown;
+    co_return;
+  }
+  const CompareRuns comparing{{host.layout.database()}, run.id, runs.predecessor(run)};
+  const ComparisonView comparison = co_await call_worker(comparing);
+  request.issue_title = "Performance regression in " + run.sweep;
+  if (comparison.has_regression())
+    request.issue_body =
+        markdown_text(formatted("Run {} ({}) on {}{}.", run.id, run.label, host.name,
+                                run.state == RunState::kSucceeded ? "" : ", which is partial")) +
+        "\n\n" + comparison_markdown(comparison, false);
+}
+
+}  // namespace
+
+Async<DeliveryReply> Courier::call_transfer(UploadRow upload, UploadTarget target) {
+  try {
+    DeliveryRequest request = co_await describe_delivery(upload, target);
+    const Variables lent = lent_[upload.run];
+    request.credentials = choose_credentials(lent, own_credentials());
+    // A private daemon has no proxies or certificates of its own.
+    request.network = select_network_settings(host_.is_private() ? lent : own_variables());
+    Worker worker(own_identity(), request);
+    worker.on_part([&](const DeliveryRequest::Part& part) {
+      store_.outbox.save_part(upload.id, part.first, part.second);
+    });
+    co_return co_await worker.answer();
+  } catch (const Error& error) {
+    DeliveryReply failure{.outcome = Outcome::kPassingFailure, .reason = error.what(), .is_in_doubt = true};
+    co_return failure;
+  }
+}
+
+Async<> Courier::try_upload(UploadRow upload) {
+  const RunRow run = store_.runs.get(upload.run);
+  const UploadTarget* known = find_target(host_.settings().uploads, upload.target);
+  if (!rule_out(upload, known, store_.outbox.of_run(run.id), run.state, store_.runs.spec(run.id).upload)) {
+    const UploadTarget target = *known;
+    const Variables lent_before = lent_[run.id];
+    begin_try(upload, target.type, unix_time());
+    store_.outbox.update(upload);
+    const DeliveryReply reply = co_await call_transfer(upload, target);
+    end_try(upload, reply, unix_time(), static_cast<double>(random_number() >> 11) * 0x1p-53);
+    if (upload.state == UploadState::kQueued) store_.outbox.put_off_others(upload);
+    const bool has_new_credentials = upload.state == UploadState::kWaiting && lent_[run.id] != lent_before;
+    if (has_new_credentials || store_.runs.get(run.id).epoch != run.epoch)
+      upload.state = UploadState::kQueued;
+  }
+  store_.outbox.update(upload);
+  log_info(
+      formatted("run {}: upload to {}: {} {}", run.id, upload.target, name_of(upload.state), upload.reason));
+  const std::vector<UploadRow> all = store_.outbox.of_run(run.id);
+  if (std::none_of(all.begin(), all.end(), is_open_upload)) lent_.erase(run.id);
+  changed_.notify();
+}
+
+Async<> Courier::deliver_due_uploads() {
+  const Finally done([&] {
+    is_delivering_ = false;
+    outbox_changed_.notify();
+  });
+  Seconds wasted{0};
+  for (auto upload = next(); upload && upload->next_try_at < unix_time() + kWorthWaitingFor;
+       upload = next()) {
+    // A receiver that is down must not cost a waiting run its host time.
+    if (wasted.count() > kWorthWaitingFor && !store_.runs.queue(1).empty()) break;
+    const Stopwatch clock;
+    const Interest its_time{.timeout = Seconds(upload->next_try_at - unix_time())};
+    if (*its_time.timeout > Seconds::zero()) {
+      co_await outbox_changed_.wait(its_time);
+    } else {
+      co_await try_upload(*upload);
+    }
+    if (store_.outbox.get(upload->id).state == UploadState::kQueued) wasted += clock.elapsed();
+  }
+}
+
+std::optional<double> Courier::look_at_outbox() {
+  const auto upload = next();
+  activity_.set_busy("outbox", upload.has_value());
+  if (!upload) return std::nullopt;
+  if (upload->next_try_at <= unix_time() && !std::exchange(is_delivering_, true))
+    chores_.add({[this] { return deliver_due_uploads(); }, true});
+  return upload->next_try_at;
+}
+
+void Courier::plan_deliveries() {
+  look_at_outbox();
+  outbox_changed_.notify();
+}
+
+Async<> Courier::run_for_ever() {
+  for (bool has_woken_waiting = false;;) {
+    Interest due;
+    try {
+      // This daemon may have credentials that the last one lacked.
+      if (!has_woken_waiting) store_.outbox.wake_waiting(std::nullopt);
+      has_woken_waiting = true;
+      if (const auto at = look_at_outbox(); at && !is_delivering_) due.timeout = Seconds(*at - unix_time());
+    } catch (const Error& error) {
+      log_warning(formatted("cannot read the outbox: {}", error.what()));
+      due.timeout = Seconds(10);
+    }
+    co_await outbox_changed_.wait(due);
+  }
+}
+
+void Courier::lend_credentials(RunId run, const Variables& environment) {
+  Variables lent = select_credentials(environment);
+  if (lent.empty() && !host_.is_private()) return;
+  // What an earlier client lent for other services stays.
+  Variables& held = lent_[run];
+  lent = choose_credentials(lent, held);
+  lent.merge(select_network_settings(environment));
+  if (std::exchange(held, lent) == lent) return;
+  store_.outbox.wake_waiting(run);
+  plan_deliveries();
+}
+
+Async<DeliveryRequest> Courier::describe_delivery(UploadRow upload, UploadTarget target) const {
+  DeliveryRequest request{host_.layout.root, host_.settings().access,           upload.run, upload.id, target,
+                          upload.ci,         upload.stamp.value_or(unix_time())};
+  if (target.type == TargetType::kGitHubIssue) co_await write_issue(host_, store_.runs, viewer_, request);
+  co_return request;
+}
+
+}  // namespace sweepd

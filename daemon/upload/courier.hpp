@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "daemon/core/activity.hpp"
+#include "daemon/core/chores.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/run/run_viewer.hpp"
+#include "daemon/upload/messages.hpp"
+#include "daemon/upload/upload_rules.hpp"
+#include "db/database.hpp"
+#include "db/outbox.hpp"
+#include "db/store.hpp"
+#include "sweeps/read/upload_sections.hpp"
+
+namespace sweepd {
+
+/// Empties the outbox, as a chore: never while a task is measured.
+class Courier {
+ public:
+  Courier(const Host& host, Store& store, Signal& changed, Chores& chores, Activity& activity,
+          const RunViewer& viewer)
+      : host_(host),
+        store_(store),
+        changed_(changed),
+        chores_(chores),
+        activity_(activity),
+        viewer_(viewer) {}
+
+  /// Sees to the uploads whose time comes later.
+  Async<> run_for_ever();
+  /// Call after anything that may have made an upload due.
+  void plan_deliveries();
+  /// Keeps the credentials in a client's environment for the run's uploads, and wakes those that wait.
+  void lend_credentials(RunId run, const Variables& environment);
+  /// Without credentials.
+  [[nodiscard]] Async<DeliveryRequest> describe_delivery(UploadRow upload, UploadTarget target) const;
+
+ private:
+  [[nodiscard]] std::optional<UploadRow> next() const {
+    return next_upload(store_.outbox.backlog(), host_.settings().uploads);
+  }
+  /// Returns when it next has something to try.
+  std::optional<double> look_at_outbox();
+  Async<> deliver_due_uploads();
+  Async<> try_upload(UploadRow upload);
+  Async<DeliveryReply> call_transfer(UploadRow upload, UploadTarget target);
+
+  const Host& host_;
+  Store& store_;
+  Signal& changed_;
+  Chores& chores_;
+  Activity& activity_;
+  const RunViewer& viewer_;
+  std::map<RunId, Variables> lent_;  ///< In memory only.
+  bool is_delivering_ = false;       ///< Or about to, as a chore.
+  Signal outbox_changed_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,211 @@
+#include "base/clock.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "daemon/core/activity.hpp"
+#include "daemon/core/chores.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/core/host.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/core/workers.hpp"
+#include "daemon/http/outcome.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/wire.hpp"
+#include "daemon/run/active_runs.hpp"
+#include "daemon/run/extension.hpp"
+#include "daemon/run/run_viewer.hpp"
+#include "daemon/run/wiring.hpp"
+#include "daemon/run/worker_messages.hpp"
+#include "daemon/upload/courier.hpp"
+#include "daemon/upload/feature.hpp"
+#include "daemon/upload/messages.hpp"
+#include "daemon/upload/upload_rules.hpp"
+#include "db/database.hpp"
+#include "db/outbox.hpp"
+#include "db/run_store.hpp"
+#include "db/store.hpp"
+#include "sweeps/read/upload_sections.hpp"
+#include "sweeps/spec/ci.hpp"
+#include "sweeps/spec/spec.hpp"
+#include "sweeps/spec/states.hpp"
+
+namespace sweepd {
+namespace {
+
+/// The run's own CI job; for a run from outside CI, the caller's.
+CiInfo filing_of(const FromSubmitter& request, const RunSpec& spec) {
+  return spec.ci.provider.empty() ? request.ci_info() : spec.ci;
+}
+
+UploadView upload_view(const UploadRow& upload) {
+  const bool has_next_try = upload.state == UploadState::kQueued && upload.next_try_at > 0;
+  return {upload.run,
+          upload.target,
+          upload.state,
+          unless_empty(upload.reason),
+          upload.tries,
+          has_next_try ? iso_time(upload.next_try_at) : Text(),
+          upload.may_have_repeated};
+}
+
+class Uploading : public RunExtension {
+ public:
+  Uploading(const Host& host, Store& store, Signal& changed, Chores& chores, Activity& activity,
+            const RunViewer& viewer)
+      : courier(host, store, changed, chores, activity, viewer), host_(host), store_(store) {}
+
+  void amend(Submission& submission, const Call& call) override {
+    if (call.request.as<UploadWish>().upload) std::ignore = targets_of({}, submission.spec);
+  }
+
+  void on_asked(RunId run, const Call& call) override {
+    if (call.request.as<UploadWish>().upload) ask(run, call.request.as<UploadRun>());
+  }
+
+  void on_retry(RunId run) override { store_.outbox.reopen(run); }
+  void on_results_added(RunId run) override { store_.outbox.mark_outdated(run); }
+
+  void on_ended(RunId run) override {
+    for (UploadRow& upload : store_.outbox.of_run(run)) {
+      if (is_open_upload(upload) &&
+          skip_if_unwanted(upload, store_.runs.get(run).state, store_.runs.spec(run).upload))
+        store_.outbox.update(upload);
+    }
+    courier.plan_deliveries();
+  }
+
+  bool needs_files_of(RunId run) override {
+    const std::vector<UploadRow> uploads = store_.outbox.of_run(run);
+    return std::any_of(uploads.begin(), uploads.end(), is_open_upload);
+  }
+
+  void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
+    sections.add(UploadsSection{of_run(run.id)});
+  }
+
+  void describe_queue(Sections& sections) override {
+    OutboxSection section;
+    for (const UploadRow& upload : store_.outbox.backlog()) section.outbox.push_back(upload_view(upload));
+    sections.add(section);
+  }
+
+  [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec) const {
+    return delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
+  }
+
+  /// Puts the run in the outbox, and returns the targets. It joins a transaction under way.
+  Strings ask(RunId run, const UploadRun& request) {
+    const RunSpec spec = store_.runs.spec(run);
+    Strings names = targets_of(request, spec);
+    store_.transact([&] {
+      for (const std::string& name : names)
+        store_.outbox.ask(run, name, filing_of(request, spec), !request.to.empty());
+    });
+    courier.lend_credentials(run, request.environment);
+    courier.plan_deliveries();
+    return names;
+  }
+
+  [[nodiscard]] std::vector<UploadView> of_run(RunId run) const {
+    std::vector<UploadView> views;
+    const RunState state = store_.runs.get(run).state;
+    for (const UploadRow& upload : store_.outbox.of_run(run)) {
+      const UploadTarget* target = find_target(host_.settings().uploads, upload.target);
+      UploadView view = upload_view(upload);
+      view.is_blocked =
+          target != nullptr && std::any_of(views.begin(), views.end(), [&](const UploadView& earlier) {
+            return is_listed(target->needs, earlier.target) && earlier.state != UploadState::kDelivered;
+          });
+      view.partial = has_ended(state) && state != RunState::kSucceeded;
+      views.push_back(std::move(view));
+    }
+    return views;
+  }
+
+  Courier courier;
+
+ private:
+  const Host& host_;
+  Store& store_;
+};
+
+Async<UploadPlan> plan_uploads(const UploadRun& request, const Host& host, Store& store,
+                               const Uploading& uploading) {
+  const RunRow run = find_run(store, request.run);
+  const RunSpec spec = store.runs.spec(run.id);
+  const std::vector<UploadTarget> targets = host.settings().uploads;
+  UploadPlan plan{run.id};
+  for (const std::string& name : uploading.targets_of(request, spec)) {
+    const UploadTarget* target = find_target(targets, name);
+    UploadRow upload{.run = run.id, .target = name, .ci = filing_of(request, spec)};
+    for (const UploadRow& asked : store.outbox.of_run(run.id)) upload = asked.target == name ? asked : upload;
+    upload.is_forced = !request.to.empty() || !has_ended(run.state);
+    UploadPlan::Planned& planned = plan.uploads.emplace_back(UploadPlan::Planned{name, target->type});
+    if (rule_out(upload, target, {}, run.state, spec.upload)) {
+      planned.note = upload.reason;
+      continue;
+    }
+    DeliveryRequest delivery = co_await uploading.courier.describe_delivery(upload, *target);
+    delivery.is_dry_run = true;
+    const DeliveryReply reply = co_await call_worker(delivery);
+    planned.parts = reply.planned;
+    if (reply.outcome == Outcome::kDelivered) planned.note = reply.reason;
+    if (reply.outcome != Outcome::kDelivered) planned.problem = reply.reason;
+  }
+  co_return plan;
+}
+
+/// `upload` is two requests under one name.
+struct UploadOrPlan : UploadRun {
+  using Reply = Json;
+};
+
+Async<Json> answer_upload(const UploadOrPlan& request, const Call& call, const Host& host, Store& store,
+                          Uploading& uploading) {
+  if (request.dry_run) {
+    const UploadPlan plan = co_await plan_uploads(request, host, store, uploading);
+    co_return Json(plan);
+  }
+  RunUploads reply{find_own_run(store, request.run, call).id};
+  reply.targets = uploading.ask(reply.run, request);
+  reply.uploads = uploading.of_run(reply.run);
+  co_return Json(reply);
+}
+
+Async<RunUploads> answer_watch_uploads(const WatchUploads& request, const Call& call, Store& store,
+                                       Signal& changed, const ActiveRuns& active, Uploading& uploading) {
+  const RunRow run = find_run(store, request.run);
+  // Again with each request, as a daemon that has restarted has forgotten them.
+  if (call.is_owner_of(run) && uploading.needs_files_of(run.id))
+    uploading.courier.lend_credentials(run.id, request.environment);
+  const Interest a_while{.hung_up = call.connection, .timeout = Seconds(10)};
+  if (dump_json(uploading.of_run(run.id)) == request.seen) co_await changed.wait(a_while);
+  const RunUploads reply{
+      .run = run.id, .uploads = uploading.of_run(run.id), .is_behind_task = active.is_any_step_in_flight()};
+  co_return reply;
+}
+
+Async<std::string> answer_v3(const AskV3& request, const Call& call, const Host& host, Store& store) {
+  const RunRow run = find_run(store, request.run);
+  // It reads the run's files, which are their owner's.
+  if (!call.may_change(run))
+    fail(Fault::kDenied, "only {} or root may export run {}", run.submitter.name, run.id);
+  return call_worker(WriteV3{{.state_dir = host.layout.root,
+                              .host = host.settings().access,
+                              .run = run.id,
+                              .ci = filing_of(request, store.runs.spec(run.id)),
+                              .stamp = unix_time(),
+                              .is_dry_run = true}});
+}
+
+}  // namespace
+
+void install_upload(Wiring& daemon) {
+  auto& uploading = daemon.extensions.add<Uploading>(daemon.host, daemon.store, daemon.changed, daemon.chores,
+                                                     daemon.activity, daemon.viewer);
+  daemon.loop.start(uploading.courier.run_for_ever());
+  daemon.commands.add(answer_upload, daemon.host, daemon.store, uploading);
+  daemon.commands.add(answer_watch_uploads, daemon.store, daemon.changed, daemon.active, uploading);
+  daemon.commands.add(answer_v3, daemon.host, daemon.store);
+}
+
+}  // namespace sweepd

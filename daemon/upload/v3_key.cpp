@@ -1,0 +1,19 @@
+#include "daemon/upload/v3_key.hpp"
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+
+std::string loadable_key(const std::string& key) {
+  Strings parts = split(key, '/');
+  for (std::string& part : parts) {
+    std::string plain = part;
+    std::replace_if(
+        plain.begin(), plain.end(), [](char c) { return !is_alphanumeric(c) && c != '.' && c != '-'; }, '_');
+    if (plain != part) part = plain + "-" + hash_text(part).substr(0, 8);
+  }
+  return join(parts, "/");
+}
+
+}  // namespace sweepd

@@ -1,0 +1,58 @@
+#include "envmgr/cache/fingerprint.hpp"
+
+#include "base/clock.hpp"
+#include "base/hash.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A large file is read again only if its inode has changed, which no writer can hide.
+std::string fingerprint_file(const Cache& cache, const Path& path, const struct stat& status) {
+  // A second write within one tick of a coarse clock would leave the same stamp.
+  const bool has_settled = file_clock_ns() - changed_ns(status) > 2'000'000'000;
+  if (static_cast<Bytes>(status.st_size) < 256 * kKiB || !has_settled) return hash_file(path);
+  const std::string memo =
+      cache.key_for({"file", path, status.st_ino, status.st_size, modified_ns(status), changed_ns(status)});
+  if (const auto known = cache.recall(memo)) return known->get<std::string>();
+  std::string hash = hash_file(path);
+  cache.memorise(memo, hash);
+  return hash;
+}
+
+bool is_source(const Path& root, const std::string& relative, const struct stat& status) {
+  const std::string name = Path(relative).filename();
+  if (name.starts_with('.')) return false;
+  if (!S_ISDIR(status.st_mode)) return true;
+  const bool is_sweep_output = name == "results" && (is_present(root / relative / "../sweep.yaml") ||
+                                                     is_present(root / relative / "../configs"));
+  const bool is_environment =
+      is_present(root / relative / "pyvenv.cfg") || is_present(root / relative / "sweepd.db");
+  return !is_sweep_output && !is_environment && name != "__pycache__" && !name.ends_with(".egg-info") &&
+         !is_one_of(relative, {"build", "dist"});
+}
+
+}  // namespace
+
+std::string fingerprint(const Cache& cache, const Path& path) {
+  const auto top = status_of(path);
+  if (top && S_ISREG(top->st_mode)) return fingerprint_file(cache, path, *top);
+  if (!top || !S_ISDIR(top->st_mode)) return "missing";
+  StringMap files;
+  walk_tree(path, [&](const std::string& relative, const struct stat& status) {
+    if (!is_source(path, relative, status)) return false;
+    const auto target = status_of(path / relative);
+    if (target && S_ISREG(target->st_mode))
+      files[relative] = fingerprint_file(cache, path / relative, *target);
+    return true;
+  });
+  return hash_text(dump_json(files));
+}
+
+bool fingerprints_hold(const Cache& cache, const StringMap& fingerprints) {
+  return std::all_of(fingerprints.begin(), fingerprints.end(),
+                     [&](const auto& entry) { return fingerprint(cache, entry.first) == entry.second; });
+}
+
+}  // namespace sweepd

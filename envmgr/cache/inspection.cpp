@@ -1,0 +1,79 @@
+#include "envmgr/cache/inspection.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string describe_paths(std::string_view verb, const Strings& paths) {
+  Strings brief;
+  for (const std::string& path : paths) {
+    constexpr std::string_view kSite = "site-packages/";
+    const std::size_t site = path.find(kSite);
+    brief.push_back(one_line(site == std::string::npos ? path : path.substr(site + kSite.size())));
+  }
+  return formatted("{} {}", verb, join_some(brief, 3));
+}
+
+bool links_any(const Manifest& manifest, const std::set<std::uint64_t>& inodes) {
+  return std::any_of(manifest.begin(), manifest.end(),
+                     [&](const auto& entry) { return inodes.contains(entry.second.inode); });
+}
+
+void drop(const Cache& cache, const CacheItem& item) {
+  cache.unseal(item.key);
+  // A conda base links to conda's unpacked packages, so they may share the damage.
+  if (item.kind == ItemKind::kBase && is_present(cache.prefix(item.key) / "conda-meta"))
+    remove_unpacked_conda_packages(cache);
+}
+
+void drop_with_relatives(const Cache& cache, const CacheItem& item, const std::set<std::uint64_t>& written) {
+  for (const CacheItem& other : written.empty() ? std::vector<CacheItem>() : cache.sealed_items()) {
+    const auto manifest = cache.manifest(other.key);
+    if (other.key != item.key && (!manifest || links_any(*manifest, written))) drop(cache, other);
+  }
+  // A file that was edited and then deleted here shows only there.
+  for (const auto& [key, bytes] : item.uses) inspect_item(cache, key);
+  // Last, so that an inspection that is cut short finds the damage again.
+  drop(cache, item);
+}
+
+}  // namespace
+
+Inspection inspect_item(const Cache& cache, const std::string& key, std::optional<std::int64_t> since_ns,
+                        const std::optional<std::string>& user, bool is_in_use) {
+  auto item = cache.find(key);
+  if (!item) return {};
+  const auto manifest = cache.manifest(key);
+  TreeChanges changes = manifest ? find_changes(cache.folder(key), *manifest, since_ns)
+                                 : TreeChanges{.damaged = {"its manifest"}};
+  if (!changes.damaged.empty()) {
+    drop_with_relatives(cache, *item, changes.written_inodes);
+    return {std::nullopt, describe_paths("changed", changes.damaged)};
+  }
+  const bool changes_hands = user && *user != item->last_user;
+  for (const std::string& path : changes.added) {
+    if (!is_in_use && (changes_hands || is_in_prefix(path))) remove_tree(cache.folder(key) / path);
+  }
+  if (changes_hands) {
+    item->last_user = *user;
+    cache.save(*item);
+  }
+  std::erase_if(changes.added, [](const std::string& path) { return !is_in_prefix(path); });
+  return {item, changes.added.empty() ? "" : describe_paths("added", changes.added)};
+}
+
+void remove_unpacked_conda_packages(const Cache& cache) {
+  const Path packages = cache.downloads("conda");
+  Strings unpacked;
+  walk_tree(packages, [&](const std::string& path, const struct stat& status) {
+    const bool is_package = S_ISDIR(status.st_mode) && is_present(packages / path / "info/index.json");
+    if (is_package) unpacked.push_back(path);
+    return !is_package;
+  });
+  for (const std::string& path : unpacked) remove_tree(packages / path);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,107 @@
+#include "results/formats/lenient_json.hpp"
+
+#include <cmath>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_word_character(char c) { return is_alphanumeric(c) || c == '+' || c == '-' || c == '.'; }
+
+bool is_not_finite(std::string_view word) {
+  if (word.starts_with('+') || word.starts_with('-')) word.remove_prefix(1);
+  if (word.empty() || !is_digit(word.front())) return is_one_of(lowercase(word), {"nan", "inf", "infinity"});
+  const bool may_overflow = word.size() > 300 || word.find_first_of("eE") != std::string_view::npos;
+  return may_overflow && std::isinf(std::strtod(std::string(word).c_str(), nullptr));
+}
+
+/// Cuts text into values and makes each standard JSON. The JSON library judges the rest.
+class RecordScanner {
+ public:
+  explicit RecordScanner(std::string_view text) : text_(text) {}
+
+  /// Skips white space. Zero at the end.
+  char peek() {
+    while (at_ < text_.size() && is_space(text_[at_])) ++at_;
+    return at_end() ? '\0' : text_[at_];
+  }
+  [[nodiscard]] bool at_end() const { return at_ >= text_.size(); }
+
+  bool accept(char c) {
+    if (peek() != c) return false;
+    ++at_;
+    return true;
+  }
+
+  Json take_value() {
+    peek();
+    const std::size_t start = at_;
+    std::string standard;
+    int depth = 0;
+    do {
+      if (at_end()) refuse_here("");
+      const char c = text_[at_];
+      depth += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
+      copy_token(standard);
+    } while (depth > 0 && depth <= kMaxJsonDepth);
+    try {
+      return parse_json(standard);
+    } catch (const Error& error) {
+      fail(Fault::kInput, "in the value that starts on line {}: {}", line_at(start), error.what());
+    }
+  }
+
+  [[noreturn]] void refuse_here(std::string_view expected) const {
+    if (at_end()) fail(Fault::kInput, "the JSON is cut off at line {}", line_at(at_));
+    fail(Fault::kInput, "line {}: expected {}, found '{}'", line_at(at_), expected,
+         one_line(text_.substr(at_, 30)));
+  }
+
+ private:
+  void copy_token(std::string& out) {
+    if (text_[at_] == '"') return copy_string(out);
+    const std::size_t start = at_++;
+    while (is_word_character(text_[start]) && !at_end() && is_word_character(text_[at_])) ++at_;
+    const std::string_view token = text_.substr(start, at_ - start);
+    out += token.size() > 2 && is_not_finite(token) ? "null" : token;
+  }
+
+  void copy_string(std::string& out) {
+    const std::size_t start = at_++;
+    while (!at_end() && text_[at_] != '"') at_ += text_[at_] == '\\' ? 2 : 1;
+    if (at_end()) refuse_here("");
+    // Google Benchmark leaves rare control characters unescaped. A line end means that the text was cut.
+    for (const char c : text_.substr(start, ++at_ - start))
+      is_control(c) && c != '\n' ? void(out += formatted("\\u{:04x}", static_cast<int>(c)))
+                                 : out.push_back(c);
+  }
+
+  [[nodiscard]] std::ptrdiff_t line_at(std::size_t position) const {
+    const std::string_view before = text_.substr(0, position);
+    return std::count(before.begin(), before.end(), '\n') + 1;
+  }
+
+  std::string_view text_;
+  std::size_t at_ = 0;
+};
+
+}  // namespace
+
+void for_each_json_record(std::string_view text, const std::function<void(const Json& record)>& visit) {
+  RecordScanner scanner(text);
+  for (char next = scanner.peek(); !scanner.at_end(); next = scanner.peek()) {
+    if (!scanner.accept('[')) {
+      if (next != '{' && next != '"' && next != '-' && !is_digit(next)) scanner.refuse_here("JSON");
+      visit(scanner.take_value());
+    } else if (!scanner.accept(']')) {
+      do {
+        visit(scanner.take_value());
+      } while (scanner.accept(','));
+      if (!scanner.accept(']')) scanner.refuse_here("',' or ']'");
+    }
+  }
+}
+
+}  // namespace sweepd

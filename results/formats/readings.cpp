@@ -1,0 +1,130 @@
+#include "results/formats/readings.hpp"
+
+#include <cmath>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/identity/metric_names.hpp"
+#include "results/identity/stable_names.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr std::size_t kLongestBenchmarkName = 4096;
+
+bool applies_to(const MetricRule& rule, const std::string& benchmark, const std::string& metric) {
+  return matches_name(rule.pattern, metric) || (is_nameless(metric) && matches_name(rule.pattern, benchmark));
+}
+
+/// Once a rule names a main metric, the reader's choice no longer stands. Later rules win.
+void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement) {
+  if (std::any_of(rules.begin(), rules.end(), [](const MetricRule& rule) { return rule.main == true; }))
+    measurement.main = false;
+  for (const MetricRule& rule : rules) {
+    if (!applies_to(rule, measurement.benchmark, measurement.metric)) continue;
+    measurement.unit = rule.unit.value_or(measurement.unit);
+    measurement.better = rule.better.value_or(measurement.better);
+    measurement.main = rule.main.value_or(measurement.main);
+  }
+}
+
+/// Null for a sound value, which is in seconds if it is a time.
+const char* problem_of(const Measurement& m) {
+  if (!std::isfinite(m.value)) return "not a finite number";
+  if (m.value > 0) return nullptr;
+  const MetricMeaning meaning = meaning_of(is_nameless(m.metric) ? m.benchmark : m.metric, m.unit);
+  if (meaning.is_spread) return m.value < 0 ? "a spread below zero" : nullptr;
+  if (m.unit == "s" || (meaning.quantity == Quantity::kTime && m.better == Better::kLower))
+    return "a time of zero or less";
+  if (meaning.quantity == Quantity::kRate && m.main && m.better == Better::kHigher)
+    return "a rate of zero or less";
+  return meaning.quantity == Quantity::kMemory && m.value < 0 ? "a size below zero" : nullptr;
+}
+
+}  // namespace
+
+Measurement Readings::interpret(NamedMetric named) const {
+  Measurement made{std::move(named.benchmark), named.metric.empty() ? "time" : named.metric, 0, named.unit};
+  for (const MetricRule& rule : rules) {
+    if (rule.unit && applies_to(rule, made.benchmark, made.metric)) made.unit = *rule.unit;
+  }
+  const bool is_unit_open = made.unit.empty();
+  const bool is_by_benchmark = named.metric.empty() || is_statistic_name(made.metric);
+  const MetricMeaning meaning = meaning_of(is_by_benchmark ? made.benchmark : made.metric, made.unit);
+  made.better = named.better.value_or(meaning.better);
+  made.main = !meaning.is_spread || (is_by_benchmark && !is_nameless(made.metric));
+  if (!named.metric.empty() && (!is_by_benchmark || is_nameless(made.metric))) {
+    made.unit = meaning.unit;
+  } else if (is_unit_open) {
+    // "test_throughput" may be the time that such a test took.
+    made.unit = "s";
+    made.better =
+        named.better.value_or(meaning.quantity == Quantity::kRate ? Better::kUnknown : Better::kLower);
+  }
+  return made;
+}
+
+void Readings::add(Measurement measurement, const Json& value) {
+  if (!value.is_string())
+    return add_number(std::move(measurement), value.is_number() ? value.get<double>() : NAN);
+  // Shell scripts often quote their numbers.
+  const std::string_view text = trim(value.get_ref<const std::string&>());
+  const auto number = parse_number(text);
+  number || text.empty() ? add_number(std::move(measurement), number.value_or(NAN))
+                         : drop(std::move(measurement), std::string(text));
+}
+
+void Readings::add_number(Measurement measurement, double value) {
+  if (measurement.benchmark.size() + measurement.metric.size() + measurement.unit.size() +
+          measurement.variant.size() >
+      kLongestBenchmarkName) {
+    fail(Fault::kInput, "the name '{}' is longer than the limit of {} bytes",
+         one_line(measurement.benchmark, 60), kLongestBenchmarkName);
+  }
+  apply_rules(rules, measurement);
+  const auto seconds = in_seconds(value, measurement.unit);
+  measurement.value = seconds.value_or(value);
+  if (seconds) measurement.unit = "s";
+  if (const char* problem = problem_of(measurement)) return drop(std::move(measurement), problem);
+  measurement.benchmark = without_sweepd_folders(std::move(measurement.benchmark));
+  if (measurement.better == Better::kUnknown && measurement.main)
+    doubt(formatted("the direction of '{} {}' is unknown, so any change counts as a regression; {}",
+                    one_line(measurement.benchmark, 60), one_line(measurement.metric, 60),
+                    one_line(how_to_state_direction(measurement.benchmark, measurement.metric))));
+  ++count;
+  sink ? sink(std::move(measurement)) : measurements.push_back(std::move(measurement));
+}
+
+void Readings::drop(Measurement measurement, const std::string& cause) {
+  apply_rules(rules, measurement);
+  measurement.benchmark = without_sweepd_folders(std::move(measurement.benchmark));
+  if (on_dropped) on_dropped(measurement);
+  flag(measurement.benchmark + " " + measurement.metric, cause);
+}
+
+void Readings::doubt(const std::string& text) {
+  constexpr std::size_t kMostDoubts = 5;
+  if (doubts.size() < kMostDoubts) doubts.insert(text);
+}
+
+void Readings::flag(const std::string& name, const std::string& cause) {
+  if (flagged_count++ < kMostFlaggedNames)
+    flagged.push_back(formatted("{} ({})", one_line(name, 300), one_line(cause, 100)));
+}
+
+void Readings::add_pass_rates() {
+  for (const auto& [suite, tally] : std::exchange(tests, {})) {
+    const auto rate = tally.rate();
+    rate ? add_number({suite, kPassRateMetric, 0, "%", Better::kHigher}, *rate)
+         : flag(suite + " " + kPassRateMetric, "no test passed or failed");
+    add_number({suite, "total_pass", 0, "", Better::kHigher, false}, static_cast<double>(tally.passed));
+    add_number({suite, "total_fail", 0, "", Better::kLower, false}, static_cast<double>(tally.failed));
+    add_number({suite, "total_skip", 0, "", Better::kLower, false}, static_cast<double>(tally.skipped));
+    if (tally.broken == 0) continue;
+    add_number({suite, "total_broken", 0, "", Better::kLower, false}, static_cast<double>(tally.broken));
+    doubts.insert(formatted("the pass rate of {} leaves out {} that broke before a first subtest",
+                            one_line(suite), count_of(static_cast<std::size_t>(tally.broken), "test")));
+  }
+}
+
+}  // namespace sweepd

@@ -1,0 +1,46 @@
+#pragma once
+
+// What nvidia-smi prints, as values.
+
+#include <sys/types.h>
+#include <optional>
+
+#include "runners/gpu/gpu_sample.hpp"
+
+namespace sweepd {
+
+/// One line of `--format=csv`, by field name. A cell without a value is left out: it is not zero.
+class SmiRow {
+ public:
+  /// Nothing for a header, a message, or a line that is cut short. Only the last field may hold a comma.
+  static std::optional<SmiRow> parse(std::string_view line, const Strings& fields);
+
+  [[nodiscard]] std::string text(const std::string& field) const { return value_or(cells_, field); }
+  /// With or without a unit after it.
+  [[nodiscard]] std::optional<double> number(const std::string& field) const;
+  [[nodiscard]] std::optional<int> whole(const std::string& field) const;
+  /// The text of a cell such as "[GPU is lost]" or "[Unknown Error]"; empty if there is none.
+  [[nodiscard]] const std::string& fault() const { return fault_; }
+
+ private:
+  StringMap cells_;
+  std::string fault_;
+};
+
+/// The last line that is no row, which may say why nvidia-smi ended, goes to `message`.
+std::vector<SmiRow> parse_smi_rows(const Strings& lines, const Strings& fields,
+                                   std::string* message = nullptr);
+
+constexpr const char* kReasonsField = "clocks_event_reasons.active";
+/// Its name before driver 535.
+constexpr const char* kOldReasonsField = "clocks_throttle_reasons.active";
+
+const Strings& gpu_sample_fields();
+GpuSample gpu_sample_of(const SmiRow& row);
+
+const Strings& gpu_process_fields();
+GpuProcess gpu_process_of(const SmiRow& row);
+/// From each MIG device's UUID to its card's, out of `nvidia-smi -L`.
+StringMap parse_mig_parents(std::string_view listing);
+
+}  // namespace sweepd

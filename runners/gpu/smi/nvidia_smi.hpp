@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+
+#include "base/subprocess.hpp"
+#include "runners/gpu/gpu_sample.hpp"
+#include "runners/gpu/smi/gpu_report.hpp"
+#include "sweeps/spec/machine.hpp"
+
+namespace sweepd {
+
+std::optional<Path> find_nvidia_smi(const HostAccess& host);
+/// For a host where that finds nothing.
+std::string no_gpu_message(const HostAccess& host);
+
+/// Every call blocks, for at most the host's timeout, and throws GpuFault after it.
+class NvidiaSmi {
+ public:
+  explicit NvidiaSmi(HostAccess host) : host_(std::move(host)) {}
+
+  /// A row for each of the cards with these UUIDs; for all cards, if any, where none is given. The first
+  /// field must be "uuid". A field that this driver does not know is asked for by its old name, or left out.
+  [[nodiscard]] std::vector<SmiRow> query(Strings fields, const Strings& uuids = {}) const;
+  /// The same, leaving in `fields` the names that worked.
+  std::vector<SmiRow> query_adjusting(Strings& fields, const Strings& uuids) const;
+  [[nodiscard]] std::vector<GpuProcess> processes(const Strings& uuids) const;
+  [[nodiscard]] StringMap mig_parents() const;
+  /// Throws an Error if it is refused, which nvidia-smi may do with exit status 0.
+  void change(const std::string& uuid, const Strings& arguments) const;
+
+  /// The command line that prints a query again and again.
+  [[nodiscard]] Strings loop_command(const std::string& subject, const Strings& fields, const Strings& uuids,
+                                     Seconds interval) const;
+  [[nodiscard]] Variables variables() const { return {{"PATH", host_.search_path}, {"LC_ALL", "C"}}; }
+
+ private:
+  [[nodiscard]] Strings command(const Strings& arguments) const;
+  [[nodiscard]] CommandResult run(const Strings& arguments) const;
+
+  HostAccess host_;
+};
+
+}  // namespace sweepd

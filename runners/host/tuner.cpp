@@ -1,0 +1,191 @@
+#include "runners/host/tuner.hpp"
+
+#include "base/error.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "runners/host/cpu_tuning.hpp"
+#include "runners/host/host_fingerprint.hpp"
+#include "runners/host/kernel_files.hpp"
+#include "runners/host/tuning_journal.hpp"
+
+namespace sweepd {
+namespace {
+
+class Tuner {
+ public:
+  explicit Tuner(const TuneRequest& request)
+      : request_(request),
+        host_(request.host),
+        wanted_(request.machine),
+        journal_(request.journal, request.host),
+        backend_(gpu_backend(request.host)) {}
+
+  Tuning run() {
+    // First, so that a run that waits for a GPU leaves the rest of the host alone.
+    apply("gpus", !wanted_.gpus.empty(), [&] { choose(); });
+    if (!tuning_.gpus.gpus.empty()) tuning_.obstacle = gpu_obstacle(*backend_, tuning_.gpus);
+    if (tuning_.obstacle) return tuning_;
+    apply("smt", wanted_.smt.has_value(), [&] { tune_smt(journal_, host_, *wanted_.smt); });
+    place();
+    tune_cpu_speed();
+    tune_gpus();
+    if (tuning_.refusal.empty())
+      tuning_.fingerprint = take_fingerprint(host_, tuning_.placement, tuning_.gpus);
+    return tuning_;
+  }
+
+ private:
+  /// A setting takes effect whole, or not at all.
+  void apply(const std::string& key, bool is_wanted, const std::function<void()>& action) {
+    if (!is_wanted || !tuning_.refusal.empty()) return;
+    const std::size_t before = journal_.size();
+    try {
+      action();
+    } catch (const GpuFault&) {
+      throw;
+    } catch (const Error& error) {
+      journal_.undo(before);
+      if (is_listed(wanted_.optional, key))
+        return tuning_.warnings.push_back(
+            formatted("going on without the optional machine.{}: {}", key, error.what()));
+      const std::string cause = error.what();
+      tuning_.refusal = formatted("cannot apply machine.{}: {}{} Correct it, or list it in machine.optional",
+                                  key, cause, cause.ends_with('.') ? "" : ".");
+    }
+  }
+
+  void choose() {
+    if (const std::string absence = backend_->why_absent(); !absence.empty())
+      throw Error(Fault::kFailure, absence);
+    try {
+      tuning_.gpus = choose_gpus(*backend_, wanted_.gpus, request_.allowed_gpus, request_.visible_gpus);
+      tuning_.gpus.own_marks = request_.own_marks;
+      for (const GpuReading& card : backend_->sample(tuning_.gpus)) {
+        if (!card.has_reasons)
+          tuning_.warnings.push_back(
+              formatted("GPU {} reports no throttle reasons, so a slowdown can go unmarked",
+                        tuning_.gpus.find(card.uuid)->index));
+      }
+    } catch (const GpuFault& fault) {
+      // So it is where the tools are installed and no card is.
+      const bool may_lack_one = is_listed(wanted_.optional, "gpus") || lacks_nvidia_card(host_);
+      if (!may_lack_one || !backend_->is_lack_of_driver(fault)) throw;
+      fail(Fault::kFailure, "this host has no GPU that works: {}", fault.what());
+    }
+  }
+
+  void require_usable(const CpuList& cpus) const {
+    if (!request_.allowed_cpus.empty() && !without(cpus, request_.allowed_cpus).empty())
+      fail(Fault::kFailure, "this host allows only the CPUs {}", format_cpu_list(request_.allowed_cpus));
+    if (placement_problem({.cpus = cpus}).empty()) return;
+    fail(Fault::kFailure, "not all of the CPUs {} are online and within sweepd's cpuset; it runs on {}",
+         format_cpu_list(cpus), format_cpu_list(original_affinity()));
+  }
+
+  static void require_placement(const Placement& placement) {
+    if (const std::string problem = placement_problem(placement); !problem.empty())
+      fail(Fault::kFailure, "the kernel refuses it ({})", problem);
+  }
+
+  void place() {
+    Placement& placement = tuning_.placement;
+    apply("cpus", !wanted_.cpus.empty(), [&] {
+      require_usable(wanted_.cpus);
+      placement.cpus = wanted_.cpus;
+    });
+    apply("numa", wanted_.numa.has_value(), [&] {
+      const CpuList cpus = pinned_cpus(wanted_, host_);
+      if (cpus.empty()) fail(Fault::kFailure, "this host has no NUMA node {} with CPUs", *wanted_.numa);
+      require_usable(cpus);
+      require_placement({.memory_node = wanted_.numa});
+      placement = {cpus, wanted_.numa};
+    });
+    apply("aslr", wanted_.aslr.has_value(), [&] {
+      if (*wanted_.aslr && read_setting(host_.procfs / "sys/kernel/randomize_va_space") == "0")
+        fail(Fault::kFailure, "kernel.randomize_va_space is 0 for the whole host");
+      require_placement({.aslr = wanted_.aslr});
+      placement.aslr = wanted_.aslr;
+    });
+  }
+
+  // While turbo is off the frequency limits read lower than they are set, so they are saved with it on.
+  void tune_cpu_speed() {
+    const CpuList& cpus = tuning_.placement.cpus.empty() ? request_.allowed_cpus : tuning_.placement.cpus;
+    apply("turbo", wanted_.turbo == true, [&] { tune_turbo(journal_, host_, true); });
+    apply("governor", !wanted_.governor.empty(),
+          [&] { tune_governor(journal_, host_, cpus, wanted_.governor); });
+    apply("cpu_frequency", wanted_.cpu_frequency.has_value(),
+          [&] { tune_frequency(journal_, host_, cpus, *wanted_.cpu_frequency); });
+    apply("turbo", wanted_.turbo == false, [&] { tune_turbo(journal_, host_, false); });
+  }
+
+  void tune_gpus() {
+    const Strings cards = tuning_.gpus.uuids();
+    apply("gpu_persistence", wanted_.gpu_persistence.has_value(), [&] {
+      for (const std::string& uuid : cards)
+        backend_->set_persistence(journal_, uuid, *wanted_.gpu_persistence);
+    });
+    apply("gpu_clocks", wanted_.gpu_clocks.any(), [&] {
+      for (const std::string& uuid : cards) {
+        if (!wanted_.gpu_persistence) keep_driver_loaded(uuid);
+        backend_->set_clocks(journal_, uuid, wanted_.gpu_clocks);
+      }
+      for (ChosenGpu& gpu : tuning_.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
+      if (!cards.empty() && wanted_.monitor <= Seconds::zero())
+        tuning_.warnings.emplace_back("with the monitor off, nothing shows whether the GPU's clocks held");
+    });
+  }
+
+  /// The driver forgets a card's clocks when its last process ends.
+  void keep_driver_loaded(const std::string& uuid) try {
+    backend_->set_persistence(journal_, uuid, true);
+  } catch (const GpuFault&) {
+    throw;
+  } catch (const Error& error) {
+    tuning_.warnings.push_back(
+        formatted("the GPU's clocks may not last without persistence mode: {}", error.what()));
+  }
+
+  const TuneRequest& request_;
+  const HostAccess& host_;
+  const MachineSpec& wanted_;
+  TuningJournal journal_;
+  std::unique_ptr<GpuBackend> backend_;
+  Tuning tuning_;
+};
+
+}  // namespace
+
+SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks, visible_gpus);
+SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle);
+
+Tuning tune_machine(const TuneRequest& request) {
+  restore_machine(request.host, request.journal);
+  return Tuner(request).run();
+}
+
+void place_attempt(StepSpec& attempt, const Tuning& tuning, const MachineSpec& machine,
+                   const HostAccess& host) {
+  attempt.placement = tuning.placement;
+  attempt.watch = {host, tuning.gpus, machine.monitor};
+  for (Phase& phase : attempt.phases) {
+    // Empty where an optional GPU was not to be had, or the job would take an unwatched one.
+    if (!machine.gpus.empty())
+      phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
+          tuning.gpus.devices();
+    // With spaces, as TorchBench's check cannot read commas.
+    if (phase.role == Role::kJob && !tuning.placement.cpus.empty())
+      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));
+  }
+}
+
+void restore_machine(const HostAccess& host, const Path& journal) try {
+  TuningJournal(journal, host).undo();
+} catch (const std::exception& error) {
+  fail(
+      Fault::kFailure,
+      "cannot restore the host's settings ({}); sweepd keeps trying. To give up, delete {}, which lists them",
+      error.what(), journal.string());
+}
+
+}  // namespace sweepd

@@ -1,0 +1,52 @@
+#include "sweeps/read/analysis_sections.hpp"
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "sweeps/read/fields.hpp"
+
+namespace sweepd {
+
+std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
+  constexpr std::size_t kMostRules = 200;
+  if (as_map(node).size() > kMostRules)
+    reject(node.location, "'metrics' has more than the limit of {} entries; use '*' in a name", kMostRules);
+  std::vector<MetricRule> rules;
+  for (const YamlNode& entry : as_map(node)) {
+    const Fields fields(entry, {"unit", "better", "main"});
+    MetricRule& rule = rules.emplace_back(MetricRule{.pattern = entry.key});
+    fields.read("unit", rule.unit, as_text);
+    fields.read("better", rule.better, as_enum<Better>);
+    if (rule.better == Better::kUnknown) reject(entry.location, "'better' must be lower or higher");
+    fields.read("main", rule.main, as_bool);
+  }
+  return rules;
+}
+
+double parse_min_effect(const YamlNode& node) {
+  const YamlNode* value = Fields(node, {"min_effect"}).find("min_effect");
+  const auto fraction = value == nullptr ? RunSpec().min_effect : parse_percentage(as_text(*value));
+  if (!fraction)
+    reject(value->location,
+           "'min_effect' must be a percentage with its sign, such as 1% or 0.5%, but is '{}'",
+           one_line(value->text, 40));
+  return *fraction;
+}
+
+ScoreSpec parse_score(const YamlNode& node) {
+  const Fields fields(node, {"method", "reference", "models", "weights"});
+  ScoreSpec score;
+  fields.read("method", score.method, as_enum<ScoreMethod>);
+  fields.read("reference", score.reference, as_text);
+  fields.read("models", score.models, as_text);
+  const YamlNode* weights = fields.find("weights");
+  if (weights == nullptr) return score;
+  for (const YamlNode& entry : as_map(*weights)) {
+    const double weight = parse_number(entry.text).value_or(-1);
+    if (!(weight >= 0 && weight <= 1e9))
+      reject(entry.location, "the weight of '{}' must be a number, 0 or more", one_line(entry.key, 60));
+    score.weights.emplace_back(entry.key, weight);
+  }
+  return score;
+}
+
+}  // namespace sweepd

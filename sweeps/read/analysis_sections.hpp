@@ -1,0 +1,15 @@
+#pragma once
+
+// The keys of sweep.yaml that say how results are read, compared and scored.
+
+#include "sweeps/read/yaml.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+std::vector<MetricRule> parse_metric_rules(const YamlNode& node);
+/// `compare:`, as a fraction.
+double parse_min_effect(const YamlNode& node);
+ScoreSpec parse_score(const YamlNode& node);
+
+}  // namespace sweepd

@@ -1,0 +1,213 @@
+#include "sweeps/read/sweep_file.hpp"
+
+#include <set>
+
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "sweeps/read/analysis_sections.hpp"
+#include "sweeps/read/fields.hpp"
+#include "sweeps/read/machine_section.hpp"
+#include "sweeps/read/matrix.hpp"
+#include "sweeps/read/slurm_section.hpp"
+#include "sweeps/read/upload_sections.hpp"
+#include "sweeps/spec/limits.hpp"
+
+namespace sweepd {
+namespace {
+
+int as_count(const YamlNode& node) { return as_integer(node, 1, kMaxTasks); }
+
+/// Text that becomes an argument of git or conda, where a leading '-' would make it an option.
+std::string as_operand(const YamlNode& node) {
+  std::string text = as_text(node);
+  if (text.starts_with('-')) reject(node.location, "'{}' cannot start with '-'", node.key);
+  return text;
+}
+
+EnvSettings parse_env(const YamlNode& node) {
+  const Fields fields(node, {"backend", "python", "installer", "pip_args", "conda_packages", "channels",
+                             "install", "inputs", "activate", "refresh"});
+  EnvSettings env;
+  fields.read("backend", env.backend, as_enum<Backend>);
+  fields.read("python", env.python, as_operand);
+  fields.read("installer", env.installer, as_enum<Installer>);
+  fields.read("pip_args", env.pip_args, as_text_list);
+  fields.read("conda_packages", env.conda_packages, as_text_list);
+  fields.read("channels", env.channels, as_text_list);
+  fields.read("install", env.install, as_text);
+  fields.read("inputs", env.inputs, as_text_list);
+  fields.read("activate", env.activate, as_text);
+  fields.read("refresh", env.refresh, as_enum<Refresh>);
+  const auto location_of = [](const YamlNode& value) { return value.location; };
+  fields.read("python", env.python_location, location_of);
+  fields.read("installer", env.installer_location, location_of);
+  if (!env.conda_packages.empty() && (env.backend == Backend::kVenv || env.backend == Backend::kNone)) {
+    reject(fields.find("conda_packages")->location, "'conda_packages' needs 'backend: conda' or 'auto'");
+  }
+  return env;
+}
+
+Checkout parse_checkout(const YamlNode& node, const std::string& name) {
+  Strings known{"repo", "ref", "submodules", "build"};
+  if (!name.empty()) known.emplace_back("follow_date");
+  const Fields fields(node, known);
+  Checkout checkout{
+      .name = name, .repo = as_operand(fields.require("repo", "../project")), .location = node.location};
+  fields.read("ref", checkout.ref, as_operand);
+  fields.read("submodules", checkout.submodules, as_bool);
+  fields.read("follow_date", checkout.follow_date, as_bool);
+  fields.read("build", checkout.build, as_text);
+  return checkout;
+}
+
+std::vector<Checkout> parse_checkouts(const Fields& fields) {
+  std::vector<Checkout> checkouts;
+  const YamlNode* source = fields.find("source");
+  if (source != nullptr) checkouts.push_back(parse_checkout(*source, ""));
+  const YamlNode* companions = fields.find("companions");
+  if (companions == nullptr) return checkouts;
+  std::set<std::string> suffixes;
+  for (const YamlNode& entry : as_map(*companions)) {
+    const YamlNode name{.kind = YamlNode::Kind::kScalar, .location = entry.key_location, .text = entry.key};
+    checkouts.push_back(parse_checkout(entry, as_name(name)));
+    if (checkouts.back().follow_date && source == nullptr) {
+      reject(entry.location, "'follow_date' follows the commit of 'source'; add a source, or use 'ref'");
+    }
+    if (!suffixes.insert(variable_suffix(entry.key)).second) {
+      reject(entry.key_location, "two companions would both be SWEEP_SOURCE_{}; rename one",
+             variable_suffix(entry.key));
+    }
+  }
+  return checkouts;
+}
+
+Strings parse_result_patterns(const YamlNode& node) {
+  Strings patterns = as_text_list(node);
+  for (const std::string& pattern : patterns) {
+    if (pattern.empty() || pattern.starts_with('/') || pattern.starts_with('$') ||
+        is_listed(split(pattern, '/'), "..")) {
+      reject(node.location, "'{}' is not a pattern inside SWEEP_OUTPUT; write one like \"*.json\"", pattern);
+    }
+  }
+  return patterns;
+}
+
+JobSpec parse_job(const YamlNode& node) {
+  const Fields fields(
+      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics", "v3"});
+  JobSpec job{.name = as_name(fields.require("name", "bench")),
+              .run = as_text(fields.require("run", "python bench.py"))};
+  int shards = 1;
+  fields.read("timeout", job.timeout, as_positive_duration);
+  fields.read("grace", job.grace, as_duration);
+  fields.read("retries", job.retries, [](const YamlNode& value) { return as_integer(value, 0, 100); });
+  fields.read("shards", shards, as_count);
+  fields.read("results", job.results, parse_result_patterns);
+  fields.read("metrics", job.metrics, parse_metric_rules);
+  fields.read("v3", job.v3, parse_v3_naming);
+  job.cells = expand_matrix(fields.find("matrix"), shards);
+  return job;
+}
+
+std::vector<JobSpec> parse_jobs(const YamlNode& node) {
+  std::vector<JobSpec> jobs;
+  std::set<std::string> names;
+  std::size_t cells = 0;
+  for (const YamlNode& entry : as_list(node, "[{name: bench, run: python bench.py}]")) {
+    const JobSpec& job = jobs.emplace_back(parse_job(entry));
+    if (!names.insert(job.name).second)
+      reject(entry.location, "duplicate job name '{}'; rename one", job.name);
+    if ((cells += job.cells.size()) > kMaxTasks) {
+      reject(entry.location, "the jobs make more tasks than the limit of {} for one run; split the sweep",
+             kMaxTasks);
+    }
+  }
+  return jobs;
+}
+
+Strings parse_pass_env(const YamlNode& node) {
+  Strings names = as_text_list(node);
+  for (const std::string& name : names) {
+    // Not quoted back: someone who writes NAME=value here has written a secret.
+    if (!is_variable_name(name))
+      reject(node.location, "'pass_env' lists only names of variables, as in [HF_TOKEN]");
+  }
+  return names;
+}
+
+Variables parse_vars(const YamlNode& node) {
+  for (const YamlNode& entry : as_map(node)) {
+    if (entry.key.ends_with("PATH") && contains_any(entry.text, {"$" + entry.key, "${" + entry.key + "}"})) {
+      reject(entry.location,
+             "'vars' are plain text, so ${0} is not expanded; use 'env: {{activate: export {0}=...}}'",
+             entry.key);
+    }
+    if (is_one_of(entry.key, {"SWEEP_OUTPUT", "SWEEP_DIR", "SWEEP_RUN_ID", "SWEEP_CONFIG", "SWEEP_JOB",
+                              "SWEEP_ROUND", "SWEEP_COMMIT", "SHARD_NUMBER", "NUM_TEST_SHARDS"})) {
+      reject(entry.key_location, "sweepd sets {} itself; choose another name", entry.key);
+    }
+  }
+  return as_variables(node);
+}
+
+void parse_repeat(const YamlNode& node, RunSpec& spec) {
+  if (!node.is_map()) {
+    spec.repeat = as_count(node);
+    return;
+  }
+  const Fields fields(node, {"min", "max"});
+  spec.repeat = as_count(fields.require("min", "5"));
+  spec.repeat_max = as_count(fields.require("max", "30"));
+  if (spec.repeat_max < spec.repeat) reject(node.location, "'max' is below 'min' under 'repeat'; swap them");
+  if (spec.order == Order::kSequential && spec.is_adaptive())
+    reject(node.location,
+           "'repeat' with 'min' and 'max' compares round by round; remove 'order: sequential'");
+}
+
+}  // namespace
+
+Hooks parse_hooks(const YamlNode& node) {
+  const Fields fields(node, {"setup", "before_job", "after_job", "teardown"});
+  Hooks hooks;
+  fields.read("setup", hooks.setup, as_text);
+  fields.read("before_job", hooks.before_job, as_text);
+  fields.read("after_job", hooks.after_job, as_text);
+  fields.read("teardown", hooks.teardown, as_text);
+  return hooks;
+}
+
+RunSpec parse_sweep_settings(const YamlNode& root) {
+  const Fields fields(root,
+                      {"env",     "source",   "companions", "workdir", "vars",       "pass_env", "hooks",
+                       "machine", "jobs",     "repeat",     "order",   "keep_going", "timeout",  "baseline",
+                       "publish", "executor", "slurm",      "compare", "score",      "upload"});
+  RunSpec spec;
+  fields.read("env", spec.recipe.env, parse_env);
+  spec.recipe.checkouts = parse_checkouts(fields);
+  fields.read("workdir", spec.recipe.workdir, as_text);
+  fields.read("vars", spec.recipe.vars, parse_vars);
+  fields.read("pass_env", spec.pass_env, parse_pass_env);
+  fields.read("hooks", spec.hooks, parse_hooks);
+  fields.read("machine", spec.machine, parse_machine);
+  fields.read("jobs", spec.jobs, parse_jobs);
+  fields.read("order", spec.order, as_enum<Order>);
+  if (const YamlNode* repeat = fields.find("repeat")) parse_repeat(*repeat, spec);
+  fields.read("compare", spec.min_effect, parse_min_effect);
+  fields.read("score", spec.score, parse_score);
+  fields.read("upload", spec.upload, parse_upload);
+  fields.read("keep_going", spec.keep_going, as_bool);
+  fields.read("timeout", spec.timeout, as_positive_duration);
+  fields.read("baseline", spec.baseline, as_text);
+  fields.read("publish", spec.publish, as_enum<Publish>);
+  SlurmSpec slurm;
+  fields.read("slurm", slurm, parse_slurm);
+  if (const YamlNode* executor = fields.find("executor");
+      executor != nullptr && as_choice(*executor, {"local", "slurm"}) != 0) {
+    if (spec.order == Order::kSequential && spec.repeat > 1)
+      reject(executor->location, "on Slurm, the configs of a round share a node; remove 'order: sequential'");
+    spec.slurm = slurm;
+  }
+  return spec;
+}
+
+}  // namespace sweepd

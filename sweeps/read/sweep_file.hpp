@@ -1,0 +1,13 @@
+#pragma once
+
+#include "sweeps/read/yaml.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+/// Reads the keys of sweep.yaml. It touches no file, so configs are left empty and paths as written.
+RunSpec parse_sweep_settings(const YamlNode& root);
+
+Hooks parse_hooks(const YamlNode& node);
+
+}  // namespace sweepd

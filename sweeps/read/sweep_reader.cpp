@@ -1,0 +1,181 @@
+#include "sweeps/read/sweep_reader.hpp"
+
+#include <unistd.h>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "base/units.hpp"
+#include "sweeps/plan/plan.hpp"
+#include "sweeps/read/config_folder.hpp"
+#include "sweeps/read/fields.hpp"
+#include "sweeps/read/matrix.hpp"
+#include "sweeps/read/overrides.hpp"
+#include "sweeps/read/slurm_section.hpp"
+#include "sweeps/read/sweep_file.hpp"
+#include "sweeps/spec/limits.hpp"
+
+namespace sweepd {
+namespace {
+
+Path locate_sweep(const SweepRequest& request, const Path& root) {
+  if (request.sweep.empty()) fail(Fault::kInput, "the sweep's name is empty; give a folder");
+  std::error_code error;
+  Path path = std::filesystem::canonical(request.directory / request.sweep, error);
+  if (!error && is_folder(path)) return path;
+  if (!error && Path(request.sweep).filename() == "sweep.yaml")
+    return std::filesystem::canonical((request.directory / request.sweep).parent_path());
+  const bool is_name =
+      !root.empty() && !request.sweep.starts_with('/') && !is_listed(split(request.sweep, '/'), "..");
+  if (is_name && is_folder(root / request.sweep)) return std::filesystem::canonical(root / request.sweep);
+
+  const auto close = is_name ? nearest(request.sweep, list_folder(root)) : std::nullopt;
+  reject({request.sweep}, "is not a sweep folder{} ({}); {}",
+         is_name ? ", here or under " + root.string() : "", error ? error.message() : "it is a file",
+         close ? formatted("did you mean '{}'?", *close) : "'sweepctl init DIR' makes one");
+}
+
+std::string read_sweep_file(const Path& folder) {
+  if (access(folder.c_str(), X_OK) != 0) reject({folder}, "cannot be read: {}", errno_text(errno));
+  const Path file = folder / "sweep.yaml";
+  if (is_present(file) || std::filesystem::is_symlink(file)) return read_text_file(file, kMaxYamlSize);
+  if (is_present(folder / "sweep.yml"))
+    reject({folder / "sweep.yml"}, "is not read; rename it to sweep.yaml");
+  return "";
+}
+
+Strings names_of_configs(const std::vector<Config>& configs) {
+  Strings names;
+  for (const Config& config : configs) names.push_back(config.name);
+  return names;
+}
+
+void select_configs(RunSpec& spec, const Strings& only, const YamlNode& settings) {
+  const Strings names = names_of_configs(spec.configs);
+  const auto require_config = [&](const std::string& name, const Location& where) {
+    if (!is_listed(names, name))
+      reject(where, "there is no config '{}'; {}", one_line(name), suggest(name, names));
+  };
+  if (!spec.baseline.empty()) require_config(spec.baseline, settings.find("baseline")->location);
+  for (const std::string& name : only) require_config(name, {"--only"});
+  if (!only.empty())
+    std::erase_if(spec.configs, [&](const Config& config) { return !is_listed(only, config.name); });
+  if (!is_listed(names_of_configs(spec.configs), spec.baseline)) spec.baseline = spec.configs.front().name;
+}
+
+void read_configs(RunSpec& spec) {
+  Bytes size = 0;
+  for (Config& config : spec.configs) {
+    read_config(spec.recipe, config);
+    if ((size += dump_json(config).size()) > kMaxSweepSize) {
+      reject({spec.recipe.sweep_dir / config.file},
+             "the configs together pass the limit of {}; split the sweep", format_size(kMaxSweepSize));
+    }
+  }
+}
+
+void resolve_paths(Recipe& recipe, const YamlNode& settings) {
+  for (Checkout& checkout : recipe.checkouts) {
+    if (!is_remote_repository(checkout.repo)) checkout.repo = resolve_path(recipe.sweep_dir, checkout.repo);
+  }
+  if (contains(recipe.env.python, "/")) recipe.env.python = resolve_path(recipe.sweep_dir, recipe.env.python);
+  for (const std::string& input : recipe.env.inputs) {
+    if (is_present(recipe.sweep_dir / input)) continue;
+    reject(settings.find("env")->find("inputs")->location,
+           "there is no file '{}' in the sweep; correct 'inputs'", input);
+  }
+}
+
+/// It replaces every job's matrix and shards. An empty `include` leaves nothing to run, as in PyTorch's CI.
+void apply_test_matrix(RunSpec& spec, const SweepRequest& request) {
+  const bool is_inline = trim(request.matrix).starts_with('{');
+  const YamlNode matrix = parse_yaml(
+      is_inline ? request.matrix : read_text_file(request.directory / request.matrix, kMaxYamlSize),
+      is_inline ? "--matrix" : request.matrix);
+  const YamlNode* include = matrix.find("include");
+  if (include == nullptr || !include->is_list())
+    reject({"--matrix"}, R"(needs a list under "include", as in {{"include": [{{"config": "perf"}}]}})");
+  const std::vector<Cell> cells = include->children.empty() && matrix.children.size() == 1
+                                      ? std::vector<Cell>()
+                                      : expand_matrix(&matrix, 1);
+  if (cells.size() * spec.jobs.size() > kMaxTasks)
+    reject({"--matrix"}, "makes more tasks than the limit of {}", kMaxTasks);
+  for (JobSpec& job : spec.jobs) std::tie(job.cells, job.has_test_matrix) = std::pair(cells, true);
+}
+
+void resolve_score_files(RunSpec& spec, const YamlNode& settings) {
+  if (!spec.score) return;
+  for (Path* file : {&spec.score->reference, &spec.score->models}) {
+    if (file->empty()) continue;
+    *file = resolve_path(spec.recipe.sweep_dir, *file);
+    if (!is_present(*file))
+      reject(settings.find("score")->location, "there is no file {}; a relative path starts at the sweep",
+             file->string());
+  }
+}
+
+void require_workdir(const RunSpec& spec, const YamlNode& settings) {
+  const Recipe& recipe = spec.recipe;
+  const bool is_companion =
+      std::any_of(recipe.checkouts.begin(), recipe.checkouts.end(),
+                  [&](const Checkout& checkout) { return checkout.name == recipe.workdir; });
+  if (is_companion || !spec.hooks.setup.empty() || is_folder(recipe.sweep_dir / recipe.workdir)) return;
+  reject(settings.find("workdir")->location,
+         "'{}' is neither a companion nor a folder (a relative path starts at the sweep)", recipe.workdir);
+}
+
+}  // namespace
+
+SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix);
+
+Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
+  const Path folder = locate_sweep(request, host.sweep_root);
+  const Path file = folder / "sweep.yaml";
+  const std::string text = read_sweep_file(folder);
+  if (!is_present(file) && !is_present(folder / "configs") && !request.may_be_bare) {
+    reject({folder}, "is not a sweep: it has neither sweep.yaml nor configs/; 'sweepctl init DIR' makes one");
+  }
+  YamlNode settings = merge_yaml(host.defaults, parse_yaml(text, file));
+  as_map(settings);
+  for (const std::string& setting : request.settings) apply_setting(settings, setting);
+  for (const std::string& variable : request.vars) apply_variable(settings, variable);
+
+  Sweep sweep{.spec = parse_sweep_settings(settings)};
+  RunSpec& spec = sweep.spec;
+  if (spec.jobs.empty()) {
+    reject({file},
+           "there are no jobs to run; add 'jobs: [{{name: bench, run: COMMAND}}]' here, or under 'defaults' "
+           "in the host file");
+  }
+  fit_machine_to_executor(spec, settings, sweep.warnings);
+  if (spec.machine.gpus.empty() && (spec.machine.gpu_clocks.any() || spec.machine.gpu_persistence)) {
+    reject(settings.find("machine")->location, "only chosen GPUs are tuned; say which, as in 'gpus: [0]'");
+  }
+  spec.sweep = folder.filename();
+  spec.sweep_file = text;
+  spec.recipe.sweep_dir = folder;
+  resolve_paths(spec.recipe, settings);
+  require_workdir(spec, settings);
+  resolve_score_files(spec, settings);
+  if (!request.matrix.empty()) apply_test_matrix(spec, request);
+  spec.configs = list_configs(spec.recipe, sweep.warnings);
+  select_configs(spec, request.only, settings);
+  if (count_tasks(spec) > kMaxTasks) {
+    reject({file}, "the sweep makes {} tasks, past the limit of {} for one run; lower 'repeat', or split it",
+           count_tasks(spec), kMaxTasks);
+  }
+  read_configs(spec);
+  warn_of_few_rounds(spec, sweep.warnings);
+  if (spec.is_adaptive() && spec.configs.size() == 1)
+    sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
+                                       count_of(static_cast<std::size_t>(spec.repeat), "round")));
+  for (const JobSpec& job : spec.jobs) {
+    if (contains(job.run, "${{"))
+      sweep.warnings.push_back(formatted(
+          "job '{}' holds '${{{{', which sweepd does not expand; use $SWEEP_MATRIX_<KEY>", job.name));
+  }
+  return sweep;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "sweeps/read/host_file.hpp"
+
+namespace sweepd {
+
+/// A sweep as the submitter named and adjusted it.
+struct SweepRequest {
+  std::string sweep;         ///< A path, or a name under the host's `sweep_root`.
+  Path directory;            ///< The submitter's working directory.
+  Strings settings;          ///< --set
+  Strings vars;              ///< --var
+  Strings only;              ///< --only
+  std::string matrix;        ///< --matrix: its text, or the path of a file
+  bool may_be_bare = false;  ///< The host's defaults are then all of the sweep.
+};
+SWEEPD_DECLARE_JSON(SweepRequest);
+
+struct Sweep {
+  RunSpec spec;  ///< Passwords are still in it.
+  Strings warnings;
+};
+
+/// Reads and checks everything that can be checked without starting a program.
+Sweep read_sweep(const SweepRequest& request, const HostFile& host);
+
+}  // namespace sweepd

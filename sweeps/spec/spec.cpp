@@ -1,0 +1,52 @@
+#include "sweeps/spec/spec.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+template <typename Named>
+const Named& find_named(const std::vector<Named>& list, const std::string& name, std::string_view kind) {
+  Strings names;
+  for (const Named& item : list) {
+    if (item.name == name) return item;
+  }
+  for (const Named& item : list) names.push_back(item.name);
+  fail(Fault::kInput, "the run has no {} '{}'; {}", kind, name, suggest(name, names));
+}
+
+}  // namespace
+
+SWEEPD_DEFINE_JSON(Hooks, setup, before_job, after_job, teardown);
+SWEEPD_DEFINE_JSON(MatrixValue, key, text, json);
+SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
+SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
+SWEEPD_DEFINE_JSON(UploadSpec, to, when);
+SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix);
+SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
+SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
+                   repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
+                   bisect, ci, ci_home, visible_devices, order, keep_going, timeout, baseline, publish, seed,
+                   is_on_state_disk);
+
+std::string cell_name(const Cell& cell) {
+  Strings parts;
+  for (const MatrixValue& value : cell.values) parts.push_back(value.key + "=" + value.text);
+  const bool named =
+      std::any_of(cell.values.begin(), cell.values.end(), [](const auto& v) { return v.key == "shard"; });
+  if (cell.shards > 1 && !named) parts.push_back(formatted("shard={}", cell.shard));
+  return join(parts, ",");
+}
+
+Json matrix_json(const Cell& cell) {
+  Json matrix = Json::object();
+  for (const MatrixValue& value : cell.values) matrix[value.key] = parse_json(value.json);
+  return matrix;
+}
+
+const Config& RunSpec::config(const std::string& name) const { return find_named(configs, name, "config"); }
+
+const JobSpec& RunSpec::job(const std::string& name) const { return find_named(jobs, name, "job"); }
+
+}  // namespace sweepd

@@ -1,0 +1,125 @@
+#pragma once
+
+#include "sweeps/spec/bisect_spec.hpp"
+#include "sweeps/spec/ci.hpp"
+#include "sweeps/spec/machine.hpp"
+#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/slurm_spec.hpp"
+#include "sweeps/spec/sweep_identity.hpp"
+
+namespace sweepd {
+
+struct Hooks {
+  std::string setup;
+  std::string before_job;
+  std::string after_job;
+  std::string teardown;
+};
+SWEEPD_DECLARE_JSON(Hooks);
+
+struct MatrixValue {
+  std::string key;
+  std::string text;  ///< As spelt, for variables and folder names.
+  std::string json;  ///< With its YAML type.
+};
+SWEEPD_DECLARE_JSON(MatrixValue);
+
+/// One combination of a job's matrix, and one shard of it.
+struct Cell {
+  std::vector<MatrixValue> values;
+  int shard = 1;
+  int shards = 1;
+};
+SWEEPD_DECLARE_JSON(Cell);
+
+/// "suite=models,shard=2"; empty for a job with neither matrix nor shards.
+std::string cell_name(const Cell& cell);
+/// The matrix as a JSON object.
+Json matrix_json(const Cell& cell);
+
+/// A job's `v3:`. Values may hold `$NAME` of the task's variables.
+struct V3Naming {
+  StringMap names;
+  StringMap extra_info;
+};
+SWEEPD_DECLARE_JSON(V3Naming);
+
+struct JobSpec {
+  std::string name;
+  std::string run;
+  std::optional<Seconds> timeout;
+  Seconds grace{10};
+  int retries = 0;
+  std::vector<Cell> cells;
+  Strings results;
+  std::vector<MetricRule> metrics;
+  V3Naming v3;
+  bool has_test_matrix = false;  ///< From --matrix, whose keys PyTorch's tests know by other names.
+};
+SWEEPD_DECLARE_JSON(JobSpec);
+
+enum class Order { kInterleaved, kSequential };
+constexpr auto names_of(Order /*tag*/) { return std::array{"interleaved", "sequential"}; }
+
+enum class Publish { kTree, kFlat, kNone };
+constexpr auto names_of(Publish /*tag*/) { return std::array{"tree", "flat", "none"}; }
+
+enum class ScoreMethod { kGeomean, kTorchBenchV1, kTorchBenchV2, kPassRate };
+constexpr auto names_of(ScoreMethod /*tag*/) {
+  return std::array{"geomean", "torchbench-v1", "torchbench-v2", "pass-rate"};
+}
+
+struct ScoreSpec {
+  ScoreMethod method = ScoreMethod::kGeomean;
+  Path reference;
+  Path models;
+  std::vector<std::pair<std::string, double>> weights;
+};
+SWEEPD_DECLARE_JSON(ScoreSpec);
+
+struct UploadSpec {
+  Strings to;
+  Strings when{"succeeded", "failed"};
+};
+SWEEPD_DECLARE_JSON(UploadSpec);
+
+/// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
+struct RunSpec {
+  std::string sweep;
+  std::string sweep_file;  ///< The text of sweep.yaml, for the record.
+  Recipe recipe;
+  std::vector<Config> configs;
+  Strings pass_env;
+  Hooks hooks;
+  MachineSpec machine;
+  std::optional<SlurmSpec> slurm;  ///< With `executor: slurm`.
+  std::vector<JobSpec> jobs;
+  int repeat = 1;
+  int repeat_max = 0;  ///< If above `repeat`, rounds go on until the verdicts are settled.
+  double min_effect = 0.01;
+  bool fail_on_regression = false;
+  std::optional<ScoreSpec> score;
+  bool is_imported = false;
+  bool has_artifacts = false;  ///< It was imported from another CI run, whose `ci` it has.
+  UploadSpec upload;
+  std::optional<BisectSpec> bisect;
+  CiInfo ci;
+  CiHome ci_home;
+  /// CUDA_VISIBLE_DEVICES and its like, as the submitter had them. They hold for retries too.
+  Variables visible_devices;
+  Order order = Order::kInterleaved;
+  bool keep_going = true;
+  Seconds timeout{48 * 3600};
+  std::string baseline;
+  Publish publish = Publish::kTree;
+  std::uint64_t seed = 0;
+  bool is_on_state_disk = true;  ///< If not, its disk needs a check of its own.
+
+  [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
+  [[nodiscard]] const Config& config(const std::string& name) const;
+  [[nodiscard]] const JobSpec& job(const std::string& name) const;
+};
+SWEEPD_DECLARE_JSON(RunSpec);
+
+}  // namespace sweepd
