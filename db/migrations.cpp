@@ -244,8 +244,9 @@ CREATE TABLE varied_settings (
   scope TEXT NOT NULL,                    -- job, cell, benchmark, variant and metric
   key TEXT NOT NULL,
   its_values TEXT NOT NULL,               -- JSON
+  implied_by TEXT NOT NULL,               -- JSON: the keys that decide its value
   launches INTEGER NOT NULL,              -- that had exactly those
-  PRIMARY KEY (run_id, scope, key, its_values)
+  PRIMARY KEY (run_id, scope, key, its_values, implied_by)
 ) WITHOUT ROWID;
 
 ALTER TABLE events ADD COLUMN is_start INTEGER NOT NULL DEFAULT 0;  -- It only says that a task has started.

@@ -63,10 +63,10 @@ SampleReader::Stored& SampleReader::stored_as(const TaskRow& task, const Key& ke
   const CommonUnit common = common_unit(series.benchmark, series.metric, series.unit);
   stored.factor = common.factor;
   if (common.unit == "s") series.unit = "s";
-  stored.index = index_named(
-      formatted("{}\n{}\n{}\n{}", series.place,
-                blurred_name(series.benchmark + "\n" + series.variant, folder_), series.metric, common.unit),
-      series);
+  const std::string name = blurred_name(series.benchmark + "\n" + series.variant, folder_);
+  stored.is_blurred = contains(name, "*");
+  stored.index =
+      index_named(formatted("{}\n{}\n{}\n{}", series.place, name, series.metric, common.unit), series);
   return stored;
 }
 
@@ -112,6 +112,9 @@ void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Str
       if (!values[end].first->settings.empty())
         samples.settings[stored.index].insert(values[end].first->settings);
     }
+    if (stored.is_blurred)
+      samples.names[stored.index].insert(
+          std::string(trim(stored.series.benchmark + " " + stored.series.variant)));
     const double median = values[(first + end - 1) / 2].second / 2 + values[(first + end) / 2].second / 2;
     samples.launches[stored.index].push_back({task.plan.block, task.plan.round, median});
     if (std::exchange(stored.seen_in, run_) != run_) series_[stored.index] = stored.series;

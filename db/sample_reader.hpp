@@ -31,6 +31,7 @@ class SampleReader {
   struct Stored {
     Series series;
     std::string settings;
+    bool is_blurred = false;
     double factor = 1;
     std::size_t index = 0;
     RunId seen_in = 0;

@@ -20,16 +20,16 @@ void SettingsStore::note(RunId run, const std::string& job, const std::string& c
       });
   for (const auto& [scope, settings] : scopes) {
     if (settings.size() < 2) continue;
-    for (const auto& [key, values] : telling_keys(settings)) {
+    for (const auto& [key, found] : telling_keys(settings)) {
       const bool is_known =
           !attempt &&
           db_.find_integer("SELECT 1 FROM varied_settings WHERE run_id = ? AND scope = ? AND key = ?",
                            {run, scope, key});
       if (!is_known)
         db_.execute(
-            "INSERT INTO varied_settings VALUES (?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET launches = "
+            "INSERT INTO varied_settings VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE SET launches = "
             "launches + 1",
-            {run, scope, key, dump_json(values)});
+            {run, scope, key, dump_json(found.values), dump_json(found.implied_by)});
     }
   }
 }
@@ -43,11 +43,12 @@ void SettingsStore::note_files(RunId run, const std::string& job) { note(run, jo
 VariedSettings SettingsStore::of_runs(const std::vector<RunId>& runs) {
   VariedSettings varied;
   for (const RunId run : runs) {
-    db_.for_each("SELECT scope, key, its_values, launches FROM varied_settings WHERE run_id = ?", {run},
-                 [&](Row& row) {
-                   const Strings cells{row.text(), row.text(), row.text()};
-                   varied.add(cells[0], cells[1], parse_json(cells[2]), row.integer());
-                 });
+    db_.for_each(
+        "SELECT scope, key, its_values, implied_by, launches FROM varied_settings WHERE run_id = ?", {run},
+        [&](Row& row) {
+          const Strings cells{row.text(), row.text(), row.text(), row.text()};
+          varied.add(cells[0], cells[1], {parse_json(cells[2]), parse_json(cells[3])}, row.integer());
+        });
   }
   return varied;
 }

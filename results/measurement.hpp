@@ -21,6 +21,9 @@ struct Measurement {
 };
 SWEEPD_DECLARE_JSON(Measurement);
 
+/// The `record` of a repeat that says of itself that it failed.
+constexpr std::uint32_t kFailedRepeat = UINT32_MAX;
+
 /// The advice for a metric whose direction is unknown.
 std::string how_to_state_direction(const std::string& benchmark, const std::string& metric);
 

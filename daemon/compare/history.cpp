@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/compare/sides.hpp"
+#include "results/identity/settings.hpp"
 #include "results/stats/change_points.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/looks.hpp"
@@ -22,6 +23,7 @@ Tracks load_tracks(SampleReader& reader, const std::vector<RunRow>& runs, const 
         if (samples.of(at).empty() || !contains(reader.series()[at].benchmark, request.benchmark)) continue;
         Track& track = tracks[{config, at}];
         track.runs.push_back(run.id);
+        if (samples.settings.contains(at)) track.settings[run.id] = samples.settings.at(at);
         track.values.push_back(median_launch(samples.of(at)));
       }
     }
@@ -34,6 +36,11 @@ ChangePointView change_view(Store& store, const Track& track, const ChangePoint&
   const StringMap after = store.machine.fingerprint(track.runs[point.index]);
   const auto host = before.empty() || after.empty() ? std::vector<Difference>() : differences(before, after);
 
+  std::set<std::string> settings;
+  for (const RunId run : {track.runs[point.index - 1], track.runs[point.index]}) {
+    if (track.settings.contains(run))
+      settings.insert(track.settings.at(run).begin(), track.settings.at(run).end());
+  }
   const bool has_risen = (point.ratio > 1) != (track.values[point.index] + track.values[point.index - 1] < 0);
   const bool is_worse = better == Better::kUnknown || has_risen == (better == Better::kLower);
   return {track.runs[point.index],
@@ -41,7 +48,8 @@ ChangePointView change_view(Store& store, const Track& track, const ChangePoint&
           point.ratio,
           is_worse ? Verdict::kRegressed : Verdict::kImproved,
           !host.empty(),
-          host};
+          host,
+          differing_settings(settings)};
 }
 
 }  // namespace

@@ -12,6 +12,7 @@ namespace sweepd {
 struct Track {
   std::vector<RunId> runs;
   std::vector<double> values;
+  std::map<RunId, std::set<std::string>> settings;  ///< Of the harness.
   std::vector<ChangePointView> change_points;
 };
 struct History {

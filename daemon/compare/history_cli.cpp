@@ -39,6 +39,8 @@ std::string describe_history(const HistoryView& history) {
                                   point.host_changed                       ? "the host changed too"
                                   : track.direction == Knowledge::kUnknown ? "direction unknown"
                                                                            : name_of(point.verdict)));
+      if (!point.setting_changes.empty())
+        changes.back() += " with a change of " + join_some(point.setting_changes, 3);
       if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
     }
     table.add({track.config, shown_benchmark(track, with_job), track.metric,

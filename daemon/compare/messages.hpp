@@ -122,7 +122,8 @@ struct ChangePointView {
   Verdict verdict = Verdict::kRegressed;
   bool host_changed = false;
   std::vector<Difference> host_changes;
-  SWEEPD_FIELDS(run, previous_run, ratio, verdict, host_changed, host_changes);
+  Strings setting_changes;
+  SWEEPD_FIELDS(run, previous_run, ratio, verdict, host_changed, host_changes, setting_changes);
 };
 
 struct TrackView : SeriesView {

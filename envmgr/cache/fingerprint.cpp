@@ -23,14 +23,31 @@ std::string fingerprint_file(const Cache& cache, const Path& path, const struct 
 
 bool is_source(const Path& root, const std::string& relative, const struct stat& status) {
   const std::string name = Path(relative).filename();
+  // Hidden folders are tools' caches, but a hidden file may configure the build.
+  if (!S_ISDIR(status.st_mode))
+    return !name.starts_with('.') ||
+           !(contains_any(name, {".sw", ".#", ".coverage", ".DS_Store", "_history", ".nfs"}) ||
+             name.ends_with('~'));
   if (name.starts_with('.')) return false;
-  if (!S_ISDIR(status.st_mode)) return true;
   const bool is_sweep_output = name == "results" && (is_present(root / relative / "../sweep.yaml") ||
                                                      is_present(root / relative / "../configs"));
   const bool is_environment =
       is_present(root / relative / "pyvenv.cfg") || is_present(root / relative / "sweepd.db");
   return !is_sweep_output && !is_environment && name != "__pycache__" && !name.ends_with(".egg-info") &&
          !is_one_of(relative, {"build", "dist"});
+}
+
+/// Builds take their version from `git describe`.
+void add_git_tags(const Path& git, StringMap& files) {
+  if (!is_folder(git / "refs/tags")) return;
+  for (const std::string& line : split(read_file_if_present(git / "packed-refs").value_or(""), '\n')) {
+    if (const Strings words = split_words(line); words.size() == 2 && words[1].starts_with("refs/tags/"))
+      files[".git/" + words[1]] = words[0];
+  }
+  walk_tree(git / "refs/tags", [&](const std::string& tag, const struct stat& status) {
+    if (S_ISREG(status.st_mode)) files[".git/refs/tags/" + tag] = trim(read_file(git / "refs/tags" / tag));
+    return true;
+  });
 }
 
 }  // namespace
@@ -47,6 +64,7 @@ std::string fingerprint(const Cache& cache, const Path& path) {
       files[relative] = fingerprint_file(cache, path / relative, *target);
     return true;
   });
+  add_git_tags(path / ".git", files);
   return hash_text(dump_json(files));
 }
 

@@ -314,4 +314,17 @@ void check_out(Workshop& workshop, const Checkout& checkout, const std::string& 
   });
 }
 
+std::string hash_of_tags(Workshop& workshop, const std::string& url) {
+  const auto git = workshop.find_tool("git");
+  if (!git) return "";
+  Command command{.argv = {*git, "ls-remote", "--tags", "--", mask_url_passwords(url)},
+                  .variables = workshop.installer_variables(),
+                  .capture = true,
+                  .timeout = kPinTimeout};
+  command.variables["GIT_TERMINAL_PROMPT"] = "0";
+  supply_password(command.variables, mask_url_passwords(url), url);
+  const CommandResult result = run_command(command);
+  return result.ok() && !result.out.empty() ? hash_text(result.out) : "";
+}
+
 }  // namespace sweepd

@@ -22,4 +22,7 @@ std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::st
 /// A private clone at `commit`. The user's own repository is only ever read.
 void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder);
 
+/// A hash of a repository's tags; empty if they cannot be listed.
+std::string hash_of_tags(Workshop& workshop, const std::string& url);
+
 }  // namespace sweepd

@@ -24,11 +24,24 @@ std::map<std::string, Strings> pip_choices(const EnvRequest& request) {
 
 Json build_inputs(const Workshop& workshop) {
   const EnvRequest& request = workshop.request;
+  const auto variable = [&](const char* name, const char* fallback) {
+    return value_or(request.variables, name, fallback);
+  };
   StringMap compilers;
-  for (const char* name : {"cc", "c++", "nvcc", "hipcc"}) {
-    const auto program = find_program(name, value_or(request.variables, "PATH"));
+  // A toolkit's folder is often a link, which an upgrade moves.
+  for (const std::string& name :
+       {variable("CC", "cc"), variable("CXX", "c++"), variable("CUDACXX", "nvcc"), std::string("hipcc"),
+        variable("CUDA_HOME", "/usr/local/cuda") + "/bin/nvcc",
+        variable("ROCM_PATH", "/opt/rocm") + "/bin/hipcc"}) {
+    const auto program =
+        name.starts_with('/') ? Path(name) : find_program(name, value_or(request.variables, "PATH"));
     if (const auto status = program ? status_of(*program) : std::nullopt)
       compilers[name] = formatted("{} {}", status->st_size, modified_ns(*status));
+  }
+  for (const char* name : {"CUDA_HOME", "CUDA_PATH", "ROCM_PATH"}) {
+    std::error_code absent;
+    if (request.variables.contains(name))
+      compilers[name] = std::filesystem::canonical(request.variables.at(name), absent);
   }
   return mask_url_passwords(dump_json({request.recipe.vars, request.setup_hook, request.build_variables,
                                        request.config.conda_variables, pip_choices(request), compilers}));

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/cache/fingerprint.hpp"
+#include "envmgr/git/git.hpp"
 
 namespace sweepd {
 namespace {
@@ -164,7 +165,9 @@ std::string PipInput::location_for(const ChosenPackage& chosen) const {
 }
 
 std::string PipInput::content_of(const ChosenPackage& chosen, Lock& lock) const {
-  if (!chosen.commit.empty()) return chosen.commit;
+  // Its version may come from `git describe`.
+  if (const std::string& url = chosen.files.begin()->first; !chosen.commit.empty())
+    return chosen.commit + (url.starts_with("git+") ? hash_of_tags(workshop, url.substr(4)) : "");
   Strings hashes;
   for (const auto& [url, hash] : chosen.files) {
     if (const auto path = path_of_url(url)) {

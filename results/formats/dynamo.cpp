@@ -3,8 +3,10 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -35,15 +37,24 @@ void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
         model, "a row of zeros: " + (row.has("accuracy") ? row.text("accuracy") : "the model failed"));
   const std::string variant = dynamo_variant(row, context.stem);
   if (row.has("accuracy")) add_dynamo_accuracy(readings, model, variant, row.text("accuracy"));
+  Settings settings;
+  const auto is_setting = [](const std::string& column) {
+    return is_one_of(column, {"dtype", "precision", "backend", "compiler", "mode", "suite", "quantization"});
+  };
+  for (const std::string& column : row.columns) {
+    if (is_setting(column)) settings.add(column, row.text(column));
+  }
   const bool is_of_phases = !row.has("speedup") && !row.has("accuracy");
   for (std::size_t at = 0; at < row.columns.size(); ++at) {
     const std::string& column = row.columns[at];
-    if (is_one_of(column, {"", "dev", "name", "batch_size", "tag", "accuracy"}) || row.text(column).empty())
+    if (is_one_of(column, {"", "dev", "name", "batch_size", "tag", "accuracy"}) || is_setting(column) ||
+        row.text(column).empty())
       continue;
     Measurement measurement = is_of_phases
                                   ? Measurement{.benchmark = model, .metric = row.header[at], .main = false}
                                   : dynamo_measurement(readings, model, column);
     measurement.variant = variant;
+    measurement.settings = settings.text();
     // Phases that a model never reached are padded with 0.
     if (!is_of_phases || row.number(column) != 0)
       readings.add_number(std::move(measurement), row.number(column));

@@ -51,6 +51,8 @@ Better parse_better(const std::string& text);
 Measurement own_measurement(const Readings& readings, NamedMetric named);
 /// Whether such a key and value say that the benchmark failed.
 bool marks_failure(const std::string& key, const std::string& value);
+/// Whether some value of the key would.
+bool tells_outcome(const std::string& key);
 
 /// Adds what `readings.unnamed` holds.
 void add_unnamed_by_size(Readings& readings);

@@ -28,6 +28,12 @@ TestTally outcome_of_case(const pugi::xml_node& test) {
   return is_skipped ? TestTally{.skipped = 1} : TestTally{.passed = 1};
 }
 
+/// pytest leaves the test that it was running as an element without a name.
+bool was_interrupted(const pugi::xml_node& test) {
+  return std::string_view(test.name()) == "testcase" && test.attribute("name").empty() &&
+         test.first_child().empty() && test.attribute("status").empty();
+}
+
 using CasesByName = std::map<std::string, std::vector<pugi::xml_node>>;
 
 /// pytest's summary counts each failed subtest and teardown, and each passed subtest, which only `tests`
@@ -53,9 +59,11 @@ TestTally pytest_tally(const CasesByName& cases, std::int64_t total) {
 
 TestTally tally_of_suite(const pugi::xml_node& suite) {
   CasesByName cases;
-  for (const pugi::xml_node& test : suite.children("testcase"))
-    cases[formatted("{}\n{}", test.attribute("classname").value(), test.attribute("name").value())].push_back(
-        test);
+  for (const pugi::xml_node& test : suite.children("testcase")) {
+    if (!was_interrupted(test))
+      cases[formatted("{}\n{}", test.attribute("classname").value(), test.attribute("name").value())]
+          .push_back(test);
+  }
   const std::int64_t total = suite.attribute("tests").as_uint();
   const bool is_pytests = std::string_view(suite.attribute("name").value()) == "pytest" ||
                           std::string_view(suite.parent().attribute("name").value()) == "pytest tests";
@@ -79,10 +87,12 @@ class CaseCounter : public pugi::xml_tree_walker {
   bool for_each(pugi::xml_node& node) override {
     if (std::string_view(node.name()) == "testsuite" || !node.child("testcase").empty())
       tally.add(tally_of_suite(node));
+    is_cut_short |= was_interrupted(node);
     return true;
   }
 
   TestTally tally;
+  bool is_cut_short = false;
 };
 
 }  // namespace
@@ -102,6 +112,8 @@ void read_junit(std::string_view text, const ReaderContext& context) {
   }
   CaseCounter counter;
   document.traverse(counter);
+  if (counter.is_cut_short)
+    context.readings.doubt("the tests were interrupted, so the pass rate covers only those that ran");
   context.readings.tests[suite_of_report(context.stem)].add(counter.tally);
 }
 

@@ -24,7 +24,7 @@ void note_near_miss(const Json& record, const std::string& key, Readings& readin
 
 void read_native_record(const Json& record, const ReaderContext& context) {
   Readings& readings = context.readings;
-  NamedMetric named{text_member(record, "benchmark"), text_member(record, "metric"),
+  NamedMetric named{std::string(trim(text_member(record, "benchmark"))), text_member(record, "metric"),
                     std::string(trim(text_member(record, "unit")))};
   if (named.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
   // As `results --json` writes it, `better` may be only a placeholder.
@@ -40,11 +40,11 @@ void read_native_record(const Json& record, const ReaderContext& context) {
     const std::string text =
         item.value().is_string() ? item.value().get<std::string>() : dump_json(item.value());
     if (marks_failure(key, text)) failure = formatted("{}: {}", key, text);
-    if (!is_one_of(key, {"status", "error"})) settings.add_unless_measured(key, item.value());
+    if (!tells_outcome(key)) settings.add_unless_measured(key, item.value());
   }
   measurement.settings = settings.text();
   failure.empty() ? readings.add(std::move(measurement), record.at("value"))
-                  : readings.drop(std::move(measurement), failure);
+                  : readings.fail_all_repeats(std::move(measurement), failure);
 }
 
 }  // namespace
@@ -57,13 +57,26 @@ Measurement own_measurement(const Readings& readings, NamedMetric named) {
 }
 
 bool marks_failure(const std::string& key, const std::string& value) {
-  const std::string word = lowercase(value);
+  const std::string name = join(words_of_name(key), "_");
+  const std::string text = lowercase(trim(value));
+  const auto number = parse_number(text);
+  if (is_one_of(text, {"", "null", "none"})) return false;
+  if (is_one_of(name, {"exit_code", "exit_status", "returncode", "return_code", "rc"}))
+    return number.value_or(0) != 0;
+  if (is_one_of(name, {"failed", "oom", "crashed", "timed_out", "skipped", "killed"}))
+    return is_one_of(text, {"true", "yes", "1"});
+  if (is_one_of(name, {"ok", "success", "succeeded", "passed", "correct", "valid"}))
+    return is_one_of(text, {"false", "no", "0"});
   // A number under "error" is as likely to be a residual.
-  if (key == "error") return !is_one_of(word, {"", "null", "none", "false"}) && !parse_number(word);
-  if (key == "failed") return word == "true";
-  if (is_one_of(key, {"ok", "success"})) return word == "false";
-  return key == "status" && contains_any(word, {"fail", "error", "oom", "timeout", "timed", "crash", "skip"});
+  if (is_one_of(name, {"error", "err", "error_msg", "error_message", "exception", "traceback", "failure"}))
+    return !number && !is_one_of(text, {"false", "no", "ok", "-", "n/a"});
+  return is_one_of(name, {"status", "outcome", "result"}) && !text.starts_with("no_") &&
+         !text.starts_with("no ") &&
+         contains_any(text, {"fail", "error", "oom", "out of memory", "timeout", "timed", "crash", "skip",
+                             "kill", "abort", "cancel", "invalid", "exception", "unsupported"});
 }
+
+bool tells_outcome(const std::string& key) { return marks_failure(key, "failed") || marks_failure(key, "1") || marks_failure(key, "0"); }
 
 const JsonFormat kNativeFormat{"sweepd", is_native_record, read_native_record};
 

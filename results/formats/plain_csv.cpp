@@ -29,18 +29,19 @@ void read_plain_row(const CsvRow& row, const ReaderContext& context) {
   Settings settings;
   std::string failure;
   for (const std::string& column : row.columns) {
-    if (is_one_of(column, {"benchmark", "value", "metric", "unit", "better", "variant", "config", "job",
-                           "matrix", "shard", "node", "gpu"}) ||
+    if (is_one_of(column,
+                  {"benchmark", "value", "metric", "unit", "better", "variant", "config", "job", "matrix"}) ||
+        (row.has("config") && row.has("round") && is_one_of(column, {"shard", "node", "gpu"})) ||
         row.text(column).empty())
       continue;
     if (marks_failure(column, row.text(column))) failure = formatted("{}: {}", column, row.text(column));
-    if (!is_one_of(column, {"status", "error"}))
+    if (!tells_outcome(column))
       settings.add_unless_measured(
           column, row.has_decimal_commas ? replace_all(row.text(column), ",", ".") : row.text(column));
   }
   measurement.settings = settings.text();
   failure.empty() ? context.readings.add_number(std::move(measurement), row.number("value"))
-                  : context.readings.drop(std::move(measurement), failure);
+                  : context.readings.fail_all_repeats(std::move(measurement), failure);
 }
 
 }  // namespace

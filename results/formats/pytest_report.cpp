@@ -26,6 +26,8 @@ void count_test(TestTally& tally, const Json& test) {
   const auto outcome_of = [&](const char* stage) { return text_member(member(test, stage), "outcome"); };
   const std::string outcome = text_member(test, "outcome");
   const bool has_failed_stage = outcome_of("setup") == "failed" || outcome_of("call") == "failed";
+  // So it is left if pytest was interrupted in it.
+  if (outcome == "passed" && test.contains("setup") && !test.contains("call")) return;
   if (outcome == "error" && outcome_of("teardown") == "failed") count_outcome(tally, outcome_of("call"), 1);
   count_outcome(tally, outcome != "xfailed" && has_failed_stage ? "failed" : outcome, 1);
 }

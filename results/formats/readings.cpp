@@ -28,6 +28,13 @@ void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement)
   }
 }
 
+bool names_a_score(const std::string& benchmark) {
+  const Strings words = words_of_name(benchmark);
+  return meaning_of(benchmark).better == Better::kHigher &&
+         is_one_of(words.back(), {"accuracy", "score", "rate", "ratio", "recall", "f1", "auc", "bleu", "top1",
+                                  "top5", "efficiency", "utilization", "occupancy"});
+}
+
 /// Null for a sound value, which is in seconds if it is a time.
 const char* problem_of(const Measurement& m) {
   if (!std::isfinite(m.value)) return "not a finite number";
@@ -38,6 +45,11 @@ const char* problem_of(const Measurement& m) {
     return "a time of zero or less";
   if (meaning.quantity == Quantity::kRate && m.main && m.better == Better::kHigher)
     return "a rate of zero or less";
+  const Strings words = words_of_name(is_nameless(m.metric) ? m.benchmark : m.metric);
+  const bool is_never_zero = std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return is_one_of(word, {"peak", "energy", "joules", "watts"});
+  });
+  if (is_never_zero && m.value == 0 && m.main && m.better == Better::kLower) return "zero: it failed, or did not run";
   return meaning.quantity == Quantity::kMemory && m.value < 0 ? "a size below zero" : nullptr;
 }
 
@@ -58,8 +70,9 @@ Measurement Readings::interpret(NamedMetric named) const {
   } else if (is_unit_open) {
     // "test_throughput" may be the time that such a test took.
     made.unit = "s";
-    made.better =
-        named.better.value_or(meaning.quantity == Quantity::kRate ? Better::kUnknown : Better::kLower);
+    made.better = named.better.value_or(meaning.quantity == Quantity::kRate || names_a_score(made.benchmark)
+                                            ? Better::kUnknown
+                                            : Better::kLower);
   }
   return made;
 }
@@ -100,6 +113,11 @@ void Readings::drop(Measurement measurement, const std::string& cause) {
   measurement.benchmark = without_sweepd_folders(std::move(measurement.benchmark));
   if (on_dropped) on_dropped(measurement);
   flag(measurement.benchmark + " " + measurement.metric, cause);
+}
+
+void Readings::fail_all_repeats(Measurement measurement, const std::string& cause) {
+  measurement.record = kFailedRepeat;
+  drop(std::move(measurement), cause);
 }
 
 void Readings::doubt(const std::string& text) {

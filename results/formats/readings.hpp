@@ -25,6 +25,8 @@ class Readings {
   void add_number(Measurement measurement, double value);
   /// For a value that the harness itself marks as failed.
   void drop(Measurement measurement, const std::string& cause);
+  /// The same, where the launch's other repeats of it would say nothing of this one.
+  void fail_all_repeats(Measurement measurement, const std::string& cause);
   /// The same for a whole benchmark.
   void flag(const std::string& name, const std::string& cause);
   /// Keeps the first few.

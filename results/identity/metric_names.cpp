@@ -21,7 +21,8 @@ Sense sense_of(const std::string& word) {
         "time times latency latencies duration elapsed runtime walltime wallclock cputime ttft ttst tpot itl "
         "e2el ttfb ttfo rtt delay cycles");
     add(Sense::kRate,
-        "throughput goodput tput thpt bandwidth bw algbw busbw speed speedup speedups qps rps tps fps ips "
+        "throughput throughputs goodput tput thpt bandwidth bw algbw busbw speed speedup speedups qps rps "
+        "tps fps ips "
         "sps "
         "wps iops kbps mbps gbps tbps gibps mflops gflops tflops pflops tops mfu hfu ipc rtfx");
     add(Sense::kGain,
@@ -33,12 +34,12 @@ Sense sense_of(const std::string& word) {
     add(Sense::kCost,
         "error errors err fail fails failed failure failures miss misses loss perplexity ppl wer cer mse "
         "rmse mae "
-        "fid overhead slowdown degradation drop dropped cost energy power joules watts instructions "
+        "brier fid overhead slowdown degradation drop dropped cost energy power joules watts instructions "
         "instruction breaks recompiles recompilations fallbacks skips spills stalls stall faults allocs "
         "allocations retries timeouts preemptions conflicts fragmentation jitter rtf");
-    add(Sense::kMemory, "memory mem rss vram hbm footprint bytes allocated reserved");
-    // A ratio may be either way up.
-    add(Sense::kEither, "ratio delta diff change relative");
+    add(Sense::kMemory, "memory mem cmem gmem rss vram hbm footprint bytes allocated reserved");
+    // A ratio may be either way up, and "gbs" is a rate or a size.
+    add(Sense::kEither, "ratio delta diff change relative gbs");
     return all;
   }();
   const auto found = senses.find(word);
@@ -97,6 +98,25 @@ std::string first_unit(Words words, const std::function<std::string(const std::s
   return "";
 }
 
+/// In "latency_cache_hit", the last word may only say which latency. Words of change, such as "speedup", do
+/// not.
+bool is_contradicted(Words before, const std::string& last) {
+  if (before.empty() || contains_any(last, {"speedup", "sav", "reduction", "improvement", "gain", "eff",
+                                            "overhead", "slowdown", "degradation", "drop", "loss"}))
+    return false;
+  const Sense sense = sense_of(last);
+  if (last == "pass" &&
+      is_one_of(before.back(), {"forward", "backward", "fwd", "bwd", "single", "first", "second"}))
+    return true;
+  if (last == "score" && sense_of(before.back()) == Sense::kCost) return true;
+  const Sense opposite = sense == Sense::kCost                                    ? Sense::kRate
+                         : sense == Sense::kGain || last == "bw" || last == "ipc" ? Sense::kTime
+                                                                                  : Sense::kNone;
+  return opposite != Sense::kNone && std::any_of(before.begin(), before.end(), [&](const std::string& word) {
+           return sense_of(word) == opposite;
+         });
+}
+
 /// English puts the thing itself last: "compile time speedup" is a speed-up. Nothing if no word tells.
 std::optional<MetricMeaning> meaning_of_phrase(Words words) {
   const auto time_unit = [](const std::string& word) { return is_time_unit(word) ? word : ""; };
@@ -108,6 +128,7 @@ std::optional<MetricMeaning> meaning_of_phrase(Words words) {
     if (at + 1 == words.size() && is_time_unit(word) && word.size() > 1)
       return MetricMeaning{Better::kLower, Quantity::kTime, word};
     names_memory |= sense_of(word) == Sense::kMemory || !memory_unit(word).empty();
+    if (is_contradicted(words.first(at), word)) return MetricMeaning();
     switch (sense_of(word)) {
       case Sense::kTime:
         return MetricMeaning{Better::kLower, Quantity::kTime,
@@ -135,6 +156,8 @@ std::optional<MetricMeaning> meaning_of_quotient(Words above, const std::string&
   }
   if (is_one_of(below, {"cycle", "clock", "watt", "joule", "j", "dollar"}) && !is_cost_of_time)
     return MetricMeaning{Better::kHigher, Quantity::kRate};
+  if (!memory_unit(below).empty() && is_work(counted) && memory_unit(counted).empty())
+    return MetricMeaning{Better::kHigher};
   if (counted == "s") return MetricMeaning{Better::kLower, Quantity::kTime, "s"};
   return meaning_of_phrase(above);
 }

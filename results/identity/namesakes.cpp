@@ -14,6 +14,10 @@ std::size_t hash_with_settings(const Measurement& m) {
 
 void Namesakes::note(const Measurement& measurement, std::size_t file, bool is_sound) {
   if (!measurement.main) return;
+  if (measurement.record == kFailedRepeat) {
+    spoilt_.insert(hash_with_settings(measurement));
+    return;
+  }
   const Sighting now{static_cast<std::uint32_t>(file), measurement.record, is_sound};
   const auto entry = first_.try_emplace(hash_with_settings(measurement), now).first;
   Sighting& first = entry->second;

@@ -6,6 +6,8 @@
 #include "results/identity/metric_names.hpp"
 #include "results/identity/stable_names.hpp"
 
+#include <utility>
+
 namespace sweepd {
 namespace {
 
@@ -16,24 +18,35 @@ bool has_word(const Strings& words, std::initializer_list<std::string_view> choi
                      [&](const std::string& word) { return is_one_of(word, choices); });
 }
 
-bool is_secret_setting(const Strings& words) {
-  return is_one_of(words.back(),
-                   {"token", "key", "keys", "env", "environ", "environment", "argv", "cmd", "command"}) ||
+bool is_secret_setting(const Strings& words, bool is_number) {
+  return (!is_number && is_one_of(words.back(), {"token", "key", "keys", "env", "environ", "environment",
+                                                 "argv", "cmd", "command"})) ||
          has_word(words, {"password", "secret", "header", "headers", "apikey", "auth", "authorization",
                           "cookie", "credentials"});
 }
 
-bool is_of_the_launch(const Strings& words) {
+/// "run_number" counts repeats, and "num_iterations" sets how many there are.
+bool is_counter(Strings words) {
+  if (words.size() > 1 && is_one_of(words.back(), {"number", "num", "no", "idx", "index", "id"}))
+    words.pop_back();
+  return !has_word(words, {"num", "n", "max", "min", "warmup", "per"}) &&
+         is_one_of(words.back(), {"iteration", "iter", "rep", "repeat", "repetition", "run", "round", "trial",
+                                  "sample", "attempt"});
+}
+
+bool is_of_the_launch(const Strings& words, bool is_number) {
+  if (is_counter(words)) return true;
   if (is_one_of(words.back(), {"id", "uuid"}))
-    return !has_word(words, {"model", "device", "gpu", "input", "x"});
+    return words.size() == 1 || has_word(words, {"request", "job", "task", "trace", "session", "process",
+                                                 "thread", "launch", "worker", "workflow", "build"});
+  if (is_number && is_one_of(join(words, "_"), {"i", "idx", "index", "step", "epoch", "iterations"}))
+    return true;
   return has_word(words,
                   {"date", "datetime", "timestamp", "port", "host", "hostname", "url", "pid", "sha", "commit",
-                   "branch", "workflow", "seed", "result", "log", "filename", "description", "comment"}) ||
-         is_one_of(words.back(),
-                   {"time", "at", "ts", "dir", "json", "version", "iteration", "iterations", "iter", "rep",
-                    "repeat", "repetition", "run", "round", "trial", "sample", "attempt"}) ||
+                   "branch", "workflow", "seed", "result", "filename", "description", "comment"}) ||
+         is_one_of(words.back(), {"time", "at", "ts", "dir", "json", "log"}) ||
          is_one_of(join(words, "_"),
-                   {"i", "index", "step", "epoch", "output_file", "output_path", "note", "partial"});
+                   {"output_file", "output_path", "log_file", "log_path", "note", "partial"});
 }
 
 bool describes_workload(const std::string& key) {
@@ -44,6 +57,20 @@ bool describes_workload(const std::string& key) {
        "threads", "seq",   "m",           "n",          "k",       "dim",     "heads",    "variant"});
 }
 
+/// Of keys that move together, the one that comes first names the series.
+int precedence_of(const std::string& key) {
+  return describes_workload(key) ? 0 : meaning_of(key).better == Better::kUnknown ? 1 : 2;
+}
+
+/// Whether records that agree in `by` always agree in `key`.
+bool is_implied(const std::vector<StringMap>& records, const std::string& key, const std::string& by) {
+  StringMap seen;
+  return std::all_of(records.begin(), records.end(), [&](const StringMap& record) {
+    return seen.try_emplace(value_or(record, by), value_or(record, key)).first->second ==
+           value_or(record, key);
+  });
+}
+
 StringMap parse_settings(const std::string& text) {
   return text.empty() ? StringMap() : parse_json(text).get<StringMap>();
 }
@@ -52,14 +79,16 @@ StringMap parse_settings(const std::string& text) {
 
 void Settings::add(const std::string& key, const Json& value) {
   const Strings words = words_of_name(key.substr(key.rfind('.') + 1));
-  if (!words.empty() && (is_secret_setting(words) || is_of_the_launch(words))) return;
+  const bool is_number =
+      value.is_number() || (value.is_string() && parse_number(value.get_ref<const std::string&>()));
+  if (!words.empty() && (is_secret_setting(words, is_number) || is_of_the_launch(words, is_number))) return;
   if (value.is_object()) {
     for (const auto& item : value.items())
       add(key.empty() || key == "args" ? item.key() : key + "." + item.key(), item.value());
   } else if (!words.empty() && values_.size() < kMostSettings) {
     const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
     // One harness writes 4 where another release of it writes 4.0.
-    const bool is_whole = value.is_number_float() && text.ends_with(".0");
+    const bool is_whole = is_number && text.ends_with(".0");
     values_[one_line(key, 100)] = one_line(
         without_sweepd_folders(mask_url_passwords(is_whole ? text.substr(0, text.size() - 2) : text)), 200);
   }
@@ -75,8 +104,10 @@ void Settings::add_unless_measured(const std::string& key, const Json& value) {
   const bool is_figure = parse_number(text) || (value.is_array() && contains(text, "."));
   const auto is_measured = [&] {
     const MetricMeaning meaning = meaning_of(key);
-    return (contains(text, ".") && text.size() > 4) || is_statistic_name(key) || meaning.is_spread ||
-           meaning.better != Better::kUnknown;
+    constexpr std::size_t kMostChosenDecimals = 4;
+    return (contains(text, ".") && text.size() - text.find('.') - 1 > kMostChosenDecimals) ||
+           is_statistic_name(key) || meaning.is_spread || meaning.quantity == Quantity::kTime ||
+           meaning.quantity == Quantity::kRate;
   };
   if (!is_figure || describes_workload(key) || !is_measured()) add(key, value);
 }
@@ -88,25 +119,30 @@ std::string settings_scope(const std::string& job, const std::string& cell, cons
   return join({job, cell, benchmark, variant, metric}, "\n");
 }
 
-std::map<std::string, std::set<std::string>> telling_keys(const Strings& settings) {
+std::map<std::string, TellingKey> telling_keys(const Strings& settings) {
   std::vector<StringMap> records;
-  std::set<std::pair<bool, std::string>> keys;  // Those of the workload first.
+  std::set<std::pair<int, std::string>> keys;
   for (const std::string& text : settings) {
     for (const auto& [key, value] : records.emplace_back(parse_settings(text)))
-      keys.emplace(!describes_workload(key), key);
+      keys.emplace(precedence_of(key), key);
   }
-  std::map<std::string, std::set<std::string>> telling;
+  std::map<std::string, TellingKey> telling;
   Strings names(records.size());
   std::size_t told_apart = 1;
-  for (const auto& [is_optional, key] : keys) {
+  for (const auto& [precedence, key] : keys) {
     std::set<std::string> values;
     Strings longer = names;
     for (std::size_t at = 0; at < records.size(); ++at)
       longer[at] += *values.insert(value_or(records[at], key)).first + "\n";
     const std::size_t distinct = std::set(longer.begin(), longer.end()).size();
-    if (values.size() < 2 || (is_optional && distinct == told_apart)) continue;
-    telling[key] = std::move(values);
+    if (values.size() < 2 || (precedence > 0 && distinct == told_apart)) continue;
+    telling[key].values = std::move(values);
     std::tie(names, told_apart) = std::pair(std::move(longer), distinct);
+  }
+  for (auto& [key, found] : telling) {
+    for (const auto& other : telling) {
+      if (other.first != key && is_implied(records, key, other.first)) found.implied_by.insert(other.first);
+    }
   }
   return telling;
 }
@@ -125,11 +161,35 @@ Strings differing_settings(const std::set<std::string>& settings) {
   return differing;
 }
 
-void VariedSettings::add(const std::string& scope, const std::string& key, const Strings& values,
+void VariedSettings::add(const std::string& scope, const std::string& key, const TellingKey& found,
                          std::int64_t launches) {
   Key& known = scopes_[scope][key];
+  if (known.launches == 0) {
+    known.implied_by = found.implied_by;
+    known.is_of_workload = describes_workload(key);
+  }
+  std::erase_if(known.implied_by, [&](const std::string& by) { return !found.implied_by.contains(by); });
   known.launches += launches;
-  for (const std::string& value : values) known.recurs |= !known.values.insert(value).second || launches > 1;
+  known.lists.insert(found.values);
+  for (const std::string& value : found.values) {
+    known.recurs |= !known.values.insert(value).second || launches > 1;
+    known.has_text |= !value.empty() && !parse_number(value);
+  }
+}
+
+bool VariedSettings::is_setting(const std::map<std::string, Key>& keys, const Key& key) {
+  constexpr std::size_t kLaunchesForEachList = 4;
+  // One that a steady key implies, such as a tuned block size or a path, would only part the sides.
+  const bool is_redundant =
+      std::any_of(key.implied_by.begin(), key.implied_by.end(), [&](const std::string& name) {
+        const Key& by = keys.at(name);
+        return by.lists.size() == 1 && (key.lists.size() > 1 || key.launches < by.launches);
+      });
+  if (is_redundant) return false;
+  // A reading, such as a temperature, gives other values from launch to launch, though some of them recur.
+  return key.lists.size() == 1 ||
+         (key.recurs && (key.is_of_workload || key.has_text ||
+                         std::cmp_less_equal(key.lists.size() * kLaunchesForEachList, key.launches)));
 }
 
 std::string VariedSettings::name(const std::string& scope, const std::string& variant,
@@ -139,8 +199,7 @@ std::string VariedSettings::name(const std::string& scope, const std::string& va
   std::string name = variant;
   for (const auto& [key, value] : parse_settings(settings)) {
     const auto varied = found->second.find(key);
-    // Values that no two launches share belong to the launch, whatever their key is called.
-    if (varied != found->second.end() && (varied->second.recurs || varied->second.launches < 2))
+    if (varied != found->second.end() && is_setting(found->second, varied->second))
       name += formatted("{}{}={}", name.empty() ? "" : " ", key, value);
   }
   return name;

@@ -27,9 +27,14 @@ class Settings {
 std::string settings_scope(const std::string& job, const std::string& cell, const std::string& benchmark,
                            const std::string& variant, const std::string& metric);
 
+struct TellingKey {
+  std::set<std::string> values;
+  std::set<std::string> implied_by;  ///< The other keys that decide its value.
+};
+
 /// The keys that tell these settings apart, each with its values. Of keys that move together, those that
 /// do not describe a workload are left out.
-std::map<std::string, std::set<std::string>> telling_keys(const Strings& settings);
+std::map<std::string, TellingKey> telling_keys(const Strings& settings);
 
 /// "request_rate (1, 4)", for each key that has several values among those that have it.
 Strings differing_settings(const std::set<std::string>& settings);
@@ -38,7 +43,7 @@ Strings differing_settings(const std::set<std::string>& settings);
 class VariedSettings {
  public:
   /// `launches` gave `key` exactly these values.
-  void add(const std::string& scope, const std::string& key, const Strings& values, std::int64_t launches);
+  void add(const std::string& scope, const std::string& key, const TellingKey& found, std::int64_t launches);
   /// `variant`, followed by the settings that were varied in that scope.
   [[nodiscard]] std::string name(const std::string& scope, const std::string& variant,
                                  const std::string& settings) const;
@@ -47,8 +52,14 @@ class VariedSettings {
   struct Key {
     std::int64_t launches = 0;
     std::set<std::string> values;
+    std::set<std::set<std::string>> lists;  ///< The values of each launch.
+    std::set<std::string> implied_by;       ///< In every launch.
     bool recurs = false;
+    bool has_text = false;
+    bool is_of_workload = false;
   };
+
+  static bool is_setting(const std::map<std::string, Key>& keys, const Key& key);
   std::map<std::string, std::map<std::string, Key>> scopes_;
 };
 

@@ -30,8 +30,8 @@ std::string medians_remark(const Comparison& row) {
   if (!std::isfinite(of_medians) || std::abs(std::log(of_medians) - row.log_ratio->estimate) < 0.01)
     return "";
   return formatted(
-      "the medians alone differ by {:+.1f}%, as the launches scatter; the change rests on all launches",
-      100 * (of_medians - 1));
+      "the medians alone differ by {}, as the launches scatter; the change rests on all launches",
+      of_medians >= 2 ? formatted("{:.3g}x", of_medians) : formatted("{:+.1f}%", 100 * (of_medians - 1)));
 }
 
 /// sweepd 0.1 stored a "latency_ms" of its own format, if it had no unit, as that many seconds.
@@ -54,6 +54,17 @@ std::string settings_remark(const Matchup& matchup, std::size_t series) {
   return differing.empty() ? "" : "its launches differ in " + join_some(differing, 3);
 }
 
+/// A date that is the same in all of one side's launches may be a model's version, or no date at all.
+std::string names_remark(const Matchup& matchup, std::size_t series) {
+  const auto before = matchup.baseline->names.find(series);
+  const auto after = matchup.candidate->names.find(series);
+  if (before == matchup.baseline->names.end() || after == matchup.candidate->names.end() ||
+      before->second.size() > 1 || before->second == after->second)
+    return "";
+  return formatted("taken for the baseline's '{}', as only a date, a port or a temporary name differs",
+                   one_line(*before->second.begin(), 100));
+}
+
 }  // namespace
 
 std::optional<int> advised_rounds(const Comparison& row) {
@@ -71,6 +82,7 @@ std::string remark_on(const Comparison& row, const Series& series, const Matchup
                 direction,
                 noise_advice(row),
                 settings_remark(matchup, row.series),
+                names_remark(matchup, row.series),
                 unit_remark(row, series),
                 medians_remark(row)};
   std::erase(parts, "");

@@ -34,6 +34,8 @@ struct ConfigSamples {
   std::map<std::size_t, int> concluded;
   /// By series: the harness's settings, of all its launches.
   std::map<std::size_t, std::set<std::string>> settings;
+  /// By series: the names that it had, where they hold a date, a port or the like.
+  std::map<std::size_t, std::set<std::string>> names;
   bool is_imported = false;  ///< Then each file may hold other benchmarks, and lacking one is no failure.
   int block = 1;
   int rounds = 0;  ///< The last in which a task has ended.

@@ -162,3 +162,27 @@ def test_a_conda_packages_variables_reach_builds_and_jobs(host, path_with, folde
     sweep = host.sweep(configs={"a.yml": text}, env={"install": show}, jobs=[job(show)])
     host.run(sweep, env=path_with("micromamba"))
     assert sweep.lines() == ["packaged config"] * 2
+
+
+@pytest.mark.parametrize("line", ["{}", "git+file://{}@main#egg=engine"])
+def test_a_source_package_is_built_again_when_its_tags_change(warm_host, installer, folder, line):
+    project = Repository(folder / "engine")
+    project.commit(compiled_project("os.popen('git describe --tags').read().strip()"))
+    sweep = warm_host.sweep(SHOW_ENGINE, {"a": line.format(project.path)}, env={"refresh": "always"})
+    for tag in ("v1", "v2"):
+        project.git("tag", tag)
+        warm_host.run(sweep, env=installer[1])
+        project.git("tag", "-d", tag)
+    assert sweep.lines() == ["v1", "v2"]
+
+
+def test_a_source_package_is_built_again_when_the_toolkits_link_moves(warm_host, index, folder):
+    add_source_package(index, "os.path.realpath(os.environ['CUDA_HOME'])[-2:]")
+    configs = {"a": f"-i {index.url}\nengine==1.0\n"}
+    sweep = warm_host.sweep(SHOW_ENGINE, configs, env={}, vars={"CUDA_HOME": str(folder / "cuda")})
+    for version in ("11", "12"):
+        (folder / version).mkdir()
+        (folder / "cuda").unlink(missing_ok=True)
+        (folder / "cuda").symlink_to(version)
+        warm_host.run(sweep)
+    assert sweep.lines() == ["11", "12"]

@@ -154,3 +154,56 @@ def test_a_checkout_that_moves_in_ci_keeps_its_history(host, workspace):
     run("four", "perf", 5, expect=3)
     comparison = host.json("compare", 4)
     assert (comparison["baseline_run"], [row["verdict"] for row in comparison["comparisons"]]) == (1, ["regressed"])
+
+
+def own_records(host, records):
+    """Compares two configs over 7 rounds. `records` gets the config and a source of noise."""
+
+    def files(config, number):
+        noise = random.Random(f"{config}{number}")
+        lines = [{"benchmark": "x"} | one for one in records(config, noise)]
+        return {"r.json": json.dumps([one | {"value": one["value"] * noise.uniform(0.999, 1)} for one in lines])}
+
+    return rows_of(host, replaying(host, files, "ab", 7))
+
+
+def test_a_reading_beside_repeats_does_not_split_them(host):
+    rows = own_records(
+        host,
+        lambda config, noise: [
+            {"value": 1 if config == "a" else 2, "gpu_temp": noise.randint(60, 70), "run_number": n} for n in range(3)
+        ],
+    )
+    assert verdicts(rows) == [("b", "x", "", "regressed")]
+
+
+@pytest.mark.parametrize("key", ["sparsity", "kernel_version", "config_id", "log_n", "num_keys", "power_limit"])
+def test_a_setting_is_kept_whatever_it_is_called(host, key):
+    rows = own_records(
+        host, lambda config, _: [{"value": v * (2 if (config, v) == ("b", 0.875) else 1), key: v} for v in (0.125, 0.375, 0.875)]
+    )
+    assert [row["variant"] for row in rows if row["verdict"] == "regressed"] == [f"{key}=0.875"]
+
+
+def test_a_tuned_value_that_follows_a_setting_does_not_part_the_sides(host):
+    rows = own_records(host, lambda c, _: [{"value": m, "M": m, "BLOCK_SIZE": m * (8 if c == "a" else 16)} for m in (1, 4)])
+    assert verdicts(rows) == [("b", "x", "M=1", "unchanged"), ("b", "x", "M=4", "unchanged")]
+
+
+@pytest.mark.parametrize("mark", [{"Status": "Killed"}, {"exit_code": 137}, {"error_msg": "OOM"}, {"correct": False}])
+def test_a_repeat_that_says_it_failed_takes_the_others_with_it(host, mark):
+    rows = own_records(host, lambda c, _: [{"value": 1, "status": "no_error"}, {"value": 3} | (mark if c == "b" else {})])
+    assert verdicts(rows) == [("b", "x", "", "missing")]
+
+
+@pytest.mark.parametrize(
+    "name", [{"metric": "latency_cache_hit"}, {"metric": "forward_pass"}, {"metric": "fid_score"}, {"benchmark": "mmlu_score"}]
+)
+def test_words_that_disagree_give_no_direction(host, name):
+    (row,) = own_records(host, lambda config, _: [{"value": 1 if config == "a" else 2} | name])
+    assert (row["direction"], row["verdict"]) == ("unknown", "regressed")
+
+
+def test_names_that_were_matched_across_a_date_are_shown(host):
+    (row,) = own_records(host, lambda c, _: [{"value": 1, "benchmark": "m-20240620" if c == "a" else "m-20241022"}])
+    assert row["benchmark"] == "m-20241022" and "m-20240620" in row["note"]

@@ -9,6 +9,7 @@ import pytest
 from support.host import write_files
 
 TESTS = {
+    "test_exit.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 0\ndef test_c(): pytest.exit('enough')\n",
     "test_reruns.py": """
 tries = []
 def test_steady(): pass
@@ -70,6 +71,7 @@ def output_of(folder, *command):
     [
         ("test_reruns.py --reruns 2", None),
         ("test_teardown.py", None),
+        ("test_exit.py", None),
         ("test_reruns.py test_gpu.py --continue-on-collection-errors", None),
         ("test_reruns.py test_gpu.py", None),
         ("test_subtests.py", (1, 1)),  # The JSON report does not hold subtests.
