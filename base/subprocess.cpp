@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <utility>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
@@ -18,6 +19,7 @@ namespace sweepd {
 namespace {
 
 constexpr Bytes kKeptMessages = 256 * kKiB;
+constexpr Seconds kTimeToDie{2};
 
 Strings assignments(const Variables& variables) {
   Strings list;
@@ -123,17 +125,20 @@ CommandResult run_command(const Command& command) {
   const Stopwatch clock;
   bool overdue = false;
   std::array<pollfd, 2> watched{{{child.process.get(), POLLIN, 0}, {messages.read.get(), POLLIN, 0}}};
-  while (watched[0].revents == 0) {
-    poll(watched.data(), watched.size(),
-         command.timeout ? poll_milliseconds(*command.timeout - clock.elapsed()) : -1);
+  for (std::optional<Seconds> deadline = command.timeout; watched[0].revents == 0;) {
+    poll(watched.data(), watched.size(), deadline ? poll_milliseconds(*deadline - clock.elapsed()) : -1);
     drain_messages(messages.read, command.echo, result.messages);
-    if (command.timeout && clock.elapsed() >= *command.timeout)
-      overdue = signal_process(child.process, SIGKILL);
+    if (watched[0].revents != 0 || !deadline || clock.elapsed() < *deadline) continue;
+    // One that is stuck in a driver, or on a dead mount, is left behind.
+    if (std::exchange(overdue, true)) break;
+    signal_process(child.process, SIGKILL);
+    *deadline += kTimeToDie;
   }
-  int status = 0;
-  waitpid(child.pid, &status, 0);
+  int status = SIGKILL;
+  if (watched[0].revents != 0) waitpid(child.pid, &status, 0);
   result.status = shell_status(status);
-  if (overdue) result.messages += "\nerror: no answer within " + format_duration(*command.timeout);
+  if (overdue && command.timeout)
+    result.messages += "\nerror: no answer within " + format_duration(*command.timeout);
   lseek(out.get(), 0, SEEK_SET);
   result.out = read_up_to(out.get(), kGiB, command.argv[0]);
   return result;

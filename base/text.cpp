@@ -181,6 +181,9 @@ std::string one_line(std::string_view text, std::size_t limit) {
     if (text.substr(at).starts_with("\x1b[")) {
       at += 2;
       while (at < text.size() && !is_letter(text[at])) ++at;
+    } else if (const std::size_t length = steering_length(text.substr(at))) {
+      line += ' ';
+      at += length - 1;
     } else {
       line += is_control(text[at]) ? ' ' : text[at];
     }
@@ -221,6 +224,20 @@ std::string from_base64(std::string_view text) {
   std::string data(text.size(), '\0');
   data.resize(base64::decode(data.data(), text.data(), text.size()).first);
   return data;
+}
+
+std::size_t steering_length(std::string_view text) {
+  if (text.size() < 2 || (text[0] & 0x80) == 0) return 0;
+  const std::string_view two = text.substr(0, 2);
+  const std::string_view three = text.substr(0, 3);
+  if ((two >= "\xC2\x80" && two <= "\xC2\x9F") || two == "\xD8\x9C") return 2;
+  // U+200E and U+200F, U+2028 to U+202E, and U+2066 to U+2069.
+  const auto is_within = [&](char middle, unsigned first, unsigned last) {
+    return three.size() == 3 && three[0] == '\xE2' && three[1] == middle &&
+           static_cast<unsigned char>(three[2]) >= first && static_cast<unsigned char>(three[2]) <= last;
+  };
+  return is_within('\x80', 0x8E, 0x8F) || is_within('\x80', 0xA8, 0xAE) || is_within('\x81', 0xA6, 0xA9) ? 3
+                                                                                                         : 0;
 }
 
 }  // namespace sweepd

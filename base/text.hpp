@@ -52,4 +52,8 @@ std::string last_line(std::string_view text);
 std::string to_base64(std::string_view data);
 std::string from_base64(std::string_view text);
 
+/// The length of the character that opens the text, if it is one beyond ASCII that steers a terminal or
+/// reorders what follows it; else 0.
+std::size_t steering_length(std::string_view text);
+
 }  // namespace sweepd

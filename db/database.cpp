@@ -14,6 +14,8 @@ namespace sweepd {
 namespace {
 
 constexpr int kBusyMilliseconds = 5000;
+/// Only an outsider can lock the daemon out, and its clients wait while it does.
+constexpr int kDaemonsBusyMilliseconds = 100;
 
 [[noreturn]] void fail_database(const SQLite::Exception& error, const Path& file) {
   const bool is_full =
@@ -74,6 +76,7 @@ Database::Database(const Path& file) : file_(file) {
       "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA temp_store = "
       "MEMORY;");
   migrate(*this);
+  connection_->setBusyTimeout(kDaemonsBusyMilliseconds);
 }
 
 Database::Database(const Path& file, ReadOnly /*tag*/) try
@@ -119,7 +122,24 @@ void Database::run(const std::string& sql, std::span<const Parameter> parameters
   fail_database(error, file_);
 }
 
+void Database::require_file_in_place() {
+  int has_moved = 0;
+  sqlite3_file_control(connection_->getHandle(), "main", SQLITE_FCNTL_HAS_MOVED, &has_moved);
+  if (has_moved == 0) return;
+  // This connection is the only way left to what it held.
+  const Path rescued = file_.string() + ".rescued";
+  if (!is_present(rescued)) {
+    open_file(rescued, O_WRONLY | O_CREAT, 0600);
+    for_each("VACUUM INTO ?", {rescued.native()}, [](Row& /*row*/) {});
+  }
+  fail(Fault::kFailure,
+       "{0} was deleted or replaced while sweepd ran, and what it held is now in {1}; stop sweepd, delete "
+       "{0}-wal, rename that copy to {0}, and start again",
+       file_.string(), rescued.string());
+}
+
 std::int64_t Database::execute(const std::string& sql, Parameters parameters) {
+  if (!in_transaction_) require_file_in_place();
   for_each(sql, parameters, [](Row& /*row*/) {});
   return connection_->getLastInsertRowid();
 }
@@ -159,6 +179,14 @@ void Database::transact(const std::function<void()>& change) {
     connection_->tryExec("ROLLBACK");  // SQLite has done so already after some errors.
     throw;
   }
+}
+
+std::string find_damage(const Path& file) try {
+  Database database(file, ReadOnly());
+  const Strings findings = database.select("PRAGMA quick_check(3)", {}, [](Row& row) { return row.text(); });
+  return findings == Strings{"ok"} ? "" : one_line(join(findings, "; "));
+} catch (const Error& error) {
+  return error.what();
 }
 
 void copy_database(const Path& file, const Path& destination) try {

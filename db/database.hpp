@@ -105,6 +105,9 @@ class Database {
   void skip_ids(const char* table, std::int64_t last);
   [[nodiscard]] bool was_replaced() const { return was_replaced_; }
 
+  /// Throws if the file is no longer the one that was opened, after saving a copy. Every write checks this.
+  void require_file_in_place();
+
   /// All of `change` or none of it, on disk when this returns. A nested call joins the outer one.
   void transact(const std::function<void()>& change);
 
@@ -118,6 +121,9 @@ class Database {
   bool in_transaction_ = false;
   bool was_replaced_ = false;
 };
+
+/// Reads all of it. Empty if it is sound.
+std::string find_damage(const Path& file);
 
 /// Copies a database that is in use, as of one moment, to a file that must not exist.
 void copy_database(const Path& file, const Path& destination);

@@ -15,7 +15,7 @@ std::string select_runs(std::string_view rest) {
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
       "submitted_at, "
       "started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, ci_repository, "
-      "ci_place FROM (SELECT * FROM runs "
+      "ci_place, cancel_requested = 2 FROM (SELECT * FROM runs "
       "WHERE state != 'importing') {}",
       rest);
 }
@@ -31,7 +31,8 @@ RunRow read_run(Row& row) {
           row.optional_real(), row.optional_real(),
           row.text(),          row.boolean(),
           row.integer(),       row.integer(),
-          row.text(),          {row.text(), row.text()}};
+          row.text(),          {row.text(), row.text()},
+          row.boolean()};
 }
 
 }  // namespace
@@ -53,7 +54,7 @@ RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
   return id;
 }
 
-RunId RunStore::add_import(const NewRun& run, const RunSpec& spec) {
+RunId RunStore::add_hidden(const NewRun& run, const RunSpec& spec) {
   RunId id = 0;
   db_.transact([&] {
     id = add(run, spec);
@@ -64,13 +65,13 @@ RunId RunStore::add_import(const NewRun& run, const RunSpec& spec) {
   return id;
 }
 
-std::vector<std::pair<RunId, Identity>> RunStore::unfinished_imports() {
+std::vector<std::pair<RunId, Identity>> RunStore::hidden() {
   return db_.select("SELECT id, identity FROM runs WHERE state = 'importing'", {}, [](Row& row) {
     return std::pair<RunId, Identity>{row.integer(), read_identity(row)};
   });
 }
 
-void RunStore::discard_import(RunId id) {
+void RunStore::discard(RunId id) {
   db_.transact([&] {
     db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
     db_.execute("DELETE FROM attempts WHERE id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
@@ -178,8 +179,22 @@ void RunStore::mark_running(RunId id) {
               {unix_time(), id});
 }
 
-void RunStore::request_cancel(RunId id) {
-  db_.execute("UPDATE runs SET cancel_requested = 1 WHERE id = ?", {id});
+void RunStore::request_cancel(RunId id, bool is_forced) {
+  db_.execute("UPDATE runs SET cancel_requested = max(cancel_requested, ?) WHERE id = ?",
+              {is_forced ? 2 : 1, id});
+}
+
+void RunStore::move_to_back(RunId id) {
+  db_.execute(formatted("UPDATE runs SET queue_position = {} WHERE id = ? AND queue_position IS NOT NULL",
+                        kNextPosition),
+              {id});
+}
+
+void RunStore::reveal(RunId id) {
+  db_.execute(
+      formatted("UPDATE runs SET state = 'queued', started_at = NULL, queue_position = {} WHERE id = ?",
+                kNextPosition),
+      {id});
 }
 
 void RunStore::set_reason(RunId id, const std::string& reason) {

@@ -40,6 +40,8 @@ struct RunRow {
   std::string folder;
   CiHome ci_home;
 
+  bool is_cancel_forced = false;
+
   [[nodiscard]] SweepIdentity sweep_identity() const {
     return {sweep, submitter.identity.uid, folder, ci_home};
   }
@@ -65,10 +67,12 @@ class RunStore {
   explicit RunStore(Database& db) : db_(db) {}
 
   RunId add(const NewRun& run, const RunSpec& spec);
-  /// A run that is unseen, and outside the queue, until it is finished.
-  RunId add_import(const NewRun& run, const RunSpec& spec);
-  std::vector<std::pair<RunId, Identity>> unfinished_imports();
-  void discard_import(RunId id);
+  /// A run that is unseen, and outside the queue, until it is finished or revealed.
+  RunId add_hidden(const NewRun& run, const RunSpec& spec);
+  /// Puts such a run into the queue.
+  void reveal(RunId id);
+  std::vector<std::pair<RunId, Identity>> hidden();
+  void discard(RunId id);
   /// The run that an earlier request with this id, or this user's key, made.
   std::optional<RunId> find_repeat(const NewRun& run);
   std::optional<RunRow> find(RunId id);
@@ -95,7 +99,9 @@ class RunStore {
   std::vector<Identity> submitters();
 
   void mark_running(RunId id);
-  void request_cancel(RunId id);
+  void request_cancel(RunId id, bool is_forced);
+  /// Keeps its state and its epoch.
+  void move_to_back(RunId id);
   /// The first reason given stands.
   void set_reason(RunId id, const std::string& reason);
   void finish(RunId id, RunState state, const std::string& published);

@@ -26,6 +26,8 @@ class Store {
 
   /// Whether the file was new, or a backup, when it was opened.
   [[nodiscard]] bool was_replaced() const { return db_.was_replaced(); }
+  void require_file_in_place() { db_.require_file_in_place(); }
+
   SampleReader read_samples(const std::vector<RunId>& ids) { return {db_, ids}; }
   /// Makes one commit of changes to several tables.
   void transact(const std::function<void()>& change) { db_.transact(change); }

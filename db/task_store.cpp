@@ -83,8 +83,9 @@ bool TaskStore::any_attempted(RunId run) {
   return db_.find_integer("SELECT 1 FROM tasks WHERE run_id = ? AND attempts > 0 LIMIT 1", {run}).has_value();
 }
 
-std::vector<TaskRow> TaskStore::list(RunId run) {
-  return db_.select(select_tasks("WHERE run_id = ? ORDER BY t.id"), {run}, read_task);
+std::vector<TaskRow> TaskStore::list(RunId run, TaskId after, int most) {
+  return db_.select(select_tasks("WHERE run_id = ? AND t.id > ? ORDER BY t.id LIMIT ?"), {run, after, most},
+                    read_task);
 }
 
 std::vector<TaskRow> TaskStore::attempts(RunId run, StepId after, int most) {
@@ -98,6 +99,10 @@ std::optional<TaskRow> TaskStore::next(RunId run) {
   return db_.select_one(select_tasks("WHERE t.id = (SELECT min(id) FROM tasks INDEXED BY tasks_in_queue "
                                      "WHERE run_id = ? AND state = 'queued')"),
                         {run}, read_task);
+}
+
+std::vector<TaskRow> TaskStore::with_output(RunId run) {
+  return db_.select(select_tasks("WHERE run_id = ? AND has_output ORDER BY t.id"), {run}, read_task);
 }
 
 std::vector<TaskRow> TaskStore::queued(RunId run) {
@@ -151,6 +156,13 @@ void TaskStore::end_queued(RunId run, const std::optional<std::string>& config, 
       "UPDATE tasks SET state = ?, reason = ? WHERE run_id = ? AND state = 'queued' AND config = ifnull(?, "
       "config)",
       {state, reason, run, config});
+}
+
+void TaskStore::end_some_queued(RunId run, int most, TaskState state, const std::string& reason) {
+  db_.execute(
+      "UPDATE tasks SET state = ?, reason = ? WHERE id IN (SELECT id FROM tasks INDEXED BY tasks_in_queue "
+      "WHERE run_id = ? AND state = 'queued' AND attempt_id IS NULL LIMIT ?)",
+      {state, reason, run, most});
 }
 
 void TaskStore::set_state(TaskId task, TaskState state, const std::string& reason) {

@@ -59,8 +59,9 @@ class TaskStore {
   void remove_queued(RunId run);
   bool any_attempted(RunId run);
 
-  std::vector<TaskRow> list(RunId run);
+  std::vector<TaskRow> list(RunId run, TaskId after = 0, int most = -1);
   std::optional<TaskRow> next(RunId run);
+  std::vector<TaskRow> with_output(RunId run);
   std::vector<TaskRow> queued(RunId run);
   /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.
   std::vector<TaskRow> next_side_by_side(RunId run);
@@ -77,6 +78,8 @@ class TaskStore {
   /// since.
   void end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
                   const std::string& reason);
+  /// The same for at most that many that have never run, so that it is quick.
+  void end_some_queued(RunId run, int most, TaskState state, const std::string& reason);
   void set_state(TaskId task, TaskState state, const std::string& reason);
   void requeue_unsuccessful(RunId run);
   /// Queues again those that succeeded and have no measurements left. Returns how many.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
@@ -23,15 +24,57 @@ std::string without_decoration(std::string line) {
   return join(words, " ");
 }
 
+std::string remedy_for(const std::string& cause) {
+  if (contains(cause, "No module named"))
+    return "its build cannot see the config's packages (build isolation); install it after them, with 'env: "
+           "{install: pip install --no-build-isolation PACKAGE}'";
+  if (contains(cause, "Python.h")) return "install Python's headers, as in the package python3-dev";
+  if (contains_any(cause, {"CUDA_HOME", "nvcc"}))
+    return "install the CUDA toolkit, and name its folder as CUDA_HOME in 'vars'";
+  if (contains_any(cause, {"Rust compiler", "Cargo"}))
+    return "install Rust, or choose a version that has a wheel";
+  if (contains_any(cause, {"'gcc'", "'cc'", "'g++'", "'c++'", "-gcc'", "-g++'", "'cmake'", "'ninja'"}) &&
+      contains(cause, "No such file"))
+    return "install that tool, or choose a version that has a wheel";
+  return contains_any(cause, {"Killed signal", "signal 9"})
+             ? "the compiler probably ran out of memory; set MAX_JOBS in 'vars'"
+             : "";
+}
+
+/// A build's own error is buried in its log, above the installer's account of it.
+std::optional<std::string> build_reason(const Strings& lines) {
+  const auto first_with = [&](std::initializer_list<std::string_view> parts) {
+    return std::find_if(lines.begin(), lines.end(),
+                        [&](const std::string& line) { return contains_any(line, parts); });
+  };
+  const auto end = first_with({"[end of output]"});
+  if (end == lines.end() && first_with({"The build backend returned an error"}) == lines.end())
+    return std::nullopt;
+  Strings log;
+  for (auto line = lines.begin(); line != end && !without_decoration(*line).starts_with("hint:"); ++line) {
+    if (!without_decoration(*line).empty()) log.push_back(*line);
+  }
+  if (log.empty()) return std::nullopt;
+  // The compiler's first error is the cause of the rest, and of the exception that follows.
+  const auto compilers = std::find_if(log.begin(), log.end(), [](const std::string& line) {
+    const std::size_t at = line.find("error: ");
+    return at != std::string::npos && at > 0 && contains(line.substr(0, at), ": ") &&
+           !contains(line, "Error: ");
+  });
+  const std::string cause = without_decoration(compilers != log.end() ? *compilers : log.back());
+  const std::string remedy = remedy_for(cause);
+  const auto named = first_with({"Failed to build `", "Failed to download and build `"});
+  const Strings quoted = named == lines.end() ? Strings() : split(*named, '`');
+  return formatted("{} failed: {}{}", quoted.size() > 1 ? "the build of " + quoted[1] : "a build",
+                   one_line(cause, 300), remedy.empty() ? "" : "; " + remedy);
+}
+
 /// pip puts the line that matters among several that do not.
 std::optional<std::string> pip_reason(const Strings& lines) {
   const auto last_with = [&](std::string_view part) {
     return std::find_if(lines.rbegin(), lines.rend(),
                         [&](const std::string& line) { return contains(line, part); });
   };
-  if (const auto end = last_with("[end of output]"); end != lines.rend() && std::next(end) != lines.rend()) {
-    return "a build failed: " + *std::next(end);
-  }
   if (const auto crash = last_with("ERROR: Exception:"); crash != lines.rend()) return lines.back();
   for (const char* part : {"ERROR: No matching distribution", "ERROR: Cannot install"}) {
     if (const auto line = last_with(part); line != lines.rend()) return without_decoration(*line);
@@ -87,6 +130,7 @@ std::string installer_reason(std::string_view output) {
     if (!trim(line).empty()) lines.push_back(one_line(line, 2000));
   }
   if (lines.empty()) return "it gave no reason";
+  if (const auto reason = build_reason(lines)) return *reason;
   if (const auto reason = pip_reason(lines)) return one_line(*reason);
   auto line = std::find_if(lines.begin(), lines.end(), starts_an_error);
   if (line == lines.end()) return one_line(lines.back());

@@ -45,4 +45,9 @@ bool is_pass_rate_metric(std::string_view metric);
 /// A format that names only the benchmark calls its metric "value".
 inline bool is_nameless(const std::string& metric) { return metric == "value"; }
 
+/// Whether it is one of the two that sweepd measures of every task.
+inline bool is_cost_of_job(const std::string& job, const std::string& benchmark, const std::string& metric) {
+  return benchmark == job && (metric == "wall_time" || metric == "max_rss");
+}
+
 }  // namespace sweepd

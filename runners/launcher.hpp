@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <memory>
 
 #include "base/fd.hpp"
@@ -22,6 +23,10 @@ class Launcher : public Interface {
   /// Cancels a running step, or releases a lingering one.
   virtual void stop(const Path& step) = 0;
 
+  /// The same with no grace, and without the submitter's clean-up.
+  virtual void hurry(const Path& step) = 0;
+  /// For a supervisor that has hung. Its step is then lost.
+  virtual void kill(const Path& step) = 0;
   /// Kills what a dead supervisor left. Returns what was still there; call again until that is nothing.
   virtual std::vector<ProcessId> end_remains(const Path& step) = 0;
 };
@@ -31,5 +36,6 @@ std::unique_ptr<Launcher> make_local_launcher(Path supervisor_program);
 /// The local supervisor finds its locked `lock` file here, its spec on stdin, and its log on stderr.
 constexpr int kSupervisorLockFd = 3;
 constexpr int kSupervisorClaimFd = 4;
+constexpr int kHurrySignal = SIGUSR1;
 
 }  // namespace sweepd

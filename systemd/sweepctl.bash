@@ -19,7 +19,8 @@ report | metrics) words="--output" ;;
       dashboard) words="--listen --allow-host" ;;
 upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
-      import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo" ;;
+      import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;
+      cancel) words="--force" ;;
       compare) words="--baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
       history) words="--limit --user --config --benchmark --min-effect" ;;
       score)

@@ -21,6 +21,8 @@
 #  min_free_disk: 6GiB  # below this, the cache is freed, and then the queue is held
 #  env_cache: 100GiB    # for each user
 #  log: 64MiB           # for each attempt, hook and build
+#  grace: 5m            # the most that a job may ask for between SIGTERM and SIGKILL
+#  hook: 30m            # for any one hook; without this, only clean-up hooks have that limit
 
 ## What a sweep's `machine:` may set, beyond the defaults above. Without this, anything.
 #tuning:

@@ -13,6 +13,10 @@ if(SWEEPD_TESTS)
   target_compile_options(unit_tests PRIVATE -O0)
   set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+  add_library(fault_shim MODULE support/fault_shim.cpp)
+  target_link_libraries(fault_shim PRIVATE sqlite3)
+  set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
   foreach(simulation bisection statistics)
     add_executable(simulate_${simulation} bench/simulate_${simulation}.cpp)
     target_link_libraries(simulate_${simulation} PRIVATE sweepd_sweeps sweepd_statistics)

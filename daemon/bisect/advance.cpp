@@ -97,7 +97,7 @@ class EvidenceReader {
     const auto configs = reader.load(run_);
     const std::vector<Series>& all = reader.series();
     const auto is_cost = [](const Series& series) {
-      return series.benchmark == series.job && is_one_of(series.metric, {"wall_time", "max_rss"});
+      return is_cost_of_job(series.job, series.benchmark, series.metric);
     };
     std::set<std::size_t> places_with_results;
     for (const Series& series : all) {
@@ -159,13 +159,13 @@ class EvidenceReader {
   std::map<std::pair<std::string, std::string>, std::vector<int>> troubled_rounds_;  ///< By job and cell.
 };
 
-std::string why_it_must_end(const RunRow& run, const BisectSpec& bisect, const Evidence& evidence,
+std::string why_it_must_end(Seconds time_spent, const BisectSpec& bisect, const Evidence& evidence,
                             const Conclusion& conclusion) {
   const auto& seen = evidence.observations;
   if (conclusion.runs + conclusion.findings.next.size() > static_cast<std::size_t>(bisect.max_runs))
     return formatted("the budget of {} runs is spent; bisect the range that is left, or raise max_runs",
                      bisect.max_runs);
-  if (bisect.max_time && unix_time() - run.started_at.value_or(unix_time()) > bisect.max_time->count())
+  if (bisect.max_time && time_spent > *bisect.max_time)
     return formatted("the budget of {} is spent; bisect the range that is left, or raise max_time",
                      format_duration(*bisect.max_time));
   const bool is_all_spoilt =
@@ -204,9 +204,9 @@ BisectionReply advance_bisection(const AdvanceBisection& request) {
           ? search_packages(bisect.changes.size(), reader.evidence, rules)
           : search_commits(bisect.history, bisect.start, bisect.end, reader.evidence, rules);
   const Findings& findings = conclusion.findings;
-  conclusion.cut_short = request.is_last_look ? "the run was stopped, or its timeout passed"
-                                              : why_it_must_end(store.runs.get(request.run), bisect,
-                                                                reader.evidence, conclusion);
+  conclusion.cut_short = request.is_last_look
+                             ? "the run was stopped, or its timeout passed"
+                             : why_it_must_end(request.time_spent, bisect, reader.evidence, conclusion);
   if (findings.stage != Stage::kDone && conclusion.cut_short.empty())
     return {findings.next, describe_search(bisect, findings)};
   BisectionReply reply{.result = bisection_json(spec, conclusion)};

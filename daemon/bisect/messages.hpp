@@ -57,12 +57,14 @@ struct AdvanceBisection : DatabaseReading {
   using Reply = BisectionReply;
   std::int64_t run = 0;
   bool is_last_look = false;  ///< The run is ending, so it must conclude with what it has.
-  SWEEPD_FIELDS_AFTER(DatabaseReading, run, is_last_look);
+  Seconds time_spent{0};
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, is_last_look, time_spent);
 };
 
 /// Writes result.json and the report, links the first, and appends to gh-issue.md. It can be repeated.
 struct BisectionFiles {
   static constexpr auto kName = "publish-bisection";
+  static constexpr bool kMayRepeat = true;
   using Reply = Path;
   Path directory;
   std::string label;

@@ -65,7 +65,8 @@ void queue_probes(RunContext& context, const BisectionReply& reply) {
 }
 
 Async<BisectionReply> ask_search(const RunContext& context, bool is_last_look) {
-  return call_worker(AdvanceBisection{{context.host.layout.database()}, context.run.id, is_last_look});
+  return call_worker(
+      AdvanceBisection{{context.host.layout.database()}, context.run.id, is_last_look, context.time_spent()});
 }
 
 /// Queues the launches that the search wants next, and stores its result when it wants none.
@@ -120,7 +121,7 @@ class Bisecting : public RunExtension {
                                ending.files,
                                context.is_cancelled()};
     try {
-      co_await call_worker(context.user(), files);
+      co_await context.worker_for(files).answer();
     } catch (const Error& error) {
       context.warn(formatted("cannot write the result ({}); 'sweepctl status {} --json' has it", error.what(),
                              run.id));
@@ -161,12 +162,7 @@ class Bisecting : public RunExtension {
 };
 
 Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, RunQueue& queue) {
-  const NewRun run = new_run_of(request, call);
-  if (auto earlier = queue.find_repeat(run, call)) co_return std::move(*earlier);
-  const ReadBisection reading{queue.reading_of(request, run.submitter.identity)};
-  Submission submission = co_await call_worker(run.submitter.identity, reading);
-  queue.vet(submission, call);
-  co_return queue.add(run, submission, call);
+  return queue.submit<ReadBisection>(request, call);
 }
 
 Async<RunView> answer_bisect_packages(const BisectPackages& request, const Call& call, Store& store,
@@ -190,7 +186,7 @@ Async<RunView> answer_bisect_packages(const BisectPackages& request, const Call&
   const RunSpec original = store.runs.spec(source.id);
   submission.passwords = co_await queue.read_passwords(run.submitter.identity, original);
   queue.vet(submission, call);
-  co_return queue.add(run, submission, call);
+  co_return co_await queue.add(run, submission, call);
 }
 
 }  // namespace

@@ -14,9 +14,29 @@
 namespace sweepd {
 namespace {
 
-/// The same value, spelt so that the guard has nothing to change.
+/// Replaces each character that would steer a terminal, but for line ends and tabs.
+std::string with_steering(std::string_view text, std::string (*replacement)(std::string_view character)) {
+  std::string safe;
+  std::size_t done = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c >= ' ' && c <= '~') continue;
+    const std::size_t length =
+        is_control(c) ? (c == '\n' || c == '\t' ? 0 : 1) : steering_length(text.substr(at));
+    if (length == 0) continue;
+    safe.append(text.substr(done, at - done)).append(replacement(text.substr(at, length)));
+    done = at + length;
+  }
+  return safe.append(text.substr(done));
+}
+
+/// The same value, spelt so that neither the guard nor a terminal has anything to act on.
 std::string inert_json(const Json& value, int indent) {
-  return replace_all(dump_json(value, indent), "##[", "##\\u005b");
+  const std::string text = replace_all(dump_json(value, indent), "##[", "##\\u005b");
+  return with_steering(text, [](std::string_view character) {
+    const std::string escaped = Json(character).dump(-1, ' ', true);
+    return escaped.substr(1, escaped.size() - 2);
+  });
 }
 
 }  // namespace
@@ -27,6 +47,13 @@ bool is_in_github_actions() {
 }
 
 void print(std::string_view text) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
+  is_terminal
+      ? print_log(with_steering(text, [](std::string_view /*character*/) { return std::string(" "); }))
+      : print_log(text);
+}
+
+void print_log(std::string_view text) {
   static ActionsGuard guard;
   static const bool is_watched = is_in_github_actions() && !std::filesystem::is_regular_file("/dev/stdout");
   write_all(STDOUT_FILENO, is_watched ? guard.defuse(text) : text, "to stdout");

@@ -8,8 +8,10 @@ namespace sweepd {
 
 bool is_in_github_actions();
 
-/// To stdout: as it is, unless GitHub's runner may be reading it.
+/// To stdout. Nothing in it can steer a terminal, or command GitHub's runner.
 void print(std::string_view text);
+/// For a job's own output, which keeps its colours.
+void print_log(std::string_view text);
 void print_json(const Json& value);
 /// A line for the person, on stderr.
 void tell(const std::string& message);

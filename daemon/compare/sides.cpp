@@ -10,20 +10,18 @@
 namespace sweepd {
 namespace {
 
-bool spans_hosts(const RunSpec& spec) { return spec.slurm.has_value(); }
-
 void match_within_run(Sides& sides, const CompareRuns& request) {
   const RunSpec& spec = sides.spec;
   sides.baseline = request.baseline.empty() ? spec.baseline : spec.config(request.baseline).name;
   // Another config may have run in another block, or stopped early.
   sides.rules.is_paired =
-      spans_hosts(spec) || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
+      spec.spans_hosts() || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
   if (spec.is_adaptive())
     std::tie(sides.rules.least_rounds, sides.rules.most_rounds) = std::pair(spec.repeat, spec.repeat_max);
   for (const Config& config : spec.configs) {
     if (config.name == sides.baseline) continue;
     sides.matchups.push_back(
-        {config.name, &sides.after[sides.baseline], &sides.after[config.name], spans_hosts(spec)});
+        {config.name, &sides.after[sides.baseline], &sides.after[config.name], spec.spans_hosts()});
     sides.baseline_configs.push_back(sides.baseline);
   }
   if (spec.order == Order::kSequential)
@@ -59,7 +57,7 @@ void match_between_runs(Sides& sides, const CompareRuns& request, const RunSpec&
     sides.notes.push_back("not compared, as only one of the runs has them: " + join_some(unmatched, 10));
   sides.notes.emplace_back(
       "two runs are not interleaved, so a change of the host between them can pass for a change of the code");
-  if (spans_hosts(earlier) || spans_hosts(sides.spec))
+  if (earlier.spans_hosts() || sides.spec.spans_hosts())
     sides.notes.emplace_back("Slurm may have given the two runs different nodes");
 }
 

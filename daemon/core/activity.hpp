@@ -14,7 +14,6 @@ class Activity {
   void remove_client(uid_t user);
   void set_busy(const std::string& reason, bool is_busy);
 
-  [[nodiscard]] bool is_busy_with(const std::string& reason) const { return reasons_.contains(reason); }
   [[nodiscard]] bool is_idle() const { return clients_.empty() && reasons_.empty(); }
   /// Returns once it has been idle for that long.
   Async<> wait_until_idle_for(Seconds duration);

@@ -47,7 +47,7 @@ std::string user_name(uid_t uid) {
   return user != nullptr ? user->pw_name : std::to_string(uid);
 }
 
-Async<Json> Commands::dispatch(const Call& call) const {
+Async<Response> Commands::dispatch(const Call& call) const {
   const auto handler = handlers_.find(call.request.command());
   if (handler == handlers_.end())
     fail(Fault::kInput, "sweepd {} has no command '{}'", SWEEPD_VERSION,

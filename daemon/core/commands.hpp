@@ -35,6 +35,25 @@ bool is_administrator(uid_t uid);
 std::string user_name(uid_t uid);
 uid_t user_id(const std::string& name);
 
+/// A reply, whose longest list may follow in pieces.
+struct Response {
+  Json result;
+  const char* list = nullptr;
+  std::function<Json()> more;  ///< Gives the next items, and at the end none.
+};
+
+template <typename Reply>
+Response answer_of(const Reply& reply) {
+  if constexpr (requires { reply.more_tasks; }) {
+    if (reply.more_tasks) return {reply, "tasks", [more = reply.more_tasks] { return Json(more()); }};
+  }
+  if constexpr (std::is_same_v<Reply, Response>) {
+    return reply;
+  } else {
+    return {reply};
+  }
+}
+
 /// What the socket answers.
 class Commands {
  public:
@@ -47,26 +66,28 @@ class Commands {
     };
   }
 
-  [[nodiscard]] Async<Json> dispatch(const Call& call) const;
+  [[nodiscard]] Async<Response> dispatch(const Call& call) const;
 
  private:
   template <typename Result, typename R, typename... Owners>
-  static Async<Json> answer(Result (*handler)(const R&, const Call&, Owners&...), const Call& call,
-                            std::type_identity_t<Owners>&... owners) {
+  static Async<Response> answer(Result (*handler)(const R&, const Call&, Owners&...), const Call& call,
+                                std::type_identity_t<Owners>&... owners) {
     using Reply = typename R::Reply;
     const auto request = call.request.as<R>();
     if constexpr (std::is_same_v<Result, Reply>) {
-      co_return Json(handler(request, call, owners...));
+      co_return answer_of(handler(request, call, owners...));
     } else if constexpr (std::is_same_v<Result, Async<Reply>>) {
       const Reply reply = co_await handler(request, call, owners...);
-      co_return Json(reply);
+      co_return answer_of(reply);
     } else {
       Encoded<Reply> reply = co_await handler(request, call, owners...);
-      co_return std::move(reply.json);
+      Response passed_on;
+      passed_on.result = std::move(reply.json);
+      co_return passed_on;
     }
   }
 
-  std::map<std::string, std::function<Async<Json>(const Call&)>> handlers_;
+  std::map<std::string, std::function<Async<Response>(const Call&)>> handlers_;
 };
 
 }  // namespace sweepd

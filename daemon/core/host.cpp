@@ -7,6 +7,8 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/shell.hpp"
+#include "daemon/core/messages.hpp"
+#include "daemon/core/workers.hpp"
 #include "runners/host/placement.hpp"
 #include "runners/local/cgroup.hpp"
 
@@ -65,6 +67,7 @@ Host::Host(DaemonOptions options, Signal& changed)
       settings_(host_file_for(options_)),
       layout(create_state_dir(options_, settings_)),
       name(boost::asio::ip::host_name()),
+      shared_at_start(settings_.shared),
       changed_(changed),
       state_lock_(lock_state_dir(layout)),
       cgroup_(writable_cgroup()) {
@@ -81,13 +84,10 @@ void Host::reload(const std::optional<Path>& file) {
   changed_.notify();
 }
 
-void Host::admit(const Identity& user) const {
-  const Path folder = layout.user(user.uid);
-  make_directories(folder, 0700);
-  // A file server may not let root change an owner, so the folder may have been made for them.
-  if (geteuid() == 0 && status_of(folder).value().st_uid != user.uid &&
-      lchown(folder.c_str(), user.uid, user.gid) != 0)
-    fail_errno("hand over", folder);
+Async<> Host::admit(Identity user) const {
+  const AdmitUser request{layout.user(user.uid), user};
+  if (has_shared_folder()) co_await call_worker(request);
+  if (!has_shared_folder()) admit_user(request);
 }
 
 void Host::skip_used_run_ids(Store& store) const {

@@ -34,12 +34,15 @@ class Host {
   /// Reads the host file again, or this one in its place. Throws, and keeps the old settings, if it is bad.
   void reload(const std::optional<Path>& file = std::nullopt);
   /// Gives a user their folder in the state directory.
-  void admit(const Identity& user) const;
+  [[nodiscard]] Async<> admit(Identity user) const;
+  /// Then users' folders are on a file server, which may hang. Only workers may touch them.
+  [[nodiscard]] bool has_shared_folder() const { return layout.users_folder != layout.root / "users"; }
   /// A database from a backup would hand out again the ids of runs whose files are still here.
   void skip_used_run_ids(Store& store) const;
 
   const StateLayout layout;
   const std::string name;
+  const Path shared_at_start;
 
  private:
   Signal& changed_;

@@ -7,8 +7,10 @@
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/post.hpp>
 #include <boost/asio/use_awaitable.hpp>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 
 namespace sweepd {
@@ -30,12 +32,26 @@ void watch_for(const Fd& poller, int fd, std::uint32_t events) {
   if (fd >= 0 && epoll_ctl(poller.get(), EPOLL_CTL_ADD, fd, &event) != 0) fail_errno("watch", "a descriptor");
 }
 
-Async<bool> wait_or_wake(Interest interest, int wake) {
-  const Fd timer = interest.timeout ? timer_for(*interest.timeout) : Fd();
-  Fd poller(epoll_create1(EPOLL_CLOEXEC));
-  for (const int fd : {interest.readable, timer.get(), wake}) watch_for(poller, fd, EPOLLIN);
-  watch_for(poller, interest.writable, EPOLLOUT);
-  watch_for(poller, interest.hung_up, EPOLLHUP);
+Async<bool> wait_or_wake(Interest interest, int wake, bool can_watch = true) {
+  Fd timer;
+  Fd poller;
+  try {
+    if (interest.timeout) timer = timer_for(*interest.timeout);
+    poller = Fd(epoll_create1(EPOLL_CLOEXEC));
+    for (const int fd : {interest.readable, timer.get(), wake}) watch_for(poller, fd, EPOLLIN);
+    watch_for(poller, interest.writable, EPOLLOUT);
+    watch_for(poller, interest.hung_up, EPOLLHUP);
+  } catch (const Error&) {
+    can_watch = false;
+  }
+  if (!can_watch || !poller) {
+    // Every caller looks again, so without descriptors the daemon slows down and lives.
+    constexpr Seconds kPause{0.005};
+    poll(nullptr, 0, poll_milliseconds(kPause));
+    const auto loop = co_await asio::this_coro::executor;
+    co_await asio::post(loop, asio::use_awaitable);
+    co_return interest.timeout.value_or(2 * kPause) > kPause;
+  }
   const auto executor = co_await asio::this_coro::executor;
   asio::posix::stream_descriptor ready(executor, poller.release());
   co_await ready.async_wait(asio::posix::stream_descriptor::wait_read, asio::use_awaitable);
@@ -58,7 +74,10 @@ void Loop::start(Async<> task) {
   });
 }
 
-void Loop::run() { context_->io.run(); }
+void Loop::run() {
+  context_->io.restart();
+  context_->io.run();
+}
 void Loop::stop() { context_->io.stop(); }
 
 Async<bool> wait_for(Interest interest) { return wait_or_wake(interest, -1); }
@@ -74,10 +93,9 @@ void Signal::notify() {
 
 Async<bool> Signal::wait(Interest interest) {
   const Fd wake(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
-  if (!wake) fail_errno("create", "an event descriptor");
   waiters_.insert(wake.get());
   const Finally forget([&] { waiters_.erase(wake.get()); });
-  co_return co_await wait_or_wake(interest, wake.get());
+  co_return co_await wait_or_wake(interest, wake.get(), wake.get() >= 0);
 }
 
 }  // namespace sweepd

@@ -45,9 +45,11 @@ struct Interest {
   std::optional<Seconds> timeout;
 };
 
-/// False if the timeout passed.
+/// False if the timeout passed. While the process is out of descriptors, it may return early.
 Async<bool> wait_for(Interest interest);
 Async<> sleep_for(Seconds duration);
+/// Between two pieces of long work: time for a client to connect, ask and be answered.
+inline Async<> let_others_run() { return sleep_for(Seconds(0.001)); }
 
 /// Wakes coroutines that wait for some condition, which they then check again.
 class Signal {

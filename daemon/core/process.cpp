@@ -38,7 +38,11 @@ Async<> obey_signals(Host& host, Loop& loop, Fd signals) {
       if (signal.ssi_signo == SIGHUP) reload(host);
       if (signal.ssi_signo == SIGTERM || signal.ssi_signo == SIGINT) loop.stop();
     }
-    while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
+    // A helper that someone has stopped would hold the host.
+    int status = 0;
+    for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+      if (WIFSTOPPED(status)) kill(child, SIGCONT);
+    }
   }
 }
 

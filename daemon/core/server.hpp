@@ -8,6 +8,8 @@
 #include "daemon/core/loop.hpp"
 #include "daemon/core/stream.hpp"
 
+#include <list>
+
 namespace sweepd {
 
 /// Accepts clients and answers their requests. No client can hold up another.
@@ -21,11 +23,15 @@ class Server {
  private:
   Async<> attend(Fd connection);
   Async<> converse(LineStream& stream);
-  Async<std::string> answer(Identity caller, int connection, std::string line);
+  Async<bool> answer(LineStream& stream, Identity caller, std::string line);
+  /// False if there is no room for another client.
+  bool make_room();
 
   Host& host_;
   Activity& activity_;
   const Commands& commands_;
+  std::size_t connections_ = 0;
+  std::list<int> silent_;  ///< Connections between requests, the longest first.
 };
 
 }  // namespace sweepd

@@ -8,6 +8,7 @@
 namespace sweepd {
 
 void add_core_operations(Operations& operations) {
+  operations.add(admit_user);
   operations.add(+[](const TrimCache& asked) {
     return trim_cache(Cache(asked.cache), asked.limit, asked.min_free, asked.keep);
   });

@@ -64,7 +64,8 @@ Child start_worker(const WorkerCall& call, Fd& answers) try {
   // Not the loop: the child would reset its reactor, in memory that the two share.
   boost::asio::io_context own_context;
   process::process worker = process::posix::vfork_launcher()(
-      own_context, own_program(call.program).string(), Strings{call.name, dump_json(call.user)},
+      own_context, own_program(call.program).string(),
+      Strings{call.name, dump_json(WorkerGreeting{WorkerGreeting::kVersion, call.user})},
       process::process_stdio{.in = input.get(), .out = pipe.write.get()}, Detached());
   Child child{worker.id(), open_process(worker.id())};
   worker.detach();  // The daemon reaps all its children in one place.
@@ -73,9 +74,7 @@ Child start_worker(const WorkerCall& call, Fd& answers) try {
   fail(Fault::kUnreachable, "cannot start the {} worker: {}", call.name, error.what());
 }
 
-}  // namespace
-
-Async<Json> run_worker(WorkerCall call) {
+Async<Json> try_worker(const WorkerCall& call) {
   constexpr Bytes kLongestAnswer = 128 * kMiB;
   const char* name = call.name;
 
@@ -88,21 +87,37 @@ Async<Json> run_worker(WorkerCall call) {
   });
 
   const Interest first_answer{.readable = answers.get(), .timeout = Seconds(0.25)};
-  while (call.is_unwanted) {
+  const Stopwatch clock;
+  while (call.is_unwanted && clock.elapsed() < call.timeout) {
     const bool is_there = co_await wait_for(first_answer);
     if (is_there) break;
     if (call.is_unwanted()) fail(Fault::kFailure, "the {} worker was stopped", name);
   }
   LineStream stream(std::move(answers));
-  for (const Stopwatch clock;;) {
+  for (;;) {
     const auto line = co_await stream.read_line(kLongestAnswer, call.timeout - clock.elapsed());
     if (!line && clock.elapsed() >= call.timeout)
       fail(Fault::kFailure, "the {} worker took longer than {}", name, format_duration(call.timeout));
-    if (!line) fail(Fault::kFailure, "the {} worker ended without an answer; see sweepd's log", name);
+    if (!line)
+      throw WorkerLost(Fault::kFailure,
+                       formatted("the {} worker ended without an answer; see sweepd's log", name));
     Json answer = parse_json(*line);
     has_answered = !answer.contains("part");
     if (has_answered) co_return decode_reply(std::move(answer));
     call.on_part(answer.at("part"));
+  }
+}
+
+}  // namespace
+
+Async<Json> run_worker(WorkerCall call) {
+  for (int repeats = call.may_repeat ? 2 : 0;; --repeats) {
+    try {
+      co_return co_await try_worker(call);
+    } catch (const WorkerLost& error) {
+      if (repeats == 0) throw;
+      log_warning(formatted("{}; starting it again", error.what()));
+    }
   }
 }
 

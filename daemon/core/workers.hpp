@@ -15,8 +15,15 @@ struct WorkerCall {
   Json request;
   const char* program = kWorkerProgram;
   Seconds timeout{6 * 3600};
+  bool may_repeat = false;  ///< If its process is killed.
   std::function<void(const Json& part)> on_part;
   std::function<bool()> is_unwanted;
+};
+
+/// Its process ended without an answer, which says nothing of the operation.
+class WorkerLost : public Error {
+ public:
+  using Error::Error;
 };
 
 Async<Json> run_worker(WorkerCall call);
@@ -35,7 +42,10 @@ class Worker {
   Worker(const Identity& user, const Op& operation) : call_{user, Op::kName, operation} {
     if constexpr (requires { Op::kProgram; }) call_.program = Op::kProgram;
     if constexpr (requires { Op::kTimeout; }) call_.timeout = Op::kTimeout;
+    if constexpr (requires { Op::kMayRepeat; }) call_.may_repeat = Op::kMayRepeat;
   }
+
+  void end_within(Seconds limit) { call_.timeout = std::min(call_.timeout, limit); }
 
   /// Gets what the worker sends ahead of its result.
   template <typename Take>

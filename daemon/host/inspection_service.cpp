@@ -44,6 +44,19 @@ std::vector<Finding> examine_service(const Host& host, const Holds& holds) {
                        "remove that cause; the queue then goes on by itself")};
 }
 
+Async<Finding> examine_database(Store& store, Path file) {
+  std::string damage;
+  const CheckDatabase checking{{file}};
+  try {
+    store.require_file_in_place();
+    damage = co_await call_worker(checking);
+  } catch (const Error& error) {
+    damage = error.what();
+  }
+  co_return finding_that(damage.empty(), "database", damage.empty() ? "sound" : damage, Health::kError,
+                         "stop sweepd, and restore a backup; without one, try sqlite3's .recover");
+}
+
 struct Examination {
   ExamineMachine request;
   std::vector<Finding> findings;
@@ -60,18 +73,23 @@ Async<> examine(std::shared_ptr<Examination> examination) {
 }
 
 Async<Diagnosis> answer_doctor(const AskDoctor& /*request*/, const Call& /*call*/, const Host& host,
-                               RunStore& runs, const Holds& holds, Chores& chores) {
+                               Store& store, const Holds& holds, Chores& chores) {
+  const Finding database = co_await examine_database(store, host.layout.database());
+  // Nothing else can be asked of a database that is damaged.
+  Diagnosis diagnosis{{database}};
+  if (database.status != Health::kOk) co_return diagnosis;
   const auto examination = std::make_shared<Examination>();
-  examination->request = {{host.settings().access, host.settings().tuning.defaults, !runs.queue(1).empty()}};
+  examination->request = {
+      {host.settings().access, host.settings().tuning.defaults, !store.runs.queue(1).empty()}};
   if (examination->request.is_busy) {
     co_await examine(examination);
   } else {
     // As a chore, so that no task starts beside the timing.
     chores.add({[examination] { return examine(examination); }, true});
     const Interest nothing_else;
-    co_await examination->done.wait(nothing_else);
+    while (examination->findings.empty()) co_await examination->done.wait(nothing_else);
   }
-  Diagnosis diagnosis{examine_service(host, holds)};
+  append(diagnosis.findings, examine_service(host, holds));
   append(diagnosis.findings, examination->findings);
   if (const YamlNode* vars = host.settings().defaults.find("vars")) {
     for (const YamlNode& variable : vars->children) diagnosis.default_variables.push_back(variable.key);
@@ -109,7 +127,7 @@ MonitorPage answer_monitor(const ReadMonitor& request, const Call& /*call*/, Sto
 }  // namespace
 
 void install_inspection(Wiring& daemon) {
-  daemon.commands.add(answer_doctor, daemon.host, daemon.store.runs, daemon.holds, daemon.chores);
+  daemon.commands.add(answer_doctor, daemon.host, daemon.store, daemon.holds, daemon.chores);
   daemon.commands.add(answer_monitor, daemon.store, daemon.host.layout);
 }
 

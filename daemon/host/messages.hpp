@@ -29,6 +29,11 @@ struct ExamineMachine : DoctorRequest {
   using Reply = std::vector<Finding>;
 };
 
+struct CheckDatabase : DatabaseReading {
+  static constexpr auto kName = "check-database";
+  using Reply = std::string;  ///< What is wrong with it.
+};
+
 struct GpuSampleView {
   double time = 0;
   std::optional<double> utilization;

@@ -35,6 +35,7 @@ void add_host_operations(Operations& operations) {
     copy_database(asked.from, asked.to);
     return Nothing();
   });
+  operations.add(+[](const CheckDatabase& asked) { return find_damage(asked.database); });
   operations.add(list_cache);
   operations.add_standalone(+[](const ShellRequest& asked) { return run_env_shell(asked); });
 }

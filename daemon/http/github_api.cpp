@@ -33,16 +33,45 @@ HttpRequest GitHubApi::request_for(const std::string& url) const {
   return {.url = url, .headers = {"Authorization: Bearer " + token_, "Accept: application/vnd.github+json"}};
 }
 
-Json GitHubApi::get(const std::string& path) {
-  return parse_json(http_.require(request_for(base_ + path)).body);
+HttpReply GitHubApi::send(HttpRequest& request) {
+  for (int hops = 0;; ++hops) {
+    HttpReply reply = http_.send(request);
+    std::string location = value_or(reply.headers, "location");
+    if (location.starts_with('/')) location.insert(0, api_.substr(0, api_.find('/', 8)));
+    const bool has_moved = reply.status == 301 || reply.status == 307 || reply.status == 308;
+    if (!has_moved || hops == 3 || !location.starts_with(api_ + "/")) return reply;
+    request.url = location;
+  }
 }
+
+HttpReply GitHubApi::require(HttpRequest request) {
+  HttpReply reply = send(request);
+  if (!reply.ok()) throw failure_in(request, reply);
+  return reply;
+}
+
+bool GitHubApi::is_own(const Json& post) {
+  if (!post.contains("user")) return true;
+  if (!login_) {
+    const HttpRequest asking = request_for(api_ + "/user");
+    const HttpReply reply = http_.send(asking);
+    // An app's token may not ask who it is.
+    if (!reply.ok() && (reply.status != 403 || failure_in(asking, reply).outcome == Outcome::kPassingFailure))
+      throw failure_in(asking, reply);
+    login_ = reply.ok() ? text_member(parse_json(reply.body), "login") : "";
+  }
+  const std::string author = text_member(post.at("user"), "login");
+  return login_->empty() ? author.ends_with("[bot]") : author == *login_;
+}
+
+Json GitHubApi::get(const std::string& path) { return parse_json(require(request_for(base_ + path)).body); }
 
 Json GitHubApi::post(const std::string& path, const Json& body) {
   HttpRequest request = request_for(base_ + path);
   request.method = "POST";
   request.headers.emplace_back("Content-Type: application/json");
   request.body = dump_json(body);
-  return parse_json(http_.require(request).body);
+  return parse_json(require(request).body);
 }
 
 void GitHubApi::for_each(const std::string& path, const char* list,
@@ -53,7 +82,7 @@ void GitHubApi::for_each(const std::string& path, const char* list,
     if (pages == kMostPages || !url.starts_with(api_ + "/"))
       throw TransferError(Outcome::kRefused,
                           formatted("the list at {} does not end, or leads to another host", path));
-    const HttpReply reply = http_.require(request_for(url));
+    const HttpReply reply = require(request_for(url));
     const Json page = parse_json(reply.body);
     for (const Json& item : list == nullptr ? page : member(page, list)) {
       if (!visit(item)) return;
@@ -65,7 +94,7 @@ void GitHubApi::for_each(const std::string& path, const char* list,
 bool GitHubApi::download(const std::string& path, int fd) {
   HttpRequest request = request_for(base_ + path);
   request.save_to = fd;
-  HttpReply reply = http_.send(request);
+  HttpReply reply = send(request);
   for (int hops = 0; hops < 5 && reply.status / 100 == 3 && reply.headers.contains("location"); ++hops) {
     const std::string& location = reply.headers.at("location");
     request = {.url = location.starts_with('/') ? request.url.substr(0, request.url.find('/', 8)) + location

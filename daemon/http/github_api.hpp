@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "daemon/http/http.hpp"
 #include "sweeps/spec/ci.hpp"
@@ -17,16 +18,23 @@ class GitHubApi {
   Json post(const std::string& path, const Json& body);
   /// Every page's items: the reply itself, or its member `list`. `visit` returns whether to go on.
   void for_each(const std::string& path, const char* list, const std::function<bool(const Json&)>& visit);
+  /// Whether the token's account wrote an issue or a comment. Anyone can copy a hidden mark.
+  bool is_own(const Json& post);
   /// Follows the redirect to the storage, which does not get the token. False if it has expired.
   bool download(const std::string& path, int fd);
 
  private:
   [[nodiscard]] HttpRequest request_for(const std::string& url) const;
 
+  /// Follows the redirects of a repository that was renamed, within the API.
+  HttpReply send(HttpRequest& request);
+  HttpReply require(HttpRequest request);
+
   Http& http_;
   std::string token_;
   std::string api_;
   std::string base_;
+  std::optional<std::string> login_;  ///< Empty for an app's token, such as a workflow's.
 };
 
 /// The job that ran last on the run's runner. Throws if there is none.

@@ -163,10 +163,12 @@ HttpReply Http::require(const HttpRequest& request) {
 TransferError failure_in(const HttpRequest& request, const HttpReply& reply) {
   const std::string code = xml_text(reply.body, "Code");
   const Seconds wait = std::clamp(wait_asked_by(reply), Seconds::zero(), kLongestRetryAfter);
-  const bool is_passing = (reply.status >= 500 && reply.status != 501) || reply.status == 408 ||
-                          reply.status == 429 || (reply.status == 403 && wait > Seconds::zero()) ||
-                          is_one_of(code, {"RequestTimeout", "IDPCommunicationError",
-                                           "ConditionalRequestConflict", "InternalError"});
+  const bool is_passing =
+      (reply.status >= 500 && reply.status != 501) || reply.status == 408 || reply.status == 429 ||
+      (reply.status == 403 && wait > Seconds::zero()) ||
+      is_one_of(code, {"RequestTimeout", "IDPCommunicationError", "ConditionalRequestConflict",
+                       "InternalError", "InvalidIdentityToken", "Throttling", "ThrottlingException",
+                       "RequestLimitExceeded", "SlowDown", "ServiceUnavailable"});
   const bool has_expired = reply.status == 401 ||
                            is_one_of(code, {"ExpiredToken", "ExpiredTokenException", "TokenRefreshRequired",
                                             "InvalidToken", "InvalidTokenId"}) ||

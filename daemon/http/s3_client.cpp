@@ -115,8 +115,9 @@ void S3Client::put_file(const std::string& key, int fd, Bytes size, const String
                       .headers = {"Content-Type: application/xml"},
                       .body = "<CompleteMultipartUpload>" + list + "</CompleteMultipartUpload>"});
   // S3 answers 200 at once, and may still fail.
-  if (const HttpReply reply = http_.require(completion); !xml_text(reply.body, "Code").empty())
-    throw failure_in(completion, reply);
+  const HttpReply reply = http_.require(completion);
+  if (!xml_text(reply.body, "Code").empty())
+    throw TransferError(Outcome::kPassingFailure, failure_in(completion, reply).what());
 }
 
 void S3Client::abandon(const std::string& key, const std::string& upload_id) {

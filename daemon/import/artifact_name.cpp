@@ -15,7 +15,7 @@ std::size_t end_of_digits(std::string_view text, std::size_t start) {
 
 bool is_wanted_artifact(std::string_view name) {
   return name.starts_with("sccache-stats") || name.starts_with("test-jsons") ||
-         name.starts_with("test-reports") || name.starts_with("usage-log");
+         name.starts_with("test-reports") || name.starts_with("usage-log") || name.starts_with("logs-");
 }
 
 std::optional<std::int64_t> attempt_of_artifact(std::string_view name) {

@@ -15,6 +15,7 @@
 #include "daemon/http/http.hpp"
 #include "daemon/http/outcome.hpp"
 #include "daemon/import/artifact_name.hpp"
+#include "daemon/import/bucket_artifacts.hpp"
 
 namespace sweepd {
 namespace {
@@ -39,6 +40,37 @@ bool is_of_attempt(const Json& artifact, const Json& attempt, std::int64_t numbe
   const std::string made = text_member(artifact, "created_at");
   return made.empty() ||
          (made >= text_member(attempt, "run_started_at") && made <= text_member(attempt, "updated_at", made));
+}
+
+void take_artifact(const Path& file, ArtifactReply& reply) {
+  const std::string name = file.filename();
+  if (parse_report_name(name)) {
+    reply.reports.push_back(file);
+  } else if (name.starts_with("test-reports")) {
+    reply.warnings.push_back(name +
+                             " is kept but not read: its name does not give a config, shard, runner and job");
+  }
+}
+
+void add_from_bucket(const ArtifactRequest& request, Http& http, ArtifactReply& reply) {
+  BucketArtifacts bucket(http, request.bucket_url, request.ci, request.credentials);
+  Strings names;
+  try {
+    with_retries([&] { names = bucket.list(); });
+  } catch (const TransferError& error) {
+    if (list_folder(request.into).empty()) throw;
+    reply.warnings.push_back("only GitHub's artifacts were taken, as the bucket cannot be listed: " +
+                             one_line(redact(error.what(), credential_secrets(request.credentials))));
+  }
+  for (const std::string& name : names) {
+    if (!is_wanted_artifact(name) || is_present(request.into / name)) continue;
+    with_retries([&] {
+      const Fd target = open_file(request.into / name, O_WRONLY | O_CREAT | O_TRUNC);
+      bucket.download(name, target.get());
+      fsync(target.get());
+    });
+    take_artifact(request.into / name, reply);
+  }
 }
 
 ArtifactReply download_artifacts(const ArtifactRequest& request) {
@@ -79,16 +111,15 @@ ArtifactReply download_artifacts(const ArtifactRequest& request) {
     if (!has_come) {
       std::filesystem::remove(file);
       reply.warnings.push_back(artifact.first + " has expired");
-    } else if (parse_report_name(artifact.first)) {
-      reply.reports.push_back(file);
-    } else if (artifact.first.starts_with("test-reports")) {
-      reply.warnings.push_back(
-          artifact.first + " is kept but not read: its name does not give a config, shard, runner and job");
+    } else {
+      take_artifact(file, reply);
     }
   }
+  if (!request.bucket_url.empty()) add_from_bucket(request, http, reply);
   if (list_folder(request.into).empty())
     fail(Fault::kInput,
-         "attempt {} of run {} has no test-reports, test-jsons, usage-log or sccache-stats artifact that has "
+         "attempt {} of run {} has no test-reports, test-jsons, logs, usage-log or sccache-stats artifact "
+         "that has "
          "not expired",
          ci.attempt, ci.run_id);
   return reply;

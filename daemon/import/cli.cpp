@@ -44,6 +44,8 @@ void add_import_command(CommandLine& line) {
              "In place of files: the artifacts of this GitHub Actions run")
       .value("--attempt", "N", request.attempt, "Its attempt; default 1")
       .value("--repo", "OWNER/NAME", request.repo, "Its repository; default $GITHUB_REPOSITORY")
+      .value("--artifacts-url", "URL", request.artifacts_url,
+             "A bucket that holds more of them; default PyTorch's, for its repositories")
       .value("--sweep", "NAME", given.sweep,
              "The sweep of yours, by name or folder, whose history the run joins; default 'imported'")
       .value("--config", "NAME", request.config, "Default 'default'")

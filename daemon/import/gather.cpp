@@ -116,6 +116,12 @@ class Gatherer {
   }
 
   void add_zip(const Fd& file, const std::string& origin, int depth) {
+    // Counted first, since listing is far quicker than copying.
+    std::size_t count = origins.size();
+    for (ZipReader listing(file.get(), origin); const auto name = listing.next();) {
+      if (is_worth_importing(*name) && (!only_tables_ || name->ends_with(".csv"))) require_room(++count);
+    }
+    lseek(file.get(), 0, SEEK_SET);
     ZipReader zip(file.get(), origin);
     const Source entry = [&](char* buffer, std::size_t size) { return zip.read(buffer, size); };
     while (const auto stored = zip.next()) {

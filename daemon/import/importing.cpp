@@ -25,8 +25,7 @@ AttemptResult judge_imported_file(const std::string& origin, const CollectReply&
   // The worker knows the file by its last name only.
   if (!reply.problem.empty())
     std::tie(result.state, result.reason) =
-        std::pair(TaskState::kBadOutput,
-                  origin + reply.problem.substr(std::min(reply.problem.find(": "), reply.problem.size())));
+        std::pair(TaskState::kBadOutput, origin + ": " + (reply.cause.empty() ? reply.problem : reply.cause));
   if (result.state != TaskState::kSucceeded) result.warnings.clear();
   return result;
 }
@@ -51,7 +50,7 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
   const CollectRequest request{.output = host.layout.output(user.uid, id, step.id),
                                .metrics = job.metrics,
                                .move_from = host.layout.scratch(user.uid, id) / std::to_string(index)};
-  const Collected collected = co_await collect_results(store.measurements, user, step.id, request);
+  const Collected collected = co_await collect_results(store.measurements, step.id, Worker(user, request));
   import.has_settings |= collected.reply.has_settings;
   const AttemptResult result = judge_imported_file(origin, collected.reply);
   store.transact([&] {
@@ -69,7 +68,7 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
 Async<> download_import(const Host& host, Store& store, Import& import, RunId id) {
   const Identity& user = import.run.submitter.identity;
   const ArtifactRequest request{import.spec.ci, import.credentials, import.network,
-                                host.layout.artifacts(user.uid, id)};
+                                host.layout.artifacts(user.uid, id), import.bucket_url};
   const ArtifactReply reply = co_await call_worker(user, request);
   import.paths = reply.reports;
   import.spec.ci = reply.ci;
@@ -100,7 +99,7 @@ Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
 }
 
 Async<> discard_import(const Host& host, Store& store, RunId id, Identity user) {
-  store.runs.discard_import(id);
+  store.runs.discard(id);
   remove_tree(host.layout.run(id));
   co_await remove_as(user, host.layout.outputs(user.uid, id));
   co_await remove_as(user, host.layout.scratch(user.uid, id));
@@ -110,8 +109,8 @@ Async<> discard_import(const Host& host, Store& store, RunId id, Identity user) 
 
 Async<RunId> import_files(const Host& host, Store& store, Import import) {
   const Identity& user = import.run.submitter.identity;
-  host.admit(user);
-  const RunId id = store.runs.add_import(import.run, import.spec);
+  co_await host.admit(user);
+  const RunId id = store.runs.add_hidden(import.run, import.spec);
   std::exception_ptr failure;
   try {
     make_directories(host.layout.run(id), 0700);  // It keeps the id taken after a restore from a backup.
@@ -130,7 +129,7 @@ Async<RunId> import_files(const Host& host, Store& store, Import import) {
 
 Async<> discard_unfinished_imports(const Host& host, Store& store) {
   try {
-    const auto unfinished = store.runs.unfinished_imports();
+    const auto unfinished = store.runs.hidden();
     for (const auto& import : unfinished) co_await discard_import(host, store, import.first, import.second);
   } catch (const Error& error) {
     log_warning(formatted("cannot remove an unfinished import: {}", error.what()));

@@ -16,6 +16,7 @@ struct Import {
   /// For `spec.has_artifacts`, whose files are downloaded.
   Variables credentials;
   Variables network;
+  std::string bucket_url;
   bool has_settings = false;  ///< Known once its files are read.
 };
 

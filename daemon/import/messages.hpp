@@ -18,11 +18,13 @@ struct ImportFiles : NewRunRequest {
   std::optional<std::int64_t> github_run;
   std::optional<std::int64_t> attempt;
   Text repo;
+  Text artifacts_url;
   Text config;
   Text job;
   Text unit;
   Text better;
-  SWEEPD_FIELDS_AFTER(NewRunRequest, paths, github_run, attempt, repo, config, job, unit, better);
+  SWEEPD_FIELDS_AFTER(NewRunRequest, paths, github_run, attempt, repo, artifacts_url, config, job, unit,
+                      better);
 };
 
 struct GatherFiles {
@@ -50,7 +52,8 @@ struct ArtifactRequest {
   Variables credentials;
   Variables network;
   Path into;
-  SWEEPD_FIELDS(ci, credentials, network, into);
+  std::string bucket_url;
+  SWEEPD_FIELDS(ci, credentials, network, into, bucket_url);
 };
 
 }  // namespace sweepd

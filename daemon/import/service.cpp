@@ -58,6 +58,12 @@ void aim_at_github_run(const ImportFiles& request, const Call& call, Import& imp
   if (!is_repository_name(ci.repo))
     fail(Fault::kInput, "--github-run needs --repo OWNER/NAME, or GITHUB_REPOSITORY");
   import.spec.has_artifacts = true;
+  // A run on another server, such as GitHub Enterprise, is not in PyTorch's bucket.
+  const bool is_pytorchs =
+      lowercase(ci.repo).starts_with("pytorch/") &&
+      value_or(request.environment, "GITHUB_API_URL", "https://api.github.com") == "https://api.github.com";
+  import.bucket_url =
+      request.artifacts_url.value_or(is_pytorchs ? "https://gha-artifacts.s3.amazonaws.com" : "");
   if (!import.run.key)
     import.run.key = formatted("github {} {} {}", lowercase(ci.repo), ci.run_id, ci.attempt);
   if (import.run.label.empty()) import.run.label = formatted("gh{}", ci.run_id);
@@ -67,6 +73,14 @@ void aim_at_github_run(const ImportFiles& request, const Call& call, Import& imp
                                           call.is_administrator() ? own_credentials() : Variables());
   import.network = select_network_settings(environment);
 }
+
+class Importing : public RunExtension {
+ public:
+  void vet_retry(RunId run, const RunSpec& spec) override {
+    if (spec.is_imported)
+      fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run);
+  }
+};
 
 Async<RunView> answer_import(const ImportFiles& request, const Call& call, const Host& host, Store& store,
                              const RunQueue& queue, const RunViewer& viewer) {
@@ -88,6 +102,7 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
 }  // namespace
 
 void install_import(Wiring& daemon) {
+  daemon.extensions.add<Importing>();
   daemon.loop.start(discard_unfinished_imports(daemon.host, daemon.store));
   daemon.commands.add(answer_import, daemon.host, daemon.store, daemon.queue, daemon.viewer);
 }

@@ -38,9 +38,6 @@ struct StateLayout {
   [[nodiscard]] Path artifacts(uid_t uid, RunId id) const { return outputs(uid, id) / "artifacts"; }
   /// Deleted when the run ends. Short, because programs put sockets in TMPDIR.
   [[nodiscard]] Path scratch(uid_t uid, RunId id) const { return user(uid) / "tmp" / std::to_string(id); }
-  [[nodiscard]] Path allocation(uid_t uid, RunId id, std::int64_t allocation) const {
-    return scratch(uid, id) / ("slurm-" + std::to_string(allocation));
-  }
   [[nodiscard]] Path temp(uid_t uid, RunId id, StepId step) const {
     return scratch(uid, id) / std::to_string(step);
   }

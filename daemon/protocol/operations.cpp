@@ -18,7 +18,10 @@ namespace {
 
 void take_on_identity(const std::string& text) {
   const pid_t daemon = getppid();
-  if (!become(parse_json(text).get<Identity>())) fail_errno("become", "the submitter");
+  const auto greeting = parse_json(text).get<WorkerGreeting>();
+  if (greeting.version != WorkerGreeting::kVersion)
+    fail(Fault::kUnreachable, "sweepd has been upgraded; restart it");
+  if (!become(greeting.user)) fail_errno("become", "the submitter");
   // A restarted daemon repeats the operation, and must not race with this one. Changing user clears the
   // setting.
   prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/identity.hpp"
 #include "daemon/protocol/message.hpp"
 
 namespace sweepd {
@@ -10,10 +11,18 @@ namespace sweepd {
 constexpr const char* kTransferProgram = "sweepd-transfer";
 constexpr const char* kWorkerProgram = "sweepd-worker";
 
+/// Who a worker becomes. A daemon that outlives an upgrade starts workers that would misread its requests.
+struct WorkerGreeting {
+  static constexpr int kVersion = 2;
+  int version = 0;
+  Identity user;
+  SWEEPD_FIELDS(version, user);
+};
+
 /// What a worker program can do. Its arguments are an operation's name and one more word.
 class Operations {
  public:
-  /// For the daemon. The word is the identity to take on, the request is on stdin, and the answer goes to
+  /// For the daemon. The word is a WorkerGreeting, the request is on stdin, and the answer goes to
   /// stdout.
   template <typename Op>
   void add(typename Op::Reply (*perform)(const Op&)) {
@@ -56,6 +65,7 @@ template <typename Op>
 /// The base of an operation that reads the database, on a connection of its own.
 struct DatabaseReading {
   static constexpr Seconds kTimeout{600};
+  static constexpr bool kMayRepeat = true;
   Path database;
   SWEEPD_FIELDS(database);
 };

@@ -86,6 +86,23 @@ std::string encode_result(Json result) {
   return dump_json({{"version", kProtocolVersion}, {"result", std::move(result)}}) + "\n";
 }
 
+std::string encode_result_start(Json result, const char* list) {
+  const std::string items = dump_json(result.at(list));
+  result.erase(list);
+  const std::string rest = dump_json(result);
+  const std::string envelope = encode_result(nullptr);
+  return formatted("{},\"{}\":{}",
+                   envelope.substr(0, envelope.find("null")) + rest.substr(0, rest.size() - 1), list,
+                   items.substr(0, items.size() - 1));
+}
+
+std::string encode_more_items(const Json& items) {
+  const std::string envelope = encode_result(nullptr);
+  const std::string text = dump_json(items);
+  return items.empty() ? "]}" + envelope.substr(envelope.find("null") + 4)
+                       : "," + text.substr(1, text.size() - 2);
+}
+
 std::string encode_error(Fault fault, const std::string& message) {
   return dump_json({{"version", kProtocolVersion}, {"error", {{"fault", fault}, {"message", message}}}}) +
          "\n";

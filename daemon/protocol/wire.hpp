@@ -75,6 +75,10 @@ class Request {
 
 std::string encode_request(const std::string& command, Json fields);
 std::string encode_result(Json result);
+/// The same, left open after the last item of its member `list`, which has at least one.
+std::string encode_result_start(Json result, const char* list);
+/// What follows that. No items end the reply.
+std::string encode_more_items(const Json& items);
 std::string encode_error(Fault fault, const std::string& message);
 
 /// The result in a reply; throws the error in it instead.

@@ -14,6 +14,7 @@
 #include "results/stats/comparison.hpp"
 #include "results/stats/samples.hpp"
 #include "runners/host/telemetry.hpp"
+#include "runners/step.hpp"
 #include "runners/step_log.hpp"
 #include "sweeps/plan/plan.hpp"
 
@@ -148,12 +149,16 @@ class ReportReader {
         .push_back({config, track.runs, rounded(track.values), track.change_points});
   }
 
-  /// The hook whose failure is the run's reason, if any.
+  /// The first hook that failed, if any.
   std::optional<StepRow> failed_hook() {
     for (const StepKind kind :
          {StepKind::kHostSetup, StepKind::kSetup, StepKind::kTeardown, StepKind::kHostTeardown}) {
       const std::vector<StepRow> hooks = store_.steps.of_kind(run_.id, run_.epoch, kind);
-      if (!hooks.empty() && run_.reason.starts_with(hooks.back().title + ": ")) return hooks.back();
+      if (hooks.empty()) continue;
+      const auto record = read_json_file(layout_.step(run_.id, hooks.back().id) / kStepExitFile)
+                              .value_or(Json::object())
+                              .get<ExitRecord>();
+      if (record.ending == Ending::kFailed || record.ending == Ending::kTimedOut) return hooks.back();
     }
     return std::nullopt;
   }
@@ -170,7 +175,7 @@ class ReportReader {
         data.problems.push_back({title, state, reason, log_tail(layout_.step(run_.id, step))});
     };
     if (const auto hook = failed_hook())
-      add(hook->title, TaskState::kFailed, run_.reason.substr(hook->title.size() + 2), hook->id);
+      add(hook->title, TaskState::kFailed, replace_all(run_.reason, hook->title + ": ", ""), hook->id);
     std::set<std::string> told;
     std::set<StepId> latest;
     for (const TaskRow& task : store_.tasks.list(run_.id)) {

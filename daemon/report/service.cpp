@@ -22,7 +22,9 @@ namespace sweepd {
 namespace {
 
 GatherReport gathering(const StateLayout& layout, const RunViewer& viewer, const RunRow& run) {
-  return {{{layout.database()}, run.id}, viewer.overview(run.id), viewer.findings(run)};
+  // Named, since GCC 12 destroys a part that is two braces deep twice if a later part throws.
+  const CompareRuns reading{{layout.database()}, run.id};
+  return {reading, viewer.overview(run.id), viewer.findings(run)};
 }
 
 class Reporting : public RunExtension {

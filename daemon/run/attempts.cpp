@@ -14,7 +14,7 @@ namespace {
 std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
                              const Path& output) {
   const RunSpec& spec = context.spec;
-  const Hooks& host = context.host.settings().hooks;
+  const Hooks& host = context.host_hooks.scripts;
   const JobSpec& job = spec.job(task.plan.job);
   const Config& config = spec.config(task.plan.config);
   std::vector<Phase> phases;
@@ -39,7 +39,7 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
     overlay(phase.variables, task_variables(spec, task.plan));
     // A root hook that wrote there would follow any link that the job had left for it.
     if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
-    phase.grace = job.grace;
+    phase.grace = std::min(job.grace, context.host.settings().longest_grace);
     if (phase.role != Role::kJob || !job.timeout || *job.timeout > phase.timeout) continue;
     phase.timeout = *job.timeout;
     phase.overdue = "no exit within " + format_duration(*job.timeout);
@@ -65,7 +65,7 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   request.metrics = context.spec.job(attempt.task.plan.job).metrics;
   if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
     co_return Collected();
-  co_return co_await collect_results(context.store.measurements, context.user(), step.id, request);
+  co_return co_await collect_results(context.store.measurements, step.id, context.worker_for(request));
 }
 
 void add_costs(Collected& collected, const std::string& job, const AttemptResult& result) {

@@ -5,11 +5,9 @@
 
 namespace sweepd {
 
-Async<Collected> collect_results(MeasurementStore& store, Identity user, StepId attempt,
-                                 CollectRequest request) {
+Async<Collected> collect_results(MeasurementStore& store, StepId attempt, Worker<CollectRequest> worker) {
   Collected collected;
   bool is_storing = false;
-  Worker worker(user, request);
   worker.on_part([&](const Json& part) {
     is_storing = true;
     if (!collected.measurements.empty()) store.add(attempt, collected.measurements);
@@ -28,6 +26,7 @@ Async<Collected> collect_results(MeasurementStore& store, Identity user, StepId 
       if (is_storing || fault_of(error) == Fault::kUnreachable) throw;  // Our trouble, not the task's.
       collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
                          .environment_damaged = true};
+      if (dynamic_cast<const WorkerLost*>(&error) == nullptr) break;
     }
   }
   co_return collected;

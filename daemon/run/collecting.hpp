@@ -2,6 +2,7 @@
 
 #include "base/identity.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/core/workers.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "db/database.hpp"
 #include "db/measurement_store.hpp"
@@ -16,7 +17,6 @@ struct Collected {
 };
 
 /// Has a worker read an attempt's output, and stores all but the last batch. It can be called again.
-Async<Collected> collect_results(MeasurementStore& store, Identity user, StepId attempt,
-                                 CollectRequest request);
+Async<Collected> collect_results(MeasurementStore& store, StepId attempt, Worker<CollectRequest> worker);
 
 }  // namespace sweepd

@@ -19,11 +19,6 @@ namespace {
 /// Installers use several cores each, and share one network link.
 std::size_t parallel_builds() { return std::clamp<std::size_t>(std::thread::hardware_concurrency(), 1, 4); }
 
-Bytes spare_disk(const RunContext& context) {
-  const Bytes free = free_space(context.host.layout.user(context.user().uid)).value_or(0);
-  return free - std::min(free, context.host.settings().min_free_disk);
-}
-
 /// What is passed or exported may change a build. A token changes with every run, and changes none.
 Variables variables_that_builds_see(const RunContext& context) {
   Variables exported;
@@ -237,9 +232,13 @@ Async<std::optional<std::size_t>> RunEnvironments::build_ahead(Strings configs) 
   window_keys_.clear();
   for (auto next = configs.begin(); next != configs.end() && !context_.must_stop();) {
     const std::size_t held = window.keys().size();
-    const std::size_t room = needs_work(*next)
-                                 ? std::min(window.room(spare_disk(context_)), parallel_builds())
-                                 : std::size_t{!window.is_over_limit()};
+    const std::optional<Bytes> measured = co_await free_space_of_user(context_);
+    const Bytes free = measured.value_or(0);
+    const std::size_t room =
+        needs_work(*next)
+            ? std::min(window.room(free - std::min(free, context_.host.settings().min_free_disk)),
+                       parallel_builds())
+            : std::size_t{!window.is_over_limit()};
     if (room == 0 && held >= fewest) co_return held;
     Strings wave{*next++};
     while (wave.size() < room && next != configs.end() && needs_work(*next)) wave.push_back(*next++);

@@ -14,7 +14,6 @@
 #include "daemon/run/worker_messages.hpp"
 #include "db/database.hpp"
 #include "db/run_store.hpp"
-#include "sweeps/plan/bisect/pair_trial.hpp"
 #include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
@@ -36,6 +35,8 @@ class RunExtension : public Interface {
   virtual void amend(Submission& submission, const Call& call) {}
   /// In the transaction that queues it, and again for each repeat of the request.
   virtual void on_asked(RunId run, const Call& call) {}
+  /// Throws to refuse it.
+  virtual void vet_retry(RunId run, const RunSpec& spec) {}
   /// In the transaction that queues it again.
   virtual void on_retry(RunId run) {}
   /// Null for a run that is not this feature's.

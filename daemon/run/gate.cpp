@@ -13,6 +13,7 @@ namespace {
 
 /// The kernel announces neither a released lock nor freed space, so a held queue looks again.
 constexpr Seconds kLookAgain{0.5};
+constexpr Seconds kPatienceWithOwnDisk{2};
 
 std::optional<Hold> disk_obstacle(const Host& host, const Path& folder, std::optional<Bytes> free) {
   const Bytes reserve = host.settings().min_free_disk;
@@ -22,25 +23,44 @@ std::optional<Hold> disk_obstacle(const Host& host, const Path& folder, std::opt
                         folder.string(), format_size(*free), format_size(reserve))};
 }
 
-/// A user's folder may be a disk of its own.
-std::optional<Hold> state_disk_obstacle(const RunContext& context) {
-  const StateLayout& layout = context.host.layout;
-  for (const Path& folder : {layout.root, layout.user(context.user().uid)}) {
-    if (auto obstacle = disk_obstacle(context.host, folder, free_space(folder))) return obstacle;
-  }
-  return std::nullopt;
+/// Throws if the disk does not answer.
+Async<std::optional<Bytes>> measure_disk(const RunContext& context, Path folder) {
+  Worker worker(context.user(), MeasureDisk{folder});
+  worker.end_within(context.host.settings().longest_worker);
+  worker.stop_when([&context] { return context.is_cancelled(); });
+  return worker.answer();
 }
 
-Async<std::optional<Hold>> sweep_disk_obstacle(const RunContext& context) {
-  if (context.spec.is_on_state_disk) co_return std::nullopt;
-  const MeasureDisk measuring{context.spec.recipe.sweep_dir};
+std::optional<Hold> state_disk_obstacle(const Host& host) {
+  return disk_obstacle(host, host.layout.root, free_space(host.layout.root));
+}
+
+/// The user's folder and the sweep's may each be a disk of their own.
+Async<std::optional<Hold>> own_disk_obstacle(const RunContext& context, bool is_of_sweep) {
+  if (is_of_sweep && context.spec.is_on_state_disk) co_return std::nullopt;
+  const Path folder =
+      is_of_sweep ? context.spec.recipe.sweep_dir : context.host.layout.user(context.user().uid);
+  std::optional<Hold> obstacle;
   try {
-    const std::optional<Bytes> free = co_await call_worker(context.user(), measuring);
-    co_return disk_obstacle(context.host, measuring.folder, free);
+    std::optional<Bytes> free;
+    if (is_of_sweep) free = co_await measure_disk(context, folder);
+    if (!is_of_sweep) free = co_await free_space_of_user(context);
+    obstacle = disk_obstacle(context.host, folder, free);
   } catch (const Error& error) {
-    log_warning(formatted("cannot measure the disk of {}: {}", measuring.folder.string(), error.what()));
+    obstacle = {HoldKind::kHostFault,
+                formatted("the disk of {} does not answer: {}", folder.string(), error.what())};
   }
-  co_return std::nullopt;
+  co_return obstacle;
+}
+
+/// Whether a run waits that may not share this one's trouble.
+bool is_another_waiting(const RunContext& context, bool is_of_sweep) {
+  constexpr int kMostLookedAt = 1000;
+  const std::vector<RunRow> queue = context.store.runs.queue(kMostLookedAt);
+  return std::any_of(queue.begin(), queue.end(), [&](const RunRow& other) {
+    return other.submitter.identity.uid != context.user().uid ||
+           (is_of_sweep && other.folder != context.run.folder);
+  });
 }
 
 }  // namespace
@@ -56,13 +76,23 @@ Seconds time_to_next_look(const Stopwatch& waited) {
   return std::clamp(waited.elapsed() / 10, Seconds(0.25), Seconds(30));
 }
 
-bool is_gate_open(const RunContext& context) {
-  return !context.store.runs.pause() && !state_disk_obstacle(context) && context.chores.empty();
+Async<std::optional<Bytes>> free_space_of_user(const RunContext& context) {
+  const Path folder = context.host.layout.user(context.user().uid);
+  if (context.host.has_shared_folder()) co_return co_await measure_disk(context, folder);
+  co_return free_space(folder);
+}
+
+Async<bool> is_gate_open(const RunContext& context) {
+  if (context.store.runs.pause() || state_disk_obstacle(context.host) || !context.chores.empty())
+    co_return false;
+  const std::optional<Hold> obstacle = co_await own_disk_obstacle(context, false);
+  co_return !obstacle;
 }
 
 Async<bool> pass_gate(RunContext& context, Strings keep) {
   const Finally moving([&] { context.holds.clear(); });
   co_await context.chores.run_due();
+  const Stopwatch waited;
   for (bool has_freed = false; !context.must_stop();) {
     if (const auto pause = context.store.runs.pause()) {
       context.tuning.reset();
@@ -75,14 +105,26 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
     }
     std::optional<Hold> obstacle = context.supervisors.claim_host();
     const bool has_lock = !obstacle;
-    if (has_lock) obstacle = state_disk_obstacle(context);
-    if (has_lock && obstacle && !std::exchange(has_freed, true)) {
+    if (has_lock) obstacle = state_disk_obstacle(context.host);
+    const bool is_everyones = obstacle.has_value();
+    if (!obstacle) obstacle = co_await own_disk_obstacle(context, false);
+    if (has_lock && obstacle && obstacle->kind == HoldKind::kDisk && !std::exchange(has_freed, true)) {
       const TrimCache request{context.host.settings().env_cache, context.host.settings().min_free_disk, keep};
       co_await context.caches.free_all(request);
       continue;
     }
-    if (!obstacle) obstacle = co_await sweep_disk_obstacle(context);
+    const bool is_of_sweep = !obstacle;
+    if (!obstacle) obstacle = co_await own_disk_obstacle(context, true);
     if (!obstacle) co_return !context.must_stop();
+    if (!is_everyones && waited.elapsed() > kPatienceWithOwnDisk && !context.must_stop() &&
+        is_another_waiting(context, is_of_sweep)) {
+      const std::string text =
+          formatted("it gives way to other runs until its own disk {}",
+                    obstacle->kind == HoldKind::kDisk ? "has limits.min_free_disk free" : "answers");
+      if (!is_listed(context.store.runs.warnings(context.run.id, 1000), text)) context.warn(text);
+      context.is_set_aside = true;
+      break;
+    }
     co_await hold_queue(context, obstacle, kLookAgain);
   }
   co_return false;
@@ -113,11 +155,13 @@ Async<> make_room(const RunContext& context, Strings keep, bool wait) {
   const TrimCache everything{.keep = keep};
   co_await context.caches.free_all(everything);
   const Path folder = context.host.layout.user(context.user().uid);
-  const Bytes before = free_space(folder).value_or(0);
+  const std::optional<Bytes> at_first = co_await free_space_of_user(context);
+  const Bytes before = at_first.value_or(0);
   const Hold reason{HoldKind::kDisk, formatted("an install needed more than the {} free in {}; free some",
                                                format_size(before), folder.string())};
-  for (const Stopwatch clock; wait && clock.elapsed() < kLongestWait && !context.must_stop() &&
-                              free_space(folder) <= before + before / 20 + kMiB;) {
+  for (const Stopwatch clock; wait && clock.elapsed() < kLongestWait && !context.must_stop();) {
+    const std::optional<Bytes> now = co_await free_space_of_user(context);
+    if (now > before + before / 20 + kMiB) break;
     co_await hold_queue(context, reason, kLookAgain);
   }
   context.holds.clear();

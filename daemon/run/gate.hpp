@@ -12,11 +12,14 @@
 namespace sweepd {
 
 /// Holds the queue, with the reason, until all is well. To make room it evicts any cached environment
-/// but those in `keep`. False if the run must stop instead.
+/// but those in `keep`. False if the run must stop instead, or be set aside.
 Async<bool> pass_gate(RunContext& context, Strings keep);
 
 /// Whether more may start just now, by a run that has passed the gate before.
-bool is_gate_open(const RunContext& context);
+Async<bool> is_gate_open(const RunContext& context);
+
+/// In the submitter's folder of the state directory.
+Async<std::optional<Bytes>> free_space_of_user(const RunContext& context);
 /// The same before a task, whose GPUs must also be free.
 Async<bool> pass_task_gate(RunContext& context, Strings keep);
 /// Waits, with the reason on show, until something changes or the time has passed.

@@ -36,8 +36,9 @@ Async<std::optional<StepRow>> launch_hook(RunContext& context, StepKind kind, Ph
   if (is_setup) {
     const bool may_start = co_await pass_gate(context, Strings());
     if (!may_start) co_return std::nullopt;
-    phase.timeout = context.time_left();
+    phase.timeout = std::min(phase.timeout, context.time_left());
   } else {
+    if (phase.as_submitter && context.is_cancel_forced()) co_return std::nullopt;
     co_await wait_for_host_lock(context);
   }
   StepRow step = new_step(context, kind, phase.name);
@@ -100,7 +101,7 @@ Async<> tear_down(RunContext& context, StepKind setup, StepKind teardown, Phase 
 }  // namespace
 
 Async<> run_setup_hooks(RunContext& context) {
-  const Phase host = context.host_phase("setup hook", Role::kSetUp, context.host.settings().hooks.setup);
+  const Phase host = context.host_phase("setup hook", Role::kSetUp, context.host_hooks.scripts.setup);
   std::string failure = co_await run_hook(context, StepKind::kHostSetup, host);
   load_exports(context, StepKind::kHostSetup);
   const Phase sweep = context.sweep_phase("setup hook", Role::kSetUp, context.spec.hooks.setup);
@@ -118,8 +119,7 @@ Async<> run_teardown_hooks(RunContext& context) {
   load_exports(context, StepKind::kSetup);
   const Phase sweep = context.sweep_phase("teardown hook", Role::kCleanUp, context.spec.hooks.teardown);
   co_await tear_down(context, StepKind::kSetup, StepKind::kTeardown, sweep);
-  const Phase host =
-      context.host_phase("teardown hook", Role::kCleanUp, context.host.settings().hooks.teardown);
+  const Phase host = context.host_phase("teardown hook", Role::kCleanUp, context.host_hooks.scripts.teardown);
   co_await tear_down(context, StepKind::kHostSetup, StepKind::kHostTeardown, host);
 }
 

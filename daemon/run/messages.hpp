@@ -46,7 +46,8 @@ struct CancelRun {
   static constexpr auto kName = "cancel";
   using Reply = RunView;
   RunName run;
-  SWEEPD_FIELDS(run);
+  bool force = false;
+  SWEEPD_FIELDS(run, force);
 };
 
 struct PauseView {

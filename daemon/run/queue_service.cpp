@@ -20,7 +20,7 @@ namespace {
 
 Async<PlanView> answer_check(const CheckSweep& request, const Call& call, const RunQueue& queue) {
   const Identity user = call.submitter().identity;
-  ReadSweep reading = queue.reading_of(request, user);
+  ReadSweep reading = co_await queue.reading_of(request, user);
   reading.offline = true;
   Submission submission = co_await call_worker(user, reading);
   queue.vet(submission, call, true);
@@ -28,23 +28,18 @@ Async<PlanView> answer_check(const CheckSweep& request, const Call& call, const 
 }
 
 Async<RunView> answer_submit(const SubmitSweep& request, const Call& call, RunQueue& queue) {
-  const NewRun run = new_run_of(request, call);
-  if (auto earlier = queue.find_repeat(run, call)) co_return std::move(*earlier);
-  const ReadSweep reading = queue.reading_of(request, run.submitter.identity);
-  Submission submission = co_await call_worker(run.submitter.identity, reading);
-  queue.vet(submission, call);
-  co_return queue.add(run, submission, call);
+  return queue.submit<ReadSweep>(request, call);
 }
 
 Async<RunView> answer_retry(const RetryRun& request, const Call& call, RunQueue& queue) {
   return queue.retry(request, call);
 }
 
-RunView answer_cancel(const CancelRun& request, const Call& call, Store& store, RunQueue& queue,
-                      const RunViewer& viewer) {
+Async<RunView> answer_cancel(const CancelRun& request, const Call& call, Store& store, RunQueue& queue,
+                             const RunViewer& viewer) {
   const RunRow run = find_own_run(store, request.run, call);
-  queue.cancel(run);
-  return viewer.view(run.id);
+  co_await queue.cancel(run, request.force);
+  co_return viewer.view(run.id);
 }
 
 PauseView answer_pause(const PauseQueue& /*request*/, const Call& call, RunStore& runs, Signal& changed,

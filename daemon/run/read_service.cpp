@@ -42,13 +42,15 @@ bool has_hung_up(int connection) {
 /// `status` is two requests under one name.
 struct ShowEither {
   static constexpr auto kName = ShowRun::kName;
-  using Reply = Json;
+  using Reply = Response;
   std::optional<RunName> run;
   SWEEPD_FIELDS(run);
 };
 
-Json answer_status(const ShowEither& request, const Call& /*call*/, Store& store, const RunViewer& viewer) {
-  return request.run ? Json(viewer.view(find_run(store, *request.run).id)) : Json(viewer.queue(kMostRows));
+Response answer_status(const ShowEither& request, const Call& /*call*/, Store& store,
+                       const RunViewer& viewer) {
+  return request.run ? answer_of(viewer.view(find_run(store, *request.run).id))
+                     : answer_of(viewer.queue(kMostRows));
 }
 
 std::vector<RunSummary> answer_list(const ListRuns& request, const Call& /*call*/, RunStore& runs) {

@@ -14,6 +14,7 @@ namespace sweepd {
 namespace {
 
 constexpr const char* kSecretsFile = "submitter.json";
+constexpr const char* kHooksFile = "host-hooks.json";
 /// Clean-up runs even when the run's own time is spent.
 constexpr Seconds kCleanUpTimeout{30 * 60};
 
@@ -21,6 +22,10 @@ constexpr Seconds kCleanUpTimeout{30 * 60};
 RunSecrets load_secrets(const StateLayout& layout, RunId run) {
   const auto json = read_json_file(layout.secrets(run) / kSecretsFile);
   return json ? json->get<RunSecrets>() : select_secrets({}, {});
+}
+
+HostHooks current_hooks(const Host& host) {
+  return {host.settings().hooks, host.settings().file.parent_path()};
 }
 
 /// Left to themselves these tools share one folder per user, and the first config would warm it for the rest.
@@ -66,16 +71,25 @@ RunContext::RunContext(const Facilities& facilities, RunRow row)
       spec(store.runs.spec(run.id)),
       secrets(load_secrets(host.layout, run.id)),
       hidden(secret_values(secrets)),
-      passwords_(secrets.passwords) {}
+      host_hooks(read_json_file(host.layout.secrets(run.id) / kHooksFile).value_or(current_hooks(host))),
+      passwords_(secrets.passwords),
+      spent_before_(std::max(0.0, unix_time() - run.started_at.value_or(unix_time()))) {}
 
 bool RunContext::is_cancelled() const {
   const RunRow now = store.runs.get(run.id);
   return now.cancel_requested || now.epoch != run.epoch;
 }
 
-Seconds RunContext::time_left() const {
-  return spec.timeout - Seconds(run.started_at ? unix_time() - *run.started_at : 0);
+void RunContext::start() {
+  host_hooks = current_hooks(host);
+  if (is_present(host.layout.secrets(run.id)))
+    replace_file(host.layout.secrets(run.id) / kHooksFile, dump_json(host_hooks), Durability::kCached, 0600);
+  store.runs.mark_running(run.id);
+  run = store.runs.get(run.id);
+  std::tie(spent_before_, clock_) = std::pair(Seconds(0), Stopwatch());
 }
+
+Seconds RunContext::clean_up_limit() const { return host.settings().longest_hook.value_or(kCleanUpTimeout); }
 
 Variables RunContext::sweep_variables(const std::string& config) const {
   Variables variables = secrets.base;
@@ -106,12 +120,14 @@ Variables RunContext::host_variables() const {
 }
 
 Phase RunContext::phase(const std::string& name, Role role) const {
-  if (role != Role::kCleanUp)
-    return {.name = name, .role = role, .timeout = time_left(), .overdue = overdue_reason()};
-  return {.name = name,
-          .role = role,
-          .timeout = kCleanUpTimeout,
-          .overdue = "no exit within " + format_duration(kCleanUpTimeout)};
+  const std::optional<Seconds>& longest = host.settings().longest_hook;
+  Phase made{.name = name, .role = role, .timeout = time_left(), .overdue = overdue_reason()};
+  if (role == Role::kCleanUp || (role == Role::kSetUp && longest && *longest < made.timeout)) {
+    made.timeout = clean_up_limit();
+    made.overdue = formatted("no exit within {} (the host's limits.hook)", format_duration(made.timeout));
+  }
+  made.grace = std::min(made.grace, host.settings().longest_grace);
+  return made;
 }
 
 Phase RunContext::sweep_phase(const std::string& name, Role role, const std::string& script) const {
@@ -126,7 +142,7 @@ Phase RunContext::host_phase(const std::string& name, Role role, const std::stri
   Phase made = phase("host " + name, role);
   made.as_submitter = false;
   made.script = script;
-  made.workdir = host.settings().file.parent_path();
+  made.workdir = host_hooks.folder;
   made.variables = host_variables();
   return made;
 }

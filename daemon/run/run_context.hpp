@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "base/clock.hpp"
 #include "base/identity.hpp"
 #include "base/secrets.hpp"
 #include "daemon/core/caches.hpp"
@@ -9,6 +10,7 @@
 #include "daemon/core/holds.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/core/workers.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/run/run_secrets.hpp"
 #include "daemon/run/supervisors.hpp"
@@ -24,6 +26,16 @@
 #include "sweeps/spec/states.hpp"
 
 namespace sweepd {
+
+/// What a forced cancel allows a helper to wind up in.
+constexpr Seconds kForcedPatience{5};
+
+/// A run's teardown must undo its own setup, whatever becomes of the host file meanwhile.
+struct HostHooks {
+  Hooks scripts;
+  Path folder;
+  SWEEPD_FIELDS(scripts, folder);
+};
 
 /// What all runs share.
 struct Facilities {
@@ -43,8 +55,18 @@ class RunContext : public Facilities {
 
   /// Whether it was cancelled, even if it has been queued again since.
   [[nodiscard]] bool is_cancelled() const;
-  [[nodiscard]] Seconds time_left() const;
-  [[nodiscard]] bool must_stop() const { return is_cancelled() || time_left() <= Seconds::zero(); }
+  [[nodiscard]] bool is_cancel_forced() const { return store.runs.get(run.id).is_cancel_forced; }
+  /// Makes it a run that has started, with the host's hooks as they are now.
+  void start();
+  /// By a clock that cannot be set, since this daemon took the run up.
+  [[nodiscard]] Seconds time_spent() const { return spent_before_ + clock_.elapsed(); }
+  [[nodiscard]] Seconds time_left() const {
+    return spec.timeout - (run.started_at ? time_spent() : Seconds(0));
+  }
+  [[nodiscard]] Seconds clean_up_limit() const;
+  [[nodiscard]] bool must_stop() const {
+    return is_set_aside || is_cancelled() || time_left() <= Seconds::zero();
+  }
   [[nodiscard]] std::string overdue_reason() const { return sweepd::overdue_reason(spec); }
   [[nodiscard]] const Identity& user() const { return run.submitter.identity; }
 
@@ -62,6 +84,16 @@ class RunContext : public Facilities {
     return mask_url_passwords(redact(text, hidden));
   }
 
+  /// For work in the submitter's folders, which may hang.
+  template <typename Op>
+  [[nodiscard]] Worker<Op> worker_for(const Op& operation) const {
+    Worker worker(user(), operation);
+    worker.end_within(is_cancel_forced() ? kForcedPatience : host.settings().longest_worker);
+    worker.stop_when(
+        [this, waited = Stopwatch()] { return waited.elapsed() > kForcedPatience && is_cancel_forced(); });
+    return worker;
+  }
+
   /// Tells the log and the run's followers.
   void report(const std::string& text, EventKind kind = EventKind::kNews) const;
   void warn(const std::string& text) const;
@@ -72,17 +104,24 @@ class RunContext : public Facilities {
   RunSpec spec;  ///< Its planner may add configs.
   const RunSecrets secrets;
   Strings hidden;  ///< Kept out of logs and reasons.
+  HostHooks host_hooks;
   Exports host_exports;
   Exports sweep_exports;
   /// Absent until the host is tuned, and while it is given back during a pause.
   std::optional<Tuning> tuning;
   /// The steps that it is waiting for.
   std::map<StepId, StepRow> in_flight;
+  /// For each step that this daemon launched: the time_spent() by which its supervisor must have ended.
+  std::map<StepId, Seconds> deadlines;
+  /// It gives way to other runs, because its own disk is full or does not answer.
+  bool is_set_aside = false;
 
  private:
   [[nodiscard]] Phase phase(const std::string& name, Role role) const;
 
   UrlPasswords passwords_;
+  Seconds spent_before_;
+  Stopwatch clock_;
 };
 
 void save_secrets(const StateLayout& layout, RunId run, const RunSecrets& secrets);

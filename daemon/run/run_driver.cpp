@@ -8,6 +8,7 @@
 #include "daemon/run/gate.hpp"
 #include "daemon/run/hooks.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/many_tasks.hpp"
 
 namespace sweepd {
 namespace {
@@ -102,9 +103,8 @@ PublishRequest publish_request(const RunContext& context) {
   PublishRequest request{spec.recipe, spec.publish, run.label,
                          formatted("run {} of {}, {}.{}\n", run.id, context.host.name, spec.seed, run.epoch)};
   request.scratch = layout.scratch(context.user().uid, run.id);
-  for (const TaskRow& task : context.store.tasks.list(run.id)) {
-    if (!task.result.has_output) continue;
-
+  request.reserve = context.host.settings().min_free_disk;
+  for (const TaskRow& task : context.store.tasks.with_output(run.id)) {
     request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt),
                              task_path(spec, task.plan), spec.job(task.plan.job).results});
   }
@@ -121,7 +121,7 @@ Async<std::string> publish_results(const RunContext& context, const RunEnding& e
   PublishRequest request = publish_request(context);
   request.files = ending.files;
   try {
-    co_return co_await call_worker(context.user(), request);
+    co_return co_await context.worker_for(request).answer();
   } catch (const std::exception& error) {
     context.warn(formatted("cannot publish the results ({}); the outputs are in {}", error.what(),
                            context.host.layout.outputs(context.user().uid, context.run.id).string()));
@@ -137,11 +137,11 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   const RunId id = context.run.id;
   if (context.run.state == RunState::kQueued) {
     const bool may_start = co_await pass_gate(context, Strings());
+    if (context.is_set_aside) store.runs.move_to_back(id);
     if (!may_start) co_return std::nullopt;
-    store.runs.mark_running(id);
-    context.run = store.runs.get(id);
+    context.start();
   }
-  context.host.admit(context.user());
+  co_await context.host.admit(context.user());
   // After a restore from a backup, the run may have steps that the database does not know.
   store.steps.skip_ids(last_number_in(layout.run(id) / "steps"));
   if (!is_present(layout.secrets(id)))
@@ -157,6 +157,17 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   if (!executor) executor = make_local_executor(context, environments);
   co_await run_tasks(context, environments, *planner, *executor);
 
+  if (context.is_set_aside) {
+    co_await give_back_host(context);
+    co_await run_teardown_hooks(context);
+    if (!context.is_cancelled()) {
+      store.runs.requeue(id, context.user(), context.run.request_id);
+      co_return std::nullopt;
+    }
+  }
+  const bool is_cancelled = context.is_cancelled();
+  const std::string reason = is_cancelled ? "cancelled" : context.overdue_reason();
+  co_await end_most_queued(store, id, is_cancelled ? TaskState::kCancelled : TaskState::kSkipped, reason);
   if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
   if (planner->may_be_cut_short())
     store.tasks.end_queued(id, std::nullopt, TaskState::kSkipped, context.overdue_reason());

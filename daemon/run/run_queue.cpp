@@ -6,6 +6,7 @@
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/many_tasks.hpp"
 #include "sweeps/read/fields.hpp"
 
 namespace sweepd {
@@ -58,14 +59,15 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call) {
   return run;
 }
 
-ReadSweep RunQueue::reading_of(const SubmitSweep& request, const Identity& user) const {
-  host_.admit(user);
-  return {
+Async<ReadSweep> RunQueue::reading_of(const SubmitSweep& request, Identity user) const {
+  co_await host_.admit(user);
+  const ReadSweep reading{
       {request.sweep, Path("/") / request.directory, request.set, request.var, request.only, request.matrix},
       host_.settings().file,
       host_.settings().text,
       request.environment,
       host_.layout.cache(user.uid)};
+  co_return reading;
 }
 
 // Here and not in the worker, because the submitter can tamper with that.
@@ -82,6 +84,14 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
     if (value_or(spec.recipe.vars, name, value) != value)
       submission.warnings.push_back(formatted("'vars' sets {}, so the jobs do not keep to your value, '{}'",
                                               name, one_line(value, 80)));
+  }
+  const Seconds longest = host_.settings().longest_grace;
+  for (JobSpec& job : spec.jobs) {
+    if (job.grace > longest && job.grace != JobSpec().grace)
+      submission.warnings.push_back(formatted("the grace of {} is cut from {} to {}, the host's limits.grace",
+                                              job.name, format_duration(job.grace),
+                                              format_duration(longest)));
+    job.grace = std::min(job.grace, longest);
   }
   const std::string no_gpu =
       submission.executor ? "" : missing_gpu_problem(host_.settings().access, spec.machine);
@@ -105,56 +115,75 @@ std::optional<RunView> RunQueue::find_repeat(const NewRun& asked, const Call& ca
   return view;
 }
 
-RunView RunQueue::add(const NewRun& run, const Submission& submission, const Call& call) {
+Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, const Call& call) {
   // Its twin may have arrived while the sweep was being read.
-  if (auto earlier = find_repeat(run, call)) return std::move(*earlier);
+  if (auto earlier = find_repeat(run, call)) co_return std::move(*earlier);
   const auto request = call.request.as<NewRunRequest>();
   const RunSpec& spec = submission.spec;
   RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
   secrets.passwords = submission.passwords;
-  RunId id = 0;
-  store_.transact([&] {
-    id = store_.runs.add(run, spec);
-    store_.tasks.add(id, spec, plan_next_batch(spec, {}));
-    for (const std::string& warning : submission.warnings) store_.runs.add_warning(id, warning);
-    for (const auto& extension : extensions_) extension->on_asked(id, call);
-    if (run.group) make_way_in_group(run, id, request.cancel_in_progress);
-    save_secrets(host_.layout, id, secrets);  // Before the commit, so that no run is queued without them.
-  });
+  const std::vector<PlannedTask> tasks = plan_next_batch(spec, {});
+  // A large run takes several commits, and is hidden until the last.
+  const RunId hidden = tasks.size() > kTasksAtOnce ? store_.runs.add_hidden(run, spec) : 0;
+  RunId id = hidden;
+  std::vector<RunId> replaced;
+  try {
+    if (hidden != 0) co_await add_many_tasks(store_.tasks, id, spec, tasks);
+    store_.transact([&] {
+      hidden != 0 ? store_.runs.reveal(id) : store_.tasks.add(id = store_.runs.add(run, spec), spec, tasks);
+      for (const std::string& warning : submission.warnings) store_.runs.add_warning(id, warning);
+      for (const auto& extension : extensions_) extension->on_asked(id, call);
+      if (run.group) replaced = make_way_in_group(run, id, request.cancel_in_progress);
+      save_secrets(host_.layout, id, secrets);  // Before the commit, so that no run is queued without them.
+    });
+  } catch (const std::exception&) {
+    if (hidden != 0) store_.runs.discard(hidden);
+    throw;
+  }
   log_info(formatted("run {}: queued by {}: {}", id, run.submitter.name, spec.recipe.sweep_dir.string()));
   changed_.notify();
-  return viewer_.view(id);
+  for (const RunId other : replaced) co_await end_if_cancelled_in_queue(other);
+  co_return viewer_.view(id);
 }
 
 // A group has at most one run that is running and one that waits.
-void RunQueue::make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running) {
+std::vector<RunId> RunQueue::make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running) {
+  std::vector<RunId> replaced;
   for (const RunRow& other :
        store_.runs.group(newcomer.submitter.identity.uid, newcomer.group.value_or(""))) {
     if (other.id == id || (other.state == RunState::kRunning && !cancels_running)) continue;
     store_.runs.add_warning(other.id, formatted("cancelled by run {}, of the same group", id));
-    cancel(other);
+    store_.runs.request_cancel(replaced.emplace_back(other.id), false);
   }
+  return replaced;
 }
 
-void RunQueue::cancel(const RunRow& run) {
-  if (has_ended(run.state)) return;
-  store_.transact([&] {
-    store_.runs.request_cancel(run.id);
-    if (run.state != RunState::kQueued) return;
-    // Nothing has been set up, so it need not wait its turn to be torn down.
-    store_.tasks.end_queued(run.id, std::nullopt, TaskState::kCancelled, "cancelled");
-    end(run.id, run.published);
-  });
+Async<> RunQueue::cancel(RunRow run, bool is_forced) {
+  if (has_ended(run.state)) co_return;
+  store_.runs.request_cancel(run.id, is_forced);
   changed_.notify();
+  co_await end_if_cancelled_in_queue(run.id);
+}
+
+Async<> RunQueue::end_if_cancelled_in_queue(RunId id) {
+  const auto is_due = [&] {
+    const RunRow run = store_.runs.get(id);
+    return run.state == RunState::kQueued && run.cancel_requested;
+  };
+  if (is_due()) co_await end_most_queued(store_, id, TaskState::kCancelled, std::string("cancelled"));
+  if (!is_due()) co_return;
+  store_.tasks.end_queued(id, std::nullopt, TaskState::kCancelled, "cancelled");
+  end(id, store_.runs.get(id).published);
 }
 
 void RunQueue::end(RunId id, const std::string& published) {
   const RunState state = viewer_.state_at_end(id);
   store_.runs.finish(id, state, published);
+  // Only now: a run whose end was not committed goes on, and needs them.
   remove_tree(host_.layout.secrets(id));
   log_info(formatted("run {}: {}", id, name_of(state)));
-  for (const auto& extension : extensions_) extension->on_ended(id);
   changed_.notify();
+  for (const auto& extension : extensions_) extension->on_ended(id);
 }
 
 Async<StringMap> RunQueue::read_passwords(const Identity& user, const RunSpec& spec) const {
@@ -174,8 +203,7 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
   const std::string request_id = request.request_id.value_or(random_token());
   if (run.request_id == request_id || !has_work_to_retry(run)) co_return viewer_.view(run.id);
   const RunSpec spec = store_.runs.spec(run.id);
-  if (spec.is_imported)
-    fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run.id);
+  for (const auto& extension : extensions_) extension->vet_retry(run.id, spec);
   const Submitter caller = call.submitter();
   const bool is_owner = caller.identity.uid == run.submitter.identity.uid;
   // The sweep chose the names, and its commands run as its owner: it would be handed root's values.

@@ -29,22 +29,36 @@ class RunQueue {
       : host_(host), store_(store), changed_(changed), viewer_(viewer), extensions_(extensions) {}
 
   /// The operation that reads the request's sweep as that user.
-  [[nodiscard]] ReadSweep reading_of(const SubmitSweep& request, const Identity& user) const;
+  [[nodiscard]] Async<ReadSweep> reading_of(const SubmitSweep& request, Identity user) const;
   /// Lets the features amend it, and throws if this host must refuse it. For a mere check, a missing GPU is a
   /// warning.
   void vet(Submission& submission, const Call& call, bool is_check = false) const;
   /// The answer to a request whose id or key already belongs to a run.
   [[nodiscard]] std::optional<RunView> find_repeat(const NewRun& asked, const Call& call) const;
-  RunView add(const NewRun& run, const Submission& submission, const Call& call);
+  Async<RunView> add(const NewRun& run, const Submission& submission, const Call& call);
+  /// The whole of a submission, whose sweep the operation `Reading` reads.
+  template <typename Reading>
+  Async<RunView> submit(const SubmitSweep& request, const Call& call) {
+    const NewRun run = new_run_of(request, call);
+    if (auto earlier = find_repeat(run, call)) co_return std::move(*earlier);
+    Reading reading;
+    static_cast<ReadSweep&>(reading) = co_await reading_of(request, run.submitter.identity);
+    Submission submission = co_await call_worker(run.submitter.identity, reading);
+    vet(submission, call);
+    co_return co_await add(run, submission, call);
+  }
   Async<RunView> retry(const RetryRun& request, const Call& call);
-  void cancel(const RunRow& run);
+  Async<> cancel(RunRow run, bool is_forced = false);
+  /// Nothing has been set up for such a run, so it need not wait its turn to be torn down.
+  Async<> end_if_cancelled_in_queue(RunId id);
   /// Gives a run its final state, and forgets its secrets.
   void end(RunId id, const std::string& published);
   /// For a run whose own are gone.
   [[nodiscard]] Async<StringMap> read_passwords(const Identity& user, const RunSpec& spec) const;
 
  private:
-  void make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running);
+  /// Returns the runs that it asked to stop.
+  std::vector<RunId> make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running);
   [[nodiscard]] bool has_work_to_retry(const RunRow& run) const;
 
   const Host& host_;

@@ -11,6 +11,7 @@ struct RunSecrets {
   Variables installer_settings;
   std::string tool_path;
   std::string slurm_conf;
+  std::string slurm_conf_server;
   StringMap passwords;  ///< Of the URLs in the sweep, as UrlPasswords saves them.
 };
 SWEEPD_DECLARE_JSON(RunSecrets);

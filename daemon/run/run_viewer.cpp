@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
+#include "daemon/run/many_tasks.hpp"
 
 namespace sweepd {
 namespace {
@@ -87,8 +88,15 @@ PlanView plan_view(const Submission& submission) {
   }
   for (const JobSpec& job : spec.jobs)
     view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size()});
-  for (const PlannedTask& task : plan_next_batch(spec, {}))
-    view.tasks.push_back(planned_view(task, stored_cell(spec.job(task.job).cells.at(task.cell))));
+  auto next_page = [spec, planned = plan_next_batch(spec, {}), next = std::size_t{0}]() mutable {
+    std::vector<PlannedView> page;
+    for (; next < planned.size() && page.size() < kTasksAtOnce; ++next)
+      page.push_back(
+          planned_view(planned[next], stored_cell(spec.job(planned[next].job).cells.at(planned[next].cell))));
+    return page;
+  };
+  view.tasks = next_page();
+  if (view.tasks.size() == kTasksAtOnce) view.more_tasks = std::move(next_page);
   return view;
 }
 
@@ -111,10 +119,16 @@ RunOverview RunViewer::overview(RunId id) const {
 }
 
 RunView RunViewer::view(RunId id) const {
-  const RunRow run = store_.runs.get(id);
-  RunView view{overview(id)};
-  for (const TaskRow& task : store_.tasks.list(id))
-    view.tasks.push_back({outcome_of(host_.layout, run, task), task.attempts, task.disturbed});
+  auto next_page = [this, run = store_.runs.get(id), last = TaskId{0}]() mutable {
+    std::vector<TaskView> page;
+    for (const TaskRow& task : store_.tasks.list(run.id, last, kTasksAtOnce)) {
+      page.push_back({outcome_of(host_.layout, run, task), task.attempts, task.disturbed});
+      last = task.id;
+    }
+    return page;
+  };
+  RunView view{overview(id), next_page()};
+  if (view.tasks.size() == kTasksAtOnce) view.more_tasks = std::move(next_page);
   return view;
 }
 

@@ -41,13 +41,16 @@ Async<> Scheduler::take_next_turn() {
   const Finally set_aside([&] { active_.remove(context.run.id); });
   const Text published = co_await drive_run(context, extensions_);
   if (published) queue_.end(context.run.id, *published);
+  if (!published) co_await queue_.end_if_cancelled_in_queue(context.run.id);
 }
 
 Async<> Scheduler::run_for_ever() {
   activity_.set_busy("queue", true);
-  forget_old_secrets();
+  bool has_tidied = false;
   for (Setback setback{};;) {
     try {
+      if (!has_tidied) forget_old_secrets();
+      has_tidied = true;
       co_await take_next_turn();
       shared_.supervisors.release_host();
       shared_.holds.clear();
@@ -60,10 +63,14 @@ Async<> Scheduler::run_for_ever() {
     shared_.holds.set(setback.hold);
     const HostFile& limits = shared_.host.settings();
     const TrimCache room{limits.env_cache, std::max(limits.min_free_disk, 16 * kMiB)};
-    if (should_free) co_await shared_.caches.free_all(room);
     const Interest a_while{.timeout = setback.pause};
+    try {
+      if (should_free) co_await shared_.caches.free_all(room);
+      co_await shared_.chores.run_due();
+    } catch (const std::exception& error) {
+      log_warning(formatted("while the queue is held: {}", error.what()));
+    }
     co_await shared_.changed.wait(a_while);
-    co_await shared_.chores.run_due();
   }
 }
 

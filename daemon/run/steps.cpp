@@ -13,6 +13,8 @@ namespace sweepd {
 namespace {
 
 constexpr Seconds kShortPause{0.01};
+/// Beyond its phases, for killing their processes and for writing their outputs to disk.
+constexpr Seconds kSupervisorSlack{120};
 
 Path folder_of(const RunContext& context, const StepRow& step) {
   return context.host.layout.step(step.run, step.id);
@@ -40,12 +42,54 @@ Async<> end_remains(const RunContext& context, Path folder) {
   }
 }
 
-Async<> wait_for_news(const RunContext& context, Path folder, bool until_record) {
-  const Fd watcher = context.supervisors.launcher().watch(folder, until_record);
-  const Interest news{.readable = watcher.get(),
-                      .timeout = watcher ? std::nullopt : std::optional(kShortPause)};
-  co_await context.changed.wait(news);
-}
+/// Passes a cancel on to a living supervisor, and kills one that is overdue.
+class SupervisorWatch {
+ public:
+  SupervisorWatch(RunContext& context, const StepRow& step)
+      : context_(context),
+        launcher_(context.supervisors.launcher()),
+        folder_(folder_of(context, step)),
+        has_host_clean_up_(
+            step.kind == StepKind::kHostTeardown ||
+            (step.kind == StepKind::kAttempt && !context.host_hooks.scripts.after_job.empty())) {
+    // Of one that an earlier daemon launched, only the run's own limits are known.
+    const auto known = context.deadlines.extract(step.id);
+    deadline_ =
+        known ? known.mapped() : std::max(context.spec.timeout, context.time_spent()) + time_to_wind_up();
+  }
+
+  void stop() {
+    const bool is_forced = context_.is_cancel_forced();
+    is_forced ? launcher_.hurry(folder_) : launcher_.stop(folder_);
+    deadline_ =
+        std::min(deadline_, context_.time_spent() +
+                                (is_forced && !has_host_clean_up_ ? kForcedPatience : time_to_wind_up()));
+  }
+
+  Async<> wait_for_news(bool until_record) {
+    const Seconds left = deadline_ - context_.time_spent();
+    if (left <= Seconds::zero()) {
+      if (!std::exchange(is_killed_, true)) context_.warn("a supervisor did not end in time, and was killed");
+      launcher_.kill(folder_);
+    }
+    const Fd watcher = launcher_.watch(folder_, until_record);
+    const Interest news{.readable = watcher.get(),
+                        .timeout = watcher ? std::max(left, kForcedPatience / 5) : kShortPause};
+    co_await context_.changed.wait(news);
+  }
+
+ private:
+  [[nodiscard]] Seconds time_to_wind_up() const {
+    return 2 * (context_.clean_up_limit() + context_.host.settings().longest_grace) + kSupervisorSlack;
+  }
+
+  RunContext& context_;
+  Launcher& launcher_;
+  Path folder_;
+  bool has_host_clean_up_;
+  Seconds deadline_{0};
+  bool is_killed_ = false;
+};
 
 }  // namespace
 
@@ -77,10 +121,12 @@ void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spe
   }
 }
 
-void launch_step(const RunContext& context, const StepRow& step, StepSpec spec) {
+void launch_step(RunContext& context, const StepRow& step, StepSpec spec) {
   complete_spec(context, step, spec);
   spec.folder = folder_of(context, step);
   spec.cgroup_parent = context.host.cgroup_parent();
+  Seconds& deadline = context.deadlines[step.id] = context.time_spent() + kSupervisorSlack;
+  for (const Phase& phase : spec.phases) deadline += std::max(phase.timeout, Seconds(0)) + 2 * phase.grace;
   context.supervisors.launch(spec);
 }
 
@@ -90,12 +136,12 @@ Async<StepEnd> await_step(RunContext& context, StepRow step) {
   context.in_flight[step.id] = step;
   const Finally done([&] { context.in_flight.erase(step.id); });
   context.changed.notify();
-  for (;;) {
+  for (SupervisorWatch watch(context, step);;) {
     StepTraces traces = context.supervisors.launcher().probe(folder);
     const Recovery recovery = plan_recovery(traces, traces.started || is_of_this_boot(context, step));
     if (recovery == Recovery::kAdopt) {
-      if (context.is_cancelled()) context.supervisors.launcher().stop(folder);
-      co_await wait_for_news(context, folder, may_linger);
+      if (context.is_cancelled()) watch.stop();
+      co_await watch.wait_for_news(may_linger);
       continue;
     }
     StepEnd end{std::move(traces.record), recovery != Recovery::kLaunchAgain};
@@ -110,13 +156,13 @@ Async<StepEnd> await_step(RunContext& context, StepRow step) {
   }
 }
 
-Async<> release_step(const RunContext& context, StepRow step) {
+Async<> release_step(RunContext& context, StepRow step) {
   Launcher& launcher = context.supervisors.launcher();
   const Path folder = folder_of(context, step);
   StepTraces traces;
-  while ((traces = launcher.probe(folder)).supervisor_alive) {
-    launcher.stop(folder);
-    co_await wait_for_news(context, folder, false);
+  for (SupervisorWatch watch(context, step); (traces = launcher.probe(folder)).supervisor_alive;) {
+    watch.stop();
+    co_await watch.wait_for_news(false);
   }
   if (!traces.record || traces.record->lingering) co_await end_remains(context, folder);
   context.store.steps.close(step.id);

@@ -17,7 +17,7 @@ StepRow new_step(const RunContext& context, StepKind kind, const std::string& ti
 /// Fills in what all specs have in common, wherever they run.
 void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spec);
 /// Completes the spec of a step that is committed already, and starts it here.
-void launch_step(const RunContext& context, const StepRow& step, StepSpec spec);
+void launch_step(RunContext& context, const StepRow& step, StepSpec spec);
 
 struct StepEnd {
   /// Absent if the step was lost, or never started.
@@ -30,7 +30,7 @@ struct StepEnd {
 Async<StepEnd> await_step(RunContext& context, StepRow step);
 
 /// Stops a lingering step and waits until its processes are gone.
-Async<> release_step(const RunContext& context, StepRow step);
+Async<> release_step(RunContext& context, StepRow step);
 
 /// For a supervisor that ended before it began: throws what it said.
 [[noreturn]] void fail_unstarted(const RunContext& context, const StepRow& step);

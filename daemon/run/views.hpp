@@ -2,6 +2,7 @@
 
 // A run as clients see it.
 
+#include <functional>
 #include <optional>
 
 #include "daemon/protocol/hold.hpp"
@@ -129,6 +130,9 @@ struct RunView : RunOverview {
   /// For this caller, now; the warnings are for anyone, later.
   Omitted<Strings> notices;
   SWEEPD_FIELDS_AFTER(RunOverview, tasks, notices);
+
+  /// In the daemon, for a large run: gives the rest of the tasks, a page at a time.
+  std::function<std::vector<TaskView>()> more_tasks;
 };
 
 /// What a run has found, if it is a search and not a comparison of its configs.
@@ -203,6 +207,8 @@ struct PlanView {
   std::vector<PlannedView> tasks;
   SWEEPD_FIELDS(sweep, directory, baseline, repeat, repeat_max, order, executor, timeout, warnings, configs,
                 jobs, tasks);
+
+  std::function<std::vector<PlannedView>()> more_tasks;
 };
 
 }  // namespace sweepd

@@ -30,6 +30,7 @@ struct Submission {
 /// Reads a sweep, pins its commits, checks for its tools and masks its passwords.
 struct ReadSweep {
   static constexpr auto kName = "read-sweep";
+  static constexpr bool kMayRepeat = true;
   static constexpr Seconds kTimeout{300};
   using Reply = Submission;
   SweepRequest sweep;
@@ -44,6 +45,7 @@ struct ReadSweep {
 /// Those that the sweep's files hold now, for a run whose own are gone.
 struct FindPasswords {
   static constexpr auto kName = "find-passwords";
+  static constexpr bool kMayRepeat = true;
   static constexpr Seconds kTimeout{300};
   using Reply = StringMap;
   Recipe recipe;
@@ -59,12 +61,14 @@ struct PrepareEnvironment : EnvRequest {
 
 struct CollectReply {
   std::string problem;
+  std::string cause;  ///< Of the last file that was broken, without its name.
   Strings warnings;
   bool environment_damaged = false;
   bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
   bool has_settings = false;
   bool has_results = false;  ///< Even if all of them were flagged.
-  SWEEPD_FIELDS(problem, warnings, environment_damaged, environment_has_litter, has_settings, has_results);
+  SWEEPD_FIELDS(problem, cause, warnings, environment_damaged, environment_has_litter, has_settings,
+                has_results);
 };
 
 /// After an attempt: sends its measurements, clears its temporary files and checks its environment.
@@ -103,6 +107,7 @@ constexpr const char* kTokenFile = ".sweepd-run";
 
 struct PublishRequest {
   static constexpr auto kName = "publish";
+  static constexpr bool kMayRepeat = true;
   using Reply = std::string;  ///< The folder, or nothing for `publish: none`.
   Recipe recipe;
   Publish style = Publish::kTree;
@@ -112,11 +117,13 @@ struct PublishRequest {
   std::vector<std::pair<Config, Lock>> locks;
   Path scratch;  ///< Deleted.
   StringMap files;
-  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files);
+  Bytes reserve = 0;  ///< To leave free.
+  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files, reserve);
 };
 
 struct MeasureDisk {
   static constexpr auto kName = "free-space";
+  static constexpr bool kMayRepeat = true;
   static constexpr Seconds kTimeout{30};
   using Reply = std::optional<Bytes>;
   Path folder;
@@ -130,6 +137,7 @@ struct TuneHost : TuneRequest {
 
 struct RestoreHost {
   static constexpr auto kName = "restore";
+  static constexpr bool kMayRepeat = true;
   using Reply = Nothing;
   HostAccess host;
   Path journal;

@@ -57,6 +57,7 @@ struct AskScore {
 
 struct ReadReference {
   static constexpr auto kName = "read-reference";
+  static constexpr bool kMayRepeat = true;
   static constexpr Seconds kTimeout{300};
   using Reply = TorchBenchReference;
   ScoreSpec score;

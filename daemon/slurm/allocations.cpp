@@ -24,21 +24,24 @@ constexpr Seconds kSharedFileLag{90};
 Variables Allocations::command_variables() const {
   const Variables sweeps = context_.sweep_variables("");
   const Variables own = own_variables();
-  const std::string& callers = context_.secrets.slurm_conf;
+  const auto setting = [&](const char* name, const std::string& callers) {
+    return value_or(sweeps, name, callers.empty() ? value_or(own, name) : callers);
+  };
   Variables variables{
       {"PATH",
        join({value_or(sweeps, "PATH"), context_.secrets.tool_path, value_or(own, "PATH", kDefaultPath)},
             ":")},
       {"HOME", value_or(sweeps, "HOME")},
       {"USER", value_or(sweeps, "USER")},
-      {"SLURM_CONF",
-       value_or(sweeps, "SLURM_CONF", callers.empty() ? value_or(own, "SLURM_CONF") : callers)}};
+      {"SLURM_CONF", setting("SLURM_CONF", context_.secrets.slurm_conf)},
+      {"SLURM_CONF_SERVER", setting("SLURM_CONF_SERVER", context_.secrets.slurm_conf_server)}};
   std::erase_if(variables, [](const auto& entry) { return entry.second.empty(); });
   return variables;
 }
 
 BatchHandle Allocations::handle_of(const AllocationRow& row) const {
-  return {row.name, context_.host.layout.allocation(context_.user().uid, context_.run.id, row.id)};
+  return {row.name,
+          context_.host.layout.scratch(context_.user().uid, context_.run.id) / formatted("slurm-{}", row.id)};
 }
 
 std::string Allocations::wanted_node() const {

@@ -29,7 +29,9 @@ namespace sweepd {
 namespace {
 
 /// Why this daemon cannot run a user's sweep on Slurm; empty if it can.
-std::string slurm_objection(const HostFile& host, const StateLayout& layout, uid_t user) {
+std::string slurm_objection(const Host& owned, uid_t user) {
+  const HostFile& host = owned.settings();
+  const StateLayout& layout = owned.layout;
   const std::string type =
       network_file_system_of(layout.root, read_setting(host.access.procfs / "self/mountinfo").value_or(""));
   if (!type.empty())
@@ -37,7 +39,7 @@ std::string slurm_objection(const HostFile& host, const StateLayout& layout, uid
         "the database is on a network file system ({}), where SQLite is not safe; give sweepd a state "
         "directory on a local disk, and name the shared one in the host file's paths.shared",
         type);
-  if (!host.shared.empty() && std::filesystem::weakly_canonical(host.shared) != layout.users_folder)
+  if (!host.shared.empty() && host.shared != owned.shared_at_start)
     return "paths.shared has changed in the host file; restart sweepd";
   if (user != geteuid() && !(host.hooks.before_job.empty() && host.hooks.after_job.empty()))
     return "the host file's before_job and after_job hooks need root, which a Slurm job lacks; move them to "
@@ -62,8 +64,7 @@ class OnSlurm : public RunExtension {
   void amend(Submission& submission, const Call& call) override {
     RunSpec& spec = submission.spec;
     if (!spec.slurm) return;
-    const std::string objection =
-        slurm_objection(host_.settings(), host_.layout, call.submitter().identity.uid);
+    const std::string objection = slurm_objection(host_, call.submitter().identity.uid);
     if (!objection.empty()) reject({spec.recipe.sweep_dir / "sweep.yaml"}, "{}", objection);
     submission.executor = "slurm";
     for (const auto& [name, value] : std::exchange(spec.visible_devices, {}))

@@ -83,7 +83,9 @@ class SlurmExecutor : public Executor {
 
   Async<> submit_more() {
     while (allocations_.trouble.empty() && !has_failed_to_submit_ && !context_.must_stop() &&
-           is_gate_open(context_) && count_out() < allocations_.limit()) {
+           count_out() < allocations_.limit() && store_.tasks.next(context_.run.id)) {
+      const bool is_open = co_await is_gate_open(context_);
+      if (!is_open) break;
       const std::vector<TaskRow> tasks = next_batch();
       if (tasks.empty() || !is_ready(tasks)) break;
       const bool is_taken = co_await allocations_.submit(tasks, environments_);

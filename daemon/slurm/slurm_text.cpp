@@ -13,7 +13,7 @@ SWEEPD_DEFINE_JSON(NodeChoice, wanted, excluded);
 
 bool SlurmJob::has_ended() const {
   return is_one_of(state, {"BOOT_FAIL", "CANCELLED", "COMPLETED", "DEADLINE", "FAILED", "NODE_FAIL",
-                           "OUT_OF_MEMORY", "PREEMPTED", "TIMEOUT"});
+                           "OUT_OF_MEMORY", "PREEMPTED", "REVOKED", "TIMEOUT"});
 }
 
 Strings sbatch_options(const SlurmSpec& slurm, const std::string& name, const Path& output,
@@ -65,7 +65,7 @@ bool is_passing_slurm_error(std::string_view message) {
       lowercase(message),
       {"unable to contact", "timed out", "no answer within", "temporarily", "connection re", "zero bytes",
        "backup controller", "standby mode", "try again", "send failure", "receive failure", "maxsubmit",
-       "grpsubmit", "submissions disabled", "partition not available"});
+       "maxjobcount", "grpsubmit", "submissions disabled", "partition not available"});
 }
 
 bool is_node_out_of_service(std::string_view description) {

@@ -74,8 +74,7 @@ Async<> Courier::try_upload(UploadRow upload) {
   store_.outbox.update(upload);
   log_info(
       formatted("run {}: upload to {}: {} {}", run.id, upload.target, name_of(upload.state), upload.reason));
-  const std::vector<UploadRow> all = store_.outbox.of_run(run.id);
-  if (std::none_of(all.begin(), all.end(), is_open_upload)) lent_.erase(run.id);
+  return_credentials_if_done(run.id);
   changed_.notify();
 }
 
@@ -110,7 +109,11 @@ std::optional<double> Courier::look_at_outbox() {
 }
 
 void Courier::plan_deliveries() {
-  look_at_outbox();
+  try {
+    look_at_outbox();
+  } catch (const Error& error) {
+    log_warning(formatted("cannot read the outbox: {}", error.what()));
+  }
   outbox_changed_.notify();
 }
 
@@ -122,12 +125,17 @@ Async<> Courier::run_for_ever() {
       if (!has_woken_waiting) store_.outbox.wake_waiting(std::nullopt);
       has_woken_waiting = true;
       if (const auto at = look_at_outbox(); at && !is_delivering_) due.timeout = Seconds(*at - unix_time());
-    } catch (const Error& error) {
+    } catch (const std::exception& error) {
       log_warning(formatted("cannot read the outbox: {}", error.what()));
       due.timeout = Seconds(10);
     }
     co_await outbox_changed_.wait(due);
   }
+}
+
+void Courier::return_credentials_if_done(RunId run) {
+  const std::vector<UploadRow> all = store_.outbox.of_run(run);
+  if (std::none_of(all.begin(), all.end(), is_open_upload)) lent_.erase(run);
 }
 
 void Courier::lend_credentials(RunId run, const Variables& environment) {

@@ -34,6 +34,8 @@ class Courier {
   void plan_deliveries();
   /// Keeps the credentials in a client's environment for the run's uploads, and wakes those that wait.
   void lend_credentials(RunId run, const Variables& environment);
+  /// Forgets them once none of the run's uploads is open.
+  void return_credentials_if_done(RunId run);
   /// Without credentials.
   [[nodiscard]] Async<DeliveryRequest> describe_delivery(UploadRow upload, UploadTarget target) const;
 

@@ -54,11 +54,11 @@ class Uploading : public RunExtension {
       : courier(host, store, changed, chores, activity, viewer), host_(host), store_(store) {}
 
   void amend(Submission& submission, const Call& call) override {
-    if (call.request.as<UploadWish>().upload) std::ignore = targets_of({}, submission.spec);
+    if (call.request.as<UploadWish>().upload) std::ignore = targets_of({}, submission.spec, call);
   }
 
   void on_asked(RunId run, const Call& call) override {
-    if (call.request.as<UploadWish>().upload) ask(run, call.request.as<UploadRun>());
+    if (call.request.as<UploadWish>().upload) ask(run, call.request.as<UploadRun>(), call);
   }
 
   void on_retry(RunId run) override { store_.outbox.reopen(run); }
@@ -70,6 +70,7 @@ class Uploading : public RunExtension {
           skip_if_unwanted(upload, store_.runs.get(run).state, store_.runs.spec(run).upload))
         store_.outbox.update(upload);
     }
+    courier.return_credentials_if_done(run);
     courier.plan_deliveries();
   }
 
@@ -88,19 +89,30 @@ class Uploading : public RunExtension {
     sections.add(section);
   }
 
-  [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec) const {
-    return delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
+  [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec, const Call& call) const {
+    Strings names =
+        delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
+    const uid_t uid = call.identity.uid;
+    for (const std::string& name : names) {
+      const Strings& users = find_target(host_.settings().uploads, name)->users;
+      if (!users.empty() && !call.is_administrator() && !is_listed(users, user_name(uid)) &&
+          !is_listed(users, std::to_string(uid)))
+        fail(Fault::kDenied, "the target {} is only for {}; ask to be added to its 'users' in the host file",
+             name, join_some(users, 5));
+    }
+    return names;
   }
 
   /// Puts the run in the outbox, and returns the targets. It joins a transaction under way.
-  Strings ask(RunId run, const UploadRun& request) {
+  Strings ask(RunId run, const UploadRun& request, const Call& call) {
     const RunSpec spec = store_.runs.spec(run);
-    Strings names = targets_of(request, spec);
+    Strings names = targets_of(request, spec, call);
     store_.transact([&] {
       for (const std::string& name : names)
         store_.outbox.ask(run, name, filing_of(request, spec), !request.to.empty());
     });
     courier.lend_credentials(run, request.environment);
+    courier.return_credentials_if_done(run);
     courier.plan_deliveries();
     return names;
   }
@@ -128,13 +140,13 @@ class Uploading : public RunExtension {
   Store& store_;
 };
 
-Async<UploadPlan> plan_uploads(const UploadRun& request, const Host& host, Store& store,
+Async<UploadPlan> plan_uploads(const UploadRun& request, const Call& call, const Host& host, Store& store,
                                const Uploading& uploading) {
-  const RunRow run = find_run(store, request.run);
+  const RunRow run = find_own_run(store, request.run, call);
   const RunSpec spec = store.runs.spec(run.id);
   const std::vector<UploadTarget> targets = host.settings().uploads;
   UploadPlan plan{run.id};
-  for (const std::string& name : uploading.targets_of(request, spec)) {
+  for (const std::string& name : uploading.targets_of(request, spec, call)) {
     const UploadTarget* target = find_target(targets, name);
     UploadRow upload{.run = run.id, .target = name, .ci = filing_of(request, spec)};
     for (const UploadRow& asked : store.outbox.of_run(run.id)) upload = asked.target == name ? asked : upload;
@@ -162,11 +174,11 @@ struct UploadOrPlan : UploadRun {
 Async<Json> answer_upload(const UploadOrPlan& request, const Call& call, const Host& host, Store& store,
                           Uploading& uploading) {
   if (request.dry_run) {
-    const UploadPlan plan = co_await plan_uploads(request, host, store, uploading);
+    const UploadPlan plan = co_await plan_uploads(request, call, host, store, uploading);
     co_return Json(plan);
   }
   RunUploads reply{find_own_run(store, request.run, call).id};
-  reply.targets = uploading.ask(reply.run, request);
+  reply.targets = uploading.ask(reply.run, request, call);
   reply.uploads = uploading.of_run(reply.run);
   co_return Json(reply);
 }

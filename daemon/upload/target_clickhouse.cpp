@@ -120,7 +120,7 @@ Json common_columns(Delivery& delivery, const TaskRow& task) {
                {"workflow_id", ci.run_id},
                {"run_attempt", ci.attempt},
                {"job_id", ci.job_id},
-               {"runner", delivery.spec.slurm ? task.node
+               {"runner", delivery.spec.spans_hosts() ? task.node
                           : ci.runner.empty()
                               ? value_or(delivery.store.machine.fingerprint(delivery.run.id), "hostname")
                               : ci.runner},

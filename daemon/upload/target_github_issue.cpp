@@ -27,7 +27,9 @@ void file_or_comment(Delivery& delivery, const std::string& run_mark) {
   bool is_there = false;
   // Not by label: GitHub silently drops the labels of someone without push access.
   github.for_each("/issues?state=open", nullptr, [&](const Json& issue) {
-    if (issue.contains("pull_request") || !contains(text_member(issue, "body"), topic_mark)) return true;
+    if (issue.contains("pull_request") || !contains(text_member(issue, "body"), topic_mark) ||
+        !github.is_own(issue))
+      return true;
     number = issue.at("number");
     is_there = contains(text_member(issue, "body"), run_mark);
     return false;
@@ -43,7 +45,7 @@ void file_or_comment(Delivery& delivery, const std::string& run_mark) {
   const std::string comments = formatted("/issues/{}/comments", number);
   if (!is_there)
     github.for_each(comments, nullptr, [&](const Json& comment) {
-      return !(is_there = contains(text_member(comment, "body"), run_mark));
+      return !(is_there = contains(text_member(comment, "body"), run_mark) && github.is_own(comment));
     });
   if (!is_there) github.post(comments, {{"body", text}});
   delivery.reply.reason = formatted("see issue {} of {}", number, delivery.target.repo);

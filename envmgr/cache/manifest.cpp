@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <sys/sendfile.h>
 #include <cstring>
 #include <future>
 #include <thread>
@@ -162,15 +163,27 @@ TreeChanges find_changes(const Path& root, const Manifest& manifest, std::option
   return changes;
 }
 
+static void copy_range(const Fd& source, const Fd& target, off_t start, off_t end, const Path& name) {
+  for (const Fd* file : {&source, &target}) lseek(file->get(), start, SEEK_SET);
+  while (start < end) {
+    const auto left = static_cast<Bytes>(end - start);
+    // Shares blocks where the file system can.
+    ssize_t copied = copy_file_range(source.get(), nullptr, target.get(), nullptr, left, 0);
+    if (copied < 0) copied = sendfile(target.get(), source.get(), nullptr, left);
+    if (copied < 0) fail_errno("write", name);
+    start = copied == 0 ? end : start + copied;
+  }
+}
+
 void copy_stamped(const Path& from, const Path& to, const FileStamp& stamp) {
   {
     const Fd source = open_file(from, O_RDONLY);
     const Fd target = open_file(to, O_WRONLY | O_CREAT | O_EXCL, 0600);
-    // Shares blocks where the file system can.
-    ssize_t copied = 0;
-    while ((copied = copy_file_range(source.get(), nullptr, target.get(), nullptr, kGiB, 0)) > 0) continue;
-    for (std::string block; copied < 0 && !(block = read_up_to(source.get(), kMiB, from)).empty();)
-      write_all(target.get(), block, to);
+    // Only the parts that hold data, so that a sparse file stays sparse.
+    for (off_t start = 0, end = 0; (start = lseek(source.get(), end, SEEK_DATA)) >= 0;)
+      copy_range(source, target, start, end = lseek(source.get(), start, SEEK_HOLE), to);
+    if (errno != ENXIO || ftruncate(target.get(), lseek(source.get(), 0, SEEK_END)) != 0)
+      fail_errno("copy", from);
   }
   set_modified(to, stamp);
 }

@@ -63,7 +63,38 @@ Json full_record(const Json& link, const Json& fetches, const Path& downloads) {
   fail(Fault::kFailure, "conda did not say where {} comes from", name);
 }
 
+/// From "CHANNEL/SUBDIR/NAME-VERSION-BUILD.conda#MD5".
+std::vector<CondaPackage> packages_at(const Strings& addresses) {
+  std::vector<CondaPackage> packages;
+  for (const std::string& address : addresses) {
+    const std::size_t mark = std::min(address.find('#'), address.size());
+    const std::string url = address.substr(0, mark);
+    Strings parts =
+        split(replace_all(replace_all(Path(url).filename().string(), ".tar.bz2", ""), ".conda", ""), '-');
+    if (parts.size() < 3) fail(Fault::kFailure, "{} is not the address of a conda package", url);
+    packages.push_back({join({parts.begin(), parts.end() - 2}, "-"), parts[parts.size() - 2], parts.back(),
+                        url.starts_with('/') ? url_of_path(url) : url,
+                        address.substr(std::min(mark + 1, address.size()))});
+  }
+  return packages;
+}
+
 }  // namespace
+
+bool is_explicit(const Config& config) {
+  const Strings& specs = config.conda_packages;
+  return !specs.empty() && config.file.ends_with(".txt") &&
+         std::all_of(specs.begin(), specs.end(), [](const std::string& spec) {
+           return contains_any(spec, {".conda", ".tar.bz2"}) && contains(spec, "/");
+         });
+}
+
+bool has_only_own_channels(const Recipe& recipe, const Config& config) {
+  const bool is_told =
+      is_listed(config.channels, "nodefaults") || is_listed(recipe.env.channels, "nodefaults");
+  return !conda_channels(recipe, config).empty() &&
+         (is_told || !config.adds_to_configured_channels || config.channels.empty());
+}
 
 std::string conda_spec_name(std::string_view spec) {
   spec = without_channel(spec);
@@ -72,8 +103,7 @@ std::string conda_spec_name(std::string_view spec) {
 
 bool is_pinned_conda_spec(std::string_view spec) {
   const std::string name = conda_spec_name(spec);
-  if (is_one_of(name, {"python", "pip"}) || spec.ends_with(".conda") || spec.ends_with(".tar.bz2"))
-    return true;
+  if (is_one_of(name, {"python", "pip"}) || contains_any(spec, {".conda", ".tar.bz2"})) return true;
   const std::string_view rest = without_channel(spec).substr(name.size());
   const Strings parts = split_words(replace_all(rest, "=", " "));
   if (parts.empty() || parts[0].find_first_of("*<>!~|,[") != std::string::npos) return false;
@@ -107,9 +137,11 @@ Strings conda_channels(const Recipe& recipe, const Config& config) {
 
 std::vector<CondaPackage> solve_conda(Workshop& workshop) {
   const EnvRequest& request = workshop.request;
+  if (is_explicit(request.config) && request.recipe.env.conda_packages.empty())
+    return packages_at(request.config.conda_packages);
   Strings arguments{"--dry-run", "--json"};
   const Strings channels = conda_channels(request.recipe, request.config);
-  if (!channels.empty()) arguments.emplace_back("--override-channels");
+  if (has_only_own_channels(request.recipe, request.config)) arguments.emplace_back("--override-channels");
   for (const std::string& channel : channels) {
     const bool is_path = channel.starts_with('.') || channel.starts_with('/');
     append(arguments, {"--channel", is_path ? url_of_path(resolve_path(request.recipe.sweep_dir, channel))

@@ -22,4 +22,9 @@ StringMap installed_conda_packages(const Path& prefix);
 /// What its packages set through `etc/conda/env_vars.d`.
 Variables conda_package_variables(const Path& prefix);
 
+/// Whether the channels of the user's .condarc are left out.
+bool has_only_own_channels(const Recipe& recipe, const Config& config);
+/// Whether it names each package by its address, so that there is nothing to solve.
+bool is_explicit(const Config& config);
+
 }  // namespace sweepd

@@ -26,8 +26,9 @@ Lock resolve_conda(Workshop& workshop) {
   std::erase_if(settings, [](const auto& entry) {
     return !contains_any(entry.first, {"CONDA_OVERRIDE_", "_CHANNEL", "CONDARC", "MAMBARC"});
   });
-  const Json question{"conda", specs, channels, settings,
-                      has_relative_channel ? request.recipe.sweep_dir : Path()};
+  const Json question{"conda",  specs,
+                      channels, has_only_own_channels(request.recipe, request.config),
+                      settings, has_relative_channel ? request.recipe.sweep_dir : Path()};
   return remembered(workshop, question, std::all_of(specs.begin(), specs.end(), is_pinned_conda_spec), [&] {
     Lock lock{.conda = solve_conda(workshop)};
     std::set<std::string> files;
@@ -77,11 +78,14 @@ class CondaBackend : public EnvBackend {
                                    const Lock& lock) const override {
     const PipLock pip = pip_lock(recipe, config, lock);
     std::string text = pip.comments;
-    const Strings channels = conda_channels(recipe, config);
+    Strings channels = conda_channels(recipe, config);
+    if (has_only_own_channels(recipe, config)) channels.emplace_back("nodefaults");
     if (!channels.empty()) text += "channels:\n" + yaml_items(channels, "  ");
     Strings specs;
     for (const CondaPackage& package : lock.conda)
-      specs.push_back(formatted("{}={}={}", package.name, package.version, package.build));
+      specs.push_back(is_explicit(config)
+                          ? package.url
+                          : formatted("{}={}={}", package.name, package.version, package.build));
     std::sort(specs.begin(), specs.end());
     text += "dependencies:\n" + yaml_items(specs, "  ");
     if (pip.has_packages) text += "  - pip:\n" + yaml_items(pip.lines, "      ");

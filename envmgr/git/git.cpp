@@ -4,6 +4,8 @@
 #include "base/json.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "envmgr/git/git_command.hpp"
+#include "envmgr/git/working_tree.hpp"
 #include "envmgr/installer_output.hpp"
 #include "envmgr/venv/requirement.hpp"
 
@@ -11,11 +13,6 @@ namespace sweepd {
 namespace {
 
 constexpr Seconds kPinTimeout{60};
-
-Path require_git(const std::optional<Path>& git, const Checkout& checkout) {
-  if (!git) reject(checkout.location, "a checkout needs git, which is not on PATH; install it");
-  return *git;
-}
 
 std::string ref_of(const Checkout& checkout) { return checkout.ref.empty() ? "HEAD" : checkout.ref; }
 
@@ -36,24 +33,13 @@ std::string commit_in_listing(const std::string& listing, const std::string& ref
   return "";
 }
 
-/// Makes git use `url` wherever it is given `masked`. Through the environment, so that the password is
-/// neither on a command line nor in .git/config.
-void supply_password(Variables& variables, const std::string& masked, const std::string& url) {
-  if (url == masked) return;
-  overlay(variables, {{"GIT_CONFIG_COUNT", "2"},
-                      {"GIT_CONFIG_KEY_0", "url." + url + ".insteadOf"},
-                      {"GIT_CONFIG_VALUE_0", masked},
-                      {"GIT_CONFIG_KEY_1", "url." + authority_of(url) + ".insteadOf"},
-                      {"GIT_CONFIG_VALUE_1", authority_of(masked)}});
-}
-
 /// A bare copy of one repository in the cache, locked for as long as this lives.
 class Mirror {
  public:
   Mirror(Workshop& workshop, const Checkout& checkout)
       : workshop_(workshop),
         checkout_(checkout),
-        git_(require_git(workshop.find_tool("git"), checkout)),
+        git_(workshop, checkout),
         name_(std::string(kMirrorPrefix) + workshop.cache.key_for(checkout.repo)),
         lock_(workshop.cache.lock(name_, LockMode::kExclusive)),
         folder_(workshop.cache.downloads(name_)) {}
@@ -62,7 +48,7 @@ class Mirror {
   std::string with_repair(const std::function<std::string(Mirror&)>& use) {
     for (bool may_repair = !list_folder(folder_).empty();; may_repair = false) {
       try {
-        git(folder_, {"init", "--quiet", "--bare"});
+        git_.run(folder_, {"init", "--quiet", "--bare"});
         return use(*this);
       } catch (const Error& error) {
         const bool is_gits_own =
@@ -87,13 +73,13 @@ class Mirror {
   }
 
   std::string commit_time(const std::string& commit) {
-    return git(folder_, {"show", "--no-patch", "--format=%ct", commit_named(commit)});
+    return git_.run(folder_, {"show", "--no-patch", "--format=%ct", commit_named(commit)});
   }
 
   std::string last_commit_by(const std::string& time) {
     fetch({"+" + ref_of(checkout_) + ":refs/sweepd/followed"});
     std::string commit =
-        git(folder_, {"rev-list", "-1", "--first-parent", "--min-age=" + time, "refs/sweepd/followed"});
+        git_.run(folder_, {"rev-list", "-1", "--first-parent", "--min-age=" + time, "refs/sweepd/followed"});
     if (commit.empty())
       fail(Fault::kFailure, "companion '{}' has no commit as old as the source's; use 'ref'", checkout_.name);
     return commit;
@@ -102,49 +88,39 @@ class Mirror {
   /// The tags that lead to a commit, and where its history is cut off.
   std::string history_of(const std::string& commit) {
     catch_up();
-    const std::string tags = git(folder_, {"for-each-ref", "--merged", commit_named(commit), "refs/tags"});
+    const std::string tags =
+        git_.run(folder_, {"for-each-ref", "--merged", commit_named(commit), "refs/tags"});
     const bool is_shallow = is_present(folder_ / "shallow");
-    return hash_text(tags + (is_shallow ? git(folder_, {"rev-list", "--max-parents=0", commit}) : ""));
+    return hash_text(tags + (is_shallow ? git_.run(folder_, {"rev-list", "--max-parents=0", commit}) : ""));
   }
 
-  std::string ask(const Strings& arguments) { return git(folder_, arguments); }
+  std::string ask(const Strings& arguments) { return git_.run(folder_, arguments); }
 
   void clone_to(const Path& folder, const std::string& commit) {
     remove_tree(folder);
-    git(folder_, {"tag", "--force", "sweepd-checkout", commit_named(commit)});
-    git(folder_, {"clone", "--quiet", "--no-checkout", folder_, folder});
-    git(folder_, {"tag", "--delete", "sweepd-checkout"});
-    git(folder, {"checkout", "--quiet", "--detach", commit});
-    git(folder, {"tag", "--delete", "sweepd-checkout"});
-    // Relative submodule URLs start at the origin. The masked URL is the one that stays on disk.
-    git(folder, {"remote", "set-url", "origin", checkout_.repo});
-    if (!checkout_.submodules) return;
-    const char* local =
-        is_remote_repository(checkout_.repo) ? "protocol.file.allow=user" : "protocol.file.allow=always";
-    git(folder, {"-c", local, "submodule", "update", "--init", "--recursive"});
+    const std::string full = commit_named(commit);
+    make_directories(folder);
+    git_.run(folder, {"init", "--quiet"});
+    if (copy_partial_clone(git_, folder_, folder)) {
+      git_.run(folder, {"fetch", "--quiet", "--update-shallow", folder_,
+                        "+refs/heads/*:refs/remotes/origin/*", "+refs/tags/*:refs/tags/*"});
+      git_.run(folder, {"remote", "add", "origin", folder_});
+    } else {
+      remove_tree(folder);
+      git_.run(folder_, {"tag", "--force", "sweepd-checkout", full});
+      git_.run(folder_, {"clone", "--quiet", "--no-checkout", "--origin=origin", folder_, folder});
+      for (const Path& repository : {folder_, folder})
+        git_.run(repository, {"tag", "--delete", "sweepd-checkout"});
+    }
+    git_.run(folder, {"checkout", "--quiet", "--detach", full});
+    // The masked URL is the one that stays on disk.
+    git_.run(folder, {"remote", "set-url", "origin", checkout_.repo});
+    complete_working_tree(git_, folder, local_folder_of(checkout_.repo));
   }
 
  private:
-  Command command(const Path& folder, const Strings& arguments) {
-    Command command{.argv = {git_},
-                    .variables = workshop_.installer_variables(),
-                    .directory = folder,
-                    .capture = true,
-                    .echo = true};
-    append(command.argv, arguments);
-    supply_password(command.variables, checkout_.repo, workshop_.reveal(checkout_.repo));
-    return command;
-  }
-
-  std::string git(const Path& folder, const Strings& arguments) {
-    const auto run = [&](bool /*distrust_cache*/) { return run_command(command(folder, arguments)); };
-    return std::string(trim(workshop_.insist({"git", run, false}).out));
-  }
-
   std::optional<std::string> lookup(const std::string& name) {
-    const CommandResult result =
-        run_command(command(folder_, {"rev-parse", "--quiet", "--verify", name + "^{commit}"}));
-    return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;
+    return git_.ask(folder_, {"rev-parse", "--quiet", "--verify", name + "^{commit}"});
   }
 
   /// Tags move, and a shallow clone is deepened, with no new commit to fetch.
@@ -152,7 +128,7 @@ class Mirror {
     const Path record = folder_ / "sweepd-origin.json";
     const Json known = read_json_file(record).value_or(Json());
     if (member(known, "run") == workshop_.request.run_token) return;
-    Command listing = command(folder_, {"ls-remote", "--tags", checkout_.repo});
+    Command listing = git_.command(folder_, {"ls-remote", "--tags", checkout_.repo});
     std::tie(listing.echo, listing.timeout) = std::pair(false, kPinTimeout);
     const CommandResult tags = run_command(listing);
     if (!tags.ok())
@@ -162,7 +138,7 @@ class Mirror {
     if (known.is_null() ? is_present(folder_ / "shallow") : member(known, "depth") != now.at("depth")) {
       remove_tree(folder_);
       make_directories(folder_);
-      git(folder_, {"init", "--quiet", "--bare"});
+      git_.run(folder_, {"init", "--quiet", "--bare"});
     }
     if (member(known, "tags") != now.at("tags") || !is_present(record))
       fetch({"--prune", "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
@@ -172,29 +148,24 @@ class Mirror {
   std::string origins_depth() {
     const Path repo = path_of_url(checkout_.repo).value_or(checkout_.repo);
     if (!repo.is_absolute()) return "";
-    const CommandResult file = run_command(command(repo, {"rev-parse", "--git-path", "shallow"}));
+    const CommandResult file = run_command(git_.command(repo, {"rev-parse", "--git-path", "shallow"}));
     return hash_text(read_file_if_present(repo / trim(file.out)).value_or(""));
   }
 
   void fetch(const Strings& refspecs) {
     workshop_.cache_grew = true;
-    // No maintenance: it would go on in the background, into the measurements.
-    Strings arguments{"-c",
-                      "gc.auto=0",
-                      "-c",
-                      "maintenance.auto=false",
-                      "fetch",
-                      "--quiet",
-                      "--update-shallow",
-                      "--no-write-fetch-head",
-                      checkout_.repo};
+    if (const Path origin = local_folder_of(checkout_.repo); !origin.empty())
+      copy_partial_clone(git_, origin, folder_);
+    Strings arguments{
+        "fetch",       "--quiet", "--update-shallow", "--no-write-fetch-head", "--no-recurse-submodules",
+        checkout_.repo};
     append(arguments, refspecs);
-    git(folder_, arguments);
+    git_.run(folder_, arguments);
   }
 
   Workshop& workshop_;
   const Checkout& checkout_;
-  Path git_;
+  Git git_;
   std::string name_;
   Fd lock_;
   Path folder_;

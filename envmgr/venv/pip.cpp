@@ -1,6 +1,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/venv/build_inputs.hpp"
+#include "envmgr/venv/distributions.hpp"
 #include "envmgr/venv/installers.hpp"
 
 namespace sweepd {
@@ -15,14 +16,37 @@ std::string fetch_faults_in(const Path& log) {
   return faults;
 }
 
-void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
+bool can_report(const std::string& version) {
+  const Strings parts = split(version + ".0", '.');
+  return std::pair(parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)) >=
+         std::pair<std::int64_t, std::int64_t>(22, 2);
+}
+
+/// How to start a pip that can say what it would install. A config may pin an older one, which then only
+/// installs.
+Strings resolving_pip(const Path& prefix) {
+  const std::string version = value_or(versions_of(installed_distributions(prefix)), "pip");
+  if (version.empty() || can_report(version)) return {"-m", "pip"};
+  const Path bundled = site_packages(prefix).parent_path() / "ensurepip/_bundled";
+  for (const std::string& name : list_folder(bundled)) {
+    if (name.starts_with("pip-") && can_report(split(name, '-').at(1))) return {bundled / name / "pip"};
+  }
+  fail(Fault::kFailure,
+       "pip {} is too old to say what it would install, and this Python brings no newer one; ask for pip "
+       "22.2 or later, or install uv",
+       version);
+}
+
+void run_pip(PipInput& input, const Path& prefix, const Strings& arguments,
+             const Strings& pip = {"-m", "pip"}) {
   Workshop& workshop = input.workshop;
   const Path log = workshop.scratch() / "pip.log";
-  Command command{.argv = {prefix / "bin/python", "-s", "-m", "pip", "install", "--no-input",
+  Command command{.argv = {prefix / "bin/python", "-s", "install", "--no-input",
                            "--disable-pip-version-check", "--progress-bar=off", "--log", log},
                   .variables = workshop.installer_variables(),
                   .directory = input.directory,
                   .echo = true};
+  command.argv.insert(command.argv.begin() + 2, pip.begin(), pip.end());
   append(command.argv, input.arguments);
   append(command.argv, arguments);
   overlay(command.variables, {{"PIP_USER", "0"},
@@ -72,7 +96,8 @@ void resolve_with_pip(PipInput& input, const Path& base, Lock& lock) {
   run_pip(input, base,
           {"--dry-run", "--report", file, "--src", input.workshop.scratch() / "src", "-c",
            input.write("constraints.txt", texts_of(input.constraints, Lines::kAll)), "-r",
-           input.write("requirements.txt", texts_of(input.requirements, Lines::kAll))});
+           input.write("requirements.txt", texts_of(input.requirements, Lines::kAll))},
+          resolving_pip(base));
   const Json report = parse_json(read_file(file));
   lock.installer_version = report.value("pip_version", "");
   for (const Json& item : report.at("install")) input.add_to_lock(chosen_in_report(item), lock);

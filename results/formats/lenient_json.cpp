@@ -8,6 +8,10 @@
 namespace sweepd {
 namespace {
 
+constexpr std::size_t kValuesInOutline = 100'000;
+constexpr std::size_t kItemsInOutline = 100;
+constexpr std::size_t kValuesAlwaysRead = 2'000'000;
+
 bool is_word_character(char c) { return is_alphanumeric(c) || c == '+' || c == '-' || c == '.'; }
 
 bool is_not_finite(std::string_view word) {
@@ -35,22 +39,18 @@ class RecordScanner {
     return true;
   }
 
-  Json take_value() {
+  Json take_value(const std::function<bool(const Json&)>& is_wanted) {
     peek();
     const std::size_t start = at_;
-    std::string standard;
-    int depth = 0;
-    do {
-      if (at_end()) refuse_here("");
-      const char c = text_[at_];
-      depth += c == '{' || c == '[' ? 1 : c == '}' || c == ']' ? -1 : 0;
-      copy_token(standard);
-    } while (depth > 0 && depth <= kMaxJsonDepth);
-    try {
-      return parse_json(standard);
-    } catch (const Error& error) {
-      fail(Fault::kInput, "in the value that starts on line {}: {}", line_at(start), error.what());
-    }
+    Json outline = parse(start, is_wanted != nullptr);
+    if (!is_shortened_ || !is_wanted(outline)) return outline;
+    // Each value takes 16 bytes in memory, however short its text.
+    const std::size_t most = std::max<std::size_t>(kValuesAlwaysRead, (at_ - start) / 12);
+    if (values_ > most)
+      fail(Fault::kInput, "the record on line {} has {} values, past the limit of {}; split it",
+           line_at(start), values_, most);
+    at_ = start;
+    return parse(start, false);
   }
 
   [[noreturn]] void refuse_here(std::string_view expected) const {
@@ -60,6 +60,35 @@ class RecordScanner {
   }
 
  private:
+  Json parse(std::size_t start, bool may_shorten) {
+    std::string standard;
+    std::string passed_over;
+    std::array<std::size_t, kMaxJsonDepth + 2> items{};
+    int depth = 0;
+    int skipping_from = 0;  // The depth of the list whose rest is left out.
+    values_ = 0;
+    is_shortened_ = false;
+    do {
+      if (at_end()) refuse_here("");
+      const char c = text_[at_];
+      if (c == '{' || c == '[') items.at(static_cast<std::size_t>(++depth)) = 0;
+      if ((c == '}' || c == ']') && depth-- == skipping_from) skipping_from = 0;
+      if (c == ',' && depth > 0) {
+        const std::size_t count = ++items.at(static_cast<std::size_t>(depth));
+        const bool is_enough = ++values_ > kValuesInOutline && count > (depth <= 2 ? kItemsInOutline : 0);
+        if (may_shorten && is_enough && skipping_from == 0)
+          std::tie(skipping_from, is_shortened_) = std::pair(depth, true);
+      }
+      passed_over.clear();
+      copy_token(skipping_from == 0 ? standard : passed_over);
+    } while (depth > 0 && depth <= kMaxJsonDepth);
+    try {
+      return parse_json(standard);
+    } catch (const Error& error) {
+      fail(Fault::kInput, "in the value that starts on line {}: {}", line_at(start), error.what());
+    }
+  }
+
   void copy_token(std::string& out) {
     if (text_[at_] == '"') return copy_string(out);
     const std::size_t start = at_++;
@@ -85,19 +114,22 @@ class RecordScanner {
 
   std::string_view text_;
   std::size_t at_ = 0;
+  std::size_t values_ = 0;
+  bool is_shortened_ = false;
 };
 
 }  // namespace
 
-void for_each_json_record(std::string_view text, const std::function<void(const Json& record)>& visit) {
+void for_each_json_record(std::string_view text, const std::function<void(const Json& record)>& visit,
+                          const std::function<bool(const Json& outline)>& is_wanted) {
   RecordScanner scanner(text);
   for (char next = scanner.peek(); !scanner.at_end(); next = scanner.peek()) {
     if (!scanner.accept('[')) {
       if (next != '{' && next != '"' && next != '-' && !is_digit(next)) scanner.refuse_here("JSON");
-      visit(scanner.take_value());
+      visit(scanner.take_value(is_wanted));
     } else if (!scanner.accept(']')) {
       do {
-        visit(scanner.take_value());
+        visit(scanner.take_value(is_wanted));
       } while (scanner.accept(','));
       if (!scanner.accept(']')) scanner.refuse_here("',' or ']'");
     }

@@ -20,20 +20,23 @@ std::string read_json_results(std::string_view text, const ReaderContext& contex
   std::string name;
   std::size_t number = 0;
   std::size_t first_unknown = 0;
-  for_each_json_record(text, [&](const Json& record) {
-    ++number;
-    const JsonFormat* format = recognise_format(record);
-    if (format == nullptr) {
-      if (first_unknown == 0) first_unknown = number;
-      return;
-    }
-    name = format->name;
-    try {
-      format->read(record, context);
-    } catch (const Error& error) {
-      fail(Fault::kInput, "record {}: {}", number, error.what());
-    }
-  });
+  for_each_json_record(
+      text,
+      [&](const Json& record) {
+        ++number;
+        const JsonFormat* format = recognise_format(record);
+        if (format == nullptr) {
+          if (first_unknown == 0) first_unknown = number;
+          return;
+        }
+        name = format->name;
+        try {
+          format->read(record, context);
+        } catch (const Error& error) {
+          fail(Fault::kInput, "record {}: {}", number, error.what());
+        }
+      },
+      [](const Json& outline) { return recognise_format(outline) != nullptr; });
   if (number == 0) fail(Fault::kInput, "it is an empty list");
   if (!name.empty() && first_unknown != 0) {
     fail(Fault::kInput, R"(record {} is not a result like the others; each needs {})", first_unknown,

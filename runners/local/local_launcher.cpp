@@ -74,9 +74,9 @@ class LocalLauncher : public Launcher {
     return is_present(step / kStepExitFile) ? Fd() : std::move(poller);
   }
 
-  void stop(const Path& step) override {
-    if (const Supervisor* supervisor = find(step)) signal_process(supervisor->process, SIGTERM);
-  }
+  void stop(const Path& step) override { send(step, SIGTERM); }
+  void hurry(const Path& step) override { send(step, kHurrySignal); }
+  void kill(const Path& step) override { send(step, SIGKILL); }
 
   std::vector<ProcessId> end_remains(const Path& step) override {
     const auto start = read_start_record(step);
@@ -94,6 +94,12 @@ class LocalLauncher : public Launcher {
     Fd process;
     Fd renames;
   };
+
+  void send(const Path& step, int signal) {
+    if (const Supervisor* supervisor = find(step);
+        supervisor != nullptr && signal_process(supervisor->process, signal))
+      signal_process(supervisor->process, SIGCONT);
+  }
 
   /// Adopts a supervisor that an earlier daemon started.
   Supervisor* find(const Path& step) {

@@ -21,6 +21,7 @@
 #include "runners/supervisor/monitor.hpp"
 #include "runners/supervisor/phase_command.hpp"
 #include "runners/supervisor/process_tree.hpp"
+#include "runners/supervisor/short_temp.hpp"
 
 namespace sweepd {
 namespace {
@@ -64,7 +65,8 @@ PhaseOutcome outcome_of_status(int status, bool memory_was_short, const std::str
 Fd watch_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE}) sigaddset(&signals, signal);
+  for (const int signal : {SIGCHLD, SIGTERM, SIGINT, SIGHUP, SIGPIPE, kHurrySignal})
+    sigaddset(&signals, signal);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   Fd watcher(signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK));
   if (!watcher) fail_errno("watch", "signals");
@@ -114,6 +116,7 @@ class Supervisor {
     record_.lingering = spec_.linger && !tree_.empty();
     if (!record_.lingering) end_leftovers();
     record_.disk_full = free_space(spec_.folder).value_or(kGiB) < kMiB;
+    temp_name_.reset();
     close_folders();
     record_.ended_at = unix_time();
     publish();
@@ -165,11 +168,12 @@ class Supervisor {
   }
 
   [[nodiscard]] bool must_stop(const Phase& phase) const {
-    return stop_requested_ && phase.role != Role::kCleanUp;
+    return stop_requested_ && (phase.role != Role::kCleanUp || (is_hurried_ && phase.as_submitter));
   }
 
   void start(const Phase& phase, const Fd& channel) {
     auto [argv, variables] = phase_command(phase, exports_);
+    if (temp_name_) temp_name_->apply(variables);
     const Fd input = phase.input.empty() ? open_file("/dev/null", O_RDONLY) : memory_file(phase.input);
     ProcessStart request{std::move(argv),
                          std::move(variables),
@@ -230,7 +234,10 @@ class Supervisor {
 
   void read_signals() {
     signalfd_siginfo signal{};
-    while (read(signals_.get(), &signal, sizeof signal) > 0) stop_requested_ |= signal.ssi_signo == SIGTERM;
+    while (read(signals_.get(), &signal, sizeof signal) > 0) {
+      is_hurried_ |= signal.ssi_signo == kHurrySignal;
+      stop_requested_ |= signal.ssi_signo == SIGTERM || is_hurried_;
+    }
     tree_.reap();
     if (tree_.leader_status() && !leader_time_) leader_time_ = clock_.elapsed();
   }
@@ -267,7 +274,8 @@ class Supervisor {
   /// Returns the processes that were there to end.
   std::vector<ProcessId> end_tree(Seconds grace) {
     std::vector<ProcessId> found = tree_.ask_to_end();
-    wait_for_empty_tree(stop_requested_ ? std::min(grace, spec_.stop_grace.value_or(grace)) : grace);
+    wait_until([&] { return tree_.empty() || is_hurried_; },
+               stop_requested_ ? std::min(grace, spec_.stop_grace.value_or(grace)) : grace);
     for (const Stopwatch killing; !tree_.empty() && killing.elapsed() < kKillPatience;) {
       tree_.kill_all();
       wait_for_empty_tree(std::max(killing.elapsed() / 10, Seconds(0.001)));
@@ -342,6 +350,8 @@ class Supervisor {
   Stopwatch clock_;
   std::optional<Seconds> leader_time_;
   bool stop_requested_ = false;
+  bool is_hurried_ = false;
+  std::optional<ShortTempName> temp_name_{spec_};
 };
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "sweeps/read/conda_file.hpp"
 #include "sweeps/read/fields.hpp"
 #include "sweeps/read/requirements_file.hpp"
+#include "sweeps/spec/limits.hpp"
 
 namespace sweepd {
 namespace {
@@ -75,11 +76,16 @@ std::vector<Config> list_configs(const Recipe& recipe, Strings& warnings) {
   return configs;
 }
 
-void read_config(const Recipe& recipe, Config& config) {
+void read_config(const Recipe& recipe, Config& config, Strings& warnings) {
   if (config.file.empty() || config.backend == Backend::kNone) return;
   const Path file = recipe.sweep_dir / config.file;
-  if (is_conda_file(file)) return read_conda_file(file, recipe.sweep_dir, config);
-  RequirementsReader(config, recipe.sweep_dir).add_file(file);
+  if (is_conda_file(file)) return read_conda_file(file, recipe.sweep_dir, config, warnings);
+  const std::string text = read_text_file(file, kMaxConfigSize);
+  if (!is_conda_list(text)) return RequirementsReader(config, recipe.sweep_dir).add_file(file);
+  if (recipe.env.backend == Backend::kVenv)
+    reject({file}, "this list is conda's, so it cannot be built with 'backend: venv'; use 'auto'");
+  config.backend = Backend::kConda;
+  read_conda_list(text, file, recipe.sweep_dir, config);
 }
 
 }  // namespace sweepd

@@ -47,7 +47,11 @@ HostFile parse_host_file(const std::string& text, const Path& file) {
     host.defaults.key.clear();
   }
   if (const YamlNode* node = fields.find("limits")) {
-    const Fields limits(*node, {"min_free_disk", "env_cache", "log", "nvidia_smi"});
+    const Fields limits(*node,
+                        {"min_free_disk", "env_cache", "log", "nvidia_smi", "grace", "hook", "worker"});
+    limits.read("grace", host.longest_grace, as_duration);
+    limits.read("hook", host.longest_hook, as_positive_duration);
+    limits.read("worker", host.longest_worker, as_positive_duration);
     limits.read("nvidia_smi", host.access.nvidia_smi_timeout, as_positive_duration);
     limits.read("min_free_disk", host.min_free_disk, as_size);
     limits.read("env_cache", host.env_cache, as_size);

@@ -20,6 +20,9 @@ struct HostFile {
   Bytes min_free_disk = 6 * kGiB;
   Bytes env_cache = 100 * kGiB;
   Bytes log_limit = 64 * kMiB;
+  Seconds longest_grace{300};
+  std::optional<Seconds> longest_hook;
+  Seconds longest_worker{3600};
   Path lock = "/run/lock/sweepd.lock";
   Path shared;  ///< In place of `users` in the state directory.
   HostAccess access;

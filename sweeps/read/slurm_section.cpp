@@ -15,8 +15,8 @@ Strings as_sbatch_options(const YamlNode& node) {
       reject(node.location, "write '{}' as one long option of sbatch, as in --qos=high",
              one_line(option, 60));
     if (is_one_of(name, {"--array", "--wrap", "--wait", "--test-only", "--job-name", "--output", "--error",
-                         "--nodes", "--requeue", "--oversubscribe", "--exclusive", "--clusters", "--export",
-                         "--chdir"}))
+                         "--nodes", "--requeue", "--oversubscribe", "--exclusive", "--clusters", "--cluster",
+                         "--export", "--chdir"}))
       reject(node.location, "sweepd decides {} itself; remove it", name);
     // sbatch takes any abbreviation that is not ambiguous.
     for (const auto& [full, shortest] : {std::pair<std::string_view, const char*>{"--cpu-freq", "--cpu-"},

@@ -64,10 +64,10 @@ void select_configs(RunSpec& spec, const Strings& only, const YamlNode& settings
   if (!is_listed(names_of_configs(spec.configs), spec.baseline)) spec.baseline = spec.configs.front().name;
 }
 
-void read_configs(RunSpec& spec) {
+void read_configs(RunSpec& spec, Strings& warnings) {
   Bytes size = 0;
   for (Config& config : spec.configs) {
-    read_config(spec.recipe, config);
+    read_config(spec.recipe, config, warnings);
     if ((size += dump_json(config).size()) > kMaxSweepSize) {
       reject({spec.recipe.sweep_dir / config.file},
              "the configs together pass the limit of {}; split the sweep", format_size(kMaxSweepSize));
@@ -165,7 +165,7 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
     reject({file}, "the sweep makes {} tasks, past the limit of {} for one run; lower 'repeat', or split it",
            count_tasks(spec), kMaxTasks);
   }
-  read_configs(spec);
+  read_configs(spec, sweep.warnings);
   warn_of_few_rounds(spec, sweep.warnings);
   if (spec.is_adaptive() && spec.configs.size() == 1)
     sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",

@@ -50,7 +50,7 @@ Seconds as_role_duration(const YamlNode& node) {
 }
 
 Strings keys_of(TargetType type) {
-  Strings keys{"type", "needs", "timeout", "ca_file"};
+  Strings keys{"type", "needs", "users", "timeout", "ca_file"};
   if (type == TargetType::kV3 || type == TargetType::kS3)
     append(keys, {"bucket", "region", "endpoint", "role_arn", "role_duration", "sts_endpoint", "repo"});
   if (type == TargetType::kClickHouse) append(keys, {"url", "table"});
@@ -67,6 +67,9 @@ UploadTarget parse_target(const YamlNode& node, const Path& folder) {
   UploadTarget target{.name = node.key, .type = as_enum<TargetType>(*node.find("type"))};
   const Fields fields(node, keys_of(target.type));
   fields.read("needs", target.needs, as_one_or_list);
+  fields.read("users", target.users, as_one_or_list);
+  if (const YamlNode* users = fields.find("users"); users != nullptr && target.users.empty())
+    target.users = {"root"};
   fields.read("timeout", target.timeout, as_positive_duration);
   fields.read("ca_file", target.ca_file,
               [&](const YamlNode& value) { return resolve_path(folder, as_text(value)); });

@@ -7,7 +7,7 @@ namespace sweepd {
 
 SWEEPD_DEFINE_JSON(RequirementLine, text, origin);
 SWEEPD_DEFINE_JSON(Config, name, file, backend, requirements, constraints, conda_packages, channels,
-                   conda_variables, pip_directory, commit);
+                   adds_to_configured_channels, conda_variables, pip_directory, commit);
 SWEEPD_DEFINE_JSON(Commit, hash, parents, time, author, subject);
 SWEEPD_DEFINE_JSON(EnvSettings, backend, python, installer, pip_args, conda_packages, channels, install,
                    inputs, activate, refresh);

@@ -32,6 +32,7 @@ struct Config {
   std::vector<RequirementLine> constraints;
   Strings conda_packages;
   Strings channels;
+  bool adds_to_configured_channels = false;  ///< As in conda's own files, unless they list `nodefaults`.
   Variables conda_variables;
   Path pip_directory;  ///< Where pip starts relative paths.
   std::string commit;  ///< For a config that a bisection made: in place of the source's.

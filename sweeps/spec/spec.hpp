@@ -117,6 +117,8 @@ struct RunSpec {
   bool is_on_state_disk = true;  ///< If not, its disk needs a check of its own.
 
   [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
+  /// Whether its tasks may run on other hosts than the daemon's.
+  [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }
   [[nodiscard]] const Config& config(const std::string& name) const;
   [[nodiscard]] const JobSpec& job(const std::string& name) const;
 };

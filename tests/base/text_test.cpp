@@ -31,6 +31,7 @@ TEST(Text, OnlyACloseWordIsSuggested) {
 
 TEST(Text, ALineForTheTerminalHasNoEscapesAndNoHalfCharacter) {
   EXPECT_EQ(one_line(" \x1b[31mred\x1b[0m\nnext\a "), "red next ");
+  EXPECT_EQ(one_line("a\u202eb\u202c\u009bc"), "a b  c");
   EXPECT_EQ(one_line("aééé", 2), "aé...");
 }
 

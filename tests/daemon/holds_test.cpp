@@ -63,7 +63,8 @@ TEST_F(Gate, AnotherDaemonsLockHoldsTheQueueUntilItIsReleased) {
 TEST_F(Gate, ACancelEndsTheWait) {
   RunContext context = start_run();
   store.runs.set_pause(Pause{0, "by me"});
-  when([&] { return daemon.holds.is(HoldKind::kPaused); }, [&] { daemon.queue.cancel(context.run); });
+  when([&] { return daemon.holds.is(HoldKind::kPaused); },
+       [&] { daemon.loop.start(daemon.queue.cancel(context.run)); });
   EXPECT_FALSE(finish(pass_gate(context, {})));
 }
 
@@ -87,7 +88,7 @@ TEST_F(Gate, ChoresGoFirstUnlessTheyNeedACacheThatIsInUse) {
   EXPECT_TRUE(finish(pass_gate(context, {})));
   EXPECT_EQ(done, Strings{"upload"});
   EXPECT_EQ(daemon.caches.generation(), 0);
-  EXPECT_FALSE(is_gate_open(context));
+  EXPECT_FALSE(finish(is_gate_open(context)));
 }
 
 TEST_F(Gate, AChoreThatTouchesTheCachePutsEnvironmentsInDoubt) {
@@ -96,7 +97,7 @@ TEST_F(Gate, AChoreThatTouchesTheCachePutsEnvironmentsInDoubt) {
   daemon.chores.add({[&] { return note_chore(done, "gc"); }, false});
   EXPECT_TRUE(finish(pass_gate(context, {})));
   EXPECT_EQ(daemon.caches.generation(), 1);
-  EXPECT_TRUE(is_gate_open(context));
+  EXPECT_TRUE(finish(is_gate_open(context)));
 }
 
 }  // namespace sweepd

@@ -40,7 +40,7 @@ TEST_F(Adoption, AStepThatAShutdownStoppedIsLost) {
 }
 
 TEST_F(Adoption, ACancelIsPassedOn) {
-  daemon.queue.cancel(context.run);
+  cancel(context.run.id);
   EXPECT_TRUE(adopt({alive, {.started = true, .record = ExitRecord{.ending = Ending::kStopped}}}).record);
   EXPECT_EQ(launcher.stops, 1);
 }
@@ -50,6 +50,19 @@ TEST_F(Adoption, SecretsAreKeptOutOfTheReason) {
   const StepEnd end = adopt(
       {{.started = true, .record = ExitRecord{.ending = Ending::kFailed, .reason = "said hunter2hunter2"}}});
   EXPECT_EQ(end.record.value_or(ExitRecord()).reason, "said ***");
+}
+
+TEST_F(Adoption, AForcedCancelLeavesNoGrace) {
+  cancel(context.run.id, true);
+  EXPECT_TRUE(adopt({alive, {.started = true, .record = ExitRecord{.ending = Ending::kStopped}}}).record);
+  EXPECT_EQ(std::pair(launcher.hurries, launcher.stops), std::pair(1, 0));
+}
+
+TEST_F(Adoption, ASupervisorThatOutlivesItsDeadlineIsKilled) {
+  context.deadlines[step.id] = Seconds(0);
+  EXPECT_FALSE(adopt({alive}).record);
+  EXPECT_THAT(store.runs.warnings(context.run.id, 9),
+              testing::ElementsAre(testing::HasSubstr("did not end in time")));
 }
 
 }  // namespace sweepd

@@ -51,7 +51,7 @@ TEST_F(Queue, ARunningRunIsOnlyAskedToStop) {
 TEST_F(Queue, ARunThatEndsLosesItsSecrets) {
   const RunId id = submit().id;
   ASSERT_TRUE(is_present(daemon.host.layout.secrets(id)));
-  daemon.queue.cancel(store.runs.get(id));
+  cancel(id);
   EXPECT_FALSE(is_present(daemon.host.layout.secrets(id)));
   EXPECT_EQ(daemon.viewer.overview(id).count_tasks_in(TaskState::kCancelled), 2);
 }

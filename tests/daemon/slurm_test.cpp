@@ -25,6 +25,12 @@ TEST(Slurm, ACompletedJobWaitsForFilesThatAreSlowToShow) {
   EXPECT_EQ(fate_of({}, job_that_is("A_STATE_OF_A_LATER_SLURM"), true, 0), Fate::kOut);
 }
 
+TEST(Slurm, KnowsAFullQueueAndAJobThatAnotherClusterTook) {
+  EXPECT_TRUE(
+      is_passing_slurm_error("sbatch: error: Batch job submission failed: MaxJobCount limit reached"));
+  EXPECT_TRUE((SlurmJob{.state = "REVOKED"}.has_ended()));
+}
+
 TEST(Slurm, TheInnermostMountDecidesWhetherAFolderIsRemote) {
   const char* mounts =
       "1 0 8:1 / / rw - ext4 /dev/sda rw\n"

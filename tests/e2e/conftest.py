@@ -14,7 +14,7 @@ from support.packages import serve_index
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=50, help="how often the crash test kills the daemon")
-    parser.addoption("--seed", type=int, default=1, help="of the crash test")
+    parser.addoption("--seed", type=int, default=1, help="of the crash and fault tests")
 
 
 def temporary_folder():

@@ -1,6 +1,9 @@
 import codecs
+import json
 
 import pytest
+
+from support.host import job, write_files
 
 JOBS = "jobs: [{name: a, run: 'true'}]\n"
 BOMB = "vars:\n  a0: &a0 [x, x]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}, *a{n}]\n" for n in range(25))
@@ -98,3 +101,28 @@ def test_files_as_people_save_them_read_like_clean_ones(warm_host, save):
     sweep.write({name: save(text) for name, text in files.items()})
     assert warm_host.json("check", sweep) == clean
     assert clean["configs"][0]["requirements"] == ["x==1   --hash=h", "y"]
+
+
+def test_no_name_steers_the_terminal(host):
+    name = "a\x1b[2Jb\u202ec\u009bd"
+    write_files(host.root, {"r.json": json.dumps({"benchmark": name, "value": 1})})
+    host.ctl("import", "r.json")
+    for flags in ([], ["--json"]):
+        assert not {*"\x1b\u202e\u009b"} & {*host.ctl("results", 1, *flags).stdout}
+    assert len(host.json("results", 1)) == 1
+
+
+def test_a_record_of_too_many_values_is_refused_and_a_stray_dump_is_passed_over(host):
+    zeros = "[" + "0," * 2_100_000 + "0]"
+    write_files(
+        host.root,
+        {"dump.json": f'{{"weights": {zeros}}}', "r.json": f'{{"benchmark": "x", "value": 1, "weights": {zeros}}}'},
+    )
+    sweep = host.sweep(jobs=[job(f'cp {host.root}/{name}.json "$SWEEP_OUTPUT"', name) for name in ("dump", "r")])
+    dump, record = host.run(sweep, expect=1)["tasks"]
+    assert dump["state"] == "succeeded" and "past the limit of 2000000" in record["reason"]
+
+
+@pytest.mark.parametrize("option", ["--cluster=other", "--clusters=other"])
+def test_an_sbatch_option_for_another_cluster_is_refused(host, option):
+    assert "--cluster" in host.refusal("check", host.sweep(executor="slurm", slurm={"options": [option]}))

@@ -225,12 +225,23 @@ def test_each_example_workflow_runs(host, nightly, bucket, table, name):
 def test_the_bisection_workflow_goes_from_a_nightly_to_an_issue(host, github):
     host.configure(uploads={"tracker": {"type": "github-issue", "repo": "acme/widgets"}})
     history = History(host, [{"x": 1}], name="nightly", repeat=4)
-    step = yaml.safe_load((WORKFLOWS / "bisection.yml").read_text())["jobs"]["nightly"]["steps"][0]
-    variables = {**GITHUB_JOB, **github.env, **step_files(host), "SWEEPD_SOCKET": str(host.socket)}
+    jobs = yaml.safe_load((WORKFLOWS / "bisection.yml").read_text())["jobs"]
+    variables = {**GITHUB_JOB, **step_files(host), "SWEEPD_SOCKET": str(host.socket), "PATH": f"{BIN}:/usr/bin:/bin"}
+    variables["GITHUB_API_URL"] = github.url
+
+    def run_id_from(step, expressions):
+        (host.root / "GITHUB_OUTPUT").write_text("")
+        run_step(host, step, variables, expressions)
+        return dict(line.split("=", 1) for line in (host.root / "GITHUB_OUTPUT").read_text().splitlines()).get("run-id")
+
     for values in ([], [1], [1, 1, 1.2, 1.2]):
         for value in values:
             history.add({"x": value})
-        run_step(host, step, {**variables, "PATH": f"{BIN}:/usr/bin:/bin"}, {"github.token": github.TOKEN})
+        tonight = run_id_from(jobs["nightly"]["steps"][0], {})
+        if found := run_id_from(jobs["nightly"]["steps"][1], {"steps.tonight.outputs.run-id": tonight}):
+            run_id_from(
+                jobs["file"]["steps"][0], {"needs.nightly.outputs.bisection": found, "github.token": github.TOKEN}
+            )
     (issue,) = github.issues[2:]
     assert f"### {history.commits[4][:12]}" in issue["body"]
     assert f"SIGNAL='{history.commits[-1]}'\n" in (host.root / "GITHUB_ENV").read_text()

@@ -20,6 +20,15 @@ def channel(folder):
     return folder / "channel"
 
 
+def network_settings():
+    """For the tests that reach conda-forge."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if "CERT" in name or "CA_BUNDLE" in name or name.lower().endswith("_proxy")
+    }
+
+
 def environment_file(channel, spec):
     return f"name: ignored\nchannels: [{channel}]\ndependencies: ['{spec}']\nvariables: {{FROM_FILE: 1}}\n"
 
@@ -65,13 +74,10 @@ def test_a_truncated_package_and_index_are_repaired(host, conda, channel):
 
 
 def test_a_conda_forge_python_takes_pip_packages_with_either_installer(host, path_with, folder):
-    """The one conda test that needs the network."""
-    network = {
-        name: value
-        for name, value in os.environ.items()
-        if "CERT" in name or "CA_BUNDLE" in name or name.lower().endswith("_proxy")
+    variables = {
+        **network_settings(),
+        "PATH": path_with("uv")["PATH"].split(":")[0] + ":" + path_with("micromamba")["PATH"],
     }
-    variables = {**network, "PATH": path_with("uv")["PATH"].split(":")[0] + ":" + path_with("micromamba")["PATH"]}
     wheel = make_wheel(folder, "pkg", "1", requires=["setuptools"])
     check = "import pkg, ssl, sys, sysconfig; assert sysconfig.get_config_var('prefix') == sys.prefix; "
     check += "print(sys.version_info[:2])"
@@ -90,3 +96,45 @@ def test_a_conda_forge_python_takes_pip_packages_with_either_installer(host, pat
     assert runs[0]["environments"][0]["packages"] == runs[1]["environments"][0]["packages"]
     assert [run["warnings"] for run in runs] == [[], []]
     assert subprocess.check_output([runs[0]["environments"][0]["python"], "-V"], text=True).startswith("Python 3.10")
+
+
+def test_what_conda_list_prints_is_a_config(host, conda, channel):
+    make_conda_package(channel, "tool", "2.0.0")
+    header = (
+        "# This file may be used to create an environment using:\n# $ conda create --name <env> --file <this file>\n"
+    )
+    configs = {
+        "export": f"{header}# platform: linux-64\ntool=1.0.0=0\n",
+        "explicit": f"{header}@EXPLICIT\nfile://{channel}/noarch/tool-1.0.0-0.tar.bz2\n",
+        "table": "# packages in environment at /opt/x:\n#\n# Name  Version  Build  Channel\ntool  1.0.0  0\n",
+    }
+    sweep = host.sweep(TOOL, configs, env={"channels": [str(channel), "nodefaults"]})
+    host.run(sweep, env=conda)
+    assert sweep.lines() == ["1.0.0 tool"] * 3
+
+
+def test_selectors_and_other_tools_keys_are_taken_as_micromamba_takes_them(host, path_with, channel):
+    text = f"channels: [{channel}, nodefaults]\nplatforms: [linux-64]\nnotes: x\n"
+    text += "dependencies:\n- sel(linux): tool\n- sel(win): absent\n"
+    sweep = host.sweep(TOOL, {"a.yml": text}, env={})
+    (warning,) = host.run(sweep, env=path_with("micromamba"))["warnings"]
+    assert "'notes' is passed over" in warning and sweep.lines() == ["1.0.0 tool"]
+
+
+def test_the_configured_channels_count_unless_the_file_says_nodefaults(host, conda, channel, folder):
+    make_conda_package(folder / "other", "unused", "1.0.0")
+    (host.root / ".condarc").write_text(f"channels: [file://{channel}]\n")
+    configs = {
+        f"{name}.yml": f"channels: [{folder}/other{more}]\ndependencies: [tool]\n"
+        for name, more in [("a", ""), ("b", ", nodefaults")]
+    }
+    assert states(host.run(host.sweep(TOOL, configs, env={}), env=conda, expect=1)) == ["succeeded", "env-failed"]
+
+
+def test_a_config_may_pin_a_pip_that_cannot_report(host, path_with, folder):
+    make_wheel(folder / "wheels", "demo", "1.0")
+    text = "channels: [conda-forge, nodefaults]\ndependencies:\n- python=3.10\n- pip=21.2\n"
+    text += f"- pip: ['--no-index', '--find-links {folder}/wheels', demo]\n"
+    sweep = host.sweep(f"python -c 'import demo, pip; print(pip.__version__[:4])' {TRACE}", {"a.yml": text}, env={})
+    host.run(sweep, env=network_settings() | path_with("micromamba"))
+    assert sweep.lines() == ["21.2"]

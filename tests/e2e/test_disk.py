@@ -135,3 +135,31 @@ def test_gc_waits_for_the_task_that_is_being_measured(new_host):
     sweep.release()
     host.wait(run)
     wait_until(lambda: not output.exists())
+
+
+@pytest.mark.parametrize("is_under_way", [False, True])
+def test_a_run_whose_own_disk_is_full_gives_way_to_others(small_disk, new_host, is_under_way):
+    host = new_host(limits={"min_free_disk": "50MiB"}).start()
+    sweep = host.sweep(f"echo $SWEEP_CONFIG >> {host.root}/order; {BLOCK}", "ab", name=small_disk / "sweep")
+    host.ctl("resume" if is_under_way else "pause")
+    run = host.submit(sweep)
+    if is_under_way:
+        sweep.await_block()
+    ballast = fill(small_disk, leave=1 << 20)
+    sweep.release()
+    host.ctl("resume")
+    host.run(host.sweep(f"echo other >> {host.root}/order"))
+    ballast.unlink()
+    assert "gives way" in host.wait(run)["warnings"][0]
+    assert (host.root / "order").read_text().split() == (["a", "other", "b"] if is_under_way else ["other", "a", "b"])
+
+
+def test_publishing_keeps_holes_and_the_reserve(small_disk, new_host):
+    host = new_host(limits={"min_free_disk": "50MiB"}).start()
+    holed = 'truncate -s 10G "$SWEEP_OUTPUT/big"; echo end >> "$SWEEP_OUTPUT/big"'
+    sweep = host.sweep(holed, name=small_disk / "sparse")
+    assert host.run(sweep)["warnings"] == []
+    (copy,) = sweep.path.rglob("big")
+    assert copy.stat().st_size == (10 << 30) + 4 and copy.stat().st_blocks < 100
+    dense = host.sweep('head -c 60M /dev/urandom > "$SWEEP_OUTPUT/big"', name=small_disk / "dense")
+    assert "limits.min_free_disk" in host.run(dense, expect=None)["warnings"][0] and not [*dense.path.rglob("big")]

@@ -180,24 +180,32 @@ def test_a_reading_beside_repeats_does_not_split_them(host):
 @pytest.mark.parametrize("key", ["sparsity", "kernel_version", "config_id", "log_n", "num_keys", "power_limit"])
 def test_a_setting_is_kept_whatever_it_is_called(host, key):
     rows = own_records(
-        host, lambda config, _: [{"value": v * (2 if (config, v) == ("b", 0.875) else 1), key: v} for v in (0.125, 0.375, 0.875)]
+        host,
+        lambda config, _: [
+            {"value": v * (2 if (config, v) == ("b", 0.875) else 1), key: v} for v in (0.125, 0.375, 0.875)
+        ],
     )
     assert [row["variant"] for row in rows if row["verdict"] == "regressed"] == [f"{key}=0.875"]
 
 
 def test_a_tuned_value_that_follows_a_setting_does_not_part_the_sides(host):
-    rows = own_records(host, lambda c, _: [{"value": m, "M": m, "BLOCK_SIZE": m * (8 if c == "a" else 16)} for m in (1, 4)])
+    rows = own_records(
+        host, lambda c, _: [{"value": m, "M": m, "BLOCK_SIZE": m * (8 if c == "a" else 16)} for m in (1, 4)]
+    )
     assert verdicts(rows) == [("b", "x", "M=1", "unchanged"), ("b", "x", "M=4", "unchanged")]
 
 
 @pytest.mark.parametrize("mark", [{"Status": "Killed"}, {"exit_code": 137}, {"error_msg": "OOM"}, {"correct": False}])
 def test_a_repeat_that_says_it_failed_takes_the_others_with_it(host, mark):
-    rows = own_records(host, lambda c, _: [{"value": 1, "status": "no_error"}, {"value": 3} | (mark if c == "b" else {})])
+    rows = own_records(
+        host, lambda c, _: [{"value": 1, "status": "no_error"}, {"value": 3} | (mark if c == "b" else {})]
+    )
     assert verdicts(rows) == [("b", "x", "", "missing")]
 
 
 @pytest.mark.parametrize(
-    "name", [{"metric": "latency_cache_hit"}, {"metric": "forward_pass"}, {"metric": "fid_score"}, {"benchmark": "mmlu_score"}]
+    "name",
+    [{"metric": "latency_cache_hit"}, {"metric": "forward_pass"}, {"metric": "fid_score"}, {"benchmark": "mmlu_score"}],
 )
 def test_words_that_disagree_give_no_direction(host, name):
     (row,) = own_records(host, lambda config, _: [{"value": 1 if config == "a" else 2} | name])

@@ -140,3 +140,18 @@ def test_two_peoples_sweeps_of_one_name_share_no_history(shared):
     assert [run["id"] for run in shared.json("history", "nightly", **BOB)["runs"]] == [2]
     assert "--user" in shared.refusal("history", "nightly")
     assert [run["id"] for run in shared.json("history", "nightly", "--user", ALICE["user"])["runs"]] == [1, 3]
+
+
+def test_a_dry_run_needs_the_right_to_upload_and_a_target_may_list_its_users(shared, bucket):
+    shared.configure(uploads={"open": bucket.target("s3"), "closed": bucket.target("s3", users=[BOB["user"]])})
+    shared.run(sweep_of(shared, ALICE, RESULT), **ALICE)
+    shared.run(sweep_of(shared, BOB, RESULT), **BOB)
+    assert bucket.name not in shared.ctl("upload", 1, "--dry-run", "--to", "open", expect=4, **BOB).stdout
+    assert bucket.name in shared.ctl("upload", 1, "--dry-run", "--to", "open", **ALICE).stdout
+    assert "is only for 61002" in shared.ctl("upload", 1, "--to", "closed", expect=4, **ALICE).stderr
+    assert bucket.name in shared.ctl("upload", 2, "--dry-run", "--to", "closed", **BOB).stdout
+
+
+def test_check_notices_a_sweep_that_cannot_be_published_into(shared):
+    assert "cannot be published" in shared.json("check", shared.sweep(), **ALICE)["warnings"][0]
+    assert shared.json("check", shared.sweep(publish="none"), **ALICE)["warnings"] == []

@@ -56,6 +56,18 @@ TEST(PipSettings, AnEmptyLocationIsTheFolderItself) {
   EXPECT_THAT(settings.source_lines("/"), ElementsAre("--find-links file:///"));
 }
 
+TEST(InstallerOutput, ABuildsOwnErrorIsFoundWithItsRemedy) {
+  const auto reason = [](const std::string& log) {
+    return installer_reason("error: subprocess-exited-with-error\n" + log + "\n  [end of output]\nnote: x");
+  };
+  EXPECT_THAT(reason("Traceback:\n  ModuleNotFoundError: No module named 'torch'"),
+              testing::ContainsRegex("No module named 'torch'.*--no-build-isolation"));
+  EXPECT_THAT(reason("a.c:1:10: fatal error: Python.h: No such file\nerror: command 'gcc' failed"),
+              testing::ContainsRegex("a.c:1:10.*python3-dev"));
+  EXPECT_THAT(reason("OSError: CUDA_HOME environment variable is not set"),
+              testing::HasSubstr("CUDA toolkit"));
+}
+
 TEST(InstallerOutput, TheReasonIsTheLineThatMatters) {
   EXPECT_EQ(installer_reason("ERROR: Could not find a version (from versions: 1)\nERROR: No matching "
                              "distribution found for x\n"),

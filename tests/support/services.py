@@ -236,6 +236,7 @@ class GitHub(Server):
         self.artifacts = {}
         self.conclusion = "failure"
         self.role_keys = {}
+        self.login = "github-actions[bot]"
 
     def page(self, request, items, key=None):
         number = int(request.query.get("page", 0))
@@ -257,9 +258,11 @@ class GitHub(Server):
         return (200, {"value": "identity-token"}) if parts[1] == "oidc" else self.api(request, parts)
 
     def api(self, request, parts):
+        if parts[1] == "user":
+            return (403, {}) if self.login.endswith("[bot]") else (200, {"login": self.login})
         if request.command == "POST":
             items = self.comments if parts[-1] == "comments" else self.issues
-            items.append({"number": len(items) + 1, **json.loads(request.body)})
+            items.append({"number": len(items) + 1, "user": {"login": self.login}, **json.loads(request.body)})
             return 201, items[-1]
         if parts[-1] == "zip":
             expired = list(self.artifacts.values())[int(parts[-2])] is None

@@ -13,6 +13,8 @@ class ScriptedLauncher : public Launcher {
   StepTraces probe(const Path& /*step*/) override { return script.at(std::min(probes++, script.size() - 1)); }
   Fd watch(const Path& /*step*/, bool /*until_record*/) override { return {}; }
   void stop(const Path& /*step*/) override { ++stops; }
+  void hurry(const Path& /*step*/) override { ++hurries; }
+  void kill(const Path& /*step*/) override { script = {{.started = true}}; }
   std::vector<ProcessId> end_remains(const Path& /*step*/) override {
     ++sweeps;
     return {};
@@ -22,6 +24,7 @@ class ScriptedLauncher : public Launcher {
   std::size_t probes = 0;
   int launches = 0;
   int stops = 0;
+  int hurries = 0;
   int sweeps = 0;
 };
 
@@ -51,8 +54,10 @@ class WiredDaemon : public testing::Test {
 
   RunView submit(Json fields = Json::object()) {
     const Call call{own_identity(), -1, Request(encode_request("submit", std::move(fields)))};
-    return daemon.queue.add(new_run_of(call.request.as<NewRunRequest>(), call), {spec}, call);
+    return finish(daemon.queue.add(new_run_of(call.request.as<NewRunRequest>(), call), {spec}, call));
   }
+
+  void cancel(RunId run, bool is_forced = false) { finish(cancelling(run, is_forced)); }
 
   RunContext start_run() {
     const RunId id = submit().id;
@@ -70,6 +75,11 @@ class WiredDaemon : public testing::Test {
       .configs = {{.name = "a"}, {.name = "b"}}, .jobs = {{.name = "j", .cells = {{}}}}, .baseline = "a"};
 
  private:
+  Async<bool> cancelling(RunId run, bool is_forced) {
+    co_await daemon.queue.cancel(store.runs.get(run), is_forced);
+    co_return true;
+  }
+
   template <typename T>
   Async<> keep_result(Async<T> task, std::optional<T>& result) {
     result = co_await std::move(task);

@@ -127,7 +127,9 @@ void add_queue_commands(CommandLine& line, Presenters& presenters) {
   for (const auto& presenter : presenters) presenter->add_options(wait, Asking::kWaiting);
   auto [cancel, cancelling] =
       line.add({"cancel", "Stop a run; its teardown hooks still run", "cancel 7"}, command_cancel);
-  cancel.run(cancelling.run);
+  cancel.run(cancelling.run)
+      .flag("--force", cancelling.force,
+            "Kill at once, with no grace and none of the sweep's own clean-up hooks");
   auto [retry, retrying] =
       line.add({"retry", "Queue again the tasks of a run that did not succeed", "retry 7 && sweepctl wait 7"},
                command_retry);

@@ -87,7 +87,7 @@ class LogPrinter {
   void add(const LogPage::Piece& piece) {
     const std::string data = from_base64(piece.data);
     if (current_.step != piece.step) start(piece);
-    as_json_ ? void(current_.text.append(data)) : print(data);
+    as_json_ ? void(current_.text.append(data)) : print_log(data);
     is_mid_line_ = !data.ends_with('\n');
   }
 

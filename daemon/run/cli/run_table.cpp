@@ -82,7 +82,7 @@ std::map<std::string, MainFigure> fetch_main_figures(Client& client, std::int64_
                                   row.direction == Knowledge::kKnown ? row.better : Better::kUnknown,
                                   row.main,
                                   row.variant};
-    const bool is_cost = row.benchmark == row.job && is_one_of(row.metric, {"wall_time", "max_rss"});
+    const bool is_cost = is_cost_of_job(row.job, row.benchmark, row.metric);
     if (!is_cost) figures.add(row.config, row.shown_job(), measurement);
     if (is_cost && row.metric == "wall_time") figures.add_wall_time(row.config, row.shown_job(), measurement);
   });

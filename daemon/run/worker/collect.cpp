@@ -67,6 +67,7 @@ class OutputReader {
       }
     }
     CollectReply reply{.problem = join_some(problems_, 2),
+                       .cause = cause_,
                        .warnings = {all_.doubts.begin(), all_.doubts.end()},
                        .has_settings = has_settings_,
                        .has_results = has_results_};
@@ -110,7 +111,8 @@ class OutputReader {
     try {
       parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), readings_into(held));
     } catch (const Error& error) {
-      problems_.push_back(one_line(path + ": " + replace_all(error.what(), file.string() + ": ", "")));
+      cause_ = one_line(replace_all(error.what(), file.string() + ": ", ""));
+      problems_.push_back(one_line(path + ": " + cause_));
       return accounted_for_.push_back(path);
     }
     if (parsed.format.empty() && !path.ends_with(".xml")) unknown_.push_back(one_line(path));
@@ -146,6 +148,7 @@ class OutputReader {
   Readings all_;           ///< Without the measurements.
   Strings accounted_for_;  ///< They hold results, or are reported as broken.
   Strings problems_;
+  std::string cause_;
   Strings unknown_;
   bool has_results_ = false;
   bool has_settings_ = false;

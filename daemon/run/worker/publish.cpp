@@ -8,6 +8,7 @@
 #include "base/format.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "envmgr/backend.hpp"
 #include "envmgr/cache/manifest.hpp"
 #include "results/formats/result_file.hpp"
@@ -60,9 +61,26 @@ void copy_flat(const PublishedTask& task, const Path& folder) {
   });
 }
 
+/// A copy that took the reserve would hold the next run.
+void require_room(const PublishRequest& request, const Path& folder) {
+  Bytes needed = 0;
+  for (const PublishedTask& task : request.tasks)
+    walk_tree(task.output, [&](const std::string& path, const struct stat& status) {
+      if (S_ISREG(status.st_mode) &&
+          (request.style == Publish::kTree || is_wanted_result(task.patterns, path)))
+        needed += bytes_on_disk(status);
+      return true;
+    });
+  const auto free = free_space(folder);
+  if (needed > kMiB && free && *free < needed + request.reserve)
+    fail(Fault::kNoSpace, "they take {}, the disk has {} free, and limits.min_free_disk is {}",
+         format_size(needed), format_size(*free), format_size(request.reserve));
+}
+
 void fill(const PublishRequest& request, const Path& folder) {
   const bool is_tree = request.style == Publish::kTree;
   make_directories(folder);
+  require_room(request, folder);
   write_file(folder / kTokenFile, request.token);
   for (const PublishedTask& task : request.tasks)
     is_tree ? copy_as_tree(task, folder) : copy_flat(task, folder);

@@ -11,6 +11,8 @@
 #include "envmgr/venv/interpreter.hpp"
 #include "sweeps/read/config_folder.hpp"
 
+#include <unistd.h>
+
 namespace sweepd {
 namespace {
 
@@ -59,6 +61,15 @@ Submission read_and_pin(const ReadSweep& request,
                     .tool_path = secrets.tool_path});
   spec.ci_home = ci_home_of(spec.recipe.sweep_dir, request.environment);
   spec.visible_devices = visible_devices_in(request.environment);
+  if (spec.publish != Publish::kNone) {
+    const Path results = spec.recipe.sweep_dir / "results";
+    const Path nearest = is_present(results) ? results : spec.recipe.sweep_dir;
+    if (!is_folder(nearest) || access(nearest.c_str(), W_OK | X_OK) != 0)
+      warnings.push_back(
+          formatted("the results cannot be published, as {} is no folder that you can write to; mend that, "
+                    "or set 'publish: none'",
+                    nearest.string()));
+  }
   spec.seed = random_number() >> 12;  // Exact in any JSON reader.
   const auto state = status_of(request.cache);
   spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;
@@ -77,7 +88,8 @@ StringMap find_passwords(const FindPasswords& request) {
   for (const Config& stored : configs) {
     Config config{.name = stored.name, .file = stored.file, .backend = stored.backend};
     try {
-      read_config(recipe, config);
+      Strings warnings;
+      read_config(recipe, config, warnings);
     } catch (const Error&) {
       // The run has its own copy. Only an index that needs the password will miss the file.
     }

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+
+#include "base/subprocess.hpp"
+#include "envmgr/workshop.hpp"
+#include "sweeps/spec/recipe.hpp"
+
+namespace sweepd {
+
+/// Runs git for one checkout, with the submitter's settings and its password.
+class Git {
+ public:
+  Git(Workshop& shop, const Checkout& wanted);
+
+  [[nodiscard]] Command command(const Path& folder, const Strings& arguments) const;
+  /// What it prints, trimmed. Throws git's own reason.
+  std::string run(const Path& folder, const Strings& arguments) const;  // NOLINT(modernize-use-nodiscard)
+  /// Nothing if it fails.
+  [[nodiscard]] std::optional<std::string> ask(const Path& folder, const Strings& arguments) const;
+
+  Workshop& workshop;
+  const Checkout& checkout;
+
+ private:
+  Path program_;
+};
+
+Path require_git(const std::optional<Path>& git, const Checkout& checkout);
+/// Makes git use `url` wherever it is given `masked`. Through the environment, so that the password is
+/// neither on a command line nor in .git/config.
+void supply_password(Variables& variables, const std::string& masked, const std::string& url);
+/// Empty for a repository on another host.
+Path local_folder_of(const std::string& repo);
+
+}  // namespace sweepd
