@@ -36,7 +36,7 @@ std::string user_name(uid_t uid);
 uid_t user_id(const std::string& name);
 
 /// A reply, whose longest list may follow in pieces.
-struct Response {
+struct Response {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
   Json result;
   const char* list = nullptr;
   std::function<Json()> more;  ///< Gives the next items, and at the end none.

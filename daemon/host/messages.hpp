@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
 #include "daemon/protocol/wire.hpp"
 #include "daemon/run/views.hpp"
 #include "envmgr/environment.hpp"

@@ -32,7 +32,7 @@ struct Sections {
 
 /// A reply that is passed on as it came, because it may be large.
 template <typename T>
-struct Encoded {
+struct Encoded {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
   Json json;
 
   [[nodiscard]] T decoded() const { return json.get<T>(); }

@@ -49,7 +49,7 @@ class Request {
   template <Message T>
   [[nodiscard]] T as() const {
     T message;
-    T::fields(message, [this](const char* key, auto& field) { take(key, field); });
+    T::fields(message, [this](const char* key, auto& field) { this->take(key, field); });
     return message;
   }
 

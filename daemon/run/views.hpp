@@ -136,7 +136,7 @@ struct RunView : RunOverview {
 };
 
 /// What a run has found, if it is a search and not a comparison of its configs.
-struct RunFindings {
+struct RunFindings {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
   bool is_final = false;
   bool needs_attention = false;
   std::string title;

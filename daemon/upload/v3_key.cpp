@@ -11,7 +11,7 @@ std::string loadable_key(const std::string& key) {
     std::string plain = part;
     std::replace_if(
         plain.begin(), plain.end(), [](char c) { return !is_alphanumeric(c) && c != '.' && c != '-'; }, '_');
-    if (plain != part) part = plain + "-" + hash_text(part).substr(0, 8);
+    if (plain != part) part = plain.append("-").append(hash_text(part), 0, 8);
   }
   return join(parts, "/");
 }

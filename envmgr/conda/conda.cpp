@@ -83,7 +83,7 @@ std::vector<CondaPackage> packages_at(const Strings& addresses) {
 
 bool is_explicit(const Config& config) {
   const Strings& specs = config.conda_packages;
-  return !specs.empty() && config.file.ends_with(".txt") &&
+  return !specs.empty() && lowercase(config.file).ends_with(".txt") &&
          std::all_of(specs.begin(), specs.end(), [](const std::string& spec) {
            return contains_any(spec, {".conda", ".tar.bz2"}) && contains(spec, "/");
          });

@@ -151,6 +151,10 @@ class Assembly {
         if (has_any && is_locked) install({*locked}, false);
       }
     }
+    return describe_disputes(owners);
+  }
+
+  static Strings describe_disputes(const std::map<std::string, Strings>& owners) {
     std::map<Strings, Strings> by_owners;
     for (const auto& [path, names] : owners) {
       const bool is_code = path.ends_with(".py") || contains_any(path, {".so", "/bin/"});

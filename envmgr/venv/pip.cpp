@@ -1,3 +1,6 @@
+#include <unistd.h>
+
+#include "base/fd.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/venv/build_inputs.hpp"
@@ -16,29 +19,44 @@ std::string fetch_faults_in(const Path& log) {
   return faults;
 }
 
+/// Once it has a log file, pip prints a failed build's output only there.
+std::string failed_build_in(const Path& log) {
+  std::string output;
+  std::string failed;
+  for (const std::string& line : split(read_file_if_present(log).value_or(""), '\n')) {
+    const std::string_view text = std::string_view(line).substr(std::min(line.find(' '), line.size()));
+    if (trim(text).starts_with("Running command ")) {
+      output.clear();
+    } else if (trim(text).starts_with("ERROR: ") && contains(text, " exited with ")) {
+      failed = std::exchange(output, "");
+    } else {
+      output.append(text).append("\n");
+    }
+  }
+  return failed.empty() ? "" : failed + "[end of output]\n";
+}
+
 bool can_report(const std::string& version) {
   const Strings parts = split(version + ".0", '.');
   return std::pair(parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)) >=
          std::pair<std::int64_t, std::int64_t>(22, 2);
 }
 
-/// How to start a pip that can say what it would install. A config may pin an older one, which then only
-/// installs.
-Strings resolving_pip(const Path& prefix) {
+/// How to start a pip that can say what it would install. A config may pin an older one, which is then left
+/// to its jobs.
+Strings recent_pip(const Path& prefix) {
   const std::string version = value_or(versions_of(installed_distributions(prefix)), "pip");
   if (version.empty() || can_report(version)) return {"-m", "pip"};
   const Path bundled = site_packages(prefix).parent_path() / "ensurepip/_bundled";
   for (const std::string& name : list_folder(bundled)) {
     if (name.starts_with("pip-") && can_report(split(name, '-').at(1))) return {bundled / name / "pip"};
   }
-  fail(Fault::kFailure,
-       "pip {} is too old to say what it would install, and this Python brings no newer one; ask for pip "
-       "22.2 or later, or install uv",
-       version);
+  return {};
 }
 
-void run_pip(PipInput& input, const Path& prefix, const Strings& arguments,
-             const Strings& pip = {"-m", "pip"}) {
+void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
+  Strings pip = recent_pip(prefix);
+  if (pip.empty()) pip = {"-m", "pip"};
   Workshop& workshop = input.workshop;
   const Path log = workshop.scratch() / "pip.log";
   Command command{.argv = {prefix / "bin/python", "-s", "install", "--no-input",
@@ -68,7 +86,10 @@ void run_pip(PipInput& input, const Path& prefix, const Strings& arguments,
     // It was the cache, then. Another pip may be using it; that one has its own second try.
     if (distrust_cache && result.ok())
       workshop.cache.remove(CacheItem{.kind = ItemKind::kDownloads, .key = "pip"});
-    if (!result.ok()) result.messages = fetch_faults_in(log) + input.with_origins(result.messages);
+    if (result.ok()) return result;
+    const std::string build = contains(result.messages, "above for output") ? failed_build_in(log) : "";
+    try_write_all(STDERR_FILENO, build);
+    result.messages = build + fetch_faults_in(log) + input.with_origins(result.messages);
     return result;
   };
   workshop.insist({"pip", run, has_downloads});
@@ -92,12 +113,15 @@ ChosenPackage chosen_in_report(const Json& item) {
 }
 
 void resolve_with_pip(PipInput& input, const Path& base, Lock& lock) {
+  if (recent_pip(base).empty())
+    fail(Fault::kFailure,
+         "its pip is too old to say what it would install, and this Python brings no newer one; ask for pip "
+         "22.2 or later, or install uv");
   const Path file = input.workshop.scratch() / "report.json";
   run_pip(input, base,
           {"--dry-run", "--report", file, "--src", input.workshop.scratch() / "src", "-c",
            input.write("constraints.txt", texts_of(input.constraints, Lines::kAll)), "-r",
-           input.write("requirements.txt", texts_of(input.requirements, Lines::kAll))},
-          resolving_pip(base));
+           input.write("requirements.txt", texts_of(input.requirements, Lines::kAll))});
   const Json report = parse_json(read_file(file));
   lock.installer_version = report.value("pip_version", "");
   for (const Json& item : report.at("install")) input.add_to_lock(chosen_in_report(item), lock);

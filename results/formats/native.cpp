@@ -76,7 +76,9 @@ bool marks_failure(const std::string& key, const std::string& value) {
                              "kill", "abort", "cancel", "invalid", "exception", "unsupported"});
 }
 
-bool tells_outcome(const std::string& key) { return marks_failure(key, "failed") || marks_failure(key, "1") || marks_failure(key, "0"); }
+bool tells_outcome(const std::string& key) {
+  return marks_failure(key, "failed") || marks_failure(key, "1") || marks_failure(key, "0");
+}
 
 const JsonFormat kNativeFormat{"sweepd", is_native_record, read_native_record};
 

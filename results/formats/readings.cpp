@@ -49,7 +49,8 @@ const char* problem_of(const Measurement& m) {
   const bool is_never_zero = std::any_of(words.begin(), words.end(), [](const std::string& word) {
     return is_one_of(word, {"peak", "energy", "joules", "watts"});
   });
-  if (is_never_zero && m.value == 0 && m.main && m.better == Better::kLower) return "zero: it failed, or did not run";
+  if (is_never_zero && m.value == 0 && m.main && m.better == Better::kLower)
+    return "zero: it failed, or did not run";
   return meaning.quantity == Quantity::kMemory && m.value < 0 ? "a size below zero" : nullptr;
 }
 

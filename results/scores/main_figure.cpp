@@ -25,21 +25,26 @@ void MainFigures::add_wall_time(const std::string& config, const std::string& pl
   add_to(wall_times_, config, place, measurement);
 }
 
-std::map<std::string, MainFigure> MainFigures::by_config() const {
-  const ByUnit& table = results_.empty() ? wall_times_ : results_;
+std::size_t MainFigures::count_configs(const ByUnit& table) {
   std::set<std::string> configs;
   for (const auto& [unit, benchmarks] : table) {
     for (const auto& [key, launches] : benchmarks) {
       for (const auto& [config, values] : launches) configs.insert(config);
     }
   }
+  return configs.size();
+}
+
+std::map<std::string, MainFigure> MainFigures::by_config() const {
+  const ByUnit& table = results_.empty() ? wall_times_ : results_;
+  const std::size_t configs = count_configs(table);
   std::map<std::string, MainFigure> figures;
   std::size_t most = 0;
   for (const auto& [unit, benchmarks] : table) {
     std::map<std::string, double> log_sums;
     MainFigure figure{.unit = unit.first, .better = unit.second, .is_wall_time = results_.empty()};
     for (const auto& [key, launches] : benchmarks) {
-      if (launches.size() < configs.size()) continue;
+      if (launches.size() < configs) continue;
       figure.metric = figure.benchmarks == 0 || figure.metric == key[1] ? key[1] : "";
       figure.name = ++figure.benchmarks == 1 ? key[0] : "";
       for (const auto& [config, values] : launches) log_sums[config] += std::log(median_of(values));

@@ -31,6 +31,8 @@ class MainFigures {
   static void add_to(ByUnit& table, const std::string& config, const std::string& place,
                      const Measurement& measurement);
 
+  static std::size_t count_configs(const ByUnit& table);
+
   ByUnit results_;
   ByUnit wall_times_;
 };

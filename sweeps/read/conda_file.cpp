@@ -8,6 +8,13 @@
 
 namespace sweepd {
 
+static Strings selected_on_linux(const YamlNode& entry) {
+  const YamlNode selector{
+      .kind = YamlNode::Kind::kScalar, .location = entry.location, .text = entry.key, .key = "selector"};
+  if (as_choice(selector, {"sel(linux)", "sel(unix)", "sel(osx)", "sel(win)"}) >= 2) return {};
+  return entry.is_scalar() ? Strings{as_text(entry)} : as_text_list(entry);
+}
+
 void read_conda_file(const Path& file, const Path& sweep_dir, Config& config, Strings& warnings) {
   YamlNode root = parse_yaml(read_text_file(file, kMaxYamlSize), file);
   // `conda env export` writes `name` and `prefix`; where an environment lives is sweepd's choice.
@@ -37,14 +44,8 @@ void read_conda_file(const Path& file, const Path& sweep_dir, Config& config, St
         reject(entry.location, "'{}' is not a conda package; options of pip go under 'pip:'", entry.text);
       continue;
     }
-    if (const YamlNode& first = entry.children.empty() ? entry : entry.children.front();
-        first.key.starts_with("sel(")) {
-      if (as_choice({.kind = YamlNode::Kind::kScalar,
-                     .location = first.location,
-                     .text = first.key,
-                     .key = "selector"},
-                    {"sel(linux)", "sel(unix)", "sel(osx)", "sel(win)"}) < 2)
-        append(config.conda_packages, first.is_scalar() ? Strings{as_text(first)} : as_text_list(first));
+    if (!entry.children.empty() && entry.children.front().key.starts_with("sel(")) {
+      append(config.conda_packages, selected_on_linux(entry.children.front()));
       continue;
     }
     const YamlNode* pip = Fields(entry, {"pip"}).find("pip");

@@ -175,3 +175,12 @@ def test_damaged_download_caches_are_repaired(new_host, installer, index):
     (index.folder / "broken-1-py3-none-any.whl").write_text("cut off")
     sweep.write({"configs/a.txt": f"{source}broken==1"})
     assert "broken" in host.run(sweep, env=installer[1], expect=1)["tasks"][0]["reason"]
+
+
+def test_a_failed_build_gives_its_own_error_and_the_remedy(warm_host, installer):
+    files = {f"p/{name}": text for name, text in project_files("p", 1).items()}
+    files["p/backend.py"] = "import framework\n" + files["p/backend.py"]
+    sweep = warm_host.sweep(configs={"a": "./p"}, files=files, env={})
+    reason = warm_host.run(sweep, env=installer[1], expect=1)["tasks"][0]["reason"]
+    assert "No module named 'framework'" in reason and "--no-build-isolation" in reason
+    assert "backend.py" in warm_host.ctl("logs", "last").stdout
