@@ -48,6 +48,11 @@ add_executable(sweepctl programs/sweepctl.cpp)
 target_link_libraries(sweepctl PRIVATE sweepd_cli sweepd_messages sweepd_page)
 sweepd_start_quickly(sweepctl)
 
+# These mostly wait, and full optimisation of their coroutines and templates is much of a build's time.
+foreach(target sweepd sweepd_run sweepd_core sweepd_cli sweepctl sweepd-dashboard sweepd-node)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
+
 foreach(folder protocol core run cli http bisect compare host import report score slurm upload)
   add_subdirectory(${folder})
 endforeach()

@@ -48,7 +48,8 @@ std::optional<std::string> build_reason(const Strings& lines) {
                         [&](const std::string& line) { return contains_any(line, parts); });
   };
   const auto end = first_with({"[end of output]"});
-  if (end == lines.end() && first_with({"The build backend returned an error"}) == lines.end())
+  if (end == lines.end() &&
+      first_with({"The build backend returned an error", "BackendUnavailable"}) == lines.end())
     return std::nullopt;
   Strings log;
   for (auto line = lines.begin(); line != end && !without_decoration(*line).starts_with("hint:"); ++line) {

@@ -31,7 +31,7 @@ std::string medians_remark(const Comparison& row) {
     return "";
   return formatted(
       "the medians alone differ by {}, as the launches scatter; the change rests on all launches",
-      of_medians >= 2 ? formatted("{:.3g}x", of_medians) : formatted("{:+.1f}%", 100 * (of_medians - 1)));
+      of_medians > 2 ? formatted("{:.3g}x", of_medians) : formatted("{:+.1f}%", 100 * (of_medians - 1)));
 }
 
 /// sweepd 0.1 stored a "latency_ms" of its own format, if it had no unit, as that many seconds.

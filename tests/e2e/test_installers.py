@@ -98,14 +98,14 @@ def test_the_installer_is_part_of_the_key_and_is_never_swapped_silently(warm_hos
         for name in ("uv", "pip")
     )
     assert with_uv["key"] != with_pip["key"] and with_uv["installer_version"] != with_pip["installer_version"]
-    for text in ("--prefer-binary\npkg==1", "pkg==1 --global-option=x"):
-        sweep.write({"configs/a.txt": f"-i {index.url}\n{text}"})
-        for _ in range(2):
-            run = warm_host.run(sweep, env=path_with("uv"))
-            assert run["environments"][0]["installer"] == "pip"
-            assert "pip is used in place of uv" in run["warnings"][0]
+    # With this option pip takes no wheel, and uv would have taken it.
+    sweep.write({"configs/a.txt": f"-i {index.url}\npkg==1 --global-option=x"})
+    assert warm_host.run(sweep, env=path_with("uv"), expect=1)["tasks"][0]["reason"].startswith("pip: No matching")
     sweep.write({"configs/a.txt": f"-i {index.url}\n--prefer-binary\npkg==1"})
-    warm_host.run(sweep, env=path_with("uv"))
+    for _ in range(2):
+        run = warm_host.run(sweep, env=path_with("uv"))
+        assert run["environments"][0]["installer"] == "pip"
+        assert "pip is used in place of uv" in run["warnings"][0]
     assert (
         "--prefer-binary"
         in warm_host.run(sweep, "--set", "env.installer=uv", env=path_with("uv"), expect=1)["tasks"][0]["reason"]

@@ -153,5 +153,5 @@ def test_a_dry_run_needs_the_right_to_upload_and_a_target_may_list_its_users(sha
 
 
 def test_check_notices_a_sweep_that_cannot_be_published_into(shared):
-    assert "cannot be published" in shared.json("check", shared.sweep(), **ALICE)["warnings"][0]
+    assert "cannot publish" in shared.json("check", shared.sweep(), **ALICE)["warnings"][0]
     assert shared.json("check", shared.sweep(publish="none"), **ALICE)["warnings"] == []

@@ -66,7 +66,7 @@ Submission read_and_pin(const ReadSweep& request,
     const Path nearest = is_present(results) ? results : spec.recipe.sweep_dir;
     if (!is_folder(nearest) || access(nearest.c_str(), W_OK | X_OK) != 0)
       warnings.push_back(
-          formatted("the results cannot be published, as {} is no folder that you can write to; mend that, "
+          formatted("sweepd cannot publish the results, as {} is no folder that you can write to; mend that, "
                     "or set 'publish: none'",
                     nearest.string()));
   }
