@@ -23,12 +23,14 @@ std::string fetch_faults_in(const Path& log) {
 std::string failed_build_in(const Path& log) {
   std::string output;
   std::string failed;
+  bool is_running = false;
   for (const std::string& line : split(read_file_if_present(log).value_or(""), '\n')) {
     const std::string_view text = std::string_view(line).substr(std::min(line.find(' '), line.size()));
     if (trim(text).starts_with("Running command ")) {
       output.clear();
+      is_running = true;
     } else if (trim(text).starts_with("ERROR: ") && contains(text, " exited with ")) {
-      failed = std::exchange(output, "");
+      if (std::exchange(is_running, false)) failed = output;
     } else {
       output.append(text).append("\n");
     }
@@ -131,9 +133,15 @@ void install_with_pip(PipInput& input, const Path& prefix, const Strings& lines)
   Strings all = texts_of(input.constraints, Lines::kOptions);
   append(all, texts_of(input.requirements, Lines::kOptions));
   append(all, lines);
-  run_pip(input, prefix,
-          {"--no-deps", "--no-compile", "--force-reinstall", "--no-warn-script-location", "--src",
-           prefix / "src", "-r", input.write("locked.txt", all)});
+  Strings arguments{
+      "--no-deps",    "--no-compile", "--force-reinstall",           "--no-warn-script-location", "--src",
+      prefix / "src", "-r",           input.write("locked.txt", all)};
+  // A recent setuptools hands `setup.py develop` on to the environment's own pip, which may be too old for
+  // it.
+  const bool has_editable =
+      std::any_of(lines.begin(), lines.end(), [](const std::string& line) { return line.starts_with("-e"); });
+  if (has_editable && recent_pip(prefix).size() == 1) arguments.emplace_back("--use-pep517");
+  run_pip(input, prefix, arguments);
 }
 
 }  // namespace
