@@ -98,4 +98,12 @@ std::string redact(std::string_view text, const Strings& secrets) {
   return result + redactor.finish();
 }
 
+bool looks_like_credential(const std::string& name) {
+  const Strings words = split(lowercase(name), '_');
+  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
+    return is_one_of(word,
+                     {"token", "secret", "password", "passwd", "key", "apikey", "credential", "credentials"});
+  });
+}
+
 }  // namespace sweepd

@@ -42,4 +42,7 @@ class Redactor {
 
 std::string redact(std::string_view text, const Strings& secrets);
 
+/// Whether a variable's name suggests that its value is a secret.
+bool looks_like_credential(const std::string& name);
+
 }  // namespace sweepd

@@ -1,5 +1,7 @@
 #include "base/table.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "base/text.hpp"
 

@@ -6,7 +6,9 @@ namespace {
 /// The host as it is.
 class NoBackend : public EnvBackend {
  public:
-  [[nodiscard]] Lock resolve(Workshop& /*workshop*/) const override { return {}; }
+  [[nodiscard]] Lock resolve(Workshop& /*workshop*/, const ProjectFiles& /*project*/) const override {
+    return {};
+  }
   EnvFacts create_base(Workshop& /*workshop*/, const Lock& /*lock*/, const Path& /*prefix*/) const override {
     return {};
   }
@@ -19,7 +21,20 @@ class NoBackend : public EnvBackend {
 
 }  // namespace
 
-const EnvBackend& backend_for(const Config& config) {
+Assembled EnvBackend::install_packages(Workshop& workshop, const Lock& lock,
+                                       const Environment& /*environment*/) const {
+  return lock.base_key.empty() ? Assembled() : add_packages(workshop, lock);
+}
+
+Strings EnvBackend::install_project(Workshop& /*workshop*/, const Lock& /*lock*/,
+                                    const Environment& /*environment*/) const {
+  return {};
+}
+
+const EnvBackend& backend_for(const Config& config, const LockedProject& project) {
+  if (project.tool == ProjectTool::kPip) return pip_project_backend();
+  if (project.tool == ProjectTool::kUv) return uv_project_backend();
+  if (project.tool == ProjectTool::kPixi) return pixi_project_backend();
   static const NoBackend none;
   return config.backend == Backend::kVenv    ? venv_backend()
          : config.backend == Backend::kConda ? conda_backend()

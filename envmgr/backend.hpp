@@ -2,7 +2,9 @@
 
 #include "base/files.hpp"
 #include "envmgr/environment.hpp"
+#include "envmgr/project/project.hpp"
 #include "envmgr/resolver.hpp"
+#include "envmgr/venv/package_store.hpp"
 #include "envmgr/workshop.hpp"
 #include "sweeps/spec/recipe.hpp"
 
@@ -17,9 +19,14 @@ struct LockFile {
 class EnvBackend : public Interface {
  public:
   /// What the request's config means today. The lock's own key, and its commits, are left to the caller.
-  [[nodiscard]] virtual Lock resolve(Workshop& workshop) const = 0;
+  [[nodiscard]] virtual Lock resolve(Workshop& workshop, const ProjectFiles& project) const = 0;
   /// Makes what the lock's `base_key` stands for.
   virtual EnvFacts create_base(Workshop& workshop, const Lock& lock, const Path& prefix) const = 0;
+  /// Adds the lock's packages to an environment that has its base and its checkouts.
+  virtual Assembled install_packages(Workshop& workshop, const Lock& lock,
+                                     const Environment& environment) const;
+  /// Then the config's `project`. Returns warnings for each run that uses it.
+  virtual Strings install_project(Workshop& workshop, const Lock& lock, const Environment& environment) const;
   /// Says how commands enter a built environment. The daemon only applies that.
   virtual void describe_activation(const Config& config, Environment& environment) const = 0;
   /// A config that resolves to exactly `lock`. Passwords in it stay masked.
@@ -27,10 +34,14 @@ class EnvBackend : public Interface {
                                            const Lock& lock) const = 0;
 };
 
-const EnvBackend& backend_for(const Config& config);
+const EnvBackend& backend_for(const Config& config, const LockedProject& project = {});
 
 // One for each value of Backend.
 const EnvBackend& venv_backend();
 const EnvBackend& conda_backend();
+// And for each of ProjectTool.
+const EnvBackend& pip_project_backend();
+const EnvBackend& uv_project_backend();
+const EnvBackend& pixi_project_backend();
 
 }  // namespace sweepd

@@ -25,6 +25,19 @@ struct CondaPackage {
 };
 SWEEPD_DECLARE_JSON(CondaPackage);
 
+enum class ProjectTool { kNone, kPip, kUv, kPixi };
+constexpr auto names_of(ProjectTool /*tag*/) { return std::array{"none", "pip", "uv", "pixi"}; }
+
+/// What a config's `project` turned out to be, at its commit.
+struct LockedProject {
+  ProjectTool tool = ProjectTool::kNone;
+  Path root;            ///< The folder of its lock file, written as the project's path is.
+  std::string content;  ///< A hash of what decides its packages, beside the commit.
+
+  [[nodiscard]] bool has_lock_file() const { return tool == ProjectTool::kUv || tool == ProjectTool::kPixi; }
+};
+SWEEPD_DECLARE_JSON(LockedProject);
+
 /// What a config resolved to.
 struct Lock {
   std::string key;       ///< Of the environment, in the cache.
@@ -41,6 +54,9 @@ struct Lock {
   /// Once it is built: what `env.install` and the builds changed, by name. Each is a line that installs it,
   /// or a comment.
   StringMap additions;
+  LockedProject project;
+
+  [[nodiscard]] bool has_prefix() const { return !base_key.empty() || project.tool == ProjectTool::kPixi; }
 };
 SWEEPD_DECLARE_JSON(Lock);
 
@@ -63,6 +79,9 @@ struct Environment {
   Variables variables;                 ///< That activating it sets.
   std::string prelude;                 ///< That a shell sources to enter it.
   Strings built_in_place;  ///< Files outside it that its build wrote, and another's may overwrite.
+  /// Entries of PATH and its like that lead into the caller's tree, each with its counterpart here.
+  StringMap redirects;
+  Path python_guard;  ///< The folder of a sitecustomize.py that does the same for imports.
 };
 SWEEPD_DECLARE_JSON(Environment);
 
@@ -86,6 +105,10 @@ struct EnvRequest {
 };
 SWEEPD_DECLARE_JSON(EnvRequest);
 
+/// Whether a variable is for the uv or pixi of a project alone. Elsewhere only pip's settings count.
+bool is_project_tool_setting(const std::string& name);
+/// Whether a variable lists places that code is loaded from.
+bool is_search_path(const std::string& name);
 /// The sweep's variables over the submitter's installer settings.
 Variables tool_variables(const EnvRequest& request);
 

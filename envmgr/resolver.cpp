@@ -7,6 +7,7 @@
 #include "envmgr/git/git.hpp"
 #include "envmgr/venv/build_inputs.hpp"
 #include "envmgr/venv/package_store.hpp"
+#include "envmgr/venv/pip_input.hpp"
 
 namespace sweepd {
 namespace {
@@ -17,7 +18,7 @@ Json command_ingredients(const Workshop& workshop) {
   const Recipe& recipe = request.recipe;
   Strings builds;
   for (const Checkout& checkout : recipe.checkouts) builds.push_back(checkout.build);
-  if (recipe.env.install.empty() && join(builds, "").empty()) return nullptr;
+  if (!has_build_commands(recipe) && !request.config.project) return nullptr;
   StringMap inputs;
   for (const std::string& input : recipe.env.inputs)
     inputs[input] = fingerprint(workshop.cache, recipe.sweep_dir / input);
@@ -25,12 +26,15 @@ Json command_ingredients(const Workshop& workshop) {
           build_inputs(workshop), recipe.workdir, recipe.sweep_dir, request.config.name};
 }
 
-std::string environment_key(const Workshop& workshop, const Lock& lock) {
+std::string environment_key(Workshop& workshop, const Lock& lock) {
   const EnvRequest& request = workshop.request;
   Strings parts;
   for (const LockedPackage& package : lock.packages) parts.push_back(package_key(workshop, lock, package));
   for (const Checkout& checkout : request.recipe.checkouts)
     parts.push_back(formatted("{} {} {}", checkout.name, checkout.repo, checkout.submodules));
+  if (request.config.project)
+    parts.push_back(dump_json({*request.config.project, lock.project,
+                               lock.project.has_lock_file() ? PipInput(workshop).question() : Json()}));
   // Jobs may write into a checkout, so no two configs share one.
   if (!request.recipe.checkouts.empty()) parts.push_back(request.config.name);
   return workshop.cache.key_for({"environment", request.config.backend, lock.base_key, parts, lock.commits,
@@ -49,10 +53,13 @@ Lock bring_up_to_date(Workshop& workshop, Lock lock) {
 }
 
 Lock resolve(Workshop& workshop) {
-  Lock lock = backend_for(workshop.request.config).resolve(workshop);
+  const StringMap commits = resolve_commits(workshop);
+  const StringMap histories = resolve_histories(workshop, commits);
+  const ProjectFiles project = find_project(workshop, value_or(commits, ""));
+  Lock lock = backend_for(workshop.request.config, project.locked).resolve(workshop, project);
   if (!lock.installer_notice.empty()) workshop.warn(lock.installer_notice);
-  lock.commits = resolve_commits(workshop);
-  lock.histories = resolve_histories(workshop, lock.commits);
+  std::tie(lock.commits, lock.histories, lock.project) = std::tie(commits, histories, project.locked);
+  overlay(lock.local_files, project.local_files);
   lock.key = environment_key(workshop, lock);
   return lock;
 }

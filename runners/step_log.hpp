@@ -3,6 +3,8 @@
 // A step's log is its head, `log`, and the latest two pieces of the rest, `log.<offset>`.
 // Together they stay within the limit, and they can be read while they grow.
 
+#include <functional>
+
 #include "base/fd.hpp"
 
 namespace sweepd {

@@ -4,8 +4,9 @@ add_library(sweepd_spec STATIC
 target_link_libraries(sweepd_spec PUBLIC sweepd_base)
 
 add_library(sweepd_sweeps STATIC
-  read/analysis_sections.cpp read/bisect_file.cpp read/conda_file.cpp read/config_folder.cpp read/fields.cpp
-  read/host_file.cpp read/machine_section.cpp read/matrix.cpp read/overrides.cpp read/requirements_file.cpp
+  read/analysis_sections.cpp read/bisect_file.cpp read/conda_file.cpp read/config_entries.cpp
+  read/config_folder.cpp read/fields.cpp read/host_file.cpp read/machine_section.cpp read/matrix.cpp
+  read/overrides.cpp read/requirements_file.cpp
   read/slurm_section.cpp read/sweep_file.cpp read/sweep_reader.cpp read/upload_sections.cpp read/yaml.cpp
   plan/plan.cpp plan/bisect/commit_search.cpp plan/bisect/evidence.hpp plan/bisect/line_search.cpp
   plan/bisect/noise_model.cpp plan/bisect/package_search.cpp plan/bisect/pair_trial.cpp

@@ -14,10 +14,12 @@ _sweepctl() {
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
         words+=" --upload --group --cancel-in-progress --matrix" ;;
-      bisect) words="--packages --test --threshold --set --var --only --label --key --upload --group" ;;
-report | metrics) words="--output" ;;
+      ab) words="--build --env --with --sweep --rounds --save --set --var --only --label --key --fail-on-regression"
+        words+=" --upload --group --cancel-in-progress --matrix" ;;
+      bisect) words="--packages --commits --test --threshold --set --var --only --label --key --upload --group" ;;
+      report | metrics) words="--output" ;;
       dashboard) words="--listen --allow-host" ;;
-upload) words="--to --dry-run" ;;
+      upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;
       cancel) words="--force" ;;
@@ -36,7 +38,7 @@ upload) words="--to --dry-run" ;;
     words+=" --json --socket --help"
   else
     case $command in
-      "") words="init check run submit wait cancel retry pause resume status list logs results"
+      "") words="ab init check run submit wait cancel retry pause resume status list logs results"
         words+=" import upload compare bisect score history report dashboard metrics monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
       wait | cancel | retry | status | logs | results | upload | compare | score | report | monitor | host | "env shell") words=last ;;

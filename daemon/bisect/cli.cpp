@@ -57,32 +57,33 @@ class BisectionAccount : public Presenter {
 struct BisectOptions {
   BisectCommits request;
   Strings packages;
+  Strings commits;
   Strings tests;
   Text threshold;
 };
 
 int command_bisect(BisectOptions& given, Session& session, const Presenters& presenters) {
   const BisectCommits& request = given.request;
-  const bool is_of_packages = !given.packages.empty();
-  if (request.sweep.empty() != is_of_packages)
-    fail(Fault::kInput, "name a folder with a config.yaml, or else give --packages RUN BASE CONFIG");
-  if (!is_of_packages && (!given.tests.empty() || given.threshold))
-    fail(Fault::kInput, "--test and --threshold are for --packages; for commits, put them in config.yaml");
-  if (is_of_packages &&
-      !(request.set.empty() && request.var.empty() && request.only.empty() && request.matrix.empty()))
+  const Strings& pair = given.packages.empty() ? given.commits : given.packages;
+  if (request.sweep.empty() == pair.empty() || (!given.packages.empty() && !given.commits.empty()))
     fail(Fault::kInput,
-         "--packages uses the run's own sweep, so it takes no --set, --var, --only or --matrix");
+         "name a folder with a config.yaml, or else give --packages RUN BASE CONFIG or --commits RUN BASE "
+         "CONFIG");
+  if (pair.empty() && (!given.tests.empty() || given.threshold))
+    fail(Fault::kInput,
+         "--test and --threshold are for --packages and --commits; for a folder, put them in config.yaml");
+  if (!pair.empty() &&
+      !(request.set.empty() && request.var.empty() && request.only.empty() && request.matrix.empty()))
+    fail(Fault::kInput, "{} uses the run's own sweep, so it takes no --set, --var, --only or --matrix",
+         given.packages.empty() ? "--commits" : "--packages");
   catch_interrupts();
-  const NewRunRequest& common = request;
-  const RunView run = is_of_packages ? ask_for_run(session.client(),
-                                                   BisectPackages{common,
-                                                                  {given.packages[0]},
-                                                                  given.packages[1],
-                                                                  given.packages[2],
-                                                                  given.tests,
-                                                                  given.threshold},
-                                                   presenters)
-                                     : ask_for_run(session.client(), request, presenters);
+  BisectBetweenConfigs between;
+  BisectPackages& of_packages = between;
+  if (!pair.empty()) of_packages = {request, {pair[0]}, pair[1], pair[2], given.tests, given.threshold};
+  Client& client = session.client();
+  const RunView run = pair.empty()            ? ask_for_run(client, request, presenters)
+                      : given.commits.empty() ? ask_for_run(client, of_packages, presenters)
+                                              : ask_for_run(client, between, presenters);
   tell(describe_state(run) + ".");
   return follow_to_end(session, {run_name(run.id), true, request.key.empty()}, presenters);
 }
@@ -100,10 +101,11 @@ void add_bisect_commands(CommandLine& line, Presenters& presenters, CompareComma
   options
       .words("--packages", "RUN BASE CONFIG", 3, given.packages,
              "In place of DIR: search the package changes between two configs of a run")
+      .words("--commits", "RUN BASE CONFIG", 3, given.commits, "Or the commits between them")
       .repeated("--test", "NAME", given.tests,
-                "With --packages: a test to follow; default the one that regressed most. Repeatable")
+                "With either: a test to follow; default the one that regressed most. Repeatable")
       .value("--threshold", "PERCENT", given.threshold,
-             "With --packages: the least change that counts; default half of that regression");
+             "With either: the least change that counts; default half of that regression");
 
   const auto folder = std::make_shared<std::string>();
   compare.options.value().value(

@@ -25,6 +25,11 @@ struct BisectPackages : NewRunRequest {
   SWEEPD_FIELDS_AFTER(NewRunRequest, run, base, config, tests, threshold);
 };
 
+/// The same between the commits of the two configs.
+struct BisectBetweenConfigs : BisectPackages {
+  static constexpr auto kName = "bisect-commits";
+};
+
 /// In the view of a run.
 struct BisectionSection {
   struct State {
@@ -41,6 +46,23 @@ struct ReadBisection : ReadSweep {
   static constexpr auto kName = "read-bisection";
   /// Its history may need a first copy of a large remote repository.
   static constexpr Seconds kTimeout{3600};
+};
+
+struct CommitRange {
+  std::string start;  ///< The merge base of the ends that were asked for.
+  std::vector<Commit> history;
+  SWEEPD_FIELDS(start, history);
+};
+
+struct ReadCommitRange {
+  static constexpr auto kName = "read-commit-range";
+  static constexpr bool kMayRepeat = true;
+  static constexpr Seconds kTimeout = ReadBisection::kTimeout;
+  using Reply = CommitRange;
+  EnvRequest tools;
+  std::string start;
+  std::string end;
+  SWEEPD_FIELDS(tools, start, end);
 };
 
 struct BisectionReply {

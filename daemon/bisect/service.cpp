@@ -2,10 +2,10 @@
 #include "base/identity.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/bisect/between_configs.hpp"
 #include "daemon/bisect/bisection_text.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/bisect/messages.hpp"
-#include "daemon/bisect/package_bisection.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/core/commands.hpp"
 #include "daemon/core/loop.hpp"
@@ -26,6 +26,7 @@
 #include "db/store.hpp"
 #include "sweeps/plan/bisect/evidence.hpp"
 #include "sweeps/plan/plan.hpp"
+#include "sweeps/read/bisect_file.hpp"
 #include "sweeps/spec/bisect_spec.hpp"
 #include "sweeps/spec/recipe.hpp"
 #include "sweeps/spec/spec.hpp"
@@ -165,8 +166,32 @@ Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, Run
   return queue.submit<ReadBisection>(request, call);
 }
 
-Async<RunView> answer_bisect_packages(const BisectPackages& request, const Call& call, Store& store,
-                                      const StateLayout& layout, RunQueue& queue) {
+Async<> read_commits(BisectSpec& bisect, ReadCommitRange reading, const Identity& user, Strings& warnings) {
+  const CommitRange range = co_await call_worker(user, reading);
+  if (range.start == bisect.end)
+    fail(Fault::kInput, "the second config's commit is the older one; name the two the other way round");
+  if (range.start != bisect.start)
+    warnings.push_back(formatted("{} is not an ancestor of {}, so the search starts at their merge base, {}",
+                                 bisect.start.substr(0, 12), bisect.end.substr(0, 12),
+                                 range.start.substr(0, 12)));
+  std::tie(bisect.start, bisect.history) = std::tie(range.start, range.history);
+}
+
+EnvRequest tools_for_git(const StateLayout& layout, const Submission& submission,
+                         const FromSubmitter& request, uid_t user) {
+  const RunSecrets secrets = select_secrets(request.environment, submission.spec.pass_env);
+  EnvRequest tools{.recipe = submission.spec.recipe,
+                   .cache = layout.cache(user),
+                   .variables = secrets.base,
+                   .installer_settings = secrets.installer_settings,
+                   .tool_path = secrets.tool_path,
+                   .passwords = submission.passwords};
+  overlay(tools.variables, secrets.passed);
+  return tools;
+}
+
+Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_commits, const Call& call,
+                                      Store& store, const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
   const RunRow source = find_run(store, request.run);
   // Not even root: the sweep is its owner's code.
@@ -177,16 +202,34 @@ Async<RunView> answer_bisect_packages(const BisectPackages& request, const Call&
     fail(Fault::kInput, "--threshold must be a percentage above zero, such as 7");
   const CompareRuns comparing{{layout.database()}, source.id, std::nullopt, request.base};
   const ComparisonView comparison = co_await call_worker(comparing);
-  Submission submission{package_bisection(store, source.id, request.base, request.config, comparison,
-                                          request.tests,
-                                          threshold ? std::optional(*threshold * 100) : std::nullopt)};
+  if (request.base == request.config) fail(Fault::kInput, "both are the config {}; name two", request.base);
+  Submission submission{store.runs.spec(source.id)};
+  RunSpec& spec = submission.spec;
+  submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec);
+  BisectSpec bisect = search_between(spec, request.base, request.config, comparison, request.tests,
+                                     threshold ? std::optional(*threshold * 100) : std::nullopt);
+  if (is_of_commits) {
+    submission.warnings = aim_at_commits(bisect, store, source.id, comparison);
+    const EnvRequest tools = tools_for_git(layout, submission, request, run.submitter.identity.uid);
+    const ReadCommitRange reading{tools, bisect.start, bisect.end};
+    co_await read_commits(bisect, reading, run.submitter.identity, submission.warnings);
+  } else {
+    aim_at_packages(bisect, store, source.id, spec);
+  }
+  spec.sweep += is_of_commits ? "-commits" : "-packages";
+  make_bisection(spec, std::move(bisect));
   if (const Variables own = visible_devices_in(request.environment); !own.empty())
     submission.spec.visible_devices = own;
   submission.spec.seed = random_number() >> 12;
-  const RunSpec original = store.runs.spec(source.id);
-  submission.passwords = co_await queue.read_passwords(run.submitter.identity, original);
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);
+}
+
+template <typename Asked>
+Async<RunView> answer_between_configs(const Asked& request, const Call& call, Store& store,
+                                      const StateLayout& layout, RunQueue& queue) {
+  return bisect_between_configs(request, std::is_same_v<Asked, BisectBetweenConfigs>, call, store, layout,
+                                queue);
 }
 
 }  // namespace
@@ -194,7 +237,9 @@ Async<RunView> answer_bisect_packages(const BisectPackages& request, const Call&
 void install_bisect(Wiring& daemon) {
   daemon.extensions.add<Bisecting>(daemon.store.runs, daemon.store.bisections);
   daemon.commands.add(answer_bisect, daemon.queue);
-  daemon.commands.add(answer_bisect_packages, daemon.store, daemon.host.layout, daemon.queue);
+  daemon.commands.add(answer_between_configs<BisectPackages>, daemon.store, daemon.host.layout, daemon.queue);
+  daemon.commands.add(answer_between_configs<BisectBetweenConfigs>, daemon.store, daemon.host.layout,
+                      daemon.queue);
 }
 
 }  // namespace sweepd

@@ -10,7 +10,7 @@
 #include "daemon/run/worker/read_sweep.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "envmgr/environment.hpp"
-#include "envmgr/git/git.hpp"
+#include "envmgr/git/history.hpp"
 #include "envmgr/workshop.hpp"
 #include "sweeps/plan/bisect/commit_search.hpp"
 #include "sweeps/read/bisect_file.hpp"
@@ -45,9 +45,18 @@ Submission read_bisection_for_run(const ReadBisection& request) {
         return sweep;
       },
       [](RunSpec& spec, const EnvRequest& tools) {
+        Config& base = spec.bisect.value().base = spec.configs.front();
+        base.commit.clear();
         spec.configs.clear();
         pin_history(spec.bisect.value(), tools);
       });
+}
+
+CommitRange read_commit_range(const ReadCommitRange& request) {
+  Workshop workshop(request.tools);
+  CommitRange range{request.start};
+  range.history = read_history_since_fork(workshop, range.start, request.end, kMaxBisectedCommits);
+  return range;
 }
 
 Path publish_bisection(const BisectionFiles& files) {
@@ -83,6 +92,7 @@ Path publish_bisection(const BisectionFiles& files) {
 
 void add_bisect_operations(Operations& operations) {
   operations.add(read_bisection_for_run);
+  operations.add(read_commit_range);
   operations.add(advance_bisection);
   operations.add(publish_bisection);
 }

@@ -32,11 +32,13 @@ class RegressionGate : public Presenter {
     if (asked_.fail_on_regression) run.sections.add(asked_);
     const bool is_gate = run.sections.get<GateSection>().fail_on_regression;
     const bool has_rounds = !run.tasks.empty() && run.tasks.back().round != 1;
-    const bool is_shown = has_rounds && run.configs.size() > 1 && (!session.json || is_in_github_actions());
+    const bool is_shown = has_rounds && run.configs.size() > 1 &&
+                          ((!session.json && !shown.has_own_ending) || is_in_github_actions());
     if (shown.in_place_of_table || run.state == RunState::kCancelled || !(is_shown || is_gate)) return;
     const ComparisonView comparison = session.client().call(AskComparison{run_name(run.id)});
-    shown.closing_sentences.push_back(
-        formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), run.id));
+    if (!shown.has_own_ending)
+      shown.closing_sentences.push_back(
+          formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), run.id));
     shown.markdown_end += comparison_markdown(comparison, false);
     if (is_gate) append(shown.warnings, gate_warnings(comparison));
     if (!is_gate || !comparison.has_regression()) return;

@@ -18,15 +18,9 @@ std::string shown_verdict(const ComparisonRow& row) {
   return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
 }
 
-Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
-  constexpr std::size_t kMostQuietRows = 30;
+Table table_of_rows(const std::vector<ComparisonRow>& rows, bool with_job) {
   Table table({"CONFIG", "BENCHMARK", "METRIC", "BASELINE", "VALUE", "CHANGE", "INTERVAL", "VERDICT"});
-  const bool with_job = has_several_jobs(comparison.comparisons);
-  std::size_t quiet = 0;
-  for (const ComparisonRow& row : comparison.comparisons) {
-    if (!all && (row.verdict == Verdict::kUnchanged || row.verdict == Verdict::kInconclusive) &&
-        ++quiet > kMostQuietRows)
-      continue;
+  for (const ComparisonRow& row : rows) {
     const auto quantity = [&](const std::optional<double>& value) {
       return value ? format_quantity(*value, row.unit) : "";
     };
@@ -36,10 +30,21 @@ Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
                row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "",
                shown_verdict(row)});
   }
+  return table;
+}
+
+Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
+  constexpr std::size_t kMostQuietRows = 30;
+  std::vector<ComparisonRow> rows;
+  std::size_t quiet = 0;
+  for (const ComparisonRow& row : comparison.comparisons) {
+    const bool is_quiet = row.verdict == Verdict::kUnchanged || row.verdict == Verdict::kInconclusive;
+    if (all || !is_quiet || ++quiet <= kMostQuietRows) rows.push_back(row);
+  }
   if (quiet > kMostQuietRows)
     footnotes.push_back(
         formatted("{} more are unchanged or inconclusive; --all shows them.", quiet - kMostQuietRows));
-  return table;
+  return table_of_rows(rows, has_several_jobs(comparison.comparisons));
 }
 
 Strings footnotes_of(const ComparisonView& comparison) {
@@ -50,6 +55,7 @@ Strings footnotes_of(const ComparisonView& comparison) {
   for (const ConfigDifferences& config : comparison.differences.configs) {
     add("Packages of " + config.config, config.packages);
     add("Commit of " + config.config, config.commits);
+    add("Settings of " + config.config, config.settings);
   }
   if (comparison.differences.host) add("The host differs", *comparison.differences.host);
   for (const std::string& note : comparison.notes) lines.push_back("Note: " + note + ".");
@@ -100,14 +106,23 @@ std::string comparison_table(const ComparisonView& comparison, bool all) {
   return text;
 }
 
+std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job) {
+  return rows.empty() ? "" : table_of_rows(rows, with_job).markdown() + "\n";
+}
+
+std::string footnotes_markdown(const ComparisonView& comparison) {
+  std::string text;
+  for (const std::string& line : footnotes_of(comparison)) text += "- " + markdown_text(line) + "\n";
+  return text;
+}
+
 std::string comparison_markdown(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
-  append(footnotes, footnotes_of(comparison));
   std::string text = "**" + markdown_text(summarise_comparison(comparison)) + "**\n\n" +
                      (table.empty() ? "" : table.markdown() + "\n");
   for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
-  return text;
+  return text + footnotes_markdown(comparison);
 }
 
 }  // namespace sweepd

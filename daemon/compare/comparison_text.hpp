@@ -15,6 +15,9 @@ std::string summarise_comparison(const ComparisonSummary& comparison);
 /// Without `all`, a long list keeps only the worst of its unchanged and inconclusive rows.
 std::string comparison_table(const ComparisonView& comparison, bool all);
 std::string comparison_markdown(const ComparisonView& comparison, bool all);
+// Two of its parts.
+std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job);
+std::string footnotes_markdown(const ComparisonView& comparison);
 /// A config's name, or "run 6".
 std::string shown_baseline(const ComparisonSummary& comparison);
 /// "gemm [batch 8]", with the job and cell before it where `with_job` is set.

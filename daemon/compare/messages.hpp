@@ -49,7 +49,8 @@ struct ConfigDifferences {
   std::string config;
   std::vector<Difference> packages;
   std::vector<Difference> commits;
-  SWEEPD_FIELDS(config, packages, commits);
+  std::vector<Difference> settings;
+  SWEEPD_FIELDS(config, packages, commits, settings);
 };
 
 struct SideDifferences {

@@ -80,13 +80,17 @@ SideDifferences differences_between(Store& store, const CompareRuns& request, co
   const RunId earlier = request.baseline_run.value_or(request.run);
   const StringMap host_before = store.machine.fingerprint(earlier);
   const StringMap host_after = store.machine.fingerprint(request.run);
+  const RunSpec earlier_spec = store.runs.spec(earlier);
   SideDifferences view;
   if (!host_before.empty() && !host_after.empty()) view.host = differences(host_before, host_after);
   for (std::size_t at = 0; at < sides.matchups.size(); ++at) {
     const BuildFacts before = build_facts(store, earlier, sides.baseline_configs[at]);
     const BuildFacts after = build_facts(store, request.run, sides.matchups[at].config);
-    view.configs.push_back({sides.matchups[at].config, differences(before.packages, after.packages),
-                            differences(before.commits, after.commits)});
+    view.configs.push_back(
+        {sides.matchups[at].config, differences(before.packages, after.packages),
+         differences(before.commits, after.commits),
+         differences(settings_of(earlier_spec.recipe, earlier_spec.config(sides.baseline_configs[at])),
+                     settings_of(sides.spec.recipe, sides.spec.config(sides.matchups[at].config)))});
   }
   return view;
 }

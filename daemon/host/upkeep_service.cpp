@@ -166,7 +166,7 @@ ShellRequest answer_env_shell(const OpenEnvironment& asked, const Call& call, St
              "run {} is measuring in this environment; try after it, or after 'sweepctl pause'", running.id);
     }
   }
-  request.variables = spec.recipe.vars;
+  request.variables = request.recipe.vars;
   overlay(request.variables, {{"SWEEP_DIR", spec.recipe.sweep_dir},
                               {"SWEEP_RUN_ID", std::to_string(run.id)},
                               {"SWEEP_CONFIG", request.config.name}});

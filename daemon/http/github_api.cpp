@@ -66,9 +66,9 @@ bool GitHubApi::is_own(const Json& post) {
 
 Json GitHubApi::get(const std::string& path) { return parse_json(require(request_for(base_ + path)).body); }
 
-Json GitHubApi::post(const std::string& path, const Json& body) {
+Json GitHubApi::post(const std::string& path, const Json& body, const char* method) {
   HttpRequest request = request_for(base_ + path);
-  request.method = "POST";
+  request.method = method;
   request.headers.emplace_back("Content-Type: application/json");
   request.body = dump_json(body);
   return parse_json(require(request).body);

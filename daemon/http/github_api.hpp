@@ -15,7 +15,7 @@ class GitHubApi {
   GitHubApi(Http& http, const Variables& credentials, const std::string& url, const std::string& repo);
 
   Json get(const std::string& path);
-  Json post(const std::string& path, const Json& body);
+  Json post(const std::string& path, const Json& body, const char* method = "POST");
   /// Every page's items: the reply itself, or its member `list`. `visit` returns whether to go on.
   void for_each(const std::string& path, const char* list, const std::function<bool(const Json&)>& visit);
   /// Whether the token's account wrote an issue or a comment. Anyone can copy a hidden mark.

@@ -62,7 +62,7 @@ void set_payload(CURL* curl, Exchange& exchange) {
     curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request.file->size));
     curl_easy_setopt(curl, CURLOPT_READFUNCTION, give_file);
     curl_easy_setopt(curl, CURLOPT_READDATA, &exchange);
-  } else if (is_one_of(request.method, {"POST", "PUT"})) {
+  } else if (is_one_of(request.method, {"POST", "PUT", "PATCH"})) {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
   }

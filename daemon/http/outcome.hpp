@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "base/types.hpp"
 
 namespace sweepd {

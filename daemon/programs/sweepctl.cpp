@@ -1,5 +1,6 @@
 // The client, and its table of commands.
 
+#include "daemon/ab/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/host/feature.hpp"
@@ -15,10 +16,11 @@ int main(int argc, char** argv) try {
   using namespace sweepd;
   Presenters presenters;
   for (const auto add : {add_slurm_presenter, add_bisect_presenter, add_score_presenter, add_upload_presenter,
-                         add_regression_gate})
+                         add_ab_presenter, add_regression_gate})
     add(presenters);
 
   CommandLine line;
+  add_ab_command(line, presenters);
   add_init_command(line);
   add_queue_commands(line, presenters);
   add_read_commands(line, presenters);

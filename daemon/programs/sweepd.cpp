@@ -1,6 +1,7 @@
 // The daemon, and its table of features.
 
 #include "base/subprocess.hpp"
+#include "daemon/ab/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/log.hpp"
@@ -22,9 +23,9 @@ int main(int argc, char** argv) try {
   Fd signals = prepare_process();
   Wiring daemon(*options, make_local_launcher(own_program("sweepd-supervisor")));
   // A report shows what those before it have concluded.
-  for (const auto install :
-       {install_queue_service, install_read_service, install_inspection, install_upkeep, install_slurm,
-        install_compare, install_score, install_bisect, install_report, install_import, install_upload})
+  for (const auto install : {install_queue_service, install_read_service, install_inspection, install_upkeep,
+                             install_slurm, install_ab, install_compare, install_score, install_bisect,
+                             install_report, install_import, install_upload})
     install(daemon);
   daemon.loop.start(daemon.scheduler.run_for_ever());
   serve_until_stopped(options->socket, std::move(signals), daemon.loop, daemon.server, daemon.host,

@@ -1,5 +1,6 @@
 // Does one slow thing, or one that needs a user's rights.
 
+#include "daemon/ab/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/feature.hpp"
@@ -13,9 +14,9 @@
 int main(int argc, char** argv) try {
   using namespace sweepd;
   Operations operations;
-  for (const auto add :
-       {add_core_operations, add_run_operations, add_host_operations, add_compare_operations,
-        add_score_operations, add_bisect_operations, add_report_operations, add_slurm_operations})
+  for (const auto add : {add_core_operations, add_run_operations, add_host_operations, add_ab_operations,
+                         add_compare_operations, add_score_operations, add_bisect_operations,
+                         add_report_operations, add_slurm_operations})
     add(operations);
   return operations.run({argv, argv + argc});
 } catch (const std::exception&) {

@@ -53,6 +53,10 @@ void Request::read(const char* key, const Json& value, Strings& field) {
   for (const Json& item : value) field.push_back(text_in(item, key, "a list of texts"));
 }
 
+void Request::require_object(const char* key, const Json& value) {
+  if (!value.is_object()) reject_field(key, "an object");
+}
+
 void Request::read(const char* key, const Json& value, StringMap& field) {
   if (!value.is_object()) reject_field(key, "an object of texts");
   for (const auto& item : value.items()) field[item.key()] = text_in(item.value(), key, "an object of texts");

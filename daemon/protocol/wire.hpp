@@ -62,6 +62,14 @@ class Request {
   static void read(const char* key, const Json& value, std::optional<T>& field) {
     read(key, value, field.emplace());
   }
+  template <Message T>
+  static void read(const char* key, const Json& value, T& message) {
+    require_object(key, value);
+    T::fields(message, [&value](const char* name, auto& field) {
+      if (const Json& part = member(value, name); !part.is_null()) read(name, part, field);
+    });
+  }
+  static void require_object(const char* key, const Json& value);
   static void read(const char* key, const Json& value, std::string& field);
   static void read(const char* key, const Json& value, Strings& field);
   static void read(const char* key, const Json& value, StringMap& field);

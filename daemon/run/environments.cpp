@@ -44,7 +44,8 @@ EnvReply reply_in(const ExitRecord& record) {
 }
 
 EnvironmentFacts facts_of(const Lock& lock, const Config& config, const EnvFacts& built) {
-  EnvironmentFacts facts{built.python, built.python_version, built.packages, config.backend};
+  EnvironmentFacts facts{built.python, built.python_version, built.packages,
+                         lock.project.tool == ProjectTool::kPixi ? Backend::kConda : config.backend};
   facts.companions = lock.commits;
   if (facts.companions.erase("") > 0) facts.commit = value_or(lock.commits, "");
   if (lock.installer != Installer::kAuto) {
@@ -58,12 +59,11 @@ EnvironmentFacts facts_of(const Lock& lock, const Config& config, const EnvFacts
 
 EnvRequest environment_request(const StateLayout& layout, Store& store, const RunRow& run,
                                const RunSpec& spec, const std::string& config) {
-  EnvRequest request{.recipe = spec.recipe,
+  EnvRequest request{.recipe = recipe_for(spec.recipe, spec.config(config)),
                      .config = spec.config(config),
                      .setup_hook = spec.hooks.setup,
                      .run_token = formatted("{}-{}-{}", run.id, run.epoch, spec.seed),
                      .cache = layout.cache(run.submitter.identity.uid)};
-  if (!request.config.commit.empty()) request.recipe.checkouts.at(0).commit = request.config.commit;
   if (const auto row = store.environments.latest(run.id, config))
     request.lock = parse_json(row->lock).get<Lock>();
   return request;

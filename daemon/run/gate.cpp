@@ -38,8 +38,7 @@ std::optional<Hold> state_disk_obstacle(const Host& host) {
 /// The user's folder and the sweep's may each be a disk of their own.
 Async<std::optional<Hold>> own_disk_obstacle(const RunContext& context, bool is_of_sweep) {
   if (is_of_sweep && context.spec.is_on_state_disk) co_return std::nullopt;
-  const Path folder =
-      is_of_sweep ? context.spec.recipe.sweep_dir : context.host.layout.user(context.user().uid);
+  const Path folder = is_of_sweep ? context.spec.home() : context.host.layout.user(context.user().uid);
   std::optional<Hold> obstacle;
   try {
     std::optional<Bytes> free;

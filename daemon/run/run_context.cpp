@@ -99,6 +99,8 @@ Variables RunContext::sweep_variables(const std::string& config) const {
   for (const auto& [name, value] : spec.recipe.vars) variables[name] = reveal(value);
   apply_exports(host_exports, variables);
   apply_exports(sweep_exports, variables);
+  for (const auto& [name, value] : config.empty() ? Variables() : spec.config(config).vars)
+    variables[name] = reveal(value);
   overlay(variables, {{"SWEEP_DIR", spec.recipe.sweep_dir}, {"SWEEP_RUN_ID", std::to_string(run.id)}});
   if (config.empty()) return variables;
   variables["SWEEP_CONFIG"] = config;

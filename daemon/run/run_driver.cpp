@@ -103,6 +103,7 @@ PublishRequest publish_request(const RunContext& context) {
   PublishRequest request{spec.recipe, spec.publish, run.label,
                          formatted("run {} of {}, {}.{}\n", run.id, context.host.name, spec.seed, run.epoch)};
   request.scratch = layout.scratch(context.user().uid, run.id);
+  request.home = spec.home();
   request.reserve = context.host.settings().min_free_disk;
   for (const TaskRow& task : context.store.tasks.with_output(run.id)) {
     request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt),

@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/run/machine.hpp"
@@ -81,7 +82,10 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
     reject(file, "{}", objection);
   for (const auto& extension : extensions_) extension->amend(submission, call);
   for (const auto& [name, value] : spec.visible_devices) {
-    if (value_or(spec.recipe.vars, name, value) != value)
+    const auto sets_it = [&, &name = name, &value = value](const Config& config) {
+      return value_or(config.vars, name, value_or(spec.recipe.vars, name, value)) != value;
+    };
+    if (sets_it({}) || std::any_of(spec.configs.begin(), spec.configs.end(), sets_it))
       submission.warnings.push_back(formatted("'vars' sets {}, so the jobs do not keep to your value, '{}'",
                                               name, one_line(value, 80)));
   }

@@ -38,10 +38,9 @@ class RunQueue {
   Async<RunView> add(const NewRun& run, const Submission& submission, const Call& call);
   /// The whole of a submission, whose sweep the operation `Reading` reads.
   template <typename Reading>
-  Async<RunView> submit(const SubmitSweep& request, const Call& call) {
+  Async<RunView> submit(const SubmitSweep& request, const Call& call, Reading reading = {}) {
     const NewRun run = new_run_of(request, call);
     if (auto earlier = find_repeat(run, call)) co_return std::move(*earlier);
-    Reading reading;
     static_cast<ReadSweep&>(reading) = co_await reading_of(request, run.submitter.identity);
     Submission submission = co_await call_worker(run.submitter.identity, reading);
     vet(submission, call);

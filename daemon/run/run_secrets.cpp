@@ -4,6 +4,7 @@
 #include "base/secrets.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "envmgr/environment.hpp"
 
 namespace sweepd {
 namespace {
@@ -48,7 +49,8 @@ bool is_installer_setting(const std::string& name) {
   // These would install somewhere other than the environment.
   if (is_one_of(name, {"PIP_USER", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON", "PIP_SRC"}))
     return false;
-  return name.starts_with("PIP_") || name.starts_with("CONDA_OVERRIDE_") || name.starts_with("GIT_SSL_") ||
+  return name.starts_with("PIP_") || is_project_tool_setting(name) || name.starts_with("CONDA_OVERRIDE_") ||
+         name.starts_with("GIT_SSL_") ||
          is_one_of(lowercase(name), {"http_proxy", "https_proxy", "all_proxy", "no_proxy"}) ||
          is_one_of(name, {"SSL_CERT_FILE",
                           "SSL_CERT_DIR",
@@ -119,19 +121,14 @@ Variables visible_devices_in(const Variables& environment) {
   return visible;
 }
 
-bool looks_like_credential(const std::string& name) {
-  const Strings words = split(lowercase(name), '_');
-  return std::any_of(words.begin(), words.end(), [](const std::string& word) {
-    return is_one_of(word,
-                     {"token", "secret", "password", "passwd", "key", "apikey", "credential", "credentials"});
-  });
-}
-
 Strings secret_values(const RunSecrets& secrets) {
   UrlPasswords urls(secrets.passwords);
   for (const auto& [name, value] : secrets.installer_settings) urls.mask(value);
   Strings values = urls.passwords();
   for (const auto& [name, value] : secrets.passed) values.push_back(value);
+  for (const auto& [name, value] : secrets.installer_settings) {
+    if (is_project_tool_setting(name) && looks_like_credential(name)) values.push_back(value);
+  }
   return values;
 }
 

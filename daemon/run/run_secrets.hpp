@@ -25,7 +25,4 @@ Variables visible_devices_in(const Variables& environment);
 /// The values to keep out of logs and reasons.
 Strings secret_values(const RunSecrets& secrets);
 
-/// Whether a variable's name suggests that its value is a secret.
-bool looks_like_credential(const std::string& name);
-
 }  // namespace sweepd

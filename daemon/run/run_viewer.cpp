@@ -84,7 +84,9 @@ PlanView plan_view(const Submission& submission) {
   for (const Config& config : spec.configs) {
     Strings packages = config.conda_packages;
     for (const RequirementLine& line : config.requirements) packages.push_back(line.text);
-    view.configs.push_back({config.name, unless_empty(config.file), config.backend, packages});
+    view.configs.push_back({config.name, unless_empty(config.file), config.backend, packages,
+                            unless_empty(config.ref), unless_empty(config.python),
+                            settings_of({spec.recipe.sweep_dir}, config)});
   }
   for (const JobSpec& job : spec.jobs)
     view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size()});
@@ -110,7 +112,10 @@ RunOverview RunViewer::overview(RunId id) const {
   if (!spec.ci.provider.empty()) view.ci = spec.ci;
   view.host = store_.machine.fingerprint(id);
   view.task_states = store_.tallies.tasks_of(id);
-  for (const Config& config : spec.configs) view.configs.push_back(config.name);
+  for (const Config& config : spec.configs) {
+    view.configs.push_back(config.name);
+    view.settings[config.name] = settings_of(spec.recipe, config);
+  }
   for (const EnvironmentRow& row : store_.environments.list(id))
     view.environments.push_back({parse_json(row.facts).get<EnvironmentFacts>(), row.id, row.config, row.key,
                                  Seconds(row.setup_time)});

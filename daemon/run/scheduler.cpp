@@ -3,6 +3,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "daemon/core/log.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/run_driver.hpp"
 

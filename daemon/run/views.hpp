@@ -115,9 +115,10 @@ struct RunOverview : RunSummary {
   Strings configs;
   std::map<std::string, std::int64_t> task_states;
   std::vector<EnvironmentView> environments;
+  std::map<std::string, StringMap> settings;  ///< By config: its variables and its project.
   Sections sections;
   SWEEPD_FIELDS_AFTER(RunSummary, directory, baseline, warnings, held, host, ci, configs, task_states,
-                      environments, sections);
+                      environments, settings, sections);
 
   [[nodiscard]] std::size_t count_tasks_in(TaskState wanted) const {
     const auto found = task_states.find(std::string(name_of(wanted)));
@@ -183,7 +184,10 @@ struct PlanView {
     Text file;
     Backend backend = Backend::kNone;
     Strings requirements;
-    SWEEPD_FIELDS(name, file, backend, requirements);
+    Text ref;
+    Text python;
+    StringMap settings;
+    SWEEPD_FIELDS(name, file, backend, requirements, ref, python, settings);
   };
   struct JobView {
     std::string name;

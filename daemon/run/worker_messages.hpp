@@ -118,7 +118,8 @@ struct PublishRequest {
   Path scratch;  ///< Deleted.
   StringMap files;
   Bytes reserve = 0;  ///< To leave free.
-  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files, reserve);
+  Path home;          ///< Of `results/`.
+  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files, reserve, home);
 };
 
 struct MeasureDisk {

@@ -10,6 +10,7 @@
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/http/credentials.hpp"
+#include "daemon/upload/comment_text.hpp"
 
 namespace sweepd {
 namespace {
@@ -34,6 +35,17 @@ Async<> write_issue(const Host& host, RunStore& runs, const RunViewer& viewer, D
         markdown_text(formatted("Run {} ({}) on {}{}.", run.id, run.label, host.name,
                                 run.state == RunState::kSucceeded ? "" : ", which is partial")) +
         "\n\n" + comparison_markdown(comparison, false);
+}
+
+Async<> write_comment(const Host& host, RunStore& runs, const RunViewer& viewer, DeliveryRequest& request) {
+  const RunRow run = runs.get(request.run);
+  if (const auto findings = viewer.findings(run)) {
+    request.issue_body = whole_lines_within(findings->markdown, kLongestGitHubText);
+    co_return;
+  }
+  const CompareRuns comparing{{host.layout.database()}, run.id, runs.predecessor(run)};
+  const ComparisonView comparison = co_await call_worker(comparing);
+  request.issue_body = comment_text(viewer.view(run.id), comparison);
 }
 
 }  // namespace
@@ -154,6 +166,7 @@ Async<DeliveryRequest> Courier::describe_delivery(UploadRow upload, UploadTarget
   DeliveryRequest request{host_.layout.root, host_.settings().access,           upload.run, upload.id, target,
                           upload.ci,         upload.stamp.value_or(unix_time())};
   if (target.type == TargetType::kGitHubIssue) co_await write_issue(host_, store_.runs, viewer_, request);
+  if (target.type == TargetType::kGitHubComment) co_await write_comment(host_, store_.runs, viewer_, request);
   co_return request;
 }
 

@@ -47,8 +47,8 @@ CiInfo Delivery::filing(bool needs_job_id) {
 
 DeliveryReply deliver(const DeliveryRequest& request) {
   // In the order of TargetType.
-  constexpr std::array kTargets{deliver_v3, deliver_s3, deliver_clickhouse, deliver_scribe,
-                                deliver_github_issue};
+  constexpr std::array kTargets{deliver_v3,     deliver_s3,           deliver_clickhouse,
+                                deliver_scribe, deliver_github_issue, deliver_github_comment};
   Delivery delivery(request);
   DeliveryReply& reply = delivery.reply;
   try {

@@ -123,7 +123,7 @@ struct DeliveryRequest {
   bool is_dry_run = false;
   Variables credentials;
   Variables network;
-  // For `github-issue`; empty if there is nothing to report.
+  // For `github-issue` and `github-comment`; empty if there is nothing to report.
   std::string issue_title;
   std::string issue_body;
 

@@ -5,21 +5,19 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "daemon/http/github_api.hpp"
+#include "daemon/upload/comment_text.hpp"
 #include "daemon/upload/delivery.hpp"
 #include "daemon/upload/messages.hpp"
 
 namespace sweepd {
 namespace {
 
-/// GitHub takes 65,536 characters.
-constexpr std::size_t kLongestIssueText = 60'000;
-
 void file_or_comment(Delivery& delivery, const std::string& run_mark) {
   const DeliveryRequest& request = delivery.request;
   GitHubApi github(delivery.http, request.credentials, delivery.target.url, delivery.target.repo);
   const std::string topic_mark =
       formatted("<!-- sweepd topic {} -->", hash_text(request.issue_title).substr(0, 16));
-  std::string text = whole_lines_within(request.issue_body, kLongestIssueText);
+  std::string text = whole_lines_within(request.issue_body, kLongestGitHubText);
   if (!request.ci.url.empty()) text += "\nCI run: " + markdown_text(request.ci.url) + "\n";
   text += "\n" + run_mark;
 

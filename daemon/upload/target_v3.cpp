@@ -143,12 +143,15 @@ class V3Objects {
     const RunSpec& spec = delivery_.spec;
     const JobSpec& job = spec.job(task.plan.job);
     Variables variables = task_variables(spec, task.plan);
-    overlay(variables, {{"SWEEP_RUN_ID", std::to_string(delivery_.run.id)},
-                        {"SWEEP_COMMIT",
-                         spec.recipe.checkouts.empty() ? ci.commit : spec.recipe.checkouts.front().commit},
-                        {"SWEEP_CI_COMMIT", ci.commit},
-                        {"SWEEP_CI_RUN_ID", std::to_string(ci.run_id)},
-                        {"SWEEP_CI_URL", ci.url}});
+    overlay(variables,
+            {{"SWEEP_RUN_ID", std::to_string(delivery_.run.id)},
+             {"SWEEP_COMMIT",
+              spec.recipe.checkouts.empty()
+                  ? ci.commit
+                  : recipe_for(spec.recipe, spec.config(task.plan.config)).checkouts.front().commit},
+             {"SWEEP_CI_COMMIT", ci.commit},
+             {"SWEEP_CI_RUN_ID", std::to_string(ci.run_id)},
+             {"SWEEP_CI_URL", ci.url}});
     StringMap names{{"benchmark", spec.sweep}};
     StringMap extra;
     if (task.plan.config != "default") names["backend"] = extra["config"] = task.plan.config;

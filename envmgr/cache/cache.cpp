@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "base/clock.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
 
@@ -23,7 +24,7 @@ SWEEPD_DEFINE_JSON(CacheItem, kind, key, description, bytes, uses, origin, facts
                    warnings, additions, in_place);
 
 Cache::Cache(Path root) : root_(std::move(root)) {
-  for (const char* name : {"items", "records", "downloads", "memos", "locks", "tmp"})
+  for (const char* name : {"items", "records", "downloads", "memos", "locks", "snapshots", "support", "tmp"})
     make_directories(root_ / name, 0700);
 }
 
@@ -122,6 +123,17 @@ void Cache::remove_unsealed() const {
     if (is_present(record(key))) continue;
     if (const Fd unused = try_lock(key, LockMode::kExclusive)) remove(key);
   }
+}
+
+void Cache::remove_old_snapshots() const {
+  constexpr double kKeptFor = 30 * 24 * 3600;
+  const Path objects = snapshots() / "objects";
+  walk_tree(objects,
+            [&, oldest = unix_time() - kKeptFor](const std::string& path, const struct stat& status) {
+              if (S_ISREG(status.st_mode) && static_cast<double>(status.st_mtime) < oldest)
+                remove_tree(objects / path);
+              return true;
+            });
 }
 
 std::optional<Json> Cache::recall(const std::string& key) const {

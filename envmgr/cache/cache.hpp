@@ -34,6 +34,8 @@ SWEEPD_DECLARE_JSON(CacheItem);
 ///   records/KEY.manifest
 ///   records/KEY.json      written last: an item without it does not exist
 ///   downloads/NAME/       the installers' own caches, and git mirrors
+///   snapshots/            a git repository of uncommitted work, which cannot be made again
+///   support/              small files that jobs and builds are pointed to
 ///   memos/, locks/, tmp/
 class Cache {
  public:
@@ -45,6 +47,8 @@ class Cache {
   [[nodiscard]] Path prefix(const std::string& key) const { return folder(key) / kPrefixFolder; }
   /// Creates it if need be, and counts as a use.
   [[nodiscard]] Path downloads(const std::string& name) const;
+  [[nodiscard]] Path snapshots() const { return root_ / "snapshots"; }
+  [[nodiscard]] Path support() const { return root_ / "support"; }
   [[nodiscard]] Path temp_root() const { return root_ / "tmp"; }
 
   [[nodiscard]] Fd lock(const std::string& name, LockMode mode) const;
@@ -64,6 +68,8 @@ class Cache {
   void remove(const CacheItem& item) const;
   /// Deletes what builds that died have left. Only while nothing is being built.
   void remove_unsealed() const;
+  /// Of snapshots that were taken long ago. git stamps an object each time that it is written again.
+  void remove_old_snapshots() const;
 
   /// Small answers that are dear to get again.
   [[nodiscard]] std::optional<Json> recall(const std::string& key) const;

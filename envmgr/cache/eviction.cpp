@@ -43,6 +43,7 @@ Trimmed trim_cache(const Cache& cache, Bytes limit, Bytes min_free, Strings keep
   const Fd no_builders = cache.try_lock(kWholeCacheLock, LockMode::kExclusive);
   if (!no_builders) return trimmed;
   cache.remove_unsealed();
+  cache.remove_old_snapshots();
   std::vector<CacheItem> items = cache.sealed_items();
   append(items, cache.download_items());
   const Bytes total = trimmed.remaining = total_size(items);

@@ -29,8 +29,9 @@ bool is_source(const Path& root, const std::string& relative, const struct stat&
            !(contains_any(name, {".sw", ".#", ".coverage", ".DS_Store", "_history", ".nfs"}) ||
              name.ends_with('~'));
   if (name.starts_with('.')) return false;
-  const bool is_sweep_output = name == "results" && (is_present(root / relative / "../sweep.yaml") ||
-                                                     is_present(root / relative / "../configs"));
+  const bool is_sweep_output =
+      is_one_of(name, {"results", "bisections"}) &&
+      (is_present(root / relative / "../sweep.yaml") || is_present(root / relative / "../configs"));
   const bool is_environment =
       is_present(root / relative / "pyvenv.cfg") || is_present(root / relative / "sweepd.db");
   return !is_sweep_output && !is_environment && name != "__pycache__" && !name.ends_with(".egg-info") &&
@@ -66,6 +67,17 @@ std::string fingerprint(const Cache& cache, const Path& path) {
   });
   add_git_tags(path / ".git", files);
   return hash_text(dump_json(files));
+}
+
+void copy_sources(const Path& from, const Path& to) {
+  make_directories(to);
+  walk_tree(from, [&](const std::string& relative, const struct stat& status) {
+    if (!is_source(from, relative, status)) return false;
+    if (S_ISDIR(status.st_mode)) make_directories(to / relative);
+    if (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))
+      std::filesystem::copy(from / relative, to / relative, std::filesystem::copy_options::copy_symlinks);
+    return true;
+  });
 }
 
 bool fingerprints_hold(const Cache& cache, const StringMap& fingerprints) {

@@ -8,6 +8,9 @@ namespace sweepd {
 /// In a folder, hidden entries and what builds and sweepd write there do not count.
 std::string fingerprint(const Cache& cache, const Path& path);
 
+/// Copies those sources.
+void copy_sources(const Path& from, const Path& to);
+
 /// Whether every path still has the fingerprint given.
 bool fingerprints_hold(const Cache& cache, const StringMap& fingerprints);
 

@@ -22,22 +22,25 @@ bool links_any(const Manifest& manifest, const std::set<std::uint64_t>& inodes) 
                      [&](const auto& entry) { return inodes.contains(entry.second.inode); });
 }
 
-void drop(const Cache& cache, const CacheItem& item) {
+void drop(const Cache& cache, const CacheItem& item, bool is_prefix_damaged) {
   cache.unseal(item.key);
-  // A conda base links to conda's unpacked packages, so they may share the damage.
+  // A conda base links to conda's unpacked packages, so they may share the damage. So with pixi.
   if (item.kind == ItemKind::kBase && is_present(cache.prefix(item.key) / "conda-meta"))
     remove_unpacked_conda_packages(cache);
+  if (is_prefix_damaged && is_present(cache.prefix(item.key) / "conda-meta/pixi"))
+    remove_tree(cache.downloads("pixi"));
 }
 
-void drop_with_relatives(const Cache& cache, const CacheItem& item, const std::set<std::uint64_t>& written) {
+void drop_with_relatives(const Cache& cache, const CacheItem& item, const TreeChanges& changes) {
+  const std::set<std::uint64_t>& written = changes.written_inodes;
   for (const CacheItem& other : written.empty() ? std::vector<CacheItem>() : cache.sealed_items()) {
     const auto manifest = cache.manifest(other.key);
-    if (other.key != item.key && (!manifest || links_any(*manifest, written))) drop(cache, other);
+    if (other.key != item.key && (!manifest || links_any(*manifest, written))) drop(cache, other, true);
   }
   // A file that was edited and then deleted here shows only there.
   for (const auto& [key, bytes] : item.uses) inspect_item(cache, key);
   // Last, so that an inspection that is cut short finds the damage again.
-  drop(cache, item);
+  drop(cache, item, std::any_of(changes.damaged.begin(), changes.damaged.end(), is_in_prefix));
 }
 
 }  // namespace
@@ -50,7 +53,7 @@ Inspection inspect_item(const Cache& cache, const std::string& key, std::optiona
   TreeChanges changes = manifest ? find_changes(cache.folder(key), *manifest, since_ns)
                                  : TreeChanges{.damaged = {"its manifest"}};
   if (!changes.damaged.empty()) {
-    drop_with_relatives(cache, *item, changes.written_inodes);
+    drop_with_relatives(cache, *item, changes);
     return {std::nullopt, describe_paths("changed", changes.damaged)};
   }
   const bool changes_hands = user && *user != item->last_user;

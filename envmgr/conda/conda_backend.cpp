@@ -51,8 +51,8 @@ std::string yaml_items(const Strings& items, std::string_view indent) {
 
 class CondaBackend : public EnvBackend {
  public:
-  [[nodiscard]] Lock resolve(Workshop& workshop) const override {
-    return resolve_packages(workshop, resolve_conda(workshop));
+  [[nodiscard]] Lock resolve(Workshop& workshop, const ProjectFiles& project) const override {
+    return resolve_packages(workshop, resolve_conda(workshop), project.requirements);
   }
 
   EnvFacts create_base(Workshop& workshop, const Lock& lock, const Path& prefix) const override {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "envmgr/workshop.hpp"
-#include "sweeps/spec/commit.hpp"
 
 namespace sweepd {
 
@@ -14,10 +13,6 @@ StringMap resolve_commits(Workshop& workshop);
 
 /// For each checkout, a hash of what `git describe` goes by, which builds take their version from.
 StringMap resolve_histories(Workshop& workshop, const StringMap& commits);
-
-/// The commits after `start` up to `end`, and those just outside that range; parents first. It gives both
-/// ends in full. Throws an input error for an unknown one, or for more than `most`.
-std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::string& end, std::size_t most);
 
 /// A private clone at `commit`. The user's own repository is only ever read.
 void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder);

@@ -26,6 +26,10 @@ class Git {
   Path program_;
 };
 
+constexpr Seconds kPinTimeout{60};
+
+inline std::string ref_of(const Checkout& checkout) { return checkout.ref.empty() ? "HEAD" : checkout.ref; }
+
 Path require_git(const std::optional<Path>& git, const Checkout& checkout);
 /// Makes git use `url` wherever it is given `masked`. Through the environment, so that the password is
 /// neither on a command line nor in .git/config.

@@ -1,5 +1,7 @@
 #include "envmgr/venv/in_place.hpp"
 
+#include <set>
+
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"

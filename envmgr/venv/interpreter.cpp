@@ -1,6 +1,7 @@
 #include "envmgr/venv/interpreter.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -87,6 +88,10 @@ Interpreter find_interpreter(const Cache& cache, const Recipe& recipe, const Var
   const std::string wanted = recipe.env.python.empty() ? "python3" : recipe.env.python;
   const auto found =
       is_digit(wanted.front()) ? find_version(cache, recipe, variables, tool_path)
+      : contains("<>=~!", wanted.substr(0, 1))
+          ? probe_interpreter(
+                cache, ask_uv_for_python(wanted, value_or(variables, "PATH") + ":" + tool_path, variables),
+                recipe, variables)
       : wanted.starts_with('/')
           ? probe_interpreter(cache, Path(wanted), recipe, variables)
           : probe_interpreter(cache, find_program(wanted, value_or(variables, "PATH")), recipe, variables);
@@ -104,30 +109,40 @@ Path find_conda(const Location& needed_by, const std::string& search_path) {
   reject(needed_by, "a conda environment needs micromamba, mamba or conda, and none is on PATH; install one");
 }
 
-void require_tools(const Cache& cache, const Recipe& recipe, const std::vector<Config>& configs,
-                   const Variables& variables, const std::string& tool_path) {
+static void require_tools_of(const Cache& cache, const Recipe& recipe, const Config& config,
+                             bool is_python_for_others, const Variables& variables,
+                             const std::string& tool_path) {
   const std::string search_path = value_or(variables, "PATH") + ":" + tool_path;
-  const auto first_with = [&](Backend backend) {
-    return std::find_if(configs.begin(), configs.end(),
-                        [&](const Config& config) { return config.backend == backend; });
-  };
-  const auto conda = first_with(Backend::kConda);
-  const bool has_venv = first_with(Backend::kVenv) != configs.end();
+  const bool is_conda = config.backend == Backend::kConda;
+  const bool has_venv = config.backend == Backend::kVenv;
   const bool has_uv = find_program("uv", search_path).has_value();
-  if (conda != configs.end()) find_conda({recipe.sweep_dir / conda->file}, search_path);
-  if (conda != configs.end() && !has_venv && !recipe.env.python.empty() &&
+  if (is_conda) find_conda({recipe.sweep_dir / config.file}, search_path);
+  if (is_conda && !is_python_for_others && !recipe.env.python.empty() &&
       !is_digit(recipe.env.python.front())) {
     reject(recipe.env.python_location,
            "conda installs its own Python; give 'python' as a version, such as 3.11");
   }
-  if (recipe.env.installer == Installer::kUv && !has_uv && (has_venv || conda != configs.end())) {
+  if (recipe.env.installer == Installer::kUv && !has_uv && (has_venv || is_conda)) {
     reject(recipe.env.installer_location, "uv is not on PATH; install it, or use 'installer: auto'");
   }
-  if (!has_venv) return;
+  // A project says at its commit which Python it needs, if any.
+  if (!has_venv || (config.project && recipe.env.python.empty())) return;
   const Interpreter python = find_interpreter(cache, recipe, variables, tool_path);
   if (!python.has_ensurepip && (!has_uv || recipe.env.installer == Installer::kPip)) {
     reject(place_or_sweep(recipe.env.python_location, recipe),
            "{} cannot make a venv with pip in it; install python3-venv", python.path.string());
+  }
+}
+
+void require_tools(const Cache& cache, const Recipe& recipe, const std::vector<Config>& configs,
+                   const Variables& variables, const std::string& tool_path) {
+  const bool has_venv = std::any_of(configs.begin(), configs.end(),
+                                    [](const Config& config) { return config.backend == Backend::kVenv; });
+  std::set<std::tuple<Backend, std::string, bool>> checked;
+  for (const Config& config : configs) {
+    if (checked.emplace(config.backend, config.python, config.project.has_value()).second)
+      require_tools_of(cache, recipe_for(recipe, config), config, has_venv && config.python.empty(),
+                       variables, tool_path);
   }
 }
 

@@ -42,8 +42,9 @@ Manifest manifest_of_files(const Path& root, const StringMap& files) {
 
 class Assembly {
  public:
-  Assembly(Workshop& workshop, const Lock& lock)
+  Assembly(Workshop& workshop, const Lock& lock, const OwnInstaller& own_installer)
       : workshop_(workshop),
+        own_installer_(own_installer),
         cache_(workshop.cache),
         lock_(lock),
         folder_(cache_.folder(lock.key)),
@@ -97,18 +98,22 @@ class Assembly {
     uses_[item.key] = item.bytes;
   }
 
-  void install(const PackagesByKey& missing, bool may_share = true) {
-    Strings lines;
+  void run_installer(const PackagesByKey& missing) {
+    std::vector<const LockedPackage*> packages;
     Strings names;
-    PipInput input(workshop_);
-    for (const auto& [key, package] : missing) {
-      lines.push_back(workshop_.reveal(package->requirement));
-      names.push_back(package->name);
-    }
+    for (const auto& [key, package] : missing) names.push_back(packages.emplace_back(package)->name);
     workshop_.say(formatted("installing {} with {}; {} from the cache", join_some(names, 10),
                             name_of(lock_.installer), uses_.size()));
+    if (own_installer_) own_installer_(packages);
+    if (packages.empty()) return;
+    PipInput input(workshop_);
+    Strings lines;
+    for (const LockedPackage* package : packages) lines.push_back(workshop_.reveal(package->requirement));
     installer_for(lock_.installer).install(input, prefix_, lines);
+  }
 
+  void install(const PackagesByKey& missing, bool may_share = true) {
+    run_installer(missing);
     const Distributions installed = installed_distributions(prefix_);
     std::map<std::string, StringMap> files;
     Strings sources;
@@ -200,6 +205,7 @@ class Assembly {
   }
 
   Workshop& workshop_;
+  const OwnInstaller& own_installer_;
   const Cache& cache_;
   const Lock& lock_;
   Path folder_;
@@ -223,6 +229,8 @@ std::string package_key(const Workshop& workshop, const Lock& lock, const Locked
   return workshop.cache.key_for(ingredients);
 }
 
-Assembled add_packages(Workshop& workshop, const Lock& lock) { return Assembly(workshop, lock).run(); }
+Assembled add_packages(Workshop& workshop, const Lock& lock, const OwnInstaller& own_installer) {
+  return Assembly(workshop, lock, own_installer).run();
+}
 
 }  // namespace sweepd

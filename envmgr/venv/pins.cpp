@@ -66,8 +66,11 @@ StringMap additions_since(const Path& prefix, const StringMap& before) {
   for (const auto& [name, version] : after) {
     if (value_or(before, name) == version) continue;
     const auto found = distributions.find(name);
-    const bool is_from_index = found != distributions.end() &&
-                               found->second.metadata_folder.extension() == ".dist-info" &&
+    if (found == distributions.end()) {
+      lines[name] = formatted("# {} {} is a conda package.", name, version);
+      continue;
+    }
+    const bool is_from_index = found->second.metadata_folder.extension() == ".dist-info" &&
                                !is_present(found->second.metadata_folder / "direct_url.json");
     lines[name] =
         is_from_index

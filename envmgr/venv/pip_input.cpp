@@ -40,12 +40,13 @@ Strings texts_of(const std::vector<PipInput::Line>& lines, Lines wanted) {
   return texts;
 }
 
-PipInput::PipInput(Workshop& shop)
+PipInput::PipInput(Workshop& shop, const std::vector<RequirementLine>& more)
     : workshop(shop),
       directory(shop.request.config.pip_directory),
       requirements(revealed_lines(shop, shop.request.config.requirements)),
       constraints(revealed_lines(shop, shop.request.config.constraints)),
       settings(PipSettings::of_user(tool_variables(shop.request))) {
+  append(requirements, revealed_lines(shop, more));
   const Path& sweep = shop.request.recipe.sweep_dir;
   for (const std::string& argument : shop.request.recipe.env.pip_args) {
     // They start at the sweep even where pip runs beside a conda file.

@@ -28,7 +28,7 @@ class PipInput {
     Requirement parsed;
   };
 
-  explicit PipInput(Workshop& shop);
+  explicit PipInput(Workshop& shop, const std::vector<RequirementLine>& more = {});
 
   [[nodiscard]] bool is_empty() const;
   [[nodiscard]] bool is_all_pinned() const;

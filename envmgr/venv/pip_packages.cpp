@@ -1,8 +1,10 @@
 #include "envmgr/venv/pip_packages.hpp"
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/base_environment.hpp"
+#include "envmgr/conda/conda.hpp"
 #include "envmgr/remembered.hpp"
 #include "envmgr/venv/installers.hpp"
 #include "envmgr/venv/pip_input.hpp"
@@ -77,8 +79,28 @@ Strings locked_pip_lines(const Recipe& recipe, const Config& config, const Lock&
 
 }  // namespace
 
-Lock resolve_packages(Workshop& workshop, const Lock& base) {
-  PipInput input(workshop);
+void fold_in_packages(Config& config) {
+  for (const RequirementLine& package : config.packages) {
+    const std::string name = parse_requirement(package.text).name;
+    const auto names_it = [&](const RequirementLine& line) {
+      return !name.empty() && parse_requirement(line.text).name == name;
+    };
+    std::erase_if(config.requirements, names_it);
+    std::erase_if(config.constraints, names_it);
+  }
+  for (const RequirementLine& package : std::exchange(config.packages, {})) {
+    const Requirement wanted = parse_requirement(package.text);
+    const bool was_condas =
+        std::erase_if(config.conda_packages, [&](const std::string& spec) {
+          return normalise_name(conda_spec_name(spec)) == normalise_name(conda_spec_name(package.text));
+        }) > 0;
+    was_condas&& wanted.location.empty() ? config.conda_packages.push_back(package.text)
+                                         : config.requirements.push_back(package);
+  }
+}
+
+Lock resolve_packages(Workshop& workshop, const Lock& base, const std::vector<RequirementLine>& more) {
+  PipInput input(workshop, more);
   if (input.is_empty()) return base;
   const Installer choice = workshop.request.recipe.env.installer;
   const bool tries_uv = choice == Installer::kUv || (choice == Installer::kAuto && workshop.find_tool("uv"));

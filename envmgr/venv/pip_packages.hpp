@@ -8,8 +8,11 @@
 
 namespace sweepd {
 
-/// Adds the config's pip requirements to the lock of a base.
-Lock resolve_packages(Workshop& workshop, const Lock& base);
+/// Adds the config's pip requirements, and `more` of them, to the lock of a base.
+Lock resolve_packages(Workshop& workshop, const Lock& base, const std::vector<RequirementLine>& more);
+
+/// Puts a config's `packages` among its file's, in place of what that says of the same names.
+void fold_in_packages(Config& config);
 
 struct PipLock {
   std::string comments;  ///< That open a lock file.

@@ -1,5 +1,6 @@
 #include <toml++/toml.h>
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/venv/build_inputs.hpp"
 #include "envmgr/venv/distributions.hpp"

@@ -1,5 +1,6 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "envmgr/backend.hpp"
@@ -13,10 +14,12 @@
 namespace sweepd {
 namespace {
 
-Lock resolve_venv(Workshop& workshop) {
+Lock resolve_venv(Workshop& workshop, const std::string& projects_python) {
   const EnvRequest& request = workshop.request;
+  Recipe recipe = request.recipe;
+  if (recipe.env.python.empty()) recipe.env.python = projects_python;
   const Interpreter python =
-      find_interpreter(workshop.cache, request.recipe, tool_variables(request), request.tool_path);
+      find_interpreter(workshop.cache, recipe, tool_variables(request), request.tool_path);
   return {.base_key = workshop.cache.key_for(
               {"venv", python.path, python.version, python.build, python.has_ensurepip}),
           .python = python.path};
@@ -41,8 +44,8 @@ std::string create_venv(Workshop& workshop, const Lock& lock, const Path& prefix
 
 class VenvBackend : public EnvBackend {
  public:
-  [[nodiscard]] Lock resolve(Workshop& workshop) const override {
-    return resolve_packages(workshop, resolve_venv(workshop));
+  [[nodiscard]] Lock resolve(Workshop& workshop, const ProjectFiles& project) const override {
+    return resolve_packages(workshop, resolve_venv(workshop, project.python), project.requirements);
   }
 
   EnvFacts create_base(Workshop& workshop, const Lock& lock, const Path& prefix) const override {

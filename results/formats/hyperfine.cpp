@@ -1,6 +1,7 @@
 // The file of hyperfine's `--export-json`.
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "results/formats/formats.hpp"
 #include "results/identity/settings.hpp"
 

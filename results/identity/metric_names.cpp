@@ -1,6 +1,7 @@
 #include "results/identity/metric_names.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <unordered_map>
 

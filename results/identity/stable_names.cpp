@@ -1,6 +1,7 @@
 #include "results/identity/stable_names.hpp"
 
 #include <re2/re2.h>
+#include <array>
 
 #include "base/text.hpp"
 

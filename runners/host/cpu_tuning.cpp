@@ -1,5 +1,6 @@
 #include "runners/host/cpu_tuning.hpp"
 
+#include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "runners/host/kernel_files.hpp"

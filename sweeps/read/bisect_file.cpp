@@ -43,6 +43,7 @@ void make_bisection(RunSpec& spec, BisectSpec bisect) {
   spec.repeat_max = 0;
   spec.keep_going = true;
   spec.fail_on_regression = false;
+  spec.is_ab = false;
   spec.score.reset();
   spec.bisect = std::move(bisect);
 }
@@ -82,7 +83,7 @@ Sweep read_bisection(const SweepRequest& request, const HostFile& host) {
     fields.read("config", inner.only, [](const YamlNode& node) { return Strings{as_text(node)}; });
   Sweep sweep = read_sweep(inner, host);
   RunSpec& spec = sweep.spec;
-  if (spec.recipe.checkouts.empty() || !spec.recipe.checkouts.front().name.empty())
+  if (!spec.recipe.has_source())
     reject({spec.recipe.sweep_dir / "sweep.yaml"},
            "a bisection needs a repository; add 'source: {{repo: PATH, build: COMMAND}}'");
   if (spec.configs.size() > 1)

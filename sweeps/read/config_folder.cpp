@@ -38,16 +38,26 @@ Config named_config(const Recipe& recipe, const std::string& name, const std::st
   const std::string problem = is_utf8(name) ? name_problem(name) : "it is not UTF-8";
   if (!problem.empty())
     reject({one_line((recipe.sweep_dir / file).string())}, "cannot name a config, as {}; rename it", problem);
-  return {
-      .name = name, .file = file, .backend = backend_for(recipe, file), .pip_directory = recipe.sweep_dir};
+  return {.name = name, .file = file};
 }
 
-}  // namespace
+void place_project(const Recipe& recipe, ProjectSpec& project, const Location& where) {
+  project.path = recipe.has_source() ? (project.path / "").lexically_normal()
+                                     : resolve_path(recipe.sweep_dir, project.path);
+  if (recipe.has_source() && (project.path.is_absolute() || project.path.string().starts_with("../")))
+    reject(where,
+           "'project' is a folder in each config's checkout; write it from the top of the repository, as in "
+           "'.'");
+  if (!recipe.has_source() && !is_folder(project.path))
+    reject(where, "the project {} is not a folder; without a 'source', its path starts at the sweep",
+           project.path.string());
+  if (project.path.empty()) project.path = ".";
+  if (!project.path.has_filename()) project.path = project.path.parent_path();
+}
 
-std::vector<Config> list_configs(const Recipe& recipe, Strings& warnings) {
+std::vector<Config> configs_in_folder(const Recipe& recipe, Strings& warnings) {
   const Path folder = recipe.sweep_dir / "configs";
-  if (!is_present(folder) && !std::filesystem::is_symlink(folder))
-    return {named_config(recipe, "default", "")};
+  if (!is_present(folder) && !std::filesystem::is_symlink(folder)) return {};
   if (access(folder.c_str(), R_OK | X_OK) != 0) reject({folder}, "cannot be read: {}", errno_text(errno));
 
   std::vector<Config> configs;
@@ -60,11 +70,6 @@ std::vector<Config> list_configs(const Recipe& recipe, Strings& warnings) {
           formatted("configs/{} is passed over: a config ends in .txt, .yml or .yaml", one_line(name)));
     }
   }
-  if (configs.empty()) {
-    reject({folder},
-           "holds no configs; add NAME.txt (pip requirements) or NAME.yml (a conda environment), or remove "
-           "the folder");
-  }
   std::stable_sort(configs.begin(), configs.end(),
                    [](const auto& a, const auto& b) { return natural_less(a.name, b.name); });
   const auto twin = std::adjacent_find(configs.begin(), configs.end(),
@@ -73,6 +78,51 @@ std::vector<Config> list_configs(const Recipe& recipe, Strings& warnings) {
     reject({folder}, "{} and {} are both the config '{}'; rename one", twin->file, std::next(twin)->file,
            twin->name);
   }
+  return configs;
+}
+
+}  // namespace
+
+Config completed_config(const Recipe& recipe, Config entry) {
+  const Location where =
+      entry.location.file.empty() ? Location{recipe.sweep_dir / "sweep.yaml"} : entry.location;
+  entry.backend = backend_for(recipe, entry.file);
+  entry.pip_directory = recipe.sweep_dir;
+  if (!entry.project) entry.project = recipe.env.project;
+  if (!entry.ref.empty() && !recipe.has_source())
+    reject(where, "'ref' is a commit of the sweep's source; add 'source: {{repo: PATH}}'");
+  if (!entry.file.empty() && !entry.location.file.empty() && !is_present(recipe.sweep_dir / entry.file))
+    reject(where, "there is no file '{}'; a relative path starts at the sweep", one_line(entry.file));
+  if (entry.backend == Backend::kNone && (entry.project || !entry.python.empty() || !entry.packages.empty()))
+    reject(where, "'python', 'packages' and 'project' need an environment; remove 'backend: none'");
+  if (contains(entry.python, "/")) entry.python = resolve_path(recipe.sweep_dir, entry.python);
+  if (entry.project) place_project(recipe, *entry.project, where);
+  return entry;
+}
+
+std::vector<Config> list_configs(const Recipe& recipe, const std::vector<Config>& entries,
+                                 Strings& warnings) {
+  const Path folder = recipe.sweep_dir / "configs";
+  std::vector<Config> configs = configs_in_folder(recipe, warnings);
+  for (Config entry : entries) {
+    const auto file = std::find_if(configs.begin(), configs.end(),
+                                   [&](const Config& one) { return one.name == entry.name; });
+    if (file == configs.end()) {
+      configs.push_back(std::move(entry));
+      continue;
+    }
+    if (!entry.file.empty() && Path(entry.file).lexically_normal() != file->file)
+      reject(entry.location, "'{}' already has the file {}; remove one of the two", entry.name, file->file);
+    entry.file = file->file;
+    *file = std::move(entry);
+  }
+  if (configs.empty() && is_present(folder)) {
+    reject({folder},
+           "holds no configs; add NAME.txt (pip requirements) or NAME.yml (a conda environment), or remove "
+           "the folder");
+  }
+  if (configs.empty()) configs.push_back({.name = "default"});
+  for (Config& config : configs) config = completed_config(recipe, config);
   return configs;
 }
 

@@ -151,4 +151,14 @@ const YamlNode& Fields::require(std::string_view key, std::string_view example) 
   return *value;
 }
 
+std::string as_operand(const YamlNode& node) {
+  std::string text = as_text(node);
+  if (text.starts_with('-')) reject(node.location, "'{}' cannot start with '-'", node.key);
+  return text;
+}
+
+Strings as_one_or_list(const YamlNode& node) {
+  return node.is_scalar() ? Strings{as_text(node)} : as_text_list(node);
+}
+
 }  // namespace sweepd

@@ -9,6 +9,8 @@ namespace sweepd {
 std::string as_text(const YamlNode& node);
 /// Text that can be part of a file's name.
 std::string as_name(const YamlNode& node);
+/// Text that becomes an argument of git or conda, where a leading '-' would make it an option.
+std::string as_operand(const YamlNode& node);
 bool as_bool(const YamlNode& node);
 int as_integer(const YamlNode& node, int least, int most);
 Seconds as_duration(const YamlNode& node);
@@ -17,6 +19,7 @@ Bytes as_size(const YamlNode& node);
 /// Each item is known by the list's key in messages. `example` shows the right form.
 std::vector<YamlNode> as_list(const YamlNode& node, std::string_view example);
 Strings as_text_list(const YamlNode& node);
+Strings as_one_or_list(const YamlNode& node);
 const std::vector<YamlNode>& as_map(const YamlNode& node);
 Variables as_variables(const YamlNode& node);
 std::size_t as_choice(const YamlNode& node, const Strings& choices);

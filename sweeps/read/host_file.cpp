@@ -1,6 +1,7 @@
 #include "sweeps/read/host_file.hpp"
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "sweeps/read/fields.hpp"
 #include "sweeps/read/sweep_file.hpp"

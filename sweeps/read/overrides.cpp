@@ -61,7 +61,9 @@ void assign(YamlNode& root, const Strings& path, YamlNode value, const Location&
 
 bool takes_shell_text(const Strings& path) {
   return path.size() > 1 && (is_one_of(path.front(), {"hooks", "vars"}) ||
-                             is_one_of(path.back(), {"run", "install", "activate", "build"}));
+                             (path.size() == 4 && path[0] == "configs" && path[2] == "vars") ||
+                             (!(path.size() == 2 && path[0] == "configs") &&
+                              is_one_of(path.back(), {"run", "install", "activate", "build"})));
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "sweeps/read/analysis_sections.hpp"
+#include "sweeps/read/config_entries.hpp"
 #include "sweeps/read/fields.hpp"
 #include "sweeps/read/machine_section.hpp"
 #include "sweeps/read/matrix.hpp"
@@ -17,16 +18,9 @@ namespace {
 
 int as_count(const YamlNode& node) { return as_integer(node, 1, kMaxTasks); }
 
-/// Text that becomes an argument of git or conda, where a leading '-' would make it an option.
-std::string as_operand(const YamlNode& node) {
-  std::string text = as_text(node);
-  if (text.starts_with('-')) reject(node.location, "'{}' cannot start with '-'", node.key);
-  return text;
-}
-
 EnvSettings parse_env(const YamlNode& node) {
   const Fields fields(node, {"backend", "python", "installer", "pip_args", "conda_packages", "channels",
-                             "install", "inputs", "activate", "refresh"});
+                             "install", "inputs", "activate", "refresh", "project"});
   EnvSettings env;
   fields.read("backend", env.backend, as_enum<Backend>);
   fields.read("python", env.python, as_operand);
@@ -38,6 +32,7 @@ EnvSettings parse_env(const YamlNode& node) {
   fields.read("inputs", env.inputs, as_text_list);
   fields.read("activate", env.activate, as_text);
   fields.read("refresh", env.refresh, as_enum<Refresh>);
+  fields.read("project", env.project, parse_project);
   const auto location_of = [](const YamlNode& value) { return value.location; };
   fields.read("python", env.python_location, location_of);
   fields.read("installer", env.installer_location, location_of);
@@ -135,21 +130,6 @@ Strings parse_pass_env(const YamlNode& node) {
   return names;
 }
 
-Variables parse_vars(const YamlNode& node) {
-  for (const YamlNode& entry : as_map(node)) {
-    if (entry.key.ends_with("PATH") && contains_any(entry.text, {"$" + entry.key, "${" + entry.key + "}"})) {
-      reject(entry.location,
-             "'vars' are plain text, so ${0} is not expanded; use 'env: {{activate: export {0}=...}}'",
-             entry.key);
-    }
-    if (is_one_of(entry.key, {"SWEEP_OUTPUT", "SWEEP_DIR", "SWEEP_RUN_ID", "SWEEP_CONFIG", "SWEEP_JOB",
-                              "SWEEP_ROUND", "SWEEP_COMMIT", "SHARD_NUMBER", "NUM_TEST_SHARDS"})) {
-      reject(entry.key_location, "sweepd sets {} itself; choose another name", entry.key);
-    }
-  }
-  return as_variables(node);
-}
-
 void parse_repeat(const YamlNode& node, RunSpec& spec) {
   if (!node.is_map()) {
     spec.repeat = as_count(node);
@@ -180,10 +160,11 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   const Fields fields(root,
                       {"env",     "source",   "companions", "workdir", "vars",       "pass_env", "hooks",
                        "machine", "jobs",     "repeat",     "order",   "keep_going", "timeout",  "baseline",
-                       "publish", "executor", "slurm",      "compare", "score",      "upload"});
+                       "publish", "executor", "slurm",      "compare", "score",      "upload",   "configs"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
+  fields.read("configs", spec.configs, parse_config_entries);
   fields.read("workdir", spec.recipe.workdir, as_text);
   fields.read("vars", spec.recipe.vars, parse_vars);
   fields.read("pass_env", spec.pass_env, parse_pass_env);

@@ -5,7 +5,7 @@
 
 namespace sweepd {
 
-/// Reads the keys of sweep.yaml. It touches no file, so configs are left empty and paths as written.
+/// Reads the keys of sweep.yaml. It touches no file, so configs and paths are left as written.
 RunSpec parse_sweep_settings(const YamlNode& root);
 
 Hooks parse_hooks(const YamlNode& node);

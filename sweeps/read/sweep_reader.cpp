@@ -129,7 +129,7 @@ void require_workdir(const RunSpec& spec, const YamlNode& settings) {
 
 SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix);
 
-Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
+SweepDraft draft_sweep(const SweepRequest& request, const HostFile& host) {
   const Path folder = locate_sweep(request, host.sweep_root);
   const Path file = folder / "sweep.yaml";
   const std::string text = read_sweep_file(folder);
@@ -138,9 +138,23 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
   }
   YamlNode settings = merge_yaml(host.defaults, parse_yaml(text, file));
   as_map(settings);
+  return {folder, text, std::move(settings)};
+}
+
+void apply_overrides(YamlNode& settings, const SweepRequest& request) {
   for (const std::string& setting : request.settings) apply_setting(settings, setting);
   for (const std::string& variable : request.vars) apply_variable(settings, variable);
+}
 
+Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
+  SweepDraft draft = draft_sweep(request, host);
+  apply_overrides(draft.settings, request);
+  return complete_sweep(draft, request);
+}
+
+Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
+  const auto& [folder, text, settings, has_only_entries] = draft;
+  const Path file = folder / "sweep.yaml";
   Sweep sweep{.spec = parse_sweep_settings(settings)};
   RunSpec& spec = sweep.spec;
   if (spec.jobs.empty()) {
@@ -159,7 +173,9 @@ Sweep read_sweep(const SweepRequest& request, const HostFile& host) {
   require_workdir(spec, settings);
   resolve_score_files(spec, settings);
   if (!request.matrix.empty()) apply_test_matrix(spec, request);
-  spec.configs = list_configs(spec.recipe, sweep.warnings);
+  if (!has_only_entries) spec.configs = list_configs(spec.recipe, spec.configs, sweep.warnings);
+  for (Config& config : spec.configs)
+    config = has_only_entries ? completed_config(spec.recipe, config) : config;
   select_configs(spec, request.only, settings);
   if (count_tasks(spec) > kMaxTasks) {
     reject({file}, "the sweep makes {} tasks, past the limit of {} for one run; lower 'repeat', or split it",

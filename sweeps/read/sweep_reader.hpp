@@ -21,6 +21,19 @@ struct Sweep {
   Strings warnings;
 };
 
+/// A sweep's settings over the host's defaults, before anything is made of them.
+struct SweepDraft {
+  Path folder;
+  std::string text;
+  YamlNode settings;
+  bool has_only_entries = false;  ///< The files in configs/ are no configs of their own.
+};
+
+// The steps of read_sweep(), for a command that changes the settings between them.
+SweepDraft draft_sweep(const SweepRequest& request, const HostFile& host);
+void apply_overrides(YamlNode& settings, const SweepRequest& request);
+Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request);
+
 /// Reads and checks everything that can be checked without starting a program.
 Sweep read_sweep(const SweepRequest& request, const HostFile& host);
 

@@ -8,10 +8,6 @@
 namespace sweepd {
 namespace {
 
-Strings as_one_or_list(const YamlNode& node) {
-  return node.is_scalar() ? Strings{as_text(node)} : as_text_list(node);
-}
-
 std::string as_url(const YamlNode& node) {
   std::string url = as_text(node);
   const std::size_t host = url.find("://") + 3;
@@ -56,13 +52,15 @@ Strings keys_of(TargetType type) {
   if (type == TargetType::kClickHouse) append(keys, {"url", "table"});
   if (type == TargetType::kScribe) keys.emplace_back("url");
   if (type == TargetType::kGitHubIssue) append(keys, {"url", "repo", "labels"});
+  if (type == TargetType::kGitHubComment) append(keys, {"url", "repo"});
   return keys;
 }
 
 UploadTarget parse_target(const YamlNode& node, const Path& folder) {
   as_map(node);
   if (node.find("type") == nullptr)
-    reject(node.location, "the target '{}' needs a 'type': v3, s3, clickhouse, scribe or github-issue",
+    reject(node.location,
+           "the target '{}' needs a 'type': v3, s3, clickhouse, scribe, github-issue or github-comment",
            one_line(node.key, 60));
   UploadTarget target{.name = node.key, .type = as_enum<TargetType>(*node.find("type"))};
   const Fields fields(node, keys_of(target.type));

@@ -7,9 +7,9 @@
 
 namespace sweepd {
 
-enum class TargetType { kV3, kS3, kClickHouse, kScribe, kGitHubIssue };
+enum class TargetType { kV3, kS3, kClickHouse, kScribe, kGitHubIssue, kGitHubComment };
 constexpr auto names_of(TargetType /*tag*/) {
-  return std::array{"v3", "s3", "clickhouse", "scribe", "github-issue"};
+  return std::array{"v3", "s3", "clickhouse", "scribe", "github-issue", "github-comment"};
 }
 
 /// Each member is named as its key. It holds no credential.

@@ -5,6 +5,7 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
+#include <yaml-cpp/emitter.h>
 #include <algorithm>
 #include <set>
 #include <sstream>
@@ -193,6 +194,26 @@ YamlNode parse_yaml(const std::string& text, const std::string& file) {
            syntax_remedy(text, error.mark.line));
   }
   return builder.take();
+}
+
+static void emit_yaml(const YamlNode& node, YAML::Emitter& out) {
+  if (node.is_null()) out << YAML::Null;
+  const bool is_lines =
+      node.text.ends_with('\n') && !node.text.ends_with("\n\n") && !is_space(node.text.front());
+  if (node.is_scalar()) out << (is_lines ? YAML::Literal : YAML::Auto) << node.text;
+  if (!node.is_list() && !node.is_map()) return;
+  out << (node.is_map() ? YAML::BeginMap : YAML::BeginSeq);
+  for (const YamlNode& child : node.children) {
+    if (node.is_map()) out << YAML::Key << child.key << YAML::Value;
+    emit_yaml(child, out);
+  }
+  out << (node.is_map() ? YAML::EndMap : YAML::EndSeq);
+}
+
+std::string yaml_text(const YamlNode& root) {
+  YAML::Emitter out;
+  emit_yaml(root, out);
+  return std::string(out.c_str()) + "\n";
 }
 
 }  // namespace sweepd

@@ -28,5 +28,7 @@ struct YamlNode {
 
 /// Expands aliases and `<<`. Refuses duplicate keys, a second document, and anything past the limits.
 YamlNode parse_yaml(const std::string& text, const std::string& file);
+/// Text that parse_yaml() reads as this value.
+std::string yaml_text(const YamlNode& root);
 
 }  // namespace sweepd

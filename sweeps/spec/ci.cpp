@@ -6,15 +6,29 @@
 namespace sweepd {
 namespace {
 
-std::string pull_request_head(const std::string& event) try {
-  return event.empty() ? "" : parse_json(event).value(Json::json_pointer("/pull_request/head/sha"), "");
+struct PullRequest {
+  std::int64_t number = 0;
+  std::string head;
+};
+
+PullRequest pull_request_in(const std::string& event) try {
+  const Json json = parse_json(event);
+  const Json& pull = member(json, "pull_request");
+  // A comment on one is an issue's event.
+  const bool is_comment = member(json, "issue").contains("pull_request");
+  const Json& numbered = is_comment                                  ? json.at("issue")
+                         : pull.contains("number") || pull.is_null() ? pull
+                                                                     : json;
+  return {parse_integer(text_member(numbered, "number")).value_or(0),
+          text_member(member(pull, "head"), "sha")};
 } catch (const std::exception&) {
-  return "";
+  return {};
 }
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(CiInfo, provider, repo, commit, branch, run_id, attempt, job, job_id, runner, url);
+SWEEPD_DEFINE_JSON(CiInfo, provider, repo, commit, branch, run_id, attempt, job, job_id, runner, url,
+                   pull_request);
 
 CiInfo read_ci_info(const Variables& environment, const std::string& event) {
   const auto text = [&](const char* name, const std::string& fallback = "") {
@@ -24,7 +38,10 @@ CiInfo read_ci_info(const Variables& environment, const std::string& event) {
     return std::max<std::int64_t>(parse_integer(text(name)).value_or(fallback), fallback);
   };
   if (!text("GITHUB_RUN_ID").empty()) {
-    const std::string head = pull_request_head(event);
+    auto [pull_request, head] = pull_request_in(event);
+    if (const Strings ref = split(text("GITHUB_REF"), '/');
+        pull_request == 0 && ref.size() == 4 && ref[1] == "pull")
+      pull_request = parse_integer(ref[2]).value_or(0);
     const std::string url =
         formatted("{}/{}/actions/runs/{}", text("GITHUB_SERVER_URL", "https://github.com"),
                   text("GITHUB_REPOSITORY"), text("GITHUB_RUN_ID"));
@@ -37,7 +54,8 @@ CiInfo read_ci_info(const Variables& environment, const std::string& event) {
             text("GITHUB_JOB"),
             number("JOB_ID", 0),
             text("RUNNER_NAME"),
-            url};
+            url,
+            pull_request};
   }
   if (text("CI_PIPELINE_ID").empty()) return {};
   const std::string ref =

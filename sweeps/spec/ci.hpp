@@ -16,6 +16,7 @@ struct CiInfo {
   std::int64_t job_id = 0;  ///< 0 if it must be looked up.
   std::string runner;
   std::string url;
+  std::int64_t pull_request = 0;
 };
 SWEEPD_DECLARE_JSON(CiInfo);
 

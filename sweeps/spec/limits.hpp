@@ -4,7 +4,7 @@
 
 namespace sweepd {
 
-// Far above real use; docs/limits.md states them.
+// Far above real use; docs/operating.md states them.
 constexpr Bytes kMaxYamlSize = kMiB;
 constexpr int kMaxYamlDepth = 32;
 constexpr std::size_t kMaxYamlNodes = 100'000;
@@ -16,6 +16,9 @@ constexpr std::size_t kMaxIncludedFiles = 100;
 constexpr std::size_t kMaxTasks = 100'000;
 constexpr std::size_t kMaxMatrixAdjustments = 1000;
 constexpr std::size_t kMaxNameLength = 200;
+/// Of the files that differ from a repository's last commit, for `ref: WORKTREE`.
+constexpr Bytes kMaxUncommittedSize = 256 * kMiB;
+constexpr std::size_t kMaxUncommittedFiles = 50'000;
 /// Linux allows 128 KiB for one argument or variable.
 constexpr Bytes kMaxTextSize = 48 * kKiB;
 

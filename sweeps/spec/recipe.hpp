@@ -23,6 +23,18 @@ struct RequirementLine {
 };
 SWEEPD_DECLARE_JSON(RequirementLine);
 
+/// `project:`, a Python or pixi project that is installed with what it depends on.
+struct ProjectSpec {
+  Path path;  ///< In the config's checkout; absolute in a sweep without a source.
+  Strings extras;
+  Strings groups;
+  std::string environment;
+};
+SWEEPD_DECLARE_JSON(ProjectSpec);
+
+/// The `ref` that means a repository's files as they are at submission.
+constexpr std::string_view kWorktree = "WORKTREE";
+
 /// One config, with the files that its `-r` and `-c` lines name folded in.
 struct Config {
   std::string name;
@@ -35,7 +47,15 @@ struct Config {
   bool adds_to_configured_channels = false;  ///< As in conda's own files, unless they list `nodefaults`.
   Variables conda_variables;
   Path pip_directory;  ///< Where pip starts relative paths.
-  std::string commit;  ///< For a config that a bisection made: in place of the source's.
+  // These win over the sweep's.
+  std::string ref;
+  std::string commit;  ///< What `ref` meant at submission, or what a bisection chose.
+  Variables vars;
+  std::string python;
+  std::optional<ProjectSpec> project;
+  // Not stored.
+  std::vector<RequirementLine> packages;  ///< They are folded into the others at submission.
+  Location location;                      ///< Of its entry under `configs`.
 };
 SWEEPD_DECLARE_JSON(Config);
 
@@ -54,6 +74,7 @@ struct EnvSettings {
   // For messages about a missing tool. Not stored.
   Location python_location;
   Location installer_location;
+  std::optional<ProjectSpec> project;  ///< Each config has its own copy.
 };
 SWEEPD_DECLARE_JSON(EnvSettings);
 
@@ -73,6 +94,14 @@ SWEEPD_DECLARE_JSON(Checkout);
 /// Whether git would take `repo` as a URL rather than a path.
 bool is_remote_repository(std::string_view repo);
 
+/// The repository that the submitter works in. Configs that compare its commits must not run its files.
+struct CallersTree {
+  Path folder;
+  Strings shared;     ///< Folders in it that all configs may use: the sweep, and environments.
+  StringMap entries;  ///< Those of PATH and its like that lead into it, each with its place there.
+};
+SWEEPD_DECLARE_JSON(CallersTree);
+
 /// What all configs of a sweep have in common.
 struct Recipe {
   Path sweep_dir;
@@ -80,9 +109,19 @@ struct Recipe {
   std::vector<Checkout> checkouts;  ///< The source, if there is one, comes first.
   std::string workdir;
   Variables vars;
+  std::optional<CallersTree> callers_tree;
+
+  [[nodiscard]] bool has_source() const { return !checkouts.empty() && checkouts.front().name.empty(); }
 };
 SWEEPD_DECLARE_JSON(Recipe);
 
+/// The recipe with a config's own keys in place of the sweep's.
+Recipe recipe_for(Recipe recipe, const Config& config);
+/// What a config sets apart from its packages and its commit, by a name to show: "DTYPE", "project".
+StringMap settings_of(const Recipe& recipe, const Config& config);
+
+/// Whether it has an `env.install`, or a checkout with a `build`.
+bool has_build_commands(const Recipe& recipe);
 /// False if jobs run on the host as it is, with nothing to prepare.
 bool needs_building(const Recipe& recipe, const Config& config);
 

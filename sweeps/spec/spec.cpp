@@ -28,7 +28,7 @@ SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
                    bisect, ci, ci_home, visible_devices, order, keep_going, timeout, baseline, publish, seed,
-                   is_on_state_disk);
+                   is_on_state_disk, own_home, is_ab);
 
 std::string cell_name(const Cell& cell) {
   Strings parts;

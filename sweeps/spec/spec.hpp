@@ -115,7 +115,11 @@ struct RunSpec {
   Publish publish = Publish::kTree;
   std::uint64_t seed = 0;
   bool is_on_state_disk = true;  ///< If not, its disk needs a check of its own.
+  Path own_home;                 ///< For a run that must not write into its sweep.
+  bool is_ab = false;            ///< `sweepctl ab` made it.
 
+  /// Where `results/` and `bisections/` go.
+  [[nodiscard]] const Path& home() const { return own_home.empty() ? recipe.sweep_dir : own_home; }
   [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
   /// Whether its tasks may run on other hosts than the daemon's.
   [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }

@@ -196,8 +196,13 @@ class Host:
     def await_hold(self, part):
         return wait_until(lambda: part in (held := self.json("status")["held"] or "") and held, f"a hold for {part}")
 
-    def sweep(self, run="true", configs=None, files=None, name=None, **settings):
-        """Without `env`, jobs run on the bare host. `configs` maps names to requirements, or is a list of names."""
+    def sweep(self, run="true", configs=None, files=None, name=None, entries=None, **settings):
+        """Without `env`, jobs run on the bare host. `configs` maps names to requirements, or is a list of names.
+
+        `entries` are those under `configs:` in sweep.yaml.
+        """
+        if entries is not None:
+            settings["configs"] = entries
         sweep = Sweep(self.root / (name or f"sweep{next(self._numbers)}"))
         settings = {"env": {"backend": "none"}, "jobs": [job(run)], **settings}
         texts = configs if isinstance(configs, dict) else dict.fromkeys(configs or [], "")

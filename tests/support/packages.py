@@ -194,3 +194,8 @@ class Repository:
         self.git("add", "-A")
         self.git("commit", "-q", "-m", "Change", **options)
         return self.git("rev-parse", "HEAD")
+
+
+def stamps_below(folder):
+    """Changes if anything there is written, even with the same content."""
+    return {path: (path.lstat().st_mtime_ns, path.lstat().st_ctime_ns) for path in [folder, *folder.rglob("*")]}

@@ -144,7 +144,7 @@ class Request(http.server.BaseHTTPRequestHandler):
         with contextlib.suppress(BrokenPipeError, ConnectionResetError):
             self.server.answer(self)
 
-    do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = serve
+    do_GET = do_HEAD = do_PUT = do_POST = do_PATCH = do_DELETE = serve
 
     def form(self):
         return dict(urllib.parse.parse_qsl(self.body.decode()))
@@ -260,9 +260,13 @@ class GitHub(Server):
     def api(self, request, parts):
         if parts[1] == "user":
             return (403, {}) if self.login.endswith("[bot]") else (200, {"login": self.login})
+        if request.command == "PATCH":
+            self.comments[int(parts[-1]) - 1].update(json.loads(request.body))
+            return 200, {}
         if request.command == "POST":
             items = self.comments if parts[-1] == "comments" else self.issues
-            items.append({"number": len(items) + 1, "user": {"login": self.login}, **json.loads(request.body)})
+            number = len(items) + 1
+            items.append({"id": number, "number": number, "user": {"login": self.login}, **json.loads(request.body)})
             return 201, items[-1]
         if parts[-1] == "zip":
             expired = list(self.artifacts.values())[int(parts[-2])] is None

@@ -3,7 +3,19 @@ description: Runs a benchmark sweep with sweepd. Where there is no sweepctl, it 
 
 inputs:
   sweep:
-    description: A folder, or a name under the host's sweep_root. Leave it out to only install sweepctl.
+    description: A folder, or a name under the host's sweep_root. Leave out this and `command` to only install sweepctl.
+    default: ""
+  command:
+    description: A command to compare between a pull request and its merge base, as with `sweepctl ab`.
+    default: ""
+  against:
+    description: What to compare with, in place of the merge base. With `sweep`, give `merge-base` to compare at all.
+    default: ""
+  build:
+    description: For a comparison, the command that builds each side.
+    default: ""
+  with:
+    description: For a comparison, further packages for both sides, one a line.
     default: ""
   upload:
     description: Whether to upload to the sweep's targets when the run ends.
@@ -49,6 +61,10 @@ runs:
       run: exec "$GITHUB_ACTION_PATH/run.sh"
       env:
         INPUT_SWEEP: ${{ inputs.sweep }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_AGAINST: ${{ inputs.against }}
+        INPUT_BUILD: ${{ inputs.build }}
+        INPUT_WITH: ${{ inputs.with }}
         INPUT_UPLOAD: ${{ inputs.upload }}
         INPUT_KEY: ${{ inputs.key }}
         INPUT_GROUP: ${{ inputs.group }}

@@ -39,14 +39,14 @@ function differenceSection({ benchmarks, comparison }) {
   const rowsOf = (where, changes) =>
     (changes ?? []).map(({ name, before, after }) => [where, name, before || "none", after || "none"]);
   const rows = [
-    ...configs.flatMap((one) => rowsOf(one.config, [...one.commits, ...one.packages])),
+    ...configs.flatMap((one) => rowsOf(one.config, [...one.commits, ...one.settings, ...one.packages])),
     ...rowsOf("The host", host),
   ];
   return section(
     "What differed",
     rows.length
       ? table(["Where", "What", "Baseline", "Now"], rows)
-      : el("p", "No package, commit or recorded fact of the host."),
+      : el("p", "No package, commit, variable or recorded fact of the host."),
   );
 }
 

@@ -24,6 +24,7 @@ struct Presentation {
   std::string markdown_end;
   Strings failures;
   Strings closing_sentences;
+  bool has_own_ending = false;  ///< It gives the verdicts, where the results are, and what to do next.
   Strings warnings;
   int exit_status = 0;  ///< For a run that succeeded. The first that is not 0 stands.
 };

@@ -19,11 +19,20 @@
 namespace sweepd {
 namespace {
 
+std::string describe_wishes(const PlanView::ConfigView& config) {
+  Strings wishes;
+  if (config.ref) wishes.push_back("ref " + *config.ref);
+  if (config.python) wishes.push_back("python " + *config.python);
+  for (const auto& [name, value] : config.settings) wishes.push_back(formatted("{}={}", name, value));
+  append(wishes, config.requirements);
+  return one_line(join_some(wishes, 4), 100);
+}
+
 std::string describe_plan(const PlanView& plan) {
   Table configs({"CONFIG", "BACK END", "ASKS FOR"});
   for (const PlanView::ConfigView& config : plan.configs)
     configs.add({config.name + (plan.baseline == config.name ? " (baseline)" : ""),
-                 std::string(name_of(config.backend)), one_line(join_some(config.requirements, 4), 100)});
+                 std::string(name_of(config.backend)), describe_wishes(config)});
   Table jobs({"JOB", "CELLS", "TIMEOUT", "RUNS"});
   for (const PlanView::JobView& job : plan.jobs)
     jobs.add({job.name, std::to_string(job.cells), job.timeout ? format_duration(*job.timeout) : "",

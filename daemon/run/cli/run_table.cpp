@@ -7,6 +7,7 @@
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/differences.hpp"
 #include "results/measurement.hpp"
 #include "results/scores/main_figure.hpp"
 
@@ -19,6 +20,8 @@ struct ConfigSummary {
   std::string reason;
   const EnvironmentView* environment = nullptr;  ///< Null until one has been built.
   std::optional<Seconds> setup_time;
+  std::string commit;
+  StringMap settings;
 };
 
 std::map<std::string, ConfigSummary> summarise_configs(const RunView& run) {
@@ -37,7 +40,9 @@ std::map<std::string, ConfigSummary> summarise_configs(const RunView& run) {
     ConfigSummary& summary = summaries[environment.config];
     summary.setup_time = summary.setup_time.value_or(Seconds(0)) + environment.setup_time;
     if (!environment.packages.empty()) summary.environment = &environment;
+    summary.commit = environment.commit.value_or("");
   }
+  for (const auto& [config, settings] : run.settings) summaries[config].settings = settings;
   return summaries;
 }
 
@@ -51,8 +56,7 @@ std::string describe_states(const ConfigSummary& summary) {
   return formatted("{} of {}", join(parts, ", "), summary.tasks);
 }
 
-std::string describe_differences(const EnvironmentView* baseline, const EnvironmentView* environment) {
-  if (baseline == nullptr || environment == nullptr) return "";
+Strings changed_packages(const EnvironmentView* baseline, const EnvironmentView* environment) {
   const StringMap& before = baseline->packages;
   const StringMap& after = environment->packages;
   Strings changed;
@@ -68,7 +72,21 @@ std::string describe_differences(const EnvironmentView* baseline, const Environm
   for (const auto& [name, version] : before) {
     if (!after.contains(name) && name != "python") changed.push_back("-" + name);
   }
-  return changed.empty() ? "nothing" : join_some(changed, 3);
+  return changed;
+}
+
+std::string describe_differences(const ConfigSummary& baseline, const ConfigSummary& config) {
+  Strings changed;
+  if (!baseline.commit.empty() && !config.commit.empty() && baseline.commit != config.commit)
+    changed.push_back("commit " + config.commit.substr(0, 12));
+  for (const Difference& setting : differences(baseline.settings, config.settings))
+    changed.push_back(setting.after.empty() ? "-" + setting.name
+                                            : setting.name + "=" + one_line(setting.after, 40));
+  const bool are_built = baseline.environment != nullptr && config.environment != nullptr;
+  if (are_built) append(changed, changed_packages(baseline.environment, config.environment));
+  const bool is_known = are_built || (!config.commit.empty() && baseline.environment == config.environment &&
+                                      !config.states.contains("env-failed"));
+  return changed.empty() ? (is_known ? "nothing" : "") : join_some(changed, 3);
 }
 
 std::map<std::string, MainFigure> fetch_main_figures(Client& client, std::int64_t run) {
@@ -133,13 +151,12 @@ std::string describe_run(Client& client, const RunView& run, const Presentation&
   for (const std::string& config : run.configs) {
     const ConfigSummary& summary = summaries[config];
     table.add({config,
-               config == run.baseline
-                   ? "(baseline)"
-                   : describe_differences(summaries[run.baseline].environment, summary.environment),
+               config == run.baseline ? "(baseline)" : describe_differences(summaries[run.baseline], summary),
                describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
                describe_figure(figures, config, run.baseline), summary.reason});
   }
   text += table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
+  if (shown.has_own_ending) return text + shown.below;
   if (!figures.empty())
     text += formatted("Main figure: {}; see 'sweepctl results {}'.\n",
                       one_line(describe(figures.begin()->second)), run.id);

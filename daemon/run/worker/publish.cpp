@@ -85,7 +85,8 @@ void fill(const PublishRequest& request, const Path& folder) {
   for (const PublishedTask& task : request.tasks)
     is_tree ? copy_as_tree(task, folder) : copy_flat(task, folder);
   for (const auto& [config, lock] : request.locks) {
-    const LockFile file = backend_for(config).lock_file(request.recipe, config, lock);
+    const LockFile file =
+        backend_for(config, lock.project).lock_file(recipe_for(request.recipe, config), config, lock);
     const Path home = is_tree ? folder / as_file_name(config.name) : folder;
     make_directories(home);
     write_file(home / as_file_name(config.name + ".lock" + file.extension), file.text);
@@ -102,7 +103,7 @@ std::string publish(const PublishRequest& request) {
   std::error_code ignored;  // What a job left there may not be ours to delete; gc tries again.
   std::filesystem::remove_all(request.scratch, ignored);
   if (request.style == Publish::kNone) return {};
-  const Path results = request.recipe.sweep_dir / "results";
+  const Path results = request.home / "results";
   const Path draft = results / (".draft-" + hash_text(request.token).substr(0, 12));
   for (int copy = 1;; ++copy) {
     Path folder = results / (copy == 1 ? request.label : formatted("{}-{}", request.label, copy));

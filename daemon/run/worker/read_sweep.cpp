@@ -6,9 +6,10 @@
 #include "base/secrets.hpp"
 #include "base/text_file.hpp"
 #include "daemon/run/run_secrets.hpp"
+#include "daemon/run/worker/pin_sources.hpp"
 #include "envmgr/cache/cache.hpp"
-#include "envmgr/git/git.hpp"
 #include "envmgr/venv/interpreter.hpp"
+#include "envmgr/venv/pip_packages.hpp"
 #include "sweeps/read/config_folder.hpp"
 
 #include <unistd.h>
@@ -50,20 +51,16 @@ Submission read_and_pin(const ReadSweep& request,
   for (const Variables* layer : {&secrets.base, &secrets.passed, &std::as_const(spec.recipe.vars)})
     overlay(variables, *layer);
   check_tools(Cache(request.cache), spec, host, variables, secrets.tool_path, warnings);
-  for (Checkout& checkout : spec.recipe.checkouts) {
-    if (!request.offline || !is_remote_repository(checkout.repo))
-      checkout.commit = pin_commit(checkout, variables, secrets.tool_path);
-  }
-  if (pin_more)
-    pin_more(spec, {.recipe = spec.recipe,
-                    .cache = request.cache,
-                    .variables = variables,
-                    .tool_path = secrets.tool_path});
+  for (Config& config : spec.configs) fold_in_packages(config);
+  EnvRequest tools{.cache = request.cache, .variables = variables, .tool_path = secrets.tool_path};
+  pin_sources(spec, tools, request.offline, warnings);
+  tools.recipe = spec.recipe;
+  if (pin_more) pin_more(spec, tools);
   spec.ci_home = ci_home_of(spec.recipe.sweep_dir, request.environment);
   spec.visible_devices = visible_devices_in(request.environment);
   if (spec.publish != Publish::kNone) {
-    const Path results = spec.recipe.sweep_dir / "results";
-    const Path nearest = is_present(results) ? results : spec.recipe.sweep_dir;
+    const Path results = spec.home() / "results";
+    const Path nearest = is_present(results) ? results : spec.home();
     if (!is_folder(nearest) || access(nearest.c_str(), W_OK | X_OK) != 0)
       warnings.push_back(
           formatted("sweepd cannot publish the results, as {} is no folder that you can write to; mend that, "
@@ -72,7 +69,7 @@ Submission read_and_pin(const ReadSweep& request,
   }
   spec.seed = random_number() >> 12;  // Exact in any JSON reader.
   const auto state = status_of(request.cache);
-  spec.is_on_state_disk = state && state->st_dev == status_of(spec.recipe.sweep_dir).value().st_dev;
+  spec.is_on_state_disk = state && state->st_dev == status_of(spec.home()).value().st_dev;
 
   UrlPasswords passwords;
   Json masked = spec;

@@ -1,4 +1,4 @@
-#include "daemon/bisect/package_bisection.hpp"
+#include "daemon/bisect/between_configs.hpp"
 
 #include <cmath>
 
@@ -7,18 +7,24 @@
 #include "base/text.hpp"
 #include "envmgr/environment.hpp"
 #include "results/scores/torchbench_score.hpp"
-#include "sweeps/read/bisect_file.hpp"
 
 namespace sweepd {
 namespace {
 
-/// By name, with the version and the line that asks for exactly that.
-std::map<std::string, PackageChange> locked_packages(Store& store, RunId run, const std::string& config) {
+Lock lock_of(Store& store, RunId run, const std::string& config) {
   const auto row = store.environments.latest(run, config);
   if (!row)
     fail(Fault::kInput, "run {} has no lock for the config {}: it has no packages, or did not resolve", run,
          config);
-  const auto lock = parse_json(row->lock).get<Lock>();
+  return parse_json(row->lock).get<Lock>();
+}
+
+/// By name, with the version and the line that asks for exactly that.
+std::map<std::string, PackageChange> locked_packages(const Lock& lock) {
+  if (lock.project.has_lock_file())
+    fail(Fault::kInput,
+         "the packages of a {}.lock cannot be mixed; if the configs have different commits, try --commits",
+         name_of(lock.project.tool));
   std::map<std::string, PackageChange> packages;
   for (const CondaPackage& package : lock.conda)
     packages["conda " + package.name] = {
@@ -62,14 +68,10 @@ void split_packages(BisectSpec& bisect, const Config& candidate, std::map<std::s
 
 }  // namespace
 
-RunSpec package_bisection(Store& store, RunId run, const std::string& base, const std::string& config,
+BisectSpec search_between(const RunSpec& spec, const std::string& base, const std::string& config,
                           const ComparisonView& comparison, Strings tests, std::optional<double> threshold) {
   constexpr double kPercentByDefault = 5;
-  RunSpec spec = store.runs.spec(run);
-  if (spec.config(base).backend != spec.config(config).backend)
-    fail(Fault::kInput, "{} and {} have different back ends, so their packages cannot be mixed", base,
-         config);
-  BisectSpec bisect{.directory = spec.recipe.sweep_dir / "bisections",
+  BisectSpec bisect{.directory = spec.home() / "bisections",
                     .start = base,
                     .end = config,
                     .threshold = kPercentByDefault,
@@ -86,15 +88,41 @@ RunSpec package_bisection(Store& store, RunId run, const std::string& base, cons
     bisect.threshold = std::max(1.0, std::floor(50 * (std::max(ratio, 1 / ratio) - 1)));
   }
   bisect.threshold = threshold.value_or(bisect.threshold);
-  split_packages(bisect, spec.config(config), locked_packages(store, run, base),
-                 locked_packages(store, run, config));
-  if (bisect.changes.empty()) fail(Fault::kInput, "{} and {} have the same packages", base, config);
+  std::ignore = spec.config(config);
+  return bisect;
+}
+
+void aim_at_packages(BisectSpec& bisect, Store& store, RunId run, const RunSpec& spec) {
+  const Config& candidate = spec.config(bisect.end);
+  if (bisect.base.backend != candidate.backend)
+    fail(Fault::kInput, "{} and {} have different back ends, so their packages cannot be mixed", bisect.start,
+         bisect.end);
+  split_packages(bisect, candidate, locked_packages(lock_of(store, run, bisect.start)),
+                 locked_packages(lock_of(store, run, bisect.end)));
+  if (bisect.changes.empty())
+    fail(Fault::kInput, "{} and {} have the same packages", bisect.start, bisect.end);
   if (bisect.changes.size() > kMaxPackageChanges)
     fail(Fault::kInput, "{} packages differ, past the limit of {}", bisect.changes.size(),
          kMaxPackageChanges);
-  spec.sweep += "-packages";
-  make_bisection(spec, std::move(bisect));
-  return spec;
+}
+
+Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const ComparisonView& comparison) {
+  const auto [base, config] = std::pair(bisect.start, bisect.end);
+  bisect.start = value_or(lock_of(store, run, base).commits, "");
+  bisect.end = value_or(lock_of(store, run, config).commits, "");
+  if (bisect.start == bisect.end)
+    fail(Fault::kInput,
+         "{} and {} do not have different commits of a 'source'; for their packages, try --packages", base,
+         config);
+  const auto is_its = [&, &config = config](const ConfigDifferences& one) { return one.config == config; };
+  const ConfigDifferences& others =
+      *std::find_if(comparison.differences.configs.begin(), comparison.differences.configs.end(), is_its);
+  std::vector<Difference> apart = others.settings;
+  // A project's packages come with its commits.
+  if (!bisect.base.project) append(apart, others.packages);
+  if (apart.empty()) return {};
+  return {
+      formatted("the configs also differ in {}; every commit is measured as {} is", describe(apart), base)};
 }
 
 }  // namespace sweepd

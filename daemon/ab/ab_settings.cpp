@@ -1,0 +1,206 @@
+#include "daemon/ab/ab_settings.hpp"
+
+#include "base/files.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "daemon/ab/job_script.hpp"
+#include "envmgr/git/git_command.hpp"
+#include "envmgr/installer_output.hpp"
+#include "envmgr/own_code/own_code.hpp"
+#include "envmgr/project/project_files.hpp"
+
+namespace sweepd {
+namespace {
+
+CommandResult ask_git(Workshop& workshop, const Path& folder, const Strings& arguments) {
+  const Checkout nowhere{.location = {"ab"}};
+  Command command = Git(workshop, nowhere).command(folder, arguments);
+  command.echo = false;
+  return run_command(command);
+}
+
+Json rounds_setting(const std::string& given) {
+  const std::size_t dots = given.find("..");
+  const auto least = parse_integer(given.substr(0, dots));
+  const auto most = dots == std::string::npos ? least : parse_integer(given.substr(dots + 2));
+  if (!least || !most || *least < 1 || *most < *least)
+    fail(Fault::kInput, "--rounds is a number or a range, such as 6 or 4..20, not '{}'", one_line(given, 40));
+  return *least == *most ? Json(*least) : Json{{"min", *least}, {"max", *most}};
+}
+
+/// The nearest at or above the caller's folder.
+std::optional<Path> nearest_project(const CallersPlace& place) {
+  for (Path folder = place.folder;; folder = folder.parent_path()) {
+    const Path full = place.top / folder;
+    if (is_present(full / "uv.lock") || is_present(full / "pixi.lock") || is_present(full / "setup.py") ||
+        describes_project(read_file_if_present(full / "pyproject.toml").value_or("")))
+      return folder.empty() ? "." : folder;
+    if (folder.empty()) return std::nullopt;
+  }
+}
+
+/// Jobs get a PATH without the caller's environment, so this puts it back.
+void enter_current_environment(const Variables& caller, Json& settings) {
+  const std::string conda = value_or(caller, "CONDA_PREFIX");
+  const std::string venv = value_or(caller, "VIRTUAL_ENV");
+  std::string script;
+  if (!conda.empty())
+    script = formatted(
+        "export CONDA_PREFIX={} PATH={}/bin:$PATH\n"
+        "set +e; for script in \"$CONDA_PREFIX\"/etc/conda/activate.d/*.sh; do [ -f \"$script\" ] && . "
+        "\"$script\"; done; set -e\n",
+        shell_quote(conda), shell_quote(conda));
+  if (!venv.empty())
+    script += formatted("export VIRTUAL_ENV={} PATH={}/bin:$PATH\n", shell_quote(venv), shell_quote(venv));
+  if (!script.empty()) settings["env"]["activate"] = script;
+}
+
+/// Returns whether the sides get environments of their own.
+bool choose_environment(const ReadAb& request, const CallersPlace& place, Json& settings) {
+  const AbOptions& ab = request.ab;
+  if (ab.env == "current") {
+    if (!ab.with.empty())
+      fail(Fault::kInput,
+           "--with would change your own environment; install the package there, or leave out --env current");
+    if (contains_any(ab.build, {"pip install", "setup.py develop", "setup.py install", "maturin develop",
+                                "uv sync", "poetry install"}))
+      fail(Fault::kInput,
+           "with --env current, this --build would install each side over the other in your own environment; "
+           "build in place, as with 'python setup.py build_ext --inplace', or use --env auto");
+    enter_current_environment(request.environment, settings);
+  }
+  const auto project = ab.env.empty() || ab.env == "auto" ? nearest_project(place) : std::nullopt;
+  if (project) settings["env"]["project"] = *project;
+  const bool has_own = project || !ab.with.empty();
+  // So that a new release does not build both sides again.
+  settings["env"][has_own ? "refresh" : "backend"] = has_own ? "never" : "none";
+  return has_own;
+}
+
+/// A project seldom depends on its own test runner, and the one on PATH belongs to another Python.
+Strings test_runner_for(const AbOptions& ab, const Path& project) {
+  if (!runs_pytest(ab.command) || is_present(project / "pixi.lock")) return {};
+  Strings missing{"pytest", "pytest-benchmark"};
+  std::erase_if(missing, [&](const std::string& name) {
+    return std::any_of(ab.with.begin(), ab.with.end(), [&](const std::string& line) {
+      return line.substr(0, line.find_first_of("=<>~![ @")) == name;
+    });
+  });
+  return missing;
+}
+
+/// The caller's own search paths, with relative entries made absolute so that they are redirected too.
+void pass_search_paths(const ReadAb& request, const CallersTree& tree, bool has_own_environment,
+                       Json& settings) {
+  for (const char* name : {"PYTHONPATH", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
+    Strings entries;
+    for (const std::string& entry : split(value_or(request.environment, name), ':')) {
+      const bool is_path = !entry.empty() && (contains(entry, "/") || std::string_view(name) != "LD_PRELOAD");
+      const std::string full = is_path ? resolve_path(request.sweep.directory, entry).string() : entry;
+      const bool is_foreign_python =
+          has_own_environment && std::string_view(name) == "PYTHONPATH" && !place_in(tree, full);
+      if (!entry.empty() && !is_foreign_python) entries.push_back(full);
+    }
+    if (!entries.empty()) settings["vars"][name] = join(entries, ":");
+  }
+}
+
+void warn_of_dropped_variables(const ReadAb& request, Strings& warnings) {
+  Strings names;
+  for (const auto& [name, value] : request.environment) {
+    const bool is_tuning =
+        is_one_of(name.substr(0, name.find('_')),
+                  {"OMP", "MKL", "OPENBLAS", "NCCL", "VLLM", "TRITON", "TORCHINDUCTOR", "TORCHDYNAMO",
+                   "PYTORCH", "XLA", "CFLAGS", "CXXFLAGS", "CC", "CXX", "RUSTFLAGS"});
+    const auto sets_it = [&, &name = name](const std::string& given) {
+      return given.starts_with(name + "=");
+    };
+    if (is_tuning && std::none_of(request.sweep.vars.begin(), request.sweep.vars.end(), sets_it))
+      names.push_back(name);
+  }
+  if (!names.empty())
+    warnings.push_back(formatted(
+        "the build and the command do not get your {}; pass one with --var NAME=VALUE", join_some(names, 5)));
+}
+
+std::string job_for_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place) {
+  const CallersTree tree{place.top};
+  Strings command = request.ab.command;
+  // A link on PATH may lead to a program that was built in the tree.
+  const auto program = command.size() == 1 || contains(command.front(), "/")
+                           ? std::nullopt
+                           : find_program(command.front(), value_or(request.environment, "PATH"));
+  if (const auto own =
+          program && !place_in(tree, program->parent_path()) ? place_in(tree, *program) : std::nullopt)
+    command.front() = place.top / *own;
+  Strings tops{place.top};
+  // The shell knows the tree by the links that led into it.
+  const std::string logical = value_or(request.environment, "PWD");
+  if (const std::string below = place.folder.empty() ? "" : "/" + place.folder.string();
+      logical.size() > below.size() && logical.ends_with(below))
+    tops.push_back(logical.substr(0, logical.size() - below.size()));
+  return ab_job_script(command, place.folder, tops, [&](const Path& path, bool is_program) {
+    const auto own = place_in(tree, path);
+    const auto status = status_of(path);
+    const bool is_code = is_program ||
+                         (status && S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR) != 0) ||
+                         is_one_of(path.extension().string(), {".py", ".so"}) ||
+                         (own && !own->empty() && own->begin()->string().starts_with("build"));
+    // Ignored data is in no checkout, and both sides may read it.
+    return own && !own->empty() && !is_code &&
+                   ask_git(workshop, place.top, {"check-ignore", "--quiet", "--", *own}).ok()
+               ? std::nullopt
+               : own;
+  });
+}
+
+void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place, Json& settings,
+                 Strings& warnings) {
+  const bool has_own_environment = choose_environment(request, place, settings);
+  if (has_own_environment) {
+    Strings packages = test_runner_for(request.ab, place.top / settings["env"].value("project", "."));
+    append(packages, request.ab.with);
+    for (Json& config : settings["configs"]) {
+      if (!packages.empty()) config["packages"] = packages;
+    }
+  }
+  pass_search_paths(request, {place.top}, has_own_environment, settings);
+  warn_of_dropped_variables(request, warnings);
+  settings["jobs"] = {{{"name", "bench"}, {"run", job_for_command(workshop, request, place)}}};
+  // No verdict can come of a side that fails.
+  settings["keep_going"] = false;
+}
+
+}  // namespace
+
+CallersPlace find_callers_place(Workshop& workshop, const Path& directory) {
+  const CommandResult found = ask_git(workshop, directory, {"rev-parse", "--show-toplevel"});
+  if (!found.ok() || found.out.empty())
+    fail(Fault::kInput,
+         "ab compares two versions of a git repository, and {} is not inside one (git: {}); change to a "
+         "folder that is",
+         directory.string(), installer_reason(found.messages));
+  const Path top = found.out.substr(0, found.out.size() - 1);
+  return {top, path_below(top, std::filesystem::canonical(directory)).value_or("")};
+}
+
+Json ab_settings(Workshop& workshop, const ReadAb& request, const CallersPlace& place, Strings& warnings) {
+  const AbOptions& ab = request.ab;
+  // With a second ref, `BASE...` is the merge base of the two.
+  const std::string base = ab.base.ends_with("...") && ab.head != kWorktree ? ab.base + ab.head : ab.base;
+  Json settings{{"source", {{"repo", place.top}}},
+                {"configs", {{kBaseConfig, {{"ref", base}}}, {kHeadConfig, {{"ref", ab.head}}}}},
+                {"baseline", kBaseConfig},
+                {"order", "interleaved"},
+                {"repeat", rounds_setting(ab.rounds.empty() ? "4..20" : ab.rounds)}};
+  if (!ab.build.empty()) settings["source"]["build"] = ab.build;
+  if (request.sweep.sweep.empty()) {
+    if (is_present(place.top / ".gitmodules")) settings["source"]["submodules"] = true;
+    add_command(workshop, request, place, settings, warnings);
+  } else if (!ab.env.empty()) {
+    choose_environment(request, place, settings);
+  }
+  return settings;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "daemon/run/messages.hpp"
+#include "daemon/run/worker_messages.hpp"
+
+namespace sweepd {
+
+constexpr const char* kBaseConfig = "base";
+constexpr const char* kHeadConfig = "head";
+
+/// As on the command line.
+struct AbOptions {
+  std::string base;
+  std::string head;
+  Strings command;
+  std::string build;
+  std::string env;
+  Strings with;
+  std::string rounds;
+  std::string save;
+  SWEEPD_FIELDS(base, head, command, build, env, with, rounds, save);
+};
+
+/// Its `sweep` is that of --sweep, or empty.
+struct SubmitAb : SubmitSweep {
+  static constexpr auto kName = "ab";
+  AbOptions ab;
+  SWEEPD_FIELDS_AFTER(SubmitSweep, ab);
+};
+
+struct ReadAb : ReadSweep {
+  static constexpr auto kName = "read-ab";
+  AbOptions ab;
+  SWEEPD_FIELDS_AFTER(ReadSweep, ab);
+};
+
+/// In the view of a run.
+struct AbSection {
+  struct Refs {
+    std::string base;
+    std::string head;
+    SWEEPD_FIELDS(base, head);
+  };
+  Omitted<Refs> ab;
+  SWEEPD_FIELDS(ab);
+};
+
+}  // namespace sweepd

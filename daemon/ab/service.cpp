@@ -1,0 +1,31 @@
+#include "daemon/ab/feature.hpp"
+#include "daemon/ab/messages.hpp"
+#include "daemon/run/extension.hpp"
+#include "daemon/run/run_queue.hpp"
+#include "daemon/run/wiring.hpp"
+
+namespace sweepd {
+namespace {
+
+class AbRuns : public RunExtension {
+ public:
+  void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
+    if (spec.is_ab)
+      sections.add(AbSection{AbSection::Refs{spec.config(kBaseConfig).ref, spec.config(kHeadConfig).ref}});
+  }
+};
+
+Async<RunView> answer_ab(const SubmitAb& request, const Call& call, RunQueue& queue) {
+  ReadAb reading;
+  reading.ab = request.ab;
+  return queue.submit(request, call, std::move(reading));
+}
+
+}  // namespace
+
+void install_ab(Wiring& daemon) {
+  daemon.extensions.add<AbRuns>();
+  daemon.commands.add(answer_ab, daemon.queue);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,24 @@
+#pragma once
+
+// Bisections that start from two configs of a finished run.
+
+#include <optional>
+
+#include "daemon/compare/messages.hpp"
+#include "db/store.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+/// A search from the config `base` of a run to `config`, with nothing to search yet. Without `tests` and
+/// `threshold`, they are taken from `comparison`, of those two configs.
+BisectSpec search_between(const RunSpec& spec, const std::string& base, const std::string& config,
+                          const ComparisonView& comparison, Strings tests, std::optional<double> threshold);
+
+/// Gives it the package changes between the two.
+void aim_at_packages(BisectSpec& bisect, Store& store, RunId run, const RunSpec& spec);
+
+/// Makes its ends the commits of the two. Returns warnings.
+Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const ComparisonView& comparison);
+
+}  // namespace sweepd

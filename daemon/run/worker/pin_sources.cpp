@@ -1,0 +1,107 @@
+#include "daemon/run/worker/pin_sources.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "envmgr/git/git.hpp"
+#include "envmgr/git/snapshot.hpp"
+#include "envmgr/own_code/own_code.hpp"
+
+namespace sweepd {
+namespace {
+
+class Pinner {
+ public:
+  Pinner(const RunSpec& spec, const EnvRequest& tools, bool offline)
+      : workshop(tools), offline_(offline), sweep_(spec.recipe.sweep_dir) {}
+
+  /// Each ref is asked for once, so that all who name it get the same.
+  std::string commit_of(const Checkout& checkout) {
+    if (offline_ && is_remote_repository(checkout.repo) && checkout.ref != kWorktree) return "";
+    const auto [known, is_new] = pinned_.try_emplace({checkout.name, checkout.ref});
+    if (!is_new) return known->second;
+    return known->second =
+               checkout.ref == kWorktree
+                   ? LocalRepository(workshop, checkout).snapshot({sweep_ / "results", sweep_ / "bisections"})
+                   : pin_commit(checkout, workshop.request.variables, workshop.request.tool_path);
+  }
+
+  void warn_of_uncommitted_work(const Checkout& checkout, Strings& warnings) {
+    if (!is_one_of(checkout.ref, {"", "HEAD"}) || checkout.follow_date || is_remote_repository(checkout.repo))
+      return;
+    const bool is_top = path_below(sweep_, checkout.repo).has_value();
+    const Strings own =
+        is_top ? Strings{sweep_ / "sweep.yaml", sweep_ / "configs", sweep_ / "results", sweep_ / "bisections"}
+               : Strings{sweep_};
+    Strings files = LocalRepository(workshop, checkout).uncommitted_files();
+    std::erase_if(files, [&](const std::string& file) {
+      return std::any_of(own.begin(), own.end(), [&](const std::string& part) {
+        return path_below(part, Path(checkout.repo) / file);
+      });
+    });
+    if (!files.empty())
+      warnings.push_back(one_line(formatted("{} has uncommitted changes ({}), which this run leaves out, as "
+                                            "it takes HEAD; 'ref: WORKTREE' would measure them",
+                                            checkout.repo, join_some(files, 3)),
+                                  1000));
+  }
+
+  Workshop workshop;
+
+ private:
+  bool offline_;
+  Path sweep_;
+  std::map<std::pair<std::string, std::string>, std::string> pinned_;
+};
+
+void warn_of_equal_sides(const RunSpec& spec, Workshop& workshop, Strings& warnings) {
+  const Checkout& source = spec.recipe.checkouts.front();
+  const auto all_that_counts = [&](Config config) {
+    const std::string commit = config.ref.empty() ? source.commit : config.commit;
+    config.commit = commit.empty()                      ? config.ref
+                    : is_remote_repository(source.repo) ? commit
+                                                        : LocalRepository(workshop, source).tree_of(commit);
+    config.name = config.ref = "";
+    return dump_json(config);
+  };
+  const Config& baseline = spec.config(spec.baseline);
+  const std::string baselines = all_that_counts(baseline);
+  for (const Config& config : spec.configs) {
+    if (&config != &baseline && !(config.ref + baseline.ref).empty() && all_that_counts(config) == baselines)
+      warnings.push_back(formatted("{} and {} are the same tree, so any difference between them is noise",
+                                   baseline.name, config.name));
+  }
+}
+
+}  // namespace
+
+void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& warnings) {
+  Recipe& recipe = spec.recipe;
+  if (recipe.checkouts.empty()) return;
+  Pinner pinner(spec, tools, offline);
+  const auto has_ref = [](const Config& config) { return !config.ref.empty(); };
+  const bool has_own_refs = std::any_of(spec.configs.begin(), spec.configs.end(), has_ref);
+  const bool is_source_used = !std::all_of(spec.configs.begin(), spec.configs.end(), has_ref);
+  const bool takes_worktree = std::any_of(spec.configs.begin(), spec.configs.end(),
+                                          [](const Config& config) { return config.ref == kWorktree; });
+  for (Checkout& checkout : recipe.checkouts) {
+    if (checkout.name.empty() && !is_source_used) continue;
+    checkout.commit = pinner.commit_of(checkout);
+    if (!checkout.name.empty() || !takes_worktree) pinner.warn_of_uncommitted_work(checkout, warnings);
+  }
+  std::vector<Variables> layers{tools.variables};
+  for (Config& config : spec.configs) {
+    layers.push_back(config.vars);
+    if (config.ref.empty()) continue;
+    Checkout own = recipe.checkouts.front();
+    std::tie(own.ref, own.location) = std::tie(config.ref, config.location);
+    config.commit = pinner.commit_of(own);
+    if (!takes_worktree) pinner.warn_of_uncommitted_work(own, warnings);
+  }
+  warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
+  if (has_own_refs) warn_of_equal_sides(spec, pinner.workshop, warnings);
+  const Checkout& source = recipe.checkouts.front();
+  if (recipe.has_source() && !is_remote_repository(source.repo) && (has_own_refs || source.ref == kWorktree))
+    recipe.callers_tree = survey_callers_tree(recipe, layers);
+}
+
+}  // namespace sweepd

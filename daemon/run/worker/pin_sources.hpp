@@ -1,0 +1,12 @@
+#pragma once
+
+#include "envmgr/environment.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+/// Fixes the commit of every checkout and config, and takes a copy of uncommitted work where one asks for it.
+/// `tools` has the cache and the submitter's variables. `offline` asks no remote repository.
+void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& warnings);
+
+}  // namespace sweepd

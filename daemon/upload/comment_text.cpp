@@ -1,0 +1,62 @@
+#include "daemon/upload/comment_text.hpp"
+
+#include "base/text.hpp"
+#include "daemon/compare/comparison_text.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr std::size_t kMostUnfoldedRows = 10;
+
+bool has_changed(const ComparisonRow& row) {
+  return row.verdict != Verdict::kUnchanged && row.verdict != Verdict::kInconclusive;
+}
+
+std::string failures_of(const RunView& run) {
+  std::string text;
+  std::set<std::string> told;
+  for (const TaskView& task : run.tasks) {
+    if (task.reason && !is_one_of(name_of(task.state), {"succeeded", "skipped", "cancelled"}) &&
+        told.size() < 5 && told.insert(task.config).second)
+      text +=
+          "- " +
+          markdown_text(one_line(formatted("{} {}: {}", task.config, name_of(task.state), *task.reason))) +
+          "\n";
+  }
+  return text.empty() ? "" : text + "\n";
+}
+
+}  // namespace
+
+std::string comment_text(const RunView& run, const ComparisonView& comparison) {
+  const std::vector<ComparisonRow>& rows = comparison.comparisons;
+  const std::string answer = summarise_comparison(comparison);
+  std::string text = formatted(
+      "**{}**\n\n{}",
+      markdown_text(run.state == RunState::kSucceeded
+                        ? answer
+                        : formatted("The run {}. {}",
+                                    run.state == RunState::kCancelled ? "was cancelled" : "failed", answer)),
+      failures_of(run));
+  std::vector<ComparisonRow> first;
+  std::vector<ComparisonRow> rest;
+  for (const ComparisonRow& row : rows)
+    (first.size() < kMostUnfoldedRows && (has_changed(row) || rows.size() <= kMostUnfoldedRows) ? first
+                                                                                                : rest)
+        .push_back(row);
+  const bool with_job = has_several_jobs(rows);
+  constexpr std::size_t kSixth = kLongestGitHubText / 6;
+  text += whole_lines_within(rows_markdown(first, with_job), kSixth);
+  if (!rest.empty())
+    text += formatted("<details><summary>{}</summary>\n\n{}\n</details>\n\n",
+                      count_of(rest.size(), first.empty() ? "row" : "more row"),
+                      whole_lines_within(rows_markdown(rest, with_job), 3 * kSixth));
+  text += formatted("<details><summary>What differed, and how to read this</summary>\n\n{}\n</details>\n\n",
+                    whole_lines_within(footnotes_markdown(comparison), kSixth));
+  text += markdown_text(formatted("Run {} of {}", run.id, run.sweep));
+  if (run.ci && !run.ci->commit.empty()) text += ", at " + markdown_text(run.ci->commit.substr(0, 12));
+  if (run.ci && !run.ci->url.empty()) text += ": " + markdown_text(one_line(run.ci->url));
+  return text + "\n";
+}
+
+}  // namespace sweepd

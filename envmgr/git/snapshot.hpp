@@ -1,0 +1,38 @@
+#pragma once
+
+// `ref: WORKTREE`.
+
+#include "envmgr/workshop.hpp"
+
+namespace sweepd {
+
+/// A repository on this host. Nothing here writes into it, not even its index.
+class LocalRepository {
+ public:
+  LocalRepository(Workshop& workshop, Checkout checkout);
+
+  /// What differs from HEAD, from the top: staged, unstaged, and untracked but not ignored.
+  [[nodiscard]] Strings uncommitted_files() const;
+  /// A commit of the files as they are now, whose parent is HEAD; HEAD itself if they are the same. The same
+  /// files give the same commit. Untracked files below `left_out` do not count. Throws an input error if
+  /// the files are past the limits.
+  [[nodiscard]] std::string snapshot(const Strings& left_out) const;
+  /// Of one of its commits or snapshots.
+  [[nodiscard]] std::string tree_of(const std::string& commit) const;
+
+ private:
+  struct Changes;
+  [[nodiscard]] std::string read(const Path& folder, const Strings& arguments) const;
+  [[nodiscard]] std::string write(const Strings& arguments, const std::string& input = "") const;
+  [[nodiscard]] Changes changes_in(const Path& folder, const Strings& left_out) const;
+  void add_change(const std::string& path, Changes& changes) const;
+  [[nodiscard]] std::string index_lines(const Changes& changes) const;
+
+  Workshop& workshop_;
+  Checkout checkout_;
+};
+
+/// Whether the cache holds that commit as a snapshot.
+bool is_snapshot(const Cache& cache, const std::string& commit);
+
+}  // namespace sweepd

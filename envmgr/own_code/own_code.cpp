@@ -1,0 +1,75 @@
+#include "envmgr/own_code/own_code.hpp"
+
+#include <embedded/sitecustomize.py.hpp>
+
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+Path real_path(const Path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(path, ignored);
+}
+
+/// The venv or conda prefix that a path lies in, below `top`.
+std::optional<Path> environment_around(const Path& top, Path path) {
+  for (; path_below(top, path).value_or("") != ""; path = path.parent_path()) {
+    if (is_present(path / "pyvenv.cfg") || is_folder(path / "conda-meta")) return path;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Path> path_below(const Path& folder, const Path& path) {
+  const Path below = path.lexically_relative(folder);
+  if (below.empty() || *below.begin() == "..") return std::nullopt;
+  return below == "." ? Path() : below;
+}
+
+std::optional<Path> place_in(const CallersTree& tree, const Path& path) {
+  if (!path.is_absolute()) return std::nullopt;
+  // The second is for a link in the tree that leads out of it.
+  for (const Path& real : {real_path(path), real_path(path.parent_path()) / path.filename()}) {
+    const bool is_shared = std::any_of(tree.shared.begin(), tree.shared.end(),
+                                       [&](const std::string& folder) { return path_below(folder, real); });
+    if (is_shared || environment_around(tree.folder, real)) return std::nullopt;
+    if (auto below = path_below(tree.folder, real)) return below;
+  }
+  return std::nullopt;
+}
+
+CallersTree survey_callers_tree(const Recipe& recipe, const std::vector<Variables>& layers) {
+  CallersTree tree{real_path(recipe.checkouts.at(0).repo)};
+  if (path_below(tree.folder, recipe.sweep_dir).value_or("") != "") tree.shared.push_back(recipe.sweep_dir);
+  for (const Variables& variables : layers) {
+    for (const auto& [name, value] : variables) {
+      for (const std::string& entry : is_search_path(name) ? split(value, ':') : Strings()) {
+        if (const auto place = place_in(tree, entry)) tree.entries[entry] = *place;
+      }
+    }
+  }
+  return tree;
+}
+
+void redirect_to_checkout(const Workshop& workshop, Environment& environment) {
+  const std::optional<CallersTree>& tree = workshop.request.recipe.callers_tree;
+  if (!tree) return;
+  const Path& source = environment.checkouts.at("");
+  for (const auto& [entry, place] : tree->entries)
+    environment.redirects[entry] = place.empty() ? source : source / place;
+  environment.python_guard =
+      workshop.cache.support() / ("python-" + hash_text(kSitecustomizePy).substr(0, 12));
+  if (const Path file = environment.python_guard / "sitecustomize.py"; !is_present(file)) {
+    make_directories(environment.python_guard);
+    replace_file(file, kSitecustomizePy, Durability::kOnDisk);
+  }
+  overlay(environment.variables, {{"SWEEPD_GUARD", environment.python_guard},
+                                  {"SWEEPD_CALLERS_TREE", tree->folder},
+                                  {"SWEEPD_SHARED", join(tree->shared, "\n")}});
+}
+
+}  // namespace sweepd

@@ -1,0 +1,20 @@
+#pragma once
+
+// Configs that differ in their commit must each run their own, and not the files that the submitter works on.
+
+#include "envmgr/workshop.hpp"
+
+namespace sweepd {
+
+/// The ways in which these variables lead into the recipe's source, which is on this host.
+CallersTree survey_callers_tree(const Recipe& recipe, const std::vector<Variables>& layers);
+
+/// Makes commands in the environment use its checkout wherever they would use the caller's tree.
+void redirect_to_checkout(const Workshop& workshop, Environment& environment);
+
+/// The part of `path` below `folder`, which is empty for the folder itself. Nothing if it lies elsewhere.
+std::optional<Path> path_below(const Path& folder, const Path& path);
+/// The same, unless all configs may share it.
+std::optional<Path> place_in(const CallersTree& tree, const Path& path);
+
+}  // namespace sweepd

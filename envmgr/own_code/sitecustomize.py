@@ -1,0 +1,157 @@
+"""Makes a job's Python import its own config's checkout, wherever it would import the submitter's repository.
+
+sweepd puts this folder first on PYTHONPATH. It runs in any Python from 3.7, before each job, so it imports little.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, PathFinder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from types import ModuleType
+
+TREE = os.environ.get("SWEEPD_CALLERS_TREE", "")
+SOURCE = os.environ.get("SWEEP_SOURCE", "")
+# Projects and installed packages both have folders of these names, by chance.
+COMMON_NAMES = {"bench", "benchmark", "benchmarks", "docs", "examples", "scripts", "test", "tests", "tools", "utils"}
+
+
+def is_below(path: str, folder: str) -> bool:
+    return (path + "/").startswith(folder.rstrip("/") + "/")
+
+
+class OwnCodeFinder:
+    """Asks the other finders, and corrects an answer that lies in the submitter's repository."""
+
+    def __init__(self) -> None:
+        self.home = os.path.dirname(SOURCE)
+        # An environment or sweepd's own state may lie inside the repository.
+        shared = [*os.environ.get("SWEEPD_SHARED", "").splitlines(), sys.prefix, sys.base_prefix, self.home]
+        self.shared = [real for real in map(os.path.realpath, shared) if not is_below(TREE, real)]
+        self.shared.append(os.path.realpath(os.path.dirname(__file__)))
+        self.folders: dict[str, str | None] = {}
+        self.installed: dict[str, set[str]] = {}
+        is_project = any(os.path.exists(f"{SOURCE}/{name}") for name in ("pyproject.toml", "setup.py"))
+        self.roots = [f"{SOURCE}/{name}".rstrip("/") for name in ("src", "python", "lib", "")] if is_project else []
+
+    def counterpart(self, folder: str) -> str | None:
+        """In the checkout, of a folder in the repository."""
+        if folder not in self.folders:
+            real = os.path.realpath(folder)
+            is_callers = is_below(real, TREE) and not any(is_below(real, shared) for shared in self.shared)
+            self.folders[folder] = SOURCE + real[len(TREE) :] if is_callers else None
+        return self.folders[folder]
+
+    def installed_from_tree(self, site: str) -> set[str]:
+        """The top-level names in a site-packages that were copied there from the repository."""
+        if site not in self.installed:
+            self.installed[site] = set()
+            for info in (f"{site}/{name}" for name in os.listdir(site) if name.endswith(".dist-info")):
+                origin = read(f"{info}/direct_url.json").replace("%20", " ")
+                if f'"file://{TREE}"' in origin or (f'"file://{TREE}/' in origin and '"dir_info"' in origin):
+                    names = (line.split("/")[0].split(".")[0] for line in read(f"{info}/RECORD").splitlines())
+                    self.installed[site].update(name for name in names if "editable" not in name)
+        return self.installed[site]
+
+    def in_place_of_installed(self, name: str, found: ModuleSpec, site: str) -> ModuleSpec:
+        """An installed copy of the project would be the same on both sides."""
+        is_from_tree = name in self.installed_from_tree(site)
+        own = PathFinder.find_spec(name, self.roots) if is_from_tree or name not in COMMON_NAMES else None
+        if own and own.origin and (is_from_tree or own.submodule_search_locations):
+            print(f"sweepd: importing {name} from this side's checkout, not from {site}", file=sys.stderr)
+            return own
+        if is_from_tree:
+            refuse(f"{name} is installed in {site}, as one copy for both sides")
+        return found
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name == "_pytest":
+            point_pytest_benchmark_at_output()
+        others = [finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec")]
+        found = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if found is None:
+            refuse_if_only_built_in_tree(name, path or sys.path)
+            return None
+        locations = list(found.submodule_search_locations or [])
+        if not found.has_location or not found.origin:
+            if any(map(self.counterpart, locations)):
+                found.submodule_search_locations = [self.counterpart(folder) or folder for folder in locations]
+            return found
+        folder = os.path.dirname(found.origin)
+        parent = os.path.dirname(folder) if os.path.basename(found.origin).startswith("__init__.") else folder
+        own_folder = self.counterpart(folder)
+        if own_folder:
+            return spec_in_checkout(name, found.origin, f"{own_folder}/{os.path.basename(found.origin)}")
+        if path is None and parent.endswith("-packages") and not is_below(parent, self.home):
+            return self.in_place_of_installed(name, found, parent)
+        return found
+
+
+def read(file: str) -> str:
+    try:
+        with open(file, encoding="utf-8", errors="replace") as opened:
+            return opened.read()
+    except OSError:
+        return ""
+
+
+def refuse(problem: str) -> None:
+    # No ImportError, which a project would answer by falling back to other code.
+    raise SystemExit(f"sweepd: {problem}; build it in the checkout with --build, or use --env auto")
+
+
+def refuse_if_only_built_in_tree(name: str, path: Sequence[str]) -> None:
+    folders = [os.path.abspath(folder) for folder in path]
+    found = PathFinder.find_spec(name, [TREE + folder[len(SOURCE) :] for folder in folders if is_below(folder, SOURCE)])
+    if found and isinstance(found.loader, ExtensionFileLoader):
+        refuse(f"{name} is built only in your own tree ({found.origin})")
+
+
+def spec_in_checkout(name: str, origin: str, own: str) -> ModuleSpec | None:
+    from importlib.util import spec_from_file_location
+
+    if os.path.exists(own):
+        return spec_from_file_location(name, own)
+    if origin.endswith(".so"):
+        refuse(f"{name} is built only in your own tree ({origin})")
+    raise ModuleNotFoundError(f"No module named {name!r} in this side's checkout; it is only at {origin}", name=name)
+
+
+def point_pytest_benchmark_at_output() -> None:
+    """pytest refuses the flag unless the plugin is there, and only this Python can tell."""
+    folder = os.environ.get("SWEEPD_PYTEST_OUTPUT")
+    options = os.environ.get("PYTEST_ADDOPTS", "")
+    given = " ".join([options, *sys.argv])
+    if not folder or "--benchmark-json" in given or "no:benchmark" in given:
+        return
+    if "PYTEST_DISABLE_PLUGIN_AUTOLOAD" in os.environ or not PathFinder.find_spec("pytest_benchmark"):
+        return
+    import atexit
+    import shlex
+
+    file = f"{folder}/pytest-benchmark-{len(os.listdir(folder))}.json"
+    os.environ["PYTEST_ADDOPTS"] = f"{options} --benchmark-json={shlex.quote(file)}"
+    # It is opened even where no test is a benchmark.
+    atexit.register(lambda: os.path.exists(file) and not os.path.getsize(file) and os.remove(file))
+
+
+def run_next_sitecustomize() -> None:
+    own = os.path.dirname(__file__)
+    found = PathFinder.find_spec("sitecustomize", [folder for folder in sys.path if folder != own])
+    if found and found.loader:
+        module = type(sys)("sitecustomize")
+        module.__file__ = found.origin
+        found.loader.exec_module(module)
+
+
+if TREE and SOURCE:
+    guard = OwnCodeFinder()
+    sys.path[:] = [guard.counterpart(folder) or folder if os.path.isabs(folder) else folder for folder in sys.path]
+    sys.meta_path.insert(0, guard)
+run_next_sitecustomize()
