@@ -123,35 +123,44 @@ void warn_of_dropped_variables(const ReadAb& request, Strings& warnings) {
         "the build and the command do not get your {}; pass one with --var NAME=VALUE", join_some(names, 5)));
 }
 
+/// A link on PATH may lead to a program in the tree. Each side gets a link to its own, ahead of that one.
+std::string links_to_own_programs(const ReadAb& request, const CallersTree& tree) {
+  const Strings& command = request.ab.command;
+  const Strings words = command.size() == 1 ? shell_split(replace_all(command.front(), ";", " ")) : command;
+  std::string script;
+  for (const std::string& word : words) {
+    const auto program =
+        contains(word, "/") ? std::nullopt : find_program(word, value_or(request.environment, "PATH"));
+    if (const auto own =
+            program && !place_in(tree, program->parent_path()) ? place_in(tree, *program) : std::nullopt)
+      script += formatted("ln -sf \"$SWEEP_SOURCE\"/{} \"$TMPDIR\"/links/{}\n", shell_quote(own->string()),
+                          shell_quote(word));
+  }
+  return script.empty() ? "" : "mkdir -p \"$TMPDIR/links\"; PATH=$TMPDIR/links:$PATH\n" + script;
+}
+
 std::string job_for_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place) {
   const CallersTree tree{place.top};
-  Strings command = request.ab.command;
-  // A link on PATH may lead to a program that was built in the tree.
-  const auto program = command.size() == 1 || contains(command.front(), "/")
-                           ? std::nullopt
-                           : find_program(command.front(), value_or(request.environment, "PATH"));
-  if (const auto own =
-          program && !place_in(tree, program->parent_path()) ? place_in(tree, *program) : std::nullopt)
-    command.front() = place.top / *own;
   Strings tops{place.top};
   // The shell knows the tree by the links that led into it.
   const std::string logical = value_or(request.environment, "PWD");
   if (const std::string below = place.folder.empty() ? "" : "/" + place.folder.string();
       logical.size() > below.size() && logical.ends_with(below))
     tops.push_back(logical.substr(0, logical.size() - below.size()));
-  return ab_job_script(command, place.folder, tops, [&](const Path& path, bool is_program) {
-    const auto own = place_in(tree, path);
-    const auto status = status_of(path);
-    const bool is_code = is_program ||
-                         (status && S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR) != 0) ||
-                         is_one_of(path.extension().string(), {".py", ".so"}) ||
-                         (own && !own->empty() && own->begin()->string().starts_with("build"));
-    // Ignored data is in no checkout, and both sides may read it.
-    return own && !own->empty() && !is_code &&
-                   ask_git(workshop, place.top, {"check-ignore", "--quiet", "--", *own}).ok()
-               ? std::nullopt
-               : own;
-  });
+  return links_to_own_programs(request, tree) +
+         ab_job_script(request.ab.command, place.folder, tops, [&](const Path& path, bool is_program) {
+           const auto own = place_in(tree, path);
+           const auto status = status_of(path);
+           const bool is_code = is_program ||
+                                (status && S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR) != 0) ||
+                                is_one_of(path.extension().string(), {".py", ".so"}) ||
+                                (own && !own->empty() && own->begin()->string().starts_with("build"));
+           // Ignored data is in no checkout, and both sides may read it.
+           return own && !own->empty() && !is_code &&
+                          ask_git(workshop, place.top, {"check-ignore", "--quiet", "--", *own}).ok()
+                      ? std::nullopt
+                      : own;
+         });
 }
 
 void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place, Json& settings,

@@ -15,9 +15,10 @@ namespace {
 /// checkout gets what its build made, such as extension modules.
 void complete_packages_in_place(const Path& prefix, const Path& project, const Distribution& distribution) {
   const Path site = site_packages(prefix);
-  for (const auto& [file, hash] : recorded_files(distribution, site)) {
-    const bool is_in_package = is_present(project / *Path(file).begin() / "__init__.py");
-    if (!is_in_package || contains(file, "__pycache__") || is_present(project / file) ||
+  for (const auto& [name, hash] : recorded_files(distribution, site)) {
+    const Path file = Path(name).lexically_normal();
+    const bool is_in_package = is_present(project / *file.begin() / "__init__.py");
+    if (!is_in_package || contains(name, "__pycache__") || is_present(project / file) ||
         !is_present(site / file))
       continue;
     make_directories((project / file).parent_path());
@@ -43,9 +44,10 @@ class PipProjectBackend : public EnvBackend {
     PipInput input(workshop);
     Strings lines = texts_of(input.requirements, Lines::kOptions);
     lines.push_back(url_of_path(folder) + (spec.extras.empty() ? "" : "[" + join(spec.extras, ",") + "]"));
+    // An old pip would run `setup.py install`, which leaves no record of the files.
     Command command{
         .argv = {environment.prefix / "bin/python", "-m", "pip", "install", "--disable-pip-version-check",
-                 "--no-input", "-r", input.write("project.txt", lines)},
+                 "--no-input", "--use-pep517", "-r", input.write("project.txt", lines)},
         .variables = variables_for_building(workshop, environment),
         .directory = input.directory,
         .echo = true};

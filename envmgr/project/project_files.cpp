@@ -85,8 +85,10 @@ UvLock parse_uv_lock(const std::string& text) {
   UvLock lock{replace_all(file["requires-python"].value_or(""), " ", "")};
   for (const TomlView& entry : items_of(file["package"])) {
     for (const char* kind : {"editable", "virtual", "directory", "path"}) {
-      if (const auto folder = entry["source"][kind].value<std::string>())
-        lock.local_folders.push_back(*folder);
+      const auto folder = entry["source"][kind].value<std::string>();
+      if (!folder) continue;
+      lock.local_folders.push_back(*folder);
+      lock.local_names.emplace_back(entry["name"].value_or(""));
     }
     if (!entry["source"]["registry"]) continue;
     UvLock::Package& package = lock.packages.emplace_back(

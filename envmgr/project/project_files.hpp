@@ -15,6 +15,7 @@ struct UvLock {
 
   std::string requires_python;
   std::vector<Package> packages;
+  Strings local_names;
   Strings local_folders;  ///< The workspace's members and what it names by path, from the lock's folder.
 };
 UvLock parse_uv_lock(const std::string& text);

@@ -32,6 +32,10 @@ std::string wheel_hashes(const UvLock::Package& package, const std::string& pyth
   return hashes.contains("") ? "" : join({hashes.begin(), hashes.end()}, " ");
 }
 
+UvLock read_uv_lock(const Lock& lock, const Environment& environment) {
+  return parse_uv_lock(read_file(project_folder(environment, lock.project.root) / "uv.lock"));
+}
+
 /// `uv sync` for one environment.
 class UvSync {
  public:
@@ -83,12 +87,10 @@ class UvSync {
                      with({"--frozen", "--no-cache", "--link-mode=hardlink"}, left_out));
   }
 
-  void install_rest() {
+  void install_rest(const UvLock& file) {
     Strings arguments{"--locked", "--link-mode=copy"};
     // uv takes a local project's build for good until its pyproject.toml changes.
-    for (const auto& [name, place] : plan()) {
-      if (place.starts_with("file:")) arguments.push_back("--reinstall-package=" + name);
-    }
+    for (const std::string& name : file.local_names) arguments.push_back("--reinstall-package=" + name);
     run_project_tool(workshop_, lock_.project, with(arguments, overridden_));
   }
 
@@ -163,7 +165,7 @@ class UvProjectBackend : public EnvBackend {
     Lock both = lock;
     std::erase_if(both.packages,
                   [&](const LockedPackage& package) { return planned.contains(package.name); });
-    const UvLock file = parse_uv_lock(read_file(project_folder(environment, lock.project.root) / "uv.lock"));
+    const UvLock file = read_uv_lock(lock, environment);
     append(both.packages, storable_packages(file, planned, environment.prefix));
     return add_packages(workshop, both, [&](std::vector<const LockedPackage*>& missing) {
       Strings names;
@@ -180,7 +182,7 @@ class UvProjectBackend : public EnvBackend {
     const Fd turn =
         lock.project.root.is_absolute() ? workshop.cache.lock("local-builds", LockMode::kExclusive) : Fd();
     UvSync sync(workshop, lock, environment);
-    sync.install_rest();
+    sync.install_rest(read_uv_lock(lock, environment));
     return lock.packages.empty() ? Strings() : sync.conflicts();
   }
 
