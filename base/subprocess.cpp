@@ -38,7 +38,7 @@ class SpawnSettings {
     sigfillset(&signals);
     posix_spawnattr_setsigdefault(&attributes, &signals);
     sigemptyset(&signals);
-    if (request.block_termination) sigaddset(&signals, SIGTERM);
+    for (const int signal : request.blocked_signals) sigaddset(&signals, signal);
     posix_spawnattr_setsigmask(&attributes, &signals);
     const int session = request.new_session ? POSIX_SPAWN_SETSID : 0;
     posix_spawnattr_setflags(&attributes,

@@ -25,8 +25,8 @@ struct Spawn {
   /// These become the child's 0, 1, 2 and so on; -1 gives /dev/null. It inherits no others.
   std::vector<int> descriptors = {-1, -1, -1};
   bool new_session = false;
-  /// Keeps a SIGTERM pending until the child is ready for it.
-  bool block_termination = false;
+  /// They stay pending until the child is ready for them.
+  std::vector<int> blocked_signals;
 };
 
 struct Child {

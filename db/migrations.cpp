@@ -249,6 +249,7 @@ CREATE TABLE varied_settings (
   PRIMARY KEY (run_id, scope, key, its_values, implied_by)
 ) WITHOUT ROWID;
 
+ALTER TABLE attempts ADD COLUMN wrote_caches INTEGER NOT NULL DEFAULT 0;  -- To its compile caches.
 ALTER TABLE events ADD COLUMN is_start INTEGER NOT NULL DEFAULT 0;  -- It only says that a task has started.
 )sql"};
 

@@ -90,6 +90,15 @@ void SampleReader::keep_namesakes_apart(Values& values) {
   std::sort(values.begin(), values.end(), by_index);
 }
 
+// The latest run names a series. Within it the latest date does, whichever config happened to run first.
+void SampleReader::rename(const Stored& stored) {
+  Series& known = series_[stored.index];
+  const bool is_first = !stored.is_blurred || std::exchange(named_in_[stored.index], run_) != run_;
+  if (is_first ||
+      std::tie(stored.series.benchmark, stored.series.variant) > std::tie(known.benchmark, known.variant))
+    known = stored.series;
+}
+
 void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Strings& metrics,
                                ConfigSamples& samples) {
   Values values;
@@ -117,7 +126,7 @@ void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Str
           std::string(trim(stored.series.benchmark + " " + stored.series.variant)));
     const double median = values[(first + end - 1) / 2].second / 2 + values[(first + end) / 2].second / 2;
     samples.launches[stored.index].push_back({task.plan.block, task.plan.round, median});
-    if (std::exchange(stored.seen_in, run_) != run_) series_[stored.index] = stored.series;
+    if (std::exchange(stored.seen_in, run_) != run_) rename(stored);
   }
 }
 
@@ -133,10 +142,13 @@ std::map<std::string, ConfigSamples> SampleReader::load(RunId run, const Strings
   for (const TaskRow& task : tasks) {
     ConfigSamples& samples = configs[task.plan.config];
     samples.block = task.plan.block;
-    if (task.attempt != 0 || has_concluded(task)) samples.rounds = std::max(samples.rounds, task.plan.round);
-    if (!has_concluded(task)) continue;
+    if (task.attempt == 0 && !has_concluded(task)) continue;
     const std::size_t place =
         places_.try_emplace({task.plan.job, task.cell.name}, places_.size()).first->second;
+    samples.rounds = std::max(samples.rounds, task.plan.round);
+    samples.last_rounds[place] = std::max(samples.last_rounds[place], task.plan.round);
+    if (task.result.wrote_caches) samples.compiling.insert(place);
+    if (!has_concluded(task)) continue;
     ++samples.concluded[place];
     if (task.state != TaskState::kEnvFailed) load_launch(task, place, metrics, samples);
   }

@@ -41,10 +41,12 @@ class SampleReader {
   Stored& stored_as(const TaskRow& task, const Key& key);
   std::size_t index_named(const std::string& name, const Series& series);
   void keep_namesakes_apart(Values& values);
+  void rename(const Stored& stored);
   void load_launch(const TaskRow& task, std::size_t place, const Strings& metrics, ConfigSamples& samples);
 
   Database& db_;
   VariedSettings varied_;
+  std::map<std::size_t, RunId> named_in_;  ///< For the series whose names hold a date or the like.
   RunId run_ = 0;
   std::string folder_;  ///< Of that run's sweep.
   std::map<std::pair<std::string, std::string>, std::size_t> places_;

@@ -17,7 +17,8 @@ std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id
       "losses, disturbed, a.id, "
       "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
       "has_output, "
-      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), host, gpus FROM tasks t LEFT JOIN "
+      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), wrote_caches, host, gpus FROM tasks t "
+      "LEFT JOIN "
       "attempts a ON {} "
       "LEFT JOIN (SELECT id AS step, host, gpus FROM steps) ON step = a.id "
       "{}",
@@ -34,7 +35,8 @@ AttemptResult read_attempt_result(Row& row) {
           row.boolean(),
           parse_json(row.text()).get<Strings>(),
           row.real(),
-          parse_json(row.text()).get<Strings>()};
+          parse_json(row.text()).get<Strings>(),
+          row.boolean()};
 }
 
 TaskRow read_task(Row& row) {
@@ -127,6 +129,15 @@ Strings TaskStore::upcoming_configs(RunId run) {
   return db_.select(
       "SELECT config FROM tasks WHERE run_id = ? AND state = 'queued' GROUP BY config ORDER BY min(id)",
       {run}, [](Row& row) { return row.text(); });
+}
+
+bool TaskStore::has_more_in_round(RunId run, const TaskRow& task) {
+  return db_
+      .find_integer(
+          "SELECT 1 FROM tasks WHERE run_id = ? AND state IN ('queued', 'running') AND config = ? AND round "
+          "= ? AND block = ? AND id != ? LIMIT 1",
+          {run, task.plan.config, task.plan.round, task.plan.block, task.id})
+      .has_value();
 }
 
 std::int64_t TaskStore::count_unsuccessful(RunId run) {
@@ -224,10 +235,10 @@ void TaskStore::finish_attempt(StepId step, TaskId task, const AttemptResult& re
     db_.execute(
         "UPDATE attempts SET state = ?, reason = ?, exit_code = ?, signal = ?, wall_time = ?, max_rss = ?, "
         "has_output = ?, "
-        "warnings = ?, ended_at = ?, disturbances = ? WHERE id = ?",
+        "warnings = ?, ended_at = ?, disturbances = ?, wrote_caches = ? WHERE id = ?",
         {result.state, result.reason, result.exit_code, result.signal, result.wall_time, result.max_rss,
          result.has_output, dump_json(result.warnings), result.ended_at, dump_json(result.disturbances),
-         step});
+         result.wrote_caches, step});
     db_.execute(
         "UPDATE tasks SET state = ?, reason = ?, attempt_id = ?, failures = failures + ?, losses = losses + "
         "?, disturbed = disturbed + ? WHERE id = ?",

@@ -18,6 +18,7 @@ struct AttemptResult {
   Strings warnings;
   double ended_at = 0;
   Strings disturbances;
+  bool wrote_caches = false;
 };
 
 struct StoredCell {
@@ -69,6 +70,8 @@ class TaskStore {
   std::vector<TaskRow> attempts(RunId run, StepId after, int most);
   /// Configs that have tasks queued, in the order in which they are needed.
   Strings upcoming_configs(RunId run);
+  /// Whether another task of its config and round has yet to end.
+  bool has_more_in_round(RunId run, const TaskRow& task);
   std::int64_t count_unsuccessful(RunId run);
   /// Of the run's latest attempts.
   std::optional<Seconds> typical_duration(RunId run);

@@ -14,6 +14,7 @@ target_link_libraries(sweepd_results PUBLIC sweepd_measurements PRIVATE PkgConfi
 
 # A library of its own, because Boost.Math fills tables when a program starts.
 add_library(sweepd_statistics STATIC
-  stats/change_points.cpp stats/comparison.cpp stats/distributions.cpp stats/looks.cpp stats/rank_interval.cpp
+  stats/change_points.cpp stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
+  stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
   stats/remarks.cpp scores/geometric_mean.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)

@@ -7,12 +7,12 @@ namespace sweepd {
 SWEEPD_DEFINE_JSON(Phase, name, role, as_submitter, argv, input, prelude, script, workdir, variables,
                    fixed_variables, timeout, overdue, grace);
 SWEEPD_DEFINE_JSON(StepSpec, version, folder, submitter, phases, secrets, log_limit, cgroup_parent, linger,
-                   exports_file, output_folder, temp_folder, placement, watch, stop_grace);
+                   exports_file, output_folder, temp_folder, placement, watch, stop_grace, caches, warm_mark);
 SWEEPD_DEFINE_JSON(ProcessId, pid, start_time, name);
 SWEEPD_DEFINE_JSON(StartRecord, supervisor, boot_id, mark, cgroup);
 SWEEPD_DEFINE_JSON(ExitRecord, version, ending, reason, exit_code, signal, wall_time, max_rss, started_ns,
                    ended_at, reply, warnings, survivors, has_output, has_temp_files, disk_full, lingering,
-                   disturbances, telemetry);
+                   disturbances, telemetry, has_caches, wrote_caches);
 
 Recovery plan_recovery(const StepTraces& found, bool same_boot) {
   if (found.record) return Recovery::kCollect;

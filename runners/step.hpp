@@ -26,8 +26,11 @@ enum class Role {
   kSetUp,    ///< A script whose exports reach what follows.
   kJob,      ///< The script that is measured.
   kCleanUp,  ///< A script that runs however the phases before it ended, and that a cancel does not stop.
+  kWarmUp,   ///< The job, unmeasured. It is left out if the step's `warm_mark` exists.
 };
-constexpr auto names_of(Role /*tag*/) { return std::array{"program", "set-up", "job", "clean-up"}; }
+constexpr auto names_of(Role /*tag*/) {
+  return std::array{"program", "set-up", "job", "clean-up", "warm-up"};
+}
 
 struct Phase {
   std::string name;  ///< For reasons: "before_job hook". Empty for the job itself.
@@ -43,6 +46,8 @@ struct Phase {
   Seconds timeout{0};
   std::string overdue;  ///< The reason to give at the timeout.
   Seconds grace{10};
+
+  [[nodiscard]] bool runs_job() const { return role == Role::kJob || role == Role::kWarmUp; }
 };
 SWEEPD_DECLARE_JSON(Phase);
 
@@ -64,6 +69,8 @@ struct StepSpec {
   Path output_folder;
   Path temp_folder;
   // For the job phase.
+  Path caches;     ///< The compile caches.
+  Path warm_mark;  ///< Made once the warm-up has succeeded.
   Placement placement;
   WatchSpec watch;
 };
@@ -105,6 +112,8 @@ struct ExitRecord {
   std::vector<ProcessId> survivors;  ///< Of SIGKILL.
   bool has_output = false;
   bool has_temp_files = false;
+  bool has_caches = false;
+  bool wrote_caches = false;
   bool disk_full = false;
   bool lingering = false;
   Strings disturbances;

@@ -14,7 +14,7 @@ _sweepctl() {
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
         words+=" --upload --group --cancel-in-progress --matrix" ;;
-      ab) words="--build --env --with --sweep --rounds --save --set --var --only --label --key --fail-on-regression"
+      ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression"
         words+=" --upload --group --cancel-in-progress --matrix" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --upload --group" ;;
       report | metrics) words="--output" ;;

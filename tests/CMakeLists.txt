@@ -5,7 +5,7 @@ if(SWEEPD_TESTS)
     daemon/holds_test.cpp daemon/messages_test.cpp daemon/outbox_test.cpp daemon/recovery_test.cpp daemon/scheduling_test.cpp
     daemon/slurm_test.cpp daemon/verdicts_test.cpp
     envmgr/cache_test.cpp envmgr/pip_test.cpp results/formats_test.cpp results/identity_test.cpp results/result_file_test.cpp
-    results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
+    results/early_verdicts_test.cpp results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
     sweeps/sweep_file_test.cpp)
   target_link_libraries(unit_tests PRIVATE sweepd_run sweepd_envmgr sweepd_statistics GTest::gmock_main)
   target_compile_definitions(unit_tests PRIVATE SWEEPD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

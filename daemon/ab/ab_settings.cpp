@@ -176,6 +176,7 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   pass_search_paths(request, {place.top}, has_own_environment, settings);
   warn_of_dropped_variables(request, warnings);
   settings["jobs"] = {{{"name", "bench"}, {"run", job_for_command(workshop, request, place)}}};
+  if (const auto warmup = parse_integer(request.ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
   // No verdict can come of a side that fails.
   settings["keep_going"] = false;
 }

@@ -14,7 +14,7 @@ std::string next_step(const RunView& run, const ComparisonView& comparison) {
     return formatted("'sweepctl bisect --commits {} base head' finds the commit behind it.", run.id);
   if (comparison.count(Verdict::kMissing) > 0)
     return formatted("'sweepctl logs {}' shows what each side printed.", run.id);
-  if (comparison.count(Verdict::kInconclusive) > 0)
+  if (comparison.count(Verdict::kInconclusive) > 0 || comparison.has_regression())
     return formatted("More rounds may settle the rest, as with --rounds 4..{}.",
                      std::max(20, 3 * run.tasks.back().round));
   return formatted("'sweepctl compare {} --all' shows every row again.", run.id);
@@ -67,6 +67,9 @@ void require_sense(const SubmitAb& request) {
     fail(Fault::kInput, "--env is auto, none or current");
   if (!request.only.empty() && request.sweep.empty())
     fail(Fault::kInput, "ab needs both its sides; --only is for choosing a config of --sweep");
+  if (!ab.warmup.empty() && (!request.sweep.empty() || !parse_integer(ab.warmup)))
+    fail(Fault::kInput,
+         "--warmup is a number of launches of the command; a sweep's jobs have their own 'warmup'");
   if (!ab.save.empty() && !request.sweep.empty())
     fail(Fault::kInput,
          "--save is for a command; to that sweep, add 'configs: {{base: {{ref: REF}}, head: {{ref: "
@@ -115,6 +118,8 @@ void add_ab_command(CommandLine& line, Presenters& presenters) {
       .value("--sweep", "SWEEP", request.sweep,
              "Jobs, hooks and tuning from this sweep, in place of a command")
       .value("--rounds", "N|MIN..MAX", ab.rounds, "Default 4..20")
+      .value("--warmup", "N", ab.warmup,
+             "Unmeasured launches first in each round, whose compile caches start empty")
       .value("--save", "DIR", ab.save, "Also write the equivalent sweep there");
   add_sweep_options(options, request, presenters, Asking::kSweep);
 }

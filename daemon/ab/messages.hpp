@@ -17,8 +17,9 @@ struct AbOptions {
   std::string env;
   Strings with;
   std::string rounds;
+  std::string warmup;
   std::string save;
-  SWEEPD_FIELDS(base, head, command, build, env, with, rounds, save);
+  SWEEPD_FIELDS(base, head, command, build, env, with, rounds, warmup, save);
 };
 
 /// Its `sweep` is that of --sweep, or empty.

@@ -15,6 +15,10 @@ bool write_bisection_folder(const Path& folder, const ComparisonView& comparison
   if (!comparison.baseline_run)
     fail(Fault::kInput, "--write-bisection needs two runs; within one, try 'sweepctl bisect --packages'");
   if (!comparison.has_regression()) return false;
+  if (!comparison.has_worse_benchmark())
+    fail(Fault::kInput,
+         "only the geometric mean regressed, and a bisection follows single benchmarks; compare runs of more "
+         "rounds");
   // The worst comes first, and its config is the one to bisect.
   const std::string& config = comparison.comparisons.front().config;
   const std::vector<ConfigDifferences>& configs = comparison.differences.configs;

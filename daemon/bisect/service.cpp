@@ -51,13 +51,14 @@ void queue_probes(RunContext& context, const BisectionReply& reply) {
     if (std::exchange(row.progress, reply.progress) != reply.progress) context.report(reply.progress);
     for (const Probe& probe : reply.next) {
       const Config config = config_for_point(*spec.bisect, probe.point);
-      if (std::none_of(spec.configs.begin(), spec.configs.end(),
-                       [&](const Config& known) { return known.name == config.name; })) {
-        spec.configs.push_back(config);
-        spec.baseline = spec.configs.front().name;
-        store.runs.replace_spec(context.run.id, spec);
-      }
+      const bool is_new = std::none_of(spec.configs.begin(), spec.configs.end(),
+                                       [&](const Config& known) { return known.name == config.name; });
+      if (is_new) spec.configs.push_back(config);
+      spec.baseline = spec.configs.front().name;
       row.probes.push_back(probe);
+      // Or the luck of one tuning would be confirmed again and again.
+      if (!probe.partner.empty()) spec.fresh_rounds.insert(static_cast<int>(row.probes.size()));
+      if (is_new || !probe.partner.empty()) store.runs.replace_spec(context.run.id, spec);
       store.tasks.add(context.run.id, spec,
                       plan_launch(spec, config.name, static_cast<int>(row.probes.size())));
     }
@@ -202,7 +203,9 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
     fail(Fault::kInput, "--threshold must be a percentage above zero, such as 7");
   const CompareRuns comparing{{layout.database()}, source.id, std::nullopt, request.base};
   const ComparisonView comparison = co_await call_worker(comparing);
-  if (request.base == request.config) fail(Fault::kInput, "both are the config {}; name two", request.base);
+  if (request.base == request.config)
+    fail(Fault::kInput, "both are the config {}, and so have the same packages and commit; name two",
+         request.base);
   Submission submission{store.runs.spec(source.id)};
   RunSpec& spec = submission.spec;
   submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec);

@@ -12,7 +12,8 @@ namespace {
 constexpr int kExitRegression = 3;
 
 void add_gate_flag(CommandOptions& options, bool& value) {
-  options.flag("--fail-on-regression", value, "Exit 3 if a benchmark regressed or is missing");
+  options.flag("--fail-on-regression", value,
+               "Exit 3 if a benchmark or a geometric mean regressed, or one is missing");
 }
 
 /// If --fail-on-regression could not have failed.
@@ -39,6 +40,8 @@ class RegressionGate : public Presenter {
     if (!shown.has_own_ending)
       shown.closing_sentences.push_back(
           formatted("{} 'sweepctl compare {}' has the verdicts.", summarise_comparison(comparison), run.id));
+    for (const MeanView& mean : shown.has_own_ending ? std::vector<MeanView>() : comparison.summaries)
+      shown.columns["GEOMETRIC MEAN"][mean.config] = shown_mean(mean);
     shown.markdown_end += comparison_markdown(comparison, false);
     if (is_gate) append(shown.warnings, gate_warnings(comparison));
     if (!is_gate || !comparison.has_regression()) return;

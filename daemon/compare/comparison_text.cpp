@@ -47,6 +47,16 @@ Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
   return table_of_rows(rows, has_several_jobs(comparison.comparisons));
 }
 
+Strings lines_of_means(const ComparisonSummary& comparison) {
+  Strings lines;
+  for (const MeanView& mean : comparison.summaries)
+    lines.push_back(one_line(
+        formatted("Geometric mean of {} over {}{}: {}.", mean.config, count_of(mean.benchmarks, "benchmark"),
+                  mean.better == Better::kHigher ? ", where higher is better" : "", shown_mean(mean)),
+        1000));
+  return lines;
+}
+
 Strings footnotes_of(const ComparisonView& comparison) {
   Strings lines;
   const auto add = [&](const std::string& what, const std::vector<Difference>& changes) {
@@ -63,9 +73,9 @@ Strings footnotes_of(const ComparisonView& comparison) {
   lines.emplace_back(
       "The baseline and the value are medians. The change is the typical ratio between their launches, so it "
       "can differ from theirs.");
-  lines.push_back(
-      formatted("All intervals hold together with {:g}% confidence. A change under {:g}% counts as none.",
-                100 - 100 * comparison.error_rate, 100 * comparison.min_effect));
+  lines.push_back(formatted(
+      "Identical configs raise an alarm in at most {:g}% of sweeps. A change under {:g}% counts as none.",
+      100 * comparison.error_rate, 100 * comparison.min_effect));
   return lines;
 }
 
@@ -91,17 +101,32 @@ std::string summarise_comparison(const ComparisonSummary& comparison) {
     if (comparison.count(verdict) != 0)
       parts.push_back(formatted("{} {}", comparison.count(verdict), name_of(verdict)));
   }
-  return parts.empty()
-             ? "There is nothing to compare."
-             : one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
+  if (parts.empty()) return "There is nothing to compare.";
+  std::string text = one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
+  if (comparison.has_regression() && !comparison.has_worse_benchmark())
+    text += " The geometric mean regressed.";
+  return comparison.too_few_rounds ? text + " " + *comparison.too_few_rounds : text;
+}
+
+std::string shown_mean(const MeanView& mean) {
+  const std::string interval =
+      mean.low && mean.high ? formatted(" ({} to {})", shown_ratio(mean.low), shown_ratio(mean.high)) : "";
+  return formatted("{}{}, {}", shown_ratio(mean.ratio), interval, name_of(mean.verdict));
+}
+
+std::string means_markdown(const ComparisonSummary& comparison) {
+  std::string text;
+  for (const std::string& line : lines_of_means(comparison)) text += markdown_text(line) + "\n\n";
+  return text;
 }
 
 std::string comparison_table(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
   append(footnotes, footnotes_of(comparison));
-  std::string text =
-      summarise_comparison(comparison) + "\n" + (table.empty() ? "" : "\n" + table.text() + "\n");
+  std::string text = summarise_comparison(comparison) + "\n";
+  for (const std::string& line : lines_of_means(comparison)) text += line + "\n";
+  if (!table.empty()) text += "\n" + table.text() + "\n";
   for (const std::string& line : footnotes) text += one_line(line, 2000) + "\n";
   return text;
 }
@@ -120,7 +145,7 @@ std::string comparison_markdown(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
   std::string text = "**" + markdown_text(summarise_comparison(comparison)) + "**\n\n" +
-                     (table.empty() ? "" : table.markdown() + "\n");
+                     means_markdown(comparison) + (table.empty() ? "" : table.markdown() + "\n");
   for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
   return text + footnotes_markdown(comparison);
 }

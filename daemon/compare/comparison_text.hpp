@@ -32,4 +32,8 @@ bool has_several_jobs(const std::vector<Row>& rows) {
   });
 }
 
+/// "+1.5% (+1.1% to +1.9%), regressed"
+std::string shown_mean(const MeanView& mean);
+std::string means_markdown(const ComparisonSummary& comparison);
+
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "daemon/protocol/message.hpp"
@@ -9,6 +10,7 @@
 #include "daemon/run/views.hpp"
 #include "results/differences.hpp"
 #include "results/stats/verdict.hpp"
+#include "sweeps/plan/plan.hpp"
 #include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
@@ -41,8 +43,23 @@ struct ComparisonRow : SeriesView {
   std::size_t launches = 0;
   std::optional<int> rounds_needed;
   Text note;
+  std::optional<double> within;
+  std::optional<NoiseSource> noise;
   SWEEPD_FIELDS_AFTER(SeriesView, ratio, low, high, verdict, baseline_value, value, baseline_launches,
-                      launches, rounds_needed, note);
+                      launches, rounds_needed, note, within, noise);
+};
+
+/// A config's geometric mean over its benchmarks, against the baseline's.
+struct MeanView {
+  std::string config;
+  std::size_t benchmarks = 0;
+  Better better = Better::kLower;
+  std::optional<double> ratio;
+  std::optional<double> low;
+  std::optional<double> high;
+  Verdict verdict = Verdict::kInconclusive;
+  std::size_t launches = 0;
+  SWEEPD_FIELDS(config, benchmarks, better, ratio, low, high, verdict, launches);
 };
 
 struct ConfigDifferences {
@@ -69,12 +86,19 @@ struct ComparisonSummary {
   Strings notes;
   Text gate_warning;
   SideDifferences differences;
-  SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, gate_warning,
-                differences);
+  std::vector<MeanView> summaries;
+  Text too_few_rounds;  ///< A sentence, where no verdict is possible.
+  SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, gate_warning, differences,
+                summaries, too_few_rounds);
 
   [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
-  [[nodiscard]] bool has_regression() const {
+  [[nodiscard]] bool has_worse_benchmark() const {
     return count(Verdict::kRegressed) + count(Verdict::kMissing) > 0;
+  }
+  [[nodiscard]] bool has_regression() const {
+    return has_worse_benchmark() || std::any_of(summaries.begin(), summaries.end(), [](const MeanView& mean) {
+             return mean.verdict == Verdict::kRegressed;
+           });
   }
 };
 
@@ -104,10 +128,13 @@ struct CompareRuns : DatabaseReading {
 };
 
 struct Unsettled {
-  std::map<std::string, int> configs;  ///< Each that needs more rounds, and its block.
+  std::map<std::string, OpenCells> configs;
+  std::set<std::string> preparing;
   int rounds_done = 0;
   int next_look = 0;
-  SWEEPD_FIELDS(configs, rounds_done, next_look);
+  std::size_t settled = 0;
+  std::size_t comparisons = 0;
+  SWEEPD_FIELDS(configs, preparing, rounds_done, next_look, settled, comparisons);
 };
 
 /// For the planner of `repeat: {min, max}`.

@@ -2,6 +2,7 @@
 #include "base/identity.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/compare/adaptive_planner.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/core/commands.hpp"
@@ -17,55 +18,41 @@
 #include "daemon/run/worker_messages.hpp"
 #include "db/run_store.hpp"
 #include "db/store.hpp"
-#include "sweeps/plan/plan.hpp"
 #include "sweeps/spec/spec.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Adds rounds until the verdicts are settled.
-class AdaptivePlanner : public Planner {
- public:
-  explicit AdaptivePlanner(const RunContext& context) : context_(context) {}
-
-  Async<bool> plan_more() override {
-    const RunRow run = context_.store.runs.get(context_.run.id);
-    const LookAtVerdicts look{{{context_.host.layout.database()}, run.id}};
-    const Unsettled unsettled = co_await call_worker(look);
-    const std::vector<PlannedTask> batch =
-        plan_next_batch(context_.spec, {.tasks_planned = static_cast<std::size_t>(run.tasks_total),
-                                        .unsettled = unsettled.configs,
-                                        .rounds_done = unsettled.rounds_done,
-                                        .next_look = unsettled.next_look});
-    if (batch.empty() || context_.must_stop()) co_return false;
-    Strings configs;
-    for (const auto& [config, block] : unsettled.configs) configs.push_back(config);
-    context_.store.transact([&] {
-      context_.store.tasks.add(run.id, context_.spec, batch);
-      context_.report(formatted("not settled after round {}: {}; going on to round {}", unsettled.rounds_done,
-                                join_some(configs, 5), unsettled.next_look));
-    });
-    co_return true;
-  }
-
- private:
-  const RunContext& context_;
-};
-
 class Comparing : public RunExtension {
  public:
+  explicit Comparing(TaskStore& tasks) : tasks_(tasks) {}
+
   void amend(Submission& submission, const Call& call) override {
     submission.spec.fail_on_regression = call.request.as<GateSection>().fail_on_regression;
   }
 
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
-    return context.spec.is_adaptive() ? std::make_unique<AdaptivePlanner>(context) : nullptr;
+    return context.spec.is_adaptive() ? make_adaptive_planner(context, looks_) : nullptr;
   }
 
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
     sections.add(GateSection{spec.fail_on_regression});
   }
+
+  void describe_progress(Progress& progress) override {
+    const auto found = looks_.find(progress.id);
+    if (found == looks_.end()) return;
+    const LastLook& look = found->second;
+    if (look.verdicts) progress.verdicts = *look.verdicts;
+    const std::optional<Seconds> typical = tasks_.typical_duration(progress.id);
+    if (progress.time_left && typical && look.most_tasks > progress.tasks_total)
+      progress.most_time_left = *progress.time_left + *typical * (look.most_tasks - progress.tasks_total);
+  }
+
+ private:
+  TaskStore& tasks_;
+  LastLooks looks_;
 };
 
 std::optional<double> min_effect_of(const Text& given) {
@@ -109,7 +96,7 @@ Async<Encoded<HistoryView>> answer_history(const AskHistory& asked, const Call& 
 }  // namespace
 
 void install_compare(Wiring& daemon) {
-  daemon.extensions.add<Comparing>();
+  daemon.extensions.add<Comparing>(daemon.store.tasks);
   daemon.commands.add(answer_compare, daemon.store, daemon.host.layout);
   daemon.commands.add(answer_history, daemon.store.runs, daemon.host.layout);
 }

@@ -10,6 +10,13 @@
 namespace sweepd {
 namespace {
 
+void take_settings(std::map<std::string, ConfigSamples>& configs, const RunSpec& spec) {
+  for (auto& [config, samples] : configs) {
+    samples.is_imported = spec.is_imported;
+    samples.keeps_caches = spec.caches == CacheLife::kRun;
+  }
+}
+
 void match_within_run(Sides& sides, const CompareRuns& request) {
   const RunSpec& spec = sides.spec;
   sides.baseline = request.baseline.empty() ? spec.baseline : spec.config(request.baseline).name;
@@ -30,7 +37,7 @@ void match_within_run(Sides& sides, const CompareRuns& request) {
 }
 
 void match_between_runs(Sides& sides, const CompareRuns& request, const RunSpec& earlier) {
-  for (auto& [config, samples] : sides.before) samples.is_imported = earlier.is_imported;
+  take_settings(sides.before, earlier);
   const bool are_single = earlier.configs.size() == 1 && sides.spec.configs.size() == 1;
   const std::string fixed = !request.baseline.empty() ? earlier.config(request.baseline).name
                             : are_single              ? earlier.baseline
@@ -95,6 +102,35 @@ SideDifferences differences_between(Store& store, const CompareRuns& request, co
   return view;
 }
 
+std::vector<MeanView> means_of(const Sides& sides, const Comparisons& comparisons) {
+  std::vector<MeanView> means;
+  for (const Summary& summary : comparisons.summaries) {
+    const Ratio ratio = ratio_of(summary.log_ratio);
+    means.push_back({sides.matchups[summary.matchup].config, summary.benchmarks, summary.better,
+                     ratio.estimate, ratio.low, ratio.high, summary.verdict, summary.launches});
+  }
+  return means;
+}
+
+Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
+  std::size_t rounds = 0;
+  for (const Comparison& row : rows) {
+    if (!row.log_ratio) continue;
+    if (!row.is_too_early) return std::nullopt;
+    rounds = std::max(rounds, std::min(row.launches, row.baseline_launches));
+  }
+  const int fewest = rounds == 0 ? 0 : fewest_rounds(sides.matchups.front().spans_nodes);
+  if (rounds >= static_cast<std::size_t>(fewest)) return std::nullopt;
+  const RunSpec& spec = sides.spec;
+  const std::string remedy = spec.is_imported ? formatted("import {} launches of each side", fewest)
+                             : std::max(spec.repeat, spec.repeat_max) >= fewest && sides.before.empty()
+                                 ? "the run has not given that many"
+                             : spec.is_ab ? formatted("give --rounds {}", fewest)
+                                          : formatted("set 'repeat: {}'", fewest);
+  return formatted("No verdict is possible after {}, as one needs at least {} rounds; {}.",
+                   count_of(rounds, "round"), fewest, remedy);
+}
+
 }  // namespace
 
 std::vector<RunId> runs_compared(const CompareRuns& request) {
@@ -106,7 +142,7 @@ Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
   if (request.baseline_run) before = reader.load(*request.baseline_run);
   after = reader.load(request.run);
-  for (auto& [config, samples] : after) samples.is_imported = spec.is_imported;
+  take_settings(after, spec);
   if (!request.baseline_run) {
     match_within_run(*this, request);
     return;
@@ -149,12 +185,22 @@ ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, cons
           row.baseline_launches,
           row.launches,
           advised_rounds(row),
-          unless_empty(remark_on(row, series, matchup))};
+          unless_empty(remark_on(row, series, matchup)),
+          row.within,
+          row.noise};
 }
 
 ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
-                                     const std::vector<Comparison>& rows, bool is_ending) {
+                                     const std::vector<Series>& series, const Comparisons& comparisons,
+                                     bool is_ending) {
+  const std::vector<Comparison>& rows = comparisons.rows;
   Strings notes = sides.notes;
+  if (std::any_of(rows.begin(), rows.end(), [&](const Comparison& row) {
+        return rests_on_one_tuning(row, series[row.series], sides.matchups[row.matchup]);
+      }))
+    notes.emplace_back(
+        "a job kept its compile caches from round to round, so its verdicts hold for this one tuning; set "
+        "'caches: round' to tune afresh in each");
   if (!has_ended(store.runs.get(request.run).state) && !is_ending)
     notes.emplace_back("the run has not ended; the error rate holds for its final verdicts");
   if (sides.matchups.empty())
@@ -174,7 +220,9 @@ ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, c
           counts,
           notes,
           unless_empty(gate_caveat(rows)),
-          differences_between(store, request, sides)};
+          differences_between(store, request, sides),
+          means_of(sides, comparisons),
+          too_few_rounds(sides, rows)};
 }
 
 }  // namespace sweepd

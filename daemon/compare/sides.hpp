@@ -38,7 +38,8 @@ SeriesView series_view(const std::string& config, const Series& series);
 ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, const Series& series);
 /// `is_ending`: the run has only its publishing left.
 ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
-                                     const std::vector<Comparison>& rows, bool is_ending = false);
+                                     const std::vector<Series>& series, const Comparisons& comparisons,
+                                     bool is_ending = false);
 
 /// Each is absent where there is none, or one side is zero.
 struct Ratio {

@@ -8,6 +8,7 @@
 #include "db/store.hpp"
 #include "db/task_store.hpp"
 #include "results/stats/comparison.hpp"
+#include "results/stats/next_rounds.hpp"
 #include "results/stats/samples.hpp"
 
 namespace sweepd {
@@ -18,9 +19,9 @@ ComparisonView compare_runs(const CompareRuns& request) {
   SampleReader samples = store.read_samples(runs_compared(request));
   const Sides sides(store, samples, request);
   const std::vector<Series>& series = samples.series();
-  const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
-  ComparisonView view{comparison_summary(store, request, sides, rows)};
-  for (const Comparison& row : rows)
+  const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
+  ComparisonView view{comparison_summary(store, request, sides, series, comparisons)};
+  for (const Comparison& row : comparisons.rows)
     view.comparisons.push_back(comparison_row(row, sides.matchups[row.matchup], series[row.series]));
   return view;
 }
@@ -32,15 +33,16 @@ Unsettled look_at_verdicts(const LookAtVerdicts& request) {
   const Comparisons comparisons = compare_configs(samples.series(), sides.matchups, sides.rules);
   int rounds = 0;
   for (const TaskRow& task : store.tasks.list(request.run)) rounds = std::max(rounds, task.plan.round);
-  const auto next = comparisons.looks.next_after(rounds);
-  const std::vector<bool> is_unsettled = unsettled_matchups(comparisons, sides.matchups.size());
-  std::map<std::string, int> unsettled;
-  for (std::size_t at = 0; at < sides.matchups.size(); ++at) {
-    // A config that has stopped stays stopped.
-    if (next && is_unsettled[at] && sides.matchups[at].candidate->rounds == rounds)
-      unsettled[sides.matchups[at].config] = sides.matchups[at].candidate->block;
-  }
-  return {unsettled, rounds, next.value_or(rounds)};
+  const PlanProgress progress = progress_after(rounds, comparisons, samples.series(), sides.matchups);
+  const auto settled =
+      std::count_if(comparisons.rows.begin(), comparisons.rows.end(),
+                    [](const Comparison& row) { return row.verdict != Verdict::kInconclusive; });
+  return {progress.unsettled,
+          progress.preparing,
+          rounds,
+          progress.next_look,
+          static_cast<std::size_t>(settled),
+          comparisons.rows.size()};
 }
 
 }  // namespace

@@ -98,8 +98,8 @@ class ReportReader {
     SampleReader reader = store_.read_samples(runs_compared(request_));
     const Sides sides(store_, reader, request_);
     const std::vector<Series>& series = reader.series();
-    const std::vector<Comparison> rows = compare_configs(series, sides.matchups, sides.rules).rows;
-    data.comparison = comparison_summary(store_, request_, sides, rows, request_.is_ending);
+    const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
+    data.comparison = comparison_summary(store_, request_, sides, series, comparisons, request_.is_ending);
     const History history = past_runs(reader, sides, past);
     const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
       ReportRow& added =
@@ -112,10 +112,11 @@ class ReportReader {
       add_track(added, history, matchup.config, row.series);
       return added;
     };
-    for (const Comparison& row : rows) {
+    for (const Comparison& row : comparisons.rows) {
       const Matchup& matchup = sides.matchups[row.matchup];
       ReportRow& added = add(row, matchup);
-      added.before = launches_view(comparable_launches(matchup, row.series, sides.rules.is_paired));
+      added.before =
+          launches_view(comparable_launches(matchup, row.series, series[row.series], sides.rules.is_paired));
       if (!request_.baseline_run) add_track(added, history, sides.baseline, row.series);
     }
     if (!sides.matchups.empty() || sides.after.empty()) return;

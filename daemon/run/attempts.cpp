@@ -12,7 +12,8 @@ namespace sweepd {
 namespace {
 
 std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
-                             const Path& output) {
+                             const StepRow& step) {
+  const Path output = context.host.layout.output(context.user().uid, step.run, step.id);
   const RunSpec& spec = context.spec;
   const Hooks& host = context.host_hooks.scripts;
   const JobSpec& job = spec.job(task.plan.job);
@@ -25,13 +26,14 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   };
   add(true, "before_job hook", Role::kSetUp, host.before_job);
   add(false, "before_job hook", Role::kSetUp, spec.hooks.before_job);
+  for (int launch = 0; launch < job.warmup; ++launch) add(false, "warm-up", Role::kWarmUp, job.run);
   add(false, "", Role::kJob, job.run);
   add(false, "after_job hook", Role::kCleanUp, spec.hooks.after_job);
   add(true, "after_job hook", Role::kCleanUp, host.after_job);
 
   for (Phase& phase : phases) {
     if (phase.as_submitter) {
-      phase.variables = context.sweep_variables(config.name);
+      phase.variables = context.sweep_variables(config.name, context.caches_of(task.plan));
       activate(environment, phase.variables);
       phase.prelude = context.reveal(activation_script(environment, spec.recipe));
       phase.workdir = working_directory(environment, spec.recipe);
@@ -39,8 +41,13 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
     overlay(phase.variables, task_variables(spec, task.plan));
     // A root hook that wrote there would follow any link that the job had left for it.
     if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
+    if (phase.role == Role::kWarmUp)
+      overlay(phase.variables,
+              {{"SWEEP_WARMUP", "1"},
+               {"SWEEP_OUTPUT", context.host.layout.temp(context.user().uid, step.run, step.id) /
+                                    formatted("warm-up-{}", &phase - phases.data())}});
     phase.grace = std::min(job.grace, context.host.settings().longest_grace);
-    if (phase.role != Role::kJob || !job.timeout || *job.timeout > phase.timeout) continue;
+    if (!phase.runs_job() || !job.timeout || *job.timeout > phase.timeout) continue;
     phase.timeout = *job.timeout;
     phase.overdue = "no exit within " + format_duration(*job.timeout);
   }
@@ -63,7 +70,12 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
     request.output = layout.output(uid, step.run, step.id);
   request.is_environment_in_use = end.is_environment_in_use;
   request.metrics = context.spec.job(attempt.task.plan.job).metrics;
-  if (request.output.empty() && request.environment_key.empty() && record && !record->has_temp_files)
+  const PlannedTask& plan = attempt.task.plan;
+  if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
+      !context.store.tasks.has_more_in_round(step.run, attempt.task))
+    request.spent_caches = context.caches_of(plan);
+  if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() && record &&
+      !record->has_temp_files)
     co_return Collected();
   co_return co_await collect_results(context.store.measurements, step.id, context.worker_for(request));
 }
@@ -127,8 +139,12 @@ std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const Task
     step.id = context.store.steps.add(step);
     context.store.tasks.begin_attempt(step.id, task.id, ready.row);
   });
-  const Path output = context.host.layout.output(context.user().uid, step.run, step.id);
-  return {step, {.phases = phases_of(context, task, ready.environment, output), .output_folder = output}};
+  StepSpec spec{.phases = phases_of(context, task, ready.environment, step)};
+  spec.output_folder = context.host.layout.output(context.user().uid, step.run, step.id);
+  spec.caches = context.caches_of(task.plan);
+  if (context.spec.job(task.plan.job).warmup > 0)
+    spec.warm_mark = spec.caches / "warm" / task.plan.job / std::to_string(task.plan.cell);
+  return {step, std::move(spec)};
 }
 
 void withdraw_attempt(const RunContext& context, const StepRow& step) {

@@ -28,26 +28,6 @@ HostHooks current_hooks(const Host& host) {
   return {host.settings().hooks, host.settings().file.parent_path()};
 }
 
-/// Left to themselves these tools share one folder per user, and the first config would warm it for the rest.
-Variables compile_caches(const Path& folder) {
-  return {{"TRITON_CACHE_DIR", folder / "triton"},
-          {"TORCHINDUCTOR_CACHE_DIR", folder / "inductor"},
-          {"CUDA_CACHE_PATH", folder / "cuda"},
-          {"TORCH_EXTENSIONS_DIR", folder / "torch-extensions"},
-          {"NUMBA_CACHE_DIR", folder / "numba"},
-          {"VLLM_CACHE_ROOT", folder / "vllm"},
-          {"VLLM_XLA_CACHE_PATH", folder / "vllm-xla"},
-          {"SGLANG_CACHE_DIR", folder / "sglang"},
-          {"SGLANG_DG_CACHE_DIR", folder / "deep-gemm"},
-          {"DG_JIT_CACHE_DIR", folder / "deep-gemm"},
-          {"FLASHINFER_WORKSPACE_BASE", folder / "flashinfer"},
-          {"JAX_COMPILATION_CACHE_DIR", folder / "jax"},
-          {"CUPY_CACHE_DIR", folder / "cupy"},
-          {"TILELANG_CACHE_DIR", folder / "tilelang"},
-          {"CUTE_DSL_CACHE_DIR", folder / "cute"},
-          {"HELION_CACHE_DIR", folder / "helion"}};
-}
-
 Variables daemon_user_variables() {
   const Variables own = own_variables();
   Variables variables{{"PATH", value_or(own, "PATH", kDefaultPath)},
@@ -91,7 +71,15 @@ void RunContext::start() {
 
 Seconds RunContext::clean_up_limit() const { return host.settings().longest_hook.value_or(kCleanUpTimeout); }
 
-Variables RunContext::sweep_variables(const std::string& config) const {
+Path RunContext::caches_of(const PlannedTask& task) const {
+  const Path scratch = host.layout.scratch(user().uid, run.id);
+  // Rounds may run side by side, so each has a folder.
+  return spec.has_fresh_caches(task.round)
+             ? scratch / "round-caches" / task.config / formatted("{}-{}", task.block, task.round)
+             : scratch / "caches" / task.config;
+}
+
+Variables RunContext::sweep_variables(const std::string& config, const Path& compiled) const {
   Variables variables = secrets.base;
   variables.emplace("USER", run.submitter.name);
   overlay(variables, spec.visible_devices);
@@ -107,7 +95,8 @@ Variables RunContext::sweep_variables(const std::string& config) const {
   // FlashInfer's downloaded kernels would follow its workspace, and be fetched again for each config.
   if (variables.contains("HOME") && !variables.contains("FLASHINFER_WORKSPACE_BASE"))
     variables.emplace("FLASHINFER_CUBIN_DIR", variables.at("HOME") + "/.cache/flashinfer/cubins");
-  variables.merge(compile_caches(host.layout.scratch(user().uid, run.id) / "caches" / config));
+  variables.merge(compile_caches(
+      compiled.empty() ? host.layout.scratch(user().uid, run.id) / "caches" / config : compiled));
   return variables;
 }
 

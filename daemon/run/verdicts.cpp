@@ -42,7 +42,8 @@ AttemptResult judge_attempt(const std::optional<ExitRecord>& record, const std::
                        record->has_output,
                        record->warnings,
                        record->ended_at,
-                       record->disturbances};
+                       record->disturbances,
+                       record->wrote_caches};
   if (state != TaskState::kDisturbed) append(result.warnings, record->disturbances);
   if (record->wall_time) result.wall_time = record->wall_time->count();
   if (record->ending != Ending::kSucceeded && !output_problem.empty())

@@ -40,7 +40,15 @@ struct Progress : RunSummary {
   Text activity;
   Omitted<std::int64_t> step;
   std::optional<Seconds> time_left;
-  SWEEPD_FIELDS_AFTER(RunSummary, held, held_kind, activity, step, time_left);
+  // Where rounds may yet be added.
+  struct Settled {
+    std::size_t settled = 0;
+    std::size_t total = 0;
+    SWEEPD_FIELDS(settled, total);
+  };
+  Omitted<Settled> verdicts;
+  Omitted<Seconds> most_time_left;
+  SWEEPD_FIELDS_AFTER(RunSummary, held, held_kind, activity, step, time_left, verdicts, most_time_left);
 };
 
 struct JobCell {

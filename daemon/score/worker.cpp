@@ -30,10 +30,9 @@ std::vector<ScoreView> geometric_scores(Store& store, SampleReader& samples, con
          "run {} has one config, so there is no baseline to score it against; choose another --method",
          request.run);
   const std::vector<Series>& series = samples.series();
-  const Looks looks(sides.rules.least_rounds, sides.rules.most_rounds, sides.matchups.size());
-  // Rounds stopped by the benchmarks' looks, which need not be the score's own; so it takes an early look's
-  // risk.
-  const double risk = looks.risk_after(0);
+  // Any of the benchmarks' looks may have stopped the rounds.
+  const double risk =
+      Looks({sides.rules.least_rounds, sides.rules.most_rounds, sides.matchups.size()}).even_risk();
   std::vector<ScoreView> scores;
   for (const Matchup& matchup : sides.matchups) {
     const GeometricScore score =

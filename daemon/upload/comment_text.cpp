@@ -46,7 +46,7 @@ std::string comment_text(const RunView& run, const ComparisonView& comparison) {
         .push_back(row);
   const bool with_job = has_several_jobs(rows);
   constexpr std::size_t kSixth = kLongestGitHubText / 6;
-  text += whole_lines_within(rows_markdown(first, with_job), kSixth);
+  text += whole_lines_within(means_markdown(comparison) + rows_markdown(first, with_job), kSixth);
   if (!rest.empty())
     text += formatted("<details><summary>{}</summary>\n\n{}\n</details>\n\n",
                       count_of(rest.size(), first.empty() ? "row" : "more row"),

@@ -6,4 +6,5 @@ jobs:
     run: pytest -q -p no:cacheprovider --rootdir . bench_numpy.py --benchmark-max-time 0.2 --benchmark-json "$SWEEP_OUTPUT/bench.json"
     timeout: 5m
     results: [bench.json]
-repeat: 5  # the fewest that can settle six comparisons
+repeat: {min: 4, max: 20}  # stops once the verdicts are settled
+compare: {min_effect: 10%}  # the least change that matters; lower it on a quiet host

@@ -55,7 +55,7 @@ GeometricScore geometric_score(const std::vector<Series>& series, const Matchup&
       continue;
     ++score.known;
     if (series[index].better == Better::kUnknown) continue;
-    const std::vector<Launch> baseline = comparable_launches(matchup, index, is_paired);
+    const std::vector<Launch> baseline = comparable_launches(matchup, index, series[index], is_paired);
     const bool has_collapsed = series[index].better == Better::kHigher &&
                                !matchup.candidate->of(index).empty() &&
                                !is_positive(matchup.candidate->of(index));

@@ -43,7 +43,7 @@ int fewest_launches(double risk) {
 ShiftEstimator::Ranks ShiftEstimator::ranks_for(std::size_t before, std::size_t after, std::size_t pairs,
                                                 double risk) {
   const auto [entry, is_new] = ranks_.try_emplace({before, after, pairs, risk});
-  if (is_new) {
+  if (is_new && risk > 0) {
     entry->second.paired = sign_test_rank(pairs, risk / 2);
     entry->second.unpaired = rank_sum_rank(before, after, entry->second.paired > 0 ? risk / 2 : risk);
   }

@@ -14,14 +14,18 @@ namespace {
 constexpr int kMostPracticalRounds = 100;
 
 std::string noise_advice(const Comparison& row) {
-  if (!row.rounds_needed || advised_rounds(row) || !row.log_ratio || !row.log_ratio->interval) return "";
-  const auto [low, high] = *row.log_ratio->interval;
-  const double reach = std::ceil(100 * std::expm1(std::max(-low, high)));
-  if (reach > 100) return "too noisy for more rounds to settle; see 'sweepctl doctor'";
-  return formatted(
-      "within {0:g}%, and too noisy for more rounds to settle; accept that with --min-effect {0:g}%, or see "
-      "'sweepctl doctor'",
-      reach);
+  if (!row.rounds_needed || (row.is_too_early && !row.within)) return "";
+  const double reach = std::ceil(100 * row.within.value_or(HUGE_VAL));
+  const bool is_known = reach <= 100;
+  Strings parts{is_known ? formatted("within {:g}%", reach) : ""};
+  if (!advised_rounds(row))
+    parts.push_back("too noisy for more rounds to settle" +
+                    (is_known ? formatted(", unless with --min-effect {:g}%", reach) : ""));
+  parts.emplace_back(!row.noise                        ? "the noise may be its own or the host's"
+                     : row.noise == NoiseSource::kHost ? "the noise is the host's, see 'sweepctl doctor'"
+                                                       : "the noise is its own");
+  std::erase(parts, "");
+  return join(parts, "; ");
 }
 
 std::string medians_remark(const Comparison& row) {
@@ -61,8 +65,9 @@ std::string names_remark(const Matchup& matchup, std::size_t series) {
   if (before == matchup.baseline->names.end() || after == matchup.candidate->names.end() ||
       before->second.size() > 1 || before->second == after->second)
     return "";
-  return formatted("taken for the baseline's '{}', as only a date, a port or a temporary name differs",
-                   one_line(*before->second.begin(), 100));
+  return formatted(
+      "'{}' is taken for the baseline's '{}', as only a date, a port or a temporary name differs",
+      one_line(*after->second.rbegin(), 100), one_line(*before->second.begin(), 100));
 }
 
 }  // namespace
@@ -73,6 +78,14 @@ std::optional<int> advised_rounds(const Comparison& row) {
   return is_practical ? row.rounds_needed : std::nullopt;
 }
 
+bool rests_on_one_tuning(const Comparison& row, const Series& series, const Matchup& matchup) {
+  const auto has_one = [&](const ConfigSamples& side) {
+    return side.keeps_caches && side.compiling.contains(series.place);
+  };
+  return row.log_ratio && row.verdict != Verdict::kInconclusive &&
+         (has_one(*matchup.baseline) || has_one(*matchup.candidate));
+}
+
 std::string remark_on(const Comparison& row, const Series& series, const Matchup& matchup) {
   const std::string direction = series.better == Better::kUnknown
                                     ? "its direction is unknown, so any change counts as a regression; " +
@@ -81,6 +94,7 @@ std::string remark_on(const Comparison& row, const Series& series, const Matchup
   Strings parts{row.note,
                 direction,
                 noise_advice(row),
+                rests_on_one_tuning(row, series, matchup) ? "holds for this one tuning" : "",
                 settings_remark(matchup, row.series),
                 names_remark(matchup, row.series),
                 unit_remark(row, series),

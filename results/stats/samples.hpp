@@ -32,6 +32,11 @@ struct ConfigSamples {
   std::vector<std::vector<Launch>> launches;
   /// By place: the tasks that came to an end of their own, and so should have given values.
   std::map<std::size_t, int> concluded;
+  /// By place: the last round in which a task has ended.
+  std::map<std::size_t, int> last_rounds;
+  /// The places whose tasks wrote to their compile caches.
+  std::set<std::size_t> compiling;
+  bool keeps_caches = true;  ///< From one round to the next.
   /// By series: the harness's settings, of all its launches.
   std::map<std::size_t, std::set<std::string>> settings;
   /// By series: the names that it had, where they hold a date, a port or the like.
@@ -40,6 +45,10 @@ struct ConfigSamples {
   int block = 1;
   int rounds = 0;  ///< The last in which a task has ended.
 
+  [[nodiscard]] int rounds_at(std::size_t place) const {
+    const auto found = last_rounds.find(place);
+    return found == last_rounds.end() ? rounds : found->second;
+  }
   [[nodiscard]] const std::vector<Launch>& of(std::size_t series) const {
     static const std::vector<Launch> none;
     return series < launches.size() ? launches[series] : none;

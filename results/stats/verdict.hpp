@@ -11,4 +11,7 @@ constexpr auto names_of(Verdict /*tag*/) {
   return std::array{"missing", "regressed", "inconclusive", "unchanged", "improved"};
 }
 
+enum class NoiseSource { kHost, kOwn };
+constexpr auto names_of(NoiseSource /*tag*/) { return std::array{"host", "own"}; }
+
 }  // namespace sweepd

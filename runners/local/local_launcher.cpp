@@ -45,7 +45,7 @@ class LocalLauncher : public Launcher {
                   .argv = {program_, spec.folder},
                   .descriptors = {input.get(), -1, log.get(), lock.get(), host_claim.get()},
                   .new_session = true,
-                  .block_termination = true,
+                  .blocked_signals = {SIGTERM, kHurrySignal},
               })
             .process;
   }

@@ -27,6 +27,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
     prelude += formatted("export {}={}\n", name, shell_quote(value));
   if (phase.role == Role::kJob)
     prelude += formatted("printf %s \"${{EPOCHREALTIME-}}\" >&{0}; exec {0}>&-\n", kChannelFd);
+  if (phase.role == Role::kWarmUp) prelude += "/bin/mkdir -p -- \"$SWEEP_OUTPUT\"\n";
   if (phase.role == Role::kSetUp) {
     // Twice over: the trap is for a hook that calls `exit`, the last line for one that sets its own trap.
     prelude +=

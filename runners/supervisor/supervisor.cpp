@@ -22,6 +22,7 @@
 #include "runners/supervisor/phase_command.hpp"
 #include "runners/supervisor/process_tree.hpp"
 #include "runners/supervisor/short_temp.hpp"
+#include "runners/supervisor/warm_caches.hpp"
 
 namespace sweepd {
 namespace {
@@ -118,6 +119,7 @@ class Supervisor {
     record_.disk_full = free_space(spec_.folder).value_or(kGiB) < kMiB;
     temp_name_.reset();
     close_folders();
+    note_caches(spec_, record_);
     record_.ended_at = unix_time();
     publish();
     if (record_.lingering) linger();
@@ -140,6 +142,8 @@ class Supervisor {
     read_signals();
     if (must_stop(phase)) return {Ending::kStopped, "stopped"};
     if (&phase == spec_.phases.data()) make_folders();
+    if (phase.role == Role::kWarmUp && is_warm(spec_)) return {};
+    if (phase.role == Role::kJob && !spec_.warm_mark.empty()) mark_as_warm(spec_);
     const std::int64_t memory_kills = count_memory_kills();
     const Fd channel = memory_file();
     if (phase.role == Role::kJob) monitor_.emplace(spec_.watch, spec_.placement.cpus, tree_);
@@ -181,7 +185,7 @@ class Supervisor {
                          phase.as_submitter ? &spec_.submitter : nullptr,
                          {{0, input.get()}, {1, output_.write.get()}, {2, output_.write.get()}}};
     if (phase.role != Role::kCleanUp) request.descriptors[kChannelFd] = channel.get();
-    if (phase.role == Role::kJob) request.placement = spec_.placement;
+    if (phase.runs_job()) request.placement = spec_.placement;
     last_output_.clear();
     leader_time_.reset();
     clock_ = {};

@@ -1,7 +1,9 @@
 #include "sweeps/plan/plan.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <random>
+#include "base/json.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 
@@ -48,29 +50,57 @@ std::vector<Strings> blocks_of(const RunSpec& spec, std::size_t size) {
   return blocks;
 }
 
-void add_rounds(std::vector<PlannedTask>& tasks, const RunSpec& spec, const Strings& members, int block,
-                int first, int last) {
+/// Calls `add` for each config and round, in the order in which they run.
+void interleave(const RunSpec& spec, const Strings& members, int block, int first, int last,
+                const std::function<void(const std::string&, int)>& add) {
   const Strings names = shuffled(members, spec.seed + static_cast<std::uint64_t>(block));
   for (int round = first; round <= last; ++round) {
     for (const std::string& config : balanced_order(names, static_cast<std::size_t>(round - 1)))
-      add_round(tasks, spec, config, round, block);
+      add(config, round);
   }
 }
 
+std::vector<PlannedTask> open_tasks(const RunSpec& spec, const PlanProgress& progress, const OpenCells& open,
+                                    const std::string& config, int round) {
+  std::vector<PlannedTask> tasks;
+  for (auto job = spec.jobs.rbegin(); job != spec.jobs.rend(); ++job) {
+    const bool is_needed = !tasks.empty() && progress.preparing.contains(job->name);
+    const auto cells = open.by_job.find(job->name);
+    for (std::size_t cell = job->cells.size(); cell-- > 0;) {
+      if (is_needed || (cells != open.by_job.end() && cells->second.contains(cell_name(job->cells[cell]))))
+        tasks.push_back({config, job->name, cell, round, open.block});
+    }
+  }
+  return {tasks.rbegin(), tasks.rend()};
+}
+
 std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanProgress& progress) {
-  std::map<int, Strings> blocks;
+  std::map<int, std::pair<Strings, OpenCells>> blocks;  // With what the baseline must run for them.
   for (const Config& config : spec.configs) {
     const auto found = progress.unsettled.find(config.name);
-    if (found != progress.unsettled.end())
-      blocks.try_emplace(found->second, Strings{spec.baseline}).first->second.push_back(config.name);
+    if (found == progress.unsettled.end()) continue;
+    const OpenCells& open = found->second;
+    auto& [members, of_baseline] =
+        blocks.try_emplace(open.block, Strings{spec.baseline}, OpenCells{open.block}).first->second;
+    members.push_back(config.name);
+    for (const auto& [job, cells] : open.by_job) of_baseline.by_job[job].insert(cells.begin(), cells.end());
   }
   std::vector<PlannedTask> tasks;
-  for (const auto& [block, members] : blocks)
-    add_rounds(tasks, spec, members, block, progress.rounds_done + 1, progress.next_look);
+  for (const auto& entry : blocks) {
+    interleave(spec, entry.second.first, entry.first, progress.rounds_done + 1, progress.next_look,
+               [&](const std::string& config, int round) {
+                 const OpenCells& open =
+                     config == spec.baseline ? entry.second.second : progress.unsettled.at(config);
+                 const std::vector<PlannedTask> more = open_tasks(spec, progress, open, config, round);
+                 tasks.insert(tasks.end(), more.begin(), more.end());
+               });
+  }
   return tasks;
 }
 
 }  // namespace
+
+SWEEPD_DEFINE_JSON(OpenCells, block, by_job);
 
 std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress& progress) {
   std::vector<PlannedTask> tasks;
@@ -84,7 +114,8 @@ std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress
   int block = 0;
   for (const Strings& members :
        blocks_of(spec, progress.environments_that_fit.value_or(spec.configs.size()))) {
-    add_rounds(tasks, spec, members, ++block, 1, spec.repeat);
+    interleave(spec, members, ++block, 1, spec.repeat,
+               [&](const std::string& config, int round) { add_round(tasks, spec, config, round, block); });
   }
   return tasks;
 }

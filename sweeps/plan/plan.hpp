@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
@@ -13,13 +14,22 @@ struct PlannedTask {
   int block = 1;
 };
 
+/// What one config has yet to settle.
+struct OpenCells {
+  int block = 1;
+  std::map<std::string, std::set<std::string>> by_job;  ///< The cells' names.
+};
+SWEEPD_DECLARE_JSON(OpenCells);
+
 /// What a planner may know of a run so far.
 struct PlanProgress {
   std::size_t tasks_planned = 0;
   /// How many environments the cache holds at once, where that is fewer than there are configs.
   std::optional<std::size_t> environments_that_fit;
   // For `repeat: {min, max}`, from the last look at the results.
-  std::map<std::string, int> unsettled;  ///< Each config that needs more rounds, and its block.
+  std::map<std::string, OpenCells> unsettled;
+  /// Jobs that only fill the compile caches, and so go on for as long as a later job does.
+  std::set<std::string> preparing;
   int rounds_done = 0;
   int next_look = 0;
 };

@@ -88,13 +88,14 @@ Strings parse_result_patterns(const YamlNode& node) {
 }
 
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(
-      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics", "v3"});
+  const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results",
+                             "metrics", "v3", "warmup"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
   fields.read("timeout", job.timeout, as_positive_duration);
   fields.read("grace", job.grace, as_duration);
+  fields.read("warmup", job.warmup, [](const YamlNode& value) { return as_integer(value, 0, 100); });
   fields.read("retries", job.retries, [](const YamlNode& value) { return as_integer(value, 0, 100); });
   fields.read("shards", shards, as_count);
   fields.read("results", job.results, parse_result_patterns);
@@ -157,10 +158,10 @@ Hooks parse_hooks(const YamlNode& node) {
 }
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
-  const Fields fields(root,
-                      {"env",     "source",   "companions", "workdir", "vars",       "pass_env", "hooks",
-                       "machine", "jobs",     "repeat",     "order",   "keep_going", "timeout",  "baseline",
-                       "publish", "executor", "slurm",      "compare", "score",      "upload",   "configs"});
+  const Fields fields(
+      root, {"env",   "source",  "companions", "workdir",    "vars",    "pass_env", "hooks",   "machine",
+             "jobs",  "repeat",  "order",      "keep_going", "timeout", "baseline", "publish", "executor",
+             "slurm", "compare", "score",      "upload",     "configs", "caches"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -173,6 +174,8 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("jobs", spec.jobs, parse_jobs);
   fields.read("order", spec.order, as_enum<Order>);
   if (const YamlNode* repeat = fields.find("repeat")) parse_repeat(*repeat, spec);
+  if (spec.is_adaptive()) spec.caches = CacheLife::kRound;
+  fields.read("caches", spec.caches, as_enum<CacheLife>);
   fields.read("compare", spec.min_effect, parse_min_effect);
   fields.read("score", spec.score, parse_score);
   fields.read("upload", spec.upload, parse_upload);

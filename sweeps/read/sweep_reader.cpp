@@ -75,6 +75,22 @@ void read_configs(RunSpec& spec, Strings& warnings) {
   }
 }
 
+void warn_of_own_caches(const RunSpec& spec, Strings& warnings) {
+  if (spec.caches != CacheLife::kRound) return;
+  Strings names;
+  for (const auto& [name, folder] : compile_caches({})) {
+    const auto sets_it = [&, &name = name](const Config& config) { return config.vars.contains(name); };
+    if (spec.recipe.vars.contains(name) || is_listed(spec.pass_env, name) ||
+        std::any_of(spec.configs.begin(), spec.configs.end(), sets_it))
+      names.push_back(name);
+  }
+  if (!names.empty())
+    warnings.push_back(
+        formatted("the sweep sets {}, which sweepd then does not empty between rounds, so its verdicts hold "
+                  "for one tuning; leave that to sweepd",
+                  join_some(names, 3)));
+}
+
 void resolve_paths(Recipe& recipe, const YamlNode& settings) {
   for (Checkout& checkout : recipe.checkouts) {
     if (!is_remote_repository(checkout.repo)) checkout.repo = resolve_path(recipe.sweep_dir, checkout.repo);
@@ -183,6 +199,7 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   }
   read_configs(spec, sweep.warnings);
   warn_of_few_rounds(spec, sweep.warnings);
+  warn_of_own_caches(spec, sweep.warnings);
   if (spec.is_adaptive() && spec.configs.size() == 1)
     sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
                                        count_of(static_cast<std::size_t>(spec.repeat), "round")));

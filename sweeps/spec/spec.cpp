@@ -23,12 +23,13 @@ SWEEPD_DEFINE_JSON(MatrixValue, key, text, json);
 SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
 SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
-SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix);
+SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix,
+                   warmup);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
                    bisect, ci, ci_home, visible_devices, order, keep_going, timeout, baseline, publish, seed,
-                   is_on_state_disk, own_home, is_ab);
+                   is_on_state_disk, own_home, is_ab, caches, fresh_rounds);
 
 std::string cell_name(const Cell& cell) {
   Strings parts;

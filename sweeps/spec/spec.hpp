@@ -1,7 +1,9 @@
 #pragma once
 
+#include <set>
 #include "sweeps/spec/bisect_spec.hpp"
 #include "sweeps/spec/ci.hpp"
+#include "sweeps/spec/compile_caches.hpp"
 #include "sweeps/spec/machine.hpp"
 #include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/recipe.hpp"
@@ -51,6 +53,7 @@ struct JobSpec {
   std::optional<Seconds> timeout;
   Seconds grace{10};
   int retries = 0;
+  int warmup = 0;  ///< Unmeasured launches, after each emptying of the caches.
   std::vector<Cell> cells;
   Strings results;
   std::vector<MetricRule> metrics;
@@ -97,6 +100,8 @@ struct RunSpec {
   std::vector<JobSpec> jobs;
   int repeat = 1;
   int repeat_max = 0;  ///< If above `repeat`, rounds go on until the verdicts are settled.
+  CacheLife caches = CacheLife::kRun;
+  std::set<int> fresh_rounds;  ///< They have caches of their own, whatever `caches` says.
   double min_effect = 0.01;
   bool fail_on_regression = false;
   std::optional<ScoreSpec> score;
@@ -121,6 +126,9 @@ struct RunSpec {
   /// Where `results/` and `bisections/` go.
   [[nodiscard]] const Path& home() const { return own_home.empty() ? recipe.sweep_dir : own_home; }
   [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
+  [[nodiscard]] bool has_fresh_caches(int round) const {
+    return caches == CacheLife::kRound || fresh_rounds.contains(round);
+  }
   /// Whether its tasks may run on other hosts than the daemon's.
   [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }
   [[nodiscard]] const Config& config(const std::string& name) const;

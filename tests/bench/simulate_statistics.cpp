@@ -1,10 +1,14 @@
-// Sweeps of made-up timings through sweepd's own planner and verdicts, beside TorchBench's 7% rule.
+// Sweeps through sweepd's own planner and verdicts, beside the method of sweepd 0.1, which had only ranks.
+// The timings are made up; or with `-`, they are real launches on stdin, one a line, dealt out at random.
 
 #include <cstdio>
+#include <iostream>
+#include <iterator>
+#include <numeric>
+#include <sstream>
 
 #include "results/stats/change_points.hpp"
-#include "results/stats/comparison.hpp"
-#include "sweeps/plan/plan.hpp"
+#include "tests/support/simulated_sweep.hpp"
 #include "tests/support/simulation.hpp"
 
 namespace sweepd {
@@ -13,96 +17,117 @@ namespace {
 constexpr int kSweeps = 1000;
 constexpr std::size_t kBenchmarks = 100;
 
+/// Bonferroni's rule over rank intervals. Early looks share 60% of the risk, and a config stops as a whole.
+PlanProgress look_by_ranks(SimulatedSweep& sweep, int rounds) {
+  const ComparisonRules& rules = sweep.rules;
+  const double whole = kErrorRate / static_cast<double>(sweep.series.size() * sweep.matchups.size());
+  std::vector<int> early;
+  for (int first = rules.least_rounds; first < rules.most_rounds; ++first, early.clear()) {
+    for (int at = first; at < rules.most_rounds; at += (at + 4) / 5) early.push_back(at);
+    if (first >= fewest_launches(0.6 * whole / static_cast<double>(early.size()))) break;
+  }
+  const auto next = std::upper_bound(early.begin(), early.end(), rounds);
+  PlanProgress progress{.rounds_done = rounds, .next_look = next == early.end() ? rules.most_rounds : *next};
+  const double least = std::log1p(rules.min_effect);
+  ShiftEstimator estimator;
+  sweep.rows.clear();
+  for (const Matchup& matchup : sweep.matchups) {
+    const int own = matchup.candidate->rounds;
+    const double risk = early.empty()             ? whole
+                        : own < rules.most_rounds ? 0.6 * whole / static_cast<double>(early.size())
+                                                  : 0.4 * whole;
+    bool is_open = false;
+    for (std::size_t at = 0; at < sweep.series.size(); ++at) {
+      const Shift shift = *shift_between(estimator, matchup,
+                                         logarithms(comparable_launches(matchup, at, sweep.series[at], true)),
+                                         logarithms(matchup.candidate->of(at)), true, risk);
+      const auto [low, high] = shift.interval.value_or(Interval{-HUGE_VAL, HUGE_VAL});
+      Comparison& row = sweep.rows.emplace_back(Comparison{.series = at});
+      if (low >= -least && high <= least) row.verdict = Verdict::kUnchanged;
+      if (low > 0 && shift.estimate >= least) row.verdict = Verdict::kRegressed;
+      if (high < 0 && shift.estimate <= -least) row.verdict = Verdict::kImproved;
+      is_open |= row.verdict == Verdict::kInconclusive;
+    }
+    if (!is_open || own < rounds || rounds >= rules.most_rounds) continue;
+    for (const Series& series : sweep.series)
+      progress.unsettled[matchup.config].by_job[series.job].insert("");
+  }
+  return progress;
+}
+
 struct Model {
   const char* name;
+  SimulatedSweep::Shape shape;
   double spread = 0.02;
-  double slow = 0.05;
-  double drift = 0;   ///< With each launch.
-  double shared = 0;  ///< By all benchmarks of a launch.
-  double mode = 0;    ///< The distance of a second, equally likely mode.
-  double loss = 0;    ///< Of the first benchmark.
+  double slow = 0;
+  double drift = 0;      ///< With each launch.
+  double shared = 0;     ///< By all benchmarks of a launch.
+  double mode = 0;       ///< The distance of a second, equally likely mode.
+  double unequal = 1;    ///< The noisiest benchmark over the quietest.
+  double loss = 0;       ///< Of the first benchmark.
+  double wide_loss = 0;  ///< Of all.
 };
 
-class SimulatedSweep {
- public:
-  SimulatedSweep(const Model& model, std::uint64_t seed) : model_(model), noise_(seed) {
-    const RunSpec spec{.configs = {{.name = "a"}, {.name = "b"}},
-                       .jobs = {{.cells = {Cell()}}},
-                       .repeat = 5,
-                       .repeat_max = 30,
-                       .baseline = "a",
-                       .seed = seed};
-    const std::vector<Series> series(kBenchmarks);
-    for (PlanProgress progress; progress.tasks_planned == 0 || !progress.unsettled.empty();) {
-      for (const PlannedTask& task : plan_next_batch(spec, progress)) launch(task, progress.tasks_planned++);
-      const Comparisons comparisons = compare_configs(series, {{"b", &baseline_, &candidate}},
-                                                      {spec.min_effect, spec.repeat, spec.repeat_max, true});
-      rows = comparisons.rows;
-      const auto next = comparisons.looks.next_after(candidate.rounds);
-      progress = {.tasks_planned = progress.tasks_planned,
-                  .rounds_done = candidate.rounds,
-                  .next_look = next.value_or(0)};
-      if (next && unsettled_matchups(comparisons, 1)[0]) progress.unsettled["b"] = 1;
+SimulatedSweep::Launcher made_up(const Model& model, std::uint64_t seed) {
+  return [model, noise = Noise(seed), number = 0](std::size_t config, int /*round*/) mutable {
+    const double luck = noise.factor(model.shared) * std::pow(1 + model.drift, number++);
+    std::vector<double> values(model.shape.benchmarks, luck * (config == 0 ? 1 : 1 + model.wide_loss));
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      const double spread = model.spread * std::pow(model.unequal, static_cast<double>(at) /
+                                                                       static_cast<double>(values.size()));
+      values[at] *= noise.factor(spread, model.slow) * (noise.chance(0.5) ? 1 + model.mode : 1);
     }
-  }
+    if (config != 0) values[0] *= 1 + model.loss;
+    return values;
+  };
+}
 
-  /// On the first round alone, as TorchBench has just one.
-  [[nodiscard]] double single_change(std::size_t benchmark) const {
-    return candidate.of(benchmark)[0].value / baseline_.of(benchmark)[0].value - 1;
-  }
-
-  ConfigSamples candidate;
-  std::vector<Comparison> rows;
-
- private:
-  void launch(const PlannedTask& task, std::size_t number) {
-    ConfigSamples& samples = task.config == "a" ? baseline_ : candidate;
-    samples.launches.resize(kBenchmarks);
-    samples.rounds = samples.concluded[0] = task.round;
-    const double luck = noise_.factor(model_.shared) * std::pow(1 + model_.drift, number);
-    for (std::size_t benchmark = 0; benchmark < kBenchmarks; ++benchmark) {
-      double value = luck * noise_.factor(model_.spread, model_.slow);
-      value *= 1 + (noise_.chance(0.5) ? model_.mode : 0);
-      value *= 1 + (benchmark == 0 && task.config == "b" ? model_.loss : 0);
-      samples.launches[benchmark].push_back({1, task.round, value});
+void simulate(const Model& model, const std::function<SimulatedSweep::Launcher(std::uint64_t)>& launcher) {
+  for (const bool is_peer : {false, true}) {
+    std::map<std::string, double> totals;
+    for (std::uint64_t seed = 1; seed <= kSweeps; ++seed) {
+      const SimulatedSweep sweep(model.shape, seed, launcher(seed),
+                                 is_peer ? look_by_ranks : SimulatedSweep::look);
+      const auto percent_if_any = [](const auto& rows, const auto& test) {
+        return std::any_of(rows.begin(), rows.end(), test) ? 100 : 0;
+      };
+      totals["alarms"] += sweep.has_alarm() ? 100 : 0;
+      totals["found"] += percent_if_any(sweep.rows, [](const Comparison& row) {
+        return row.series == 0 && row.verdict == Verdict::kRegressed;
+      });
+      totals["summary"] += percent_if_any(
+          sweep.summaries, [](const Comparison& row) { return row.verdict == Verdict::kRegressed; });
+      totals["settled"] += 100 - percent_if_any(sweep.rows, [](const Comparison& row) {
+                             return row.verdict == Verdict::kInconclusive;
+                           });
+      totals["rounds"] += sweep.rounds;
+      totals["launches"] += static_cast<double>(sweep.launches);
     }
+    std::printf(R"({"model": "%s", "method": "%s")", model.name, is_peer ? "ranks" : "sweepd");
+    for (const auto& [name, total] : totals) std::printf(R"(, "%s": %g)", name.c_str(), total / kSweeps);
+    std::puts("}");
+    std::fflush(stdout);
   }
+}
 
-  const Model& model_;
-  Noise noise_;
-  ConfigSamples baseline_;
-};
-
-void simulate(const Model& model) {
-  int alarms = 0;
-  int found = 0;
-  int rounds = 0;
-  int settled = 0;
-  int rule_alarms = 0;
-  int rule_found = 0;
-  for (int seed = 1; seed <= kSweeps; ++seed) {
-    const SimulatedSweep sweep(model, static_cast<std::uint64_t>(seed));
-    const auto any = [&](const auto& test) {
-      return std::any_of(sweep.rows.begin(), sweep.rows.end(), test) ? 1 : 0;
+void replay(std::istream& lines) {
+  std::vector<std::vector<double>> launches;
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    launches.emplace_back(std::istream_iterator<double>(words), std::istream_iterator<double>());
+  }
+  const auto dealer = [&](std::uint64_t seed) -> SimulatedSweep::Launcher {
+    return [left = launches, noise = Noise(seed)](std::size_t /*config*/, int /*round*/) mutable {
+      std::swap(left.at(noise.below(left.size())), left.back());
+      std::vector<double> values = std::move(left.back());
+      left.pop_back();
+      return values;
     };
-    const auto is_slower = [&](const Comparison& row) { return row.series == 0 && model.loss > 0; };
-    alarms += any([&](const Comparison& row) {
-      return !is_slower(row) && row.verdict != Verdict::kUnchanged && row.verdict != Verdict::kInconclusive;
-    });
-    found += any([&](const Comparison& row) { return is_slower(row) && row.verdict == Verdict::kRegressed; });
-    settled += 1 - any([](const Comparison& row) { return row.verdict == Verdict::kInconclusive; });
-    rule_alarms += any([&](const Comparison& row) {
-      return !is_slower(row) && std::abs(sweep.single_change(row.series)) >= 0.07;
-    });
-    rule_found += model.loss > 0 && sweep.single_change(0) >= 0.07 ? 1 : 0;
-    rounds += sweep.candidate.rounds;
-  }
-  const double percent = 100.0 / kSweeps;
-  std::printf(
-      R"({"model": "%s", "alarms": %g, "found": %g, "rounds": %g, "settled": %g, "rule_alarms": %g, "rule_found": %g})"
-      "\n",
-      model.name, alarms * percent, found * percent, 1.0 * rounds / kSweeps, settled * percent,
-      rule_alarms * percent, rule_found * percent);
+  };
+  const std::size_t benchmarks = launches.at(0).size();
+  simulate({"identical, in halves", {static_cast<int>(launches.size() / 2), 0, benchmarks}}, dealer);
+  simulate({"identical, 4 rounds", {4, 0, benchmarks}}, dealer);
+  simulate({"identical, 4 to 30 rounds", {4, 30, benchmarks}}, dealer);
 }
 
 /// 30 runs of each benchmark with 1% noise; the first steps by 4% halfway.
@@ -134,19 +159,42 @@ void simulate_history(const char* name, double slow) {
               name, 100.0 * alarms / kSweeps, 100.0 * found / kSweeps);
 }
 
+std::vector<Model> all_models() {
+  return {{.name = "identical, normal noise"},
+          {.name = "identical, outliers", .slow = 0.05},
+          {.name = "identical, two modes", .spread = 0.001, .mode = 0.05},
+          {.name = "identical, drift", .drift = 0.001},
+          {.name = "identical, shared noise", .spread = 0.005, .shared = 0.02},
+          {.name = "identical, unequal noise", .spread = 0.001, .unequal = 30},
+          {.name = "identical, 5 configs", .shape = {.configs = 5}},
+          {.name = "identical, 10 jobs", .shape = {.jobs = 10}},
+          {.name = "identical, 2,000 benchmarks", .shape = {.benchmarks = 2000}},
+          {.name = "identical, 4 to 7 rounds", .shape = {.most = 7}, .slow = 0.05},
+          {.name = "identical, pairs only", .shape = {.spans_nodes = true}, .slow = 0.05},
+          {.name = "identical, 1 benchmark", .shape = {.benchmarks = 1}, .spread = 0.05},
+          {.name = "plain loss", .shape = {.most = 0}, .spread = 0.003, .loss = 0.05},
+          {.name = "plain loss, 2,000 benchmarks",
+           .shape = {.most = 0, .benchmarks = 2000},
+           .spread = 0.003,
+           .loss = 0.05},
+          {.name = "quiet", .spread = 0.002, .loss = 0.2},
+          {.name = "noisy loss", .slow = 0.05, .loss = 0.05},
+          {.name = "noisy loss, 1 benchmark", .shape = {.benchmarks = 1}, .slow = 0.05, .loss = 0.05},
+          {.name = "wide loss", .shape = {.least = 5, .most = 0}, .spread = 0.01, .wide_loss = 0.015}};
+}
+
 }  // namespace
 }  // namespace sweepd
 
-int main() try {
-  using sweepd::Model;
-  for (const Model& model :
-       {Model{"identical"}, Model{.name = "identical, drift", .drift = 0.001},
-        Model{.name = "identical, shared noise", .shared = 0.02},
-        Model{.name = "identical, two modes", .mode = 0.05},
-        Model{.name = "identical, two sharp modes", .spread = 0.001, .slow = 0, .mode = 0.05},
-        Model{.name = "one 5% slower", .loss = 0.05},
-        Model{.name = "quiet, one 20% slower", .spread = 0.002, .slow = 0, .loss = 0.2}})
-    sweepd::simulate(model);
+// An argument chooses the models whose names begin with it.
+int main(int count, char** arguments) try {
+  const std::string wanted = count > 1 ? arguments[1] : "";
+  if (wanted == "-") sweepd::replay(std::cin);
+  for (const sweepd::Model& model : sweepd::all_models()) {
+    if (std::string(model.name).starts_with(wanted))
+      sweepd::simulate(model, [&](std::uint64_t seed) { return sweepd::made_up(model, seed); });
+  }
+  if (!wanted.empty()) return 0;
   sweepd::simulate_history("history", 0);
   sweepd::simulate_history("history, slow values", 0.05);
   return 0;

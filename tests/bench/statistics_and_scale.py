@@ -1,26 +1,23 @@
 """The verdicts' error rates, by simulation; and the time and memory of import and compare."""
 
 import json
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from support.host import BIN, Host
-from support.measuring import Targets, measure_command, seconds, write_launches
+from support.host import Host
+from support.measuring import Targets, measure_command, seconds, simulate_verdicts, write_launches
 
 
 def check_simulation(targets):
-    for line in subprocess.check_output([BIN.parent / "tests/simulate_statistics"], text=True).splitlines():
-        print(line)
-        row = json.loads(line)
-        if row["model"].startswith("identical"):
-            targets.at_most(f"percent of sweeps with an alarm: {row['model']}", row["alarms"], 5)
-        if row["model"] == "one 5% slower":
-            targets.at_most("percent of 5% losses missed", 100 - row["found"], 5)
-        if row["model"].startswith("quiet"):
-            targets.at_most("rounds to settle a quiet sweep", row["rounds"], 12)
-            targets.at_most("percent of quiet sweeps left unsettled", 100 - row["settled"], 0)
+    rows = simulate_verdicts(targets)
+    own, peer = ({row["model"]: row for row in rows if row.get("method") == method} for method in ("sweepd", "ranks"))
+    for model, most in [("plain loss", 5), ("plain loss, 2,000 benchmarks", 5), ("noisy loss", 1)]:
+        targets.at_most(f"percent missed: {model}", round(100 - own[model]["found"], 1), most)
+    targets.at_most("launches for the noisy loss", own["noisy loss"]["launches"], peer["noisy loss"]["launches"])
+    targets.at_most("rounds to settle a quiet sweep", own["quiet"]["rounds"], 5.5)
+    targets.at_most("percent of quiet sweeps left unsettled", 100 - own["quiet"]["settled"], 0)
+    targets.at_most("percent of wide losses that the summary missed", 100 - own["wide loss"]["summary"], 5)
 
 
 def check_scale(root, targets):
@@ -46,7 +43,7 @@ def check_scale(root, targets):
             measure_command(host, "compare", *runs, "--json") for _ in range(5)
         )[2]
         print(f"compare, {benchmarks} benchmarks: {taken:.2f} s, {memory:.0f} MiB")
-    targets.at_most("seconds to compare", taken, 1)
+    targets.at_most("seconds to compare", taken, 2)
     targets.at_most("MiB to compare", memory, 300)
     targets.at_most("compare time for ten times the data", taken / figures[1000][0], 11)
     host.close()

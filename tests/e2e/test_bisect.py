@@ -210,3 +210,13 @@ def test_the_fewest_packages_that_reproduce_it_are_found_past_mixes_that_do_not_
     assert entry["packages"] == [{"name": name, "before": "1.0", "after": "2.0"} for name in "bd"]
     assert "b 1.0 to 2.0, d 1.0 to 2.0" in (sweep / "bisections/run2/report.md").read_text()
     assert "same packages" in host.refusal("bisect", "--packages", 1, "old", "old")
+
+
+def test_a_culprit_is_verified_on_fresh_caches(host):
+    tuning = """pick=$TRITON_CACHE_DIR/pick; mkdir -p "$TRITON_CACHE_DIR"; echo "$SWEEP_COMMIT $pick" >> "$SWEEP_DIR/picks"
+    [ -e "$pick" ] || echo "$SWEEP_ROUND" > "$pick" """
+    history = History(host, [{**table, "before": tuning} for table in stepping(1, 1, 1.2, 1.2)])
+    assert history.pairs(history.bisect()) == [[7, 8]]
+    picks = history.folder.lines("picks")
+    assert {line.split()[0] for line in picks[-2:]} == set(history.commits[7:9])
+    assert all(picks.count(line) == 1 for line in picks[-4:]) and "/round-caches/" in picks[-1]

@@ -1,4 +1,5 @@
 import json
+import math
 
 import pytest
 
@@ -55,7 +56,8 @@ def test_many_timings_in_one_launch_are_one_sample(host):
     host.run(measuring(host, {"a": {"x": 1}, "b": {"x": 1.03}}, {"samples": 1000}, repeat=2))
     (row,) = host.json("compare", 1)["comparisons"]
     assert (row["verdict"], row["launches"], row["rounds_needed"], row["low"]) == ("inconclusive", 2, 4, None)
-    assert "needs at least 4 rounds" in host.ctl("compare", 1).stdout
+    advice = "No verdict is possible after 2 rounds, as one needs at least 4 rounds; set 'repeat: 4'."
+    assert advice in host.ctl("compare", 1).stdout.splitlines()[0]
 
 
 def test_a_benchmark_that_vanished_or_fails_is_missing(host):
@@ -87,11 +89,48 @@ def test_each_config_has_its_own_compile_cache_so_order_decides_nothing(host):
 
 
 def test_a_settled_config_stops_and_the_others_go_on(host):
-    tables = {"base": {"x": 1}, "clear": {"x": 2}, "close": {"x": 1}}
-    run = host.run(measuring(host, tables, {"spread": 0.05}, repeat={"min": 2, "max": 12}))
+    tables = {"base": {"x": 1}, "clear": {"x": 2}, "close": {"x": 1.002}}
+    run = host.run(measuring(host, tables, {"spread": 0.005}, repeat={"min": 2, "max": 30}))
     rounds = {config: [task["round"] for task in run["tasks"] if task["config"] == config] for config in tables}
-    assert rounds["base"] == rounds["close"] == list(range(1, 13)) and rounds["clear"] == list(range(1, 7))
-    assert [row["verdict"] for row in host.json("compare", 1)["comparisons"]] == ["regressed", "inconclusive"]
+    assert rounds["clear"] == [1, 2, 3, 4] and rounds["base"] == rounds["close"] and len(rounds["close"]) > 4
+    assert [row["verdict"] for row in host.json("compare", 1)["comparisons"]] == ["regressed", "unchanged"]
+
+
+def test_a_settled_cell_stops_and_progress_says_so(host):
+    script = """python3 -IS -c 'import os, random; e = os.environ
+noise = random.Random(e["SWEEP_CONFIG"] + e["SWEEP_ROUND"]).gauss(1, float(e["SWEEP_MATRIX_SPREAD"]))
+print({"benchmark": "x", "value": noise})' | tr "'" '"' > "$SWEEP_OUTPUT/r.json" """
+    jobs = [job(script, matrix={"spread": [0.0001, 0.006]})]
+    progress = host.ctl("run", host.sweep(configs="ab", jobs=jobs, repeat={"min": 4, "max": 30})).stderr
+    assert "1 of 2 verdicts settled after round 4; going on to round 5 with b bench[spread=0.006]; at most" in progress
+    rows = {row["matrix"]["spread"]: row for row in host.json("compare", 1)["comparisons"]}
+    assert (rows[0.0001]["launches"], rows[0.0001]["baseline_launches"]) == (4, 4) and rows[0.006]["launches"] > 4
+    assert len(host.json("show", 1)["tasks"]) == 2 * (4 + rows[0.006]["launches"])
+
+
+def test_a_hopeless_benchmark_ends_the_run_and_says_what_is_known(host):
+    tables = {"a": {"x": 1}, "b": {"x": 1}}
+    progress = host.ctl("run", measuring(host, tables, {"spread": 0.1}, repeat={"min": 4, "max": 40})).stderr
+    (row,) = host.json("compare", 1)["comparisons"]
+    assert "could not settle the rest" in progress and row["launches"] < 20
+    assert row["verdict"] == "inconclusive" and f"within {math.ceil(100 * row['within'])}%" in row["note"]
+
+
+@pytest.mark.parametrize(("better", "factor"), [("lower", 1.015), ("higher", 1 / 1.015)])
+def test_many_small_losses_regress_the_geometric_mean(host, better, factor):
+    tables = {
+        config: {f"x{at}": (at + 1) * size for at in range(200)} for config, size in {"a": 1, "b": factor}.items()
+    }
+    sweep = measuring(host, tables, {"spread": 0.03, "better": better}, repeat=5)
+    table = host.ctl("run", sweep, "--fail-on-regression", expect=3).stdout
+    assert "GEOMETRIC MEAN" in table and "The geometric mean regressed." in table
+    comparison = host.json("compare", 1)
+    (mean,) = comparison["summaries"]
+    assert comparison == host.json("compare", 1) and len(comparison["comparisons"]) == 200
+    assert (mean["config"], mean["benchmarks"], mean["better"], mean["verdict"]) == ("b", 200, better, "regressed")
+    assert mean["low"] < factor < mean["high"] and mean["ratio"] == pytest.approx(factor, abs=0.004)
+    assert "Geometric mean of b over 200 benchmarks" in host.ctl("compare", 1).stdout
+    assert "Geometric mean of b over 200 benchmarks" in (sweep / "results/run1/report.md").read_text()
 
 
 def test_adaptive_rounds_end_when_a_config_always_fails(host):

@@ -115,16 +115,6 @@ TEST(Comparison, FailuresAreComparedLikeValues) {
   EXPECT_EQ(compared(giving(16), giving(15))[0].verdict, Verdict::kUnchanged);
 }
 
-TEST(Looks, TheirRisksAddUpToTheErrorRate) {
-  for (const auto& [least, most] : {std::pair{1, 2}, {5, 30}, {12, 13}, {3, 1000}}) {
-    const Looks looks(least, most, 100);
-    double total = 0;
-    for (std::optional<int> rounds = least; rounds; rounds = looks.next_after(*rounds))
-      total += *rounds >= fewest_launches(looks.risk_after(*rounds)) ? looks.risk_after(*rounds) : 0;
-    EXPECT_LE(total, kErrorRate / 100 * (1 + 1e-12)) << least << " " << most;
-  }
-}
-
 TEST(ChangePoints, StepsAreFoundAndASpikeIsNot) {
   Noise noise(2);
   std::vector<double> values(24);

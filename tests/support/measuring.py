@@ -66,3 +66,14 @@ class Targets:
     def at_most(self, what, figure, limit):
         self.missed += figure > limit
         print(f"{'MISSED' if figure > limit else 'met':6} {what}: {figure:.3g} (at most {limit:g})", flush=True)
+
+
+def simulate_verdicts(targets, *arguments, launches=None):
+    """Runs simulate_statistics, and checks its false alarms."""
+    output = subprocess.check_output([BIN.parent / "tests/simulate_statistics", *arguments], input=launches, text=True)
+    print(output, end="")
+    rows = [json.loads(line) for line in output.splitlines()]
+    for row in rows:
+        if row["model"].startswith("identical") and row["method"] == "sweepd":
+            targets.at_most(f"percent of sweeps with an alarm: {row['model']}", row["alarms"], 5)
+    return rows

@@ -192,6 +192,19 @@ function bisectionSections({ bisection }) {
   ];
 }
 
+function meanSection({ comparison }) {
+  const rows = (comparison?.summaries ?? []).map((mean) => [
+    mean.config,
+    String(mean.benchmarks),
+    percent(mean.ratio) + (mean.better === "higher" ? " (higher is better)" : ""),
+    range(mean),
+    stateLabel(mean.verdict),
+  ]);
+  return (
+    rows.length > 0 && section("Geometric mean", table(["Config", "Benchmarks", "Change", "Interval", "Verdict"], rows))
+  );
+}
+
 function backgroundSection({ run }) {
   const folded = (title, content) => el("details", el("summary", title), content);
   const packages = run.environments.filter((one) => Object.keys(one.packages).length).slice(0, 100);
@@ -214,7 +227,7 @@ function backgroundSection({ run }) {
 
 function reportSections(data) {
   document.title = `Run ${data.run.id} of ${data.run.sweep}`;
-  const results = [bisectionSections, benchmarkSection, scoreSection, differenceSection];
+  const results = [bisectionSections, meanSection, benchmarkSection, scoreSection, differenceSection];
   const ordered = data.run.state === "failed" ? [problemSection, ...results] : [...results, problemSection];
   return [...ordered, monitorSection, backgroundSection].map((part) => part(data));
 }

@@ -143,7 +143,11 @@ std::string describe_progress(const Progress& progress, Seconds age) {
   std::string text =
       formatted("task {} of {}, {} elapsed", std::min(progress.tasks_done + 1, progress.tasks_total),
                 progress.tasks_total, format_elapsed(progress.elapsed.value_or(Seconds(0)) + age));
-  if (progress.time_left) text += formatted(", about {} left", format_elapsed(*progress.time_left - age));
+  if (progress.verdicts)
+    text += formatted(", {} of {} settled", progress.verdicts->settled, progress.verdicts->total);
+  if (progress.time_left)
+    text += formatted(", about {}{} left", format_elapsed(*progress.time_left - age),
+                      progress.most_time_left ? " to " + format_elapsed(*progress.most_time_left - age) : "");
   const Text& doing = progress.activity ? progress.activity : progress.held;
   return doing ? text + ": " + *doing : text;
 }

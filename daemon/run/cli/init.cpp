@@ -15,7 +15,8 @@ jobs:
   - name: bench
     run: python bench.py > "$SWEEP_OUTPUT/bench.jsonl"
     timeout: 10m
-repeat: 5
+repeat: {min: 4, max: 30}  # stops once the verdicts are settled
+compare: {min_effect: 10%}  # the least change that matters; lower it on a quiet host
 )";
 
 constexpr const char* kStarterBenchmark =
@@ -23,10 +24,11 @@ constexpr const char* kStarterBenchmark =
 
 import json
 import random
+import time
 import timeit
 
-numbers = random.Random(0).sample(range(1_000_000), 100_000)
-seconds = min(timeit.repeat(lambda: sorted(numbers), number=1, repeat=10))
+numbers = random.Random(0).sample(range(1_000_000), 5_000)
+seconds = min(timeit.repeat(lambda: sorted(numbers), timer=time.process_time, number=1, repeat=500))
 print(json.dumps({"benchmark": "sort", "value": seconds}))
 )";
 

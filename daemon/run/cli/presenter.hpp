@@ -17,6 +17,7 @@ struct Presentation {
   Text in_place_of_table;
   Text in_place_of_markdown;
   Text in_place_of_json;
+  std::map<std::string, StringMap> columns;  ///< More for the table: by heading, and then by config.
   std::string above;
   std::string below;
   /// For a step summary: the items of a list, and what follows it.

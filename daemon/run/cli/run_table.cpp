@@ -147,13 +147,20 @@ std::string describe_run(Client& client, const RunView& run, const Presentation&
   if (shown.in_place_of_table) return text + *shown.in_place_of_table + shown.below;
   auto summaries = summarise_configs(run);
   const auto figures = fetch_main_figures(client, run.id);
-  Table table({"CONFIG", "DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE", "REASON"});
+  Strings headings{"CONFIG", "DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE"};
+  for (const auto& [heading, cells] : shown.columns) headings.push_back(heading);
+  headings.emplace_back("REASON");
+  Table table(headings);
   for (const std::string& config : run.configs) {
     const ConfigSummary& summary = summaries[config];
-    table.add({config,
-               config == run.baseline ? "(baseline)" : describe_differences(summaries[run.baseline], summary),
-               describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
-               describe_figure(figures, config, run.baseline), summary.reason});
+    Strings row{
+        config,
+        config == run.baseline ? "(baseline)" : describe_differences(summaries[run.baseline], summary),
+        describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
+        describe_figure(figures, config, run.baseline)};
+    for (const auto& [heading, cells] : shown.columns) row.push_back(value_or(cells, config));
+    row.push_back(summary.reason);
+    table.add(row);
   }
   text += table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
   if (shown.has_own_ending) return text + shown.below;

@@ -187,6 +187,7 @@ CollectReply collect(const CollectRequest& request) {
   try {
     if (!request.environment_key.empty()) check_environment(request, reply);
     if (!request.temp.empty()) remove_tree(request.temp);
+    if (!request.spent_caches.empty()) remove_tree(request.spent_caches);
   } catch (const std::exception& error) {
     // The results are sound whatever became of the clean-up.
     reply.warnings.emplace_back(error.what());

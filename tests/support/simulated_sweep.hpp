@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <functional>
+
+#include "results/stats/next_rounds.hpp"
+
+namespace sweepd {
+
+/// A sweep of made-up launches, run by the product's own planner.
+class SimulatedSweep {
+ public:
+  struct Shape {
+    int least = 4;
+    int most = 30;                 ///< 0 for a fixed number of rounds.
+    std::size_t benchmarks = 100;  ///< In all, dealt out to the jobs.
+    std::size_t configs = 2;
+    std::size_t jobs = 1;
+    bool spans_nodes = false;
+  };
+  /// Gives a task's values, one for each benchmark of the sweep. The baseline is config 0.
+  using Launcher = std::function<std::vector<double>(std::size_t config, int round)>;
+  /// Judges the launches so far, and says what is to run next.
+  using Method = std::function<PlanProgress(SimulatedSweep&, int rounds)>;
+
+  SimulatedSweep(const Shape& shape, std::uint64_t seed, const Launcher& launcher,
+                 const Method& method = look)
+      : series(shape.benchmarks), rules{0.01, shape.least, shape.most, true}, samples_(shape.configs) {
+    RunSpec spec{.repeat = shape.least, .repeat_max = shape.most, .baseline = "0", .seed = seed};
+    for (std::size_t job = 0; job < shape.jobs; ++job)
+      spec.jobs.push_back({.name = std::to_string(job), .cells = {Cell()}});
+    for (std::size_t at = 0; at < series.size(); ++at)
+      series[at] = {.job = std::to_string(at % shape.jobs), .place = at % shape.jobs};
+    for (std::size_t config = 0; config < shape.configs; ++config) {
+      spec.configs.push_back({.name = std::to_string(config)});
+      samples_[config].launches.resize(series.size());
+      if (config > 0)
+        matchups.push_back({std::to_string(config), samples_.data(), &samples_[config], shape.spans_nodes});
+    }
+    for (PlanProgress progress; launches == 0 || !progress.unsettled.empty();
+         progress = method(*this, rounds)) {
+      progress.tasks_planned = launches;
+      for (const PlannedTask& task : plan_next_batch(spec, progress)) run(task, launcher);
+    }
+  }
+  SimulatedSweep(const SimulatedSweep&) = delete;
+  SimulatedSweep& operator=(const SimulatedSweep&) = delete;
+
+  static PlanProgress look(SimulatedSweep& sweep, int rounds) {
+    const Comparisons found = compare_configs(sweep.series, sweep.matchups, sweep.rules);
+    std::tie(sweep.rows, sweep.summaries) = std::pair(found.rows, found.summaries);
+    return progress_after(rounds, found, sweep.series, sweep.matchups);
+  }
+
+  static bool is_alarm(const Comparison& row) {
+    return row.verdict != Verdict::kUnchanged && row.verdict != Verdict::kInconclusive;
+  }
+  [[nodiscard]] bool has_alarm() const {
+    return std::any_of(rows.begin(), rows.end(), is_alarm) ||
+           std::any_of(summaries.begin(), summaries.end(), is_alarm);
+  }
+
+  std::vector<Series> series;
+  std::vector<Matchup> matchups;
+  ComparisonRules rules;
+  std::vector<Comparison> rows;
+  std::vector<Summary> summaries;
+  int rounds = 0;
+  std::size_t launches = 0;
+
+ private:
+  void run(const PlannedTask& task, const Launcher& launcher) {
+    const std::size_t config = std::stoul(task.config);
+    const std::size_t place = std::stoul(task.job);
+    const std::vector<double> values = launcher(config, task.round);
+    ConfigSamples& side = samples_[config];
+    for (std::size_t at = 0; at < series.size(); ++at) {
+      if (series[at].place == place) side.launches[at].push_back({1, task.round, values[at]});
+    }
+    rounds = side.rounds = side.concluded[place] = side.last_rounds[place] = task.round;
+    ++launches;
+  }
+
+  std::vector<ConfigSamples> samples_;
+};
+
+}  // namespace sweepd
