@@ -137,8 +137,13 @@ def point_pytest_benchmark_at_output() -> None:
 
     file = f"{folder}/pytest-benchmark-{len(os.listdir(folder))}.json"
     os.environ["PYTEST_ADDOPTS"] = f"{options} --benchmark-json={shlex.quote(file)}"
-    # It is opened even where no test is a benchmark.
-    atexit.register(lambda: os.path.exists(file) and not os.path.getsize(file) and os.remove(file))
+    atexit.register(remove_if_empty, file)
+
+
+def remove_if_empty(file: str) -> None:
+    """pytest-benchmark opens its file even where no test is a benchmark."""
+    if os.path.exists(file) and not os.path.getsize(file):
+        os.remove(file)
 
 
 def run_next_sitecustomize() -> None:

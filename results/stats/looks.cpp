@@ -27,7 +27,8 @@ Looks::Looks(const Design& design) : design_(design) {
          !can_rank(early_[first_ranked_],
                    each * kShareOfEarlyRanks / static_cast<double>(early_.size() - first_ranked_)))
     ++first_ranked_;
-  if (!early_.empty() && !can_rank(design.most, each)) closing_ = {design.most, later_risk()};
+  // With no round to spare, ranks need every launch of one side above all of the other's.
+  if (!early_.empty() && !can_rank(design.most - 1, each)) closing_ = {design.most, later_risk()};
 }
 
 // One split of 4 + 4 launches in 35, or one way in 32 to turn 6 pairs; and a hair more, for rounding.

@@ -132,7 +132,7 @@ std::vector<Labelling> all_other_labellings(const LaunchTable& table) {
   const std::size_t before = table.sides[0];
   std::vector<Labelling> all;
   if (table.has_only_pairs) {
-    for (std::size_t turned = 1; turned < std::size_t{1} << (before - 1); ++turned) {
+    for (std::size_t turned = 1; 2 * turned < std::size_t{1} << before; ++turned) {
       Labelling& rows = all.emplace_back(as_measured(table));
       for (std::size_t round = 0; round < before; ++round) {
         if ((turned >> round & 1) != 0) std::swap(rows[round], rows[before + round]);

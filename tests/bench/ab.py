@@ -31,9 +31,8 @@ def main():
 
         print(f"the first ab: {beyond_launches():.2f} s")
         times = medians({"ab": beyond_launches, "git status": git_status}, 7)
-        print(
-            f"git status: {times['git status']:.3f} s; a second ab is {times['ab'] / times['git status']:.0f} times that"
-        )
+        peer = times["git status"]
+        print(f"git status: {peer:.3f} s; a second ab is {times['ab'] / peer:.0f} times that")
         targets.at_most("seconds of a second ab beyond its 8 launches", times["ab"], 1)
         host.close()
     return targets.missed > 0

@@ -12,7 +12,8 @@ from support.packages import Repository, project_files, stamps_below
 from support.services import GITHUB_JOB
 
 BENCH = """#!/bin/sh
-echo "{\\"benchmark\\": \\"x\\", \\"value\\": $(cat "$(dirname "$(readlink -f "$0")")/../value")}" > "$SWEEP_OUTPUT/r.json"
+value=$(cat "$(dirname "$(readlink -f "$0")")/../value")
+echo "{\\"benchmark\\": \\"x\\", \\"value\\": $value}" > "$SWEEP_OUTPUT/r.json"
 """
 IMPORTING = """import json, os, lib
 json.dump({"benchmark": "x", "value": lib.VALUE}, open(os.environ["SWEEP_OUTPUT"] + "/r.json", "w"))

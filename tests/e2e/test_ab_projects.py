@@ -18,7 +18,8 @@ NETWORK = {
 TIMING = """import json, os, time, work
 start = time.process_time()
 work.run()
-json.dump({"benchmark": "work", "value": time.process_time() - start}, open(os.environ["SWEEP_OUTPUT"] + "/r.json", "w"))
+took = time.process_time() - start
+json.dump({"benchmark": "work", "value": took}, open(os.environ["SWEEP_OUTPUT"] + "/r.json", "w"))
 """
 
 

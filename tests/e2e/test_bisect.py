@@ -213,7 +213,8 @@ def test_the_fewest_packages_that_reproduce_it_are_found_past_mixes_that_do_not_
 
 
 def test_a_culprit_is_verified_on_fresh_caches(host):
-    tuning = """pick=$TRITON_CACHE_DIR/pick; mkdir -p "$TRITON_CACHE_DIR"; echo "$SWEEP_COMMIT $pick" >> "$SWEEP_DIR/picks"
+    tuning = """pick=$TRITON_CACHE_DIR/pick; mkdir -p "$TRITON_CACHE_DIR"
+    echo "$SWEEP_COMMIT $pick" >> "$SWEEP_DIR/picks"
     [ -e "$pick" ] || echo "$SWEEP_ROUND" > "$pick" """
     history = History(host, [{**table, "before": tuning} for table in stepping(1, 1, 1.2, 1.2)])
     assert history.pairs(history.bisect()) == [[7, 8]]

@@ -36,7 +36,7 @@ def test_caches_last_a_run_or_a_round_and_a_verdict_says_if_it_rests_on_one_tuni
 def test_the_jobs_of_a_round_share_its_caches_which_go_when_it_ends(host):
     count = f'ls "$TRITON_CACHE_DIR/../.." >> {host.root}/folders'
     jobs = [job(NOTING.format(host.root)), job(NOTING.format(host.root) + count, name="next")]
-    host.run(host.sweep(jobs=jobs, repeat=2, caches="round"))
+    host.run(host.sweep(configs="a", jobs=jobs, repeat=2, caches="round"))
     assert seen(host) == ["bench 1 0 x", "next 1 0 xx", "bench 2 0 x", "next 2 0 xx"]
     assert len((host.root / "folders").read_text().split()) == 2
 
@@ -46,8 +46,9 @@ def test_the_jobs_of_a_round_share_its_caches_which_go_when_it_ends(host):
     [("run", ["bench 2 0 xxxx"]), ("round", ["bench 2 1 x", "bench 2 1 xx", "bench 2 0 xxx"])],
 )
 def test_a_warm_up_follows_each_emptying_and_is_not_measured(host, caches, second_round):
-    result = """echo "{\\"benchmark\\": \\"x\\", \\"value\\": 1${SWEEP_WARMUP-}}" > "$SWEEP_OUTPUT/r${SWEEP_WARMUP-}.json" """
-    host.run(host.sweep(jobs=[job(NOTING.format(host.root) + result, warmup=2)], repeat=2, caches=caches))
+    result = """w=${SWEEP_WARMUP-}; echo "{\\"benchmark\\": \\"x\\", \\"value\\": 1$w}" > "$SWEEP_OUTPUT/r$w.json" """
+    jobs = [job(NOTING.format(host.root) + result, warmup=2)]
+    host.run(host.sweep(configs="a", jobs=jobs, repeat=2, caches=caches))
     assert seen(host) == ["bench 1 1 x", "bench 1 1 xx", "bench 1 0 xxx", *second_round]
     assert [row["value"] for row in host.json("results", 1)["measurements"] if row["main"]] == [1, 1]
 

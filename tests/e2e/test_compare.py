@@ -105,7 +105,7 @@ print({"benchmark": "x", "value": noise})' | tr "'" '"' > "$SWEEP_OUTPUT/r.json"
     assert "1 of 2 verdicts settled after round 4; going on to round 5 with b bench[spread=0.006]; at most" in progress
     rows = {row["matrix"]["spread"]: row for row in host.json("compare", 1)["comparisons"]}
     assert (rows[0.0001]["launches"], rows[0.0001]["baseline_launches"]) == (4, 4) and rows[0.006]["launches"] > 4
-    assert len(host.json("show", 1)["tasks"]) == 2 * (4 + rows[0.006]["launches"])
+    assert len(host.json("status", 1)["tasks"]) == 2 * (4 + rows[0.006]["launches"])
 
 
 def test_a_hopeless_benchmark_ends_the_run_and_says_what_is_known(host):
@@ -130,7 +130,8 @@ def test_many_small_losses_regress_the_geometric_mean(host, better, factor):
     assert (mean["config"], mean["benchmarks"], mean["better"], mean["verdict"]) == ("b", 200, better, "regressed")
     assert mean["low"] < factor < mean["high"] and mean["ratio"] == pytest.approx(factor, abs=0.004)
     assert "Geometric mean of b over 200 benchmarks" in host.ctl("compare", 1).stdout
-    assert "Geometric mean of b over 200 benchmarks" in (sweep / "results/run1/report.md").read_text()
+    host.ctl("report", 1, "-o", "report.md")
+    assert "Geometric mean of b over 200 benchmarks" in (host.root / "report.md").read_text()
 
 
 def test_adaptive_rounds_end_when_a_config_always_fails(host):

@@ -1,11 +1,14 @@
 """Shared by the benchmarks."""
 
+import json
 import os
 import random
 import statistics
 import subprocess
 import time
 from pathlib import Path
+
+from support.host import BIN
 
 
 def seconds(action):

@@ -24,11 +24,11 @@ constexpr const char* kStarterBenchmark =
 
 import json
 import random
-import time
 import timeit
 
-numbers = random.Random(0).sample(range(1_000_000), 5_000)
-seconds = min(timeit.repeat(lambda: sorted(numbers), timer=time.process_time, number=1, repeat=500))
+numbers = random.Random(0).sample(range(1_000_000), 1_000)
+# The best of many short timings is steady even on a busy host.
+seconds = min(timeit.repeat(lambda: sorted(numbers), number=1, repeat=5_000))
 print(json.dumps({"benchmark": "sort", "value": seconds}))
 )";
 
