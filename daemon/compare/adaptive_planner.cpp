@@ -49,7 +49,7 @@ class AdaptivePlanner : public Planner {
     const std::size_t most_left = batch.size() /
                                   static_cast<std::size_t>(unsettled.next_look - unsettled.rounds_done) *
                                   static_cast<std::size_t>(context_.spec.repeat_max - unsettled.rounds_done);
-    looks_[run.id] = {Progress::Settled{unsettled.settled, unsettled.comparisons},
+    looks_[run.id] = {VerdictCount{unsettled.settled, unsettled.comparisons},
                       progress.tasks_planned + most_left};
     context_.store.transact([&] {
       context_.store.tasks.add(run.id, context_.spec, batch);

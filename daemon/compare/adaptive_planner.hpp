@@ -8,7 +8,7 @@ namespace sweepd {
 
 /// What the last look at a run found.
 struct LastLook {
-  std::optional<Progress::Settled> verdicts;
+  std::optional<VerdictCount> verdicts;
   std::size_t most_tasks = 0;  ///< That the run can still come to have.
 };
 using LastLooks = std::map<RunId, LastLook>;

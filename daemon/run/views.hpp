@@ -33,6 +33,12 @@ struct RunSummary {
                 tasks_total, tasks_done, published);
 };
 
+struct VerdictCount {
+  std::size_t settled = 0;
+  std::size_t total = 0;
+  SWEEPD_FIELDS(settled, total);
+};
+
 /// What the daemon is doing for a run just now.
 struct Progress : RunSummary {
   Text held;
@@ -40,13 +46,7 @@ struct Progress : RunSummary {
   Text activity;
   Omitted<std::int64_t> step;
   std::optional<Seconds> time_left;
-  // Where rounds may yet be added.
-  struct Settled {
-    std::size_t settled = 0;
-    std::size_t total = 0;
-    SWEEPD_FIELDS(settled, total);
-  };
-  Omitted<Settled> verdicts;
+  Omitted<VerdictCount> verdicts;  ///< Where rounds may yet be added.
   Omitted<Seconds> most_time_left;
   SWEEPD_FIELDS_AFTER(RunSummary, held, held_kind, activity, step, time_left, verdicts, most_time_left);
 };

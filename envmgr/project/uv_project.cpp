@@ -26,7 +26,7 @@ std::string wheel_hashes(const UvLock::Package& package, const std::string& pyth
     const bool fits_host =
         contains(tags, "-any.whl") || (contains(tags, "linux") && !contains(tags, "musl") &&
                                        contains(tags, static_cast<const char*>(host.machine)));
-    if (fits_host && contains_any(tags, {"py3-none-", "-abi3-", "-" + python + "-" + python + "-"}))
+    if (fits_host && contains_any(tags, {"py3-none-", "-abi3-", formatted("-{0}-{0}-", python)}))
       hashes.insert(hash);
   }
   return hashes.contains("") ? "" : join({hashes.begin(), hashes.end()}, " ");

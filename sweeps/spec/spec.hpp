@@ -88,8 +88,7 @@ struct UploadSpec {
 SWEEPD_DECLARE_JSON(UploadSpec);
 
 /// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
-struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): there are few, so it is ordered for
-                  // reading.
+struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered for reading.
   std::string sweep;
   std::string sweep_file;  ///< The text of sweep.yaml, for the record.
   Recipe recipe;

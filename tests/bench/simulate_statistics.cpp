@@ -14,6 +14,13 @@
 namespace sweepd {
 namespace {
 
+Verdict verdict_by_ranks(const Shift& shift, double least) {
+  const auto [low, high] = shift.interval.value_or(Interval{-HUGE_VAL, HUGE_VAL});
+  if (low > 0 && shift.estimate >= least) return Verdict::kRegressed;
+  if (high < 0 && shift.estimate <= -least) return Verdict::kImproved;
+  return low >= -least && high <= least ? Verdict::kUnchanged : Verdict::kInconclusive;
+}
+
 constexpr int kSweeps = 1000;
 constexpr std::size_t kBenchmarks = 100;
 
@@ -41,12 +48,8 @@ PlanProgress look_by_ranks(SimulatedSweep& sweep, int rounds) {
       const Shift shift = *shift_between(estimator, matchup,
                                          logarithms(comparable_launches(matchup, at, sweep.series[at], true)),
                                          logarithms(matchup.candidate->of(at)), true, risk);
-      const auto [low, high] = shift.interval.value_or(Interval{-HUGE_VAL, HUGE_VAL});
-      Comparison& row = sweep.rows.emplace_back(Comparison{.series = at});
-      if (low >= -least && high <= least) row.verdict = Verdict::kUnchanged;
-      if (low > 0 && shift.estimate >= least) row.verdict = Verdict::kRegressed;
-      if (high < 0 && shift.estimate <= -least) row.verdict = Verdict::kImproved;
-      is_open |= row.verdict == Verdict::kInconclusive;
+      sweep.rows.push_back({.series = at, .verdict = verdict_by_ranks(shift, least)});
+      is_open |= sweep.rows.back().verdict == Verdict::kInconclusive;
     }
     if (!is_open || own < rounds || rounds >= rules.most_rounds) continue;
     for (const Series& series : sweep.series)
