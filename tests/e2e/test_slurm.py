@@ -12,7 +12,7 @@ import pytest
 from support import slurm
 from support.history import JOB, History, stepping
 from support.host import BIN, BLOCK, RESULT, SYSTEM_PATH, TRACE, job, states, wait_until, write_files
-from support.packages import make_wheel
+from support.packages import Repository, make_wheel
 from support.services import AWS_KEYS
 
 WHERE = f"echo $SWEEP_CONFIG $SWEEP_ROUND $SLURMD_NODENAME $SLURM_JOB_ID {TRACE}"
@@ -87,6 +87,19 @@ def test_a_sweep_with_venvs_hooks_and_gpus_spreads_over_the_nodes(folder, cluste
             "not-for-keeping", folder
         ) == []
         assert "TimeLimit=00:02:00" in cluster.call("scontrol", "show", "job", launches(sweep)[0][3])
+
+
+def test_configs_bring_their_own_commit_and_variables_to_the_nodes(front, folder):
+    repo = Repository(folder / "repo")
+    repo.commit({"value": "committed"})
+    write_files(repo.path, {"value": "edited"})
+    sweep = front.sweep(
+        f'echo $SWEEP_CONFIG $(cat "$SWEEP_SOURCE/value") $FLAG {TRACE}', configs=[], source={"repo": str(repo.path)}
+    )
+    entries = "configs:\n  old: {ref: HEAD}\n  new: {ref: WORKTREE, vars: {FLAG: set}}\n"
+    sweep.write({"sweep.yaml": (sweep / "sweep.yaml").read_text() + entries})
+    assert front.run(sweep)["tasks"][0]["node"] in ("n1", "n2")
+    assert sorted(sweep.lines()) == ["new edited set", "old committed"]
 
 
 def test_a_slower_node_raises_no_alarm_and_hides_no_loss(front):

@@ -23,7 +23,7 @@ function reportHeader({ run, answer, comparison }) {
 
 function benchmarkSection({ benchmarks, comparison }) {
   if (!benchmarks.length) return null;
-  const confidence = `All intervals hold together with ${100 - 100 * comparison.error_rate}% confidence.`;
+  const confidence = `Identical configs raise an alarm in at most ${100 * comparison.error_rate}% of sweeps.`;
   const effect = `A change under ${Number((100 * comparison.min_effect).toPrecision(6))}% counts as none.`;
   return section(
     "Benchmarks",
