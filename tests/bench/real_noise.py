@@ -19,7 +19,7 @@ def record_launches(root):
     client = host.spawn("run", sweep, "--only", "numpy-2.2", "--set", "repeat=200", env=dict(os.environ), stderr=None)
     print(client.communicate()[0])
     launches = defaultdict(dict)
-    for row in host.json("results", "last")["measurements"]:
+    for row in host.json("results", "last"):
         if row["main"]:
             launches[row["round"]][row["benchmark"]] = row["value"]
     host.close()

@@ -219,5 +219,6 @@ def test_a_culprit_is_verified_on_fresh_caches(host):
     history = History(host, [{**table, "before": tuning} for table in stepping(1, 1, 1.2, 1.2)])
     assert history.pairs(history.bisect()) == [[7, 8]]
     picks = history.folder.lines("picks")
-    assert {line.split()[0] for line in picks[-2:]} == set(history.commits[7:9])
-    assert all(picks.count(line) == 1 for line in picks[-4:]) and "/round-caches/" in picks[-1]
+    for commit in history.commits[7:9]:
+        searched, *verified = (line for line in picks if line.startswith(commit))
+        assert len(verified) >= 3 and len({searched, *verified}) == 1 + len(verified)

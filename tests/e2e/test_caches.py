@@ -50,7 +50,7 @@ def test_a_warm_up_follows_each_emptying_and_is_not_measured(host, caches, secon
     jobs = [job(NOTING.format(host.root) + result, warmup=2)]
     host.run(host.sweep(configs="a", jobs=jobs, repeat=2, caches=caches))
     assert seen(host) == ["bench 1 1 x", "bench 1 1 xx", "bench 1 0 xxx", *second_round]
-    assert [row["value"] for row in host.json("results", 1)["measurements"] if row["main"]] == [1, 1]
+    assert [row["value"] for row in host.json("results", 1) if row["main"]] == [1, 1]
 
 
 def test_a_warm_up_that_fails_or_hangs_is_named(host):

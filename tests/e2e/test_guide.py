@@ -33,7 +33,7 @@ def test_the_guide_leads_from_init_to_a_regression_and_its_commit(host):
 
     # Not the starter's verdict: identical configs may raise a false alarm now and then.
     for outcome in (
-        r"^Run 1 \(nightly, run1\): succeeded in .*, 10 of 10 tasks succeeded$",
+        r"^Run 1 \(nightly, run1\): succeeded in .*, (\d+) of \1 tasks succeeded$",
         r"^Run 2 \(nightly, run2\): succeeded in .*, 6 of 6 tasks succeeded$",
         r"^Against run 2: 1 regressed\.$",
         r"^baseline +unique +time .* regressed",
