@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "base/text.hpp"
 #include "daemon/ab/feature.hpp"
 #include "daemon/ab/messages.hpp"
@@ -14,9 +16,18 @@ std::string next_step(const RunView& run, const ComparisonView& comparison) {
     return formatted("'sweepctl bisect --commits {} base head' finds the commit behind it.", run.id);
   if (comparison.count(Verdict::kMissing) > 0)
     return formatted("'sweepctl logs {}' shows what each side printed.", run.id);
-  if (comparison.count(Verdict::kInconclusive) > 0 || comparison.has_regression())
-    return formatted("More rounds may settle the rest, as with --rounds 4..{}.",
-                     std::max(20, 3 * run.tasks.back().round));
+  int rounds_needed = 0;
+  double widest = 0;
+  for (const ComparisonRow& row : comparison.comparisons) {
+    if (row.verdict != Verdict::kInconclusive) continue;
+    rounds_needed = std::max(rounds_needed, row.rounds_needed.value_or(0));
+    widest = std::max(widest, row.within.value_or(0));
+  }
+  if (rounds_needed > 0 && !comparison.too_few_rounds)
+    return formatted("More rounds may settle the rest, as with --rounds 4..{}.", 2 * rounds_needed);
+  if (widest > 0 && widest < 1)
+    return formatted("'sweepctl compare {} --min-effect {}%' judges the rest as finely as this noise allows.",
+                     run.id, std::ceil(100 * widest));
   return formatted("'sweepctl compare {} --all' shows every row again.", run.id);
 }
 

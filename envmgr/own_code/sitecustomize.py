@@ -136,7 +136,9 @@ def point_pytest_benchmark_at_output() -> None:
     import shlex
 
     file = f"{folder}/pytest-benchmark-{len(os.listdir(folder))}.json"
-    os.environ["PYTEST_ADDOPTS"] = f"{options} --benchmark-json={shlex.quote(file)}"
+    # Many projects turn timing off in their settings, so that their ordinary test runs are quick.
+    enable = "" if "--benchmark-disable" in given.split() else " --benchmark-enable"
+    os.environ["PYTEST_ADDOPTS"] = f"{options}{enable} --benchmark-json={shlex.quote(file)}"
     atexit.register(remove_if_empty, file)
 
 

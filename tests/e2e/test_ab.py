@@ -171,6 +171,14 @@ def test_an_extension_that_only_the_callers_tree_has_is_refused_even_with_a_fall
     assert "lib._fast is built only in your own tree" in text and "--build" in text
 
 
+def test_noise_that_no_rounds_could_settle_is_answered_with_a_coarser_question(host, repo):
+    value = "1.$(((SWEEP_ROUND + $(cat value)) % 4))"
+    noisy = f'''printf '{{"benchmark": "x", "value": %s}}' {value} > "$SWEEP_OUTPUT/r.json"'''
+    advice = ab(host, repo, "main", "--", noisy).stdout.splitlines()[-1]
+    assert advice.startswith("'sweepctl compare 1 --min-effect ")
+    assert "1 unchanged." in host.ctl(*advice.split("'")[1].split()[1:]).stdout
+
+
 def test_the_saved_sweep_runs_the_same_comparison(host, repo, folder):
     words = ["main", "--rounds", 2, "--var", "NOTE=a: 'b' #c", "--save", folder / "saved", "--", "./bench"]
     ab(host, repo, *words, cwd="bin")

@@ -104,7 +104,7 @@ def test_a_python_project_with_a_c_extension_and_pytest_benchmark(warm_host, fol
     repo.commit(
         {
             "setup.py": SETUP,
-            "pytest.ini": "[pytest]\naddopts = --benchmark-max-time=0.01\n",
+            "pytest.ini": "[pytest]\naddopts = --benchmark-max-time=0.01 --benchmark-disable\n",
             "fast.c": EXTENSION.format(10_000),
             "work/__init__.py": "from work._fast import spin\n",
             "conftest.py": "",
