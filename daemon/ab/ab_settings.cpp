@@ -139,32 +139,42 @@ std::string links_to_own_programs(const ReadAb& request, const CallersTree& tree
   return script.empty() ? "" : "mkdir -p \"$TMPDIR/links\"; PATH=$TMPDIR/links:$PATH\n" + script;
 }
 
-std::string job_for_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place) {
-  const CallersTree tree{place.top};
-  Strings tops{place.top};
+StringMap spellings_of_tops(const ReadAb& request, const CallersPlace& place, const CallersTree& tree) {
+  Strings tops = tree.folders;
   // The shell knows the tree by the links that led into it.
   const std::string logical = value_or(request.environment, "PWD");
   if (const std::string below = place.folder.empty() ? "" : "/" + place.folder.string();
       logical.size() > below.size() && logical.ends_with(below))
     tops.push_back(logical.substr(0, logical.size() - below.size()));
-  return links_to_own_programs(request, tree) +
-         ab_job_script(request.ab.command, place.folder, tops, [&](const Path& path, bool is_program) {
-           const auto own = place_in(tree, path);
-           const auto status = status_of(path);
-           const bool is_code = is_program ||
-                                (status && S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR) != 0) ||
-                                is_one_of(path.extension().string(), {".py", ".so"}) ||
-                                (own && !own->empty() && own->begin()->string().starts_with("build"));
-           // Ignored data is in no checkout, and both sides may read it.
-           return own && !own->empty() && !is_code &&
-                          ask_git(workshop, place.top, {"check-ignore", "--quiet", "--", *own}).ok()
-                      ? std::nullopt
-                      : own;
-         });
+  StringMap spellings;
+  for (const std::string& top : tops) {
+    spellings[top] = top;
+    const auto in_home = path_below(value_or(request.environment, "HOME"), top);
+    if (!in_home || in_home->empty()) continue;
+    for (const char* home : {"~", "$HOME", "${HOME}", "\"$HOME\""})
+      spellings[formatted("{}/{}", home, in_home->string())] = top;
+  }
+  return spellings;
 }
 
-void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place, Json& settings,
-                 Strings& warnings) {
+WaysIn ways_into(Workshop& workshop, const ReadAb& request, const CallersPlace& place,
+                 const CallersTree& tree) {
+  const auto place_of = [&](const Path& path, bool is_program) -> std::optional<OwnPlace> {
+    const auto own = place_in(tree, path);
+    if (!own) return std::nullopt;
+    const auto status = status_of(path);
+    const bool is_code = is_program || own->empty() ||
+                         (status && S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR) != 0) ||
+                         is_one_of(path.extension().string(), {".py", ".so"}) ||
+                         own->begin()->string().starts_with("build");
+    return OwnPlace{*own,
+                    !is_code && ask_git(workshop, place.top, {"check-ignore", "--quiet", "--", *own}).ok()};
+  };
+  return {spellings_of_tops(request, place, tree), place_of};
+}
+
+void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place,
+                 const CallersTree& tree, Json& settings, Strings& warnings) {
   const bool has_own_environment = choose_environment(request, place, settings);
   if (has_own_environment) {
     Strings packages = test_runner_for(request.ab, place.top / settings["env"].value("project", "."));
@@ -173,9 +183,12 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
       if (!packages.empty()) config["packages"] = packages;
     }
   }
-  pass_search_paths(request, {place.top}, has_own_environment, settings);
+  pass_search_paths(request, tree, has_own_environment, settings);
   warn_of_dropped_variables(request, warnings);
-  settings["jobs"] = {{{"name", "bench"}, {"run", job_for_command(workshop, request, place)}}};
+  const std::string script =
+      links_to_own_programs(request, tree) +
+      ab_job_script(request.ab.command, place.folder, ways_into(workshop, request, place, tree));
+  settings["jobs"] = {{{"name", "bench"}, {"run", script}}};
   if (const auto warmup = parse_integer(request.ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
   // No verdict can come of a side that fails.
   settings["keep_going"] = false;
@@ -203,10 +216,12 @@ Json ab_settings(Workshop& workshop, const ReadAb& request, const CallersPlace& 
                 {"baseline", kBaseConfig},
                 {"order", "interleaved"},
                 {"repeat", rounds_setting(ab.rounds.empty() ? "4..20" : ab.rounds)}};
-  if (!ab.build.empty()) settings["source"]["build"] = ab.build;
+  const CallersTree tree = callers_tree_at(workshop, place.top);
+  if (!ab.build.empty())
+    settings["source"]["build"] = ab_build_script(ab.build, ways_into(workshop, request, place, tree));
   if (request.sweep.sweep.empty()) {
     if (is_present(place.top / ".gitmodules")) settings["source"]["submodules"] = true;
-    add_command(workshop, request, place, settings, warnings);
+    add_command(workshop, request, place, tree, settings, warnings);
   } else if (!ab.env.empty()) {
     choose_environment(request, place, settings);
   }

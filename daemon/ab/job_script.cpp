@@ -2,6 +2,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "envmgr/own_code/own_code.hpp"
 
 namespace sweepd {
 namespace {
@@ -12,29 +13,53 @@ constexpr const char* kHarnessSettings =
 trap 'export BENCHMARK_OUT=$SWEEP_OUTPUT/google-benchmark-$((++sweepd_commands)).json' DEBUG
 )";
 
+/// Whether a path may begin after this text: at the start of a word, after `=`, or joined to a flag as in -I.
+bool may_precede_path(std::string_view before) {
+  const std::string_view word = before.substr(before.find_last_of(std::string(kEndsOfPath) + "=") + 1);
+  return word.empty() || word == "@" || (word.starts_with('-') && word.find('/') == std::string_view::npos);
+}
+
 /// Puts variables in place of the paths that would lead both sides to the same code.
 struct Rewriter {
-  const Strings& tops;
-  const PlaceFinder& place_of;
+  const WaysIn& ways;
+  bool may_read_ignored = false;
+  std::string prelude;  ///< It sets the variables.
+  int paths = 0;
+
+  using Pieces = std::vector<std::pair<std::string, std::string>>;
+
+  /// Returns the length of the path that `rest` opens with, or 0 if there is none to replace.
+  std::size_t replace_path(std::string_view rest, bool is_program, Pieces& all) {
+    for (const auto& [written, top] : ways.tops) {
+      if (!rest.starts_with(written)) continue;
+      const std::string_view whole = rest.substr(0, rest.find_first_of(kEndsOfPath, written.size()));
+      const std::string path = top + std::string(whole.substr(written.size()));
+      const auto own = ways.place_of(path, is_program);
+      if (!own) continue;
+      const std::string below = own->place.empty() ? "" : "/" + own->place.string();
+      if (own->is_ignored && may_read_ignored) {
+        all.back().second = formatted("sweepd_path{}", ++paths);
+        prelude += formatted("{0}=$SWEEP_SOURCE{1}; [ -e \"${0}\" ] || {0}={2}\n", all.back().second,
+                             shell_quote(below), shell_quote(path));
+        all.emplace_back();
+      } else {
+        all.back().second = "SWEEP_SOURCE";
+        all.emplace_back(below, "");
+      }
+      return whole.size();
+    }
+    return 0;
+  }
 
   /// Pairs of plain text and the name of the variable that follows it, which is empty for the last.
-  [[nodiscard]] std::vector<std::pair<std::string, std::string>> pieces(const std::string& text,
-                                                                        bool is_first_word) const {
-    constexpr std::string_view kEnds = " \t\n'\":;,|&<>()";
+  Pieces pieces(std::string_view text, bool is_first_word) {
     constexpr std::string_view kPythonPath = "PYTHONPATH=";
-    std::vector<std::pair<std::string, std::string>> all(1);
+    Pieces all(1);
     for (std::size_t at = 0; at < text.size();) {
-      const std::string_view rest = std::string_view(text).substr(at);
-      const bool opens_word = at == 0 || contains(kEnds, text.substr(at - 1, 1)) || text[at - 1] == '=';
-      const auto top = std::find_if(tops.begin(), tops.end(), [&](const std::string& one) {
-        return opens_word && rest.starts_with(one);
-      });
-      const std::string_view path =
-          top == tops.end() ? "" : rest.substr(0, rest.find_first_of(kEnds, top->size()));
-      if (const auto place = path.empty() ? std::nullopt : place_of(path, is_first_word && at == 0)) {
-        all.back().second = "SWEEP_SOURCE";
-        all.emplace_back(place->empty() ? "" : "/" + place->string(), "");
-        at += path.size();
+      const std::string_view rest = text.substr(at);
+      const bool opens_word = may_precede_path(text.substr(0, at));
+      if (const std::size_t length = opens_word ? replace_path(rest, is_first_word && at == 0, all) : 0) {
+        at += length;
       } else if (opens_word && rest.starts_with(kPythonPath)) {
         // The guard of imports must stay first.
         all.back() = {all.back().first + std::string(kPythonPath), "SWEEPD_GUARD"};
@@ -47,7 +72,7 @@ struct Rewriter {
     return all;
   }
 
-  [[nodiscard]] std::string word(const std::string& text, bool is_first) const {
+  std::string word(const std::string& text, bool is_first) {
     std::string quoted;
     for (const auto& [plain, variable] : pieces(text, is_first)) {
       if (!plain.empty() || text.empty()) quoted += shell_quote(plain);
@@ -56,7 +81,7 @@ struct Rewriter {
     return quoted;
   }
 
-  [[nodiscard]] std::string script(const std::string& text) const {
+  std::string script(const std::string& text) {
     std::string result;
     char quote = 0;
     for (const auto& [plain, variable] : pieces(text, true)) {
@@ -79,9 +104,8 @@ struct Rewriter {
 
 }  // namespace
 
-std::string ab_job_script(const Strings& command, const Path& folder, const Strings& tops,
-                          const PlaceFinder& place_of) {
-  const Rewriter rewriter{tops, place_of};
+std::string ab_job_script(const Strings& command, const Path& folder, const WaysIn& ways) {
+  Rewriter rewriter{ways, true};
   Strings words;
   for (const std::string& word : command)
     words.push_back(command.size() == 1 ? rewriter.script(word) : rewriter.word(word, words.empty()));
@@ -89,8 +113,12 @@ std::string ab_job_script(const Strings& command, const Path& folder, const Stri
   const bool sets_variables = command.size() > 1 &&
                               is_variable_name(command.front().substr(0, command.front().find('='))) &&
                               contains(command.front(), "=");
-  return formatted("{}{}{}{}\n", folder.empty() ? "" : "cd -- " + shell_quote(folder.string()) + "\n",
-                   kHarnessSettings, sets_variables ? "env " : "", join(words, " "));
+  return formatted("{}{}{}{}{}\n", folder.empty() ? "" : "cd -- " + shell_quote(folder.string()) + "\n",
+                   rewriter.prelude, kHarnessSettings, sets_variables ? "env " : "", join(words, " "));
+}
+
+std::string ab_build_script(const std::string& script, const WaysIn& ways) {
+  return Rewriter{ways}.script(script);
 }
 
 bool runs_pytest(const Strings& command) {

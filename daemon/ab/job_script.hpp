@@ -6,13 +6,23 @@
 
 namespace sweepd {
 
-/// For an absolute path that must be each side's own: its place in the checkout.
-using PlaceFinder = std::function<std::optional<Path>(const Path& path, bool is_program)>;
+struct OwnPlace {
+  Path place;               ///< In a side's checkout.
+  bool is_ignored = false;  ///< By git. It is then in the checkout only if the build makes it.
+};
+
+/// How a command may lead into the caller's tree.
+struct WaysIn {
+  StringMap tops;  ///< Each way to write its top, such as "~/proj", and the path that this means.
+  /// For a path below one of those, if it must be each side's own.
+  std::function<std::optional<OwnPlace>(const Path& path, bool is_program)> place_of;
+};
 
 /// The job that runs `command` in `folder` of a side's checkout, with the known harnesses pointed at
-/// SWEEP_OUTPUT. One word is a script. Paths that open with one of `tops` are offered to `place_of`.
-std::string ab_job_script(const Strings& command, const Path& folder, const Strings& tops,
-                          const PlaceFinder& place_of);
+/// SWEEP_OUTPUT. One word is a script.
+std::string ab_job_script(const Strings& command, const Path& folder, const WaysIn& ways);
+/// Each side builds in its own checkout, wherever the script would use the caller's tree.
+std::string ab_build_script(const std::string& script, const WaysIn& ways);
 
 /// Whether the command starts pytest.
 bool runs_pytest(const Strings& command);

@@ -5,6 +5,7 @@
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
+#include "envmgr/git/git_command.hpp"
 
 namespace sweepd {
 namespace {
@@ -36,15 +37,40 @@ std::optional<Path> place_in(const CallersTree& tree, const Path& path) {
   for (const Path& real : {real_path(path), real_path(path.parent_path()) / path.filename()}) {
     const bool is_shared = std::any_of(tree.shared.begin(), tree.shared.end(),
                                        [&](const std::string& folder) { return path_below(folder, real); });
-    if (is_shared || environment_around(tree.folder, real)) return std::nullopt;
-    if (auto below = path_below(tree.folder, real)) return below;
+    if (is_shared) return std::nullopt;
+    for (const std::string& top : tree.folders) {
+      if (auto below = path_below(top, real)) return environment_around(top, real) ? std::nullopt : below;
+    }
   }
   return std::nullopt;
 }
 
-CallersTree survey_callers_tree(const Recipe& recipe, const std::vector<Variables>& layers) {
-  CallersTree tree{real_path(recipe.checkouts.at(0).repo)};
-  if (path_below(tree.folder, recipe.sweep_dir).value_or("") != "") tree.shared.push_back(recipe.sweep_dir);
+CallersTree callers_tree_at(Workshop& workshop, const Path& repository) {
+  constexpr std::string_view kLabel = "worktree ";
+  const Checkout checkout{.repo = repository};
+  Command list = Git(workshop, checkout).command(repository, {"worktree", "list", "--porcelain"});
+  list.echo = false;
+  std::set<std::string> tops{real_path(repository)};
+  for (const std::string& line : split(run_command(list).out, '\n')) {
+    if (line.starts_with(kLabel)) tops.insert(real_path(line.substr(kLabel.size())));
+  }
+  return {{tops.rbegin(), tops.rend()}};
+}
+
+std::optional<Path> path_into(const CallersTree& tree, const std::string& text) {
+  for (const std::string& top : tree.folders) {
+    for (std::size_t at = text.find(top); at != std::string::npos; at = text.find(top, at + 1)) {
+      const Path path = text.substr(at, text.find_first_of(kEndsOfPath, at + top.size()) - at);
+      if (place_in(tree, path)) return path;
+    }
+  }
+  return std::nullopt;
+}
+
+CallersTree survey_callers_tree(Workshop& workshop, const Recipe& recipe,
+                                const std::vector<Variables>& layers) {
+  CallersTree tree = callers_tree_at(workshop, recipe.checkouts.at(0).repo);
+  if (place_in(tree, recipe.sweep_dir).value_or("") != "") tree.shared.push_back(recipe.sweep_dir);
   for (const Variables& variables : layers) {
     for (const auto& [name, value] : variables) {
       for (const std::string& entry : is_search_path(name) ? split(value, ':') : Strings()) {
@@ -68,7 +94,7 @@ void redirect_to_checkout(const Workshop& workshop, Environment& environment) {
     replace_file(file, kSitecustomizePy, Durability::kOnDisk);
   }
   overlay(environment.variables, {{"SWEEPD_GUARD", environment.python_guard},
-                                  {"SWEEPD_CALLERS_TREE", tree->folder},
+                                  {"SWEEPD_CALLERS_TREES", join(tree->folders, "\n")},
                                   {"SWEEPD_SHARED", join(tree->shared, "\n")}});
 }
 

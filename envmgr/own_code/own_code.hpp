@@ -6,8 +6,16 @@
 
 namespace sweepd {
 
+/// Where a path in a script ends.
+constexpr std::string_view kEndsOfPath = " \t\n'\":;,|&<>()";
+
+/// One environment often serves several worktrees, so they all count.
+CallersTree callers_tree_at(Workshop& workshop, const Path& repository);
 /// The ways in which these variables lead into the recipe's source, which is on this host.
-CallersTree survey_callers_tree(const Recipe& recipe, const std::vector<Variables>& layers);
+CallersTree survey_callers_tree(Workshop& workshop, const Recipe& recipe,
+                                const std::vector<Variables>& layers);
+/// The first path in a command or a value that leads into the tree.
+std::optional<Path> path_into(const CallersTree& tree, const std::string& text);
 
 /// Makes commands in the environment use its checkout wherever they would use the caller's tree.
 void redirect_to_checkout(const Workshop& workshop, Environment& environment);

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
     from types import ModuleType
 
-TREE = os.environ.get("SWEEPD_CALLERS_TREE", "")
+TREES = os.environ.get("SWEEPD_CALLERS_TREES", "").splitlines()
 SOURCE = os.environ.get("SWEEP_SOURCE", "")
 # Projects and installed packages both have folders of these names, by chance.
 COMMON_NAMES = {"bench", "benchmark", "benchmarks", "docs", "examples", "scripts", "test", "tests", "tools", "utils"}
@@ -31,7 +31,7 @@ class OwnCodeFinder:
         self.home = os.path.dirname(SOURCE)
         # An environment or sweepd's own state may lie inside the repository.
         shared = [*os.environ.get("SWEEPD_SHARED", "").splitlines(), sys.prefix, sys.base_prefix, self.home]
-        self.shared = [real for real in map(os.path.realpath, shared) if not is_below(TREE, real)]
+        self.shared = [real for real in map(os.path.realpath, shared) if not any(is_below(t, real) for t in TREES)]
         self.shared.append(os.path.realpath(os.path.dirname(__file__)))
         self.folders: dict[str, str | None] = {}
         self.installed: dict[str, set[str]] = {}
@@ -42,8 +42,9 @@ class OwnCodeFinder:
         """In the checkout, of a folder in the repository."""
         if folder not in self.folders:
             real = os.path.realpath(folder)
-            is_callers = is_below(real, TREE) and not any(is_below(real, shared) for shared in self.shared)
-            self.folders[folder] = SOURCE + real[len(TREE) :] if is_callers else None
+            tree = next((tree for tree in TREES if is_below(real, tree)), None)
+            is_shared = any(is_below(real, shared) for shared in self.shared)
+            self.folders[folder] = SOURCE + real[len(tree) :] if tree and not is_shared else None
         return self.folders[folder]
 
     def installed_from_tree(self, site: str) -> set[str]:
@@ -52,7 +53,7 @@ class OwnCodeFinder:
             self.installed[site] = set()
             for info in (f"{site}/{name}" for name in os.listdir(site) if name.endswith(".dist-info")):
                 origin = read(f"{info}/direct_url.json").replace("%20", " ")
-                if f'"file://{TREE}"' in origin or (f'"file://{TREE}/' in origin and '"dir_info"' in origin):
+                if '"dir_info"' in origin and any(f'"file://{t}{end}' in origin for t in TREES for end in '"/'):
                     names = (line.split("/")[0].split(".")[0] for line in read(f"{info}/RECORD").splitlines())
                     self.installed[site].update(name for name in names if "editable" not in name)
         return self.installed[site]
@@ -61,7 +62,7 @@ class OwnCodeFinder:
         """An installed copy of the project would be the same on both sides."""
         is_from_tree = name in self.installed_from_tree(site)
         own = PathFinder.find_spec(name, self.roots) if is_from_tree or name not in COMMON_NAMES else None
-        if own and own.origin and (is_from_tree or own.submodule_search_locations):
+        if own and own.origin and (is_from_tree or own.submodule_search_locations or is_shipped(name, own.origin)):
             print(f"sweepd: importing {name} from this side's checkout, not from {site}", file=sys.stderr)
             return own
         if is_from_tree:
@@ -101,6 +102,12 @@ def read(file: str) -> str:
         return ""
 
 
+def is_shipped(name: str, file: str) -> bool:
+    """A loose module at the top of a project may be a mere script, unless its settings name it."""
+    settings = "".join(read(f"{SOURCE}/{name}") for name in ("pyproject.toml", "setup.py")).replace("'", '"')
+    return os.path.dirname(file) != SOURCE or f'"{name}"' in settings.replace("-", "_")
+
+
 def refuse(problem: str) -> None:
     # No ImportError, which a project would answer by falling back to other code.
     raise SystemExit(f"sweepd: {problem}; build it in the checkout with --build, or use --env auto")
@@ -108,7 +115,8 @@ def refuse(problem: str) -> None:
 
 def refuse_if_only_built_in_tree(name: str, path: Sequence[str]) -> None:
     folders = [os.path.abspath(folder) for folder in path]
-    found = PathFinder.find_spec(name, [TREE + folder[len(SOURCE) :] for folder in folders if is_below(folder, SOURCE)])
+    places = [folder[len(SOURCE) :] for folder in folders if is_below(folder, SOURCE)]
+    found = PathFinder.find_spec(name, [tree + place for tree in TREES for place in places])
     if found and isinstance(found.loader, ExtensionFileLoader):
         refuse(f"{name} is built only in your own tree ({found.origin})")
 
@@ -157,7 +165,7 @@ def run_next_sitecustomize() -> None:
         found.loader.exec_module(module)
 
 
-if TREE and SOURCE:
+if TREES and SOURCE:
     guard = OwnCodeFinder()
     sys.path[:] = [guard.counterpart(folder) or folder if os.path.isabs(folder) else folder for folder in sys.path]
     sys.meta_path.insert(0, guard)

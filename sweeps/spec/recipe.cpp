@@ -16,7 +16,7 @@ SWEEPD_DEFINE_JSON(Commit, hash, parents, time, author, subject);
 SWEEPD_DEFINE_JSON(EnvSettings, backend, python, installer, pip_args, conda_packages, channels, install,
                    inputs, activate, refresh);
 SWEEPD_DEFINE_JSON(Checkout, name, repo, ref, commit, submodules, follow_date, build);
-SWEEPD_DEFINE_JSON(CallersTree, folder, shared, entries);
+SWEEPD_DEFINE_JSON(CallersTree, folders, shared, entries);
 SWEEPD_DEFINE_JSON(Recipe, sweep_dir, env, checkouts, workdir, vars, callers_tree);
 
 Recipe recipe_for(Recipe recipe, const Config& config) {

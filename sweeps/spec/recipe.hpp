@@ -96,7 +96,7 @@ bool is_remote_repository(std::string_view repo);
 
 /// The repository that the submitter works in. Configs that compare its commits must not run its files.
 struct CallersTree {
-  Path folder;
+  Strings folders;    ///< Its top, and those of its other worktrees. One inside another comes first.
   Strings shared;     ///< Folders in it that all configs may use: the sweep, and environments.
   StringMap entries;  ///< Those of PATH and its like that lead into it, each with its place there.
 };

@@ -110,7 +110,8 @@ def test_a_failure_names_its_side_and_its_cause(host, repo):
 
 
 @pytest.mark.parametrize(
-    "way", ["PATH", "a link on PATH", "an argument", "a script", "PYTHONPATH", "its own PYTHONPATH"]
+    "way",
+    ["PATH", "a link on PATH", "an argument", "a script", "PYTHONPATH", "its own PYTHONPATH", "~", "HOME", "a flag"],
 )
 def test_a_path_into_the_callers_tree_leads_each_side_to_its_own(host, repo, folder, way):
     (folder / "links").mkdir()
@@ -121,11 +122,35 @@ def test_a_path_into_the_callers_tree_leads_each_side_to_its_own(host, repo, fol
         "a link on PATH": ({"PATH": f"{folder}/links:{SYSTEM_PATH}"}, ["bench"]),
         "an argument": ({}, ["sh", repo.path / "bin/bench"]),
         "a script": ({}, [f"cat '{repo.path}/data' && '{repo.path}/bin/bench'"]),
+        "~": ({"HOME": str(folder)}, ["~/my repo/bin/bench"]),
+        "HOME": ({"HOME": str(folder)}, ['cd "$HOME/my repo" && bin/bench']),
+        "a flag": ({}, ["env", f"-C{repo.path}/bin", "./bench"]),
         "PYTHONPATH": ({"PYTHONPATH": "src"}, ["python3", "b/bench.py"]),
         "its own PYTHONPATH": ({}, [f'PYTHONPATH="{repo.path}/src" python3 b/bench.py']),
     }[way]
     ab(host, repo, "main", "--rounds", 1, "--", *command, env=variables)
     assert values(host) == {"base": 1, "head": 2}
+
+
+def test_each_side_builds_in_its_own_checkout_and_uses_what_it_built(host, repo):
+    write_files(repo.path, {"data": "echo stale; exit 1"})
+    before = stamps_below(repo.path)
+    build = f"cd '{repo.path}' && echo \"echo $(cat value) > value; bin/bench\" > '{repo.path}/data'"
+    ab(host, repo, "main", "--rounds", 1, "--build", build, "--", "sh", repo.path / "data")
+    assert values(host) == {"base": 1, "head": 2} and stamps_below(repo.path) == before
+
+
+def test_a_way_into_the_callers_tree_that_may_be_data_is_warned_of(host, repo):
+    def warnings(*words):
+        return ab(host, repo, "main", "--rounds", 1, *words).stderr
+
+    write_files(
+        repo.path, {"data": "", "sweep.yaml": "env: {backend: none}\njobs: [{name: j, run: 'ls \"$SWEEP_DIR\"'}]"}
+    )
+    assert "your own tree" not in warnings("--", repo.path / "bin/bench")
+    assert f"variable SRC names {repo.path} in your own tree" in warnings("--var", f"SRC={repo.path}", "--", "true")
+    assert f"job bench names {repo.path}/data in your own tree" in warnings("--", "cat", repo.path / "data")
+    assert f"job j names {repo.path} in your own tree" in warnings("--sweep", ".")
 
 
 @pytest.fixture
@@ -145,7 +170,7 @@ sys.meta_path.append(Finder)
 """
 
 
-@pytest.mark.parametrize("kind", ["a path file", "an import hook", "a copy"])
+@pytest.mark.parametrize("kind", ["a path file", "an import hook", "a copy", "another worktree"])
 def test_an_install_in_the_current_environment_is_redirected(host, repo, venv, kind):
     site, variables = venv
     repo.git("stash", "-q")
@@ -155,10 +180,22 @@ def test_an_install_in_the_current_environment_is_redirected(host, repo, venv, k
         "a path file": {"lib.pth": f"{repo.path}/src\n"},
         "an import hook": {"lib.pth": "import finder\n", "finder.py": FINDER.format(repo.path)},
         "a copy": {"lib/__init__.py": "VALUE = 9"},
+        "another worktree": {"lib.pth": f"{repo.path.parent}/linked/src\n"},
     }
+    repo.git("worktree", "add", "-q", "../linked")
     write_files(site, {**installed[kind], "only_here.py": ""})
     command = "python -c 'import only_here' && python b/bench.py"
     ab(host, repo, "main", "--env", "current", "--rounds", 1, "--", command, env=variables)
+    assert values(host) == {"base": 1, "head": 2}
+
+
+def test_an_installed_module_gives_way_to_the_projects_but_not_to_a_mere_script(host, repo, venv):
+    site, variables = venv
+    repo.git("rm", "-rqf", "src")
+    repo.commit({"pyproject.toml": "[project]\nname = 'lib'\n", "lib.py": "VALUE = 1"})
+    write_files(repo.path, {"lib.py": "import other\nVALUE = other.VALUE", "other.py": "VALUE = 8"})
+    write_files(site, {"lib.py": "VALUE = 9", "other.py": "VALUE = 2"})
+    ab(host, repo, "main", "--env", "current", "--rounds", 1, "--", "python", "b/bench.py", env=variables)
     assert values(host) == {"base": 1, "head": 2}
 
 

@@ -72,6 +72,31 @@ void warn_of_equal_sides(const RunSpec& spec, Workshop& workshop, Strings& warni
   }
 }
 
+/// The ways into the submitter's tree that are not redirected, as they may lead to data.
+void warn_of_shared_files(const RunSpec& spec, const CallersTree& tree, Strings& warnings) {
+  const Recipe& recipe = spec.recipe;
+  StringMap texts{{"the build", recipe.checkouts.front().build}, {"env.install", recipe.env.install}};
+  for (const JobSpec& job : spec.jobs) texts["job " + job.name] = job.run;
+  const auto add = [&](const Variables& variables) {
+    for (const auto& [name, value] : variables) {
+      if (!is_search_path(name)) texts["variable " + name] += value + "\n";
+    }
+  };
+  add(recipe.vars);
+  for (const Config& config : spec.configs) add(config.vars);
+  const std::string sweep = recipe.sweep_dir;
+  for (const auto& [what, text] : texts) {
+    const std::string plain = replace_all(replace_all(text, "${SWEEP_DIR}", sweep), "$SWEEP_DIR", sweep);
+    if (const auto path = path_into(tree, plain))
+      warnings.push_back(one_line(
+          formatted(
+              "{} names {} in your own tree, so all configs may use the same files there; a config's own are "
+              "below $SWEEP_SOURCE",
+              what, path->string()),
+          1000));
+  }
+}
+
 }  // namespace
 
 void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& warnings) {
@@ -100,8 +125,11 @@ void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& 
   warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
   if (has_own_refs) warn_of_equal_sides(spec, pinner.workshop, warnings);
   const Checkout& source = recipe.checkouts.front();
-  if (recipe.has_source() && !is_remote_repository(source.repo) && (has_own_refs || source.ref == kWorktree))
-    recipe.callers_tree = survey_callers_tree(recipe, layers);
+  if (recipe.has_source() && !is_remote_repository(source.repo) &&
+      (has_own_refs || source.ref == kWorktree)) {
+    recipe.callers_tree = survey_callers_tree(pinner.workshop, recipe, layers);
+    warn_of_shared_files(spec, *recipe.callers_tree, warnings);
+  }
 }
 
 }  // namespace sweepd
