@@ -77,7 +77,7 @@ class AdaptivePlanner : public Planner {
     const bool is_futile =
         unsettled.settled < unsettled.comparisons && unsettled.rounds_done < context_.spec.repeat_max;
     context_.report(tally(unsettled) +
-                    (is_futile ? "; the rounds that are left could not settle the rest" : ""));
+                    (is_futile ? "; the rounds that are left are unlikely to settle the rest" : ""));
   }
 
   const RunContext& context_;

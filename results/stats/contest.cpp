@@ -20,6 +20,22 @@ int rounds_of_all(const ConfigSamples& side, const std::vector<Series>& series,
   return rounds;
 }
 
+/// Drops the other metrics of a benchmark that has a time or a rate, as they would water its change down.
+/// Returns the number of benchmarks.
+std::size_t keep_speeds(const std::vector<Series>& series, std::vector<std::size_t>& chosen) {
+  const auto is_speed = [&](std::size_t at) {
+    return series[at].unit == "s" || series[at].unit.ends_with("/s");
+  };
+  using Benchmark = std::tuple<std::size_t, std::string_view, std::string_view>;
+  const auto benchmark_of = [&](std::size_t at) {
+    return Benchmark(series[at].place, series[at].benchmark, series[at].variant);
+  };
+  std::map<Benchmark, bool> has_speed;
+  for (const std::size_t at : chosen) has_speed[benchmark_of(at)] |= is_speed(at);
+  std::erase_if(chosen, [&](std::size_t at) { return !is_speed(at) && has_speed[benchmark_of(at)]; });
+  return has_speed.size();
+}
+
 /// So that sums of squares keep their precision.
 void centre_columns(LaunchTable& table) {
   for (std::size_t column = 0; column < table.columns; ++column) {
@@ -80,8 +96,9 @@ void Contest::summarise() {
   for (std::size_t index = 0; index < series_->size(); ++index) {
     if (is_summarised(index, measured)) chosen.push_back(index);
   }
-  if (chosen.size() < 2 || measured.size() < 2) return;
-  summarised_ = chosen.size();
+  const std::size_t benchmarks = keep_speeds(*series_, chosen);
+  if (benchmarks < 2 || measured.size() < 2) return;
+  summarised_ = benchmarks;
   const auto is_higher = [&](std::size_t index) { return (*series_)[index].better == Better::kHigher; };
   better_ = std::all_of(chosen.begin(), chosen.end(), is_higher) ? Better::kHigher : Better::kLower;
 

@@ -56,7 +56,7 @@ std::optional<Shift> Judge::joint_shift(const Comparison& row, const Matchup& ma
 bool Judge::may_settle(const Comparison& row, const Matchup& matchup, const Evidence& evidence) {
   const auto rounds = static_cast<double>(std::min(evidence.before.size(), evidence.after.size()));
   if (rules_.most_rounds <= rounds) return false;
-  if (row.is_too_early && !row.within) return true;
+  if (row.is_too_early) return true;
   const auto bound = [&](double risk) {
     const auto [entry, is_new] = bounds_.try_emplace(risk);
     if (is_new) entry->second = kCostOfRanks * students_t_bound(2.0 * rules_.most_rounds - 2, risk);

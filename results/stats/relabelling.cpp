@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "results/stats/looks.hpp"
+
 namespace sweepd {
 namespace {
 
@@ -170,11 +172,13 @@ std::vector<Labelling> other_labellings(const LaunchTable& table, double risk) {
              : random_labellings(table, static_cast<std::size_t>(wanted) - 1);
 }
 
-double largest_t(const std::vector<Contrast>& contrasts, double min_effect) {
+// Gaps can leave a labelling with fewer values than any verdict may rest on, and their t would drown all
+// others.
+double largest_t(const std::vector<Contrast>& contrasts, double min_effect, int fewest) {
   double largest = 0;
   for (const Contrast& contrast : contrasts) {
     const double size = std::abs(contrast.difference);
-    if (contrast.error > 0 && size >= min_effect && size > largest * contrast.error)
+    if (contrast.fewest >= fewest && size >= min_effect && size > largest * contrast.error)
       largest = size / contrast.error;
   }
   return largest;
@@ -196,7 +200,8 @@ std::optional<double> critical_t(const std::vector<LaunchTable>& tables, double 
     chance = std::max(chance, each);
     Contraster contraster(table);
     for (const Labelling& rows : others)
-      reached.emplace_back(largest_t(contraster.under(rows), min_effect), each);
+      reached.emplace_back(largest_t(contraster.under(rows), min_effect, fewest_rounds(table.has_only_pairs)),
+                           each);
   }
   if (chance > risk) return std::nullopt;
   std::sort(reached.begin(), reached.end(), std::greater());

@@ -19,7 +19,7 @@ std::string noise_advice(const Comparison& row) {
   const bool is_known = reach <= 100;
   Strings parts{is_known ? formatted("within {:g}%", reach) : ""};
   if (!advised_rounds(row))
-    parts.push_back("too noisy for more rounds to settle" +
+    parts.push_back("probably too noisy for more rounds to settle" +
                     (is_known ? formatted(", unless with --min-effect {:g}%", reach) : ""));
   parts.emplace_back(!row.noise                        ? "the noise may be its own or the host's"
                      : row.noise == NoiseSource::kHost ? "the noise is the host's, see 'sweepctl doctor'"

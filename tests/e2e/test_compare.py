@@ -112,7 +112,7 @@ def test_a_hopeless_benchmark_ends_the_run_and_says_what_is_known(host):
     tables = {"a": {"x": 1}, "b": {"x": 1}}
     progress = host.ctl("run", measuring(host, tables, {"spread": 0.1}, repeat={"min": 4, "max": 40})).stderr
     (row,) = host.json("compare", 1)["comparisons"]
-    assert "could not settle the rest" in progress and row["launches"] < 20
+    assert "unlikely to settle the rest" in progress and row["launches"] < 20
     assert row["verdict"] == "inconclusive" and f"within {math.ceil(100 * row['within'])}%" in row["note"]
 
 
@@ -132,6 +132,33 @@ def test_many_small_losses_regress_the_geometric_mean(host, better, factor):
     assert "Geometric mean of b over 200 benchmarks" in host.ctl("compare", 1).stdout
     host.ctl("report", 1, "-o", "report.md")
     assert "Geometric mean of b over 200 benchmarks" in (host.root / "report.md").read_text()
+
+
+def printing(host, script, configs="ab", **settings):
+    say = """say() { echo "{\\"benchmark\\": \\"$1\\", \\"value\\": $2${3-}}" >> "$SWEEP_OUTPUT/r.jsonl"; }\n"""
+    return host.sweep(say + "[ $SWEEP_CONFIG = b ] && b=1 || b=0\n" + script, configs, **settings)
+
+
+def test_a_benchmark_that_one_config_lacks_hides_no_loss_of_another_config(host):
+    script = "say x $((1000 + 200 * b + SWEEP_ROUND)); [ $SWEEP_CONFIG = c ] || say z $((50 + 50 * b))"
+    host.run(printing(host, script, "abc", repeat=4))
+    found = {(row["config"], row["benchmark"]): row["verdict"] for row in host.json("compare", 1)["comparisons"]}
+    assert [found[key] for key in [("b", "x"), ("b", "z"), ("c", "z")]] == ["regressed", "regressed", "missing"]
+
+
+def test_a_run_is_not_given_up_at_a_look_that_could_give_no_verdict(host):
+    script = "v=(100 113 102 93 111 104 108 90 106 130); say x ${v[(SWEEP_ROUND - 1) % 5 + 5 * b]}"
+    run = host.run(printing(host, script, repeat={"min": 4, "max": 20}))
+    assert run["tasks"][-1]["round"] != 5 and host.json("compare", 1)["comparisons"][0]["low"] is not None
+
+
+def test_memory_does_not_water_down_the_mean_of_times(host):
+    script = """for name in x y; do
+      say $name $((100 + 20 * b)); say $name 7 ', "metric": "memory", "unit": "MB", "better": "lower"'
+    done"""
+    host.run(printing(host, script, repeat=4))
+    (mean,) = host.json("compare", 1)["summaries"]
+    assert mean["benchmarks"] == 2 and mean["ratio"] == pytest.approx(1.2)
 
 
 def test_adaptive_rounds_end_when_a_config_always_fails(host):
