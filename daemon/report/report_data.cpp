@@ -1,6 +1,7 @@
 #include "daemon/report/report_data.hpp"
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/compare/history.hpp"
 #include "daemon/compare/sides.hpp"
 #include "daemon/protocol/layout.hpp"

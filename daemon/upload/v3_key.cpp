@@ -1,5 +1,7 @@
 #include "daemon/upload/v3_key.hpp"
 
+#include <algorithm>
+
 #include "base/hash.hpp"
 #include "base/text.hpp"
 
