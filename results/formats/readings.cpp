@@ -29,10 +29,10 @@ void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement)
 }
 
 bool names_a_score(const std::string& benchmark) {
-  const Strings words = words_of_name(benchmark);
   return meaning_of(benchmark).better == Better::kHigher &&
-         is_one_of(words.back(), {"accuracy", "score", "rate", "ratio", "recall", "f1", "auc", "bleu", "top1",
-                                  "top5", "efficiency", "utilization", "occupancy"});
+         is_one_of(words_of_name(benchmark).back(),
+                   {"accuracy", "score", "rate", "ratio", "recall", "f1", "auc", "bleu", "top1", "top5",
+                    "efficiency", "utilization", "occupancy"});
 }
 
 /// Null for a sound value, which is in seconds if it is a time.
