@@ -38,7 +38,8 @@ std::string answer_of_comparison(const ComparisonSummary& comparison, const std:
   if (comparison.has_regression())
     return formatted("No one benchmark shows a regression against {}, but their geometric mean got worse.",
                      baseline);
-  if (comparison.too_few_rounds && unsettled == rows.size()) return formatted("There is no telling yet against {}. {}", baseline, *comparison.too_few_rounds);
+  if (comparison.too_few_rounds && unsettled == rows.size())
+    return formatted("There is no telling yet against {}. {}", baseline, *comparison.too_few_rounds);
   if (unsettled == 0) return formatted("Nothing got worse against {}{}.", baseline, improved);
   if (unsettled == rows.size())
     return formatted("There is no telling yet: no comparison with {} is settled.", baseline);
