@@ -28,8 +28,8 @@ void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement)
   }
 }
 
-bool names_a_score(const std::string& benchmark) {
-  return meaning_of(benchmark).better == Better::kHigher &&
+bool names_a_score(const std::string& benchmark, const MetricMeaning& meaning) {
+  return meaning.better == Better::kHigher &&
          is_one_of(words_of_name(benchmark).back(),
                    {"accuracy", "score", "rate", "ratio", "recall", "f1", "auc", "bleu", "top1", "top5",
                     "efficiency", "utilization", "occupancy"});
@@ -71,9 +71,9 @@ Measurement Readings::interpret(NamedMetric named) const {
   } else if (is_unit_open) {
     // "test_throughput" may be the time that such a test took.
     made.unit = "s";
-    made.better = named.better.value_or(meaning.quantity == Quantity::kRate || names_a_score(made.benchmark)
-                                            ? Better::kUnknown
-                                            : Better::kLower);
+    made.better = named.better.value_or(
+        meaning.quantity == Quantity::kRate || names_a_score(made.benchmark, meaning) ? Better::kUnknown
+                                                                                      : Better::kLower);
   }
   return made;
 }

@@ -187,7 +187,29 @@ MetricMeaning meaning_of_unit(std::string_view unit) {
   return meaning_of_words(words_of_name(unit));
 }
 
-MetricMeaning work_out_meaning(std::string_view name, std::string_view unit) {
+}  // namespace
+
+std::optional<double> in_seconds(double value, std::string_view unit) {
+  if (unit == "s") return value;
+  const std::string name = lowercase(unit);
+  // Dividing by 1000 rounds correctly, and multiplying by 0.001 does not.
+  if (is_one_of(name, {"s", "sec", "secs", "second", "seconds"})) return value;
+  if (is_one_of(name, {"ms", "msec", "msecs", "millis", "millisecond", "milliseconds"})) return value / 1e3;
+  if (is_one_of(name, {"us", "\u00b5s", "\u03bcs", "usec", "usecs", "microsecond", "microseconds"}))
+    return value / 1e6;
+  if (is_one_of(name, {"ns", "nsec", "nsecs", "nanosecond", "nanoseconds"})) return value / 1e9;
+  if (is_one_of(name, {"min", "minute", "minutes"})) return value * 60;
+  if (is_one_of(name, {"h", "hour", "hours"})) return value * 3600;
+  return std::nullopt;
+}
+
+bool is_statistic_name(std::string_view name) {
+  const std::string word = lowercase(name);
+  return is_one_of(word, {"value", "mean", "avg", "average", "median", "min", "max", "best", "total"}) ||
+         (word.starts_with('p') && parse_number(word.substr(1)));
+}
+
+MetricMeaning meaning_of(std::string_view name, std::string_view unit) {
   if (const std::size_t open = name.rfind('('); name.ends_with(')') && open != std::string_view::npos) {
     if (unit.empty()) unit = name.substr(open + 1, name.size() - open - 2);
     name = name.substr(0, open);
@@ -222,40 +244,6 @@ MetricMeaning work_out_meaning(std::string_view name, std::string_view unit) {
   if (meaning.is_spread)
     std::tie(meaning.better, meaning.quantity) = std::pair(Better::kLower, Quantity::kOther);
   return meaning;
-}
-
-}  // namespace
-
-std::optional<double> in_seconds(double value, std::string_view unit) {
-  if (unit == "s") return value;
-  const std::string name = lowercase(unit);
-  // Dividing by 1000 rounds correctly, and multiplying by 0.001 does not.
-  if (is_one_of(name, {"s", "sec", "secs", "second", "seconds"})) return value;
-  if (is_one_of(name, {"ms", "msec", "msecs", "millis", "millisecond", "milliseconds"})) return value / 1e3;
-  if (is_one_of(name, {"us", "\u00b5s", "\u03bcs", "usec", "usecs", "microsecond", "microseconds"}))
-    return value / 1e6;
-  if (is_one_of(name, {"ns", "nsec", "nsecs", "nanosecond", "nanoseconds"})) return value / 1e9;
-  if (is_one_of(name, {"min", "minute", "minutes"})) return value * 60;
-  if (is_one_of(name, {"h", "hour", "hours"})) return value * 3600;
-  return std::nullopt;
-}
-
-bool is_statistic_name(std::string_view name) {
-  const std::string word = lowercase(name);
-  return is_one_of(word, {"value", "mean", "avg", "average", "median", "min", "max", "best", "total"}) ||
-         (word.starts_with('p') && parse_number(word.substr(1)));
-}
-
-// A reader asks about one name several times in a row, for each of up to a million records.
-MetricMeaning meaning_of(std::string_view name, std::string_view unit) {
-  thread_local std::tuple<std::string, std::string, std::optional<MetricMeaning>> last;
-  auto& [last_name, last_unit, meaning] = last;
-  if (!meaning || name != last_name || unit != last_unit) {
-    meaning = work_out_meaning(name, unit);
-    last_name = name;
-    last_unit = unit;
-  }
-  return *meaning;
 }
 
 CommonUnit common_unit(const std::string& benchmark, const std::string& metric, const std::string& unit) {
