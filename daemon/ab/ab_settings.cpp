@@ -14,9 +14,7 @@ namespace {
 
 CommandResult ask_git(Workshop& workshop, const Path& folder, const Strings& arguments) {
   const Checkout nowhere{.location = {"ab"}};
-  Command command = Git(workshop, nowhere).command(folder, arguments);
-  command.echo = false;
-  return run_command(command);
+  return Git(workshop, nowhere).run_quietly(folder, arguments);
 }
 
 Json rounds_setting(const std::string& given) {
@@ -173,8 +171,8 @@ WaysIn ways_into(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   return {spellings_of_tops(request, place, tree), place_of};
 }
 
-void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place,
-                 const CallersTree& tree, Json& settings, Strings& warnings) {
+void add_command(const ReadAb& request, const CallersPlace& place, const CallersTree& tree,
+                 const WaysIn& ways, Json& settings, Strings& warnings) {
   const bool has_own_environment = choose_environment(request, place, settings);
   if (has_own_environment) {
     Strings packages = test_runner_for(request.ab, place.top / settings["env"].value("project", "."));
@@ -186,8 +184,7 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   pass_search_paths(request, tree, has_own_environment, settings);
   warn_of_dropped_variables(request, warnings);
   const std::string script =
-      links_to_own_programs(request, tree) +
-      ab_job_script(request.ab.command, place.folder, ways_into(workshop, request, place, tree));
+      links_to_own_programs(request, tree) + ab_job_script(request.ab.command, place.folder, ways);
   settings["jobs"] = {{{"name", "bench"}, {"run", script}}};
   if (const auto warmup = parse_integer(request.ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
   // No verdict can come of a side that fails.
@@ -217,11 +214,11 @@ Json ab_settings(Workshop& workshop, const ReadAb& request, const CallersPlace& 
                 {"order", "interleaved"},
                 {"repeat", rounds_setting(ab.rounds.empty() ? "4..20" : ab.rounds)}};
   const CallersTree tree = callers_tree_at(workshop, place.top);
-  if (!ab.build.empty())
-    settings["source"]["build"] = ab_build_script(ab.build, ways_into(workshop, request, place, tree));
+  const WaysIn ways = ways_into(workshop, request, place, tree);
+  if (!ab.build.empty()) settings["source"]["build"] = ab_build_script(ab.build, ways);
   if (request.sweep.sweep.empty()) {
     if (is_present(place.top / ".gitmodules")) settings["source"]["submodules"] = true;
-    add_command(workshop, request, place, tree, settings, warnings);
+    add_command(request, place, tree, ways, settings, warnings);
   } else if (!ab.env.empty()) {
     choose_environment(request, place, settings);
   }

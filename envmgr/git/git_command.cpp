@@ -49,6 +49,12 @@ std::string Git::run(const Path& folder, const Strings& arguments) const {
   return std::string(trim(workshop.insist({"git", attempt, false}).out));
 }
 
+CommandResult Git::run_quietly(const Path& folder, const Strings& arguments) const {
+  Command quiet = command(folder, arguments);
+  quiet.echo = false;
+  return run_command(quiet);
+}
+
 std::optional<std::string> Git::ask(const Path& folder, const Strings& arguments) const {
   const CommandResult result = run_command(command(folder, arguments));
   return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;

@@ -16,6 +16,8 @@ class Git {
   [[nodiscard]] Command command(const Path& folder, const Strings& arguments) const;
   /// What it prints, trimmed. Throws git's own reason.
   std::string run(const Path& folder, const Strings& arguments) const;  // NOLINT(modernize-use-nodiscard)
+  /// Its messages stay out of the log.
+  [[nodiscard]] CommandResult run_quietly(const Path& folder, const Strings& arguments) const;
   /// Nothing if it fails.
   [[nodiscard]] std::optional<std::string> ask(const Path& folder, const Strings& arguments) const;
 

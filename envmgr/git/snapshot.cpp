@@ -68,9 +68,7 @@ std::string LocalRepository::read(const Path& folder, const Strings& arguments) 
   Strings all{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c",
               "lfs.storage=" + (workshop_.scratch() / "lfs").string()};
   append(all, arguments);
-  Command command = Git(workshop_, checkout_).command(folder, all);
-  command.echo = false;
-  const CommandResult result = run_command(command);
+  const CommandResult result = Git(workshop_, checkout_).run_quietly(folder, all);
   if (!result.ok() && !result.messages.empty())
     reject(checkout_.location, "cannot read the files of {}: {}", folder.string(),
            installer_reason(result.messages));

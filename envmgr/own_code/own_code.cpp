@@ -48,10 +48,10 @@ std::optional<Path> place_in(const CallersTree& tree, const Path& path) {
 CallersTree callers_tree_at(Workshop& workshop, const Path& repository) {
   constexpr std::string_view kLabel = "worktree ";
   const Checkout checkout{.repo = repository};
-  Command list = Git(workshop, checkout).command(repository, {"worktree", "list", "--porcelain"});
-  list.echo = false;
+  const CommandResult list =
+      Git(workshop, checkout).run_quietly(repository, {"worktree", "list", "--porcelain"});
   std::set<std::string> tops{real_path(repository)};
-  for (const std::string& line : split(run_command(list).out, '\n')) {
+  for (const std::string& line : split(list.out, '\n')) {
     if (line.starts_with(kLabel)) tops.insert(real_path(line.substr(kLabel.size())));
   }
   return {{tops.rbegin(), tops.rend()}};

@@ -104,8 +104,10 @@ def read(file: str) -> str:
 
 def is_shipped(name: str, file: str) -> bool:
     """A loose module at the top of a project may be a mere script, unless its settings name it."""
-    settings = "".join(read(f"{SOURCE}/{name}") for name in ("pyproject.toml", "setup.py")).replace("'", '"')
-    return os.path.dirname(file) != SOURCE or f'"{name}"' in settings.replace("-", "_")
+    if os.path.dirname(file) != SOURCE:
+        return True
+    settings = read(f"{SOURCE}/pyproject.toml") + read(f"{SOURCE}/setup.py")
+    return f'"{name}"' in settings.replace("'", '"').replace("-", "_")
 
 
 def refuse(problem: str) -> None:
