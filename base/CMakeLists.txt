@@ -6,3 +6,12 @@ set_source_files_properties(format.cpp hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCL
 target_include_directories(sweepd_base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(sweepd_base PUBLIC SWEEPD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(sweepd_base PUBLIC nlohmann_json::nlohmann_json Threads::Threads PRIVATE Boost::headers OpenSSL::Crypto)
+
+# Each supervisor has RE2, and loading it would add to every task. From release 11 on it needs Abseil's many libraries.
+add_library(sweepd_pattern STATIC pattern.cpp)
+find_library(SWEEPD_STATIC_RE2 libre2.a)
+if(SWEEPD_STATIC_RE2 AND re2_VERSION VERSION_LESS 11)
+  target_link_libraries(sweepd_pattern PUBLIC sweepd_base ${SWEEPD_STATIC_RE2})
+else()
+  target_link_libraries(sweepd_pattern PUBLIC sweepd_base PkgConfig::re2)
+endif()

@@ -130,6 +130,13 @@ void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Str
   }
 }
 
+std::size_t SampleReader::concluded(const ConfigSamples& samples, const std::string& job,
+                                    const std::string& cell) const {
+  const auto place = places_.find({job, cell});
+  if (place == places_.end() || samples.is_imported || !samples.concluded.contains(place->second)) return 0;
+  return static_cast<std::size_t>(samples.concluded.at(place->second));
+}
+
 std::map<std::string, ConfigSamples> SampleReader::load(RunId run, const Strings& metrics) {
   run_ = run;
   folder_ = db_.select_one("SELECT folder FROM runs WHERE id = ?", {run}, [](Row& row) { return row.text(); })

@@ -19,6 +19,9 @@ class SampleReader {
   /// By config: the main metrics or, if `metrics` names any, those. Disturbed launches are left out, and
   /// of a failed one all but its pass rates. Load older runs first: the latest says what a series is called.
   std::map<std::string, ConfigSamples> load(RunId run, const Strings& metrics = {});
+  /// How many of the config's tasks of that job and cell should have given values.
+  [[nodiscard]] std::size_t concluded(const ConfigSamples& samples, const std::string& job,
+                                      const std::string& cell) const;
   [[nodiscard]] const std::vector<Series>& series() const { return series_; }
 
  private:

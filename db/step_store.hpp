@@ -4,9 +4,9 @@
 
 namespace sweepd {
 
-enum class StepKind { kHostSetup, kSetup, kEnvironment, kAttempt, kTeardown, kHostTeardown };
+enum class StepKind { kHostSetup, kSetup, kEnvironment, kAttempt, kTeardown, kHostTeardown, kService };
 constexpr auto names_of(StepKind /*tag*/) {
-  return std::array{"host-setup", "setup", "environment", "attempt", "teardown", "host-teardown"};
+  return std::array{"host-setup", "setup", "environment", "attempt", "teardown", "host-teardown", "service"};
 }
 
 /// A step is open from before its launch until its outcome is stored and its processes are gone.

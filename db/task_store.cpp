@@ -118,11 +118,21 @@ std::vector<TaskRow> TaskStore::next_side_by_side(RunId run) {
                 kTasksBeside),
       {run});
   if (!first) return {};
+  return side_by_side_with(run,
+                           db_.select_one(select_tasks("WHERE t.id = ?"), {first}, read_task).value().plan);
+}
 
-  return db_.select(select_tasks(formatted("WHERE t.id IN (SELECT o.id FROM tasks f CROSS JOIN {} AND f.id = "
-                                           "?) AND t.state IN ('queued', 'succeeded') ORDER BY t.id",
-                                           kTasksBeside)),
-                    {first}, read_task);
+std::vector<TaskRow> TaskStore::side_by_side_with(RunId run, const PlannedTask& task) {
+  std::vector<TaskRow> tasks =
+      db_.select(select_tasks("WHERE t.id IN (SELECT id FROM tasks INDEXED BY tasks_by_round WHERE (run_id, "
+                              "round, job, cell, block) = (?, ?, ?, ?, ?)) "
+                              "AND t.state IN ('queued', 'running', 'succeeded') ORDER BY t.id"),
+                 {run, task.round, task.job, task.cell, task.block}, read_task);
+  const auto has = [&](TaskState state) {
+    return std::any_of(tasks.begin(), tasks.end(), [&](const TaskRow& one) { return one.state == state; });
+  };
+  if (has(TaskState::kRunning) || !has(TaskState::kQueued)) tasks.clear();
+  return tasks;
 }
 
 Strings TaskStore::upcoming_configs(RunId run) {

@@ -66,6 +66,8 @@ class TaskStore {
   std::vector<TaskRow> queued(RunId run);
   /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.
   std::vector<TaskRow> next_side_by_side(RunId run);
+  /// The same for this task's round, job and cell; none unless one is queued and none running.
+  std::vector<TaskRow> side_by_side_with(RunId run, const PlannedTask& task);
   /// A row for each attempt that has ended, also those that a later one replaced, in their order.
   std::vector<TaskRow> attempts(RunId run, StepId after, int most);
   /// Configs that have tasks queued, in the order in which they are needed.

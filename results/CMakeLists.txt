@@ -4,17 +4,24 @@ add_library(sweepd_measurements STATIC
   stats/median.hpp stats/samples.hpp stats/verdict.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
 
+# Apart from the readers, because each supervisor has it.
+add_library(sweepd_extract STATIC extract/extractor.cpp extract/rule_matches.cpp extract/lines.cpp extract/text_marks.hpp)
+target_link_libraries(sweepd_extract PUBLIC sweepd_spec sweepd_pattern)
+
 add_library(sweepd_results STATIC
+  formats/aiperf.cpp formats/asv.cpp formats/codspeed.cpp formats/extract_from_files.cpp formats/figures.cpp
+  formats/llama_bench.cpp formats/mlperf.cpp formats/nccl.cpp formats/perf_report.cpp formats/serving.cpp
+  formats/tritonbench.cpp
   formats/dynamo.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
   formats/lenient_json.cpp formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp
   formats/pytest_benchmark.cpp formats/pytest_report.cpp formats/readings.cpp formats/result_file.cpp
   formats/userbenchmark.cpp formats/v3.cpp identity/metric_names.cpp identity/namesakes.cpp
-  identity/settings.cpp identity/stable_names.cpp)
-target_link_libraries(sweepd_results PUBLIC sweepd_measurements PRIVATE PkgConfig::pugixml PkgConfig::re2)
+  identity/settings.cpp identity/stable_names.cpp identity/variant.cpp)
+target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract PRIVATE PkgConfig::pugixml)
 
 # A library of its own, because Boost.Math fills tables when a program starts.
 add_library(sweepd_statistics STATIC
   stats/change_points.cpp stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
-  stats/remarks.cpp scores/geometric_mean.cpp)
+  stats/along.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)

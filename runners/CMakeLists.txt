@@ -9,6 +9,7 @@ target_link_libraries(sweepd_runners PUBLIC sweepd_spec)
 
 add_executable(sweepd-supervisor
   supervisor/gpu_watch.cpp supervisor/main.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
+  supervisor/phase_outcome.cpp supervisor/ports.cpp supervisor/service_link.cpp supervisor/sieve.cpp
   supervisor/process_tree.cpp supervisor/short_temp.cpp supervisor/supervisor.cpp supervisor/warm_caches.cpp)
-target_link_libraries(sweepd-supervisor PRIVATE sweepd_runners)
+target_link_libraries(sweepd-supervisor PRIVATE sweepd_runners sweepd_extract)
 sweepd_start_quickly(sweepd-supervisor)

@@ -7,6 +7,7 @@
 #include "base/names.hpp"
 #include "runners/host/placement.hpp"
 #include "runners/host/telemetry.hpp"
+#include "sweeps/spec/extraction.hpp"
 
 namespace sweepd {
 
@@ -15,8 +16,10 @@ constexpr int kStepVersion = 1;
 
 constexpr const char* kStepLockFile = "lock";
 constexpr const char* kStepExitFile = "exit.json";
-/// Left by a lingering supervisor whose processes ended by themselves.
+/// Left by a lingering supervisor whose processes ended by themselves. It says how a service did.
 constexpr const char* kStepSettledFile = "settled";
+/// Left in a service's folder by the first attempt that turns to it.
+constexpr const char* kServiceUsedFile = "used";
 
 /// A program writes its reply here. High, to be out of the way of scripts.
 constexpr int kChannelFd = 243;
@@ -27,9 +30,12 @@ enum class Role {
   kJob,      ///< The script that is measured.
   kCleanUp,  ///< A script that runs however the phases before it ended, and that a cancel does not stop.
   kWarmUp,   ///< The job, unmeasured. It is left out if the step's `warm_mark` exists.
+  kService,  ///< A script that goes on. Its step lingers from the moment that it is ready.
+  kReady,    ///< A script that is tried until it succeeds. An empty one asks the service's port.
+  kReset,    ///< A script that is left out unless the step's service has been used before.
 };
 constexpr auto names_of(Role /*tag*/) {
-  return std::array{"program", "set-up", "job", "clean-up", "warm-up"};
+  return std::array{"program", "set-up", "job", "clean-up", "warm-up", "service", "ready", "reset"};
 }
 
 struct Phase {
@@ -48,6 +54,8 @@ struct Phase {
   Seconds grace{10};
 
   [[nodiscard]] bool runs_job() const { return role == Role::kJob || role == Role::kWarmUp; }
+  /// Whether it gets the job's CPUs.
+  [[nodiscard]] bool is_placed() const { return runs_job() || role == Role::kService; }
 };
 SWEEPD_DECLARE_JSON(Phase);
 
@@ -73,6 +81,8 @@ struct StepSpec {
   Path warm_mark;  ///< Made once the warm-up has succeeded.
   Placement placement;
   WatchSpec watch;
+  Extraction extraction;
+  Path service;  ///< The folder of the step that serves it.
 };
 SWEEPD_DECLARE_JSON(StepSpec);
 
@@ -118,6 +128,11 @@ struct ExitRecord {
   bool lingering = false;
   Strings disturbances;
   Telemetry telemetry;
+  std::string output_problem;  ///< From `extract` and `reject`.
+  int port = 0;                ///< Of a service.
+  /// Of a service, and of the attempts that it serves.
+  std::optional<Seconds> start_up;
+  bool is_service_spent = false;  ///< The next attempt must get a new one.
 };
 SWEEPD_DECLARE_JSON(ExitRecord);
 
@@ -126,6 +141,7 @@ struct StepTraces {
   bool supervisor_alive = false;
   bool started = false;
   bool settled = false;
+  bool is_used = false;  ///< Of a service.
   std::optional<ExitRecord> record;
   std::uint64_t mark = 0;  ///< Of a lingering step's processes.
 };
@@ -133,5 +149,9 @@ struct StepTraces {
 enum class Recovery { kCollect, kAdopt, kLaunchAgain, kMarkLost };
 /// `same_boot`: whether the host has stayed up since the step was committed.
 Recovery plan_recovery(const StepTraces& found, bool same_boot);
+
+/// Whether the next attempt is to turn to this service. One that failed before its first use is, so that a
+/// task bears the failure and it is not started for ever.
+bool is_service_due(const StepTraces& found);
 
 }  // namespace sweepd

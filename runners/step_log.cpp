@@ -89,4 +89,10 @@ LogChunk read_log(const Path& folder, Bytes offset, Bytes most) {
   return {"", offset};
 }
 
+std::string log_tail(const Path& folder, Bytes most) {
+  const Bytes length = log_length(folder);
+  const std::string tail = read_log(folder, length - std::min(length, most), most).data;
+  return length > most ? tail.substr(tail.substr(0, most / 2).find('\n') + 1) : tail;
+}
+
 }  // namespace sweepd

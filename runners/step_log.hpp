@@ -38,6 +38,9 @@ void for_each_log_part(const Path& folder, Bytes offset,
                        const std::function<void(Bytes, const std::string&)>& visit);
 /// Adds such a part to a copy of the log.
 void append_log_part(const Path& folder, Bytes piece, std::string_view data);
+/// About that many bytes, from the start of a line.
+std::string log_tail(const Path& folder, Bytes most);
+
 /// How much the step has written, with what was dropped.
 Bytes log_length(const Path& folder);
 

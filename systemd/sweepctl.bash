@@ -13,7 +13,8 @@ _sweepctl() {
     case $command in
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
-        words+=" --upload --group --cancel-in-progress --matrix" ;;
+        words+=" --upload --group --cancel-in-progress --matrix"
+        [[ $command != check ]] || words+=" --extract" ;;
       ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression"
         words+=" --upload --group --cancel-in-progress --matrix" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --upload --group" ;;
@@ -23,7 +24,7 @@ _sweepctl() {
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;
       cancel) words="--force" ;;
-      compare) words="--baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
+      compare) words="--along --baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
       history) words="--limit --user --config --benchmark --min-effect" ;;
       score)
         words="--method --reference --models --score_version --benchmark_data_file --benchmark_data_dir --relative"

@@ -4,6 +4,7 @@
 #include "base/json.hpp"
 #include "daemon/compare/comparison_text.hpp"
 #include "daemon/compare/feature.hpp"
+#include "daemon/compare/ranking_text.hpp"
 #include "daemon/run/cli/presenter.hpp"
 
 namespace sweepd {
@@ -53,8 +54,21 @@ class RegressionGate : public Presenter {
   GateSection asked_;
 };
 
+int rank_along(const CompareCommand& given, Session& session) {
+  if (!given.other.text.empty() || given.request.baseline || given.fail_on_regression)
+    fail(Fault::kInput,
+         "--along ranks within one run, against the best; leave out a second run, --baseline and "
+         "--fail-on-regression");
+  const Encoded<RankingsView> answer = session.client().call_encoded(
+      AskRankings{given.request.run, given.along.value_or(""), given.request.min_effect});
+  session.json ? print_json(answer.json)
+               : print(describe_rankings(answer.decoded(), given.all, given.markdown));
+  return 0;
+}
+
 int command_compare(CompareCommand& given, Session& session) {
   if (session.json && given.markdown) fail(Fault::kInput, "choose one of --json and --markdown");
+  if (given.along) return rank_along(given, session);
   AskComparison& request = given.request;
   if (!given.other.text.empty()) request.baseline_run = std::exchange(request.run, given.other);
   const Encoded<ComparisonView> answer = session.client().call_encoded(request);
@@ -79,6 +93,7 @@ CompareCommand& add_compare_command(CommandLine& line) {
       .value("OTHER", "", given.other.text, "A run to compare with the first")
       .value("--baseline", "CONFIG", given.request.baseline,
              "The config, of the first run, to compare the others with")
+      .value("--along", "KEY", given.along, "Rank the values of a matrix key, of a setting, or of 'config'")
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp)
       .flag("--markdown", given.markdown, "As Markdown")
       .flag("--all", given.all, "Every row, however many are unchanged or inconclusive");

@@ -20,6 +20,7 @@ struct CompareCommand {
 
   AskComparison request;
   RunName other;
+  Text along;
   bool markdown = false;
   bool all = false;
   bool fail_on_regression = false;

@@ -127,6 +127,53 @@ struct CompareRuns : DatabaseReading {
   SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect);
 };
 
+struct RankedEntry {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
+  Json value;
+  double median = 0;
+  std::optional<double> ratio;
+  std::optional<double> low;
+  std::optional<double> high;
+  Rank rank = Rank::kTied;
+  std::size_t launches = 0;
+  std::size_t failed = 0;  ///< Launches that gave no value.
+  SWEEPD_FIELDS(value, median, ratio, low, high, rank, launches, failed);
+};
+
+/// Along `config`, its own is empty.
+struct RankingView : SeriesView {
+  std::vector<RankedEntry> entries;  ///< Best first.
+  std::vector<Json> unranked;        ///< The values that failed in most of their launches.
+  SWEEPD_FIELDS_AFTER(SeriesView, entries, unranked);
+};
+
+struct RankingsView {
+  std::int64_t run = 0;
+  std::string along;
+  double error_rate = 0;
+  double min_effect = 0;
+  std::vector<RankingView> rankings;
+  Strings notes;
+  SWEEPD_FIELDS(run, along, error_rate, min_effect, rankings, notes);
+};
+
+struct AskRankings {
+  static constexpr auto kName = "rank";
+  using Reply = RankingsView;
+  RunName run;
+  std::string along;
+  Text min_effect;
+  SWEEPD_FIELDS(run, along, min_effect);
+};
+
+struct RankSettings : DatabaseReading {
+  static constexpr auto kName = "rank";
+  using Reply = RankingsView;
+  std::int64_t run = 0;
+  std::string along;
+  std::optional<double> min_effect;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, along, min_effect);
+};
+
 struct Unsettled {
   std::map<std::string, OpenCells> configs;
   std::set<std::string> preparing;

@@ -77,6 +77,13 @@ Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const 
   return Worker(own_identity(), request).encoded_answer();
 }
 
+Async<Encoded<RankingsView>> answer_rank(const AskRankings& asked, const Call& /*call*/, Store& store,
+                                         const StateLayout& layout) {
+  const RankSettings request{
+      {layout.database()}, find_run(store, asked.run).id, asked.along, min_effect_of(asked.min_effect)};
+  return Worker(own_identity(), request).encoded_answer();
+}
+
 Async<Encoded<HistoryView>> answer_history(const AskHistory& asked, const Call& call, RunStore& runs,
                                            const StateLayout& layout) {
   constexpr std::int64_t kRunsByDefault = 100;
@@ -98,6 +105,7 @@ Async<Encoded<HistoryView>> answer_history(const AskHistory& asked, const Call& 
 void install_compare(Wiring& daemon) {
   daemon.extensions.add<Comparing>(daemon.store.tasks);
   daemon.commands.add(answer_compare, daemon.store, daemon.host.layout);
+  daemon.commands.add(answer_rank, daemon.store, daemon.host.layout);
   daemon.commands.add(answer_history, daemon.store.runs, daemon.host.layout);
 }
 

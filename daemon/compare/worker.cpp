@@ -1,6 +1,7 @@
 #include "daemon/compare/feature.hpp"
 #include "daemon/compare/history.hpp"
 #include "daemon/compare/messages.hpp"
+#include "daemon/compare/rankings.hpp"
 #include "daemon/compare/sides.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "db/database.hpp"
@@ -49,6 +50,7 @@ Unsettled look_at_verdicts(const LookAtVerdicts& request) {
 
 void add_compare_operations(Operations& operations) {
   operations.add(compare_runs);
+  operations.add(rank_settings);
   operations.add(look_at_verdicts);
   operations.add(history_of_sweep);
 }

@@ -12,6 +12,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/formats/formats.hpp"
 #include "results/formats/result_file.hpp"
 
 namespace sweepd {
@@ -22,11 +23,25 @@ constexpr int kDeepestArchive = 2;
 
 bool has_zip_name(const Path& name) { return lowercase(name.extension().string()) == ".zip"; }
 
-/// Not what a Mac or an editor leaves beside it.
+/// What a Mac or an editor leaves beside a file.
+bool is_litter(const std::string& path) {
+  const std::string name = Path(path).filename();
+  return name.starts_with('.') || name.starts_with("~$") || contains(path, "__MACOSX/");
+}
+
 bool is_worth_importing(const std::string& path) {
-  const Path name = Path(path).filename();
-  return (is_result_file_name(name) || has_zip_name(name)) && !name.string().starts_with('.') &&
-         !name.string().starts_with("~$") && !contains(path, "__MACOSX/");
+  return (is_result_file_name(path) || has_zip_name(path)) && !is_litter(path);
+}
+
+bool is_worth_a_look(const std::string& path) { return may_hold_printed_results(path) && !is_litter(path); }
+
+/// Only names are used, so no entry of an archive can lead outside. All of MLPerf's summaries have one name,
+/// and only their folder says what they are of.
+Path kept_name(const Path& path) {
+  if (!path.filename().string().starts_with("mlperf_log_summary")) return path.filename();
+  const Path place = mlperf_place_in(path.parent_path());
+  const Path folder = place.empty() ? path.parent_path().filename() : place;
+  return folder.string().starts_with('.') ? path.filename() : folder / path.filename();
 }
 
 class ZipReader {
@@ -77,12 +92,17 @@ class Gatherer {
     if (access(path.c_str(), R_OK | X_OK) != 0) reject({path}, "cannot be read: {}", errno_text(errno));
     Strings found;
     walk_tree(path, [&](const std::string& relative, const struct stat& status) {
-      if (!S_ISDIR(status.st_mode) && is_worth_importing(relative)) found.push_back(relative);
+      if (!S_ISDIR(status.st_mode) && (is_worth_importing(relative) ||
+                                       (is_worth_a_look(relative) && is_log_with_results(path / relative))))
+        found.push_back(relative);
       require_room(found.size());
       return true;
     });
     std::sort(found.begin(), found.end(), natural_less);
-    for (const std::string& relative : found) add_file(path / relative);
+    for (const std::string& relative : found) {
+      if (!std::binary_search(found.begin(), found.end(), original_of_twin(relative), natural_less))
+        add_file(path / relative);
+    }
   }
 
   Strings origins;
@@ -108,7 +128,7 @@ class Gatherer {
                         std::string_view(magic.data(), 4) == "PK\3\4";
     if (is_zip || has_zip_name(path)) return add_zip(file, path, 1);
     if (static_cast<Bytes>(status.st_size) > kMaxResultFileSize) refuse_size(path);
-    keep(path, path.filename(), [&](char* buffer, std::size_t size) {
+    keep(path, kept_name(path), [&](char* buffer, std::size_t size) {
       const ssize_t count = read(file.get(), buffer, size);
       if (count < 0) fail_errno("read", path);
       return static_cast<std::size_t>(count);
@@ -118,8 +138,12 @@ class Gatherer {
   void add_zip(const Fd& file, const std::string& origin, int depth) {
     // Counted first, since listing is far quicker than copying.
     std::size_t count = origins.size();
+    std::set<std::string> names;
     for (ZipReader listing(file.get(), origin); const auto name = listing.next();) {
-      if (is_worth_importing(*name) && (!only_tables_ || name->ends_with(".csv"))) require_room(++count);
+      if (is_worth_importing(*name) && (!only_tables_ || name->ends_with(".csv"))) {
+        require_room(++count);
+        names.insert(*name);
+      }
     }
     lseek(file.get(), 0, SEEK_SET);
     ZipReader zip(file.get(), origin);
@@ -127,7 +151,8 @@ class Gatherer {
     while (const auto stored = zip.next()) {
       const std::string name = replace_all(*stored, "\\", "/");
       const std::string inner_origin = formatted("{}:{}", origin, name);
-      if (!is_worth_importing(name)) continue;
+      if (is_worth_a_look(name) && !only_tables_) keep_if_results(inner_origin, kept_name(name), entry);
+      if (!is_worth_importing(name) || names.contains(original_of_twin(*stored))) continue;
       if (!has_zip_name(name)) {
         if (!only_tables_ || name.ends_with(".csv")) keep(inner_origin, Path(name).filename(), entry);
       } else if (depth < kDeepestArchive) {
@@ -139,12 +164,22 @@ class Gatherer {
     }
   }
 
-  /// Only the base name is used, so no entry of an archive can lead outside.
-  void keep(const std::string& origin, const Path& name, const Source& source) {
+  void keep_if_results(const std::string& origin, const Path& name, const Source& source) {
+    std::string start;
+    std::vector<char> buffer(64 * kKiB);
+    for (std::size_t count = 0;
+         start.size() < kLookedAtForResults && (count = source(buffer.data(), buffer.size())) > 0;)
+      start.append(buffer.data(), count);
+    if (shows_printed_results(start)) keep(origin, name, source, start);
+  }
+
+  void keep(const std::string& origin, const Path& name, const Source& source, std::string_view start = {}) {
     require_room(origins.size() + 1);
     const Path folder = into_ / std::to_string(origins.size());
-    make_directories(folder, 0700);
+    make_directories((folder / name).parent_path(), 0700);
     const Fd file = open_file(folder / name, O_WRONLY | O_CREAT | O_EXCL);
+    write_all(file.get(), start, origin);
+    total_ += start.size();
     copy(source, file, origin, kMaxResultFileSize);
     fsync(file.get());
     origins.push_back(origin);
@@ -177,7 +212,10 @@ class Gatherer {
 Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts names to the locale.
   Gatherer gatherer(into, only_tables);
-  for (const Path& path : paths) gatherer.add_path(path);
+  const std::set<Path> given(paths.begin(), paths.end());
+  for (const Path& path : paths) {
+    if (!given.contains(original_of_twin(path))) gatherer.add_path(path);
+  }
   return gatherer.origins;
 }
 

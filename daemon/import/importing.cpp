@@ -92,7 +92,8 @@ Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
   }
   if (reasons.size() == origins.size() && !import.spec.has_artifacts)
     fail(Fault::kInput, "nothing was imported: {}",
-         reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there" : join_some(reasons, 3));
+         reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there, and no log with results"
+                         : join_some(reasons, 3));
   if (import.has_settings)
     store.transact([&] { store.settings.note_files(id, import.spec.jobs.front().name); });
   store.runs.finish(id, has_broken_file ? RunState::kFailed : RunState::kSucceeded, "");

@@ -51,6 +51,27 @@ struct MonitorChart {
   SWEEPD_FIELDS(title, disturbances, host, gpus);
 };
 
+/// One metric along a numeric key.
+struct Curve {
+  /// By column. Where a config failed, its median is absent.
+  struct Line {
+    std::string config;
+    std::vector<std::optional<double>> medians;
+    std::vector<std::optional<double>> lows;
+    std::vector<std::optional<double>> highs;
+    std::vector<std::size_t> failed;  ///< Launches that gave no value.
+    SWEEPD_FIELDS(config, medians, lows, highs, failed);
+  };
+  std::string title;
+  std::string key;
+  std::string metric;
+  std::string unit;
+  Better better = Better::kLower;
+  std::vector<std::optional<double>> places;  ///< Rising. The last is absent if it is "inf".
+  std::vector<Line> lines;
+  SWEEPD_FIELDS(title, key, metric, unit, better, places, lines);
+};
+
 /// What a report shows. The page, the dashboard and the Markdown are all made from it.
 struct ReportData {
   RunOverview run;
@@ -64,8 +85,10 @@ struct ReportData {
   std::size_t problems_left_out = 0;
   std::vector<MonitorChart> monitor;
   bool files_removed = false;
+  std::vector<Curve> curves;
+  std::size_t curves_left_out = 0;
   SWEEPD_FIELDS(run, answer, comparison, benchmarks, bisection, findings, problems, problems_left_out,
-                monitor, files_removed);
+                monitor, files_removed, curves, curves_left_out);
 };
 
 struct AskReport {

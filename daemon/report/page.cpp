@@ -4,6 +4,7 @@
 #include "embedded/benchmarks.js.hpp"
 #include "embedded/chart.min.js.hpp"
 #include "embedded/charts.js.hpp"
+#include "embedded/curves.js.hpp"
 #include "embedded/dashboard.js.hpp"
 #include "embedded/elements.js.hpp"
 #include "embedded/page.html.hpp"
@@ -15,7 +16,7 @@ namespace {
 
 std::string page_with(std::string_view start, const std::string& data) {
   std::string scripts = "\"use strict\";\n";
-  for (const std::string_view script : {kElementsJs, kChartsJs, kBenchmarksJs, kReportJs, start})
+  for (const std::string_view script : {kElementsJs, kChartsJs, kBenchmarksJs, kCurvesJs, kReportJs, start})
     scripts += script;
   std::string page = replace_all(kPageHtml, "/*STYLE*/", kStyleCss);
   page = replace_all(replace_all(page, "/*CHART*/", kChartMinJs), "/*SCRIPTS*/", scripts);

@@ -5,6 +5,7 @@
 #include "daemon/compare/history.hpp"
 #include "daemon/compare/sides.hpp"
 #include "daemon/protocol/layout.hpp"
+#include "daemon/report/curves.hpp"
 #include "daemon/report/report_text.hpp"
 #include "db/database.hpp"
 #include "db/run_store.hpp"
@@ -30,8 +31,6 @@ constexpr std::size_t kMostMonitored = 200;
 constexpr std::size_t kMostMonitorPoints = 40'000;
 constexpr std::size_t kMostHistoryLaunches = 400'000;
 
-double to_six_digits(double value) { return std::strtod(formatted("{:.6g}", value).c_str(), nullptr); }
-
 std::vector<double> rounded(std::vector<double> values) {
   std::transform(values.begin(), values.end(), values.begin(), to_six_digits);
   return values;
@@ -45,12 +44,6 @@ ReportRow::Launches launches_view(const std::vector<Launch>& launches) {
     values.push_back(launch.value);
   }
   return {rounds, rounded(values)};
-}
-
-std::string log_tail(const Path& folder) {
-  const Bytes length = log_length(folder);
-  const std::string tail = read_log(folder, length - std::min(length, kLogTail), kLogTail).data;
-  return length > kLogTail ? tail.substr(tail.substr(0, kLogTail / 2).find('\n') + 1) : tail;
 }
 
 /// By column, and thinned to about `most` points.
@@ -101,6 +94,7 @@ class ReportReader {
     const std::vector<Series>& series = reader.series();
     const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
     data.comparison = comparison_summary(store_, request_, sides, series, comparisons, request_.is_ending);
+    add_curves(data, spec_, reader, sides.after);
     const History history = past_runs(reader, sides, past);
     const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
       ReportRow& added =
@@ -174,7 +168,7 @@ class ReportReader {
     std::size_t count = 0;
     const auto add = [&](const std::string& title, TaskState state, const std::string& reason, StepId step) {
       if (++count <= kMostProblems)
-        data.problems.push_back({title, state, reason, log_tail(layout_.step(run_.id, step))});
+        data.problems.push_back({title, state, reason, log_tail(layout_.step(run_.id, step), kLogTail)});
     };
     if (const auto hook = failed_hook())
       add(hook->title, TaskState::kFailed, replace_all(run_.reason, hook->title + ": ", ""), hook->id);

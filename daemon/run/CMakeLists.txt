@@ -3,9 +3,9 @@ target_sources(sweepd_rules PRIVATE run_secrets.cpp verdicts.cpp)
 target_sources(sweepd_run PRIVATE
   active_runs.hpp attempts.cpp collecting.cpp environments.cpp executor.hpp extension.hpp gate.cpp hooks.cpp
   local_executor.cpp machine.cpp many_tasks.cpp planner.hpp queue_service.cpp read_service.cpp run_context.cpp run_driver.cpp
-  run_queue.cpp run_viewer.cpp scheduler.cpp steps.cpp supervisors.cpp sweep_lookup.cpp wiring.hpp)
+  run_queue.cpp run_viewer.cpp scheduler.cpp services.cpp steps.cpp supervisors.cpp sweep_lookup.cpp wiring.hpp)
 target_sources(sweepd-worker PRIVATE
-  worker/collect.cpp worker/operations.cpp worker/pin_sources.cpp worker/publish.cpp worker/read_sweep.cpp)
+  worker/collect.cpp worker/try_rules.cpp worker/operations.cpp worker/pin_sources.cpp worker/publish.cpp worker/read_sweep.cpp)
 target_sources(sweepctl PRIVATE
   cli/ci_report.cpp cli/follow.cpp cli/init.cpp cli/presenter.hpp cli/queue_commands.cpp cli/read_commands.cpp
   cli/run_table.cpp cli/submitting.cpp)

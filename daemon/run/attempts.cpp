@@ -17,7 +17,6 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   const RunSpec& spec = context.spec;
   const Hooks& host = context.host_hooks.scripts;
   const JobSpec& job = spec.job(task.plan.job);
-  const Config& config = spec.config(task.plan.config);
   std::vector<Phase> phases;
   const auto add = [&](bool is_hosts, const char* name, Role role, const std::string& script) {
     if (!script.empty())
@@ -26,18 +25,14 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   };
   add(true, "before_job hook", Role::kSetUp, host.before_job);
   add(false, "before_job hook", Role::kSetUp, spec.hooks.before_job);
+  if (job.service) add(false, "reset of the service", Role::kReset, job.service->reset);
   for (int launch = 0; launch < job.warmup; ++launch) add(false, "warm-up", Role::kWarmUp, job.run);
   add(false, "", Role::kJob, job.run);
   add(false, "after_job hook", Role::kCleanUp, spec.hooks.after_job);
   add(true, "after_job hook", Role::kCleanUp, host.after_job);
 
   for (Phase& phase : phases) {
-    if (phase.as_submitter) {
-      phase.variables = context.sweep_variables(config.name, context.caches_of(task.plan));
-      activate(environment, phase.variables);
-      phase.prelude = context.reveal(activation_script(environment, spec.recipe));
-      phase.workdir = working_directory(environment, spec.recipe);
-    }
+    if (phase.as_submitter) enter_environment(context, task.plan, environment, phase);
     overlay(phase.variables, task_variables(spec, task.plan));
     // A root hook that wrote there would follow any link that the job had left for it.
     if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
@@ -47,9 +42,11 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
                {"SWEEP_OUTPUT", context.host.layout.temp(context.user().uid, step.run, step.id) /
                                     formatted("warm-up-{}", &phase - phases.data())}});
     phase.grace = std::min(job.grace, context.host.settings().longest_grace);
-    if (!phase.runs_job() || !job.timeout || *job.timeout > phase.timeout) continue;
-    phase.timeout = *job.timeout;
-    phase.overdue = "no exit within " + format_duration(*job.timeout);
+    std::optional<Seconds> timeout = phase.runs_job() ? job.timeout : std::nullopt;
+    if (phase.role == Role::kReset) timeout = job.service->timeout;
+    if (!timeout || *timeout > phase.timeout) continue;
+    phase.timeout = *timeout;
+    phase.overdue = "no exit within " + format_duration(*timeout);
   }
   return phases;
 }
@@ -59,17 +56,21 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   const std::optional<ExitRecord>& record = end.record;
   const StateLayout& layout = context.host.layout;
   const uid_t uid = context.user().uid;
+  const JobSpec& job = context.spec.job(attempt.task.plan.job);
   CollectRequest request{
-      .patterns = context.spec.job(attempt.task.plan.job).results,
+      .patterns = job.results,
       .temp = layout.temp(uid, step.run, step.id),
       .cache = layout.cache(uid),
-      .environment_key = attempt.environment_key,
+      .environment_key = end.does_service_go_on ? "" : attempt.environment_key,
       .since_ns = record ? record->started_ns : static_cast<std::int64_t>(step.started_at * 1e9)};
-  const bool expects_output = record && record->ending == Ending::kSucceeded && !request.patterns.empty();
+  const bool has_succeeded = record && record->ending == Ending::kSucceeded;
+  if (has_succeeded) request.extraction = extraction_of(job, true);
+  const bool expects_output =
+      has_succeeded && (!request.patterns.empty() || !request.extraction.rules.empty());
   if (expects_output || (record && record->has_output))
     request.output = layout.output(uid, step.run, step.id);
   request.is_environment_in_use = end.is_environment_in_use;
-  request.metrics = context.spec.job(attempt.task.plan.job).metrics;
+  request.metrics = job.metrics;
   const PlannedTask& plan = attempt.task.plan;
   if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
       !context.store.tasks.has_more_in_round(step.run, attempt.task))
@@ -89,6 +90,16 @@ void add_costs(Collected& collected, const std::string& job, const AttemptResult
       {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
 }
 
+/// The first of the cells that share a service bears its start-up, so that it stays one series in any order.
+void add_start_up(Collected& collected, const JobSpec& job, std::size_t cell, const ExitRecord& record) {
+  if (!record.start_up || job.cells_served_with(cell).front() != cell) return;
+  Measurement start_up{job.name, kStartUpMetric, record.start_up->count(), "s", Better::kLower, false};
+  for (const MetricRule& rule : job.metrics) {
+    if (rule.pattern == kStartUpMetric) start_up.main = rule.main.value_or(false);
+  }
+  collected.measurements.push_back(start_up);
+}
+
 std::string describe_result(const AttemptResult& result, bool runs_again) {
   return formatted("{}{}{}{}", name_of(result.state),
                    result.wall_time ? " in " + format_elapsed(Seconds(*result.wall_time)) : "",
@@ -99,12 +110,14 @@ std::string describe_result(const AttemptResult& result, bool runs_again) {
 void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task,
                    const std::optional<ExitRecord>& record, const std::string& loss, Collected collected) {
   Store& store = context.store;
-  AttemptResult result =
-      judge_attempt(record, context.conceal(collected.reply.problem), context.is_cancelled());
+  const std::string& problem =
+      record && !record->output_problem.empty() ? record->output_problem : collected.reply.problem;
+  AttemptResult result = judge_attempt(record, context.conceal(problem), context.is_cancelled());
   if (!record && !loss.empty()) result.reason = loss;
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
   add_costs(collected, task.plan.job, result);
+  if (record) add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
   const bool runs_again =
       should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
       !context.must_stop();
@@ -130,8 +143,17 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
 
 }  // namespace
 
+void enter_environment(const RunContext& context, const PlannedTask& task, const Environment& environment,
+                       Phase& phase) {
+  phase.variables = context.sweep_variables(task.config, context.caches_of(task));
+  activate(environment, phase.variables);
+  phase.prelude = context.reveal(activation_script(environment, context.spec.recipe));
+  phase.workdir = working_directory(environment, context.spec.recipe);
+  phase.grace = std::min(context.spec.job(task.job).grace, context.host.settings().longest_grace);
+}
+
 std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
-                                           const ReadyEnvironment& ready) {
+                                           const ReadyEnvironment& ready, StepId service) {
   StepRow step = new_step(context, StepKind::kAttempt, task_title(context.spec, task.plan));
   step.config = task.plan.config;
   step.job = task.plan.job;
@@ -142,8 +164,13 @@ std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const Task
   StepSpec spec{.phases = phases_of(context, task, ready.environment, step)};
   spec.output_folder = context.host.layout.output(context.user().uid, step.run, step.id);
   spec.caches = context.caches_of(task.plan);
-  if (context.spec.job(task.plan.job).warmup > 0)
-    spec.warm_mark = spec.caches / "warm" / task.plan.job / std::to_string(task.plan.cell);
+  const JobSpec& job = context.spec.job(task.plan.job);
+  // A new service is as cold as empty caches.
+  if (job.warmup > 0)
+    spec.warm_mark = spec.caches / "warm" / job.name /
+                     (std::to_string(task.plan.cell) + (service == 0 ? "" : formatted("-{}", service)));
+  spec.extraction = extraction_of(job, false);
+  if (service != 0) spec.service = context.host.layout.step(step.run, service);
   return {step, std::move(spec)};
 }
 

@@ -12,9 +12,14 @@
 
 namespace sweepd {
 
+/// Gives a phase of the submitter's the task's environment, folder and grace.
+void enter_environment(const RunContext& context, const PlannedTask& task, const Environment& environment,
+                       Phase& phase);
+
 /// Commits an attempt at the task, or joins a transaction that will. Returns its step, and what that runs.
+/// `service` is the step that serves it, or 0.
 std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
-                                           const ReadyEnvironment& ready);
+                                           const ReadyEnvironment& ready, StepId service);
 /// Forgets one that never started.
 void withdraw_attempt(const RunContext& context, const StepRow& step);
 
@@ -23,6 +28,8 @@ struct AttemptEnd {
   std::optional<ExitRecord> record;
   std::string loss;  ///< Why there is no record.
   bool is_environment_in_use = false;
+  /// Then the environment is checked only after the last attempt that the service sees to.
+  bool does_service_go_on = false;
   /// May add to the record if the environment turns out damaged.
   std::function<void(const std::string& key, ExitRecord&)> on_damage;
 };

@@ -6,6 +6,7 @@
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/services.hpp"
 #include "daemon/run/worker_messages.hpp"
 
 namespace sweepd {
@@ -94,12 +95,15 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
   const Stopwatch waited;
   for (bool has_freed = false; !context.must_stop();) {
     if (const auto pause = context.store.runs.pause()) {
+      co_await release_service(context);
       context.tuning.reset();
       co_await restore_host(context.host);  // Whoever paused the queue gets the host as it was.
       context.supervisors.release_host();
       context.caches.doubt();
       const Hold paused{HoldKind::kPaused, pause->reason};
-      co_await hold_queue(context, paused, context.time_left());
+      // A resume or a cancel may have come meanwhile.
+      if (context.store.runs.pause() && !context.must_stop())
+        co_await hold_queue(context, paused, context.time_left());
       continue;
     }
     std::optional<Hold> obstacle = context.supervisors.claim_host();

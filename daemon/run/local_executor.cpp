@@ -5,6 +5,7 @@
 #include "daemon/run/gate.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/run_context.hpp"
+#include "daemon/run/services.hpp"
 #include "daemon/run/steps.hpp"
 #include "db/run_store.hpp"
 #include "db/step_store.hpp"
@@ -23,6 +24,7 @@ class LocalExecutor : public Executor {
 
   Async<> adopt() override {
     for (const StepRow& step : context_.store.steps.open_steps(context_.run.id)) {
+      if (step.kind == StepKind::kService) co_await await_step(context_, step);
       if (step.kind == StepKind::kAttempt) co_await finish(step);
     }
   }
@@ -33,6 +35,7 @@ class LocalExecutor : public Executor {
 
   Async<> run_queued() override {
     const TaskRow task = context_.store.tasks.next(context_.run.id).value();
+    co_await release_service_unless_for(context_, task.plan);
     const ReadyEnvironment* ready = environments_.find(task.plan.config);
     if (ready == nullptr) co_return co_await environments_.provide(task.plan.config);
     const Strings keep{ready->environment.key};
@@ -40,17 +43,42 @@ class LocalExecutor : public Executor {
     if (may_start && !context_.tuning) co_return co_await tune_host(context_);
     // While the gate was shut, anything may have happened to the cache.
     if (!may_start || environments_.find(task.plan.config) == nullptr) co_return;
-    const StepRow step = launch(task, *ready, *context_.tuning);
+    const std::optional<StepRow> service = open_service(context_);
+    if (!service && context_.spec.job(task.plan.job).service)
+      co_return co_await start_service(task.plan, *ready);
+    const StepRow step = launch(task, *ready, service ? service->id : 0);
     const bool started = co_await finish(step);
     if (!started) fail_unstarted(context_, step);
   }
 
  private:
-  StepRow launch(const TaskRow& task, const ReadyEnvironment& ready, const Tuning& tuning) {
+  /// Returns once it is ready, or has failed.
+  Async<> start_service(PlannedTask task, const ReadyEnvironment& ready) {
     StepRow step;
     StepSpec spec;
     context_.store.transact([&] {
-      std::tie(step, spec) = begin_attempt(context_, task, ready);
+      std::tie(step, spec) = begin_service(context_, task, ready.environment);
+      context_.report("starting the " + step.title);
+    });
+    place_attempt(spec, context_.tuning.value(), context_.spec.machine, context_.host.settings().access);
+    launch_step(context_, step, std::move(spec));
+    const StepEnd end = co_await await_step(context_, step);
+    if (!end.started) fail_unstarted(context_, step);
+  }
+
+  [[nodiscard]] bool does_service_go_on(const std::optional<ExitRecord>& record) const {
+    const std::optional<StepRow> service = open_service(context_);
+    if (!service || !record || record->is_service_spent || context_.must_stop()) return false;
+    const std::optional<TaskRow> next = context_.store.tasks.next(context_.run.id);
+    return next && service_title(context_.spec, next->plan) == service->title;
+  }
+
+  StepRow launch(const TaskRow& task, const ReadyEnvironment& ready, StepId service) {
+    const Tuning& tuning = context_.tuning.value();
+    StepRow step;
+    StepSpec spec;
+    context_.store.transact([&] {
+      std::tie(step, spec) = begin_attempt(context_, task, ready, service);
       if (!tuning.gpus.gpus.empty())
         context_.store.steps.set_place(step.id, step.host, tuning.gpus.devices());
       context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
@@ -65,7 +93,8 @@ class LocalExecutor : public Executor {
   Async<bool> finish(StepRow step) {
     const AvoidingCpus out_of_the_way(pinned_cpus(context_.spec.machine, context_.host.settings().access));
     const StepEnd end = co_await await_step(context_, step);
-    const AttemptEnd attempt{end.record};
+    const AttemptEnd attempt{.record = end.record, .does_service_go_on = does_service_go_on(end.record)};
+    if (end.started && !attempt.does_service_go_on) co_await release_service(context_);
     if (!end.started) withdraw_attempt(context_, step);
     if (end.started) co_await conclude_attempt(context_, step, attempt);
     co_return end.started;

@@ -47,7 +47,8 @@ void take_tuning(RunContext& context, Tuning tuning) {
   context.tuning = std::move(tuning);
 }
 
-std::vector<std::uint64_t> marks_of_setup_hooks(const RunContext& context) {
+/// Of what its setup hooks and its service keep running.
+std::vector<std::uint64_t> lingering_marks(const RunContext& context) {
   std::vector<std::uint64_t> marks;
   for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
     if (const auto mark =
@@ -61,7 +62,7 @@ std::vector<std::uint64_t> marks_of_setup_hooks(const RunContext& context) {
 Async<std::optional<Hold>> try_tuning(RunContext& context) {
   Tuning tuning{.refusal = policy_objection(context.host.settings().tuning, context.spec.machine)};
   TuneHost request{tune_request(context)};
-  request.own_marks = marks_of_setup_hooks(context);
+  request.own_marks = lingering_marks(context);
   try {
     if (tuning.refusal.empty()) tuning = co_await call_unless_stopped(context, request);
   } catch (const Error& error) {
@@ -107,7 +108,8 @@ Async<> restore_host(const Host& host) {
 
 Async<std::optional<Hold>> check_gpus(const RunContext& context) {
   if (!context.tuning || context.tuning->gpus.gpus.empty()) co_return std::nullopt;
-  const CheckGpus request{context.host.settings().access, context.tuning->gpus};
+  CheckGpus request{context.host.settings().access, context.tuning->gpus};
+  request.gpus.own_marks = lingering_marks(context);
   std::optional<GpuObstacle> obstacle;
   try {
     obstacle = co_await call_unless_stopped(context, request);

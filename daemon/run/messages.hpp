@@ -35,6 +35,15 @@ struct CheckSweep : SubmitSweep {
   using Reply = PlanView;
 };
 
+/// A worker's operation, on the caller's terminal: `check --extract`.
+struct TryRules {
+  static constexpr auto kName = "try-rules";
+  Path file;
+  std::vector<PlanView::JobView> jobs;
+  bool json = false;
+  SWEEPD_FIELDS(file, jobs, json);
+};
+
 struct RetryRun : FromSubmitter {
   static constexpr auto kName = "retry";
   using Reply = RunView;

@@ -9,6 +9,7 @@
 #include "daemon/run/hooks.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/many_tasks.hpp"
+#include "daemon/run/services.hpp"
 
 namespace sweepd {
 namespace {
@@ -79,6 +80,7 @@ Async<> run_tasks(RunContext& context, RunEnvironments& environments, Planner& p
 
 /// A failure does not keep the run from ending. The scheduler tries again before the next.
 Async<> give_back_host(RunContext& context) {
+  co_await release_service(context);
   try {
     if (is_present(context.host.layout.tuning_journal())) co_await wait_for_host_lock(context);
     context.tuning.reset();

@@ -89,7 +89,9 @@ PlanView plan_view(const Submission& submission) {
                             settings_of({spec.recipe.sweep_dir}, config)});
   }
   for (const JobSpec& job : spec.jobs)
-    view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size()});
+    view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size(),
+                         job.service ? Text(job.service->run) : Text(), job.extract, job.reject,
+                         job.metrics});
   auto next_page = [spec, planned = plan_next_batch(spec, {}), next = std::size_t{0}]() mutable {
     std::vector<PlannedView> page;
     for (; next < planned.size() && page.size() < kTasksAtOnce; ++next)

@@ -132,7 +132,8 @@ void launch_step(RunContext& context, const StepRow& step, StepSpec spec) {
 
 Async<StepEnd> await_step(RunContext& context, StepRow step) {
   const Path folder = folder_of(context, step);
-  const bool may_linger = step.kind == StepKind::kSetup || step.kind == StepKind::kHostSetup;
+  const bool may_linger =
+      step.kind == StepKind::kSetup || step.kind == StepKind::kHostSetup || step.kind == StepKind::kService;
   context.in_flight[step.id] = step;
   const Finally done([&] { context.in_flight.erase(step.id); });
   context.changed.notify();

@@ -202,7 +202,11 @@ struct PlanView {
     std::string run;
     std::optional<Seconds> timeout;
     std::size_t cells = 0;
-    SWEEPD_FIELDS(name, run, timeout, cells);
+    Text service;
+    std::vector<ExtractRule> extract;
+    Strings reject;
+    std::vector<MetricRule> metrics;
+    SWEEPD_FIELDS(name, run, timeout, cells, service, extract, reject, metrics);
   };
 
   std::string sweep;

@@ -88,8 +88,9 @@ struct CollectRequest {
   bool is_environment_in_use = false;  ///< By other tasks.
   Path move_from;                      ///< A folder that first becomes `output`.
   Path spent_caches;                   ///< The compile caches of a round that is over.
+  Extraction extraction;               ///< The rules for files.
   SWEEPD_FIELDS(output, patterns, temp, cache, environment_key, since_ns, metrics, is_environment_in_use,
-                move_from, spent_caches);
+                move_from, spent_caches, extraction);
 };
 
 /// A batch of them, in a form that is quick to write and to read.

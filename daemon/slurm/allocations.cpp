@@ -9,6 +9,7 @@
 #include "daemon/core/workers.hpp"
 #include "daemon/run/attempts.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/services.hpp"
 #include "daemon/run/steps.hpp"
 #include "daemon/slurm/allocation_rules.hpp"
 #include "runners/step_log.hpp"
@@ -63,6 +64,34 @@ std::vector<StepRow> Allocations::open_steps(const AllocationRow& row) const {
   return steps;
 }
 
+std::map<StepId, Bytes> Allocations::service_logs(const AllocationRow& row) const {
+  const auto most = static_cast<int>(row.steps.size());
+  std::map<StepId, Bytes> lengths;
+  for (const StepRow& step : store_.steps.list(context_.run.id, row.steps.front() - most, most)) {
+    if (step.id >= row.steps.front()) break;
+    if (step.kind != StepKind::kService) lengths.clear();
+    if (step.kind == StepKind::kService)
+      lengths[step.id] = log_length(context_.host.layout.step(step.run, step.id));
+  }
+  return lengths;
+}
+
+// The node starts and stops them. Here a step only holds the log, so it is closed at once.
+std::map<std::string, StepId> Allocations::begin_services(const std::vector<TaskRow>& tasks,
+                                                          const RunEnvironments& environments,
+                                                          Batch& batch) const {
+  std::map<std::string, StepId> by_title{{"", 0}};
+  for (const TaskRow& task : tasks) {
+    if (by_title.contains(service_title(context_.spec, task.plan))) continue;
+    auto [step, spec] = begin_service(context_, task.plan, environments.find(task.plan.config)->environment);
+    complete_spec(context_, step, spec);
+    store_.steps.close(step.id);
+    by_title[step.title] = step.id;
+    batch.services[std::to_string(step.id)] = std::move(spec);
+  }
+  return by_title;
+}
+
 void Allocations::refuse(const std::string& reason) const {
   if (store_.runs.get(context_.run.id).reason.empty()) context_.warn(reason);
   context_.abandon(TaskState::kSkipped, reason);
@@ -98,8 +127,10 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
   AllocationRow row{.name = formatted("sweepd-{}-{}", context_.run.id, random_token().substr(0, 12))};
   Batch batch{.tuning = tune_request(context_), .gpus = context_.spec.slurm->gpus};
   store_.transact([&] {
+    const std::map<std::string, StepId> services = begin_services(tasks, environments, batch);
     for (const TaskRow& task : tasks) {
-      auto [step, spec] = begin_attempt(context_, task, *environments.find(task.plan.config));
+      auto [step, spec] = begin_attempt(context_, task, *environments.find(task.plan.config),
+                                        services.at(service_title(context_.spec, task.plan)));
       complete_spec(context_, step, spec);
       make_directories(context_.host.layout.step(step.run, step.id), 0700);  // It keeps the id taken.
       row.steps.push_back(step.id);
@@ -210,13 +241,16 @@ Async<bool> Allocations::look(bool asks_slurm) {
     const std::vector<StepRow> steps = open_steps(row);
     request.batches.push_back(
         {handle_of(row), row.steps.size() - steps.size(),
-         steps.empty() ? 0 : log_length(context_.host.layout.step(context_.run.id, steps.front().id))});
+         steps.empty() ? 0 : log_length(context_.host.layout.step(context_.run.id, steps.front().id)),
+         service_logs(row)});
     if (!steps.empty()) in_flight[steps.front().id] = steps.front();
   }
   if (!in_flight.empty()) context_.in_flight = in_flight;
   Worker worker(context_.user(), request);
   worker.on_part([&](const SurveyRequest::Part& part) {
-    const Path folder = context_.host.layout.step(context_.run.id, out.at(part.batch).steps.at(part.step));
+    if (part.service != 0 && !request.batches.at(part.batch).service_logs.contains(part.service)) return;
+    const Path folder = context_.host.layout.step(
+        context_.run.id, part.service != 0 ? part.service : out.at(part.batch).steps.at(part.step));
     if (log_length(folder) <= part.start + context_.host.settings().log_limit)
       append_log_part(folder, part.start, from_base64(part.data));
   });

@@ -43,6 +43,10 @@ class Allocations {
   /// A run that needs one node stays on it for as long as that works.
   [[nodiscard]] std::string wanted_node() const;
   [[nodiscard]] std::vector<StepRow> open_steps(const AllocationRow& row) const;
+  /// Their steps come just before those of its attempts.
+  [[nodiscard]] std::map<StepId, Bytes> service_logs(const AllocationRow& row) const;
+  std::map<std::string, StepId> begin_services(const std::vector<TaskRow>& tasks,
+                                               const RunEnvironments& environments, Batch& batch) const;
   void note(const AllocationRow& before, const AllocationRow& now, const BatchTraces& traces);
   Async<> collect(AllocationRow row, BatchTraces traces);
   Async<> close(AllocationRow row, BatchTraces traces);

@@ -19,8 +19,12 @@ struct Batch {
   TuneRequest tuning;
   int gpus = 0;  ///< How many of Slurm's to use, if the sweep names none.
   std::vector<StepSpec> steps;
+  /// By the id of their step, which is the last part of an attempt's `service`.
+  std::map<std::string, StepSpec> services;
 };
 SWEEPD_DECLARE_JSON(Batch);
+
+inline std::string service_folder_name(const std::string& step) { return "service-" + step; }
 
 struct NodeStatus {
   std::string node;

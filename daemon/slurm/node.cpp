@@ -60,9 +60,10 @@ class Node {
     publish();
     if (wait_out([&] { return tune(); }) && status_.refusal.empty()) {
       for (StepSpec& step : batch_.steps) {
-        if (!wait_out([&] { return gpus_obstacle(); }) || !run_step(step)) break;
+        if (!serve(step) || !wait_out([&] { return gpus_obstacle(); }) || !run_step(step)) break;
       }
     }
+    stop_service();
     status_.is_done = true;
     publish();
   }
@@ -125,22 +126,58 @@ class Node {
       (signal.ssi_signo == SIGTERM ? is_stopping_ : was_resumed_) = true;
   }
 
-  /// Whether the next may follow.
-  bool run_step(StepSpec& step) {
-    step.folder = folder_ / std::to_string(status_.started++);
+  void launch(StepSpec step, const Path& folder) {
+    step.folder = folder;
     for (Phase& phase : step.phases) overlay(phase.variables, inherited_);
     place_attempt(step, tuning_, batch_.tuning.machine, batch_.tuning.host);
-    publish();
-    was_resumed_ = false;
     launcher_->launch(step, {});
+  }
+
+  StepTraces await(const Path& step, bool until_record) {
     StepTraces traces;
-    while ((traces = launcher_->probe(step.folder)).supervisor_alive) {
-      if (is_stopping_) launcher_->stop(step.folder);
-      const Fd ended = launcher_->watch(step.folder, false);
-      wait_for(ended, ended ? Seconds(3600) : kSignalLag);
+    while ((traces = launcher_->probe(step)).supervisor_alive && !(until_record && traces.record)) {
+      if (is_stopping_) launcher_->stop(step);
+      const Fd news = launcher_->watch(step, until_record);
+      wait_for(news, news ? Seconds(3600) : kSignalLag);
     }
     while (waitpid(-1, nullptr, WNOHANG) > 0) continue;
-    if (!traces.record) launcher_->end_remains(step.folder);
+    if (!traces.record) launcher_->end_remains(step);
+    return traces;
+  }
+
+  /// Has the attempt's service up, and no other. False if the batch must end instead.
+  bool serve(StepSpec& attempt) {
+    const std::string id = attempt.service.filename();
+    if (!id.empty()) attempt.service = folder_ / service_folder_name(id);
+    if (!service_.empty() && (service_ != attempt.service || !is_service_due(launcher_->probe(service_))))
+      stop_service();
+    if (service_ == attempt.service) return true;
+    if (!wait_out([&] { return gpus_obstacle(); })) return false;
+    service_ = attempt.service;
+    // One that starts again goes on with the same log.
+    for (const char* name : {kStepLockFile, kStepExitFile, kStepSettledFile, kServiceUsedFile})
+      unlink((service_ / name).c_str());
+    launch(batch_.services.at(id), service_);
+    tuning_.gpus.own_marks = {await(service_, true).mark};
+    return true;
+  }
+
+  void stop_service() {
+    if (service_.empty()) return;
+    launcher_->stop(service_);
+    await(service_, false);
+    launcher_->end_remains(std::exchange(service_, {}));
+    tuning_.gpus.own_marks.clear();
+  }
+
+  /// Whether the next may follow.
+  bool run_step(const StepSpec& step) {
+    const Path folder = folder_ / std::to_string(status_.started++);
+    publish();
+    was_resumed_ = false;
+    launch(step, folder);
+    const StepTraces traces = await(folder, false);
+    if (traces.record && traces.record->is_service_spent) stop_service();
     if (!is_stopping_) wait_for({}, kSignalLag);
     if (is_stopping_ || !traces.record || traces.record->ending == Ending::kStopped) return false;
     if (was_resumed_) status_.suspended.push_back(status_.finished);
@@ -155,6 +192,7 @@ class Node {
   std::unique_ptr<Launcher> launcher_ = make_local_launcher(own_program("sweepd-supervisor"));
   Tuning tuning_;
   NodeStatus status_;
+  Path service_;  ///< The folder of the one that is up.
   bool is_stopping_ = false;
   bool was_resumed_ = false;
 };

@@ -54,9 +54,23 @@ class SlurmExecutor : public Executor {
     return static_cast<int>(store_.allocations.open(context_.run.id).size());
   }
 
+  /// A round of one cell, or of all the cells that share its service.
+  [[nodiscard]] std::vector<TaskRow> next_group() const {
+    std::vector<TaskRow> tasks = store_.tasks.next_side_by_side(context_.run.id);
+    if (tasks.empty()) return tasks;
+    PlannedTask other = tasks.front().plan;
+    for (const std::size_t cell : context_.spec.job(other.job).cells_served_with(other.cell)) {
+      other.cell = cell;
+      if (cell != tasks.front().plan.cell)
+        append(tasks, store_.tasks.side_by_side_with(context_.run.id, other));
+    }
+    std::sort(tasks.begin(), tasks.end(), [](const TaskRow& a, const TaskRow& b) { return a.id < b.id; });
+    return tasks;
+  }
+
   [[nodiscard]] std::vector<TaskRow> next_batch() const {
     if (needs_one_node_) return store_.tasks.queued(context_.run.id);
-    std::vector<TaskRow> tasks = store_.tasks.next_side_by_side(context_.run.id);
+    std::vector<TaskRow> tasks = next_group();
     std::vector<TaskRow> queued = tasks;
     std::erase_if(queued, [](const TaskRow& task) { return task.state != TaskState::kQueued; });
     if (!is_ready(queued)) return queued;

@@ -70,8 +70,7 @@ void ask_squeue(const SurveyRequest& request, BatchSurvey& survey) {
     survey.error = slurm_error(result);
 }
 
-void read_traces(const BatchProbe& probe, BatchTraces& traces,
-                 const std::function<void(std::size_t, Bytes, const std::string&)>& sink) {
+void read_traces(std::size_t batch, const BatchProbe& probe, BatchTraces& traces, const LogSink& sink) {
   const Path& folder = probe.handle.folder;
   traces.status = read_node_status(folder);
   if (!traces.job || traces.job->has_ended())
@@ -79,11 +78,18 @@ void read_traces(const BatchProbe& probe, BatchTraces& traces,
   for (std::size_t step = probe.collected; traces.status && step < traces.status->started; ++step) {
     const Path own = folder / std::to_string(step);
     for_each_log_part(own, step == probe.collected ? probe.log_length : 0,
-                      [&](Bytes piece, const std::string& data) { sink(step, piece, data); });
+                      [&](Bytes piece, const std::string& data) {
+                        sink({batch, step, piece, to_base64(data)});
+                      });
     const auto record = step < traces.status->finished ? read_json_file(own / kStepExitFile) : std::nullopt;
     if (!record) break;
     traces.records.push_back(*record);
   }
+  for (const auto& log : probe.service_logs)
+    for_each_log_part(folder / service_folder_name(std::to_string(log.first)), log.second,
+                      [&](Bytes piece, const std::string& data) {
+                        sink({batch, 0, piece, to_base64(data), log.first});
+                      });
 }
 
 }  // namespace
@@ -91,7 +97,7 @@ void read_traces(const BatchProbe& probe, BatchTraces& traces,
 SWEEPD_DEFINE_JSON(BatchHandle, name, folder);
 SWEEPD_DEFINE_JSON(SubmitRequest, variables, slurm, handle, nodes, batch);
 SWEEPD_DEFINE_JSON(SubmitReply, job_id, error, is_refused);
-SWEEPD_DEFINE_JSON(BatchProbe, handle, collected, log_length);
+SWEEPD_DEFINE_JSON(BatchProbe, handle, collected, log_length, service_logs);
 SWEEPD_DEFINE_JSON(SurveyRequest, variables, batches, asks_slurm, asks_if_any_is_done, cancels,
                    cancels_pending, wanted_node);
 SWEEPD_DEFINE_JSON(BatchTraces, job, is_being_submitted, status, records, last_output);
@@ -133,8 +139,7 @@ BatchSurvey survey_batches(const SurveyRequest& request, const LogSink& sink) {
   }
   if (request.asks_slurm || (is_any_done && request.asks_if_any_is_done)) ask_squeue(request, survey);
   for (std::size_t at = 0; at < request.batches.size(); ++at)
-    read_traces(request.batches[at], survey.batches[at],
-                [&](std::size_t step, Bytes piece, const std::string& data) { sink(at, step, piece, data); });
+    read_traces(at, request.batches[at], survey.batches[at], sink);
   return survey;
 }
 

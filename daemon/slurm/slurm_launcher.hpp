@@ -44,8 +44,9 @@ SWEEPD_DECLARE_JSON(SubmitReply);
 
 struct BatchProbe {
   BatchHandle handle;
-  std::size_t collected = 0;  ///< Steps whose records the asker has.
-  Bytes log_length = 0;       ///< Of the next one, as far as the asker has it.
+  std::size_t collected = 0;                   ///< Steps whose records the asker has.
+  Bytes log_length = 0;                        ///< Of the next one, as far as the asker has it.
+  std::map<std::int64_t, Bytes> service_logs;  ///< The same for each service, by its step.
 };
 SWEEPD_DECLARE_JSON(BatchProbe);
 
@@ -57,8 +58,9 @@ struct SurveyRequest {
     std::size_t batch = 0;
     std::size_t step = 0;
     Bytes start = 0;
-    std::string data;  ///< Base64.
-    SWEEPD_FIELDS(batch, step, start, data);
+    std::string data;          ///< Base64.
+    std::int64_t service = 0;  ///< In place of `step`.
+    SWEEPD_FIELDS(batch, step, start, data, service);
   };
 
   Variables variables;
@@ -87,8 +89,7 @@ struct BatchSurvey {
 };
 SWEEPD_DECLARE_JSON(BatchSurvey);
 
-/// Gets the index of the batch and of its step, the start of the log's piece, and more of that.
-using LogSink = std::function<void(std::size_t, std::size_t, Bytes, const std::string&)>;
+using LogSink = std::function<void(const SurveyRequest::Part&)>;
 
 SubmitReply submit_batch(const SubmitRequest& request);
 /// With one squeue for all of them.

@@ -15,6 +15,7 @@
 #include "db/task_store.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/lenient_json.hpp"
+#include "results/identity/settings.hpp"
 #include "results/measurement.hpp"
 #include "runners/host/host_fingerprint.hpp"
 #include "sweeps/plan/plan.hpp"
@@ -127,13 +128,16 @@ class V3Objects {
         one_line(delivery_.run.label + "_" + join(task_path(delivery_.spec, task.plan), "_"), 400), "/", "_");
   }
 
-  /// Whole, but for values that are not numbers, which the table would store as 0.
+  /// Whole, but for values that are not numbers, which the table would store as 0, and for credentials.
   static void pass_through(const std::string& text, const RecordSink& sink) {
     for_each_json_record(text, [&](Json record) {
       const auto values = record.at("metric").find("benchmark_values");
       if (values != record.at("metric").end() && values->is_array() && !values->empty()) {
         values->erase(std::remove(values->begin(), values->end(), nullptr), values->end());
         if (values->empty()) return;
+      }
+      for (Json& part : record) {
+        if (part.is_object() && part.contains("extra_info")) mask_credentials(part["extra_info"]);
       }
       sink(std::move(record));
     });

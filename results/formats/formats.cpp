@@ -8,14 +8,17 @@ namespace sweepd {
 const JsonFormat* recognise_format(const Json& record) {
   for (const JsonFormat* format :
        {&kNativeFormat, &kPytestBenchmarkFormat, &kV3Format, &kGoogleBenchmarkFormat, &kNvbenchFormat,
-        &kHyperfineFormat, &kUserbenchmarkFormat, &kPytestReportFormat}) {
+        &kHyperfineFormat, &kUserbenchmarkFormat, &kPytestReportFormat, &kSglangFormat, &kVllmServeFormat,
+        &kVllmThroughputFormat, &kVllmLatencyFormat, &kAiperfFormat, &kNcclJsonFormat, &kLlamaBenchFormat,
+        &kAsvFormat, &kCodspeedFormat, &kTritonbenchJsonFormat}) {
     if (record.is_object() && format->recognises(record)) return format;
   }
   return nullptr;
 }
 
 const CsvFormat* recognise_csv_format(const Strings& columns) {
-  for (const CsvFormat* format : {&kPlainCsvFormat, &kDynamoFormat}) {
+  for (const CsvFormat* format :
+       {&kPlainCsvFormat, &kDynamoFormat, &kLlamaBenchCsvFormat, &kTritonbenchCsvFormat}) {
     if (format->recognises(columns)) return format;
   }
   return nullptr;

@@ -9,6 +9,7 @@ namespace sweepd {
 struct ReaderContext {
   Readings& readings;
   std::string stem;
+  Path folder;  ///< Within the output.
 };
 
 /// A kind of JSON record that holds results. `read` throws an input error for a malformed one.
@@ -18,14 +19,24 @@ struct JsonFormat {
   void (*read)(const Json& record, const ReaderContext& context);
 };
 
+extern const JsonFormat kAiperfFormat;
+extern const JsonFormat kAsvFormat;
+extern const JsonFormat kCodspeedFormat;
 extern const JsonFormat kGoogleBenchmarkFormat;
 extern const JsonFormat kHyperfineFormat;
+extern const JsonFormat kLlamaBenchFormat;
 extern const JsonFormat kNativeFormat;
+extern const JsonFormat kNcclJsonFormat;
 extern const JsonFormat kNvbenchFormat;
 extern const JsonFormat kPytestBenchmarkFormat;
 extern const JsonFormat kPytestReportFormat;
+extern const JsonFormat kSglangFormat;
+extern const JsonFormat kTritonbenchJsonFormat;
 extern const JsonFormat kUserbenchmarkFormat;
 extern const JsonFormat kV3Format;
+extern const JsonFormat kVllmLatencyFormat;
+extern const JsonFormat kVllmServeFormat;
+extern const JsonFormat kVllmThroughputFormat;
 
 /// A kind of CSV table, known by its column names in lower case.
 struct CsvFormat {
@@ -35,11 +46,30 @@ struct CsvFormat {
 };
 
 extern const CsvFormat kDynamoFormat;
+extern const CsvFormat kLlamaBenchCsvFormat;
 extern const CsvFormat kPlainCsvFormat;
+extern const CsvFormat kTritonbenchCsvFormat;
+
+/// A table or summary that a harness prints, among whatever else. Each has a mark in text_marks.hpp.
+struct TextFormat {
+  std::string_view name;
+  bool (*recognises)(std::string_view text);
+  void (*read)(std::string_view text, const ReaderContext& context);
+};
+
+extern const TextFormat kLlamaBenchTableFormat;
+extern const TextFormat kMlperfFormat;
+extern const TextFormat kNcclLogFormat;
 
 /// The first format that knows it, or null.
 const JsonFormat* recognise_format(const Json& record);
 const CsvFormat* recognise_csv_format(const Strings& columns);
+
+/// False, with nothing read, for a table that is not declared to be one and does not look like one.
+bool read_perf_report(std::string_view text, const ReaderContext& context);
+
+/// MODEL/SCENARIO, by MLPerf's layout of MODEL/SCENARIO/performance/run_1. Empty for any other.
+Path mlperf_place_in(const Path& folder);
 
 bool looks_like_junit(std::string_view text);
 void read_junit(std::string_view text, const ReaderContext& context);
@@ -54,8 +84,8 @@ bool marks_failure(const std::string& key, const std::string& value);
 /// Whether some value of the key would.
 bool tells_outcome(const std::string& key);
 
-/// Adds what `readings.unnamed` holds.
-void add_unnamed_by_size(Readings& readings);
+/// Adds the v3 values that `readings` has held back until the end of their file.
+void add_held_v3_values(Readings& readings);
 
 /// "cuda-models" for a report named test-report-cuda-models; else "tests".
 std::string suite_of_report(const std::string& stem);

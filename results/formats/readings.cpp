@@ -12,10 +12,6 @@ namespace {
 
 constexpr std::size_t kLongestBenchmarkName = 4096;
 
-bool applies_to(const MetricRule& rule, const std::string& benchmark, const std::string& metric) {
-  return matches_name(rule.pattern, metric) || (is_nameless(metric) && matches_name(rule.pattern, benchmark));
-}
-
 /// Once a rule names a main metric, the reader's choice no longer stands. Later rules win.
 void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement) {
   if (std::any_of(rules.begin(), rules.end(), [](const MetricRule& rule) { return rule.main == true; }))
@@ -55,6 +51,10 @@ const char* problem_of(const Measurement& m) {
 }
 
 }  // namespace
+
+bool applies_to(const MetricRule& rule, const std::string& benchmark, const std::string& metric) {
+  return matches_name(rule.pattern, metric) || (is_nameless(metric) && matches_name(rule.pattern, benchmark));
+}
 
 Measurement Readings::interpret(NamedMetric named) const {
   Measurement made{std::move(named.benchmark), named.metric.empty() ? "time" : named.metric, 0, named.unit};

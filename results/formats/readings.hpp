@@ -48,7 +48,13 @@ class Readings {
   std::uint32_t records = 0;     ///< The last number given to one.
   /// Values of different things that their file gives one name. They are told apart by size at its end.
   std::map<Strings, std::vector<Measurement>> unnamed;
+  /// Helion's, by kernel, shape and provider. An accuracy of zero, anywhere in the file, condemns them all.
+  std::map<Strings, std::vector<Measurement>> unchecked;
+  /// Text formats that another file of the launch has given already.
+  std::set<std::string> known_formats;
 };
+
+bool applies_to(const MetricRule& rule, const std::string& benchmark, const std::string& metric);
 
 constexpr std::size_t kMostFlaggedNames = 1000;
 

@@ -2,9 +2,14 @@
 
 #include <fnmatch.h>
 
+#include <fcntl.h>
+
+#include "base/fd.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "results/extract/lines.hpp"
+#include "results/extract/text_marks.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/lenient_json.hpp"
 
@@ -12,7 +17,9 @@ namespace sweepd {
 namespace {
 
 bool has_json_name(const Path& name) {
-  return is_one_of(lowercase(name.extension().string()), {".json", ".jsonl"});
+  // nccl-tests writes F.json.0 where F.json exists.
+  const bool is_numbered = name.has_extension() && parse_integer(name.extension().string().substr(1));
+  return is_one_of(lowercase((is_numbered ? name.stem() : name).extension().string()), {".json", ".jsonl"});
 }
 
 /// This and the next return the format's name; empty for an unknown one.
@@ -52,7 +59,19 @@ std::string read_csv_results(std::string_view text, const ReaderContext& context
   };
   const bool is_known =
       for_each_csv_row(text, is_header, [&](const CsvRow& row) { format->read(row, context); });
-  return is_known ? std::string(format->name) : "";
+  if (is_known) return std::string(format->name);
+  return read_perf_report(text, context) ? "perf_report" : "";
+}
+
+std::string read_printed_results(std::string_view text, const ReaderContext& context) {
+  const std::string plain = plain_text(text);
+  std::string name;
+  for (const TextFormat* format : {&kNcclLogFormat, &kMlperfFormat, &kLlamaBenchTableFormat}) {
+    if (!format->recognises(plain)) continue;
+    name = format->name;
+    if (!context.readings.known_formats.contains(name)) format->read(plain, context);
+  }
+  return name;
 }
 
 std::string read_results(const Path& name, std::string_view text, const ReaderContext& context) {
@@ -69,6 +88,10 @@ std::string read_results(const Path& name, std::string_view text, const ReaderCo
     read_junit(text, context);
     return "junit";
   }
+  if (!has_json_name(name) && has_text_mark(content)) {
+    if (std::string format = read_printed_results(text, context); !format.empty()) return format;
+  }
+  if (may_hold_printed_results(name) && has_text_mark(content) && !content.starts_with('{')) return "";
   if (content.starts_with('{') ||
       (content.starts_with('[') && lowercase(name.extension().string()) != ".csv"))
     return read_json_results(text, context);
@@ -82,20 +105,40 @@ bool is_result_file_name(const Path& name) {
   return has_json_name(name) || is_one_of(lowercase(name.extension().string()), {".csv", ".xml"});
 }
 
+bool may_hold_printed_results(const Path& name) {
+  return is_one_of(lowercase(name.extension().string()), {".txt", ".log", ".out", ".md"});
+}
+
+bool shows_printed_results(std::string start_of_file) {
+  return has_text_mark(decode_text(std::move(start_of_file)));
+}
+
+bool is_log_with_results(const Path& file) {
+  if (!may_hold_printed_results(file) || !std::filesystem::is_regular_file(file)) return false;
+  const Fd log = try_open_file(file, O_RDONLY | O_NONBLOCK);
+  return log && shows_printed_results(read_up_to(log.get(), kLookedAtForResults, file));
+}
+
 ResultFile parse_result_file(const Path& name, std::string bytes, Readings settings) {
   return read_result_text(name, decode_text(std::move(bytes)), std::move(settings));
 }
 
 bool is_wanted_result(const Strings& patterns, const std::string& relative_path) {
+  if (relative_path == kExtractedFile) return true;
   if (patterns.empty()) return is_result_file_name(relative_path);
   return std::any_of(patterns.begin(), patterns.end(),
                      [&](const std::string& pattern) { return matches_pattern(pattern, relative_path); });
 }
 
+std::string original_of_twin(const std::string& path) {
+  constexpr std::string_view kEnding = ".pytorch.json";
+  return path.ends_with(kEnding) ? path.substr(0, path.size() - kEnding.size()) + ".json" : "";
+}
+
 ResultFile read_result_text(const Path& name, std::string_view text, Readings settings) {
   ResultFile file{.readings = std::move(settings)};
-  file.format = read_results(name, text, {file.readings, name.stem()});
-  add_unnamed_by_size(file.readings);
+  file.format = read_results(name, text, {file.readings, name.stem(), name.parent_path()});
+  add_held_v3_values(file.readings);
   return file;
 }
 

@@ -14,6 +14,12 @@ struct ResultFile {
 /// Whether a file of this name is read when the job lists no `results`.
 bool is_result_file_name(const Path& name);
 
+/// A file of such a name is read too, if its first kLookedAtForResults bytes show a text format.
+bool may_hold_printed_results(const Path& name);
+bool shows_printed_results(std::string start_of_file);
+bool is_log_with_results(const Path& file);
+constexpr Bytes kLookedAtForResults = 4 * kMiB;
+
 /// Recognises the format by content. Throws an input error for an empty or broken file, of which
 /// nothing counts: a cut-off file may lack exactly the benchmark that crashed.
 /// `settings` brings the rules and the sink.
@@ -21,6 +27,9 @@ ResultFile parse_result_file(const Path& name, std::string bytes, Readings setti
 
 /// The same for text that is UTF-8 with LF line ends already.
 ResultFile read_result_text(const Path& name, std::string_view text, Readings settings = {});
+
+/// vLLM's X.pytorch.json repeats X.json. Empty for a file of any other name.
+std::string original_of_twin(const std::string& path);
 
 /// Whether a file in an attempt's output is one to read results from.
 bool is_wanted_result(const Strings& patterns, const std::string& relative_path);

@@ -133,8 +133,15 @@ class V3Record {
   }
 
   void add(Measurement measurement, const Json& value) {
-    if (value == 0 &&
-        (is_tritonbench_ || is_helion_ || meaning_of(measurement.metric).quantity == Quantity::kMemory))
+    if (is_helion_ && value.is_number()) {
+      measurement.value = value;
+      const std::string provider = measurement.metric.substr(
+          0, std::min({measurement.metric.find("_accuracy"), measurement.metric.find("_latency"),
+                       measurement.metric.find("_speedup")}));
+      return readings_.unchecked[{measurement.benchmark, measurement.variant, measurement.settings, provider}]
+          .push_back(measurement);
+    }
+    if (value == 0 && (is_tritonbench_ || meaning_of(measurement.metric).quantity == Quantity::kMemory))
       return readings_.drop(std::move(measurement), "zero: it failed, or did not run");
     if (!is_tritonbench_ || !value.is_number()) return readings_.add(std::move(measurement), value);
     measurement.value = value;
@@ -154,7 +161,20 @@ void read_v3_record(const Json& record, const ReaderContext& context) {
   V3Record(record, context.readings).read();
 }
 
-}  // namespace
+void add_checked(Readings& readings) {
+  for (const auto& [name, figures] : std::exchange(readings.unchecked, {})) {
+    const bool is_wrong = std::any_of(figures.begin(), figures.end(), [](const Measurement& one) {
+      return one.value == 0 && one.metric.ends_with("_accuracy");
+    });
+    for (const Measurement& figure : figures) {
+      if (figure.value != 0 && !is_wrong) {
+        readings.add_number(figure, figure.value);
+      } else {
+        readings.drop(figure, figure.value == 0 ? "zero: it failed, or did not run" : "its answer was wrong");
+      }
+    }
+  }
+}
 
 // If one of them gets worse, so does one of the ranks, whatever their order in the file.
 void add_unnamed_by_size(Readings& readings) {
@@ -172,6 +192,13 @@ void add_unnamed_by_size(Readings& readings) {
       readings.add_number(measurement, measurement.value);
     }
   }
+}
+
+}  // namespace
+
+void add_held_v3_values(Readings& readings) {
+  add_checked(readings);
+  add_unnamed_by_size(readings);
 }
 
 const JsonFormat kV3Format{"v3", is_v3_record, read_v3_record};

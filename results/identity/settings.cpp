@@ -18,11 +18,17 @@ bool has_word(const Strings& words, std::initializer_list<std::string_view> choi
                      [&](const std::string& word) { return is_one_of(word, choices); });
 }
 
-bool is_secret_setting(const Strings& words, bool is_number) {
-  return (!is_number && is_one_of(words.back(), {"token", "key", "keys", "env", "environ", "environment",
-                                                 "argv", "cmd", "command"})) ||
+bool names_credential(const Strings& words, bool is_number) {
+  return (!is_number &&
+          (words.back() == "token" || (words.size() > 1 && is_one_of(words.back(), {"key", "keys"})))) ||
          has_word(words, {"password", "secret", "header", "headers", "apikey", "auth", "authorization",
                           "cookie", "credentials"});
+}
+
+bool is_secret_setting(const Strings& words, bool is_number) {
+  return names_credential(words, is_number) ||
+         (!is_number && is_one_of(words.back(), {"key", "keys", "env", "environ", "environment", "argv",
+                                                 "cmd", "command"}));
 }
 
 /// "run_number" counts repeats, and "num_iterations" sets how many there are.
@@ -76,6 +82,20 @@ StringMap parse_settings(const std::string& text) {
 }
 
 }  // namespace
+
+void mask_credentials(Json& value) {
+  if (value.is_string()) value = mask_url_passwords(value.get_ref<const std::string&>());
+  if (!value.is_structured()) return;
+  for (const auto& item : value.items()) {
+    Json& inner = item.value();
+    const Strings words = value.is_object() && !inner.empty() && (inner.is_string() || inner.is_structured())
+                              ? words_of_name(item.key())
+                              : Strings();
+    const bool is_number = inner.is_string() && parse_number(inner.get_ref<const std::string&>());
+    if (!words.empty() && names_credential(words, is_number)) inner = "***";
+    mask_credentials(inner);
+  }
+}
 
 void Settings::add(const std::string& key, const Json& value) {
   const Strings words = words_of_name(key.substr(key.rfind('.') + 1));

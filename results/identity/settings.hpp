@@ -23,6 +23,9 @@ class Settings {
   StringMap values_;
 };
 
+/// Hides what stands under a key such as `api_key` or `header`, at any depth.
+void mask_credentials(Json& value);
+
 /// Names the records that would be one series but for their settings.
 std::string settings_scope(const std::string& job, const std::string& cell, const std::string& benchmark,
                            const std::string& variant, const std::string& metric);

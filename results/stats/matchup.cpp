@@ -11,14 +11,14 @@ namespace {
 /// Stands in for a value of zero, which then ranks below all others.
 constexpr double kNearlyZero = 1e-150;
 
+}  // namespace
+
 std::vector<double> values_of(const std::vector<Launch>& launches) {
   std::vector<double> values(launches.size());
   std::transform(launches.begin(), launches.end(), values.begin(),
                  [](const Launch& launch) { return launch.value; });
   return values;
 }
-
-}  // namespace
 
 std::vector<Launch> comparable_launches(const Matchup& matchup, std::size_t index, const Series& series,
                                         bool is_paired) {

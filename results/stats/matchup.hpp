@@ -32,4 +32,6 @@ std::optional<Shift> shift_between(ShiftEstimator& estimator, const Matchup& mat
                                    const std::vector<Launch>& before, const std::vector<Launch>& after,
                                    bool is_paired, double risk);
 
+std::vector<double> values_of(const std::vector<Launch>& launches);
+
 }  // namespace sweepd

@@ -14,4 +14,7 @@ constexpr auto names_of(Verdict /*tag*/) {
 enum class NoiseSource { kHost, kOwn };
 constexpr auto names_of(NoiseSource /*tag*/) { return std::array{"host", "own"}; }
 
+enum class Rank { kBest, kTied, kWorse };
+constexpr auto names_of(Rank /*tag*/) { return std::array{"best", "tied", "worse"}; }
+
 }  // namespace sweepd

@@ -174,7 +174,7 @@ void place_attempt(StepSpec& attempt, const Tuning& tuning, const MachineSpec& m
       phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
           tuning.gpus.devices();
     // With spaces, as TorchBench's check cannot read commas.
-    if (phase.runs_job() && !tuning.placement.cpus.empty())
+    if (phase.is_placed() && !tuning.placement.cpus.empty())
       phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));
   }
 }

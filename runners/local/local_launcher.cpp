@@ -58,6 +58,7 @@ class LocalLauncher : public Launcher {
     traces.settled = traces.record && traces.record->lingering && is_present(step / kStepSettledFile);
     if (traces.record && traces.record->lingering)
       traces.mark = read_start_record(step).value_or(StartRecord()).mark;
+    traces.is_used = is_present(step / kServiceUsedFile);
     if (!traces.supervisor_alive) supervisors_.erase(step);
     return traces;
   }

@@ -8,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "runners/local/cgroup.hpp"
 
 namespace sweepd {
 namespace {
@@ -75,6 +76,13 @@ std::vector<ProcessId> descendants_of(pid_t root) {
     children.erase(first, last);
   }
   return found;
+}
+
+Seconds total_cpu_time(const std::vector<ProcessId>& processes, Seconds ended, const Path& cgroup) {
+  Seconds total = ended;
+  for (const ProcessId& process : processes)
+    total += inspect_process(process.pid).value_or(ProcessInfo()).cpu_time;
+  return cgroup.empty() ? total : std::max(total, cgroup_cpu_time(cgroup));
 }
 
 bool signal_exactly(const ProcessId& id, int signal) {

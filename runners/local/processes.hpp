@@ -17,6 +17,9 @@ bool is_running(const ProcessId& id);
 /// The living descendants of `root`.
 std::vector<ProcessId> descendants_of(pid_t root);
 
+/// Of these, and `ended` more. Only a cgroup counts children whose parent ignores SIGCHLD; it may be empty.
+Seconds total_cpu_time(const std::vector<ProcessId>& processes, Seconds ended, const Path& cgroup);
+
 /// Sends nothing if the pid has passed to another process.
 bool signal_exactly(const ProcessId& id, int signal);
 

@@ -17,6 +17,7 @@ class GpuWatch {
   GpuWatch(const WatchSpec& spec, std::uint64_t mark, Validity& validity);
 
   [[nodiscard]] std::array<int, 2> fds() const { return stream_ ? stream_->fds() : std::array{-1, -1}; }
+  void count_as_own(std::uint64_t mark) { marks_.push_back(mark); }
   /// Takes what has come.
   void serve();
   /// Ends the stream. With `last_look`, asks once more, which covers a job shorter than the interval.

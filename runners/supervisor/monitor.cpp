@@ -14,17 +14,23 @@ std::optional<double> memory_in_use(const HostAccess& host) {
 
 }  // namespace
 
-Monitor::Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree& tree)
-    : spec_(spec), pinned_(pinned), tree_(tree) {
+Monitor::Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree& tree,
+                 const std::optional<ServiceLink>& service)
+    : spec_(spec), pinned_(pinned), tree_(tree), service_(service) {
   if (!spec.gpus.gpus.empty()) gpus_.emplace(spec, tree.mark(), validity_);
+  if (gpus_ && service) gpus_->count_as_own(service->mark());
   if (spec.interval > Seconds::zero()) last_times_ = cpu_times({});
   if (pinned.empty()) return;
-  own_at_start_ = tree.cpu_time();
+  own_at_start_ = own_cpu_time();
   pinned_at_start_ = cpu_times(pinned);
 }
 
 std::optional<CpuTimes> Monitor::cpu_times(const CpuList& cpus) const {
   return parse_cpu_times(read_setting(spec_.host.procfs / "stat").value_or(""), cpus);
+}
+
+Seconds Monitor::own_cpu_time() const {
+  return tree_.cpu_time() + (service_ ? service_->cpu_time() : Seconds(0));
 }
 
 Seconds Monitor::until_next_sample() const {
@@ -49,9 +55,11 @@ void Monitor::sample_host() {
 void Monitor::finish(bool was_stopped, ExitRecord& record) {
   /// CPU use is counted in ticks, so over less than this it means nothing.
   constexpr Seconds kShortestSample{0.1};
-  if (const auto now = pinned_at_start_ ? cpu_times(pinned_) : std::nullopt)
+  // The time of a service that has died can no longer be read.
+  if (const auto now =
+          pinned_at_start_ && !(service_ && service_->is_gone()) ? cpu_times(pinned_) : std::nullopt)
     validity_.take_cpu_load(pinned_, clock_.elapsed(), Seconds(now->processes - pinned_at_start_->processes),
-                            tree_.cpu_time() - own_at_start_);
+                            own_cpu_time() - own_at_start_);
   if (spec_.interval > Seconds::zero() && clock_.elapsed() - sampled_at_ > kShortestSample) sample_host();
   if (gpus_) gpus_->finish(!was_stopped, record.telemetry);
   record.telemetry.host = host_.samples();

@@ -4,13 +4,15 @@
 #include "runners/step.hpp"
 #include "runners/supervisor/gpu_watch.hpp"
 #include "runners/supervisor/process_tree.hpp"
+#include "runners/supervisor/service_link.hpp"
 
 namespace sweepd {
 
 /// Samples the host from the moment it is made, and says in the end whether the job was disturbed.
 class Monitor {
  public:
-  Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree& tree);
+  Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree& tree,
+          const std::optional<ServiceLink>& service);
 
   /// To poll; negative ones are not in use.
   [[nodiscard]] std::array<int, 2> fds() const { return gpus_ ? gpus_->fds() : std::array{-1, -1}; }
@@ -22,11 +24,13 @@ class Monitor {
 
  private:
   [[nodiscard]] std::optional<CpuTimes> cpu_times(const CpuList& cpus) const;
+  [[nodiscard]] Seconds own_cpu_time() const;
   void sample_host();
 
   const WatchSpec& spec_;
   const CpuList& pinned_;
   const ProcessTree& tree_;
+  const std::optional<ServiceLink>& service_;
   Stopwatch clock_;
   Seconds sampled_at_{0};
   std::optional<CpuTimes> last_times_;

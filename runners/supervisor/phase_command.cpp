@@ -25,7 +25,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
   }
   for (const auto& [name, value] : phase.fixed_variables)
     prelude += formatted("export {}={}\n", name, shell_quote(value));
-  if (phase.role == Role::kJob)
+  if (phase.role == Role::kJob || phase.role == Role::kService)
     prelude += formatted("printf %s \"${{EPOCHREALTIME-}}\" >&{0}; exec {0}>&-\n", kChannelFd);
   if (phase.role == Role::kWarmUp) prelude += "/bin/mkdir -p -- \"$SWEEP_OUTPUT\"\n";
   if (phase.role == Role::kSetUp) {

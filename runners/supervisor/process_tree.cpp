@@ -118,18 +118,16 @@ void ProcessTree::reap() {
     if (pid <= 0) return;
     max_rss_ = std::max(max_rss_, static_cast<Bytes>(usage.ru_maxrss) * kKiB);
     if (pid == leader_ && !leader_status_) leader_status_ = status;
+    if (pid == service_ && !service_status_) service_status_ = status;
   }
 }
 
 Seconds ProcessTree::cpu_time() const {
   rusage reaped{};
   getrusage(RUSAGE_CHILDREN, &reaped);
-  Seconds total = std::chrono::seconds(reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) +
-                  std::chrono::microseconds(reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec);
-  for (const ProcessId& process : empty_ ? std::vector<ProcessId>() : descendants_of(getpid()))
-    total += inspect_process(process.pid).value_or(ProcessInfo()).cpu_time;
-  // Only the cgroup counts children whose parent ignores SIGCHLD.
-  return cgroup_.empty() ? total : std::max(total, cgroup_cpu_time(cgroup_));
+  const Seconds ended = std::chrono::seconds(reaped.ru_utime.tv_sec + reaped.ru_stime.tv_sec) +
+                        std::chrono::microseconds(reaped.ru_utime.tv_usec + reaped.ru_stime.tv_usec);
+  return total_cpu_time(empty_ ? std::vector<ProcessId>() : descendants_of(getpid()), ended, cgroup_);
 }
 
 std::vector<ProcessId> ProcessTree::detached() const {

@@ -29,6 +29,9 @@ class ProcessTree {
 
   /// As waitpid() gives it, once the leader has ended.
   [[nodiscard]] std::optional<int> leader_status() const { return leader_status_; }
+  /// Goes on following the leader, as the service, while others come and go.
+  void keep_as_service() { service_ = leader_; }
+  [[nodiscard]] std::optional<int> service_status() const { return service_status_; }
   /// Of the largest process that has ended since the leader started.
   [[nodiscard]] Bytes max_rss() const { return max_rss_; }
   [[nodiscard]] bool empty() const { return empty_; }
@@ -53,6 +56,8 @@ class ProcessTree {
   std::uint64_t mark_;
   pid_t leader_ = 0;
   std::optional<int> leader_status_;
+  pid_t service_ = 0;
+  std::optional<int> service_status_;
   Bytes max_rss_ = 0;
   bool empty_ = true;
 };

@@ -9,7 +9,8 @@ namespace sweepd {
 ShortTempName::ShortTempName(const StepSpec& spec) : spec_(spec) {
   constexpr std::size_t kLongest = 41;
   // A setup hook's folder outlives its step, so it keeps its name.
-  if (spec.output_folder.empty() || spec.temp_folder.native().size() <= kLongest) return;
+  const bool is_service = spec.phases.front().role == Role::kService;
+  if ((spec.output_folder.empty() && !is_service) || spec.temp_folder.native().size() <= kLongest) return;
   // The kernel follows a link in /tmp only for its owner.
   const ActingAs submitter(spec.submitter);
   const Path link = "/tmp/sweepd." + random_token().substr(0, 12);

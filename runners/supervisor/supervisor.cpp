@@ -20,8 +20,12 @@
 #include "runners/step_log.hpp"
 #include "runners/supervisor/monitor.hpp"
 #include "runners/supervisor/phase_command.hpp"
+#include "runners/supervisor/phase_outcome.hpp"
+#include "runners/supervisor/ports.hpp"
 #include "runners/supervisor/process_tree.hpp"
+#include "runners/supervisor/service_link.hpp"
 #include "runners/supervisor/short_temp.hpp"
+#include "runners/supervisor/sieve.hpp"
 #include "runners/supervisor/warm_caches.hpp"
 
 namespace sweepd {
@@ -31,37 +35,10 @@ namespace {
 constexpr Seconds kSettleTime{0.1};
 /// A large process can take this long just to give back its memory.
 constexpr Seconds kKillPatience{10};
+/// For what is left of a service that has failed, which a task is waiting to hear of.
+constexpr Seconds kGraceAfterFailure{1};
 constexpr Seconds kForever{1e9};
 constexpr Bytes kMaxChannelSize = 32 * kMiB;
-
-struct PhaseOutcome {
-  Ending ending = Ending::kSucceeded;
-  std::string reason;
-  std::optional<int> exit_code;
-  std::optional<int> signal;
-};
-
-std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name == nullptr ? formatted("signal {}", signal) : formatted("SIG{}", name);
-}
-
-PhaseOutcome outcome_of_status(int status, bool memory_was_short, const std::string& last_words) {
-  PhaseOutcome outcome;
-  (WIFEXITED(status) ? outcome.exit_code : outcome.signal) =
-      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
-  if (outcome.exit_code == 0) return outcome;
-  outcome.ending = Ending::kFailed;
-  if (memory_was_short && (outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL)) {
-    outcome.reason = "out of memory: killed by the kernel (OOM)";
-    return outcome;
-  }
-  outcome.reason =
-      outcome.signal ? "killed by " + signal_name(*outcome.signal) : formatted("exit {}", *outcome.exit_code);
-  if (!last_words.empty()) outcome.reason += ": " + last_words;
-  if (memory_was_short) outcome.reason += " (meanwhile the kernel killed a process: out of memory)";
-  return outcome;
-}
 
 Fd watch_signals() {
   sigset_t signals;
@@ -93,6 +70,11 @@ void flush_tree(const Path& root) {
   flush(root);
 }
 
+std::string content_of(const Fd& channel) {
+  lseek(channel.get(), 0, SEEK_SET);
+  return read_up_to(channel.get(), kMaxChannelSize, "the reply");
+}
+
 class Supervisor {
  public:
   Supervisor(const StepSpec& spec, const StartRecord& start)
@@ -111,13 +93,14 @@ class Supervisor {
 
   void run() {
     record_.started_ns = file_clock_ns();
-    for (const Phase& phase : spec_.phases) {
-      if (record_.ending == Ending::kSucceeded || phase.role == Role::kCleanUp) take(phase, run_phase(phase));
-    }
+    if (!spec_.service.empty()) link_to_service();
+    for (const Phase& phase : spec_.phases) run_and_take(phase);
+    if (is_service() && record_.ending != Ending::kSucceeded) end_tree(kGraceAfterFailure);
     record_.lingering = spec_.linger && !tree_.empty();
     if (!record_.lingering) end_leftovers();
+    finish_sieve();
     record_.disk_full = free_space(spec_.folder).value_or(kGiB) < kMiB;
-    temp_name_.reset();
+    if (!record_.lingering) temp_name_.reset();
     close_folders();
     note_caches(spec_, record_);
     record_.ended_at = unix_time();
@@ -126,7 +109,29 @@ class Supervisor {
   }
 
  private:
+  [[nodiscard]] bool is_service() const { return spec_.phases.front().role == Role::kService; }
+
+  void link_to_service() {
+    const ExitRecord& theirs = service_.emplace(spec_.service).record();
+    std::tie(record_.port, record_.start_up) = std::tie(theirs.port, theirs.start_up);
+    // What the service has written to the caches and the environment counts as the attempt's doing.
+    if (theirs.started_ns != 0) record_.started_ns = theirs.started_ns;
+  }
+
+  /// A service's failure is the cause of whatever became of the phase.
+  bool take_service_failure() {
+    const std::string failure = service_ ? service_->failure() : "";
+    if (failure.empty()) return false;
+    std::tie(record_.ending, record_.reason, record_.is_service_spent) =
+        std::tuple(Ending::kFailed, failure, true);
+    log_.write("sweepd: the service failed. Its log ends:\n" + service_->log_end());
+    return true;
+  }
+
   void take(const Phase& phase, const PhaseOutcome& outcome) {
+    // It may still be working on the requests of a job that was cut off.
+    record_.is_service_spent |= outcome.ending == Ending::kTimedOut ||
+                                (phase.role == Role::kReset && outcome.ending != Ending::kSucceeded);
     const std::string reason = phase.name.empty() ? outcome.reason : phase.name + ": " + outcome.reason;
     if (record_.ending != Ending::kSucceeded) {
       if (outcome.ending != Ending::kSucceeded) warn(reason);
@@ -138,21 +143,45 @@ class Supervisor {
     }
   }
 
+  void run_and_take(const Phase& phase) {
+    const bool needs_service = phase.role != Role::kCleanUp;
+    if (needs_service && (record_.ending != Ending::kSucceeded || take_service_failure())) return;
+    const PhaseOutcome outcome = run_phase(phase);
+    // A client learns of its server's death a moment before the server's supervisor does.
+    if (service_ && needs_service && outcome.ending == Ending::kFailed)
+      wait_until([&] { return service_->is_gone(); }, kSettleTime);
+    if (!needs_service || outcome.ending == Ending::kStopped || !take_service_failure()) take(phase, outcome);
+  }
+
   PhaseOutcome run_phase(const Phase& phase) try {
     read_signals();
     if (must_stop(phase)) return {Ending::kStopped, "stopped"};
-    if (&phase == spec_.phases.data()) make_folders();
+    if (!std::exchange(has_folders_, true)) make_folders();
+    finish_sieve();
+    if (phase.role == Role::kService) return start_service(phase);
+    if (phase.role == Role::kReady) return await_readiness(phase);
+    if (phase.role == Role::kReset && !(service_ && service_->was_used_before())) return {};
     if (phase.role == Role::kWarmUp && is_warm(spec_)) return {};
+    return run_script(phase);
+  } catch (const Error& error) {
+    monitor_.reset();
+    return {Ending::kFailed, error.what()};
+  }
+
+  PhaseOutcome run_script(const Phase& phase) {
     if (phase.role == Role::kJob && !spec_.warm_mark.empty()) mark_as_warm(spec_);
     const std::int64_t memory_kills = count_memory_kills();
     const Fd channel = memory_file();
-    if (phase.role == Role::kJob) monitor_.emplace(spec_.watch, spec_.placement.cpus, tree_);
-    start(phase, channel);
-    const bool ended = wait_until([&] { return tree_.leader_status() || must_stop(phase); }, phase.timeout);
+    if (phase.role == Role::kJob) monitor_.emplace(spec_.watch, spec_.placement.cpus, tree_, service_);
+    if (phase.role == Role::kJob) sieve_.emplace(spec_);
+    start(phase, channel, output_.write);
+    const auto is_unserved = [&] { return service_ && phase.role != Role::kCleanUp && service_->is_gone(); };
+    const bool ended =
+        wait_until([&] { return tree_.leader_status() || must_stop(phase) || is_unserved(); }, phase.timeout);
     const bool stopped = must_stop(phase) && tree_.leader_status() != 0;
     if (!tree_.leader_status()) {
       const std::vector<ProcessId> detached = tree_.detached();
-      end_tree(phase.grace);
+      end_tree(is_unserved() ? std::min(phase.grace, kGraceAfterFailure) : phase.grace);
       if (!detached.empty()) report_leftovers(detached);
     }
     drain_output();
@@ -166,26 +195,81 @@ class Supervisor {
     if (!ended) return {Ending::kTimedOut, phase.overdue, outcome.exit_code, outcome.signal};
     if (stopped) return {Ending::kStopped, "stopped", outcome.exit_code, outcome.signal};
     return outcome;
-  } catch (const Error& error) {
-    monitor_.reset();
-    return {Ending::kFailed, error.what()};
+  }
+
+  PhaseOutcome start_service(const Phase& phase) {
+    record_.port = find_free_port();
+    memory_kills_ = count_memory_kills();
+    start(phase, service_channel_ = memory_file(), output_.write);
+    tree_.keep_as_service();
+    return {};
+  }
+
+  /// A script that puts its server into the background, and succeeds, has not died.
+  [[nodiscard]] bool has_service_died() const {
+    return tree_.empty() || tree_.service_status().value_or(0) != 0;
+  }
+
+  [[nodiscard]] std::string cause_of_death() const {
+    const int status = tree_.service_status().value_or(0);
+    return status == 0 ? "exit 0"
+                       : outcome_of_status(status, count_memory_kills() > memory_kills_, "").reason;
+  }
+
+  PhaseOutcome await_readiness(const Phase& phase) {
+    constexpr int kNotFound = 127;
+    const Stopwatch waited;
+    const auto is_over = [&] { return has_service_died() || must_stop(phase); };
+    PhaseOutcome last{Ending::kFailed,
+                      phase.script.empty() ? "nothing listens on $SWEEP_PORT" : "'ready' does not end"};
+    while (!is_over() && waited.elapsed() < phase.timeout && last.exit_code != kNotFound) {
+      if (!phase.script.empty()) {
+        const Fd said = memory_file();
+        start(phase, {}, said);
+        wait_until([&] { return tree_.leader_status() || is_over(); }, phase.timeout - waited.elapsed());
+        if (!tree_.leader_status()) break;
+        last = outcome_of_status(*tree_.leader_status(), false,
+                                 last_line(redact(content_of(said), spec_.secrets)));
+        last.reason = "'ready' gave " + last.reason;
+      }
+      if (!has_service_died() &&
+          (phase.script.empty() ? accepts_connection(record_.port) : last.ending == Ending::kSucceeded)) {
+        const auto activated_at = start_time_in_channel(content_of(service_channel_));
+        record_.start_up = activated_at ? Seconds(unix_time() - *activated_at) : waited.elapsed();
+        return {};
+      }
+      // So the start-up is known to about 2%.
+      wait_until(is_over, std::clamp(waited.elapsed() / 50, Seconds(0.01), Seconds(2)));
+    }
+    if (must_stop(phase)) return {Ending::kStopped, "stopped"};
+    if (has_service_died()) return {Ending::kFailed, "it died before it was ready: " + cause_of_death()};
+    return {Ending::kFailed,
+            last.exit_code == kNotFound ? last.reason : formatted("{} ({})", phase.overdue, last.reason)};
+  }
+
+  void finish_sieve() {
+    if (!sieve_) return;
+    const std::string problem = sieve_->finish();
+    sieve_.reset();
+    if (record_.ending == Ending::kSucceeded) record_.output_problem = problem;
   }
 
   [[nodiscard]] bool must_stop(const Phase& phase) const {
     return stop_requested_ && (phase.role != Role::kCleanUp || (is_hurried_ && phase.as_submitter));
   }
 
-  void start(const Phase& phase, const Fd& channel) {
+  void start(const Phase& phase, const Fd& channel, const Fd& output) {
     auto [argv, variables] = phase_command(phase, exports_);
     if (temp_name_) temp_name_->apply(variables);
+    if (record_.port != 0) variables["SWEEP_PORT"] = std::to_string(record_.port);
     const Fd input = phase.input.empty() ? open_file("/dev/null", O_RDONLY) : memory_file(phase.input);
     ProcessStart request{std::move(argv),
                          std::move(variables),
                          phase.workdir,
                          phase.as_submitter ? &spec_.submitter : nullptr,
-                         {{0, input.get()}, {1, output_.write.get()}, {2, output_.write.get()}}};
-    if (phase.role != Role::kCleanUp) request.descriptors[kChannelFd] = channel.get();
-    if (phase.runs_job()) request.placement = spec_.placement;
+                         {{0, input.get()}, {1, output.get()}, {2, output.get()}}};
+    if (channel && phase.role != Role::kCleanUp) request.descriptors[kChannelFd] = channel.get();
+    if (phase.is_placed()) request.placement = spec_.placement;
     last_output_.clear();
     leader_time_.reset();
     clock_ = {};
@@ -194,8 +278,7 @@ class Supervisor {
   }
 
   void read_channel(const Phase& phase, const Fd& channel) {
-    lseek(channel.get(), 0, SEEK_SET);
-    const std::string content = read_up_to(channel.get(), kMaxChannelSize, "the reply");
+    const std::string content = content_of(channel);
     if (phase.role == Role::kProgram) record_.reply = content;
     if (phase.role == Role::kJob) record_cost(start_time_in_channel(content).value_or(launched_at_));
     if (phase.role == Role::kSetUp) record_exports(phase, exports_in_channel(content));
@@ -220,13 +303,15 @@ class Supervisor {
     for (const Stopwatch waited; !done();) {
       if (waited.elapsed() >= limit) return false;
       const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
-      std::array<pollfd, 4> watched{{{signals_.get(), POLLIN, 0},
+      std::array<pollfd, 5> watched{{{signals_.get(), POLLIN, 0},
                                      {output_.read.get(), POLLIN, 0},
                                      {readings, POLLIN, 0},
-                                     {processes, POLLIN, 0}}};
+                                     {processes, POLLIN, 0},
+                                     {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0}}};
       const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
       poll(watched.data(), watched.size(),
            poll_milliseconds(std::min(limit - waited.elapsed(), until_sample)));
+      has_seen_service_go_ |= watched[4].revents != 0;
       if (watched[0].revents != 0) read_signals();
       if (watched[1].revents != 0) copy_output();
       if (monitor_ && (watched[2].revents != 0 || watched[3].revents != 0 ||
@@ -256,6 +341,7 @@ class Supervisor {
   void keep(std::string_view text) {
     constexpr std::size_t kRemembered = 4 * kKiB;
     log_.write(text);
+    if (sieve_) sieve_->feed(text);
     last_output_ += text.substr(text.size() - std::min(text.size(), kRemembered));
     last_output_.erase(0, last_output_.size() - std::min(last_output_.size(), kRemembered));
   }
@@ -333,9 +419,13 @@ class Supervisor {
   }
 
   void linger() {
-    wait_until([&] { return tree_.empty() || stop_requested_; }, kForever);
-    if (!stop_requested_) try_open_file(spec_.folder / kStepSettledFile, O_WRONLY | O_CREAT, 0600);
-    end_tree(spec_.phases.back().grace);
+    wait_until([&] { return has_service_died() || stop_requested_; }, kForever);
+    const bool has_failed = is_service() && !stop_requested_;
+    drain_output();
+    if (!stop_requested_)
+      try_write_all(try_open_file(spec_.folder / kStepSettledFile, O_WRONLY | O_CREAT, 0600).get(),
+                    has_failed ? cause_of_death() : "");
+    end_tree(has_failed ? kGraceAfterFailure : spec_.phases.back().grace);
   }
 
   const StepSpec& spec_;
@@ -347,7 +437,13 @@ class Supervisor {
   std::string last_output_;
   Path record_draft_ = spec_.folder / "exit.draft";
   Fd record_file_ = open_file(record_draft_, O_WRONLY | O_CREAT, 0600);
+  std::optional<ServiceLink> service_;  ///< Of an attempt.
+  bool has_seen_service_go_ = false;
+  Fd service_channel_;  ///< Of a service.
+  std::int64_t memory_kills_ = 0;
   std::optional<Monitor> monitor_;
+  std::optional<Sieve> sieve_;
+  bool has_folders_ = false;
   ExitRecord record_;
   StepExports exports_;
   double launched_at_ = 0;

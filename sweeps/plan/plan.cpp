@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <random>
 #include "base/json.hpp"
 #include "base/shell.hpp"
@@ -18,23 +19,53 @@ Strings shuffled(Strings names, std::uint64_t seed) {
   return names;
 }
 
-/// A row of a Williams design: over n rounds (2n for odd n), every config takes every position, and
+/// A row of a Williams design: over n rounds (2n for odd n), every item takes every position, and
 /// follows every other, equally often. Rows come in mirrored pairs, which cancels a steady drift.
-Strings balanced_order(const Strings& names, std::size_t round_index) {
-  const std::size_t n = names.size();
-  Strings order;
+template <typename Item>
+std::vector<Item> balanced_order(const std::vector<Item>& items, std::size_t round_index) {
+  const std::size_t n = items.size();
+  std::vector<Item> order;
   for (std::size_t position = 0; position < n; ++position) {
     const std::size_t zigzag = position % 2 == 1 ? (position + 1) / 2 : n - position / 2;
-    order.push_back(names[(zigzag + round_index / 2) % n]);
+    order.push_back(items[(zigzag + round_index / 2) % n]);
   }
   if (round_index % 2 == 1) std::reverse(order.begin(), order.end());
+  return order;
+}
+
+/// The same, relabelled so that the first round goes as written.
+template <typename Item>
+std::vector<Item> balanced_from_written(const std::vector<Item>& items, std::size_t round_index) {
+  std::vector<std::size_t> places(items.size());
+  std::iota(places.begin(), places.end(), 0);
+  std::vector<Item> labelled(items.size());
+  std::size_t next = 0;
+  for (const std::size_t place : balanced_order(places, 0)) labelled[place] = items[next++];
+  return balanced_order(labelled, round_index);
+}
+
+/// Cells that share a service stay together. A bisection compares launches of different rounds, to which a
+/// changing order would only add noise.
+std::vector<std::size_t> cells_in_order(const RunSpec& spec, const JobSpec& job, int round) {
+  const bool varies = !spec.bisect && (spec.order == Order::kInterleaved || job.service);
+  const auto round_index = static_cast<std::size_t>(varies ? round - 1 : 0);
+  std::vector<std::vector<std::size_t>> groups;
+  std::map<std::string, std::size_t> group_named;
+  for (std::size_t cell = 0; cell < job.cells.size(); ++cell) {
+    const auto [entry, is_new] = group_named.emplace(cell_name(job.served_part(cell)), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(cell);
+  }
+  std::vector<std::size_t> order;
+  for (const std::vector<std::size_t>& group : balanced_from_written(groups, round_index))
+    append(order, balanced_from_written(group, round_index));
   return order;
 }
 
 void add_round(std::vector<PlannedTask>& tasks, const RunSpec& spec, const std::string& config, int round,
                int block) {
   for (const JobSpec& job : spec.jobs) {
-    for (std::size_t cell = 0; cell < job.cells.size(); ++cell)
+    for (const std::size_t cell : cells_in_order(spec, job, round))
       tasks.push_back({config, job.name, cell, round, block});
   }
 }
@@ -66,7 +97,9 @@ std::vector<PlannedTask> open_tasks(const RunSpec& spec, const PlanProgress& pro
   for (auto job = spec.jobs.rbegin(); job != spec.jobs.rend(); ++job) {
     const bool is_needed = !tasks.empty() && progress.preparing.contains(job->name);
     const auto cells = open.by_job.find(job->name);
-    for (std::size_t cell = job->cells.size(); cell-- > 0;) {
+    std::vector<std::size_t> backwards = cells_in_order(spec, *job, round);
+    std::reverse(backwards.begin(), backwards.end());
+    for (const std::size_t cell : backwards) {
       if (is_needed || (cells != open.by_job.end() && cells->second.contains(cell_name(job->cells[cell]))))
         tasks.push_back({config, job->name, cell, round, open.block});
     }
@@ -96,6 +129,21 @@ std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanPro
                });
   }
   return tasks;
+}
+
+Variables cell_variables(const PlannedTask& task, const Cell& cell) {
+  Variables variables{
+      {"SWEEP_CONFIG", task.config}, {"SWEEP_JOB", task.job}, {"SWEEP_ROUND", std::to_string(task.round)}};
+  for (const MatrixValue& value : cell.values)
+    variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
+  return variables;
+}
+
+std::string cell_title(const RunSpec& spec, const PlannedTask& task, const Cell& cell) {
+  const std::string name = cell_name(cell);
+  return formatted(
+      "{} {}{}{}", task.config, task.job, name.empty() ? "" : "[" + name + "]",
+      spec.repeat > 1 || spec.is_adaptive() || spec.bisect ? formatted(" round {}", task.round) : "");
 }
 
 }  // namespace
@@ -136,16 +184,16 @@ std::size_t count_tasks(const RunSpec& spec) {
   return cells * spec.configs.size() * static_cast<std::size_t>(std::max(spec.repeat, spec.repeat_max));
 }
 
+Variables service_variables(const RunSpec& spec, const PlannedTask& task) {
+  return cell_variables(task, spec.job(task.job).served_part(task.cell));
+}
+
 Variables task_variables(const RunSpec& spec, const PlannedTask& task) {
   const JobSpec& job = spec.job(task.job);
   const Cell& cell = job.cells.at(task.cell);
-  Variables variables{{"SWEEP_CONFIG", task.config},
-                      {"SWEEP_JOB", task.job},
-                      {"SWEEP_ROUND", std::to_string(task.round)},
-                      {"SHARD_NUMBER", std::to_string(cell.shard)},
-                      {"NUM_TEST_SHARDS", std::to_string(cell.shards)}};
-  for (const MatrixValue& value : cell.values)
-    variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
+  Variables variables = cell_variables(task, cell);
+  overlay(variables,
+          {{"SHARD_NUMBER", std::to_string(cell.shard)}, {"NUM_TEST_SHARDS", std::to_string(cell.shards)}});
   if (spec.bisect) overlay(variables, test_variables(*spec.bisect));
   if (!job.has_test_matrix) return variables;
   const auto is_on = [&](const char* key) {
@@ -167,10 +215,14 @@ Strings task_path(const RunSpec& spec, const PlannedTask& task) {
 }
 
 std::string task_title(const RunSpec& spec, const PlannedTask& task) {
-  const std::string cell = cell_name(spec.job(task.job).cells.at(task.cell));
-  return formatted(
-      "{} {}{}{}", task.config, task.job, cell.empty() ? "" : "[" + cell + "]",
-      spec.repeat > 1 || spec.is_adaptive() || spec.bisect ? formatted(" round {}", task.round) : "");
+  return cell_title(spec, task, spec.job(task.job).cells.at(task.cell));
+}
+
+std::string service_title(const RunSpec& spec, const PlannedTask& task) {
+  const JobSpec& job = spec.job(task.job);
+  if (!job.service) return "";
+  return formatted("service of {}{}", cell_title(spec, task, job.served_part(task.cell)),
+                   task.block > 1 ? formatted(" block {}", task.block) : "");
 }
 
 }  // namespace sweepd

@@ -49,10 +49,16 @@ std::size_t count_tasks(const RunSpec& spec);
 
 /// SWEEP_CONFIG, SWEEP_MATRIX_<KEY> and the like.
 Variables task_variables(const RunSpec& spec, const PlannedTask& task);
+/// Those of them that its service gets.
+Variables service_variables(const RunSpec& spec, const PlannedTask& task);
+
 /// Config, job, cell if any, and round: the folders that a task's output is published under.
 Strings task_path(const RunSpec& spec, const PlannedTask& task);
 
 /// "torch-2.4 bench[suite=models] round 2"
 std::string task_title(const RunSpec& spec, const PlannedTask& task);
+
+/// Tasks with the same one share a service. Empty for a task that has none.
+std::string service_title(const RunSpec& spec, const PlannedTask& task);
 
 }  // namespace sweepd

@@ -12,12 +12,13 @@ std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
     reject(node.location, "'metrics' has more than the limit of {} entries; use '*' in a name", kMostRules);
   std::vector<MetricRule> rules;
   for (const YamlNode& entry : as_map(node)) {
-    const Fields fields(entry, {"unit", "better", "main"});
+    const Fields fields(entry, {"unit", "better", "main", "inputs"});
     MetricRule& rule = rules.emplace_back(MetricRule{.pattern = entry.key});
     fields.read("unit", rule.unit, as_text);
     fields.read("better", rule.better, as_enum<Better>);
     if (rule.better == Better::kUnknown) reject(entry.location, "'better' must be lower or higher");
     fields.read("main", rule.main, as_bool);
+    fields.read("inputs", rule.inputs, as_one_or_list);
   }
   return rules;
 }

@@ -7,8 +7,8 @@
 #include "sweeps/read/analysis_sections.hpp"
 #include "sweeps/read/config_entries.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/job_section.hpp"
 #include "sweeps/read/machine_section.hpp"
-#include "sweeps/read/matrix.hpp"
 #include "sweeps/read/slurm_section.hpp"
 #include "sweeps/read/upload_sections.hpp"
 #include "sweeps/spec/limits.hpp"
@@ -74,51 +74,6 @@ std::vector<Checkout> parse_checkouts(const Fields& fields) {
     }
   }
   return checkouts;
-}
-
-Strings parse_result_patterns(const YamlNode& node) {
-  Strings patterns = as_text_list(node);
-  for (const std::string& pattern : patterns) {
-    if (pattern.empty() || pattern.starts_with('/') || pattern.starts_with('$') ||
-        is_listed(split(pattern, '/'), "..")) {
-      reject(node.location, "'{}' is not a pattern inside SWEEP_OUTPUT; write one like \"*.json\"", pattern);
-    }
-  }
-  return patterns;
-}
-
-JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results",
-                             "metrics", "v3", "warmup"});
-  JobSpec job{.name = as_name(fields.require("name", "bench")),
-              .run = as_text(fields.require("run", "python bench.py"))};
-  int shards = 1;
-  fields.read("timeout", job.timeout, as_positive_duration);
-  fields.read("grace", job.grace, as_duration);
-  fields.read("warmup", job.warmup, [](const YamlNode& value) { return as_integer(value, 0, 100); });
-  fields.read("retries", job.retries, [](const YamlNode& value) { return as_integer(value, 0, 100); });
-  fields.read("shards", shards, as_count);
-  fields.read("results", job.results, parse_result_patterns);
-  fields.read("metrics", job.metrics, parse_metric_rules);
-  fields.read("v3", job.v3, parse_v3_naming);
-  job.cells = expand_matrix(fields.find("matrix"), shards);
-  return job;
-}
-
-std::vector<JobSpec> parse_jobs(const YamlNode& node) {
-  std::vector<JobSpec> jobs;
-  std::set<std::string> names;
-  std::size_t cells = 0;
-  for (const YamlNode& entry : as_list(node, "[{name: bench, run: python bench.py}]")) {
-    const JobSpec& job = jobs.emplace_back(parse_job(entry));
-    if (!names.insert(job.name).second)
-      reject(entry.location, "duplicate job name '{}'; rename one", job.name);
-    if ((cells += job.cells.size()) > kMaxTasks) {
-      reject(entry.location, "the jobs make more tasks than the limit of {} for one run; split the sweep",
-             kMaxTasks);
-    }
-  }
-  return jobs;
 }
 
 Strings parse_pass_env(const YamlNode& node) {

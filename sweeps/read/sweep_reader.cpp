@@ -10,6 +10,7 @@
 #include "sweeps/plan/plan.hpp"
 #include "sweeps/read/config_folder.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/job_section.hpp"
 #include "sweeps/read/matrix.hpp"
 #include "sweeps/read/overrides.hpp"
 #include "sweeps/read/slurm_section.hpp"
@@ -203,11 +204,7 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   if (spec.is_adaptive() && spec.configs.size() == 1)
     sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
                                        count_of(static_cast<std::size_t>(spec.repeat), "round")));
-  for (const JobSpec& job : spec.jobs) {
-    if (contains(job.run, "${{"))
-      sweep.warnings.push_back(formatted(
-          "job '{}' holds '${{{{', which sweepd does not expand; use $SWEEP_MATRIX_<KEY>", job.name));
-  }
+  for (const JobSpec& job : spec.jobs) append(sweep.warnings, warnings_about(job));
   return sweep;
 }
 

@@ -15,6 +15,8 @@ constexpr std::size_t kMaxConfigLines = 200'000;
 constexpr std::size_t kMaxIncludedFiles = 100;
 constexpr std::size_t kMaxTasks = 100'000;
 constexpr std::size_t kMaxMatrixAdjustments = 1000;
+/// Of a job's `extract`, and of its `reject`.
+constexpr std::size_t kMaxPatterns = 100;
 constexpr std::size_t kMaxNameLength = 200;
 /// Of the files that differ from a repository's last commit, for `ref: WORKTREE`.
 constexpr Bytes kMaxUncommittedSize = 256 * kMiB;

@@ -4,7 +4,7 @@
 
 namespace sweepd {
 
-SWEEPD_DEFINE_JSON(MetricRule, pattern, unit, better, main);
+SWEEPD_DEFINE_JSON(MetricRule, pattern, unit, better, main, inputs);
 
 bool matches_name(std::string_view pattern, std::string_view name) {
   std::size_t star = pattern.find('*');

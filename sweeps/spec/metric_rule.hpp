@@ -17,6 +17,7 @@ struct MetricRule {
   std::optional<std::string> unit;  ///< Of the values in the file.
   std::optional<Better> better;
   std::optional<bool> main;
+  Strings inputs;  ///< The columns of a Triton perf_report that are no providers.
 };
 SWEEPD_DECLARE_JSON(MetricRule);
 

@@ -22,9 +22,10 @@ SWEEPD_DEFINE_JSON(Hooks, setup, before_job, after_job, teardown);
 SWEEPD_DEFINE_JSON(MatrixValue, key, text, json);
 SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
 SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
+SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix,
-                   warmup);
+                   warmup, service, extract, reject);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
@@ -44,6 +45,30 @@ Json matrix_json(const Cell& cell) {
   Json matrix = Json::object();
   for (const MatrixValue& value : cell.values) matrix[value.key] = parse_json(value.json);
   return matrix;
+}
+
+Cell JobSpec::served_part(std::size_t cell) const {
+  Cell part;
+  for (const MatrixValue& value : cells.at(cell).values) {
+    if (service && is_listed(service->restart_on, value.key)) part.values.push_back(value);
+  }
+  return part;
+}
+
+std::vector<std::size_t> JobSpec::cells_served_with(std::size_t cell) const {
+  if (!service) return {cell};
+  const std::string own = cell_name(served_part(cell));
+  std::vector<std::size_t> sharing;
+  for (std::size_t other = 0; other < cells.size(); ++other) {
+    if (cell_name(served_part(other)) == own) sharing.push_back(other);
+  }
+  return sharing;
+}
+
+Extraction extraction_of(const JobSpec& job, bool of_files) {
+  Extraction extraction{job.name, job.extract, of_files ? Strings() : job.reject};
+  std::erase_if(extraction.rules, [&](const ExtractRule& rule) { return rule.file.empty() == of_files; });
+  return extraction;
 }
 
 const Config& RunSpec::config(const std::string& name) const { return find_named(configs, name, "config"); }

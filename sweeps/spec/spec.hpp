@@ -4,9 +4,11 @@
 #include "sweeps/spec/bisect_spec.hpp"
 #include "sweeps/spec/ci.hpp"
 #include "sweeps/spec/compile_caches.hpp"
+#include "sweeps/spec/extraction.hpp"
 #include "sweeps/spec/machine.hpp"
 #include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/service.hpp"
 #include "sweeps/spec/slurm_spec.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
@@ -59,8 +61,19 @@ struct JobSpec {
   std::vector<MetricRule> metrics;
   V3Naming v3;
   bool has_test_matrix = false;  ///< From --matrix, whose keys PyTorch's tests know by other names.
+  std::optional<ServiceSpec> service;
+  std::vector<ExtractRule> extract;
+  Strings reject;
+
+  /// What its service sees of a cell. Cells that agree in that share one.
+  [[nodiscard]] Cell served_part(std::size_t cell) const;
+  /// The cells that share a service with this one, and itself, as they were written.
+  [[nodiscard]] std::vector<std::size_t> cells_served_with(std::size_t cell) const;
 };
 SWEEPD_DECLARE_JSON(JobSpec);
+
+/// The job's rules for its files, or those for what it prints.
+Extraction extraction_of(const JobSpec& job, bool of_files);
 
 enum class Order { kInterleaved, kSequential };
 constexpr auto names_of(Order /*tag*/) { return std::array{"interleaved", "sequential"}; }

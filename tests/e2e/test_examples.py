@@ -48,6 +48,24 @@ def test_without_a_gpu_cuda_kernels_is_refused_and_pytorch_versions_is_not(host)
     assert host.json("check", EXAMPLES / "pytorch-versions")["warnings"] == []
 
 
+def test_serving_compares_two_settings_of_nginx(host, path_with):
+    run = host.run(copy_of(host, "serving"), "--set", "repeat=1", env=real_network(path_with("micromamba")))
+    metrics = sorted(row["metric"] for row in host.json("results", 1) if row["main"])
+    assert metrics == ["median_latency"] * 6 + ["throughput"] * 6
+    assert [text for text in run["warnings"] if "round" not in text] == []
+
+
+def test_vllm_passes_check_on_a_gpu_host(rig):
+    plan = rig.json("check", EXAMPLES / "vllm")
+    assert len(plan["tasks"]) == 24 and plan["warnings"] == []
+
+
+def test_block_sizes_are_ranked(host):
+    host.run(copy_of(host, "block-sizes"), "--set", "repeat=1")
+    (ranking,) = host.json("compare", 1, "--along", "block")["rankings"]
+    assert sorted(entry["value"] for entry in ranking["entries"]) == [2, 8, 32, 128, 2048]
+
+
 def test_bisect_finds_the_commit_that_swapped_two_loops(host):
     folder = copy_of(host, "bisect")
     subprocess.run([folder / "make-repository.sh"], check=True)

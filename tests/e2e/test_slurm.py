@@ -14,6 +14,7 @@ from support.history import JOB, History, stepping
 from support.host import BIN, BLOCK, RESULT, SYSTEM_PATH, TRACE, job, states, wait_until, write_files
 from support.packages import Repository, make_wheel
 from support.services import AWS_KEYS
+from support.serving import FETCH, served, server_pids
 
 WHERE = f"echo $SWEEP_CONFIG $SWEEP_ROUND $SLURMD_NODENAME $SLURM_JOB_ID {TRACE}"
 # n2 is 20% slower, and the config `slow` 5%.
@@ -380,3 +381,18 @@ def test_without_slurm_the_run_fails_and_says_so(host):
     host.kill()
     host.start(env={"PATH": "/absent"})
     assert "sbatch is not on PATH" in host.run(sweep, env={"PATH": "/absent"}, expect=1)["reason"]
+
+
+def test_the_cells_of_a_service_share_an_allocation_and_its_log_comes_back(front):
+    crash = "[ $SWEEP_CONFIG$SWEEP_ROUND$SWEEP_MATRIX_N != a11 ] || { kill $(<pid-a1); sleep 600; }"
+    jobs = [served(f"{FETCH}; {WHERE}; echo took 5 ms; {crash}", matrix={"n": [1, 2, 3]})]
+    jobs[0]["service"]["run"] = "echo $$ > pid-$SWEEP_CONFIG$SWEEP_ROUND; " + jobs[0]["service"]["run"]
+    jobs[0]["extract"] = [{"regex": r"took (\d+) ms", "unit": "ms"}]
+    sweep = front.sweep(configs="ab", jobs=jobs, repeat=2)
+    run = front.run(sweep, expect=1)
+    (failed,) = [task for task in run["tasks"] if task["state"] != "succeeded"]
+    assert "service: it died" in failed["reason"] and len(server_pids(sweep)) == 5
+    assert len({(number, allocation) for _, number, _, allocation in launches(sweep)}) == 2
+    logs = [step["text"] for step in front.json("logs", 1) if step["title"].startswith("service of ")]
+    assert [text.count("GET / ") for text in logs] == [3] * 4
+    assert [row["value"] for row in front.json("results", 1) if row["main"] and not row["partial"]] == [0.005] * 11

@@ -83,6 +83,16 @@ def test_v3_bodies_load_into_the_tables_column_types(host, bucket):
     assert rows.count(["gemm", "throughput(GB/s)", [80]]) == rows.count(["tests", "pass_rate(%)", [50]]) == 2
 
 
+def test_a_credential_in_a_v3_record_is_not_uploaded(host, bucket):
+    host.configure(uploads={"dashboard": bucket.target()})
+    args = {"header": ["Authorization=Bearer hunter2"], "api_key": "hunter2", "tokenizer": "t", "max_token": 5}
+    record = {"benchmark": {"name": "vLLM benchmark", "extra_info": {"args": args}}, "model": {"name": "m"}}
+    record["metric"] = {"name": "latency", "benchmark_values": [1]}
+    host.run(host.sweep('cp r.json "$SWEEP_OUTPUT"', files={"r.json": json.dumps([record])}), "--upload", env=IN_CI)
+    sent = "".join(bucket.text(key) for key in bucket.writes())
+    assert "hunter2" not in sent and "tokenizer" in sent and "max_token" in sent
+
+
 def test_a_failed_config_leaves_a_partial_upload_and_faults_repeat_nothing(host, bucket):
     with Proxy(bucket.url) as proxy:
         host.configure(uploads={"dashboard": bucket.target(endpoint=proxy.url)})

@@ -25,6 +25,80 @@ Strings lines_read(const std::string& name, const std::string& text, const Readi
 
 }  // namespace
 
+TEST(Formats, ThoseOfGpuTeamsKeepSettingsApartAndDropWhatFailed) {
+  const std::string sglang =
+      "m/random request_rate=inf max_concurrency=4 input_len=64 output_len=8 completed=16 ";
+  const std::string reduced = "all_reduce/out-of-place ranks=2 size=1024 type=float redop=sum ";
+  const std::map<std::string, Strings> expected{
+
+      {"vllm-serve.json",
+       {"m/request_rate=4 input_len=1024 output_throughput 448 tokens/s+*",
+        "m/request_rate=4 input_len=1024 request_throughput 3.5 requests/s+",
+        "m/request_rate=4 input_len=1024 median_ttft_ms 0.04 s*",
+        "m/request_rate=4 input_len=1024 p99_ttft_ms 0.09 s",
+        "m/request_rate=4 input_len=1024 median_tpot_ms 0.008 s*",
+        "m output_throughput (3 of the requests failed, so it covers only the others)",
+        "m median_ttft_ms (3 of the requests failed, so it covers only the others)"}},
+      {"vllm-throughput.json",
+       {"vllm-throughput tokens_per_second 400 tokens/s+*",
+        "vllm-throughput requests_per_second 5 requests/s+", "vllm-throughput elapsed_time 20 s"}},
+      {"vllm-latency.json", {"vllm-latency avg_latency 0.5 s*", "vllm-latency p99_latency 0.6 s"}},
+      {"sglang.jsonl",
+       {sglang + "output_throughput 16 tokens/s+*", sglang + "request_throughput 2 requests/s+",
+        sglang + "median_ttft_ms 0.03 s*", sglang + "median_tpot_ms 0.005 s*"}},
+      {"aiperf.json",
+       {"m/concurrency=2 request_throughput 2 requests/s+*", "m/concurrency=2 p50_request_latency 0.5 s*",
+        "m/concurrency=2 avg_request_latency 0.6 s"}},
+      {"nccl.log",
+       {reduced + "time 2e-05 s*", reduced + "algbw 0.05 GB/s+", reduced + "busbw 0.1 GB/s+",
+        "all_reduce time (its sums were wrong)"}},
+      {"nccl.json",
+       {"all_gather/in-place size=64 type=float time 8e-06 s*",
+        "all_gather/in-place size=64 type=float busbw 2 GB/s+", "all_gather algbw (not a finite number)"}},
+      {"tritonbench.csv",
+       {"tritonbench/torch shape=(8, 8) latency 0.0005 s*",
+        "tritonbench/fast shape=(8, 8) latency 0.00025 s*", "tritonbench/fast shape=(8, 8) accuracy 1 +",
+        "tritonbench/torch shape=(9, 9) latency 0.00075 s*",
+        "tritonbench/fast shape=(99, 99) latency 0.002 s*", "tritonbench/fast shape=(99, 99) accuracy 1 +",
+        "tritonbench latency (its answer was wrong)", "tritonbench latency (CUDA OOM)"}},
+      {"tritonbench.json",
+       {"gemm_fwd/triton shape=(8, 8) tflops 90 TFLOP/s+*", "gemm_fwd tflops (CUDA OOM)"}},
+      {"helion.json",
+       {"add/Helion Benchmark helion_latency_ms 0.002 s*", "add/Helion Benchmark helion_accuracy 1 +*",
+        "add helion_latency_ms (its answer was wrong)",
+        "add helion_accuracy (zero: it failed, or did not run)"}},
+      {"softmax.csv",
+       {"softmax/Triton N=256 value 500.5 GB/s+*", "softmax value (zero: it failed, or was rounded away)"}},
+      {"llama-bench.jsonl",
+       {"llama 1B/tg n_gen=16 n_depth=0 avg_ts 80 tokens/s+*",
+        "llama 1B/tg n_gen=16 n_depth=0 avg_ns 0.2 s"}},
+      {"llama-bench.md", {"llama 1B/pp n_prompt=512 n_depth=0 avg_ts 4000 tokens/s+*"}},
+      {"mlperf.txt",
+       {"mlperf/Server target_qps=99 completed_samples_per_second 80 samples/s+*",
+        "mlperf/Server target_qps=99 99.00_percentile_latency 0.005 s"}},
+      {"asv.json",
+       {"b.time_sum/param1=1 time 0.5 s*", "b.peakmem_sum peak_memory 4096 B*",
+        "b.time_sum time (it failed, or was skipped)"}},
+      {"codspeed.json", {"t.py::test_a median 5e-07 s*", "t.py::test_a min 4e-07 s"}},
+
+  };
+  for (const auto& [name, lines] : expected) {
+    const std::string text = read_file(Path(SWEEPD_FIXTURES) / "gpu-results" / name);
+    EXPECT_THAT(lines_read(name, text), testing::UnorderedElementsAreArray(lines)) << name;
+    for (const Measurement& kept : parse_result_file(name, text).readings.measurements)
+      EXPECT_FALSE(contains(kept.settings + kept.variant, "hunter2")) << name;
+  }
+}
+
+TEST(Formats, ACutOffTableAndAnInvalidRunGiveNoValue) {
+  const std::string nccl = read_file(Path(SWEEPD_FIXTURES) / "gpu-results/nccl.log");
+  EXPECT_THAT(error_of([&] { lines_read("a.log", nccl.substr(0, nccl.find("# Out of"))); }),
+              HasSubstr("cut short"));
+  const std::string mlperf = read_file(Path(SWEEPD_FIXTURES) / "gpu-results/mlperf.txt");
+  EXPECT_THAT(lines_read("a.txt", replace_all(mlperf, "VALID", "INVALID")),
+              ElementsAre(HasSubstr("calls the run INVALID")));
+}
+
 TEST(Formats, EachKnowsItsUnitsDirectionsMainMetricAndBadValues) {
   const std::map<std::string, Strings> expected{
       {"google.json",

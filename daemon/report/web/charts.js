@@ -26,15 +26,47 @@ function dataset(series, at) {
   };
 }
 
-/** At least 4% high, so that steady values look steady. */
+/** Draws the `low` and `high` of each point that has them, and its `left` and `right`. */
+const INTERVAL_BARS = {
+  id: "intervalBars",
+  beforeDatasetDraw({ ctx, scales: { x, y }, data }, { index }) {
+    const { data: points, borderColor } = data.datasets[index];
+    ctx.save();
+    ctx.strokeStyle = borderColor();
+    ctx.globalAlpha = points.length > 60 ? 0.3 : 0.7;
+    ctx.beginPath();
+    const bar = (x1, y1, x2, y2) => {
+      ctx.moveTo(x.getPixelForValue(x1), y.getPixelForValue(y1));
+      ctx.lineTo(x.getPixelForValue(x2), y.getPixelForValue(y2));
+    };
+    for (const point of points) {
+      if (point.low != null) bar(point.x, point.low, point.x, point.high);
+      if (point.left != null) bar(point.left, point.y, point.right, point.y);
+    }
+    ctx.stroke();
+    ctx.restore();
+  },
+};
+
+/** At least 4% high, so that steady values look steady, and with room for the intervals. */
 function leastRange(series) {
   const first = series[0].points.find((point) => point.y != null).y;
-  return { suggestedMin: first - Math.abs(first) / 50, suggestedMax: first + Math.abs(first) / 50 };
+  const ends = series.flatMap((one) =>
+    one.points.flatMap((point) => (point.low == null ? [] : [point.low, point.high])),
+  );
+  return {
+    suggestedMin: Math.min(first - Math.abs(first) / 50, ...ends),
+    suggestedMax: Math.max(first + Math.abs(first) / 50, ...ends),
+  };
 }
 
-/** `series` have `label` and `points`, and perhaps `isLine` or `isMark`. `note` adds to a point's tooltip. */
-function chart(caption, series, { xTitle, unit, note }) {
-  const shown = series.filter((one) => one.points.some((point) => point.y != null));
+/** `series` have `label` and `points`, and perhaps `isLine` or `isMark`. `note` adds to a point's tooltip.
+ * `x` and `y` add to the axes' options, and `x.ticks` to those of its ticks. */
+function chart(caption, series, { xTitle, unit, note, x = {}, y = {} }) {
+  // A series keeps its colour where an earlier one has nothing to show.
+  const hasValue = (one) => one.points.some((point) => point.y != null);
+  const shown = series.filter(hasValue);
+  const datasets = series.map(dataset).filter((_, at) => hasValue(series[at]));
   if (!shown.length) return null;
   const canvas = el("canvas", { role: "img", "aria-label": caption });
   const faint = () => colour("faint");
@@ -44,12 +76,13 @@ function chart(caption, series, { xTitle, unit, note }) {
     maintainAspectRatio: false,
     scales: {
       x: {
-        ...axis({ precision: 0, includeBounds: false }),
         bounds: "data",
         offset: true,
+        ...x,
+        ...axis({ precision: 0, includeBounds: false, ...x.ticks }),
         title: { display: true, text: xTitle, color: faint },
       },
-      y: { ...axis({ maxTicksLimit: 6, callback: (value) => quantity(value, unit, 5) }), ...leastRange(shown) },
+      y: { ...axis({ maxTicksLimit: 6, callback: (value) => quantity(value, unit, 5) }), ...leastRange(shown), ...y },
     },
     plugins: {
       legend: { labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8, color: faint } },
@@ -61,7 +94,8 @@ function chart(caption, series, { xTitle, unit, note }) {
   // Once it is in the page, and has a size.
   queueMicrotask(() => {
     for (const old of Object.values(Chart.instances)) if (!old.canvas.isConnected) old.destroy();
-    if (canvas.isConnected) new Chart(canvas, { type: "scatter", data: { datasets: shown.map(dataset) }, options });
+    if (canvas.isConnected)
+      new Chart(canvas, { type: "scatter", data: { datasets }, options, plugins: [INTERVAL_BARS] });
   });
   return el("figure", el("figcaption", caption), el("div.canvas", canvas));
 }

@@ -5,6 +5,7 @@
 #include "base/units.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/protocol/operations.hpp"
 #include "daemon/protocol/wire.hpp"
 #include "daemon/run/cli/ci_report.hpp"
 #include "daemon/run/cli/follow.hpp"
@@ -55,10 +56,15 @@ std::string how_to_follow(const RunSummary& run) {
   return one_line(formatted("{} 'sweepctl wait {}' follows it.", describe_queued(run), run.id), 4000) + "\n";
 }
 
-int command_check(CheckSweep& request, Session& session, const Presenters& presenters) {
+struct CheckOptions : CheckSweep {
+  Text extract;
+};
+
+int command_check(CheckOptions& request, Session& session, const Presenters& presenters) {
   const Json more = complete_request(request, presenters);
-  const PlanView plan = session.client().call(request, more);
+  const PlanView plan = session.client().call<CheckSweep>(request, more);
   tell_warnings(plan.warnings);
+  if (request.extract) become_worker(TryRules{*request.extract, plan.jobs, session.json});
   session.show(plan, describe_plan(plan));
   return 0;
 }
@@ -121,6 +127,9 @@ void add_queue_commands(CommandLine& line, Presenters& presenters) {
     auto [options, request] = line.add(help, action, presenters);
     options.required("SWEEP", "", request.sweep, "A folder, or a name under the host's sweep_root");
     add_sweep_options(options, request, presenters, Asking::kSweep);
+    if constexpr (requires { request.extract; })
+      options.value("--extract", "FILE", request.extract,
+                    "Show what the jobs' extract and reject rules find in a saved log");
   };
   add_for_sweep(
       {"check", "Validate a sweep and print its plan, running nothing", "check nightly --set repeat=5"},

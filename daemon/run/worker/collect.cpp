@@ -8,6 +8,8 @@
 #include "daemon/protocol/operations.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/cache/inspection.hpp"
+#include "results/extract/text_marks.hpp"
+#include "results/formats/extract_from_files.hpp"
 #include "results/formats/readings.hpp"
 #include "results/formats/result_file.hpp"
 #include "results/identity/namesakes.hpp"
@@ -18,14 +20,31 @@ namespace {
 /// The daemon commits each batch on its only thread.
 constexpr std::size_t kBatchSize = 2000;
 
-Strings result_files_in(const CollectRequest& request) {
+Strings files_in(const Path& output) {
   Strings files;
-  walk_tree(request.output, [&](const std::string& path, const struct stat& status) {
-    if (!S_ISDIR(status.st_mode) && (!request.move_from.empty() || is_wanted_result(request.patterns, path)))
-      files.push_back(path);
+  walk_tree(output, [&](const std::string& path, const struct stat& status) {
+    if (!S_ISDIR(status.st_mode)) files.push_back(path);
     return true;
   });
   std::sort(files.begin(), files.end(), natural_less);
+  return files;
+}
+
+/// A harness may give its results in several ways at once. The first of these to give a format stands.
+enum class Channel { kFile, kLog, kPrinted };
+
+std::vector<std::pair<Channel, std::string>> result_files_in(const CollectRequest& request,
+                                                             const Strings& all) {
+  std::vector<std::pair<Channel, std::string>> files;
+  for (const std::string& path : all) {
+    if (!request.move_from.empty() || (path != kPrintedFile && is_wanted_result(request.patterns, path))) {
+      files.emplace_back(original_of_twin(path).empty() ? Channel::kFile : Channel::kLog, path);
+    } else if (request.patterns.empty() && is_log_with_results(request.output / path)) {
+      files.emplace_back(path == kPrintedFile ? Channel::kPrinted : Channel::kLog, path);
+    }
+  }
+  std::stable_sort(files.begin(), files.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
   return files;
 }
 
@@ -58,7 +77,8 @@ class OutputReader {
       : request_(request), earlier_(earlier) {}
 
   CollectReply run() {
-    for (; file_ < files_.size(); ++file_) read(files_[file_]);
+    for (; file_ < files_.size(); ++file_) read(files_[file_].first, files_[file_].second);
+    for (const ExtractRule& rule : request_.extraction.rules) extract(rule);
     send_pass_rates();
     for (const std::string& pattern : request_.patterns) {
       const auto matches = [&](const std::string& path) { return matches_pattern(pattern, path); };
@@ -104,18 +124,46 @@ class OutputReader {
             .on_dropped = [note](const Measurement& measurement) { note(measurement, false); }};
   }
 
-  void read(const std::string& path) {
+  void extract(const ExtractRule& rule) {
+    std::vector<Path> files;
+    for (const std::string& path : all_files_) {
+      if (!matches_pattern(rule.file, path) || is_one_of(path, {kExtractedFile, kPrintedFile})) continue;
+      files.push_back(request_.output / path);
+      accounted_for_.push_back(path);
+      std::erase(unknown_, one_line(path));
+    }
+    HeldMeasurements held;
+    Readings readings = readings_into(held);
+    const std::string problem =
+        extract_from_files(rule, request_.extraction.job, files, record_reader(readings));
+    if (!problem.empty())
+      return problems_.push_back(replace_all(problem, request_.output.string() + "/", ""));
+    has_results_ = true;
+    take_notes(readings);
+    held.send();
+  }
+
+  void read(Channel channel, const std::string& path) {
+    if (channel == Channel::kLog && is_listed(accounted_for_, original_of_twin(path)))
+      return accounted_for_.push_back(path);
     const Path file = request_.output / path;
     HeldMeasurements held;
     ResultFile parsed;
     try {
-      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), readings_into(held));
+      Readings settings = readings_into(held);
+      for (const auto& [format, first] : formats_) {
+        if (first < channel) settings.known_formats.insert(format);
+      }
+      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), std::move(settings));
     } catch (const Error& error) {
       cause_ = one_line(replace_all(error.what(), file.string() + ": ", ""));
-      problems_.push_back(one_line(path + ": " + cause_));
+      problems_.push_back(
+          one_line((channel == Channel::kPrinted ? "the job's output" : path) + ": " + cause_));
       return accounted_for_.push_back(path);
     }
-    if (parsed.format.empty() && !path.ends_with(".xml")) unknown_.push_back(one_line(path));
+    formats_.emplace(parsed.format, channel);
+    if (parsed.format.empty() && channel == Channel::kFile && !path.ends_with(".xml"))
+      unknown_.push_back(one_line(path));
     const Readings& readings = parsed.readings;
     if (readings.count + readings.flagged_count + readings.tests.size() == 0) return;
     accounted_for_.push_back(path);
@@ -143,7 +191,9 @@ class OutputReader {
 
   const CollectRequest& request_;
   const Namesakes* earlier_;
-  Strings files_ = result_files_in(request_);
+  Strings all_files_ = files_in(request_.output);
+  std::vector<std::pair<Channel, std::string>> files_ = result_files_in(request_, all_files_);
+  std::map<std::string, Channel> formats_;
   std::size_t file_ = 0;
   Readings all_;           ///< Without the measurements.
   Strings accounted_for_;  ///< They hold results, or are reported as broken.

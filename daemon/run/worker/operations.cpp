@@ -7,6 +7,7 @@
 #include "daemon/run/worker/collect.hpp"
 #include "daemon/run/worker/publish.hpp"
 #include "daemon/run/worker/read_sweep.hpp"
+#include "daemon/run/worker/try_rules.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "envmgr/builder.hpp"
 #include "runners/gpu/backend.hpp"
@@ -22,6 +23,7 @@ void add_run_operations(Operations& operations) {
   operations.add(find_passwords);
   operations.add(collect);
   operations.add(publish);
+  operations.add_standalone(try_rules);
   operations.add(+[](const MeasureDisk& asked) { return free_space(asked.folder); });
   operations.add(+[](const TuneHost& asked) { return tune_machine(asked); });
   operations.add(+[](const RestoreHost& asked) {

@@ -1,0 +1,181 @@
+#include "daemon/compare/rankings.hpp"
+
+#include "base/text.hpp"
+#include "daemon/compare/sides.hpp"
+#include "db/store.hpp"
+#include "results/stats/looks.hpp"
+#include "results/stats/ranking.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A ranking before its statistics.
+struct Field {
+  RankingView view;
+  Better better = Better::kLower;
+  std::vector<RankedEntry> entries;
+  std::vector<std::vector<Launch>> launches;
+};
+
+class Ranker {
+ public:
+  explicit Ranker(const RankSettings& request)
+      : store_(request.database, ReadOnly()),
+        spec_(store_.runs.spec(request.run)),
+        reader_(store_.read_samples({request.run})),
+        samples_(reader_.load(request.run)),
+        view_{request.run, request.along, kErrorRate, request.min_effect.value_or(spec_.min_effect)} {
+    for (auto& [config, samples] : samples_) samples.is_imported = spec_.is_imported;
+  }
+
+  RankingsView rank() {
+    const std::vector<PlannedCell> cells = planned_cells(spec_);
+    const bool is_of_matrix = std::any_of(cells.begin(), cells.end(), [&](const PlannedCell& cell) {
+      return parse_json(cell.matrix).contains(view_.along);
+    });
+    is_along_configs_ = view_.along == "config" && !is_of_matrix;
+    is_along_configs_ ? gather_configs() : gather_along_key(cells, is_of_matrix);
+    const auto contested = std::count_if(fields_.begin(), fields_.end(),
+                                         [](const Field& field) { return field.entries.size() > 1; });
+    for (Field& field : fields_)
+      judge(field, kErrorRate / static_cast<double>(std::max<std::ptrdiff_t>(contested, 1)));
+    add_notes(is_of_matrix);
+    return view_;
+  }
+
+ private:
+  /// A setting that mostly fails is not the best, however quick its lucky launches were.
+  void enter(Field& field, const Json& value, const std::string& config, const Station& station) {
+    const ConfigSamples& samples = samples_[config];
+    const std::vector<Launch> launches = station.series ? samples.of(*station.series) : std::vector<Launch>();
+    const std::size_t failed =
+        std::max(reader_.concluded(samples, field.view.job, station.cell), launches.size()) - launches.size();
+    if (failed > launches.size()) return field.view.unranked.push_back(value);
+    if (launches.empty()) return;
+    field.entries.push_back({.value = value, .launches = launches.size(), .failed = failed});
+    field.launches.push_back(launches);
+  }
+
+  void keep(Field field) {
+    if (field.entries.empty()) return;
+    if (field.better == Better::kUnknown)
+      return void(directionless_.insert(how_to_state_direction(field.view.benchmark, field.view.metric)));
+    fields_.push_back(std::move(field));
+  }
+
+  void gather_configs() {
+    if (spec_.configs.size() < 2)
+      fail(Fault::kInput, "run {} has one config, so there is nothing to rank along 'config'", view_.run);
+    for (std::size_t index = 0; index < reader_.series().size(); ++index) {
+      const Series& series = reader_.series()[index];
+      Field field{{series_view("", series)}, series.better};
+      for (const Config& config : spec_.configs)
+        enter(field, config.name, config.name, {"", index, series.cell});
+      keep(std::move(field));
+    }
+  }
+
+  void gather_along_key(const std::vector<PlannedCell>& cells, bool is_of_matrix) {
+    const std::vector<Lineup> lineups = line_up(reader_.series(), cells, view_.along);
+    if (lineups.empty()) refuse(cells, is_of_matrix);
+    for (const Config& config : spec_.configs) {
+      for (const Lineup& lineup : lineups) {
+        Field field{{series_view(config.name, lineup.common)}, lineup.common.better};
+        for (const Station& station : lineup.stations)
+          enter(field, parse_json(station.value), config.name, station);
+        followers_.insert(lineup.followers.begin(), lineup.followers.end());
+        keep(std::move(field));
+      }
+    }
+  }
+
+  [[noreturn]] void refuse(const std::vector<PlannedCell>& cells, bool is_of_matrix) const {
+    Strings keys = varied_keys(reader_.series(), cells);
+    if (is_of_matrix || is_listed(keys, view_.along))
+      fail(Fault::kInput,
+           "run {} has no benchmark that was measured at two values of '{}', all else being equal", view_.run,
+           one_line(view_.along, 60));
+    if (spec_.configs.size() > 1) keys.emplace_back("config");
+    fail(Fault::kInput, "run {} does not vary '{}'; {}", view_.run, one_line(view_.along, 60),
+         keys.empty() ? "give a job a 'matrix'" : suggest(view_.along, keys));
+  }
+
+  void judge(Field& field, double risk) {
+    const bool is_paired =
+        !spec_.is_imported && (is_along_configs_ ? spec_.order == Order::kInterleaved || spec_.spans_hosts()
+                                                 : !spec_.spans_hosts());
+    const RankingRules rules{field.better, risk, view_.min_effect, is_paired,
+                             is_along_configs_ && spec_.spans_hosts()};
+    for (const Placing& placing : rank_entries(field.launches, rules, estimator_)) {
+      RankedEntry& entry = field.view.entries.emplace_back(std::move(field.entries[placing.entry]));
+      std::tie(entry.median, entry.ratio, entry.rank) = std::tie(placing.median, placing.ratio, placing.rank);
+      if (placing.interval)
+        std::tie(entry.low, entry.high) = std::pair(placing.interval->low, placing.interval->high);
+      if (placing.is_too_early)
+        rounds_needed_ = std::max(rounds_needed_, rounds_to_rank(field.launches.size(), rules));
+    }
+    view_.rankings.push_back(std::move(field.view));
+  }
+
+  void add_notes(bool is_of_matrix) {
+    Strings& notes = view_.notes;
+    if (rounds_needed_ > 0)
+      notes.push_back(
+          formatted("a value with no interval has too few launches to be called worse; that takes {} rounds, "
+                    "so set 'repeat: {}'",
+                    rounds_needed_, rounds_needed_));
+    followers_.erase(view_.along);
+    if (followers_.erase("") > 0) followers_.insert("the variant");
+    if (!followers_.empty())
+      notes.push_back(formatted("these change with {}, and are taken to be part of it: {}", view_.along,
+                                join_some({followers_.begin(), followers_.end()}, 5)));
+    if (!directionless_.empty())
+      notes.push_back("a metric whose direction is unknown is not ranked; " + *directionless_.begin());
+    if (spec_.order == Order::kSequential)
+      notes.emplace_back(
+          "the order was the same in each round, so a drift of the host can pass for a difference");
+    if (!is_of_matrix && !is_along_configs_)
+      notes.push_back(
+          formatted("the harness chose the order of {}, so a drift within a launch can pass for a difference",
+                    view_.along));
+    if (is_of_matrix && spec_.spans_hosts())
+      notes.emplace_back("Slurm may have given the cells different nodes");
+    if (spec_.is_adaptive())
+      notes.emplace_back(
+          "the number of rounds depended on the values, so the error rate is only approximate");
+    if (!has_ended(store_.runs.get(view_.run).state))
+      notes.emplace_back("the run has not ended; the error rate holds for its final ranks");
+    const auto compiled = [](const auto& entry) { return !entry.second.compiling.empty(); };
+    if (spec_.caches == CacheLife::kRun && std::any_of(samples_.begin(), samples_.end(), compiled))
+      notes.emplace_back(
+          "a job kept its compile caches from round to round, so its ranks hold for this one tuning; set "
+          "'caches: round' to tune afresh in each");
+  }
+
+  Store store_;
+  RunSpec spec_;
+  SampleReader reader_;
+  std::map<std::string, ConfigSamples> samples_;
+  RankingsView view_;
+  bool is_along_configs_ = false;
+  std::vector<Field> fields_;
+  ShiftEstimator estimator_;
+  std::set<std::string> followers_;
+  std::set<std::string> directionless_;
+  int rounds_needed_ = 0;
+};
+
+}  // namespace
+
+std::vector<PlannedCell> planned_cells(const RunSpec& spec) {
+  std::vector<PlannedCell> cells;
+  for (const JobSpec& job : spec.jobs) {
+    for (const Cell& cell : job.cells)
+      cells.push_back({job.name, cell_name(cell), dump_json(matrix_json(cell)), cell.shard});
+  }
+  return cells;
+}
+
+RankingsView rank_settings(const RankSettings& request) { return Ranker(request).rank(); }
+
+}  // namespace sweepd

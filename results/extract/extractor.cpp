@@ -1,0 +1,125 @@
+#include "results/extract/extractor.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+/// A pattern's literal text, roughly, with a line end for all else.
+std::string literal_text(std::string_view pattern) {
+  std::string text;
+  for (std::size_t at = 0; at < pattern.size(); ++at) {
+    const std::string_view rest = pattern.substr(at);
+    const char closing = rest.starts_with("(?P<") ? '>'
+                         : rest.front() == '['    ? ']'
+                         : rest.front() == '{'    ? '}'
+                                                  : '\0';
+    if (closing != '\0') at = std::min(pattern.find(closing, at), pattern.size());
+    if (rest.front() == '\\') ++at;
+    text += closing != '\0' || contains("\\()|*+?^$.", rest.substr(0, 1)) ? '\n' : rest.front();
+  }
+  return lowercase(text);
+}
+
+/// Those that share the most pairs of letters with the pattern. Of equals, the later.
+std::string nearest_lines(const std::string& pattern, const std::string& text) {
+  constexpr std::size_t kShown = 3;
+  const std::string literal = literal_text(pattern);
+  std::set<std::string> pairs;
+  for (std::size_t at = 0; at + 1 < literal.size(); ++at) pairs.insert(literal.substr(at, 2));
+  std::multimap<std::ptrdiff_t, std::string> scored;
+  for (const std::string& line : split(text, '\n')) {
+    if (trim(line).empty()) continue;
+    const std::string lower = lowercase(line);
+    const auto shared = std::count_if(pairs.begin(), pairs.end(),
+                                      [&](const std::string& pair) { return contains(lower, pair); });
+    scored.emplace(2 * shared + (std::any_of(line.begin(), line.end(), is_digit) ? 1 : 0), line);
+    if (scored.size() > kShown) scored.erase(scored.begin());
+  }
+  Strings shown;
+  for (auto entry = scored.rbegin(); entry != scored.rend(); ++entry)
+    shown.push_back("'" + one_line(trim(entry->second), 100) + "'");
+  return shown.empty() ? "it is empty" : "the nearest lines are " + join(shown, ", ");
+}
+
+void add_match(const Strings& names, const Strings& texts, RuleMatches& matches) {
+  StringMap named;
+  for (std::size_t at = 0; at < names.size(); ++at) {
+    if (!names[at].empty()) named[names[at]] = texts[at];
+  }
+  // The sweep's reader has made sure of one or the other.
+  matches.add(named, named.contains("value")
+                         ? named.at("value")
+                         : texts.at(static_cast<std::size_t>(std::find(names.begin(), names.end(), "") -
+                                                             names.begin())));
+}
+
+}  // namespace
+
+Extractor::Extractor(const Extraction& extraction, const RecordSink& sink) {
+  for (const ExtractRule& rule : extraction.rules) {
+    Search search{rule.regex};
+    rules_.emplace_back(std::move(search), RuleMatches(rule, extraction.job, sink));
+  }
+  for (const std::string& pattern : extraction.reject) rejects_.push_back({pattern});
+}
+
+void Extractor::Search::for_each_line(const Lines& lines,
+                                      const std::function<bool(std::string_view)>& visit) const {
+  std::vector<std::size_t> next(words.size());
+  std::transform(words.begin(), words.end(), next.begin(),
+                 [&](const std::string& word) { return lines.find(word); });
+  for (std::size_t from = 0;;) {
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      if (next[at] < from) next[at] = lines.find(words[at], from);
+    }
+    if (!words.empty()) from = *std::min_element(next.begin(), next.end());
+    if (from >= lines.text().size()) return;
+    const std::string_view line = lines.line_at(from);
+    if (pattern.is_in(line) && !visit(line)) return;
+    from = static_cast<std::size_t>(line.data() - lines.text().data()) + line.size() + 1;
+  }
+}
+
+void Extractor::take(const Lines& lines) {
+  bool is_any_empty = false;
+  for (auto& rule : rules_) {
+    const Pattern& pattern = rule.first.pattern;
+    RuleMatches& matches = rule.second;
+    if (matches.is_full()) continue;
+    rule.first.for_each_line(lines, [&](std::string_view line) {
+      pattern.for_each_match(line,
+                             [&](const Strings& texts) { add_match(pattern.groups(), texts, matches); });
+      return true;
+    });
+    is_any_empty |= matches.is_empty();
+  }
+  if (is_any_empty) remember(lines.text());
+  for (const Search& reject : rejects_) {
+    if (!rejection_.empty()) break;
+    reject.for_each_line(lines, [&](std::string_view line) {
+      rejection_ = formatted("the output matches 'reject': {}", one_line(trim(line), 200));
+      return false;
+    });
+  }
+}
+
+void Extractor::remember(std::string_view text) {
+  constexpr std::size_t kRemembered = 256 * kKiB;
+  (head_.size() < kRemembered ? head_ : tail_) += text;
+  if (tail_.size() > 4 * kRemembered) tail_.erase(0, tail_.size() - kRemembered);
+}
+
+Strings Extractor::problems() const {
+  Strings found;
+  for (const auto& [search, matches] : rules_)
+    found.push_back(matches.problem(matches.is_empty() ? nearest_lines(search.text, head_ + tail_) : ""));
+  std::erase(found, "");
+  return found;
+}
+
+}  // namespace sweepd

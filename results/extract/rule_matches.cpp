@@ -1,0 +1,55 @@
+#include "results/extract/rule_matches.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Without the commas of "12,345.6", or the full stop of its sentence.
+std::string bare_number(std::string_view text) {
+  text = trim(text);
+  if (text.ends_with('.') || text.ends_with(',')) text.remove_suffix(1);
+  const std::string_view whole = text.substr(0, text.find('.'));
+  bool is_grouped = !whole.starts_with('0');
+  for (std::size_t at = 0; at < whole.size(); ++at)
+    is_grouped &= (whole[at] == ',') == ((whole.size() - at) % 4 == 0);
+  return is_grouped ? replace_all(text, ",", "") : std::string(text);
+}
+
+}  // namespace
+
+void RuleMatches::add(const StringMap& named, const Json& value) {
+  if (++matches_ > kMostMatches) return;
+  Json record{{"benchmark", rule_.benchmark.empty() ? job_ : rule_.benchmark},
+              {"metric", rule_.metric.empty() ? "value" : rule_.metric},
+              {"unit", rule_.unit}};
+  if (rule_.better) record["better"] = *rule_.better;
+  for (const auto& [key, text] : named) {
+    if (!trim(text).empty()) record[key] = trim(text);
+  }
+  record["value"] = value.is_string() ? Json(bare_number(value.get_ref<const std::string&>())) : value;
+  if (rule_.skip > 0) {
+    int& skipped = skipped_[{text_member(record, "benchmark"), text_member(record, "metric")}];
+    if (skipped++ < rule_.skip) return;
+  }
+
+  sink_(record);
+}
+
+std::string RuleMatches::problem(const std::string& hint) const {
+  const std::string name = formatted("extract: '{}'", one_line(rule_.regex + rule_.path, 100));
+  if (is_full())
+    return formatted("{} matches more often than the limit of {}; narrow it", name, kMostMatches);
+  if (is_empty())
+    return formatted("{} found nothing in {}; {}", name,
+                     rule_.file.empty() ? "the output" : one_line(rule_.file), hint);
+  const auto spent = std::find_if(skipped_.begin(), skipped_.end(),
+                                  [&](const auto& entry) { return entry.second <= rule_.skip; });
+  if (spent == skipped_.end()) return "";
+  return formatted("{} found {} of {}, and 'skip' is {}", name,
+                   count_of(static_cast<std::size_t>(spent->second), "value"),
+                   one_line(spent->first.front(), 60), rule_.skip);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,69 @@
+// The results of airspeed velocity, in version 2.
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/formats/figures.hpp"
+#include "results/formats/formats.hpp"
+#include "results/identity/variant.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_asv(const Json& record) {
+  return member(record, "result_columns").is_array() && member(record, "results").is_object();
+}
+
+/// The combination of that number. The last parameter varies fastest.
+std::string asv_variant(const Json& parameters, std::size_t number) {
+  std::vector<const Json*> chosen;
+  for (auto values = parameters.rbegin(); values != parameters.rend(); ++values) {
+    chosen.insert(chosen.begin(), &values->at(number % values->size()));
+    number /= values->size();
+  }
+  std::string variant;
+  for (std::size_t at = 0; at < chosen.size(); ++at)
+    add_to_variant(variant, formatted("param{}", at + 1), *chosen[at]);
+  return variant;
+}
+
+Measurement asv_measurement(const Readings& readings, const std::string& name) {
+  const std::string function = lowercase(name.substr(name.rfind('.') + 1));
+  if (function.starts_with("time")) return {name};
+  if (function.starts_with("peakmem")) return {name, "peak_memory", 0, "B"};
+  if (function.starts_with("mem")) return {name, "memory", 0, "B"};
+  return readings.interpret({name, "value"});
+}
+
+void read_asv_row(const std::string& name, const Json& values, const Json& parameters, Readings& readings) {
+  Measurement common = asv_measurement(readings, name);
+  if (!values.is_array()) return readings.drop(common, "it failed");
+  std::size_t combinations = 1;
+  for (const Json& choices : parameters)
+    combinations = std::min(combinations * (choices.is_array() ? choices.size() : 0), values.size() + 1);
+  if (combinations != values.size())
+    fail(Fault::kInput, "the values of '{}' do not match its parameters", one_line(name, 80));
+  for (std::size_t at = 0; at < values.size(); ++at) {
+    common.variant = asv_variant(parameters, at);
+    common.record = ++readings.records;
+    values[at].is_null() ? readings.drop(common, "it failed, or was skipped")
+                         : readings.add(common, values[at]);
+  }
+}
+
+void read_asv(const Json& record, const ReaderContext& context) {
+  const Json& columns = record.at("result_columns");
+  for (const auto& [name, row] : record.at("results").get_ref<const Json::object_t&>()) {
+    const auto cell = [&columns, &cells = row](const char* column) {
+      const auto at =
+          static_cast<std::size_t>(std::find(columns.begin(), columns.end(), column) - columns.begin());
+      return cells.is_array() && at < std::min(cells.size(), columns.size()) ? cells[at] : Json();
+    };
+    read_asv_row(name, cell("result"), cell("params"), context.readings);
+  }
+}
+
+}  // namespace
+
+const JsonFormat kAsvFormat{"asv", is_asv, read_asv};
+
+}  // namespace sweepd

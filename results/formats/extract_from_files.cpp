@@ -1,0 +1,97 @@
+#include "results/formats/extract_from_files.hpp"
+
+#include <fcntl.h>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "results/formats/formats.hpp"
+#include "results/formats/lenient_json.hpp"
+#include "results/formats/result_file.hpp"
+
+namespace sweepd {
+namespace {
+
+class PointerSearch {
+ public:
+  PointerSearch(const ExtractRule& rule, RuleMatches& matches)
+      : rule_(rule), matches_(matches), steps_(split(rule.path.substr(1), '/')) {
+    for (std::string& step : steps_) step = replace_all(replace_all(step, "~1", "/"), "~0", "~");
+  }
+
+  void read(const std::string& text) {
+    Json list = Json::array();
+    const bool is_list = trim(text).starts_with('[');
+    for_each_json_record(text, [&](const Json& record) {
+      is_list ? list.push_back(record) : walk(record, 0, rule_.benchmark);
+    });
+    if (is_list) walk(list, 0, rule_.benchmark);
+  }
+
+  std::string hint = "it is empty";
+
+ private:
+  void walk(const Json& value, std::size_t depth, const std::string& name) {
+    if (depth >= steps_.size() && !value.is_structured()) return matches_.add({{"benchmark", name}}, value);
+    // A list at the end of the path is one of repeats.
+    const std::string step = depth < steps_.size() ? steps_[depth] : value.is_array() ? "*" : "";
+    Strings keys;
+    for (const auto& item : (value.is_structured() ? value : kNothingInside).items()) {
+      if (keys.size() < 100) keys.push_back(one_line(item.key(), 40));
+      const bool is_naming = step == "*" && value.is_object();
+      if (step == "*" || (depth < steps_.size() && step == item.key()))
+        walk(item.value(), depth + 1,
+             !is_naming     ? name
+             : name.empty() ? item.key()
+                            : formatted("{}/{}", name, item.key()));
+    }
+    if (depth < deepest_) return;
+    deepest_ = depth;
+    const Strings reached(steps_.begin(),
+                          steps_.begin() + static_cast<std::ptrdiff_t>(std::min(depth, steps_.size())));
+    hint = formatted("'/{}' holds {}", one_line(join(reached, "/")),
+                     keys.empty() ? "no keys" : join_some(keys, 8));
+  }
+
+  inline static const Json kNothingInside = Json::object();
+  const ExtractRule& rule_;
+  RuleMatches& matches_;
+  Strings steps_;
+  std::size_t deepest_ = 0;
+};
+
+}  // namespace
+
+RecordSink record_reader(Readings& readings) {
+  return [&readings](const Json& record) { kNativeFormat.read(record, {readings}); };
+}
+
+void scan_file(const Path& file, Extractor& extractor) {
+  constexpr Bytes kMostDecoded = 4 * kMiB;
+  const Fd input = open_file(file, O_RDONLY | O_NONBLOCK);
+  LineSplitter stream([&](const Lines& lines) { extractor.take(lines); });
+  // Only a small file is likely to have been through an editor.
+  std::string piece = read_up_to(input.get(), kMostDecoded, file);
+  if (piece.size() < kMostDecoded) piece = decode_text(std::move(piece));
+  for (; !piece.empty(); piece = read_up_to(input.get(), 64 * kKiB, file)) stream.feed(piece);
+  stream.finish();
+}
+
+std::string extract_from_files(const ExtractRule& rule, const std::string& job,
+                               const std::vector<Path>& files, const RecordSink& sink) try {
+  if (files.empty()) return formatted("extract: no file in SWEEP_OUTPUT matches '{}'", one_line(rule.file));
+  if (rule.path.empty()) {
+    Extractor extractor({job, {rule}}, sink);
+    for (const Path& file : files) scan_file(file, extractor);
+    return join(extractor.problems(), "");
+  }
+  RuleMatches matches(rule, job, sink);
+  PointerSearch search(rule, matches);
+  for (const Path& file : files) search.read(read_text_file(file, kMaxResultFileSize));
+  return matches.problem(search.hint);
+} catch (const Error& error) {
+  return formatted("extract: {}: {}", one_line(rule.file), error.what());
+}
+
+}  // namespace sweepd

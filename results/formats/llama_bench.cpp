@@ -1,0 +1,91 @@
+// llama.cpp's llama-bench, in each of its forms.
+
+#include <re2/re2.h>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/formats/figures.hpp"
+#include "results/formats/formats.hpp"
+#include "results/identity/settings.hpp"
+#include "results/identity/variant.hpp"
+
+namespace sweepd {
+namespace {
+
+bool is_llama_bench(const Json& record) {
+  return record.contains("n_prompt") && record.contains("n_gen") && record.contains("avg_ts");
+}
+
+void read_llama_bench(const Json& record, const ReaderContext& context) {
+  const auto has = [&](const char* key) { return text_member(record, key, "0") != "0"; };
+  Measurement common{.benchmark = text_member(record, "model_type", "llama-bench"),
+                     .variant = !has("n_gen")     ? "pp"
+                                : has("n_prompt") ? "pp+tg"
+                                                  : "tg"};
+  for (const char* key : {"n_prompt", "n_gen"}) {
+    if (has(key)) add_to_variant(common.variant, key, record.at(key));
+  }
+  add_to_variant(common.variant, "n_depth", text_member(record, "n_depth", "0"));
+  Settings settings;
+  for (const auto& [key, value] : record.get_ref<const Json::object_t&>()) {
+    if (key.starts_with("build_") || key.ends_with("_info") || key.ends_with("_ns") || key.ends_with("_ts") ||
+        is_one_of(key, {"model_type", "model_size", "model_n_params", "n_prompt", "n_gen", "n_depth"}))
+      continue;
+    // As the CSV form writes it.
+    settings.add(key, value.is_boolean() ? Json(value == true ? 1 : 0) : value);
+  }
+  common.settings = settings.text();
+  Figures figures(context.readings, common);
+  figures.add_gain("avg_ts", record.at("avg_ts"), "tokens/s", true);
+  figures.add_cost("avg_ns", member(record, "avg_ns"), "ns");
+}
+
+bool is_llama_csv(const Strings& columns) {
+  return is_listed(columns, "n_prompt") && is_listed(columns, "n_gen") && is_listed(columns, "avg_ts");
+}
+
+void read_llama_row(const CsvRow& row, const ReaderContext& context) {
+  Json record;
+  for (const std::string& column : row.columns) {
+    if (!column.empty()) record[column] = row.text(column);
+  }
+  for (const char* column : {"avg_ts", "avg_ns"}) record[column] = row.number(column);
+  read_llama_bench(record, context);
+}
+
+bool is_llama_table(std::string_view text) {
+  static const RE2 header(R"(\| model +\|.* test \| +t/s \|)", RE2::Latin1);
+  return RE2::PartialMatch(text, header);
+}
+
+/// Its default output, which has only the settings that were given.
+void read_llama_table(std::string_view text, const ReaderContext& context) {
+  static const RE2 test(R"((?:pp ?(\d+))?\+?(?:tg ?(\d+))?(?: @ d(\d+))?)");
+  Strings columns;
+  for (const std::string& line : split(text, '\n')) {
+    Strings cells = split(trim(line), '|');
+    for (std::string& cell : cells) cell = std::string(trim(cell));
+    if (is_llama_table(line)) columns = cells;
+    if (!line.starts_with('|') || cells.size() != columns.size() || cells.size() < 4) continue;
+    std::array<std::string, 3> sizes;
+    if (!RE2::FullMatch(cells[cells.size() - 2], test, sizes.data(), &sizes[1], &sizes[2])) continue;
+    for (std::string& size : sizes) size = size.empty() ? "0" : size;
+    Json record{{"model_type", cells[1]},
+                {"n_prompt", sizes[0]},
+                {"n_gen", sizes[1]},
+                {"n_depth", sizes[2]},
+                {"avg_ts", cells.back().substr(0, cells.back().find(' '))}};
+    for (std::size_t at = 2; at + 2 < cells.size(); ++at) {
+      if (!is_one_of(columns[at], {"size", "params"})) record[columns[at]] = cells[at];
+    }
+    read_llama_bench(record, context);
+  }
+}
+
+}  // namespace
+
+const JsonFormat kLlamaBenchFormat{"llama-bench", is_llama_bench, read_llama_bench};
+const CsvFormat kLlamaBenchCsvFormat{"llama-bench", is_llama_csv, read_llama_row};
+const TextFormat kLlamaBenchTableFormat{"llama-bench", is_llama_table, read_llama_table};
+
+}  // namespace sweepd

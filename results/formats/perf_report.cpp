@@ -1,0 +1,118 @@
+// The CSV of Triton's perf_report: columns of inputs, and then one for each provider. It has no signature.
+
+#include <cmath>
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/formats/formats.hpp"
+#include "results/identity/variant.hpp"
+
+namespace sweepd {
+namespace {
+
+/// "Triton (GB/s)" gives "Triton" and "GB/s".
+std::pair<std::string, std::string> provider_and_unit(const std::string& heading) {
+  const std::size_t open = heading.rfind(" (");
+  if (open == std::string::npos || !heading.ends_with(')')) return {heading, ""};
+  return {heading.substr(0, open), heading.substr(open + 2, heading.size() - open - 3)};
+}
+
+/// Triton writes its inputs as it does its figures: 256.000000.
+bool is_input_as_float(const std::string& cell) {
+  const std::size_t point = cell.find_first_of(".,");
+  return point != std::string::npos && point + 1 < cell.size() && parse_integer(cell.substr(0, point)) &&
+         cell.find_first_not_of('0', point + 1) == std::string::npos;
+}
+
+/// The leading columns that hold nothing but whole numbers or words.
+Strings guessed_inputs(const std::vector<CsvRow>& rows) {
+  Strings inputs;
+  const Strings& columns = rows.front().columns;
+  for (std::size_t at = 0; at + 1 < columns.size(); ++at) {
+    const bool is_input = std::all_of(rows.begin(), rows.end(), [&](const CsvRow& row) {
+      const double number = row.number(columns[at]);
+      return std::isnan(number) ? !is_one_of(lowercase(row.text(columns[at])), {"", "nan"})
+                                : number == std::floor(number);
+    });
+    if (!is_input && at > 0) break;
+    inputs.push_back(rows.front().header[at]);
+  }
+  return inputs;
+}
+
+void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderContext& context) {
+  std::string place;
+  for (const std::string& input : inputs) {
+    const std::string column = replace_all(lowercase(input), " ", "_");
+    if (!row.has(column))
+      fail(Fault::kInput, "it has no column '{}', which 'inputs' names", one_line(input, 40));
+    const std::string text = row.text(column);
+    add_to_variant(place, replace_all(input, " ", "_"),
+                   is_input_as_float(text) ? text.substr(0, text.find_first_of(".,")) : text);
+  }
+  for (std::size_t at = 0; at < row.columns.size(); ++at) {
+    const std::string& heading = row.header[at];
+    if (heading.empty() || std::any_of(inputs.begin(), inputs.end(), [&](const std::string& input) {
+          return lowercase(input) == lowercase(heading);
+        }))
+      continue;
+    const auto [provider, unit] = provider_and_unit(heading);
+    Measurement measurement = context.readings.interpret({context.stem, "value", unit});
+    // A file named "softmax-performance" or "matmul-time" may hold either times or rates.
+    const bool has_unit =
+        !unit.empty() || std::any_of(context.readings.rules.begin(), context.readings.rules.end(),
+                                     [&](const MetricRule& rule) {
+                                       return rule.unit && applies_to(rule, context.stem, "value");
+                                     });
+    if (!has_unit) std::tie(measurement.unit, measurement.better) = std::pair("", Better::kUnknown);
+    measurement.variant = formatted("{} {}", provider, place);
+    measurement.main = !provider.ends_with("-min") && !provider.ends_with("-max");
+    const double value = row.number(row.columns[at]);
+    value == 0 ? context.readings.drop(measurement, "zero: it failed, or was rounded away")
+               : context.readings.add_number(measurement, value);
+  }
+}
+
+bool is_report_header(const Strings& columns) {
+  return columns.size() > 1 && std::none_of(columns.begin(), columns.end(), [](const std::string& column) {
+           return parse_number(column).has_value();
+         });
+}
+
+}  // namespace
+
+bool read_perf_report(std::string_view text, const ReaderContext& context) {
+  constexpr Bytes kLargest = kMiB;
+  Strings inputs;
+  bool is_declared = false;
+  for (const MetricRule& rule : context.readings.rules) {
+    if (!applies_to(rule, context.stem, "value")) continue;
+    if (!rule.inputs.empty()) inputs = rule.inputs;
+    is_declared |= rule.unit || rule.better;
+  }
+  std::vector<CsvRow> rows;
+  try {
+    if (text.size() <= kLargest)
+      for_each_csv_row(text, is_report_header, [&](const CsvRow& row) { rows.push_back(row); });
+  } catch (const Error&) {
+    if (!inputs.empty()) throw;
+    return false;  // It may be any other table.
+  }
+  if (rows.empty()) return false;
+  if (inputs.empty()) {
+    const bool looks_so = std::all_of(rows.begin(), rows.end(), [&](const CsvRow& row) {
+      return (is_input_as_float(row.cells.front()) || (is_declared && parse_number(row.cells.front()))) &&
+             parse_number(replace_all(row.cells.back(), ",", "."));
+    });
+    if (!looks_so) return false;
+    inputs = guessed_inputs(rows);
+    context.readings.doubt(
+        formatted("'{0}' is taken for a Triton perf_report along {1}; to state that, add 'metrics: {{{0}: "
+                  "{{inputs: [{1}]}}}}'",
+                  one_line(context.stem, 60), one_line(join(inputs, ", "), 100)));
+  }
+  for (const CsvRow& row : rows) read_report_row(row, inputs, context);
+  return true;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,36 @@
+#include "runners/supervisor/phase_outcome.hpp"
+
+#include <sys/wait.h>
+
+#include <cstring>
+
+#include "base/format.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string signal_name(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return name == nullptr ? formatted("signal {}", signal) : formatted("SIG{}", name);
+}
+
+}  // namespace
+
+PhaseOutcome outcome_of_status(int status, bool memory_was_short, const std::string& last_words) {
+  PhaseOutcome outcome;
+  (WIFEXITED(status) ? outcome.exit_code : outcome.signal) =
+      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  if (outcome.exit_code == 0) return outcome;
+  outcome.ending = Ending::kFailed;
+  if (memory_was_short && (outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL)) {
+    outcome.reason = "out of memory: killed by the kernel (OOM)";
+    return outcome;
+  }
+  outcome.reason =
+      outcome.signal ? "killed by " + signal_name(*outcome.signal) : formatted("exit {}", *outcome.exit_code);
+  if (!last_words.empty()) outcome.reason += ": " + last_words;
+  if (memory_was_short) outcome.reason += " (meanwhile the kernel killed a process: out of memory)";
+  return outcome;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,11 @@
+#pragma once
+
+namespace sweepd {
+
+/// A TCP port that nothing uses just now.
+int find_free_port();
+
+/// Whether something on this host accepts a connection there, by IPv4 or IPv6.
+bool accepts_connection(int port);
+
+}  // namespace sweepd

@@ -1,0 +1,164 @@
+import json
+import shutil
+
+import pytest
+
+from support.host import REPOSITORY, SHARED_DATA, job, states
+
+FIXTURES = REPOSITORY / "tests/fixtures/gpu-results"
+STEPS = {"regex": r"(?P<benchmark>\w+): (?P<value>[\d.]+) ms", "metric": "step_time", "unit": "ms"}
+
+
+def main_values(host, run="last"):
+    return [(row["benchmark"], row["metric"], row["value"]) for row in host.json("results", run) if row["main"]]
+
+
+def test_all_of_the_jobs_output_is_read_and_nothing_else(new_host):
+    host = new_host(limits={"log": "64KiB"}).start()
+    noise = "seq 500000"
+    script = (
+        rf"echo gemm: 99 ms; {noise}; printf '\e[32mgemm:\e[0m 2 ms\rgemm: 4 ms\r\n' >&2; {noise}; printf 'gemm: 6 ms'"
+    )
+    hooks = {"before_job": "echo hook: 1 ms", "after_job": "echo hook: 1 ms"}
+    run = host.run(host.sweep(jobs=[job(script, extract=[{**STEPS, "skip": 1}], warmup=1)], hooks=hooks))
+    assert main_values(host) == [("gemm", "step_time", value) for value in (0.002, 0.004, 0.006)]
+    assert run["warnings"] == [] and "2 ms" not in host.ctl("logs", 1).stdout
+
+
+def test_rules_read_files_by_pointer_and_by_pattern(host):
+    summary = json.dumps({"summary": {"a/b": 50}, "kernels": {"add": {"ms": [1, 3]}, "mul": {"ms": "2"}}})
+    rules = [
+        {"file": "out.json", "path": "/summary/a~1b", "metric": "throughput", "unit": "tokens/s", "better": "higher"},
+        {"file": "out.json", "path": "/kernels/*/ms", "metric": "time", "unit": "ms"},
+        {"file": "*.txt", **STEPS},
+    ]
+    script = f"cd $SWEEP_OUTPUT; echo '{summary}' > out.json; echo conv: 7 ms > a.txt"
+    assert host.run(host.sweep(jobs=[job(script, extract=rules)]))["warnings"] == []
+    assert main_values(host) == [
+        ("bench", "throughput", 50),
+        ("add", "time", 0.001),
+        ("add", "time", 0.003),
+        ("mul", "time", 0.002),
+        ("conv", "step_time", 0.007),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("script", "keys", "reason"),
+    [
+        ("echo loading; echo gemm: 3 us; echo bye", {"extract": [STEPS]}, "the nearest lines are 'gemm: 3 us'"),
+        ("echo gemm: 3 ms", {"extract": [{**STEPS, "skip": 1}]}, "found 1 value of gemm, and 'skip' is 1"),
+        ("true", {"extract": [{"file": "a.json", "path": "/x"}]}, "no file in SWEEP_OUTPUT matches 'a.json'"),
+        ("echo '{\"y\": 1}' > $SWEEP_OUTPUT/a.json", {"extract": [{"file": "a.json", "path": "/x"}]}, "holds y"),
+        (r"printf 'a: 1 ms\nCUDA \e[1merror 7'", {"extract": [STEPS], "reject": "CUDA error|nan"}, "CUDA error 7"),
+        (f"head -n 6 {FIXTURES}/nccl.log", {}, "the job's output: the nccl-tests table has no line"),
+    ],
+)
+def test_bad_output_is_named(host, script, keys, reason):
+    run = host.run(host.sweep(jobs=[job(script, **keys)]), expect=1)
+    assert states(run) == ["bad-output"] and reason in run["tasks"][0]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ("reject: 'a(b'", "missing )"),
+        ("reject: 'error|'", "matches an empty line"),
+        ("extract: [{regex: '(?<=t)(1)'}]", "no look-around"),
+        ("extract: [{regex: 'took \\d+'}]", "must mark its figure"),
+        ("extract: [{regex: 'a(1)'}, {regex: 'b(1)'}]", "would give one series"),
+        ("extract: [{path: summary, file: a}]", "JSON Pointer"),
+        ("extract: [{path: /a, file: ../a}]", "inside SWEEP_OUTPUT"),
+    ],
+)
+def test_a_bad_rule_is_refused_with_its_line(host, keys, message):
+    sweep = host.sweep()
+    sweep.write({"sweep.yaml": f"jobs:\n  - name: a\n    run: b\n    {keys}\n"})
+    refusal = host.refusal("check", sweep)
+    assert "sweep.yaml:4" in refusal and message in refusal
+
+
+def test_check_shows_what_the_rules_find_in_a_saved_log(host):
+    sweep = host.sweep(jobs=[job("false", extract=[STEPS], reject="diverged")])
+    sweep.write({"good.log": "gemm: 2 ms\r\ngemm: 4 ms\r\n".encode("utf-16"), "bad.log": "gemm 2 ms\ndiverged\n"})
+    assert "2.00 ms, 4.00 ms" in host.ctl("check", sweep, "--extract", sweep / "good.log").stdout
+    (tried,) = host.json("check", sweep, "--extract", sweep / "bad.log", expect=1)
+    assert ["diverged" in tried["problems"][0], "'gemm 2 ms'" in tried["problems"][1]] == [True, True]
+    assert "cannot be read" in host.refusal("check", sweep, "--extract", "absent.log")
+
+
+@pytest.mark.parametrize("name", ["nccl.log", "mlperf.txt", "llama-bench.md"])
+@pytest.mark.parametrize("script", ["cat {0}", "cp {0} $SWEEP_OUTPUT", "tee $SWEEP_OUTPUT/run.log < {0}"])
+def test_a_text_format_counts_once_wherever_it_is(host, name, script):
+    host.run(host.sweep("echo starting; " + script.format(FIXTURES / name)))
+    ((_, metric, _),) = main_values(host)
+    assert metric in ("time", "completed_samples_per_second", "avg_ts")
+
+
+def test_vllms_twin_counts_once(host):
+    twin = json.dumps(
+        [
+            {
+                "benchmark": {"name": "vLLM benchmark"},
+                "model": {"name": "m"},
+                "metric": {"name": "latency", "benchmark_values": [1]},
+            }
+        ]
+    )
+    sweep = host.sweep('cp files/* "$SWEEP_OUTPUT"', files={"files/a.pytorch.json": twin})
+    shutil.copy(FIXTURES / "vllm-latency.json", sweep / "files/a.json")
+    host.run(sweep)
+    host.ctl("import", sweep / "files")
+    assert main_values(host, 1) == main_values(host, 2) == [("a", "avg_latency", 0.5)]
+
+
+@pytest.mark.parametrize("is_zipped", [False, True])
+def test_import_finds_logs_and_keeps_mlperfs_models_apart(host, is_zipped):
+    summary = (FIXTURES / "mlperf.txt").read_text()
+    files = {f"all/{model}/Server/performance/run_1/mlperf_log_summary.txt": summary for model in ("bert", "resnet")}
+    path = host.sweep(files={**files, "all/notes.txt": "hello"}) / "all"
+    run = host.json("import", shutil.make_archive(path, "zip", path) if is_zipped else path)
+    assert sorted(name for name, _, _ in main_values(host)) == ["bert", "resnet"] and run["warnings"] == []
+
+
+def test_no_secret_in_a_result_file_reaches_the_database(host):
+    host.ctl("import", FIXTURES)
+    assert [path for path in host.files_holding("hunter2") if "outputs" not in path.parts] == []
+
+
+# A main value of each, read off the file, and how many it has.
+SAMPLES = {
+    "vllm/serve.json": ("median_ttft_ms", 0.44293689, 3),
+    "vllm/inferencex-isl1024-conc4.json": ("median_ttft", 0.26499968, 3),
+    "vllm/inferencex-isl10240-conc4.json": ("output_throughput", 71.729265, 3),
+    "sglang/random-c4.jsonl": ("median_tpot_ms", 0.0096332167, 3),
+    "aiperf/flat-layout.json": ("p50_request_latency", 3.7215074, 5),
+    "nccl-tests/current-mpi-prefix.log": ("time", 12.9e-6, 64),
+    "nccl-tests/old-allgather.log": ("time", 35.03e-6, 58),
+    "nccl-tests/old-allreduce.log": ("time", 34.73e-6, 64),
+    "nccl-tests/old-alltoall.log": ("time", 89e-6, 58),
+    "triton/softmax-performance.csv": ("value", 2.064134, 588),
+    "llama-bench/depths.jsonl": ("avg_ts", 4703.284998, 10),
+    "llama-bench/two-tests.csv": ("avg_ts", 7285.676949, 2),
+    "mlperf/offline-tokens.txt": ("tokens_per_second", 27803.9, 1),
+    "mlperf/server-tokens.txt": ("completed_tokens_per_second", 24593.77, 1),
+    "asv/parameters.json": ("time", 1.5737853e-07, 16),
+}
+FAILURES = {
+    "aiperf/records-layout-with-errors.json": "11 of the requests failed",
+    "mlperf/offline-invalid.txt": "INVALID",
+    "mlperf/accuracy-run.txt": "holds no results",
+    "asv/benchmarks.json": "holds no results",
+}
+
+
+@pytest.mark.skipif(not SHARED_DATA.exists(), reason="the real result files are absent")
+def test_real_files_are_read_to_their_values_or_their_failure(host):
+    for name, (metric, value, count) in SAMPLES.items():
+        host.ctl("import", SHARED_DATA / "results" / name)
+        rows = [row for row in host.json("results", "last") if row["main"]]
+        assert len({(row["benchmark"], row["variant"], row["metric"]) for row in rows}) == len(rows) == count, name
+        assert next(row["value"] for row in rows if row["metric"] == metric) == pytest.approx(value), name
+    for name, cause in FAILURES.items():
+        result = host.ctl("import", SHARED_DATA / "results" / name, expect=None)
+        assert cause in result.stderr and (result.returncode == 2 or host.json("results", "last") == [])

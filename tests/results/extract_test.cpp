@@ -1,0 +1,47 @@
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "results/extract/extractor.hpp"
+#include "tests/support/testing.hpp"
+
+namespace sweepd {
+namespace {
+
+Strings extracted(const ExtractRule& rule, std::string_view text, std::size_t piece) {
+  Strings found;
+  Extractor extractor({"job", {rule}}, [&](const Json& record) {
+    found.push_back(text_member(record, "benchmark") + "=" + text_member(record, "value"));
+  });
+  LineSplitter stream([&](const Lines& lines) { extractor.take(lines); });
+  for (std::size_t at = 0; at < text.size(); at += piece) stream.feed(text.substr(at, piece));
+  stream.finish();
+  append(found, extractor.problems());
+  return found;
+}
+
+}  // namespace
+
+TEST(Extraction, NoCutOfTheStreamChangesWhatIsFound) {
+  const ExtractRule rule{.regex = R"(^(?P<benchmark>\w+): (?P<value>[\d.,]+) ms$)", .skip = 1};
+  const std::string text = "a: 9 ms\r\n\x1b[1;32ma:\x1b[0m 1,200.5 ms\rb: 9 ms\n\x1b]0;title\ab: 2 ms";
+  for (std::size_t piece = 1; piece <= text.size(); ++piece)
+    EXPECT_THAT(extracted(rule, text, piece), ElementsAre("a=1200.5", "b=2")) << piece;
+}
+
+TEST(Extraction, TheSearchForWordsHidesNoMatch) {
+  std::mt19937 random(1);
+  for (const char* regex : {"(?i)ab (1+)", "(?:ab|Ba)(1)", "a?b?(1)", "A[ab] ?(1)|b1$", "(?:aa){2}(1)"}) {
+    const Pattern pattern(regex);
+    for (int trial = 0; trial < 300; ++trial) {
+      const std::string text = random_text(random, "aAbB1 \n", 60);
+      std::size_t matches = 0;
+      for (const std::string& line : split(text, '\n'))
+        pattern.for_each_match(line, [&](const Strings& /*groups*/) { ++matches; });
+      // Where there is none, it gives one problem.
+      const Strings found = extracted({.regex = regex}, text, 7);
+      ASSERT_EQ(found.size(), std::max<std::size_t>(matches, 1)) << regex << " in " << text;
+      ASSERT_EQ(found.front().starts_with("job="), matches > 0);
+    }
+  }
+}
+
+}  // namespace sweepd
