@@ -26,9 +26,9 @@ Pattern::Pattern(const std::string& text) : compiled_(std::make_unique<RE2>(text
 Pattern::Pattern(Pattern&& other) noexcept = default;
 Pattern::~Pattern() = default;
 
-// RE2 lists the words, and says which sets of them allow a match. Here the shortest are granted, for as long
-// as that still allows none.
-Strings Pattern::needed_words() const {
+// RE2 lists the words, and says which sets of them allow a match. Here the less wanted are granted, for as
+// long as that still allows none.
+Strings Pattern::needed_words(bool prefers_long) const {
   constexpr std::size_t kMostWords = 8;
   re2::FilteredRE2 filter(1);
   int id = 0;
@@ -46,6 +46,11 @@ Strings Pattern::needed_words() const {
   std::iota(order.begin(), order.end(), 0);
   const auto word = [&](int at) -> const std::string& { return words[static_cast<std::size_t>(at)]; };
   std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return word(a).size() < word(b).size(); });
+  if (!prefers_long)
+    std::stable_partition(order.begin(), order.end(), [&](int at) {
+      return std::all_of(word(at).begin(), word(at).end(),
+                         [](char c) { return is_alphanumeric(c) || c == ' '; });
+    });
   Strings needed;
   for (const int at : order) {
     granted.push_back(at);

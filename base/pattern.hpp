@@ -22,7 +22,8 @@ class Pattern {
   /// In their order; empty for a group with no name.
   [[nodiscard]] const Strings& groups() const { return groups_; }
   /// Every match holds one of these, in ASCII's lower case. Empty if there are no such few words.
-  [[nodiscard]] Strings needed_words() const;
+  /// Where there is a choice, it is for long words, or else for those with punctuation.
+  [[nodiscard]] Strings needed_words(bool prefers_long) const;
   [[nodiscard]] bool is_in(std::string_view line) const;
   /// `visit` gets what each group matched.
   void for_each_match(std::string_view line, const std::function<void(const Strings&)>& visit) const;

@@ -82,6 +82,7 @@ Strings footnotes_of(const ComparisonView& comparison) {
 }  // namespace
 
 std::string shown_benchmark(const SeriesView& row, bool with_job) {
+  if (with_job && row.benchmark == row.job) return with_variant(row.shown_job(), row.variant);
   return (with_job ? row.shown_job() + " " : "") + with_variant(row.benchmark, row.variant);
 }
 

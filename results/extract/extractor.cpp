@@ -69,7 +69,9 @@ Extractor::Extractor(const Extraction& extraction, const RecordSink& sink) {
 }
 
 void Extractor::Search::for_each_line(const Lines& lines,
-                                      const std::function<bool(std::string_view)>& visit) const {
+                                      const std::function<bool(std::string_view)>& visit) {
+  constexpr std::size_t kBytesPerMiss = 2000;
+  std::size_t misses = 0;
   std::vector<std::size_t> next(words.size());
   std::transform(words.begin(), words.end(), next.begin(),
                  [&](const std::string& word) { return lines.find(word); });
@@ -78,11 +80,14 @@ void Extractor::Search::for_each_line(const Lines& lines,
       if (next[at] < from) next[at] = lines.find(words[at], from);
     }
     if (!words.empty()) from = *std::min_element(next.begin(), next.end());
-    if (from >= lines.text().size()) return;
+    if (from >= lines.text().size()) break;
     const std::string_view line = lines.line_at(from);
-    if (pattern.is_in(line) && !visit(line)) return;
+    const bool is_match = pattern.is_in(line);
+    if (is_match && !visit(line)) return;
+    misses += is_match ? 0 : 1;
     from = static_cast<std::size_t>(line.data() - lines.text().data()) + line.size() + 1;
   }
+  if (misses > 1 + lines.text().size() / kBytesPerMiss && !other_words.empty()) std::swap(words, other_words);
 }
 
 void Extractor::take(const Lines& lines) {
@@ -99,7 +104,7 @@ void Extractor::take(const Lines& lines) {
     is_any_empty |= matches.is_empty();
   }
   if (is_any_empty) remember(lines.text());
-  for (const Search& reject : rejects_) {
+  for (Search& reject : rejects_) {
     if (!rejection_.empty()) break;
     reject.for_each_line(lines, [&](std::string_view line) {
       rejection_ = formatted("the output matches 'reject': {}", one_line(trim(line), 200));
@@ -110,14 +115,18 @@ void Extractor::take(const Lines& lines) {
 
 void Extractor::remember(std::string_view text) {
   constexpr std::size_t kRemembered = 256 * kKiB;
+  if (tail_.size() > kRemembered) {
+    earlier_tail_.swap(tail_);
+    tail_.clear();
+  }
   (head_.size() < kRemembered ? head_ : tail_) += text;
-  if (tail_.size() > 4 * kRemembered) tail_.erase(0, tail_.size() - kRemembered);
 }
 
 Strings Extractor::problems() const {
   Strings found;
   for (const auto& [search, matches] : rules_)
-    found.push_back(matches.problem(matches.is_empty() ? nearest_lines(search.text, head_ + tail_) : ""));
+    found.push_back(
+        matches.problem(matches.is_empty() ? nearest_lines(search.text, head_ + earlier_tail_ + tail_) : ""));
   std::erase(found, "");
   return found;
 }

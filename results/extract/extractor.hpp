@@ -22,10 +22,12 @@ class Extractor {
   struct Search {
     std::string text;
     Pattern pattern{text};
-    Strings words = pattern.needed_words();
+    Strings words = pattern.needed_words(true);
+    /// They take over if those turn out to be in many lines that do not match.
+    Strings other_words = pattern.needed_words(false);
 
     /// In order, for as long as `visit` returns true.
-    void for_each_line(const Lines& lines, const std::function<bool(std::string_view)>& visit) const;
+    void for_each_line(const Lines& lines, const std::function<bool(std::string_view)>& visit);
   };
 
   void remember(std::string_view text);
@@ -35,6 +37,7 @@ class Extractor {
   std::string rejection_;
   // The two ends of the text, in which to look for what a rule was meant to match.
   std::string head_;
+  std::string earlier_tail_;
   std::string tail_;
 };
 

@@ -1,6 +1,10 @@
 #include "results/extract/lines.hpp"
 #include "base/text.hpp"
 
+#include <strings.h>
+
+#include <array>
+#include <bit>
 #include <cstring>
 
 namespace sweepd {
@@ -35,24 +39,33 @@ std::string plain_text(std::string_view text) {
   return replace_all(replace_all(plain, "\r\n", "\n"), "\r", "\n");
 }
 
-// In runs of a fixed length, which the compiler turns into vector instructions. With no NUL left, strstr()
-// can search it, and that is several times quicker than memmem().
-void Lines::assign(std::string_view text) {
-  constexpr std::size_t kRun = 64;
-  text_ = text;
-  folded_.assign(text);
-  folded_.resize(text.size() / kRun * kRun + kRun, '\n');
-  for (char *run = folded_.data(), *end = run + folded_.size(); run != end; run += kRun) {
-    for (std::size_t at = 0; at < kRun; ++at)
-      run[at] =
-          static_cast<char>(run[at] | ((run[at] >= 'A' && run[at] <= 'Z') || run[at] == '\0' ? ' ' : 0));
+// It compares three of the word's letters at many places at once, in either case, and the rest only where all
+// fit. The C library's searches are several times slower for short words.
+std::size_t Lines::find(std::string_view word, std::size_t from) const {
+  using Run = char __attribute__((vector_size(16)));
+  const std::size_t last = word.size() - 1;
+  // Most text lacks some sign of a word altogether.
+  if (const std::size_t sign = word.find_first_of("#|/=%."); sign != std::string_view::npos)
+    from = std::min(text_.find(word[sign], from + sign) - sign, text_.size());
+  const auto fits = [&](std::size_t at, std::size_t letter) {
+    Run run;
+    std::memcpy(&run, text_.data() + at + letter, sizeof run);
+    return (run | ' ') == static_cast<char>(word[letter] | ' ');
+  };
+  const auto may_start_in = [&](std::size_t at) {
+    const auto any =
+        std::bit_cast<std::array<std::uint64_t, 2>>(fits(at, 0) & fits(at, last / 2) & fits(at, last));
+    return (any[0] | any[1]) != 0;
+  };
+  while (from + last < text_.size()) {
+    while (from + last + sizeof(Run) <= text_.size() && !may_start_in(from)) from += sizeof(Run);
+    for (const std::size_t end = std::min(from + sizeof(Run), text_.size() - last); from < end; ++from) {
+      if ((text_[from + last] | ' ') == (word.back() | ' ') &&
+          strncasecmp(text_.data() + from, word.data(), word.size()) == 0)
+        return from;
+    }
   }
-  folded_.resize(text.size());
-}
-
-std::size_t Lines::find(const std::string& word, std::size_t from) const {
-  const char* found = from < folded_.size() ? std::strstr(folded_.c_str() + from, word.c_str()) : nullptr;
-  return found == nullptr ? std::string::npos : static_cast<std::size_t>(found - folded_.c_str());
+  return std::string::npos;
 }
 
 std::string_view Lines::line_at(std::size_t position) const {
@@ -86,8 +99,7 @@ void LineSplitter::hand_over(std::string_view text) {
   const bool is_plain =
       text.find('\x1b') == std::string_view::npos && text.find('\r') == std::string_view::npos;
   const std::string plain = is_plain ? "" : plain_text(text);
-  lines_.assign(is_plain ? text : plain);
-  take_(lines_);
+  take_(Lines(is_plain ? text : plain));
 }
 
 }  // namespace sweepd

@@ -12,16 +12,15 @@ std::string plain_text(std::string_view text);
 /// Some whole lines, and a quick way to look for words in them.
 class Lines {
  public:
-  void assign(std::string_view text);
+  explicit Lines(std::string_view text) : text_(text) {}
   [[nodiscard]] std::string_view text() const { return text_; }
-  /// `word` is ASCII in lower case, and matches in either case.
-  [[nodiscard]] std::size_t find(const std::string& word, std::size_t from = 0) const;
+  /// `word` is ASCII, and matches in either case.
+  [[nodiscard]] std::size_t find(std::string_view word, std::size_t from = 0) const;
   /// The line that holds that position, without its end.
   [[nodiscard]] std::string_view line_at(std::size_t position) const;
 
  private:
   std::string_view text_;
-  std::string folded_;
 };
 
 /// Turns output that comes in any pieces into plain lines, in bounded memory.
@@ -39,7 +38,6 @@ class LineSplitter {
 
   std::function<void(const Lines&)> take_;
   std::string held_;
-  Lines lines_;
 };
 
 }  // namespace sweepd

@@ -16,17 +16,6 @@ double risk_of_contest(std::size_t entries, double risk) {
   return 2 * risk / static_cast<double>(std::max<std::size_t>(entries, 2) - 1);
 }
 
-std::vector<double> differences_by_round(const std::vector<Launch>& best, const std::vector<Launch>& other) {
-  std::map<std::pair<int, int>, double> partners;
-  for (const Launch& launch : best) partners[{launch.block, launch.round}] = launch.value;
-  std::vector<double> differences;
-  for (const Launch& launch : other) {
-    if (const auto found = partners.find({launch.block, launch.round}); found != partners.end())
-      differences.push_back(launch.value - found->second);
-  }
-  return differences;
-}
-
 double mean_of(const std::vector<double>& values) {
   return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
 }
@@ -53,7 +42,7 @@ Interval interval_of_means(const std::vector<std::vector<double>>& samples, doub
 std::optional<Interval> contest(const std::vector<Launch>& best, const std::vector<Launch>& other,
                                 std::size_t entries, const RankingRules& rules, ShiftEstimator& estimator) {
   const std::vector<double> pairs =
-      rules.is_paired ? differences_by_round(best, other) : std::vector<double>();
+      rules.is_paired ? differences_in_rounds(best, other) : std::vector<double>();
   if (rules.has_only_pairs && pairs.empty()) return std::nullopt;
   const auto by_ranks = [&](double risk) {
     return (rules.has_only_pairs ? estimator.estimate_from_pairs(pairs, risk)

@@ -17,7 +17,7 @@ constexpr Bytes kMostPrinted = 128 * kMiB;
 template <typename Marks>
 std::size_t first_mark(const Lines& lines, const Marks& marks) {
   std::size_t first = std::string::npos;
-  for (const char* mark : marks) first = std::min(first, lines.find(lowercase(mark)));
+  for (const char* mark : marks) first = std::min(first, lines.find(mark));
   return first;
 }
 

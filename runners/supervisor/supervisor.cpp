@@ -334,7 +334,11 @@ class Supervisor {
   bool copy_output() {
     std::array<char, 64 * kKiB> buffer;
     const ssize_t count = read(output_.read.get(), buffer.data(), buffer.size());
-    if (count > 0) keep(redactor_.feed({buffer.data(), static_cast<std::size_t>(count)}));
+    // So that a job which prints a lot need not wait for us.
+    if (count == std::ssize(buffer) && !std::exchange(is_pipe_widened_, true))
+      fcntl(output_.read.get(), F_SETPIPE_SZ, kMiB);
+    const std::string_view piece(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+    if (count > 0) spec_.secrets.empty() ? keep(piece) : keep(redactor_.feed(piece));
     return count > 0;
   }
 
@@ -432,6 +436,7 @@ class Supervisor {
   Fd signals_ = watch_signals();
   ProcessTree tree_;
   Pipe output_ = make_pipe();
+  bool is_pipe_widened_ = false;
   LogWriter log_;
   Redactor redactor_;
   std::string last_output_;

@@ -17,7 +17,7 @@ def write_log(path, mebibytes):
     words = ["INFO", "engine", "loading", "shard", "tokens", "request", "finished", "cache", "usage", "running"]
     lines = [
         f"step time: {noise.uniform(1, 9):.3f} ms\n"
-        if n % 200 == 0
+        if n % 2000 == 0
         else f"12-29 10:{n % 60:02}:00 [{n}] {' '.join(noise.choices(words, k=10))}\n"
         for n in range(12_000)
     ]

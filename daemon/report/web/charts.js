@@ -16,6 +16,7 @@ function dataset(series, at) {
   return {
     label: series.label,
     data: series.points,
+    clip: false,
     showLine: Boolean(series.isLine),
     borderColor: paint,
     backgroundColor: series.isMark ? "transparent" : paint,

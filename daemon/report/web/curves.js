@@ -16,7 +16,7 @@ function placeAxis(places) {
   const isLogarithmic = isWide(finite, 8) && middle < finite.at(-1) / 3;
   const beyond = isLogarithmic ? finite.at(-1) * 2 : finite.at(-1) + ((finite.at(-1) - finite[0]) / finite.length || 1);
   const xs = places.map((place) => place ?? beyond);
-  const step = Math.ceil(xs.length / 10);
+  const step = Math.ceil(xs.length / 8);
   const axis = {
     type: isLogarithmic ? "logarithmic" : "linear",
     min: xs[0],
@@ -31,7 +31,7 @@ function placeAxis(places) {
 
 function valueAxis(curve) {
   const medians = curve.lines.flatMap((line) => line.medians).filter((median) => median != null);
-  if (!isWide(medians, 100)) return {};
+  if (!isWide(medians, 100) || placeAxis(curve.places).axis.type === "linear") return {};
   const afterBuildTicks = (scale) => {
     scale.ticks = scale.ticks.filter(({ value }) => Math.abs(Math.log10(value) % 1) < 1e-9);
   };
