@@ -68,12 +68,14 @@ bool Pattern::is_in(std::string_view line) const {
   return compiled_->Match(line, 0, line.size(), RE2::UNANCHORED, nullptr, 0);
 }
 
-void Pattern::for_each_match(std::string_view line, const std::function<void(const Strings&)>& visit) const {
+void Pattern::for_each_match(std::string_view line, const std::function<void(const Match&)>& visit) const {
   std::vector<re2::StringPiece> found(groups_.size() + 1);
   for (std::size_t from = 0;
        from < line.size() && compiled_->Match(line, from, line.size(), RE2::UNANCHORED, found.data(),
                                               static_cast<int>(found.size()));) {
-    if (!found[0].empty()) visit(Strings(found.begin() + 1, found.end()));
+    Match match;
+    for (const re2::StringPiece& part : found) match.emplace_back(part.data(), part.size());
+    if (!found[0].empty()) visit(match);
     from =
         static_cast<std::size_t>(found[0].data() - line.data()) + std::max<std::size_t>(found[0].size(), 1);
   }

@@ -25,8 +25,9 @@ class Pattern {
   /// Where there is a choice, it is for long words, or else for those with punctuation.
   [[nodiscard]] Strings needed_words(bool prefers_long) const;
   [[nodiscard]] bool is_in(std::string_view line) const;
-  /// `visit` gets what each group matched.
-  void for_each_match(std::string_view line, const std::function<void(const Strings&)>& visit) const;
+  /// The whole of a match, and then each group. They are parts of the line.
+  using Match = std::vector<std::string_view>;
+  void for_each_match(std::string_view line, const std::function<void(const Match&)>& visit) const;
 
  private:
   std::unique_ptr<re2::RE2> compiled_;

@@ -40,6 +40,9 @@ void bind_parameters(SQLite::Statement& statement, std::span<const Parameter> pa
             statement.bind(index);
           } else if constexpr (std::is_same_v<T, const char*>) {
             statement.bindNoCopy(index, value);
+          } else if constexpr (std::is_same_v<T, std::span<const char>>) {
+            statement.bindNoCopy(index, static_cast<const void*>(value.data()),
+                                 static_cast<int>(value.size()));
           } else {
             statement.bind(index, value);
           }

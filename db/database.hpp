@@ -28,6 +28,8 @@ class Parameter {
   Parameter(double number) : value(number) {}
   Parameter(const std::string& text) : value(text.c_str()) {}
   Parameter(const char* text) : value(text) {}
+  /// A blob.
+  Parameter(std::span<const char> bytes) : value(bytes) {}
   template <NamedEnum Enum>
   Parameter(Enum named) : value(name_of(named).data()) {}
   template <typename T>
@@ -36,7 +38,7 @@ class Parameter {
   }
   // NOLINTEND(google-explicit-constructor)
 
-  std::variant<std::monostate, std::int64_t, double, const char*> value;
+  std::variant<std::monostate, std::int64_t, double, const char*, std::span<const char>> value;
 };
 using Parameters = std::initializer_list<Parameter>;
 

@@ -15,6 +15,12 @@ StringMap MachineStore::fingerprint(RunId run) {
       .value_or(StringMap());
 }
 
+std::vector<Difference> MachineStore::changes_between(RunId earlier, RunId later) {
+  const StringMap before = fingerprint(earlier);
+  const StringMap after = fingerprint(later);
+  return before.empty() || after.empty() ? std::vector<Difference>() : differences(before, after);
+}
+
 void MachineStore::add_telemetry(StepId attempt, const std::string& json) {
   db_.execute("INSERT INTO telemetry VALUES (?, ?)", {attempt, json});
 }

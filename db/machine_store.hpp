@@ -1,6 +1,7 @@
 #pragma once
 
 #include "db/database.hpp"
+#include "results/differences.hpp"
 
 namespace sweepd {
 
@@ -12,6 +13,9 @@ class MachineStore {
   void add_fingerprint(RunId run, const StringMap& facts);
   /// The latest. Empty for a run that never started, was imported, or is older than fingerprints.
   StringMap fingerprint(RunId run);
+
+  /// None if either has no fingerprint.
+  std::vector<Difference> changes_between(RunId earlier, RunId later);
 
   void add_telemetry(StepId attempt, const std::string& json);
   std::optional<std::string> telemetry(StepId attempt);

@@ -65,7 +65,16 @@ void MeasurementStore::clear(StepId attempt) {
 
 void MeasurementStore::clear_run(RunId run) {
   db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {run});
-  db_.execute("DELETE FROM varied_settings WHERE run_id = ?", {run});
+  for (const char* table : {"varied_settings", "summaries"})
+    db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {run});
+}
+
+bool MeasurementStore::clear_part_of_run(RunId run, int most) {
+  db_.execute(
+      "DELETE FROM measurements WHERE (attempt_id, position) IN (SELECT attempt_id, position FROM steps "
+      "CROSS JOIN measurements ON attempt_id = id WHERE run_id = ? LIMIT ?)",
+      {run, most});
+  return any_of_run(run);
 }
 
 bool MeasurementStore::any_of_run(RunId run) {

@@ -33,6 +33,8 @@ class MeasurementStore {
   void add(StepId attempt, const std::vector<Measurement>& measurements);
   void clear(StepId attempt);
   void clear_run(RunId run);
+  /// Returns whether any are left.
+  bool clear_part_of_run(RunId run, int most);
   bool any_of_run(RunId run);
 
   /// From each task's latest attempt, or from all that have ended, in the order of the tasks.

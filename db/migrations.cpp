@@ -1,6 +1,7 @@
 #include "db/migrations.hpp"
 
 #include "base/error.hpp"
+#include "db/summary_store.hpp"
 
 namespace sweepd {
 namespace {
@@ -251,6 +252,38 @@ CREATE TABLE varied_settings (
 
 ALTER TABLE attempts ADD COLUMN wrote_caches INTEGER NOT NULL DEFAULT 0;  -- To its compile caches.
 ALTER TABLE events ADD COLUMN is_start INTEGER NOT NULL DEFAULT 0;  -- It only says that a task has started.
+)sql",
+                                 R"sql(
+ALTER TABLE runs ADD COLUMN priority TEXT NOT NULL DEFAULT 'normal';
+ALTER TABLE runs ADD COLUMN set_aside_at REAL;  -- while it waits for a run of higher priority
+ALTER TABLE runs ADD COLUMN time_aside REAL NOT NULL DEFAULT 0;
+-- The branch whose level it is judged against: '' for the main one, and null for none.
+ALTER TABLE runs ADD COLUMN line TEXT;
+UPDATE runs SET line = (
+  SELECT iif(branch IN ('main', 'master'), '', branch) FROM (
+    SELECT replace(ifnull(spec ->> '$.ci.branch', ''), 'refs/heads/', '') AS branch FROM run_specs
+    WHERE run_id = runs.id AND spec ->> '$.bisect' IS NULL AND NOT ifnull(spec ->> '$.is_ab', 0)
+      AND NOT ifnull(spec ->> '$.ci.pull_request', 0)));
+ALTER TABLE runs ADD COLUMN judged_epoch INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN follows INTEGER;  -- the alert, of a follow-up
+
+-- Each main series of a run that has ended, in one figure. It can be made again from the measurements.
+CREATE TABLE summaries (
+  run_id INTEGER NOT NULL REFERENCES runs,
+  config TEXT NOT NULL,
+  job TEXT NOT NULL,
+  cell_name TEXT NOT NULL,
+  matrix TEXT NOT NULL,                   -- JSON
+  figures BLOB NOT NULL,                  -- StoredFigure after StoredFigure
+  PRIMARY KEY (run_id, config, job, cell_name)
+);
+
+CREATE TABLE alerts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run_id INTEGER NOT NULL REFERENCES runs,  -- that raised it
+  state TEXT NOT NULL,
+  details TEXT NOT NULL                   -- JSON
+);
 )sql"};
 
 int schema_version(Database& db) {
@@ -275,10 +308,14 @@ void require_known_schema(Database& db, const Path& file) {
 }
 
 void migrate(Database& db) {
-  for (int version = schema_version(db); version < latest_schema_version(); ++version) {
+  constexpr int kFirstWithSummaries = 4;
+  const int found = schema_version(db);
+  for (int version = found; version < latest_schema_version(); ++version) {
     db.transact([&] {
       db.execute_script(kMigrations.at(static_cast<std::size_t>(version)));
       db.execute_script(formatted("PRAGMA user_version = {}", version + 1));
+      // With the last, since it reads through today's code.
+      if (found < kFirstWithSummaries && version + 1 == latest_schema_version()) SummaryStore(db).fill_all();
     });
   }
 }

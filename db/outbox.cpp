@@ -55,6 +55,10 @@ void Outbox::reopen(RunId run) {
   db_.execute(formatted("UPDATE uploads SET {} WHERE run_id = ?", kAskedAnew), {run});
 }
 
+void Outbox::renew(std::int64_t upload) {
+  db_.execute(formatted("UPDATE uploads SET {} WHERE id = ? AND state != 'queued'", kAskedAnew), {upload});
+}
+
 void Outbox::wake_waiting(std::optional<RunId> run) {
   db_.execute(
       formatted("UPDATE uploads SET {} WHERE state = 'waiting' AND run_id = ifnull(?, run_id)", kAskedAnew),

@@ -39,6 +39,7 @@ class Outbox {
   void put_off_others(const UploadRow& failed);
   /// For a run that is retried: its new results will follow the old.
   void reopen(RunId run);
+  void renew(std::int64_t upload);
   /// Makes due those that wait for credentials; of one run, if it is given.
   void wake_waiting(std::optional<RunId> run);
   /// Stores the state, the reason, the tries and the doubts.

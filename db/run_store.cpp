@@ -10,12 +10,16 @@ namespace {
 constexpr const char* kNextPosition =
     "(SELECT ifnull(max(queue_position), 0) + 1 FROM runs WHERE queue_position IS NOT NULL)";
 
+/// As the value of a Priority.
+constexpr const char* kRank = "CASE priority WHEN 'low' THEN 0 WHEN 'normal' THEN 1 ELSE 2 END";
+
 std::string select_runs(std::string_view rest) {
   return formatted(
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
       "submitted_at, "
       "started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, ci_repository, "
-      "ci_place, cancel_requested = 2 FROM (SELECT * FROM runs "
+      "ci_place, cancel_requested = 2, priority, time_aside, line, judged_epoch, follows IS NOT NULL FROM "
+      "(SELECT * FROM runs "
       "WHERE state != 'importing') {}",
       rest);
 }
@@ -32,22 +36,32 @@ RunRow read_run(Row& row) {
           row.text(),          row.boolean(),
           row.integer(),       row.integer(),
           row.text(),          {row.text(), row.text()},
-          row.boolean()};
+          row.boolean(),       row.named<Priority>(),
+          row.real(),          row.skip_null() ? std::nullopt : std::optional(row.text()),
+          row.small_integer(), row.boolean()};
 }
 
 }  // namespace
 
+std::vector<RunId> ids_of(const std::vector<RunRow>& runs) {
+  std::vector<RunId> ids(runs.size());
+  std::transform(runs.begin(), runs.end(), ids.begin(), [](const RunRow& run) { return run.id; });
+  return ids;
+}
+
 RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
   RunId id = 0;
   db_.transact([&] {
-    id = db_.execute(
-        formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
-                  "submitted_at, concurrency_group, folder, ci_repository, ci_place, queue_position) "
-                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, {})",
-                  kNextPosition),
-        {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
-         dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
-         spec.recipe.sweep_dir.native(), spec.ci_home.repository, spec.ci_home.place});
+    id =
+        db_.execute(formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
+                              "submitted_at, concurrency_group, folder, ci_repository, ci_place, priority, "
+                              "line, follows, queue_position) "
+                              "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), {})",
+                              kNextPosition),
+                    {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
+                     dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
+                     spec.recipe.sweep_dir.native(), spec.ci_home.repository, spec.ci_home.place,
+                     run.priority, spec.line(), spec.alert});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -99,7 +113,8 @@ RunRow RunStore::get(RunId id) {
 }
 
 std::optional<RunId> RunStore::last_id() {
-  return db_.find_integer("SELECT max(id) FROM runs WHERE state != 'importing'");
+  return db_.find_integer(
+      "SELECT id FROM runs WHERE state != 'importing' AND follows IS NULL ORDER BY id DESC LIMIT 1");
 }
 
 RunSpec RunStore::spec(RunId id) {
@@ -110,8 +125,20 @@ RunSpec RunStore::spec(RunId id) {
 }
 
 std::vector<RunRow> RunStore::queue(int most) {
-  return db_.select(select_runs("WHERE queue_position IS NOT NULL ORDER BY queue_position LIMIT ?"), {most},
-                    read_run);
+  return db_.select(
+      select_runs(formatted(
+          "WHERE queue_position IS NOT NULL ORDER BY state = 'running' DESC, {} DESC, queue_position LIMIT ?",
+          kRank)),
+      {most}, read_run);
+}
+
+bool RunStore::is_outranked(const RunRow& run) {
+  return db_
+      .find_integer(formatted("SELECT 1 FROM runs INDEXED BY runs_in_queue WHERE queue_position IS NOT NULL "
+                              "AND id != ? AND {} > ? LIMIT 1",
+                              kRank),
+                    {run.id, static_cast<int>(run.priority)})
+      .has_value();
 }
 
 std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
@@ -123,6 +150,7 @@ std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
 
 void RunStore::replace_spec(RunId id, const RunSpec& spec) {
   db_.execute("REPLACE INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
+  if (spec.is_imported) db_.execute("UPDATE runs SET line = ? WHERE id = ?", {spec.line(), id});
 }
 
 std::vector<RunRow> RunStore::list(RunId before, int most) {
@@ -131,13 +159,13 @@ std::vector<RunRow> RunStore::list(RunId before, int most) {
 
 std::vector<RunRow> RunStore::of_sweep(const SweepIdentity& sweep, int most, RunId before) {
   std::vector<RunRow> runs;
-  db_.for_each(
-      select_runs("WHERE sweep = ? AND uid = ? AND id < ? AND queue_position IS NULL ORDER BY id DESC"),
-      {sweep.name, sweep.owner, before}, [&](Row& row) {
-        if (std::ssize(runs) >= most) return;
-        if (RunRow run = read_run(row); is_same_sweep(sweep, run.sweep_identity()))
-          runs.push_back(std::move(run));
-      });
+  db_.for_each(select_runs("WHERE sweep = ? AND uid = ? AND id < ? AND queue_position IS NULL AND follows IS "
+                           "NULL ORDER BY id DESC"),
+               {sweep.name, sweep.owner, before}, [&](Row& row) {
+                 if (std::ssize(runs) >= most) return;
+                 if (RunRow run = read_run(row); is_same_sweep(sweep, run.sweep_identity()))
+                   runs.push_back(std::move(run));
+               });
   std::reverse(runs.begin(), runs.end());
   return runs;
 }
@@ -166,6 +194,26 @@ std::optional<RunId> RunStore::predecessor(const RunRow& run) {
   return last == earlier.rend() ? std::nullopt : std::optional(last->id);
 }
 
+StringMap RunStore::commits(RunId id) {
+  StringMap commits;
+  db_.for_each(
+      "SELECT config, facts ->> 'commit' FROM environments WHERE run_id = ?1 UNION ALL SELECT '', spec ->> "
+      "'$.ci.commit' FROM run_specs WHERE run_id = ?1",
+      {id}, [&](Row& row) {
+        const Strings cells{row.text(), row.text()};
+        if (cells[1].empty()) return;
+        commits.emplace("", cells[1]);
+        commits.emplace(cells[0], cells[1]);
+      });
+  return commits;
+}
+
+std::vector<RunRow> RunStore::latest_of_sweeps() {
+  return db_.select(select_runs("WHERE id IN (SELECT max(id) FROM runs WHERE line IS NOT NULL AND state != "
+                                "'importing' GROUP BY sweep, uid, folder) ORDER BY id DESC"),
+                    {}, read_run);
+}
+
 Strings RunStore::sweeps() {
   return db_.select("SELECT DISTINCT sweep FROM runs", {}, [](Row& row) { return row.text(); });
 }
@@ -175,8 +223,10 @@ std::vector<Identity> RunStore::submitters() {
 }
 
 void RunStore::mark_running(RunId id) {
-  db_.execute("UPDATE runs SET state = 'running', started_at = ? WHERE id = ? AND state = 'queued'",
-              {unix_time(), id});
+  db_.execute(
+      "UPDATE runs SET state = 'running', started_at = ifnull(started_at, ?1), time_aside = time_aside + "
+      "max(0, ifnull(?1 - set_aside_at, 0)), set_aside_at = NULL WHERE id = ?2 AND state = 'queued'",
+      {unix_time(), id});
 }
 
 void RunStore::request_cancel(RunId id, bool is_forced) {
@@ -184,7 +234,19 @@ void RunStore::request_cancel(RunId id, bool is_forced) {
               {is_forced ? 2 : 1, id});
 }
 
+void RunStore::set_aside(RunId id) {
+  db_.execute("UPDATE runs SET state = 'queued', set_aside_at = ? WHERE id = ?", {unix_time(), id});
+}
+
+void RunStore::mark_judged(RunId id, int epoch) {
+  db_.execute("UPDATE runs SET judged_epoch = ? WHERE id = ?", {epoch, id});
+}
+
 void RunStore::move_to_back(RunId id) {
+  db_.execute(formatted("UPDATE runs SET priority = (SELECT priority FROM runs WHERE queue_position IS NOT "
+                        "NULL ORDER BY {} LIMIT 1) WHERE id = ? AND queue_position IS NOT NULL",
+                        kRank),
+              {id});
   db_.execute(formatted("UPDATE runs SET queue_position = {} WHERE id = ? AND queue_position IS NOT NULL",
                         kNextPosition),
               {id});
@@ -207,9 +269,11 @@ void RunStore::finish(RunId id, RunState state, const std::string& published) {
 }
 
 void RunStore::requeue(RunId id, const Identity& identity, const std::string& request_id) {
+  db_.execute("DELETE FROM summaries WHERE run_id = ?", {id});
   db_.execute(formatted("UPDATE runs SET state = 'queued', reason = '', epoch = epoch + 1, cancel_requested "
                         "= 0, started_at = NULL, "
-                        "ended_at = NULL, files_removed = 0, identity = ?, request_id = ?, queue_position = "
+                        "set_aside_at = NULL, time_aside = 0, ended_at = NULL, files_removed = 0, identity = "
+                        "?, request_id = ?, queue_position = "
                         "{} WHERE id = ?",
                         kNextPosition),
               {dump_json(identity), request_id, id});

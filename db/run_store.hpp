@@ -18,6 +18,7 @@ struct NewRun {
   std::optional<std::string> key;
   std::string request_id;
   std::optional<std::string> group;
+  Priority priority = Priority::kNormal;
 };
 
 struct RunRow {
@@ -41,11 +42,18 @@ struct RunRow {
   CiHome ci_home;
 
   bool is_cancel_forced = false;
+  Priority priority = Priority::kNormal;
+  double time_aside = 0;  ///< For runs of higher priority, since it started.
+  std::optional<std::string> line;
+  int judged_epoch = 0;
+  bool is_follow_up = false;
 
   [[nodiscard]] SweepIdentity sweep_identity() const {
     return {sweep, submitter.identity.uid, folder, ci_home};
   }
 };
+
+std::vector<RunId> ids_of(const std::vector<RunRow>& runs);
 
 enum class EventKind { kNews, kWarning, kStart };
 
@@ -77,6 +85,7 @@ class RunStore {
   std::optional<RunId> find_repeat(const NewRun& run);
   std::optional<RunRow> find(RunId id);
   RunRow get(RunId id);
+  /// Not a follow-up, which nobody has asked for just now.
   std::optional<RunId> last_id();
   void skip_ids(RunId last) { db_.skip_ids("runs", last); }
   RunSpec spec(RunId id);
@@ -85,6 +94,8 @@ class RunStore {
 
   /// Runs that have not ended, next first.
   std::vector<RunRow> queue(int most);
+  /// Whether one waits that has a higher priority.
+  bool is_outranked(const RunRow& run);
   /// Those of them that are in one of this user's concurrency groups.
   std::vector<RunRow> group(uid_t uid, const std::string& name);
   /// Newest first.
@@ -93,6 +104,10 @@ class RunStore {
   std::vector<RunRow> of_sweep(const SweepIdentity& sweep, int most, RunId before = INT64_MAX);
   /// For a run of one config: its sweep's last such run that succeeded, and still has its measurements.
   std::optional<RunId> predecessor(const RunRow& run);
+  /// By config. Under an empty name is one for the whole run.
+  StringMap commits(RunId id);
+  /// Of each sweep that has a line, in each folder that it has had; newest first.
+  std::vector<RunRow> latest_of_sweeps();
   Strings sweeps();
   /// Those of one name, the one that ran last first.
   std::vector<SweepIdentity> sweeps_named(const std::string& name);
@@ -100,7 +115,10 @@ class RunStore {
 
   void mark_running(RunId id);
   void request_cancel(RunId id, bool is_forced);
-  /// Keeps its state and its epoch.
+  /// Back into the queue, in its place and its epoch.
+  void set_aside(RunId id);
+  void mark_judged(RunId id, int epoch);
+  /// Keeps its state and its epoch, and loses any priority over those that wait.
   void move_to_back(RunId id);
   /// The first reason given stands.
   void set_reason(RunId id, const std::string& reason);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "db/alert_store.hpp"
 #include "db/allocation_store.hpp"
 #include "db/bisection_store.hpp"
 #include "db/environment_store.hpp"
@@ -11,6 +12,7 @@
 #include "db/score_store.hpp"
 #include "db/settings_store.hpp"
 #include "db/step_store.hpp"
+#include "db/summary_store.hpp"
 #include "db/tallies.hpp"
 #include "db/task_store.hpp"
 
@@ -43,6 +45,8 @@ class Store {
   Outbox outbox{db_};
   BisectionStore bisections{db_};
   AllocationStore allocations{db_};
+  SummaryStore summaries{db_};
+  AlertStore alerts{db_};
   Tallies tallies{db_};
 };
 

@@ -19,6 +19,12 @@ Tally Tallies::tasks_of(RunId run) {
 Tally Tallies::ended_attempts() {
   return select("SELECT state, count(*) FROM attempts WHERE state != 'running' GROUP BY 1");
 }
+Tally Tallies::open_alerts() {
+  return select(
+      "SELECT sweep, sum(a.state IN ('open', 'confirmed')) FROM alerts a JOIN runs r ON r.id = run_id GROUP "
+      "BY 1");
+}
+
 Tally Tallies::uploads() { return select("SELECT state, count(*) FROM uploads GROUP BY 1"); }
 Tally Tallies::environments() { return select("SELECT outcome, count FROM cache_lookups"); }
 

@@ -17,6 +17,8 @@ class Tallies {
   Tally tasks_of(RunId run);
   Tally ended_attempts();
   Tally uploads();
+  /// By the name of each sweep that has had any.
+  Tally open_alerts();
 
   void count_environment(bool was_cached);
   /// "hit" and "miss".

@@ -10,6 +10,11 @@ constexpr const char* kTasksBeside =
     "tasks o INDEXED BY tasks_by_round WHERE (o.run_id, o.round, o.job, o.cell, o.block) = "
     "(f.run_id, f.round, f.job, f.cell, f.block)";
 
+constexpr const char* kInOpenGroups =
+    "FROM tasks INDEXED BY tasks_in_queue WHERE run_id = ?1 AND state = 'queued' AND (block, round, job, "
+    "iif(?2, '', config)) IN "
+    "(SELECT block, round, job, iif(?2, '', config) FROM tasks WHERE run_id = ?1 AND attempts > 0)";
+
 std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id = t.attempt_id") {
   return formatted(
       "SELECT t.id, config, job, cell, round, block, cell_name, matrix, shard, t.state, t.reason, attempts, "
@@ -101,6 +106,15 @@ std::optional<TaskRow> TaskStore::next(RunId run) {
   return db_.select_one(select_tasks("WHERE t.id = (SELECT min(id) FROM tasks INDEXED BY tasks_in_queue "
                                      "WHERE run_id = ? AND state = 'queued')"),
                         {run}, read_task);
+}
+
+std::optional<TaskRow> TaskStore::next_in_open_group(RunId run, bool over_configs) {
+  return db_.select_one(select_tasks(formatted("WHERE t.id = (SELECT min(id) {})", kInOpenGroups)),
+                        {run, over_configs}, read_task);
+}
+
+std::int64_t TaskStore::count_in_open_groups(RunId run, bool over_configs) {
+  return db_.find_integer(formatted("SELECT count(*) {}", kInOpenGroups), {run, over_configs}).value_or(0);
 }
 
 std::vector<TaskRow> TaskStore::with_output(RunId run) {

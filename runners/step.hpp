@@ -130,6 +130,7 @@ struct ExitRecord {
   Telemetry telemetry;
   std::string output_problem;  ///< From `extract` and `reject`.
   int port = 0;                ///< Of a service.
+  bool was_listening = false;  ///< On that port, when it became ready.
   /// Of a service, and of the attempts that it serves.
   std::optional<Seconds> start_up;
   bool is_service_spent = false;  ///< The next attempt must get a new one.

@@ -5,19 +5,12 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "envmgr/environment.hpp"
+#include "daemon/bisect/messages.hpp"
+#include "daemon/core/workers.hpp"
 #include "results/scores/torchbench_score.hpp"
 
 namespace sweepd {
 namespace {
-
-Lock lock_of(Store& store, RunId run, const std::string& config) {
-  const auto row = store.environments.latest(run, config);
-  if (!row)
-    fail(Fault::kInput, "run {} has no lock for the config {}: it has no packages, or did not resolve", run,
-         config);
-  return parse_json(row->lock).get<Lock>();
-}
 
 /// By name, with the version and the line that asks for exactly that.
 std::map<std::string, PackageChange> locked_packages(const Lock& lock) {
@@ -92,13 +85,45 @@ BisectSpec search_between(const RunSpec& spec, const std::string& base, const st
   return bisect;
 }
 
-void aim_at_packages(BisectSpec& bisect, Store& store, RunId run, const RunSpec& spec) {
-  const Config& candidate = spec.config(bisect.end);
+Lock lock_of(Store& store, RunId run, const std::string& config) {
+  const auto row = store.environments.latest(run, config);
+  if (!row)
+    fail(Fault::kInput, "run {} has no lock for the config {}: it has no packages, or did not resolve", run,
+         config);
+  return parse_json(row->lock).get<Lock>();
+}
+
+void pin_packages(BisectSpec& bisect, const Lock& lock) {
+  split_packages(bisect, {}, locked_packages(lock), locked_packages(lock));
+}
+
+Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunSecrets& secrets,
+                            const Identity& user, const StateLayout& layout) {
+  EnvRequest tools{.recipe = recipe,
+                   .cache = layout.cache(user.uid),
+                   .variables = secrets.base,
+                   .installer_settings = secrets.installer_settings,
+                   .tool_path = secrets.tool_path,
+                   .passwords = secrets.passwords};
+  overlay(tools.variables, secrets.passed);
+  const ReadCommitRange reading{tools, bisect.start, bisect.end};
+  const CommitRange range = co_await call_worker(user, reading);
+  if (range.start == bisect.end)
+    fail(Fault::kInput, "the second config's commit is the older one; name the two the other way round");
+  Strings warnings;
+  if (range.start != bisect.start)
+    warnings.push_back(formatted("{} is not an ancestor of {}, so the search starts at their merge base, {}",
+                                 bisect.start.substr(0, 12), bisect.end.substr(0, 12),
+                                 range.start.substr(0, 12)));
+  std::tie(bisect.start, bisect.history) = std::tie(range.start, range.history);
+  co_return warnings;
+}
+
+void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& before, const Lock& after) {
   if (bisect.base.backend != candidate.backend)
     fail(Fault::kInput, "{} and {} have different back ends, so their packages cannot be mixed", bisect.start,
          bisect.end);
-  split_packages(bisect, candidate, locked_packages(lock_of(store, run, bisect.start)),
-                 locked_packages(lock_of(store, run, bisect.end)));
+  split_packages(bisect, candidate, locked_packages(before), locked_packages(after));
   if (bisect.changes.empty())
     fail(Fault::kInput, "{} and {} have the same packages", bisect.start, bisect.end);
   if (bisect.changes.size() > kMaxPackageChanges)

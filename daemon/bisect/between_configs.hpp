@@ -5,7 +5,11 @@
 #include <optional>
 
 #include "daemon/compare/messages.hpp"
+#include "daemon/core/loop.hpp"
+#include "daemon/protocol/layout.hpp"
+#include "daemon/run/run_secrets.hpp"
 #include "db/store.hpp"
+#include "envmgr/environment.hpp"
 #include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
@@ -16,7 +20,15 @@ BisectSpec search_between(const RunSpec& spec, const std::string& base, const st
                           const ComparisonView& comparison, Strings tests, std::optional<double> threshold);
 
 /// Gives it the package changes between the two.
-void aim_at_packages(BisectSpec& bisect, Store& store, RunId run, const RunSpec& spec);
+void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& before, const Lock& after);
+/// Makes its base ask for exactly these packages.
+void pin_packages(BisectSpec& bisect, const Lock& lock);
+/// Throws if there is none.
+Lock lock_of(Store& store, RunId run, const std::string& config);
+
+/// Gives it the history between its ends. Returns warnings.
+Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunSecrets& secrets,
+                            const Identity& user, const StateLayout& layout);
 
 /// Makes its ends the commits of the two. Returns warnings.
 Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const ComparisonView& comparison);

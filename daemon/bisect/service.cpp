@@ -167,30 +167,6 @@ Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, Run
   return queue.submit<ReadBisection>(request, call);
 }
 
-Async<> read_commits(BisectSpec& bisect, ReadCommitRange reading, const Identity& user, Strings& warnings) {
-  const CommitRange range = co_await call_worker(user, reading);
-  if (range.start == bisect.end)
-    fail(Fault::kInput, "the second config's commit is the older one; name the two the other way round");
-  if (range.start != bisect.start)
-    warnings.push_back(formatted("{} is not an ancestor of {}, so the search starts at their merge base, {}",
-                                 bisect.start.substr(0, 12), bisect.end.substr(0, 12),
-                                 range.start.substr(0, 12)));
-  std::tie(bisect.start, bisect.history) = std::tie(range.start, range.history);
-}
-
-EnvRequest tools_for_git(const StateLayout& layout, const Submission& submission,
-                         const FromSubmitter& request, uid_t user) {
-  const RunSecrets secrets = select_secrets(request.environment, submission.spec.pass_env);
-  EnvRequest tools{.recipe = submission.spec.recipe,
-                   .cache = layout.cache(user),
-                   .variables = secrets.base,
-                   .installer_settings = secrets.installer_settings,
-                   .tool_path = secrets.tool_path,
-                   .passwords = submission.passwords};
-  overlay(tools.variables, secrets.passed);
-  return tools;
-}
-
 Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_commits, const Call& call,
                                       Store& store, const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
@@ -213,11 +189,14 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
                                      threshold ? std::optional(*threshold * 100) : std::nullopt);
   if (is_of_commits) {
     submission.warnings = aim_at_commits(bisect, store, source.id, comparison);
-    const EnvRequest tools = tools_for_git(layout, submission, request, run.submitter.identity.uid);
-    const ReadCommitRange reading{tools, bisect.start, bisect.end};
-    co_await read_commits(bisect, reading, run.submitter.identity, submission.warnings);
+    RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
+    secrets.passwords = submission.passwords;
+    const Strings warnings =
+        co_await read_commits(bisect, spec.recipe, secrets, run.submitter.identity, layout);
+    append(submission.warnings, warnings);
   } else {
-    aim_at_packages(bisect, store, source.id, spec);
+    const Lock before = lock_of(store, source.id, bisect.start);
+    aim_at_packages(bisect, spec.config(bisect.end), before, lock_of(store, source.id, bisect.end));
   }
   spec.sweep += is_of_commits ? "-commits" : "-packages";
   make_bisection(spec, std::move(bisect));

@@ -31,8 +31,8 @@ std::string with_steering(std::string_view text, std::string (*replacement)(std:
 }
 
 /// The same value, spelt so that neither the guard nor a terminal has anything to act on.
-std::string inert_json(const Json& value, int indent) {
-  const std::string text = replace_all(dump_json(value, indent), "##[", "##\\u005b");
+std::string inert_json(const std::string& json) {
+  const std::string text = replace_all(json, "##[", "##\\u005b");
   return with_steering(text, [](std::string_view character) {
     const std::string escaped = Json(character).dump(-1, ' ', true);
     return escaped.substr(1, escaped.size() - 2);
@@ -59,7 +59,11 @@ void print_log(std::string_view text) {
   write_all(STDOUT_FILENO, is_watched ? guard.defuse(text) : text, "to stdout");
 }
 
-void print_json(const Json& value) { print(inert_json(value, 2) + "\n"); }
+void print_json(const Json& value) { print_json_text(dump_json(value, 2)); }
+
+void print_json_text(const std::string& json) { print(inert_json(json) + "\n"); }
+
+std::string json_line(const Json& value) { return inert_json(dump_json(value)); }
 
 void tell(const std::string& message) {
   const std::string line = one_line(message, 4000) + "\n";
@@ -73,7 +77,7 @@ std::optional<std::size_t> terminal_columns(int fd) {
 }
 
 void JsonArrayPrinter::add(const Json& item) {
-  text_ += (std::exchange(is_empty_, false) ? "[\n  " : ",\n  ") + inert_json(item, -1);
+  text_ += (std::exchange(is_empty_, false) ? "[\n  " : ",\n  ") + json_line(item);
   if (text_.size() > 64 * kKiB) print(std::exchange(text_, {}));
 }
 

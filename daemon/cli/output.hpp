@@ -13,6 +13,9 @@ void print(std::string_view text);
 /// For a job's own output, which keeps its colours.
 void print_log(std::string_view text);
 void print_json(const Json& value);
+void print_json_text(const std::string& json);
+/// On one line.
+std::string json_line(const Json& value);
 /// A line for the person, on stderr.
 void tell(const std::string& message);
 

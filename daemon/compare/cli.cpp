@@ -10,8 +10,6 @@
 namespace sweepd {
 namespace {
 
-constexpr int kExitRegression = 3;
-
 void add_gate_flag(CommandOptions& options, bool& value) {
   options.flag("--fail-on-regression", value,
                "Exit 3 if a benchmark or a geometric mean regressed, or one is missing");
@@ -77,7 +75,11 @@ int command_compare(CompareCommand& given, Session& session) {
   session.json ? print_json(answer.json)
                : print((given.markdown ? comparison_markdown : comparison_table)(comparison, given.all));
   if (given.fail_on_regression) tell_warnings(gate_warnings(comparison));
-  return given.fail_on_regression && comparison.has_regression() ? kExitRegression : 0;
+  bool has_regression = comparison.has_regression();
+  if (given.fail_on_regression && !request.baseline_run && !request.baseline) {
+    for (const auto& gate : given.gates) has_regression |= gate(session.client(), run_name(comparison.run));
+  }
+  return given.fail_on_regression && has_regression ? kExitRegression : 0;
 }
 
 }  // namespace

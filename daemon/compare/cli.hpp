@@ -10,6 +10,7 @@
 
 namespace sweepd {
 
+constexpr int kExitRegression = 3;
 constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
 
 /// `sweepctl compare`, to which other features may add.
@@ -18,6 +19,8 @@ struct CompareCommand {
   /// Each is given the comparison before it is printed.
   std::vector<std::function<void(Client&, const ComparisonView&)>> follow_ups;
 
+  /// For --fail-on-regression on one run: each says whether it has a reason of its own to fail.
+  std::vector<std::function<bool(Client&, const RunName&)>> gates;
   AskComparison request;
   RunName other;
   Text along;

@@ -91,6 +91,13 @@ std::string shown_ratio(const std::optional<double>& ratio) {
   return *ratio >= 2 ? format_quantity(*ratio, "") + "x" : formatted("{:+.1f}%", 100 * (*ratio - 1));
 }
 
+std::optional<double> min_effect_of(const Text& given) {
+  if (!given) return std::nullopt;
+  const auto fraction = parse_percentage(*given);
+  if (!fraction) fail(Fault::kInput, "--min-effect must be a percentage with its sign, such as 1% or 0.5%");
+  return fraction;
+}
+
 std::string shown_baseline(const ComparisonSummary& comparison) {
   return comparison.baseline_run ? formatted("run {}", *comparison.baseline_run) : comparison.baseline;
 }

@@ -18,6 +18,9 @@ std::string comparison_markdown(const ComparisonView& comparison, bool all);
 // Two of its parts.
 std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job);
 std::string footnotes_markdown(const ComparisonView& comparison);
+/// From --min-effect.
+std::optional<double> min_effect_of(const Text& given);
+
 /// A config's name, or "run 6".
 std::string shown_baseline(const ComparisonSummary& comparison);
 /// "gemm [batch 8]", with the job and cell before it where `with_job` is set.

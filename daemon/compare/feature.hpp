@@ -12,6 +12,5 @@ void install_compare(Wiring& daemon);
 void add_compare_operations(Operations& operations);
 void add_regression_gate(Presenters& presenters);
 CompareCommand& add_compare_command(CommandLine& line);
-void add_history_command(CommandLine& line);
 
 }  // namespace sweepd

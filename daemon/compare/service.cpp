@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/compare/adaptive_planner.hpp"
+#include "daemon/compare/comparison_text.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/core/commands.hpp"
@@ -13,13 +14,11 @@
 #include "daemon/run/extension.hpp"
 #include "daemon/run/planner.hpp"
 #include "daemon/run/run_context.hpp"
-#include "daemon/run/sweep_lookup.hpp"
 #include "daemon/run/wiring.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "db/run_store.hpp"
 #include "db/store.hpp"
 #include "sweeps/spec/spec.hpp"
-#include "sweeps/spec/sweep_identity.hpp"
 
 namespace sweepd {
 namespace {
@@ -55,13 +54,6 @@ class Comparing : public RunExtension {
   LastLooks looks_;
 };
 
-std::optional<double> min_effect_of(const Text& given) {
-  if (!given) return std::nullopt;
-  const auto fraction = parse_percentage(*given);
-  if (!fraction) fail(Fault::kInput, "--min-effect must be a percentage with its sign, such as 1% or 0.5%");
-  return fraction;
-}
-
 Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const Call& /*call*/, Store& store,
                                               const StateLayout& layout) {
   const RunRow run = find_run(store, asked.run);
@@ -84,29 +76,12 @@ Async<Encoded<RankingsView>> answer_rank(const AskRankings& asked, const Call& /
   return Worker(own_identity(), request).encoded_answer();
 }
 
-Async<Encoded<HistoryView>> answer_history(const AskHistory& asked, const Call& call, RunStore& runs,
-                                           const StateLayout& layout) {
-  constexpr std::int64_t kRunsByDefault = 100;
-  constexpr std::int64_t kMostRuns = 10'000;
-  const uid_t owner = asked.user ? user_id(*asked.user) : call.identity.uid;
-  const ReadHistory request{
-      {layout.database()},
-      find_sweep(runs, asked, owner, asked.user.has_value())
-          .value_or(SweepIdentity{asked.sweep.value_or(""), owner, asked.folder}),
-      static_cast<int>(std::clamp<std::int64_t>(asked.limit.value_or(kRunsByDefault), 1, kMostRuns)),
-      asked.config,
-      asked.benchmark,
-      min_effect_of(asked.min_effect)};
-  return Worker(own_identity(), request).encoded_answer();
-}
-
 }  // namespace
 
 void install_compare(Wiring& daemon) {
   daemon.extensions.add<Comparing>(daemon.store.tasks);
   daemon.commands.add(answer_compare, daemon.store, daemon.host.layout);
   daemon.commands.add(answer_rank, daemon.store, daemon.host.layout);
-  daemon.commands.add(answer_history, daemon.store.runs, daemon.host.layout);
 }
 
 }  // namespace sweepd

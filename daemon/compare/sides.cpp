@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "results/identity/stable_names.hpp"
 #include "results/stats/remarks.hpp"
 
 namespace sweepd {
@@ -15,6 +16,16 @@ void take_settings(std::map<std::string, ConfigSamples>& configs, const RunSpec&
     samples.is_imported = spec.is_imported;
     samples.keeps_caches = spec.caches == CacheLife::kRun;
   }
+}
+
+void keep_to_focus(Sides& sides, const std::vector<Series>& all) {
+  for (auto& [config, samples] : sides.after) {
+    for (std::size_t at = 0; at < samples.launches.size(); ++at) {
+      if (!sides.spec.focus.contains(focus_key(all[at].job, all[at].cell, all[at].benchmark, all[at].metric)))
+        samples.launches[at].clear();
+    }
+  }
+  sides.notes.push_back(formatted("only the benchmarks of alert {} are compared", sides.spec.alert));
 }
 
 void match_within_run(Sides& sides, const CompareRuns& request) {
@@ -143,6 +154,7 @@ Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
   if (request.baseline_run) before = reader.load(*request.baseline_run);
   after = reader.load(request.run);
   take_settings(after, spec);
+  if (!spec.focus.empty()) keep_to_focus(*this, reader.series());
   if (!request.baseline_run) {
     match_within_run(*this, request);
     return;

@@ -1,5 +1,4 @@
 #include "daemon/compare/feature.hpp"
-#include "daemon/compare/history.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/compare/rankings.hpp"
 #include "daemon/compare/sides.hpp"
@@ -52,7 +51,6 @@ void add_compare_operations(Operations& operations) {
   operations.add(compare_runs);
   operations.add(rank_settings);
   operations.add(look_at_verdicts);
-  operations.add(history_of_sweep);
 }
 
 }  // namespace sweepd

@@ -21,6 +21,11 @@ Submitter Call::submitter() const {
   return {rights, user_name(rights.uid)};
 }
 
+bool Call::is_among(const Strings& users) const {
+  return is_administrator() || is_listed(users, user_name(identity.uid)) ||
+         is_listed(users, std::to_string(identity.uid));
+}
+
 RunRow find_run(Store& store, const RunName& name) {
   const auto id = name.text == "last" ? store.runs.last_id() : parse_integer(name.text);
   if (!id && name.text == "last")

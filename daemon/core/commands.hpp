@@ -18,6 +18,8 @@ struct Call {
   Request request;
 
   [[nodiscard]] bool is_administrator() const;
+  /// By name or number. An administrator always is.
+  [[nodiscard]] bool is_among(const Strings& users) const;
   [[nodiscard]] bool may_change(const RunRow& run) const { return is_owner_of(run) || is_administrator(); }
   [[nodiscard]] bool is_owner_of(const RunRow& run) const {
     return run.submitter.identity.uid == identity.uid;
@@ -39,7 +41,8 @@ uid_t user_id(const std::string& name);
 struct Response {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
   Json result;
   const char* list = nullptr;
-  std::function<Json()> more;  ///< Gives the next items, and at the end none.
+  std::function<Json()> more;        ///< Gives the next items, and at the end none.
+  std::optional<Verbatim> verbatim;  ///< In place of all that.
 };
 
 template <typename Reply>
@@ -79,6 +82,10 @@ class Commands {
     } else if constexpr (std::is_same_v<Result, Async<Reply>>) {
       const Reply reply = co_await handler(request, call, owners...);
       co_return answer_of(reply);
+    } else if constexpr (std::is_same_v<Result, Async<Verbatim>>) {
+      Response passed_on;
+      passed_on.verbatim = co_await handler(request, call, owners...);
+      co_return passed_on;
     } else {
       Encoded<Reply> reply = co_await handler(request, call, owners...);
       Response passed_on;

@@ -24,8 +24,8 @@ struct RemoveTree {
   static constexpr auto kName = "remove";
   static constexpr bool kMayRepeat = true;
   using Reply = Nothing;
-  Path path;
-  SWEEPD_FIELDS(path);
+  std::vector<Path> paths;
+  SWEEPD_FIELDS(paths);
 };
 
 /// Gives a user their folder in the state directory.

@@ -25,8 +25,9 @@ Async<bool> Server::answer(LineStream& stream, Identity caller, std::string line
     if (const auto file = call.request.as<WithHostFile>().host_file; file && host_.is_private())
       host_.reload(*file);
     found = co_await commands_.dispatch(call);
-    text = found.more ? encode_result_start(std::move(found.result), found.list)
-                      : encode_result(std::move(found.result));
+    text = found.verbatim ? encode_verbatim(*found.verbatim)
+           : found.more   ? encode_result_start(std::move(found.result), found.list)
+                          : encode_result(std::move(found.result));
   } catch (const std::exception& error) {
     if (fault_of(error) == Fault::kFailure)
       log_error(formatted("a request of user {} failed: {}", caller.uid, error.what()));

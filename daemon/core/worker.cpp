@@ -13,7 +13,7 @@ void add_core_operations(Operations& operations) {
     return trim_cache(Cache(asked.cache), asked.limit, asked.min_free, asked.keep);
   });
   operations.add(+[](const RemoveTree& asked) {
-    remove_tree(asked.path);
+    for (const Path& path : asked.paths) remove_tree(path);
     return Nothing();
   });
 }

@@ -101,6 +101,10 @@ Async<Json> try_worker(const WorkerCall& call) {
     if (!line)
       throw WorkerLost(Fault::kFailure,
                        formatted("the {} worker ended without an answer; see sweepd's log", name));
+    if (auto result = call.is_verbatim ? decode_verbatim(*line) : std::nullopt) {
+      has_answered = true;
+      co_return Json(std::move(result->json));
+    }
     Json answer = parse_json(*line);
     has_answered = !answer.contains("part");
     if (has_answered) co_return decode_reply(std::move(answer));
@@ -122,7 +126,7 @@ Async<Json> run_worker(WorkerCall call) {
 }
 
 Async<> remove_as(Identity user, Path folder) {
-  const RemoveTree removal{folder};
+  const RemoveTree removal{{folder}};
   try {
     co_await call_worker(user, removal);
   } catch (const Error& error) {

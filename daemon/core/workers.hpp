@@ -18,6 +18,7 @@ struct WorkerCall {
   bool may_repeat = false;  ///< If its process is killed.
   std::function<void(const Json& part)> on_part;
   std::function<bool()> is_unwanted;
+  bool is_verbatim = false;  ///< Its result then comes as text.
 };
 
 /// Its process ended without an answer, which says nothing of the operation.
@@ -63,7 +64,19 @@ class Worker {
     return encoded(run_worker(call_));
   }
 
+  [[nodiscard]] Async<Verbatim> verbatim_answer() const {
+    WorkerCall call = call_;
+    call.is_verbatim = true;
+    return verbatim(run_worker(call));
+  }
+
  private:
+  static Async<Verbatim> verbatim(Async<Json> answer) {
+    Json text = co_await std::move(answer);
+    Verbatim reply{std::move(text.get_ref<std::string&>())};
+    co_return reply;
+  }
+
   static Async<Encoded<typename Op::Reply>> encoded(Async<Json> answer) {
     Encoded<typename Op::Reply> reply;
     reply.json = co_await std::move(answer);

@@ -64,29 +64,68 @@ std::vector<RunRow> runs_past_retention(const CollectGarbage& request, const Cal
   return runs;
 }
 
-Async<> remove_run_files(const StateLayout& layout, Store& store, RunRow run, bool drops_measurements) {
-  const Identity& owner = run.submitter.identity;
-  const std::array removals{Worker(owner, RemoveTree{layout.outputs(owner.uid, run.id)}),
-                            Worker(owner, RemoveTree{layout.scratch(owner.uid, run.id)}),
-                            Worker(own_identity(), RemoveTree{layout.run(run.id)})};
-  for (const Worker<RemoveTree>& removal : removals) co_await removal.answer();
-  store.transact([&] {
-    store.runs.mark_files_removed(run.id, run.epoch);
-    if (!drops_measurements) return;
-    store.measurements.clear_run(run.id);
-    store.machine.clear_telemetry(run.id);
-  });
+/// They have one owner.
+Async<> remove_files_of(const StateLayout& layout, std::vector<RunRow> runs) {
+  const Identity& owner = runs.front().submitter.identity;
+  RemoveTree theirs;
+  RemoveTree ours;
+  for (const RunRow& run : runs) {
+    append(theirs.paths, {layout.outputs(owner.uid, run.id), layout.scratch(owner.uid, run.id)});
+    ours.paths.push_back(layout.run(run.id));
+  }
+  co_await call_worker(owner, theirs);
+  co_await call_worker(ours);
+}
+
+Async<> forget_run(Store& store, RunRow run, bool drops_measurements) {
+  constexpr int kRowsAtOnce = 20'000;
+  store.runs.mark_files_removed(run.id, run.epoch);
+  const auto is_due = [&] { return drops_measurements && store.runs.get(run.id).epoch == run.epoch; };
+  for (bool has_more = true; has_more && is_due();) {
+    store.transact([&] {
+      has_more = store.measurements.clear_part_of_run(run.id, kRowsAtOnce);
+      if (has_more) return;
+      store.measurements.clear_run(run.id);
+      store.machine.clear_telemetry(run.id);
+    });
+    co_await let_others_run();
+  }
+}
+
+/// Returns the error, if there is one.
+Async<std::string> clean_up_runs(const StateLayout& layout, Store& store, std::vector<RunRow> runs,
+                                 bool drops_measurements) {
+  std::erase_if(runs, [&](const RunRow& run) { return store.runs.get(run.id).epoch != run.epoch; });
+  try {
+    if (!runs.empty()) co_await remove_files_of(layout, runs);
+    for (const RunRow& run : runs) {
+      co_await forget_run(store, run, drops_measurements);
+      co_await let_others_run();
+    }
+  } catch (const std::exception& error) {
+    co_return error.what();
+  }
+  co_return "";
 }
 
 Async<> clean_up(const StateLayout& layout, Store& store, const Caches& caches, Signal& changed,
                  std::shared_ptr<Cleanup> cleanup) {
+  constexpr std::size_t kRunsAtOnce = 50;
+  std::vector<std::vector<RunRow>> batches;
   for (const RunRow& run : cleanup->runs) {
-    try {
-      if (store.runs.get(run.id).epoch == run.epoch)
-        co_await remove_run_files(layout, store, run, cleanup->drops_measurements);
-    } catch (const std::exception& error) {
-      cleanup->errors.push_back(formatted("run {}: {}", run.id, error.what()));
-      log_error("gc: " + cleanup->errors.back());
+    if (batches.empty() || batches.back().size() == kRunsAtOnce ||
+        batches.back().front().submitter.identity.uid != run.submitter.identity.uid)
+      batches.emplace_back();
+    batches.back().push_back(run);
+  }
+  for (const std::vector<RunRow>& batch : batches) {
+    const std::string trouble = co_await clean_up_runs(layout, store, batch, cleanup->drops_measurements);
+    // Then one by one, so that a run whose files cannot go does not keep the others.
+    for (std::size_t at = 0; !trouble.empty() && at < batch.size(); ++at) {
+      const std::vector<RunRow> alone{batch[at]};
+      const std::string error = co_await clean_up_runs(layout, store, alone, cleanup->drops_measurements);
+      if (!error.empty())
+        log_error("gc: " + cleanup->errors.emplace_back(formatted("run {}: {}", batch[at].id, error)));
     }
   }
   const TrimCache request{.limit = cleanup->cache_limit};

@@ -41,7 +41,7 @@ Path kept_name(const Path& path) {
   if (!path.filename().string().starts_with("mlperf_log_summary")) return path.filename();
   const Path place = mlperf_place_in(path.parent_path());
   const Path folder = place.empty() ? path.parent_path().filename() : place;
-  return folder.string().starts_with('.') ? path.filename() : folder / path.filename();
+  return contains(folder.string(), "..") ? path.filename() : folder / path.filename();
 }
 
 class ZipReader {

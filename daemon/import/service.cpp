@@ -83,7 +83,8 @@ class Importing : public RunExtension {
 };
 
 Async<RunView> answer_import(const ImportFiles& request, const Call& call, const Host& host, Store& store,
-                             const RunQueue& queue, const RunViewer& viewer) {
+                             const RunQueue& queue, const RunViewer& viewer,
+                             const RunExtensions& extensions) {
   auto sweep = call.request.as<SweepName>();
   Import import{new_run_of(request, call), import_spec(request, sweep)};
   for (const std::string& path : request.paths)
@@ -96,6 +97,7 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
   if (request.github_run) aim_at_github_run(request, call, import);
   if (auto earlier = queue.find_repeat(import.run, call)) co_return std::move(*earlier);
   const RunId id = co_await import_files(host, store, import);
+  for (const auto& extension : extensions) extension->on_imported(id);
   co_return viewer.view(id);
 }
 
@@ -104,7 +106,8 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
 void install_import(Wiring& daemon) {
   daemon.extensions.add<Importing>();
   daemon.loop.start(discard_unfinished_imports(daemon.host, daemon.store));
-  daemon.commands.add(answer_import, daemon.host, daemon.store, daemon.queue, daemon.viewer);
+  daemon.commands.add(answer_import, daemon.host, daemon.store, daemon.queue, daemon.viewer,
+                      daemon.extensions);
 }
 
 }  // namespace sweepd

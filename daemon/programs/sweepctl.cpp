@@ -1,8 +1,10 @@
 // The client, and its table of commands.
 
 #include "daemon/ab/feature.hpp"
+#include "daemon/alerts/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
+#include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
 #include "daemon/report/feature.hpp"
@@ -16,7 +18,7 @@ int main(int argc, char** argv) try {
   using namespace sweepd;
   Presenters presenters;
   for (const auto add : {add_slurm_presenter, add_bisect_presenter, add_score_presenter, add_upload_presenter,
-                         add_ab_presenter, add_regression_gate})
+                         add_ab_presenter, add_regression_gate, add_alerts_presenter})
     add(presenters);
 
   CommandLine line;
@@ -24,9 +26,12 @@ int main(int argc, char** argv) try {
   add_init_command(line);
   add_queue_commands(line, presenters);
   add_read_commands(line, presenters);
-  add_bisect_commands(line, presenters, add_compare_command(line));
-  for (const auto add : {add_history_command, add_score_command, add_report_commands, add_import_command,
-                         add_upload_command, add_inspection_commands, add_upkeep_commands})
+  CompareCommand& compare = add_compare_command(line);
+  add_bisect_commands(line, presenters, compare);
+  add_alert_commands(line, compare);
+  for (const auto add :
+       {add_history_command, add_export_command, add_score_command, add_report_commands, add_import_command,
+        add_upload_command, add_inspection_commands, add_upkeep_commands})
     add(line);
   return line.run({argv + 1, argv + argc});
 } catch (const std::exception&) {

@@ -2,10 +2,12 @@
 
 #include "base/subprocess.hpp"
 #include "daemon/ab/feature.hpp"
+#include "daemon/alerts/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/process.hpp"
+#include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
 #include "daemon/report/feature.hpp"
@@ -25,7 +27,7 @@ int main(int argc, char** argv) try {
   // A report shows what those before it have concluded.
   for (const auto install : {install_queue_service, install_read_service, install_inspection, install_upkeep,
                              install_slurm, install_ab, install_compare, install_score, install_bisect,
-                             install_report, install_import, install_upload})
+                             install_alerts, install_history, install_report, install_import, install_upload})
     install(daemon);
   daemon.loop.start(daemon.scheduler.run_for_ever());
   serve_until_stopped(options->socket, std::move(signals), daemon.loop, daemon.server, daemon.host,

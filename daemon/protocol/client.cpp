@@ -122,7 +122,7 @@ bool Client::connect() {
   return true;
 }
 
-std::optional<Json> Client::exchange(const std::string& request) {
+std::optional<Json> Client::exchange(const std::string& request, bool is_verbatim) {
   send_all(connection_, request);  // If that fails, a refusal may still be there to read.
   std::array<char, 64 * kKiB> buffer;
   std::string reply;
@@ -137,16 +137,18 @@ std::optional<Json> Client::exchange(const std::string& request) {
     if (count <= 0) return std::nullopt;
     reply.append(buffer.data(), static_cast<std::size_t>(count));
   }
-  return decode_reply(parse_json(reply));
+  if (!is_verbatim) return decode_reply(parse_json(reply));
+  auto result = decode_verbatim(reply);
+  return Json(result ? std::move(result->json) : dump_json(decode_reply(parse_json(reply))));
 }
 
-Json Client::send(const std::string& command, Json fields) {
+Json Client::send(const std::string& command, Json fields, bool is_verbatim) {
   const std::string request = encode_request(command, std::move(fields));
   // A daemon that drops this request every time would otherwise be asked for ever.
   for (int quick_breaks = 0; quick_breaks < 50;) {
     if (!connection_ && !connect()) return nullptr;
     const Stopwatch clock;
-    if (auto result = exchange(request)) return std::move(*result);
+    if (auto result = exchange(request, is_verbatim)) return std::move(*result);
     connection_ = {};
     quick_breaks = clock.elapsed() > patience / 10 ? 0 : quick_breaks + 1;
   }

@@ -34,6 +34,12 @@ class Client {
     return {send(R::kName, std::move(fields))};
   }
 
+  template <typename R>
+  Verbatim call_verbatim(const R& request) {
+    Json text = send(R::kName, request, true);
+    return {std::move(text.get_ref<std::string&>())};
+  }
+
   /// How long a daemon that has answered before may be away.
   Seconds patience{30};
   /// Called about once a second, and after a signal, while an answer is awaited. True abandons the
@@ -42,11 +48,11 @@ class Client {
 
  private:
   static void describe_caller(FromSubmitter& request);
-  Json send(const std::string& command, Json fields);
+  Json send(const std::string& command, Json fields, bool is_verbatim = false);
   bool connect();
   void start_private_daemon() const;
   /// Nothing if the connection broke.
-  std::optional<Json> exchange(const std::string& request);
+  std::optional<Json> exchange(const std::string& request, bool is_verbatim);
 
   Path socket_;
   Path state_dir_;  ///< Set only for the private daemon.

@@ -36,11 +36,12 @@ Json Operations::read_request(const std::string& descriptor) {
   return parse_json(read_up_to(number, kGiB, "the request"));
 }
 
-int Operations::answer_daemon(const std::string& identity, const std::function<Json(const Json&)>& perform) {
+int Operations::answer_daemon(const std::string& identity,
+                              const std::function<std::string(const Json&)>& perform) {
   std::string answer;
   try {
     take_on_identity(identity);
-    answer = encode_result(perform(read_request("")));
+    answer = perform(read_request(""));
   } catch (const std::exception& error) {
     answer = encode_error(fault_of(error), error.what());
   }

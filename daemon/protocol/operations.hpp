@@ -4,6 +4,7 @@
 
 #include "base/identity.hpp"
 #include "daemon/protocol/message.hpp"
+#include "daemon/protocol/wire.hpp"
 
 namespace sweepd {
 
@@ -27,8 +28,16 @@ class Operations {
   template <typename Op>
   void add(typename Op::Reply (*perform)(const Op&)) {
     table_[Op::kName] = [perform](const std::string& identity) {
-      return answer_daemon(identity,
-                           [perform](const Json& request) { return Json(perform(request.get<Op>())); });
+      return answer_daemon(
+          identity, [perform](const Json& request) { return encode_result(perform(request.get<Op>())); });
+    };
+  }
+
+  template <typename Op>
+  void add_verbatim(Verbatim (*perform)(const Op&)) {
+    table_[Op::kName] = [perform](const std::string& identity) {
+      return answer_daemon(
+          identity, [perform](const Json& request) { return encode_verbatim(perform(request.get<Op>())); });
     };
   }
 
@@ -46,7 +55,8 @@ class Operations {
 
  private:
   static Json read_request(const std::string& descriptor);
-  static int answer_daemon(const std::string& identity, const std::function<Json(const Json&)>& perform);
+  static int answer_daemon(const std::string& identity,
+                           const std::function<std::string(const Json&)>& perform);
 
   std::map<std::string, std::function<int(const std::string&)>> table_;
 };

@@ -90,6 +90,18 @@ std::string encode_result(Json result) {
   return dump_json({{"version", kProtocolVersion}, {"result", std::move(result)}}) + "\n";
 }
 
+std::string encode_verbatim(const Verbatim& result) {
+  return formatted(R"({{"version":{},"result":{}}})"
+                   "\n",
+                   kProtocolVersion, result.json);
+}
+
+std::optional<Verbatim> decode_verbatim(std::string_view line) {
+  const std::string start = formatted(R"({{"version":{},"result":)", kProtocolVersion);
+  if (!line.starts_with(start)) return std::nullopt;
+  return Verbatim{std::string(line.substr(start.size(), line.rfind('}') - start.size()))};
+}
+
 std::string encode_result_start(Json result, const char* list) {
   const std::string items = dump_json(result.at(list));
   result.erase(list);

@@ -83,7 +83,14 @@ class Request {
 
 std::string encode_request(const std::string& command, Json fields);
 std::string encode_result(Json result);
-/// The same, left open after the last item of its member `list`, which has at least one.
+/// A result as JSON text. One of millions of numbers takes too long to parse at each hop.
+struct Verbatim {
+  std::string json;
+};
+std::string encode_verbatim(const Verbatim& result);
+/// Nothing unless the line is such a result.
+std::optional<Verbatim> decode_verbatim(std::string_view line);
+/// As encode_result(), but left open after the last item of its member `list`, which has at least one.
 std::string encode_result_start(Json result, const char* list);
 /// What follows that. No items end the reply.
 std::string encode_more_items(const Json& items);

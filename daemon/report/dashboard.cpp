@@ -119,12 +119,19 @@ class Dashboard {
 
   void add_routes() {
     constexpr const char* kJson = "application/json";
-    add_route(R"(/(?:runs/\w{1,20}/?)?)", "text/html; charset=utf-8",
+    add_route(R"(/(?:(?:runs|sweeps)/\w{1,20}/?)?)", "text/html; charset=utf-8",
               [](const HttpQuery& /*request*/) { return dashboard_page(); });
     add_route("/metrics", "text/plain; version=0.0.4",
               [this](const HttpQuery& /*request*/) { return prometheus_text(ask(AskMetrics()).decoded()); });
     add_route("/api/status", kJson,
               [this](const HttpQuery& /*request*/) { return dump_json(ask(ShowQueue()).json); });
+    add_route("/api/sweeps", kJson,
+              [this](const HttpQuery& /*request*/) { return dump_json(ask(AskSweeps()).json); });
+    add_route(R"(/api/sweeps/(\w{1,20}))", kJson, [this](const HttpQuery& request) {
+      return dump_json(ask(AskSweepPage{{request.matches[1]}, request.get_param_value("benchmark")}).json);
+    });
+    add_route("/api/alerts", kJson,
+              [this](const HttpQuery& /*request*/) { return dump_json(ask(ListAlerts()).json); });
     add_route("/api/runs", kJson, [this](const HttpQuery& request) {
       return dump_json(ask(ListRuns{number_in(request, "limit"), number_in(request, "before")}).json);
     });

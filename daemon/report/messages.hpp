@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "daemon/compare/messages.hpp"
+#include "daemon/history/messages.hpp"
 #include "daemon/protocol/hold.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
@@ -120,8 +121,9 @@ struct MetricsView {
   Bytes disk_free = 0;
   Bytes disk_reserve = 0;
   Bytes database_size = 0;
+  Counts open_alerts;  ///< By the sweep's name.
   SWEEPD_FIELDS(runs, tasks, attempts, uploads, environments, held, held_kind, disk_free, disk_reserve,
-                database_size);
+                database_size, open_alerts);
 };
 
 struct AskMetrics : Nothing {

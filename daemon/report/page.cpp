@@ -10,6 +10,7 @@
 #include "embedded/page.html.hpp"
 #include "embedded/report.js.hpp"
 #include "embedded/style.css.hpp"
+#include "embedded/sweeps.js.hpp"
 
 namespace sweepd {
 namespace {
@@ -28,6 +29,6 @@ std::string page_with(std::string_view start, const std::string& data) {
 
 std::string report_page(const std::string& data) { return page_with("showEmbeddedReport();\n", data); }
 
-std::string dashboard_page() { return page_with(kDashboardJs, "null"); }
+std::string dashboard_page() { return page_with(std::string(kSweepsJs).append(kDashboardJs), "null"); }
 
 }  // namespace sweepd

@@ -1,6 +1,7 @@
 #include "daemon/report/prometheus.hpp"
 
 #include "base/json.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
@@ -20,7 +21,8 @@ std::string metric_family(const std::string& name, const char* help, const Json&
                                name.ends_with("_total") ? "counter" : "gauge");
   if (label == nullptr) return text + formatted("sweepd_{} {}\n", name, dump_json(values));
   for (const auto& [key, value] : values.items())
-    text += formatted("sweepd_{}{{{}=\"{}\"}} {}\n", name, label, key, dump_json(value));
+    text += formatted("sweepd_{}{{{}=\"{}\"}} {}\n", name, label,
+                      replace_all(replace_all(one_line(key), "\\", "\\\\"), "\"", "\\\""), dump_json(value));
   return text;
 }
 
@@ -28,6 +30,8 @@ std::string metric_family(const std::string& name, const char* help, const Json&
 
 std::string prometheus_text(const MetricsView& facts) {
   const MetricsView::Counts& uploads = facts.uploads;
+  std::int64_t open_alerts = 0;
+  for (const auto& [sweep, count] : facts.open_alerts) open_alerts += count;
   return metric_family("queue_depth", "Runs that wait their turn.", facts.runs.at("queued")) +
          metric_family("queue_held", "1 for the reason that the queue is held.", kinds_of_hold(facts),
                        "reason") +
@@ -39,6 +43,9 @@ std::string prometheus_text(const MetricsView& facts) {
          metric_family("outbox_backlog", "Uploads that are yet to be delivered.",
                        uploads.at("queued") + uploads.at("waiting")) +
          metric_family("uploads", "Uploads in each state.", uploads, "state") +
+         metric_family("alerts_open", "Alerts that are open or confirmed.", open_alerts) +
+         metric_family("sweep_alerts_open", "The same for each sweep that has had any.", facts.open_alerts,
+                       "sweep") +
          metric_family("disk_free_bytes", "Free space in the state directory.", facts.disk_free) +
          metric_family("disk_reserve_bytes", "With less free space, the queue is held.", facts.disk_reserve) +
          metric_family("database_size_bytes", "The size of the database.", facts.database_size);

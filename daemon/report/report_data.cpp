@@ -2,8 +2,8 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "daemon/compare/history.hpp"
 #include "daemon/compare/sides.hpp"
+#include "daemon/history/history.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/report/curves.hpp"
 #include "daemon/report/report_text.hpp"

@@ -24,10 +24,12 @@ MetricsView tally_database(const TallyDatabase& request) {
   Store store(request.database, ReadOnly());
   Tally attempts = with_zeros(store.tallies.ended_attempts(), names_of(TaskState()));
   for (const char* never : {"queued", "running", "env-failed"}) attempts.erase(never);
-  return {with_zeros(store.tallies.runs(), names_of(RunState())),
-          with_zeros(store.tallies.tasks(), names_of(TaskState())), attempts,
-          with_zeros(store.tallies.uploads(), names_of(UploadState())),
-          with_zeros(store.tallies.environments(), std::array{"hit", "miss"})};
+  MetricsView view{with_zeros(store.tallies.runs(), names_of(RunState())),
+                   with_zeros(store.tallies.tasks(), names_of(TaskState())), attempts,
+                   with_zeros(store.tallies.uploads(), names_of(UploadState())),
+                   with_zeros(store.tallies.environments(), std::array{"hit", "miss"})};
+  view.open_alerts = store.tallies.open_alerts();
+  return view;
 }
 
 }  // namespace

@@ -147,8 +147,8 @@ void enter_environment(const RunContext& context, const PlannedTask& task, const
                        Phase& phase) {
   phase.variables = context.sweep_variables(task.config, context.caches_of(task));
   activate(environment, phase.variables);
-  phase.prelude = context.reveal(activation_script(environment, context.spec.recipe));
-  phase.workdir = working_directory(environment, context.spec.recipe);
+  phase.prelude = context.reveal(activation_script(environment, context.spec.recipe_of(task.config)));
+  phase.workdir = working_directory(environment, context.spec.recipe_of(task.config));
   phase.grace = std::min(context.spec.job(task.job).grace, context.host.settings().longest_grace);
 }
 

@@ -59,7 +59,7 @@ EnvironmentFacts facts_of(const Lock& lock, const Config& config, const EnvFacts
 
 EnvRequest environment_request(const StateLayout& layout, Store& store, const RunRow& run,
                                const RunSpec& spec, const std::string& config) {
-  EnvRequest request{.recipe = recipe_for(spec.recipe, spec.config(config)),
+  EnvRequest request{.recipe = recipe_for(spec.recipe_of(config), spec.config(config)),
                      .config = spec.config(config),
                      .setup_hook = spec.hooks.setup,
                      .run_token = formatted("{}-{}-{}", run.id, run.epoch, spec.seed),
@@ -75,7 +75,7 @@ bool RunEnvironments::needs_work(const std::string& config) const {
 
 const ReadyEnvironment* RunEnvironments::find(const std::string& config) const {
   static const ReadyEnvironment bare_host;
-  if (!needs_building(context_.spec.recipe, context_.spec.config(config))) return &bare_host;
+  if (!needs_building(context_.spec.recipe_of(config), context_.spec.config(config))) return &bare_host;
   const auto found = ready_.find(config);
   return found != ready_.end() && found->second.generation == context_.caches.generation() ? &found->second
                                                                                            : nullptr;

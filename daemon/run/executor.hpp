@@ -16,6 +16,8 @@ class Executor : public Interface {
   virtual Async<> adopt() = 0;
   /// Whether attempts are under way that run_queued() has yet to see to the end.
   [[nodiscard]] virtual bool has_work_out() const = 0;
+  /// Whether it could stop now, and leave no comparison half done.
+  [[nodiscard]] virtual bool is_between_groups() const = 0;
   /// Makes the machines ready. If they cannot be, the run's tasks end.
   virtual Async<> take_over() = 0;
   /// Runs some or all of the queued tasks, and passes on a cancel.

@@ -51,6 +51,9 @@ class RunExtension : public Interface {
   virtual void on_ended(RunId run) {}
   /// Something was stored with a run that had ended.
   virtual void on_results_added(RunId run) {}
+  virtual void on_imported(RunId run) {}
+  /// Something has become of an alert that it raised. `environment` is that of whoever made it so, if anyone.
+  virtual void on_news_of(RunId run, const Variables& environment) {}
   /// Then gc spares them.
   virtual bool needs_files_of(RunId run) { return false; }
 

@@ -4,6 +4,7 @@
 #include "daemon/run/executor.hpp"
 #include "daemon/run/gate.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/priority.hpp"
 #include "daemon/run/run_context.hpp"
 #include "daemon/run/services.hpp"
 #include "daemon/run/steps.hpp"
@@ -31,18 +32,22 @@ class LocalExecutor : public Executor {
 
   [[nodiscard]] bool has_work_out() const override { return false; }
 
+  [[nodiscard]] bool is_between_groups() const override { return !next_in_open_group(); }
   Async<> take_over() override { return tune_host(context_); }
 
   Async<> run_queued() override {
-    const TaskRow task = context_.store.tasks.next(context_.run.id).value();
+    const TaskRow task = next_task().value();
+    const bool was_giving_way = context_.must_give_way();
     co_await release_service_unless_for(context_, task.plan);
     const ReadyEnvironment* ready = environments_.find(task.plan.config);
     if (ready == nullptr) co_return co_await environments_.provide(task.plan.config);
     const Strings keep{ready->environment.key};
     const bool may_start = co_await pass_task_gate(context_, keep);
     if (may_start && !context_.tuning) co_return co_await tune_host(context_);
-    // While the gate was shut, anything may have happened to the cache.
-    if (!may_start || environments_.find(task.plan.config) == nullptr) co_return;
+    // While the gate was shut, anything may have happened to the cache and the queue.
+    if (!may_start || environments_.find(task.plan.config) == nullptr ||
+        context_.must_give_way() != was_giving_way)
+      co_return;
     const std::optional<StepRow> service = open_service(context_);
     if (!service && context_.spec.job(task.plan.job).service)
       co_return co_await start_service(task.plan, *ready);
@@ -52,6 +57,16 @@ class LocalExecutor : public Executor {
   }
 
  private:
+  [[nodiscard]] std::optional<TaskRow> next_in_open_group() const {
+    return context_.store.tasks.next_in_open_group(context_.run.id, has_groups(context_.spec));
+  }
+
+  /// A run that must give way first completes the comparisons that it has begun.
+  [[nodiscard]] std::optional<TaskRow> next_task() const {
+    const std::optional<TaskRow> closing = context_.must_give_way() ? next_in_open_group() : std::nullopt;
+    return closing ? closing : context_.store.tasks.next(context_.run.id);
+  }
+
   /// Returns once it is ready, or has failed.
   Async<> start_service(PlannedTask task, const ReadyEnvironment& ready) {
     StepRow step;
@@ -66,10 +81,13 @@ class LocalExecutor : public Executor {
     if (!end.started) fail_unstarted(context_, step);
   }
 
-  [[nodiscard]] bool does_service_go_on(const std::optional<ExitRecord>& record) const {
+  [[nodiscard]] bool does_service_go_on(const StepRow& step, const std::optional<ExitRecord>& record) const {
     const std::optional<StepRow> service = open_service(context_);
     if (!service || !record || record->is_service_spent || context_.must_stop()) return false;
-    const std::optional<TaskRow> next = context_.store.tasks.next(context_.run.id);
+    if (record->ending == Ending::kFailed &&
+        context_.store.tasks.open_attempt(step.id).task.failures < context_.spec.job(step.job).retries)
+      return true;
+    const std::optional<TaskRow> next = next_task();
     return next && service_title(context_.spec, next->plan) == service->title;
   }
 
@@ -93,7 +111,8 @@ class LocalExecutor : public Executor {
   Async<bool> finish(StepRow step) {
     const AvoidingCpus out_of_the_way(pinned_cpus(context_.spec.machine, context_.host.settings().access));
     const StepEnd end = co_await await_step(context_, step);
-    const AttemptEnd attempt{.record = end.record, .does_service_go_on = does_service_go_on(end.record)};
+    const AttemptEnd attempt{.record = end.record,
+                             .does_service_go_on = does_service_go_on(step, end.record)};
     if (end.started && !attempt.does_service_go_on) co_await release_service(context_);
     if (!end.started) withdraw_attempt(context_, step);
     if (end.started) co_await conclude_attempt(context_, step, attempt);

@@ -16,7 +16,8 @@ struct NewRunRequest : FromSubmitter {
   std::string key;
   std::string group;
   bool cancel_in_progress = false;
-  SWEEPD_FIELDS_AFTER(FromSubmitter, label, key, group, cancel_in_progress);
+  Text priority;
+  SWEEPD_FIELDS_AFTER(FromSubmitter, label, key, group, cancel_in_progress, priority);
 };
 
 struct SubmitSweep : NewRunRequest {

@@ -9,6 +9,7 @@
 #include "base/shell.hpp"
 #include "base/units.hpp"
 #include "daemon/core/log.hpp"
+#include "daemon/run/priority.hpp"
 
 namespace sweepd {
 namespace {
@@ -22,6 +23,10 @@ constexpr Seconds kCleanUpTimeout{30 * 60};
 RunSecrets load_secrets(const StateLayout& layout, RunId run) {
   const auto json = read_json_file(layout.secrets(run) / kSecretsFile);
   return json ? json->get<RunSecrets>() : select_secrets({}, {});
+}
+
+Seconds time_spent_by(const RunRow& run) {
+  return Seconds(std::max(0.0, unix_time() - run.started_at.value_or(unix_time()) - run.time_aside));
 }
 
 HostHooks current_hooks(const Host& host) {
@@ -53,7 +58,7 @@ RunContext::RunContext(const Facilities& facilities, RunRow row)
       hidden(secret_values(secrets)),
       host_hooks(read_json_file(host.layout.secrets(run.id) / kHooksFile).value_or(current_hooks(host))),
       passwords_(secrets.passwords),
-      spent_before_(std::max(0.0, unix_time() - run.started_at.value_or(unix_time()))) {}
+      spent_before_(time_spent_by(run)) {}
 
 bool RunContext::is_cancelled() const {
   const RunRow now = store.runs.get(run.id);
@@ -66,7 +71,11 @@ void RunContext::start() {
     replace_file(host.layout.secrets(run.id) / kHooksFile, dump_json(host_hooks), Durability::kCached, 0600);
   store.runs.mark_running(run.id);
   run = store.runs.get(run.id);
-  std::tie(spent_before_, clock_) = std::pair(Seconds(0), Stopwatch());
+  std::tie(spent_before_, clock_) = std::pair(time_spent_by(run), Stopwatch());
+}
+
+bool RunContext::must_give_way() const {
+  return may_be_interrupted(spec, host_hooks.scripts) && store.runs.is_outranked(run);
 }
 
 Seconds RunContext::clean_up_limit() const { return host.settings().longest_hook.value_or(kCleanUpTimeout); }
@@ -84,14 +93,14 @@ Variables RunContext::sweep_variables(const std::string& config, const Path& com
   variables.emplace("USER", run.submitter.name);
   overlay(variables, spec.visible_devices);
   overlay(variables, secrets.passed);
-  for (const auto& [name, value] : spec.recipe.vars) variables[name] = reveal(value);
+  for (const auto& [name, value] : spec.recipe_of(config).vars) variables[name] = reveal(value);
   apply_exports(host_exports, variables);
   apply_exports(sweep_exports, variables);
   for (const auto& [name, value] : config.empty() ? Variables() : spec.config(config).vars)
     variables[name] = reveal(value);
   overlay(variables, {{"SWEEP_DIR", spec.recipe.sweep_dir}, {"SWEEP_RUN_ID", std::to_string(run.id)}});
   if (config.empty()) return variables;
-  variables["SWEEP_CONFIG"] = config;
+  variables["SWEEP_CONFIG"] = spec.config(config).name_for_jobs();
   // FlashInfer's downloaded kernels would follow its workspace, and be fetched again for each config.
   if (variables.contains("HOME") && !variables.contains("FLASHINFER_WORKSPACE_BASE"))
     variables.emplace("FLASHINFER_CUBIN_DIR", variables.at("HOME") + "/.cache/flashinfer/cubins");

@@ -61,12 +61,14 @@ class RunContext : public Facilities {
   /// By a clock that cannot be set, since this daemon took the run up.
   [[nodiscard]] Seconds time_spent() const { return spent_before_ + clock_.elapsed(); }
   [[nodiscard]] Seconds time_left() const {
-    return spec.timeout - (run.started_at ? time_spent() : Seconds(0));
+    return spec.timeout - (run.state == RunState::kQueued ? Seconds(0) : time_spent());
   }
   [[nodiscard]] Seconds clean_up_limit() const;
   [[nodiscard]] bool must_stop() const {
     return is_set_aside || is_cancelled() || time_left() <= Seconds::zero();
   }
+  /// Whether it is to give the host to a run of higher priority, as soon as that is fair.
+  [[nodiscard]] bool must_give_way() const;
   [[nodiscard]] std::string overdue_reason() const { return sweepd::overdue_reason(spec); }
   [[nodiscard]] const Identity& user() const { return run.submitter.identity; }
 

@@ -58,11 +58,20 @@ Async<bool> has_more_to_run(const RunContext& context, Planner& planner, const E
   co_return co_await planner.plan_more();
 }
 
-Async<> run_tasks(RunContext& context, RunEnvironments& environments, Planner& planner, Executor& executor) {
+/// A search's batch is one comparison.
+bool is_time_to_give_way(const RunContext& context, const Planner& planner, const Executor& executor) {
+  if (!context.must_give_way() || context.must_stop()) return false;
+  if (planner.needs_one_host()) return !has_queued_tasks(context) && !executor.has_work_out();
+  return has_queued_tasks(context) && executor.is_between_groups();
+}
+
+/// False if it gives way to a run of higher priority instead.
+Async<bool> run_tasks(RunContext& context, RunEnvironments& environments, Planner& planner,
+                      Executor& executor) {
   co_await executor.adopt();
   co_await environments.adopt();
   bool has_more = co_await has_more_to_run(context, planner, executor);
-  if (!has_more) co_return;
+  if (!has_more) co_return true;
   co_await run_setup_hooks(context);
   // Before the environments, so that a setting that cannot be applied costs no hours of building.
   if (has_queued_tasks(context) && !executor.has_work_out()) {
@@ -72,8 +81,10 @@ Async<> run_tasks(RunContext& context, RunEnvironments& environments, Planner& p
   co_await environments.resolve_all();
   co_await fit_plan_to_cache(context, environments);
   for (;;) {
+    if (is_time_to_give_way(context, planner, executor)) co_return false;
     has_more = co_await has_more_to_run(context, planner, executor);
-    if (!has_more) break;
+    if (!has_more) co_return true;
+    if (is_time_to_give_way(context, planner, executor)) co_return false;
     co_await executor.run_queued();
   }
 }
@@ -141,7 +152,9 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   if (context.run.state == RunState::kQueued) {
     const bool may_start = co_await pass_gate(context, Strings());
     if (context.is_set_aside) store.runs.move_to_back(id);
-    if (!may_start) co_return std::nullopt;
+    // One that was cancelled after it had begun still has its ending to come.
+    const bool must_end = context.run.started_at && context.is_cancelled();
+    if (!must_end && (!may_start || store.runs.is_outranked(context.run))) co_return std::nullopt;
     context.start();
   }
   co_await context.host.admit(context.user());
@@ -158,7 +171,15 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   std::unique_ptr<Executor> executor =
       extensions.first(&RunExtension::executor_for, context, environments, *planner);
   if (!executor) executor = make_local_executor(context, environments);
-  co_await run_tasks(context, environments, *planner, *executor);
+  const bool is_through = co_await run_tasks(context, environments, *planner, *executor);
+  if (!is_through) co_await give_back_host(context);
+  if (!is_through && !context.is_cancelled()) {
+    store.transact([&] {
+      store.runs.set_aside(id);
+      context.report("set aside for a run of higher priority");
+    });
+    co_return std::nullopt;
+  }
 
   if (context.is_set_aside) {
     co_await give_back_host(context);

@@ -53,6 +53,13 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call) {
              request.request_id.value_or(random_token())};
   if (!request.group.empty()) run.group = lowercase(request.ci_info().repo + " " + request.group);
   if (!run.group && request.cancel_in_progress) fail(Fault::kInput, "--cancel-in-progress needs a --group");
+  if (request.priority) {
+    const auto priority = from_name<Priority>(*request.priority);
+    if (!priority)
+      fail(Fault::kInput, "--priority must be high, normal or low, but is '{}'",
+           one_line(*request.priority, 40));
+    run.priority = *priority;
+  }
   const std::string problem = request.label ? name_problem(run.label) : "";
   if (!problem.empty())
     fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
@@ -77,6 +84,11 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
   RunSpec& spec = submission.spec;
   const Location file{spec.recipe.sweep_dir / "sweep.yaml"};
   spec.ci = request.ci_info();
+  if (const auto& users = host_.settings().high_priority;
+      users && call.request.as<NewRunRequest>().priority == "high" && !call.is_among(*users))
+    fail(Fault::kDenied,
+         "only root{} may use --priority high; ask to be added to limits.high_priority in the host file",
+         users->empty() ? "" : " and " + join_some(*users, 5));
   if (const std::string objection = policy_objection(host_.settings().tuning, spec.machine);
       !objection.empty())
     reject(file, "{}", objection);
@@ -150,12 +162,24 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
   co_return viewer_.view(id);
 }
 
+RunId RunQueue::add_follow_up(const RunContext& cause, const RunSpec& spec) {
+  const NewRun run{.submitter = cause.run.submitter,
+                   .label = formatted("alert{}", spec.alert),
+                   .request_id = random_token(),
+                   .priority = Priority::kLow};
+  const RunId id = store_.runs.add(run, spec);
+  store_.tasks.add(id, spec, plan_next_batch(spec, {}));
+  save_secrets(host_.layout, id, cause.secrets);
+  changed_.notify();
+  return id;
+}
+
 // A group has at most one run that is running and one that waits.
 std::vector<RunId> RunQueue::make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running) {
   std::vector<RunId> replaced;
   for (const RunRow& other :
        store_.runs.group(newcomer.submitter.identity.uid, newcomer.group.value_or(""))) {
-    if (other.id == id || (other.state == RunState::kRunning && !cancels_running)) continue;
+    if (other.id == id || (other.started_at && !cancels_running)) continue;
     store_.runs.add_warning(other.id, formatted("cancelled by run {}, of the same group", id));
     store_.runs.request_cancel(replaced.emplace_back(other.id), false);
   }
@@ -172,12 +196,19 @@ Async<> RunQueue::cancel(RunRow run, bool is_forced) {
 Async<> RunQueue::end_if_cancelled_in_queue(RunId id) {
   const auto is_due = [&] {
     const RunRow run = store_.runs.get(id);
-    return run.state == RunState::kQueued && run.cancel_requested;
+    if (run.state != RunState::kQueued || !run.cancel_requested) return false;
+    return !run.started_at ||
+           (store_.runs.spec(id).hooks.teardown.empty() && host_.settings().hooks.teardown.empty());
   };
   if (is_due()) co_await end_most_queued(store_, id, TaskState::kCancelled, std::string("cancelled"));
   if (!is_due()) co_return;
   store_.tasks.end_queued(id, std::nullopt, TaskState::kCancelled, "cancelled");
-  end(id, store_.runs.get(id).published);
+  const RunRow run = store_.runs.get(id);
+  if (run.started_at)
+    store_.runs.add_warning(id,
+                            "it was cancelled while set aside, so nothing is published; its outputs are in " +
+                                host_.layout.outputs(run.submitter.identity.uid, id).string());
+  end(id, run.published);
 }
 
 void RunQueue::end(RunId id, const std::string& published) {

@@ -36,6 +36,8 @@ class RunQueue {
   /// The answer to a request whose id or key already belongs to a run.
   [[nodiscard]] std::optional<RunView> find_repeat(const NewRun& asked, const Call& call) const;
   Async<RunView> add(const NewRun& run, const Submission& submission, const Call& call);
+  /// Within a transaction. It gets the rights and the secrets of the run that is ending.
+  RunId add_follow_up(const RunContext& cause, const RunSpec& spec);
   /// The whole of a submission, whose sweep the operation `Reading` reads.
   template <typename Reading>
   Async<RunView> submit(const SubmitSweep& request, const Call& call, Reading reading = {}) {

@@ -5,35 +5,16 @@
 #include "base/clock.hpp"
 #include "base/json.hpp"
 #include "daemon/run/many_tasks.hpp"
+#include "daemon/run/priority.hpp"
 
 namespace sweepd {
 namespace {
-
-Text iso_time_of(const std::optional<double>& time) { return time ? iso_time(*time) : Text(); }
 
 PlannedView planned_view(const PlannedTask& task, const StoredCell& cell) {
   return {{task.config, task.job, cell.name, parse_json(cell.matrix)}, cell.shard, task.round, task.block};
 }
 
 }  // namespace
-
-RunSummary summary_of(const RunRow& run) {
-  return {.id = run.id,
-          .sweep = run.sweep,
-          .label = run.label,
-          .state = run.state,
-          .reason = unless_empty(run.reason),
-          .user = run.submitter.name,
-          .submitted_at = iso_time(run.submitted_at),
-          .started_at = iso_time_of(run.started_at),
-          .ended_at = iso_time_of(run.ended_at),
-          .elapsed = run.started_at
-                         ? std::optional(Seconds(run.ended_at.value_or(unix_time()) - *run.started_at))
-                         : std::nullopt,
-          .tasks_total = static_cast<std::size_t>(run.tasks_total),
-          .tasks_done = static_cast<std::size_t>(run.tasks_done),
-          .published = unless_empty(run.published)};
-}
 
 OutcomeView outcome_of(const StateLayout& layout, const RunRow& run, const TaskRow& task) {
   // A task that is to run again, or was then skipped, does not show its earlier attempt's ending.
@@ -90,8 +71,8 @@ PlanView plan_view(const Submission& submission) {
   }
   for (const JobSpec& job : spec.jobs)
     view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size(),
-                         job.service ? Text(job.service->run) : Text(), job.extract, job.reject,
-                         job.metrics});
+                         job.service ? Text(job.service->run) : Text(), job.keys_sharing_service(),
+                         job.extract, job.reject, job.metrics});
   auto next_page = [spec, planned = plan_next_batch(spec, {}), next = std::size_t{0}]() mutable {
     std::vector<PlannedView> page;
     for (; next < planned.size() && page.size() < kTasksAtOnce; ++next)
@@ -164,7 +145,9 @@ PauseView RunViewer::pause() const { return {store_.runs.pause().has_value(), se
 
 QueueView RunViewer::queue(int most) const {
   QueueView view{pause(), SWEEPD_VERSION, getpid(), host_.layout.root};
-  for (const RunRow& run : store_.runs.queue(most)) view.queue.push_back(progress(run));
+  const std::vector<RunRow> runs = store_.runs.queue(most);
+  for (const RunRow& run : runs) view.queue.push_back(progress(run));
+  if (!view.held) estimate_starts(store_, host_.settings().hooks, runs, view.queue);
   for (const auto& extension : extensions_) extension->describe_queue(view.sections);
   return view;
 }

@@ -8,6 +8,7 @@
 #include "daemon/run/active_runs.hpp"
 #include "daemon/run/extension.hpp"
 #include "daemon/run/messages.hpp"
+#include "daemon/run/run_summary.hpp"
 #include "daemon/run/views.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "db/database.hpp"
@@ -20,7 +21,6 @@
 
 namespace sweepd {
 
-RunSummary summary_of(const RunRow& run);
 OutcomeView outcome_of(const StateLayout& layout, const RunRow& run, const TaskRow& task);
 MeasurementView measurement_view(const MeasurementRow& row, const VariedSettings& varied);
 PlanView plan_view(const Submission& submission);

@@ -23,4 +23,10 @@ std::optional<SweepIdentity> find_sweep(RunStore& runs, const SweepName& given, 
        join_some(choices, 5), only_theirs ? "" : ", or its --user");
 }
 
+SweepIdentity sweep_asked_for(RunStore& runs, const SweepName& given, const Text& user, const Call& call) {
+  const uid_t owner = user ? user_id(*user) : call.identity.uid;
+  return find_sweep(runs, given, owner, user.has_value())
+      .value_or(SweepIdentity{given.sweep.value_or(""), owner, given.folder});
+}
+
 }  // namespace sweepd

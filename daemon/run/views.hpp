@@ -29,8 +29,9 @@ struct RunSummary {
   std::size_t tasks_total = 0;
   std::size_t tasks_done = 0;
   Text published;
+  Priority priority = Priority::kNormal;
   SWEEPD_FIELDS(id, sweep, label, state, reason, user, submitted_at, started_at, ended_at, elapsed,
-                tasks_total, tasks_done, published);
+                tasks_total, tasks_done, published, priority);
 };
 
 struct VerdictCount {
@@ -48,7 +49,9 @@ struct Progress : RunSummary {
   std::optional<Seconds> time_left;
   Omitted<VerdictCount> verdicts;  ///< Where rounds may yet be added.
   Omitted<Seconds> most_time_left;
-  SWEEPD_FIELDS_AFTER(RunSummary, held, held_kind, activity, step, time_left, verdicts, most_time_left);
+  Omitted<Seconds> starts_in;  ///< An estimate, where there is something to go by.
+  SWEEPD_FIELDS_AFTER(RunSummary, held, held_kind, activity, step, time_left, verdicts, most_time_left,
+                      starts_in);
 };
 
 struct JobCell {
@@ -203,10 +206,11 @@ struct PlanView {
     std::optional<Seconds> timeout;
     std::size_t cells = 0;
     Text service;
+    Strings shared_over;  ///< The matrix keys whose values share one service.
     std::vector<ExtractRule> extract;
     Strings reject;
     std::vector<MetricRule> metrics;
-    SWEEPD_FIELDS(name, run, timeout, cells, service, extract, reject, metrics);
+    SWEEPD_FIELDS(name, run, timeout, cells, service, shared_over, extract, reject, metrics);
   };
 
   std::string sweep;

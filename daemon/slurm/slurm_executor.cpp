@@ -26,9 +26,11 @@ class SlurmExecutor : public Executor {
   // Jobs that are out are looked at in the usual way.
   Async<> adopt() override { co_return; }
   [[nodiscard]] bool has_work_out() const override { return count_out() > 0; }
+  [[nodiscard]] bool is_between_groups() const override { return !has_work_out(); }
   Async<> take_over() override { return allocations_.rehearse(); }
 
-  /// Keeps Slurm supplied. It returns with no task queued, unless the run must stop, and with no job out.
+  /// Keeps Slurm supplied. It returns with no task queued, unless the run must stop or give way, and with no
+  /// job out.
   Async<> run_queued() override {
     const Finally done([&] {
       context_.in_flight.clear();
@@ -41,7 +43,7 @@ class SlurmExecutor : public Executor {
         store_.tasks.end_queued(context_.run.id, std::nullopt, TaskState::kSkipped, reason);
       if (count_out() == 0) {
         context_.in_flight.clear();
-        if (context_.must_stop() || !store_.tasks.next(context_.run.id)) break;
+        if (context_.must_stop() || is_giving_way() || !store_.tasks.next(context_.run.id)) break;
         co_await prepare();
       }
       co_await submit_more();
@@ -50,6 +52,8 @@ class SlurmExecutor : public Executor {
   }
 
  private:
+  [[nodiscard]] bool is_giving_way() const { return !needs_one_node_ && context_.must_give_way(); }
+
   [[nodiscard]] int count_out() const {
     return static_cast<int>(store_.allocations.open(context_.run.id).size());
   }
@@ -97,7 +101,7 @@ class SlurmExecutor : public Executor {
 
   Async<> submit_more() {
     while (allocations_.trouble.empty() && !has_failed_to_submit_ && !context_.must_stop() &&
-           count_out() < allocations_.limit() && store_.tasks.next(context_.run.id)) {
+           !is_giving_way() && count_out() < allocations_.limit() && store_.tasks.next(context_.run.id)) {
       const bool is_open = co_await is_gate_open(context_);
       if (!is_open) break;
       const std::vector<TaskRow> tasks = next_batch();

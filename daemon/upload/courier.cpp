@@ -5,6 +5,8 @@
 #include "base/identity.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "daemon/alerts/alert_text.hpp"
+#include "daemon/alerts/alert_view.hpp"
 #include "daemon/compare/comparison_text.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/core/log.hpp"
@@ -18,10 +20,25 @@ namespace {
 /// A next try that is this near is waited for, or it would come after the next task, hours away.
 constexpr double kWorthWaitingFor = 5;
 
+AlertThread thread_of(const AlertView& alert) {
+  AlertThread thread{alert.id,
+                     formatted("Performance regression in {}: {}", alert.sweep, alerted_benchmarks(alert)),
+                     alert_markdown(alert)};
+  for (const std::string& news : alert.news) thread.comments.push_back(markdown_text(news));
+  thread.is_closed = alert.state != AlertState::kOpen && alert.state != AlertState::kConfirmed;
+  return thread;
+}
+
 /// A search's findings; or a run's regressions, against its baseline or the sweep's last good run. Runs with
 /// the same title share an issue.
-Async<> write_issue(const Host& host, RunStore& runs, const RunViewer& viewer, DeliveryRequest& request) {
+Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, DeliveryRequest& request) {
+  RunStore& runs = store.runs;
   const RunRow run = runs.get(request.run);
+  for (const AlertView& alert : alert_views(store, store.alerts.raised_by(run.id)))
+    request.threads.push_back(thread_of(alert));
+  // The alerts say all that a comparison with the run before would.
+  if (runs.predecessor(run) && (!request.threads.empty() || !store.alerts.beside(run, true).empty()))
+    co_return;
   if (const auto findings = viewer.findings(run)) {
     request.issue_title = findings->title;
     if (findings->needs_attention) request.issue_body = findings->markdown;
@@ -74,13 +91,14 @@ Async<> Courier::try_upload(UploadRow upload) {
   if (!rule_out(upload, known, store_.outbox.of_run(run.id), run.state, store_.runs.spec(run.id).upload)) {
     const UploadTarget target = *known;
     const Variables lent_before = lent_[run.id];
+    renewed_.erase(upload.id);
     begin_try(upload, target.type, unix_time());
     store_.outbox.update(upload);
     const DeliveryReply reply = co_await call_transfer(upload, target);
     end_try(upload, reply, unix_time(), static_cast<double>(random_number() >> 11) * 0x1p-53);
     if (upload.state == UploadState::kQueued) store_.outbox.put_off_others(upload);
     const bool has_new_credentials = upload.state == UploadState::kWaiting && lent_[run.id] != lent_before;
-    if (has_new_credentials || store_.runs.get(run.id).epoch != run.epoch)
+    if (renewed_.contains(upload.id) || has_new_credentials || store_.runs.get(run.id).epoch != run.epoch)
       upload.state = UploadState::kQueued;
   }
   store_.outbox.update(upload);
@@ -147,7 +165,27 @@ Async<> Courier::run_for_ever() {
 
 void Courier::return_credentials_if_done(RunId run) {
   const std::vector<UploadRow> all = store_.outbox.of_run(run);
-  if (std::none_of(all.begin(), all.end(), is_open_upload)) lent_.erase(run);
+  const std::vector<Alert> alerts = store_.alerts.raised_by(run);
+  const bool has_issue_to_follow =
+      std::any_of(all.begin(), all.end(), [&](const UploadRow& upload) { return files_issues(upload); }) &&
+      std::any_of(alerts.begin(), alerts.end(), [](const Alert& alert) { return alert.is_live(); });
+  if (!has_issue_to_follow && std::none_of(all.begin(), all.end(), is_open_upload)) lent_.erase(run);
+}
+
+bool Courier::files_issues(const UploadRow& upload) const {
+  const UploadTarget* target = find_target(host_.settings().uploads, upload.target);
+  return target != nullptr && target->type == TargetType::kGitHubIssue &&
+         upload.state != UploadState::kSkipped;
+}
+
+void Courier::renew_issues(RunId run, const Variables& environment) {
+  for (const UploadRow& upload : store_.outbox.of_run(run)) {
+    if (!files_issues(upload)) continue;
+    store_.outbox.renew(upload.id);
+    renewed_.insert(upload.id);
+    lend_credentials(run, environment);
+    plan_deliveries();
+  }
 }
 
 void Courier::lend_credentials(RunId run, const Variables& environment) {
@@ -165,7 +203,7 @@ void Courier::lend_credentials(RunId run, const Variables& environment) {
 Async<DeliveryRequest> Courier::describe_delivery(UploadRow upload, UploadTarget target) const {
   DeliveryRequest request{host_.layout.root, host_.settings().access,           upload.run, upload.id, target,
                           upload.ci,         upload.stamp.value_or(unix_time())};
-  if (target.type == TargetType::kGitHubIssue) co_await write_issue(host_, store_.runs, viewer_, request);
+  if (target.type == TargetType::kGitHubIssue) co_await write_issue(host_, store_, viewer_, request);
   if (target.type == TargetType::kGitHubComment) co_await write_comment(host_, store_.runs, viewer_, request);
   co_return request;
 }

@@ -34,7 +34,9 @@ class Courier {
   void plan_deliveries();
   /// Keeps the credentials in a client's environment for the run's uploads, and wakes those that wait.
   void lend_credentials(RunId run, const Variables& environment);
-  /// Forgets them once none of the run's uploads is open.
+  /// Makes the run's uploads to `github-issue` targets due again, for the news of its alerts.
+  void renew_issues(RunId run, const Variables& environment);
+  /// Forgets them once none of the run's uploads is open, and no issue has an alert to follow.
   void return_credentials_if_done(RunId run);
   /// Without credentials.
   [[nodiscard]] Async<DeliveryRequest> describe_delivery(UploadRow upload, UploadTarget target) const;
@@ -43,6 +45,7 @@ class Courier {
   [[nodiscard]] std::optional<UploadRow> next() const {
     return next_upload(store_.outbox.backlog(), host_.settings().uploads);
   }
+  [[nodiscard]] bool files_issues(const UploadRow& upload) const;
   /// Returns when it next has something to try.
   std::optional<double> look_at_outbox();
   Async<> deliver_due_uploads();
@@ -56,6 +59,7 @@ class Courier {
   Activity& activity_;
   const RunViewer& viewer_;
   std::map<RunId, Variables> lent_;  ///< In memory only.
+  std::set<std::int64_t> renewed_;   ///< Uploads with news since their last try began.
   bool is_delivering_ = false;       ///< Or about to, as a chore.
   Signal outbox_changed_;
 };

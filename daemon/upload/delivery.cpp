@@ -52,7 +52,7 @@ DeliveryReply deliver(const DeliveryRequest& request) {
   Delivery delivery(request);
   DeliveryReply& reply = delivery.reply;
   try {
-    if (delivery.run.files_removed && request.target.type != TargetType::kS3 &&
+    if (delivery.run.files_removed && request.target.type != TargetType::kS3 && request.threads.empty() &&
         !delivery.store.measurements.any_of_run(request.run))
       throw TransferError(Outcome::kRefused, "gc has removed the run's measurements");
     kTargets.at(static_cast<std::size_t>(request.target.type))(delivery);

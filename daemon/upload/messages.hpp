@@ -106,6 +106,16 @@ struct DeliveryReply {
 };
 
 /// It holds credentials, so it is never stored or logged.
+/// The issue that follows an alert.
+struct AlertThread {
+  std::int64_t alert = 0;
+  std::string title;
+  std::string body;
+  Strings comments;
+  bool is_closed = false;
+  SWEEPD_FIELDS(alert, title, body, comments, is_closed);
+};
+
 struct DeliveryRequest {
   static constexpr auto kName = "deliver";
   static constexpr auto kProgram = kTransferProgram;
@@ -126,9 +136,10 @@ struct DeliveryRequest {
   // For `github-issue` and `github-comment`; empty if there is nothing to report.
   std::string issue_title;
   std::string issue_body;
+  std::vector<AlertThread> threads;
 
   SWEEPD_FIELDS(state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials, network,
-                issue_title, issue_body);
+                issue_title, issue_body, threads);
 };
 
 struct WriteV3 : DeliveryRequest {

@@ -64,6 +64,10 @@ class Uploading : public RunExtension {
   void on_retry(RunId run) override { store_.outbox.reopen(run); }
   void on_results_added(RunId run) override { store_.outbox.mark_outdated(run); }
 
+  void on_news_of(RunId run, const Variables& environment) override {
+    courier.renew_issues(run, environment);
+  }
+
   void on_ended(RunId run) override {
     for (UploadRow& upload : store_.outbox.of_run(run)) {
       if (is_open_upload(upload) &&
@@ -92,11 +96,9 @@ class Uploading : public RunExtension {
   [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec, const Call& call) const {
     Strings names =
         delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
-    const uid_t uid = call.identity.uid;
     for (const std::string& name : names) {
       const Strings& users = find_target(host_.settings().uploads, name)->users;
-      if (!users.empty() && !call.is_administrator() && !is_listed(users, user_name(uid)) &&
-          !is_listed(users, std::to_string(uid)))
+      if (!users.empty() && !call.is_among(users))
         fail(Fault::kDenied, "the target {} is only for {}; ask to be added to its 'users' in the host file",
              name, join_some(users, 5));
     }
@@ -111,6 +113,9 @@ class Uploading : public RunExtension {
       for (const std::string& name : names)
         store_.outbox.ask(run, name, filing_of(request, spec), !request.to.empty());
     });
+    // A CI job's token dies with the job, so the issues of earlier nights need tonight's.
+    for (const Alert& alert : store_.alerts.beside(store_.runs.get(run), true))
+      courier.renew_issues(alert.raised_by, request.environment);
     courier.lend_credentials(run, request.environment);
     courier.return_credentials_if_done(run);
     courier.plan_deliveries();

@@ -46,16 +46,31 @@ std::string nearest_lines(const std::string& pattern, const std::string& text) {
   return shown.empty() ? "it is empty" : "the nearest lines are " + join(shown, ", ");
 }
 
-void add_match(const Strings& names, const Strings& texts, RuleMatches& matches) {
+/// Whether the number goes on beyond the match, as 9.5e-05 and 12,345 do around [\d.]+.
+bool is_part_of_number(std::string_view line, std::string_view match, std::string_view value) {
+  static const Pattern tail(R"(^(?:[eE][-+]?\d|\.\d|,\d\d\d(?:\D|$)))");
+  static const Pattern head(R"(\d(?:[eE][-+]|\.)$)");
+  static const Pattern group(R"(^\d,\d\d\d(?:\D|$))");
+  if (value.empty() || !is_digit(value.front()) || !is_digit(value.back())) return false;
+  const auto start = static_cast<std::size_t>(value.data() - line.data());
+  const std::size_t reach = std::min<std::size_t>(start, 3);
+  if (value.data() == match.data() && start >= 2 &&
+      (head.is_in(line.substr(start - reach, reach)) || group.is_in(line.substr(start - 2, 6))))
+    return true;
+  return value.end() == match.end() && tail.is_in(line.substr(start + value.size(), 5));
+}
+
+void add_match(const Strings& names, std::string_view line, const Pattern::Match& match,
+               RuleMatches& matches) {
   StringMap named;
   for (std::size_t at = 0; at < names.size(); ++at) {
-    if (!names[at].empty()) named[names[at]] = texts[at];
+    if (!names[at].empty()) named[names[at]] = match[at + 1];
   }
   // The sweep's reader has made sure of one or the other.
-  matches.add(named, named.contains("value")
-                         ? named.at("value")
-                         : texts.at(static_cast<std::size_t>(std::find(names.begin(), names.end(), "") -
-                                                             names.begin())));
+  const auto place = std::find(names.begin(), names.end(), named.contains("value") ? "value" : "");
+  const std::string_view value = match.at(static_cast<std::size_t>(place - names.begin()) + 1);
+  if (is_part_of_number(line, match.front(), value)) matches.note_split(line);
+  matches.add(named, std::string(value));
 }
 
 }  // namespace
@@ -97,8 +112,8 @@ void Extractor::take(const Lines& lines) {
     RuleMatches& matches = rule.second;
     if (matches.is_full()) continue;
     rule.first.for_each_line(lines, [&](std::string_view line) {
-      pattern.for_each_match(line,
-                             [&](const Strings& texts) { add_match(pattern.groups(), texts, matches); });
+      pattern.for_each_match(
+          line, [&](const Pattern::Match& match) { add_match(pattern.groups(), line, match, matches); });
       return true;
     });
     is_any_empty |= matches.is_empty();

@@ -1,5 +1,7 @@
 #include "results/extract/rule_matches.hpp"
 
+#include <cmath>
+
 #include "base/json.hpp"
 #include "base/text.hpp"
 
@@ -29,12 +31,24 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
     if (!trim(text).empty()) record[key] = trim(text);
   }
   record["value"] = value.is_string() ? Json(bare_number(value.get_ref<const std::string&>())) : value;
+  last_text_ = record["value"].is_string() ? text_member(record, "value") : dump_json(value);
+  has_number_ |= std::isfinite(parse_number(last_text_).value_or(NAN));
   if (rule_.skip > 0) {
-    int& skipped = skipped_[{text_member(record, "benchmark"), text_member(record, "metric")}];
+    Strings series{text_member(record, "benchmark")};
+    for (const auto& [key, text] : named) {
+      if (!is_one_of(key, {"value", "unit", "i", "idx", "index", "epoch", "round", "run", "trial"}) &&
+          !contains_any(key, {"step", "iter", "rep", "time", "date"}))
+        series.push_back(text);
+    }
+    int& skipped = skipped_[series];
     if (skipped++ < rule_.skip) return;
   }
 
   sink_(record);
+}
+
+void RuleMatches::note_split(std::string_view line) {
+  if (split_line_.empty()) split_line_ = one_line(trim(line), 100);
 }
 
 std::string RuleMatches::problem(const std::string& hint) const {
@@ -44,6 +58,10 @@ std::string RuleMatches::problem(const std::string& hint) const {
   if (is_empty())
     return formatted("{} found nothing in {}; {}", name,
                      rule_.file.empty() ? "the output" : one_line(rule_.file), hint);
+  if (!split_line_.empty())
+    return formatted(R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does)",
+                     name, split_line_);
+  if (!has_number_) return formatted("{} found no number, only '{}'", name, one_line(last_text_, 40));
   const auto spent = std::find_if(skipped_.begin(), skipped_.end(),
                                   [&](const auto& entry) { return entry.second <= rule_.skip; });
   if (spent == skipped_.end()) return "";

@@ -19,6 +19,8 @@ class RuleMatches {
 
   /// `named` has what else the match gave, such as its benchmark.
   void add(const StringMap& named, const Json& value);
+  /// The pattern took only a part of the number in this line.
+  void note_split(std::string_view line);
   [[nodiscard]] bool is_empty() const { return matches_ == 0; }
   [[nodiscard]] bool is_full() const { return matches_ > kMostMatches; }
   /// Empty if it gave values. `hint` says what there was instead of a match.
@@ -30,6 +32,9 @@ class RuleMatches {
   RecordSink sink_;
   std::map<Strings, int> skipped_;
   std::size_t matches_ = 0;
+  bool has_number_ = false;
+  std::string last_text_;
+  std::string split_line_;
 };
 
 }  // namespace sweepd

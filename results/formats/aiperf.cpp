@@ -34,7 +34,8 @@ const Json* find_deep(const Json& within, const char* key) {
 }
 
 std::string aiperf_model(const Json& config) {
-  const Json* listed = find_deep(config, "model_names");
+  const Json* listed =
+      member(config, "model").is_null() ? find_deep(config, "model_names") : &config.at("model");
   Strings names;
   for (const Json& model : listed != nullptr ? *listed : member(member(config, "models"), "items"))
     names.push_back(model.is_string() ? model.get<std::string>() : text_member(model, "name"));
@@ -57,13 +58,15 @@ Measurement aiperf_identity(const Json& config) {
   const Json& stimulus = member(member(config, "perf_analyzer"), "stimulus");
   const Json& load = phases.is_array() && !phases.empty() ? phases.back()
                      : stimulus.is_object()               ? stimulus
-                                                          : member(config, "loadgen");
+                     : config.contains("loadgen")         ? config.at("loadgen")
+                                                          : config;
   for (const char* key : {"concurrency", "request_rate", "rate"}) {
     if (member(load, key).is_number()) add_to_variant(common.variant, key, load.at(key));
   }
   for (const auto& [name, keys] :
-       {std::pair{"input_len", std::array{"input_tokens", "isl", "synthetic_tokens"}},
-        std::pair{"output_len", std::array{"output_tokens", "osl", "output_tokens"}}}) {
+       {std::pair{"input_len",
+                  std::array{"input_tokens", "isl", "synthetic_tokens", "synthetic_input_tokens_mean"}},
+        std::pair{"output_len", std::array{"output_tokens", "osl", "output_tokens", "output_tokens_mean"}}}) {
     const Json* length = nullptr;
     for (const char* key : keys) length = length != nullptr ? length : find_deep(config, key);
     if (length != nullptr)
@@ -91,7 +94,8 @@ void read_aiperf(const Json& record, const ReaderContext& context) {
   Figures figures(context.readings, common, failure);
   for (const auto& [key, metric] : aiperf_metrics(record).get_ref<const Json::object_t&>()) {
     if (!member(metric, "unit").is_string() || key.ends_with("timestamp")) continue;
-    const std::string unit = replace_all(text_member(metric, "unit"), "/sec", "/s");
+    const std::string unit =
+        replace_all(replace_all(text_member(metric, "unit"), " per sec", "/s"), "/sec", "/s");
     const std::string name = key == "ttft"   ? "time_to_first_token"
                              : key == "ttst" ? "time_to_second_token"
                                              : key;

@@ -33,12 +33,18 @@ class PointerSearch {
 
  private:
   void walk(const Json& value, std::size_t depth, const std::string& name) {
-    if (depth >= steps_.size() && !value.is_structured()) return matches_.add({{"benchmark", name}}, value);
+    if (depth >= steps_.size() && !value.is_structured()) {
+      StringMap named = labels_;
+      named["benchmark"] = name;
+      return matches_.add(named, value);
+    }
     // A list at the end of the path is one of repeats.
     const std::string step = depth < steps_.size() ? steps_[depth] : value.is_array() ? "*" : "";
     Strings keys;
+    const StringMap outer = labels_;
     for (const auto& item : (value.is_structured() ? value : kNothingInside).items()) {
       if (keys.size() < 100) keys.push_back(one_line(item.key(), 40));
+      if (step == "*" && value.is_array()) labels_ = with_texts_of(item.value(), outer);
       const bool is_naming = step == "*" && value.is_object();
       if (step == "*" || (depth < steps_.size() && step == item.key()))
         walk(item.value(), depth + 1,
@@ -46,6 +52,7 @@ class PointerSearch {
              : name.empty() ? item.key()
                             : formatted("{}/{}", name, item.key()));
     }
+    labels_ = outer;
     if (depth < deepest_) return;
     deepest_ = depth;
     const Strings reached(steps_.begin(),
@@ -54,6 +61,17 @@ class PointerSearch {
                      keys.empty() ? "no keys" : join_some(keys, 8));
   }
 
+  /// They become settings, so that elements with different names are not taken for repeats.
+  [[nodiscard]] StringMap with_texts_of(const Json& element, StringMap labels) const {
+    for (const auto& item : (element.is_object() ? element : kNothingInside).items()) {
+      if (item.value().is_string() && item.key() != steps_.back() &&
+          !is_one_of(item.key(), {"value", "metric", "unit", "better"}))
+        labels[item.key() == "benchmark" ? "name" : item.key()] = item.value();
+    }
+    return labels;
+  }
+
+  StringMap labels_;
   inline static const Json kNothingInside = Json::object();
   const ExtractRule& rule_;
   RuleMatches& matches_;
@@ -81,14 +99,25 @@ void scan_file(const Path& file, Extractor& extractor) {
 std::string extract_from_files(const ExtractRule& rule, const std::string& job,
                                const std::vector<Path>& files, const RecordSink& sink) try {
   if (files.empty()) return formatted("extract: no file in SWEEP_OUTPUT matches '{}'", one_line(rule.file));
+  std::string name;
+  const RecordSink with_file = [&](Json record) {
+    if (files.size() > 1) record["file"] = name;
+    sink(record);
+  };
   if (rule.path.empty()) {
-    Extractor extractor({job, {rule}}, sink);
-    for (const Path& file : files) scan_file(file, extractor);
+    Extractor extractor({job, {rule}}, with_file);
+    for (const Path& file : files) {
+      name = file.filename();
+      scan_file(file, extractor);
+    }
     return join(extractor.problems(), "");
   }
-  RuleMatches matches(rule, job, sink);
+  RuleMatches matches(rule, job, with_file);
   PointerSearch search(rule, matches);
-  for (const Path& file : files) search.read(read_text_file(file, kMaxResultFileSize));
+  for (const Path& file : files) {
+    name = file.filename();
+    search.read(read_text_file(file, kMaxResultFileSize));
+  }
   return matches.problem(search.hint);
 } catch (const Error& error) {
   return formatted("extract: {}: {}", one_line(rule.file), error.what());

@@ -68,7 +68,7 @@ const CsvFormat* recognise_csv_format(const Strings& columns);
 /// False, with nothing read, for a table that is not declared to be one and does not look like one.
 bool read_perf_report(std::string_view text, const ReaderContext& context);
 
-/// MODEL/SCENARIO, by MLPerf's layout of MODEL/SCENARIO/performance/run_1. Empty for any other.
+/// SYSTEM/MODEL/SCENARIO, by MLPerf's layout of SYSTEM/MODEL/SCENARIO/performance/run_1. Empty for any other.
 Path mlperf_place_in(const Path& folder);
 
 bool looks_like_junit(std::string_view text);

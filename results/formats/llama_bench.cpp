@@ -17,7 +17,7 @@ bool is_llama_bench(const Json& record) {
 }
 
 void read_llama_bench(const Json& record, const ReaderContext& context) {
-  const auto has = [&](const char* key) { return text_member(record, key, "0") != "0"; };
+  const auto has = [&](const char* key) { return parse_number(text_member(record, key)).value_or(0) != 0; };
   Measurement common{.benchmark = text_member(record, "model_type", "llama-bench"),
                      .variant = !has("n_gen")     ? "pp"
                                 : has("n_prompt") ? "pp+tg"
@@ -54,7 +54,7 @@ void read_llama_row(const CsvRow& row, const ReaderContext& context) {
 }
 
 bool is_llama_table(std::string_view text) {
-  static const RE2 header(R"(\| model +\|.* test \| +t/s \|)", RE2::Latin1);
+  static const RE2 header(R"(\| model +\|.* test +\| +t/s \|)", RE2::Latin1);
   return RE2::PartialMatch(text, header);
 }
 
@@ -62,7 +62,9 @@ bool is_llama_table(std::string_view text) {
 void read_llama_table(std::string_view text, const ReaderContext& context) {
   static const RE2 test(R"((?:pp ?(\d+))?\+?(?:tg ?(\d+))?(?: @ d(\d+))?)");
   Strings columns;
-  for (const std::string& line : split(text, '\n')) {
+  for (const std::string& printed : split(text, '\n')) {
+    // What it says on stderr may stand in front of a row.
+    const std::string line = printed.substr(std::min(printed.find('|'), printed.size()));
     Strings cells = split(trim(line), '|');
     for (std::string& cell : cells) cell = std::string(trim(cell));
     if (is_llama_table(line)) columns = cells;

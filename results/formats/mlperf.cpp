@@ -5,6 +5,7 @@
 #include "results/formats/figures.hpp"
 #include "results/formats/formats.hpp"
 #include "results/identity/metric_names.hpp"
+#include "results/identity/settings.hpp"
 #include "results/identity/variant.hpp"
 
 namespace sweepd {
@@ -12,7 +13,9 @@ namespace {
 
 constexpr std::string_view kMlperfHeading = "MLPerf Results Summary";
 
-bool is_mlperf(std::string_view text) { return contains(text, kMlperfHeading); }
+bool is_mlperf(std::string_view text) {
+  return contains(text, kMlperfHeading) && contains_any(text, {"Scenario", "SUT name"});
+}
 
 /// The lines `label : value`, by "min_latency_ns" and the like. The first of a label stands.
 StringMap labelled_lines(std::string_view summary) {
@@ -44,12 +47,16 @@ void read_mlperf_summary(std::string_view summary, const ReaderContext& context)
   if (!lines.contains("result_is"))
     fail(Fault::kInput, "the MLPerf summary has no line 'Result is', so it was cut short");
   const std::string scenario = replace_all(value_or(lines, "scenario"), " ", "");
-  const std::string model = mlperf_place_in(context.folder).parent_path();
+  const Path place = mlperf_place_in(context.folder).parent_path();
+  const std::string model = place.filename();
   Measurement common{.benchmark = !model.empty()           ? model
                                   : context.folder.empty() ? "mlperf"
                                                            : context.folder.string(),
                      .variant = scenario};
   if (scenario == "Server") add_to_variant(common.variant, "target_qps", value_or(lines, "target_qps"));
+  Settings settings;
+  if (place.has_parent_path()) settings.add("system", place.parent_path().string());
+  common.settings = settings.text();
   const std::string outcome = lines.at("result_is");
   Figures figures(context.readings, common, outcome == "VALID" ? "" : "LoadGen calls the run " + outcome);
   const std::string headline = headline_of(lines, scenario);
@@ -79,7 +86,7 @@ Path mlperf_place_in(const Path& folder) {
   for (Path rest = folder; rest.has_relative_path(); rest = rest.parent_path()) {
     if (is_one_of(lowercase(rest.filename().string()),
                   {"offline", "server", "interactive", "singlestream", "multistream"}))
-      return rest.parent_path().filename() / rest.filename();
+      return rest.parent_path().parent_path().filename() / rest.parent_path().filename() / rest.filename();
   }
   return {};
 }

@@ -56,7 +56,13 @@ void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderConte
           return lowercase(input) == lowercase(heading);
         }))
       continue;
-    const auto [provider, unit] = provider_and_unit(heading);
+    auto [provider, unit] = provider_and_unit(heading);
+    // The label of the axis is the same in every column, as "Triton (FP8)" is not.
+    if (!std::all_of(row.header.begin() + static_cast<std::ptrdiff_t>(std::min(inputs.size(), at)),
+                     row.header.end(), [&unit = unit](const std::string& other) {
+                       return other.empty() || provider_and_unit(other).second == unit;
+                     }))
+      std::tie(provider, unit) = std::pair(heading, "");
     Measurement measurement = context.readings.interpret({context.stem, "value", unit});
     // A file named "softmax-performance" or "matmul-time" may hold either times or rates.
     const bool has_unit =
@@ -66,7 +72,8 @@ void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderConte
                                      });
     if (!has_unit) std::tie(measurement.unit, measurement.better) = std::pair("", Better::kUnknown);
     measurement.variant = formatted("{} {}", provider, place);
-    measurement.main = !provider.ends_with("-min") && !provider.ends_with("-max");
+    measurement.main =
+        !provider.ends_with("-min") && !provider.ends_with("-max") && !lowercase(provider).ends_with("-cv");
     const double value = row.number(row.columns[at]);
     value == 0 ? context.readings.drop(measurement, "zero: it failed, or was rounded away")
                : context.readings.add_number(measurement, value);
@@ -102,7 +109,8 @@ bool read_perf_report(std::string_view text, const ReaderContext& context) {
   if (inputs.empty()) {
     const bool looks_so = std::all_of(rows.begin(), rows.end(), [&](const CsvRow& row) {
       return (is_input_as_float(row.cells.front()) || (is_declared && parse_number(row.cells.front()))) &&
-             parse_number(replace_all(row.cells.back(), ",", "."));
+             (row.cells.back().empty() || lowercase(row.cells.back()) == "nan" ||
+              parse_number(replace_all(row.cells.back(), ",", ".")));
     });
     if (!looks_so) return false;
     inputs = guessed_inputs(rows);

@@ -53,6 +53,12 @@ std::string read_json_results(std::string_view text, const ReaderContext& contex
 }
 
 std::string read_csv_results(std::string_view text, const ReaderContext& context) {
+  const auto states_inputs = [&](const MetricRule& rule) {
+    return !rule.inputs.empty() && rule.pattern == context.stem;
+  };
+  if (std::any_of(context.readings.rules.begin(), context.readings.rules.end(), states_inputs) &&
+      read_perf_report(text, context))
+    return "perf_report";
   const CsvFormat* format = nullptr;
   const auto is_header = [&](const Strings& columns) {
     return (format = recognise_csv_format(columns)) != nullptr;

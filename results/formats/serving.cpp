@@ -77,12 +77,15 @@ void read_vllm_serve(const Json& record, const ReaderContext& context) {
     add_to_variant(common.variant, "input_len",
                    nominal_length(number_in(record, "total_input_tokens") / completed));
     const double output = number_in(record, "total_output_tokens") / completed;
-    // Otherwise the model chose it.
-    if (output == std::floor(output)) settings.add("output_len", output);
+    // Where the model chose it, it varies a little.
+    settings.add("output_len",
+                 output == std::floor(output) ? output : std::exp2(std::round(std::log2(output))));
   }
   for (const auto& [key, value] : record.get_ref<const Json::object_t&>()) {
     if (is_one_of(key, {"label", "model_id", "request_rate"})) continue;
-    if (value.is_string() || is_one_of(key, {"burstiness", "num_prompts"}))
+    if (value.is_string() ||
+        is_one_of(key, {"burstiness", "num_prompts", "tp", "pp", "dp", "ep", "isl", "osl"}) ||
+        key.ends_with("_size"))
       settings.add(key == "input_len" ? "stated_input_len" : key, value);
   }
   common.settings = settings.text();

@@ -35,7 +35,8 @@ void add_kernel(Readings& readings, const std::string& name, const std::string& 
   std::string failure;
   for (const auto& [metric, value] : found) {
     if (value.is_string() && (metric == main || found.at(main).is_null())) failure = value;
-    if (metric == "accuracy" && value == 0) failure = "its answer was wrong";
+    if (metric == "accuracy" && (value == 0 || (value.is_string() && failure.empty())))
+      failure = "its answer was wrong";
   }
   Figures figures(readings, common, failure);
   for (const auto& [metric, value] : found) {
@@ -54,7 +55,8 @@ bool is_tritonbench_csv(const Strings& columns) {
   // The shape's heading holds commas, which must not pass for the separator.
   return columns.size() > 1 && std::any_of(columns.begin() + 1, columns.end(), is_known) &&
          std::all_of(columns.begin() + 1, columns.end(), [](const std::string& column) {
-           return column.empty() || (contains(column, "-") && !contains_any(column, {";", "\t", "|"}));
+           return column.empty() ||
+                  (contains(column, "-") && !contains_any(column, {";", "\t", "|", "/", "-min", "-max"}));
          });
 }
 

@@ -34,4 +34,9 @@ std::string blurred_name(std::string_view text, const std::string& sweep_folder)
   return name;
 }
 
+std::string focus_key(const std::string& job, const std::string& cell, const std::string& benchmark,
+                      const std::string& metric) {
+  return job + '\n' + cell + '\n' + blurred_name(benchmark) + '\n' + metric;
+}
+
 }  // namespace sweepd

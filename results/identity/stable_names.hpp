@@ -13,4 +13,8 @@ std::string without_sweepd_folders(std::string text);
 /// sweep's own folder. Different benchmarks can blur to one text, so it is for matching, and never shown.
 std::string blurred_name(std::string_view text, const std::string& sweep_folder = "");
 
+/// Names a metric of a benchmark in any run, in all its variants.
+std::string focus_key(const std::string& job, const std::string& cell, const std::string& benchmark,
+                      const std::string& metric);
+
 }  // namespace sweepd

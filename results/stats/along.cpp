@@ -16,16 +16,17 @@ std::string plain(const Json& value) {
   return value.is_string() ? value.get<std::string>() : dump_json(value);
 }
 
-/// The same name, with a star where the value stands in it as a word.
-std::string starred(std::string name, const std::string& value) {
+/// The name itself, and then with a star in each place where the value stands as a word.
+Strings forms_of(const std::string& name, const std::string& value) {
   const auto continues = [&](std::size_t at, char edge) {
     return at < name.size() && (is_digit(edge) ? is_digit(name[at]) : is_letter(name[at]));
   };
+  Strings forms{name};
   for (std::size_t at = 0; !value.empty() && (at = name.find(value, at)) != std::string::npos; ++at) {
     if (!continues(at - 1, value.front()) && !continues(at + value.size(), value.back()))
-      return name.replace(at, value.size(), "*");
+      forms.push_back(std::string(name).replace(at, value.size(), "*"));
   }
-  return name;
+  return forms;
 }
 
 /// Cells that differ only in the key.
@@ -56,6 +57,9 @@ std::set<std::string> followers_among(const std::vector<std::pair<std::size_t, P
     }
     if (is_single && differs) followers.insert(key);
   }
+  // SGLang's count of requests may go with the load. By itself, it tells of requests that failed.
+  if (!followers.contains("request_rate") && !followers.contains("max_concurrency"))
+    followers.erase("completed");
   return followers;
 }
 
@@ -63,15 +67,21 @@ std::set<std::string> followers_among(const std::vector<std::pair<std::size_t, P
 void line_up_row(const std::vector<Series>& series, const CellRow& row,
                  const std::vector<std::pair<std::size_t, std::size_t>>& members,
                  std::vector<Lineup>& lineups) {
-  std::map<std::string, std::set<std::size_t>> stations_of_name;
-  for (const auto& [index, station] : members) stations_of_name[series[index].benchmark].insert(station);
+  const auto forms_at = [&](std::size_t index, std::size_t station) {
+    return forms_of(series[index].benchmark, plain(parse_json(row.stations[station].value)));
+  };
+  std::map<std::string, std::set<std::size_t>> stations_of_form;
+  for (const auto& [index, station] : members) {
+    for (const std::string& form : forms_at(index, station)) stations_of_form[form].insert(station);
+  }
+  const auto is_rarer = [&](const std::string& a, const std::string& b) {
+    return stations_of_form[a].size() < stations_of_form[b].size();
+  };
   std::vector<std::pair<std::size_t, Parts>> parted;
   for (const auto& [index, station] : members) {
-    const std::string& name = series[index].benchmark;
-    Parts& parts = parted.emplace_back(station, parts_of_variant(series[index].variant)).second;
-    parts.emplace_back(kNamePart, stations_of_name[name].size() > 1
-                                      ? name
-                                      : starred(name, plain(parse_json(row.stations[station].value))));
+    const Strings forms = forms_at(index, station);
+    parted.emplace_back(station, parts_of_variant(series[index].variant))
+        .second.emplace_back(kNamePart, *std::max_element(forms.begin(), forms.end(), is_rarer));
   }
   const std::set<std::string> followers = followers_among(parted);
   std::map<Strings, std::size_t> places;
@@ -141,7 +151,8 @@ void line_up_settings(const std::vector<Series>& series, const std::string& key,
     for (const auto& [name, value] : parts_of_variant(series[index].variant)) {
       if (name == key) own = value;
       // SGLang's count of requests is usually set in step with the load.
-      if (name != key && name != "completed") add_to_variant(common.variant, name, value);
+      if (name != key && (name != "completed" || !is_one_of(key, {"request_rate", "max_concurrency"})))
+        add_to_variant(common.variant, name, value);
     }
     if (!own) continue;
     const auto whole = parse_integer(*own);

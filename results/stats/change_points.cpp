@@ -31,6 +31,8 @@ std::vector<double> without_spikes(const std::vector<double>& values, double noi
   const auto reach = static_cast<std::ptrdiff_t>(shortest) - 1;
   for (std::ptrdiff_t at = 0; at < std::ssize(values); ++at) {
     const auto middle = values.begin() + std::clamp(at, reach, std::ssize(values) - 1 - reach);
+    const auto [least, most] = std::minmax_element(middle - reach, middle + reach + 1);
+    if (std::max(*most - values.begin()[at], values.begin()[at] - *least) <= 3 * noise) continue;
     const double local = median_of({middle - reach, middle + reach + 1});
     if (std::abs(values.begin()[at] - local) > 3 * noise) kept.begin()[at] = local;
   }

@@ -7,8 +7,9 @@ namespace sweepd {
 
 /// Of at least one value.
 inline double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[(values.size() - 1) / 2] / 2 + values[values.size() / 2] / 2;
+  const auto upper = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), upper, values.end());
+  return values.size() % 2 == 1 ? *upper : *std::max_element(values.begin(), upper) / 2 + *upper / 2;
 }
 
 }  // namespace sweepd

@@ -36,6 +36,14 @@ int find_free_port() {
   fail_errno("find", "a free port");
 }
 
+bool is_listened_on(int port) {
+  const Fd probe = tcp_socket(AF_INET);
+  const int on = 1;
+  setsockopt(probe.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(static_cast<in_port_t>(port))};
+  return bind(probe.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0;
+}
+
 bool accepts_connection(int port) {
   const in_port_t number = htons(static_cast<in_port_t>(port));
   return connects(AF_INET, sockaddr_in{AF_INET, number, {htonl(INADDR_LOOPBACK)}}) ||

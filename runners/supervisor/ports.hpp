@@ -8,4 +8,7 @@ int find_free_port();
 /// Whether something on this host accepts a connection there, by IPv4 or IPv6.
 bool accepts_connection(int port);
 
+/// The same by IPv4, without troubling the server.
+bool is_listened_on(int port);
+
 }  // namespace sweepd

@@ -145,6 +145,10 @@ std::vector<ProcessId> ProcessTree::ask_to_end() {
   return found;
 }
 
+void ProcessTree::kill_leader() const {
+  if (!leader_status_) signal_child_and_group(leader_, SIGKILL);
+}
+
 void ProcessTree::kill_all() {
   if (!cgroup_.empty()) kill_cgroup(cgroup_);
   cgroup_was_killed_ = true;

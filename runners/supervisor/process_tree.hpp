@@ -44,6 +44,8 @@ class ProcessTree {
 
   /// SIGTERM to every descendant. Returns them.
   std::vector<ProcessId> ask_to_end();
+  /// SIGKILL to the leader and its group.
+  void kill_leader() const;
   /// SIGKILL to every descendant that can be caught now. Repeat until empty().
   void kill_all();
 

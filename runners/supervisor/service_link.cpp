@@ -9,6 +9,7 @@
 #include "results/extract/lines.hpp"
 #include "runners/local/processes.hpp"
 #include "runners/step_log.hpp"
+#include "runners/supervisor/ports.hpp"
 
 namespace sweepd {
 
@@ -35,6 +36,8 @@ std::string ServiceLink::failure() const {
   if (const auto settled = read_file_if_present(folder_ / kStepSettledFile))
     cause = "service: it died: " + *settled;
   if (cause.empty() && is_gone()) cause = "service: its supervisor was killed";
+  if (cause.empty() && record_.was_listening && !is_listened_on(record_.port))
+    cause = "service: it no longer listens on its port";
   if (cause.empty()) return "";
   Strings lines = split(plain_text(log_end()), '\n');
   for (std::string& line : lines) line = one_line(trim(line), 200);

@@ -148,7 +148,7 @@ class Supervisor {
     if (needs_service && (record_.ending != Ending::kSucceeded || take_service_failure())) return;
     const PhaseOutcome outcome = run_phase(phase);
     // A client learns of its server's death a moment before the server's supervisor does.
-    if (service_ && needs_service && outcome.ending == Ending::kFailed)
+    if (service_ && needs_service && (outcome.ending == Ending::kFailed || !service_->failure().empty()))
       wait_until([&] { return service_->is_gone(); }, kSettleTime);
     if (!needs_service || outcome.ending == Ending::kStopped || !take_service_failure()) take(phase, outcome);
   }
@@ -216,26 +216,37 @@ class Supervisor {
                        : outcome_of_status(status, count_memory_kills() > memory_kills_, "").reason;
   }
 
+  /// One that hangs is ended, so that a later one can succeed.
+  PhaseOutcome try_ready(const Phase& phase, Seconds limit) {
+    if (phase.script.empty())
+      return accepts_connection(record_.port)
+                 ? PhaseOutcome()
+                 : PhaseOutcome{Ending::kFailed, "nothing listens on $SWEEP_PORT"};
+    const Fd said = memory_file();
+    start(phase, {}, said);
+    wait_until([&] { return tree_.leader_status() || has_service_died() || must_stop(phase); }, limit);
+    const std::optional<int> status = tree_.leader_status();
+    tree_.kill_leader();
+    if (!status) return {Ending::kTimedOut, "'ready' does not end"};
+    PhaseOutcome outcome =
+        outcome_of_status(*status, false, last_line(redact(content_of(said), spec_.secrets)));
+    outcome.reason = "'ready' gave " + outcome.reason;
+    return outcome;
+  }
+
   PhaseOutcome await_readiness(const Phase& phase) {
     constexpr int kNotFound = 127;
     const Stopwatch waited;
     const auto is_over = [&] { return has_service_died() || must_stop(phase); };
-    PhaseOutcome last{Ending::kFailed,
-                      phase.script.empty() ? "nothing listens on $SWEEP_PORT" : "'ready' does not end"};
+    PhaseOutcome last{Ending::kFailed};
     while (!is_over() && waited.elapsed() < phase.timeout && last.exit_code != kNotFound) {
-      if (!phase.script.empty()) {
-        const Fd said = memory_file();
-        start(phase, {}, said);
-        wait_until([&] { return tree_.leader_status() || is_over(); }, phase.timeout - waited.elapsed());
-        if (!tree_.leader_status()) break;
-        last = outcome_of_status(*tree_.leader_status(), false,
-                                 last_line(redact(content_of(said), spec_.secrets)));
-        last.reason = "'ready' gave " + last.reason;
-      }
-      if (!has_service_died() &&
-          (phase.script.empty() ? accepts_connection(record_.port) : last.ending == Ending::kSucceeded)) {
+      const PhaseOutcome tried = try_ready(
+          phase, std::min(phase.timeout - waited.elapsed(), std::max(phase.timeout / 4, waited.elapsed())));
+      if (tried.ending != Ending::kTimedOut || last.reason.empty()) last = tried;
+      if (last.ending == Ending::kSucceeded && !has_service_died()) {
         const auto activated_at = start_time_in_channel(content_of(service_channel_));
         record_.start_up = activated_at ? Seconds(unix_time() - *activated_at) : waited.elapsed();
+        record_.was_listening = is_listened_on(record_.port);
         return {};
       }
       // So the start-up is known to about 2%.

@@ -131,9 +131,11 @@ std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanPro
   return tasks;
 }
 
-Variables cell_variables(const PlannedTask& task, const Cell& cell) {
+Variables cell_variables(const RunSpec& spec, const PlannedTask& task, const Cell& cell) {
   Variables variables{
-      {"SWEEP_CONFIG", task.config}, {"SWEEP_JOB", task.job}, {"SWEEP_ROUND", std::to_string(task.round)}};
+      {"SWEEP_CONFIG", spec.alert == 0 ? task.config : spec.config(task.config).name_for_jobs()},
+      {"SWEEP_JOB", task.job},
+      {"SWEEP_ROUND", std::to_string(task.round)}};
   for (const MatrixValue& value : cell.values)
     variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
   return variables;
@@ -185,13 +187,13 @@ std::size_t count_tasks(const RunSpec& spec) {
 }
 
 Variables service_variables(const RunSpec& spec, const PlannedTask& task) {
-  return cell_variables(task, spec.job(task.job).served_part(task.cell));
+  return cell_variables(spec, task, spec.job(task.job).served_part(task.cell));
 }
 
 Variables task_variables(const RunSpec& spec, const PlannedTask& task) {
   const JobSpec& job = spec.job(task.job);
   const Cell& cell = job.cells.at(task.cell);
-  Variables variables = cell_variables(task, cell);
+  Variables variables = cell_variables(spec, task, cell);
   overlay(variables,
           {{"SHARD_NUMBER", std::to_string(cell.shard)}, {"NUM_TEST_SHARDS", std::to_string(cell.shards)}});
   if (spec.bisect) overlay(variables, test_variables(*spec.bisect));

@@ -23,6 +23,7 @@ struct HostFile {
   Seconds longest_grace{300};
   std::optional<Seconds> longest_hook;
   Seconds longest_worker{3600};
+  std::optional<Strings> high_priority;  ///< Who may ask for it. Absent: everyone.
   Path lock = "/run/lock/sweepd.lock";
   Path shared;  ///< In place of `users` in the state directory.
   HostAccess access;

@@ -186,9 +186,9 @@ Strings warnings_about(const JobSpec& job) {
         formatted("job '{}' holds '${{{{', which sweepd does not expand; use $SWEEP_MATRIX_<KEY>", job.name));
   if (!job.service) return warnings;
   const std::string scripts = job.service->run + "\n" + job.service->ready;
-  for (const std::string& key : matrix_keys(job.cells)) {
+  for (const std::string& key : job.keys_sharing_service()) {
     const std::string name = "SWEEP_MATRIX_" + variable_suffix(key);
-    if (!is_listed(job.service->restart_on, key) && names_variable(scripts, name))
+    if (names_variable(scripts, name))
       warnings.push_back(formatted("the service of job '{}' does not get {}; add '{}' to its 'restart_on'",
                                    job.name, name, key));
   }

@@ -86,6 +86,13 @@ Strings parse_pass_env(const YamlNode& node) {
   return names;
 }
 
+std::set<FollowUp> parse_follow_up(const YamlNode& node) {
+  std::set<FollowUp> steps;
+  for (const YamlNode& step : node.is_scalar() ? std::vector{node} : as_list(node, "[confirm, bisect]"))
+    steps.insert(as_enum<FollowUp>(step));
+  return steps;
+}
+
 void parse_repeat(const YamlNode& node, RunSpec& spec) {
   if (!node.is_map()) {
     spec.repeat = as_count(node);
@@ -114,9 +121,9 @@ Hooks parse_hooks(const YamlNode& node) {
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
   const Fields fields(
-      root, {"env",   "source",  "companions", "workdir",    "vars",    "pass_env", "hooks",   "machine",
-             "jobs",  "repeat",  "order",      "keep_going", "timeout", "baseline", "publish", "executor",
-             "slurm", "compare", "score",      "upload",     "configs", "caches"});
+      root, {"env",   "source",  "companions", "workdir",    "vars",    "pass_env", "hooks",    "machine",
+             "jobs",  "repeat",  "order",      "keep_going", "timeout", "baseline", "publish",  "executor",
+             "slurm", "compare", "score",      "upload",     "configs", "caches",   "follow_up"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -134,6 +141,7 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("compare", spec.min_effect, parse_min_effect);
   fields.read("score", spec.score, parse_score);
   fields.read("upload", spec.upload, parse_upload);
+  fields.read("follow_up", spec.follow_up, parse_follow_up);
   fields.read("keep_going", spec.keep_going, as_bool);
   fields.read("timeout", spec.timeout, as_positive_duration);
   fields.read("baseline", spec.baseline, as_text);

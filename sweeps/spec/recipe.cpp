@@ -11,7 +11,7 @@ SWEEPD_DEFINE_JSON(RequirementLine, text, origin);
 SWEEPD_DEFINE_JSON(ProjectSpec, path, extras, groups, environment);
 SWEEPD_DEFINE_JSON(Config, name, file, backend, requirements, constraints, conda_packages, channels,
                    adds_to_configured_channels, conda_variables, pip_directory, ref, commit, vars, python,
-                   project);
+                   project, stands_for);
 SWEEPD_DEFINE_JSON(Commit, hash, parents, time, author, subject);
 SWEEPD_DEFINE_JSON(EnvSettings, backend, python, installer, pip_args, conda_packages, channels, install,
                    inputs, activate, refresh);

@@ -53,6 +53,10 @@ struct Config {
   Variables vars;
   std::string python;
   std::optional<ProjectSpec> project;
+  std::string stands_for;  ///< In a follow-up: the config of the sweep.
+
+  [[nodiscard]] const std::string& name_for_jobs() const { return stands_for.empty() ? name : stands_for; }
+
   // Not stored.
   std::vector<RequirementLine> packages;  ///< They are folded into the others at submission.
   Location location;                      ///< Of its entry under `configs`.

@@ -30,7 +30,8 @@ SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
                    bisect, ci, ci_home, visible_devices, order, keep_going, timeout, baseline, publish, seed,
-                   is_on_state_disk, own_home, is_ab, caches, fresh_rounds);
+                   is_on_state_disk, own_home, is_ab, caches, fresh_rounds, is_adjusted, branch, follow_up,
+                   alert, own_recipes, focus);
 
 std::string cell_name(const Cell& cell) {
   Strings parts;
@@ -55,6 +56,17 @@ Cell JobSpec::served_part(std::size_t cell) const {
   return part;
 }
 
+Strings JobSpec::keys_sharing_service() const {
+  Strings keys;
+  for (const Cell& cell : cells) {
+    for (const MatrixValue& value : cell.values) {
+      if (service && !is_listed(service->restart_on, value.key) && !is_listed(keys, value.key))
+        keys.push_back(value.key);
+    }
+  }
+  return keys;
+}
+
 std::vector<std::size_t> JobSpec::cells_served_with(std::size_t cell) const {
   if (!service) return {cell};
   const std::string own = cell_name(served_part(cell));
@@ -69,6 +81,16 @@ Extraction extraction_of(const JobSpec& job, bool of_files) {
   Extraction extraction{job.name, job.extract, of_files ? Strings() : job.reject};
   std::erase_if(extraction.rules, [&](const ExtractRule& rule) { return rule.file.empty() == of_files; });
   return extraction;
+}
+
+std::optional<std::string> RunSpec::line() const {
+  const bool has_uncommitted_work =
+      (recipe.has_source() && recipe.checkouts.front().ref == kWorktree) ||
+      std::any_of(configs.begin(), configs.end(), [](const Config& one) { return one.ref == kWorktree; });
+  if (is_adjusted || is_ab || bisect || alert != 0 || ci.pull_request != 0 || has_uncommitted_work)
+    return std::nullopt;
+  const std::string name = ci.branch.empty() ? branch : replace_all(ci.branch, "refs/heads/", "");
+  return is_one_of(name, {"main", "master"}) ? "" : name;
 }
 
 const Config& RunSpec::config(const std::string& name) const { return find_named(configs, name, "config"); }

@@ -67,6 +67,7 @@ struct JobSpec {
 
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;
+  [[nodiscard]] Strings keys_sharing_service() const;
   /// The cells that share a service with this one, and itself, as they were written.
   [[nodiscard]] std::vector<std::size_t> cells_served_with(std::size_t cell) const;
 };
@@ -99,6 +100,9 @@ struct UploadSpec {
   Strings when{"succeeded", "failed"};
 };
 SWEEPD_DECLARE_JSON(UploadSpec);
+
+enum class FollowUp { kConfirm, kBisect };
+constexpr auto names_of(FollowUp /*tag*/) { return std::array{"confirm", "bisect"}; }
 
 /// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
 struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered for reading.
@@ -135,6 +139,19 @@ struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered f
   bool is_on_state_disk = true;  ///< If not, its disk needs a check of its own.
   Path own_home;                 ///< For a run that must not write into its sweep.
   bool is_ab = false;            ///< `sweepctl ab` made it.
+  bool is_adjusted = false;      ///< By --only, --set or --var.
+  std::string branch;            ///< That a source on this host had checked out.
+  std::set<FollowUp> follow_up;
+  // Of a follow-up.
+  std::int64_t alert = 0;
+  std::map<std::string, Recipe> own_recipes;  ///< For the configs that another run had built.
+  std::set<std::string> focus;                ///< The only series that count, by focus_key().
+
+  /// The branch whose level it is judged against, and may move. Empty for the main one.
+  [[nodiscard]] std::optional<std::string> line() const;
+  [[nodiscard]] const Recipe& recipe_of(const std::string& config) const {
+    return own_recipes.contains(config) ? own_recipes.at(config) : recipe;
+  }
 
   /// Where `results/` and `bisections/` go.
   [[nodiscard]] const Path& home() const { return own_home.empty() ? recipe.sweep_dir : own_home; }

@@ -10,6 +10,9 @@ constexpr auto names_of(RunState /*tag*/) {
 }
 constexpr bool has_ended(RunState state) { return state != RunState::kQueued && state != RunState::kRunning; }
 
+enum class Priority { kLow, kNormal, kHigh };
+constexpr auto names_of(Priority /*tag*/) { return std::array{"low", "normal", "high"}; }
+
 enum class TaskState {
   kQueued,
   kRunning,

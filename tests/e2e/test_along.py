@@ -45,7 +45,7 @@ def test_each_value_of_the_other_keys_has_its_own_ranking(host):
     assert ranks(fp8) == {64: "best", 128: "worse"} and fp8["unranked"] == [256]
     text = host.ctl("compare", 1, "--along", "block").stdout
     assert "block 128 looks best, but 256 cannot be told from it; 64 is worse." in text
-    assert "256 gave no value in most launches" in text and "at most 5% of sweeps" in text
+    assert "256 gave no such value in most launches" in text and "at most 5% of sweeps" in text
     assert "did you mean 'block'" in host.refusal("compare", 1, "--along", "blocks")
     assert "within one run" in host.refusal("compare", 1, 1, "--along", "block")
 

@@ -48,6 +48,9 @@ def test_rules_read_files_by_pointer_and_by_pattern(host):
     [
         ("echo loading; echo gemm: 3 us; echo bye", {"extract": [STEPS]}, "the nearest lines are 'gemm: 3 us'"),
         ("echo gemm: 3 ms", {"extract": [{**STEPS, "skip": 1}]}, "found 1 value of gemm, and 'skip' is 1"),
+        ("echo gemm: 9.5e-05", {"extract": [{"regex": r": ([\d.]+)"}]}, "only a part of the number"),
+        ("echo 12,345 ms", {"extract": [{"regex": r"([\d.]+) ms"}]}, "only a part of the number"),
+        ("echo loss nan", {"extract": [{"regex": r"loss (\S+)"}]}, "found no number, only 'nan'"),
         ("true", {"extract": [{"file": "a.json", "path": "/x"}]}, "no file in SWEEP_OUTPUT matches 'a.json'"),
         ("echo '{\"y\": 1}' > $SWEEP_OUTPUT/a.json", {"extract": [{"file": "a.json", "path": "/x"}]}, "holds y"),
         (r"printf 'a: 1 ms\nCUDA \e[1merror 7'", {"extract": [STEPS], "reject": "CUDA error|nan"}, "CUDA error 7"),
@@ -76,6 +79,19 @@ def test_a_bad_rule_is_refused_with_its_line(host, keys, message):
     sweep.write({"sweep.yaml": f"jobs:\n  - name: a\n    run: b\n    {keys}\n"})
     refusal = host.refusal("check", sweep)
     assert "sweep.yaml:4" in refusal and message in refusal
+
+
+def test_different_things_are_no_repeats_and_each_loses_its_warm_up(host):
+    rules = [
+        {"regex": r"bs=(?P<bs>\d+) t=(?P<value>\d+)", "metric": "time", "skip": 1},
+        {"file": "a.json", "path": "/*/ms", "metric": "latency"},
+        {"file": "*.log", "regex": r"(\d+)", "metric": "bytes"},
+    ]
+    listed = json.dumps([{"name": "small", "ms": 1}, {"name": "big", "ms": 9}])
+    script = f"echo bs=1 t=90 bs=1 t=1 bs=2 t=90 bs=2 t=2; cd $SWEEP_OUTPUT; echo '{listed}' > a.json"
+    host.run(host.sweep(jobs=[job(script + "; echo 3 > a.log; echo 4 > b.log", extract=rules)]))
+    values = {row["variant"]: row["value"] for row in host.json("results", 1) if row["main"]}
+    assert values == {"bs=1": 1, "bs=2": 2, "name=small": 1, "name=big": 9, "file=a.log": 3, "file=b.log": 4}
 
 
 def test_check_shows_what_the_rules_find_in_a_saved_log(host):

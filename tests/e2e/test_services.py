@@ -85,6 +85,19 @@ def test_only_a_cell_that_was_cut_off_costs_a_restart(host, script, starts):
     assert states(host.run(sweep, expect=1))[1] == "succeeded" and len(server_pids(sweep)) == starts
 
 
+def test_a_server_that_dies_under_a_living_wrapper_is_replaced(host):
+    script = f"{FETCH}; [ $SWEEP_MATRIX_N = 2 ] || {{ kill $(<pids); tail --pid $(<pids) -s 0.02 -f /dev/null; }}"
+    service = {"run": "python3 -m http.server -b 127.0.0.1 $SWEEP_PORT & echo $! >> pids; wait; sleep 600"}
+    run = host.run(host.sweep(jobs=[job(script, service=service, matrix={"n": [1, 2]})]), expect=1)
+    assert states(run) == ["failed", "succeeded"] and "no longer listens" in run["tasks"][0]["reason"]
+
+
+def test_a_check_that_hangs_is_tried_again_and_a_retry_keeps_the_service(host):
+    service = {"run": SERVER, "ready": "[ -e tried ] || { touch tried; sleep 600; }", "timeout": "4s"}
+    sweep = host.sweep(jobs=[job("[ -e failed ] || { touch failed; false; }", service=service, retries=1)])
+    assert host.run(sweep)["tasks"][0]["attempts"] == 2 and len(server_pids(sweep)) == 1
+
+
 def test_a_server_may_put_itself_into_the_background(host):
     service = {"run": "setsid python3 -m http.server -b 127.0.0.1 $SWEEP_PORT & echo $! >> pids"}
     sweep = host.sweep(jobs=[job(FETCH, service=service, matrix={"n": [1, 2]})])

@@ -90,6 +90,20 @@ TEST(Formats, ThoseOfGpuTeamsKeepSettingsApartAndDropWhatFailed) {
   }
 }
 
+TEST(Formats, OlderLayoutsAndLookalikesAreReadAsWhatTheyAre) {
+  EXPECT_THAT(lines_read("a.json", R"({"output_token_throughput": {"unit": "tokens per sec", "avg": 9},
+      "input_config": {"model": ["m"], "concurrency": 64, "synthetic_input_tokens_mean": 200}})"),
+              ElementsAre("m/concurrency=64 input_len=200 output_token_throughput 9 tokens/s+*"));
+  EXPECT_THAT(lines_read("a.md", "| model | test   |  t/s |\nloading| llama | pp 512 | 7.0 ± 1 |\n"),
+              ElementsAre("llama/pp n_prompt=512 n_depth=0 avg_ts 7 tokens/s+*"));
+  EXPECT_THAT(lines_read("a.csv", "N,X-GB/s-max,X-TFlops\n256.000000,7.5,2.5\n"),
+              ElementsAre("a/X-GB/s-max N=256 value 7.5 ", "a/X-TFlops N=256 value 2.5 *"));
+  EXPECT_THAT(lines_read("a.csv", "N,X (FP16),X (FP8)\n256.000000,7.5,2.5\n"),
+              ElementsAre("a/X (FP16) N=256 value 7.5 *", "a/X (FP8) N=256 value 2.5 *"));
+  EXPECT_THAT(lines_read("a.csv", "M;x-latency;x-accuracy\n8;1;Error\n"),
+              ElementsAre("a latency (its answer was wrong)"));
+}
+
 TEST(Formats, ACutOffTableAndAnInvalidRunGiveNoValue) {
   const std::string nccl = read_file(Path(SWEEPD_FIXTURES) / "gpu-results/nccl.log");
   EXPECT_THAT(error_of([&] { lines_read("a.log", nccl.substr(0, nccl.find("# Out of"))); }),

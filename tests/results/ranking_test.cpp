@@ -30,12 +30,20 @@ TEST(Ranking, ValuesBelowZeroAreRankedWithoutARatio) {
   EXPECT_FALSE(placings[1].ratio);
 }
 
+TEST(Lineups, ACellThatLostRequestsIsNotLinedUpWithOneThatDidNot) {
+  const std::vector<PlannedCell> cells{{"j", "n=1", R"({"n":1})"}, {"j", "n=2", R"({"n":2})"}};
+  EXPECT_EQ(
+      line_up({{"j", "n=1", "{}", "m", "completed=100"}, {"j", "n=2", "{}", "m", "completed=10"}}, cells, "n")
+          .size(),
+      2);
+}
+
 TEST(Lineups, NamesAndSettingsThatFollowTheKeyDoNotKeepCellsApart) {
   const std::vector<PlannedCell> cells{
       {"j", "n=8", R"({"n":8})"}, {"j", "n=16", R"({"n":16})"}, {"j", "n=32", R"({"n":32})"}};
   std::vector<Series> series;
   for (const std::string n : {"8", "16"}) {
-    for (const std::string name : {"add_", "mul_"}) {
+    for (const std::string name : {"add_8_", "mul_"}) {
       for (const std::string type : {"f16", "f32"})
         series.push_back({"j", "n=" + n, "{}", name + n, formatted("tile={}0 type={}", n, type), "time"});
     }
@@ -46,7 +54,7 @@ TEST(Lineups, NamesAndSettingsThatFollowTheKeyDoNotKeepCellsApart) {
     EXPECT_TRUE(lineup.stations[0].series && lineup.stations[1].series && !lineup.stations[2].series);
     EXPECT_THAT(lineup.followers, ElementsAre("tile"));
   }
-  EXPECT_THAT(names, ElementsAre("add_* type=f16", "add_* type=f32", "mul_* type=f16", "mul_* type=f32"));
+  EXPECT_THAT(names, ElementsAre("add_8_* type=f16", "add_8_* type=f32", "mul_* type=f16", "mul_* type=f32"));
 }
 
 }  // namespace sweepd

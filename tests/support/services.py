@@ -261,7 +261,9 @@ class GitHub(Server):
         if parts[1] == "user":
             return (403, {}) if self.login.endswith("[bot]") else (200, {"login": self.login})
         if request.command == "PATCH":
-            self.comments[int(parts[-1]) - 1].update(json.loads(request.body))
+            (self.comments if parts[-2] == "comments" else self.issues)[int(parts[-1]) - 1].update(
+                json.loads(request.body)
+            )
             return 200, {}
         if request.command == "POST":
             items = self.comments if parts[-1] == "comments" else self.issues

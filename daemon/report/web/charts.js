@@ -12,7 +12,7 @@ function points(xs, ys) {
 }
 
 function dataset(series, at) {
-  const paint = () => colour(series.isMark ? "bad" : SERIES_COLOURS[at % SERIES_COLOURS.length]);
+  const paint = () => colour(series.isMark ? (series.colour ?? "bad") : SERIES_COLOURS[at % SERIES_COLOURS.length]);
   return {
     label: series.label,
     data: series.points,
@@ -22,7 +22,8 @@ function dataset(series, at) {
     backgroundColor: series.isMark ? "transparent" : paint,
     borderWidth: series.isMark ? 2 : 1.5,
     borderDash: at ? [2 + 2 * at, 3] : [],
-    pointStyle: series.isMark ? "rectRot" : POINT_STYLES[at % POINT_STYLES.length],
+    pointStyle: series.isMark ? (series.shape ?? "rectRot") : POINT_STYLES[at % POINT_STYLES.length],
+    pointHitRadius: 6,
     pointRadius: series.isMark ? 10 : series.points.length > 60 ? 1 : 4,
   };
 }
@@ -63,7 +64,7 @@ function leastRange(series) {
 
 /** `series` have `label` and `points`, and perhaps `isLine` or `isMark`. `note` adds to a point's tooltip.
  * `x` and `y` add to the axes' options, and `x.ticks` to those of its ticks. */
-function chart(caption, series, { xTitle, unit, note, x = {}, y = {} }) {
+function chart(caption, series, { xTitle, unit, note, onPick, x = {}, y = {} }) {
   // A series keeps its colour where an earlier one has nothing to show.
   const hasValue = (one) => one.points.some((point) => point.y != null);
   const shown = series.filter(hasValue);
@@ -74,6 +75,7 @@ function chart(caption, series, { xTitle, unit, note, x = {}, y = {} }) {
   const axis = (ticks) => ({ grid: { color: () => colour("line") }, ticks: { color: faint, ...ticks } });
   const options = {
     animation: false,
+    onClick: (_, [hit]) => hit && onPick?.(datasets[hit.datasetIndex].data[hit.index]),
     maintainAspectRatio: false,
     scales: {
       x: {

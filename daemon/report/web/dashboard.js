@@ -1,4 +1,4 @@
-// The dashboard: the queue and past runs at /, and each run's log and report at /runs/ID.
+// The dashboard: the sweeps, the queue and past runs at /, a sweep at /sweeps/ID, and each run's log and report at /runs/ID.
 
 const POLL_MILLISECONDS = 1000;
 const RUNS_AT_ONCE = 30;
@@ -33,31 +33,42 @@ function refill(node, ...children) {
 
 function runCells(run) {
   return [
-    el("a", { href: `/runs/${run.id}` }, `Run ${run.id}`),
-    [run.sweep, el("small", `${run.label} · ${run.user}`)],
+    runLink(run.id),
+    [
+      run.sweep,
+      el("small", `${run.label} · ${run.user}${run.priority === "normal" ? "" : ` · ${run.priority} priority`}`),
+    ],
     stateLabel(run.state),
   ];
 }
 
 function progressView(run) {
   const left = run.time_left != null && `about ${duration(run.time_left)} left`;
+  const starts = run.starts_in != null && `starts in about ${duration(run.starts_in)}`;
   const bar = el("progress", { max: run.tasks_total || 1, value: run.tasks_done, "aria-label": "Tasks done" });
   return [
     bar,
-    el("small", [`${run.tasks_done} of ${run.tasks_total} tasks`, left, run.activity].filter(Boolean).join(" · ")),
+    el(
+      "small",
+      [`${run.tasks_done} of ${run.tasks_total} tasks`, left, starts, run.activity].filter(Boolean).join(" · "),
+    ),
   ];
 }
 
-function queueView({ queue, held, outbox }) {
+function headlineOf({ queue, held }, alerts) {
   const running = queue.find((run) => run.state === "running");
   const headline = held
     ? "The queue is held."
     : running
       ? `Run ${running.id} of ${running.sweep} is running.`
       : "Nothing is queued or running.";
+  return alerts.length ? `${alerts.length} alert${alerts.length > 1 ? "s are" : " is"} open. ${headline}` : headline;
+}
+
+function queueView({ queue, held, outbox }) {
   const uploads = outbox.map((upload) => [`Run ${upload.run}`, upload.target, upload.state, upload.reason]);
   return [
-    el("h1", headline),
+    (held || queue.length > 0) && el("h2", "Queue"),
     el("p.notice", held),
     queue.length > 0 &&
       table(
@@ -88,15 +99,18 @@ function pastRunsView(runs) {
 }
 
 function showHome(content) {
-  const [queue, past] = [el("div"), el("div")];
+  const [headline, sweeps, queue, past] = [el("h1"), el("div"), el("div"), el("div")];
   const query = { ...Object.fromEntries(new URLSearchParams(location.search)), limit: RUNS_AT_ONCE };
   let shown = "";
-  fill(content, queue, past);
+  fill(content, headline, sweeps, queue, past);
   repeat(async () => {
-    const [status, runs] = await Promise.all([get("status"), get("runs", query)]);
+    const [status, runs, alerts] = await Promise.all([get("status"), get("runs", query), get("alerts")]);
+    fill(headline, headlineOf(status, alerts));
     refill(queue, queueView(status));
-    const states = JSON.stringify(runs.map((run) => [run.id, run.state]));
-    if (states !== shown) refill(past, pastRunsView(runs));
+    const states = JSON.stringify([runs, alerts].flat().map((one) => [one.id, one.state]));
+    if (states === shown) return;
+    refill(past, pastRunsView(runs));
+    refill(sweeps, sweepsView(await get("sweeps")));
     shown = states;
   });
 }
@@ -188,13 +202,13 @@ function showRun(content, name) {
 
 {
   const content = el("div");
-  const run = location.pathname.split("/")[2];
+  const [, kind, run] = location.pathname.split("/");
   fill(
     document.querySelector("main"),
-    el("nav", el("a", { href: "/" }, run ? "← All runs" : "sweepd")),
+    el("nav", el("a", { href: "/" }, run ? "← All sweeps and runs" : "sweepd")),
     trouble,
     content,
   );
-  if (run) showRun(content, run);
+  if (run) (kind === "sweeps" ? showSweep : showRun)(content, run);
   else showHome(content);
 }

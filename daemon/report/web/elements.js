@@ -47,6 +47,9 @@ const STATE_STYLES = {
   running: ["doubt", "▶"],
   queued: ["faint", "…"],
   cancelled: ["faint", "–"],
+  recovered: ["good", "✓"],
+  acknowledged: ["faint", "✓"],
+  "not-reproduced": ["faint", "="],
   skipped: ["faint", "–"],
 };
 
@@ -96,6 +99,12 @@ function percent(ratio) {
 
 function range(row) {
   return row.low == null || row.high == null ? "" : `${percent(row.low)} to ${percent(row.high)}`;
+}
+
+function alertedText({ benchmarks }) {
+  const [worst] = benchmarks;
+  const change = worst.value == null ? "missing" : percent(worst.ratio);
+  return `${worst.benchmark} ${worst.metric} ${change}${benchmarks.length > 1 ? ` and ${benchmarks.length - 1} more` : ""}`;
 }
 
 function duration(seconds) {

@@ -13,6 +13,9 @@ function reportHeader({ run, answer, comparison }) {
     "header",
     el("p.faint", `${facts.join(" · ")} · `, stateLabel(run.state)),
     el("h1", answer),
+    run.alerts.map((alert) =>
+      el("p.notice", `Alert ${alert.id} is ${alert.state}, since run ${alert.first_run}: ${alertedText(alert)}.`),
+    ),
     el(
       "div.controls",
       counts.map((verdict) => stateLabel(verdict, `${comparison.counts[verdict]} ${verdict}`)),

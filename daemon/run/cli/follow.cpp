@@ -139,7 +139,10 @@ std::optional<std::int64_t> follow_run(Client& client, const Following& followin
 
 std::string describe_progress(const Progress& progress, Seconds age) {
   if (progress.state != RunState::kRunning)
-    return progress.held ? "held: " + *progress.held : "waiting its turn";
+    return progress.held
+               ? "held: " + *progress.held
+               : std::string(progress.started_at ? "set aside for a higher priority" : "waiting its turn") +
+                     (progress.starts_in ? ", for about " + format_elapsed(*progress.starts_in) : "");
   std::string text =
       formatted("task {} of {}, {} elapsed", std::min(progress.tasks_done + 1, progress.tasks_total),
                 progress.tasks_total, format_elapsed(progress.elapsed.value_or(Seconds(0)) + age));

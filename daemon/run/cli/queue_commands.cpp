@@ -38,13 +38,22 @@ std::string describe_plan(const PlanView& plan) {
   for (const PlanView::JobView& job : plan.jobs)
     jobs.add({job.name, std::to_string(job.cells), job.timeout ? format_duration(*job.timeout) : "",
               one_line(job.run, 100)});
+  std::string services;
+  for (const PlanView::JobView& job : plan.jobs) {
+    if (!job.shared_over.empty())
+      services +=
+          one_line(formatted(
+              "In job {}, one service serves every value of {}; it sees only the keys in 'restart_on'.",
+              job.name, join(job.shared_over, ", "))) +
+          "\n";
+  }
   std::string rounds =
       plan.repeat == 1 ? "" : formatted(" in {} {} rounds", plan.repeat, name_of(plan.order));
   if (plan.repeat_max != plan.repeat)
     rounds += formatted(", then up to round {} until the verdicts are settled", plan.repeat_max);
   return formatted("{} is valid: {}{}, within {}.\n\n{}\n{}", one_line(plan.sweep),
                    count_of(plan.tasks.size(), "task"), rounds, format_duration(plan.timeout), configs.text(),
-                   jobs.text());
+                   jobs.text() + services);
 }
 
 std::string describe_queued(const RunSummary& run) {

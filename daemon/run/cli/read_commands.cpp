@@ -12,11 +12,11 @@
 #include "daemon/protocol/wire.hpp"
 #include "daemon/run/cli/follow.hpp"
 #include "daemon/run/cli/presenter.hpp"
+#include "daemon/run/cli/results_csv.hpp"
 #include "daemon/run/cli/run_table.hpp"
 #include "daemon/run/feature.hpp"
 #include "daemon/run/messages.hpp"
 #include "daemon/run/views.hpp"
-#include "results/formats/csv.hpp"
 #include "sweeps/spec/states.hpp"
 
 namespace sweepd {
@@ -28,8 +28,10 @@ constexpr int kFollowMilliseconds = 250;
 std::string describe_queue(const QueueView& status, const Presenters& presenters) {
   Table table({"RUN", "SWEEP", "LABEL", "USER", "STATE", "PROGRESS"});
   for (const Progress& run : status.queue)
-    table.add({std::to_string(run.id), run.sweep, run.label, run.user, std::string(name_of(run.state)),
-               run.state == RunState::kRunning ? describe_progress(run) : ""});
+    table.add({std::to_string(run.id), run.sweep, run.label, run.user,
+               std::string(name_of(run.state)) +
+                   (run.priority == Priority::kNormal ? "" : formatted(" ({})", name_of(run.priority))),
+               run.state == RunState::kRunning || !run.held ? describe_progress(run) : ""});
   std::string text = status.held ? "The queue is held: " + one_line(*status.held, 1000) + "\n" : "";
   text += table.empty() ? "Nothing is queued or running.\n" : table.text();
   for (const auto& presenter : presenters) text += presenter->describe_queue(status);
@@ -130,14 +132,9 @@ int command_logs(ReadLogs& request, Session& session) {
 }
 
 void print_results_csv(Client& client, const ReadResults& request) {
-  std::string text =
-      "config,job,matrix,shard,round,benchmark,metric,value,unit,better,partial,variant,node,gpu\n";
+  std::string text = std::string(kResultColumns) + "\n";
   for_each_measurement(client, request, [&](const MeasurementView& row) {
-    text += formatted("{},{},{},{},{},{},{},{},{},{},{},{},{},{}\n", csv_text(row.config), csv_text(row.job),
-                      csv_text(dump_json(row.matrix)), row.shard, row.round, csv_text(row.benchmark),
-                      csv_text(row.metric), dump_json(row.value), csv_text(row.unit),
-                      row.direction == Knowledge::kKnown ? name_of(row.better) : "", row.partial,
-                      csv_text(row.variant), csv_text(row.node), csv_text(row.gpu.value_or("")));
+    text += csv_row(row) + "\n";
     if (text.size() > 64 * kKiB) print(std::exchange(text, {}));
   });
   print(text);

@@ -22,6 +22,8 @@ void add_sweep_options(CommandOptions& options, SubmitSweep& request, const Pres
              R"(A test matrix for every job, {"include": [...]}, or a file that holds one)")
       .value("--group", "NAME", request.group, "Cancels the run of this group that is waiting")
       .flag("--cancel-in-progress", request.cancel_in_progress, "And the one that is running")
+      .value("--priority", "LEVEL", request.priority,
+             "high, normal or low. A higher one takes the host between two rounds of a lower")
       .value("--key", "KEY", request.key,
              "The same key again gives the same run, and an interrupt does not cancel it");
   for (const auto& presenter : presenters) presenter->add_options(options, asking);

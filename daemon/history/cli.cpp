@@ -1,12 +1,12 @@
+#include "daemon/compare/cli.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
-#include "daemon/compare/cli.hpp"
 #include "daemon/compare/comparison_text.hpp"
-#include "daemon/compare/feature.hpp"
-#include "daemon/compare/messages.hpp"
+#include "daemon/history/feature.hpp"
+#include "daemon/history/messages.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/run/cli/submitting.hpp"
 #include "daemon/run/messages.hpp"
@@ -15,10 +15,11 @@
 namespace sweepd {
 namespace {
 
+constexpr std::size_t kLongestTrend = 30;
+
 std::string sparkline(const std::vector<double>& values) {
-  constexpr std::size_t kLongest = 30;
   constexpr std::array kBars{"\u2581", "\u2582", "\u2583", "\u2584", "\u2585", "\u2586", "\u2587", "\u2588"};
-  const auto first = values.end() - static_cast<std::ptrdiff_t>(std::min(values.size(), kLongest));
+  const auto first = values.end() - static_cast<std::ptrdiff_t>(std::min(values.size(), kLongestTrend));
   const auto [least, most] = std::minmax_element(first, values.end());
   // At least 5% from bottom to top, so that quiet noise looks flat.
   const double span = std::max({*most / 2 - *least / 2, std::abs(*most) * 0.025, 1e-300});
@@ -26,6 +27,22 @@ std::string sparkline(const std::vector<double>& values) {
   for (auto value = first; value != values.end(); ++value)
     line += kBars.at(static_cast<std::size_t>((*value / 2 - *least / 2) / span * 7.49));
   return line;
+}
+
+/// The first, the latest few, and those around a change.
+std::string runs_table(const HistoryView& history) {
+  constexpr std::size_t kLatest = 5;
+  std::set<std::int64_t> shown{history.runs.front().id};
+  for (const TrackView& track : history.benchmarks) {
+    for (const ChangePointView& point : track.change_points) shown.insert({point.previous_run, point.run});
+  }
+  Table table({"RUN", "DATE", "COMMIT", "LABEL", "STATE"});
+  for (const PastRun& run : history.runs) {
+    if (shown.contains(run.id) || &history.runs.back() - &run < static_cast<std::ptrdiff_t>(kLatest))
+      table.add({std::to_string(run.id), run.submitted_at, run.commit.value_or("").substr(0, 12), run.label,
+                 std::string(name_of(run.state))});
+  }
+  return table.text();
 }
 
 std::string describe_history(const HistoryView& history) {
@@ -43,11 +60,12 @@ std::string describe_history(const HistoryView& history) {
         changes.back() += " with a change of " + join_some(point.setting_changes, 3);
       if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
     }
-    table.add({track.config, shown_benchmark(track, with_job), track.metric,
-               std::to_string(track.values.size()), format_quantity(track.values.back(), track.unit),
-               sparkline(track.values), join(changes, ", ")});
+    table.add({track.config, shown_benchmark(track, with_job), track.metric, std::to_string(track.count),
+               format_quantity(track.values.back(), track.unit), sparkline(track.values),
+               join(changes, ", ")});
   }
-  std::string text = table.empty() ? "No run has such measurements.\n" : table.text();
+  std::string text =
+      table.empty() ? "No run has such measurements.\n" : table.text() + "\n" + runs_table(history) + "\n";
   if (!history.directory.empty())
     text += one_line(formatted("These are {}'s runs of {}.", history.user, history.directory), 1000) + "\n";
   for (const auto& [run, changes] : host_changes)
@@ -62,8 +80,9 @@ struct HistoryOptions {
 
 int command_history(HistoryOptions& given, Session& session) {
   static_cast<SweepName&>(given.request) = sweep_named(given.sweep);
-  const Encoded<HistoryView> history = session.client().call_encoded(given.request);
-  session.json ? print_json(history.json) : print(describe_history(history.decoded()));
+  if (!session.json) given.request.latest = kLongestTrend;
+  session.json ? print_json_text(session.client().call_verbatim(given.request).json)
+               : print(describe_history(session.client().call(given.request)));
   return 0;
 }
 

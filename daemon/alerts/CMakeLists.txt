@@ -1,0 +1,5 @@
+target_sources(sweepd_messages PRIVATE alert_text.cpp messages.hpp)
+target_sources(sweepd_rules PRIVATE alert_view.cpp findings.cpp)
+target_sources(sweepd PRIVATE alert_keeper.cpp inquiries.cpp service.cpp)
+target_sources(sweepd-worker PRIVATE config_judge.hpp judge.cpp)
+target_sources(sweepctl PRIVATE cli.cpp)

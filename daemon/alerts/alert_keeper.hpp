@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+
+#include "daemon/core/activity.hpp"
+#include "daemon/run/extension.hpp"
+#include "daemon/run/run_queue.hpp"
+
+namespace sweepd {
+
+/// Judges each run as it ends, and takes each alert through its follow-ups. Every step is stored before the
+/// run that took it has ended, so a restart takes it up again.
+class AlertKeeper : public RunExtension {
+ public:
+  AlertKeeper(const Host& host, Store& store, Signal& changed, Activity& activity, RunQueue& queue,
+              const RunExtensions& extensions)
+      : host_(host),
+        store_(store),
+        changed_(changed),
+        activity_(activity),
+        queue_(queue),
+        extensions_(extensions) {}
+
+  Async<> conclude(RunContext& context, RunEnding& ending) override;
+  void on_ended(RunId run) override;
+  void on_imported(RunId run) override;
+  void describe_run(const RunRow& run, const RunSpec& spec, Sections& sections) override;
+
+  /// Judges imports, which do not wait for that.
+  Async<> run_for_ever();
+  Async<> await_imports();
+
+  /// Stores it, and lets the other features know.
+  void save(Alert& alert, const Variables& environment = {});
+  /// Stops the follow-up of one that has ended.
+  Async<> call_off(Alert alert);
+
+ private:
+  Async<> judge(RunRow run, std::set<FollowUp> follow_up);
+  /// Returns it if it has recovered.
+  std::optional<Alert> take_changes(const Alert& judged, RunId run);
+  Async<> take_outcome(const RunContext& context);
+  Async<> follow_up(const RunContext& context, std::int64_t id);
+
+  const Host& host_;
+  Store& store_;
+  Signal& changed_;
+  Activity& activity_;
+  RunQueue& queue_;
+  const RunExtensions& extensions_;
+  std::deque<RunId> imports_;
+  Signal imports_changed_;
+};
+
+}  // namespace sweepd

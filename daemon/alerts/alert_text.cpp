@@ -1,0 +1,53 @@
+#include "daemon/alerts/alert_text.hpp"
+
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/compare/comparison_text.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string alerted_change(const AlertedBenchmark& one) {
+  return one.recovered ? "recovered"
+         : !one.value  ? "missing"
+         : one.ratio   ? shown_ratio(one.ratio)
+                       : "no longer zero";
+}
+
+}  // namespace
+
+std::string alerted_benchmarks(const AlertView& alert) {
+  Strings parts;
+  for (const AlertedBenchmark& one : alert.benchmarks)
+    parts.push_back(formatted("{} {} {}", one_line(shown_benchmark(one.series(), !one.cell.empty()), 100),
+                              one.metric, alerted_change(one)));
+  return join_some(parts, 3);
+}
+
+std::string alert_sentence(const AlertView& alert) {
+  return one_line(
+      formatted("Alert {} is {}, since run {}{}: {}.", alert.id, name_of(alert.state), alert.first_run,
+                alert.config == "default" ? "" : " of " + alert.config, alerted_benchmarks(alert)),
+      1000);
+}
+
+std::string alert_markdown(const AlertView& alert) {
+  constexpr std::size_t kMostRows = 50;
+  Table table({"Benchmark", "Metric", "Level", "Now", "Change"});
+  for (std::size_t at = 0; at < std::min(alert.benchmarks.size(), kMostRows); ++at) {
+    const AlertedBenchmark& one = alert.benchmarks[at];
+    table.add({shown_benchmark(one.series(), true), one.metric, format_quantity(one.level, one.unit),
+               one.value ? format_quantity(*one.value, one.unit) : "", alerted_change(one)});
+  }
+  std::string text =
+      markdown_text(formatted("{} of the config {} got worse in run {}, of {}. The last good run was {}.",
+                              count_of(alert.benchmarks.size(), "benchmark"), alert.config, alert.first_run,
+                              alert.since, alert.last_good_run)) +
+      "\n\n" + table.markdown() + "\n";
+  if (!alert.host_changes.empty())
+    text += markdown_text("The host changed too: " + describe(alert.host_changes) + ".") + "\n\n";
+  return text + formatted("`sweepctl ack {}` accepts the new level.\n", alert.id);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,29 @@
+#include "daemon/alerts/alert_view.hpp"
+
+#include "base/clock.hpp"
+
+namespace sweepd {
+
+std::vector<AlertView> alert_views(Store& store, const std::vector<Alert>& alerts) {
+  std::vector<AlertView> views;
+  for (const Alert& alert : alerts) {
+    const RunRow first = store.runs.get(alert.first_run);
+    AlertView view{
+        alert.id,     first.sweep,         first.submitter.name, unless_empty(alert.line),    alert.state,
+        alert.config, alert.last_good_run, alert.first_run,      iso_time(first.submitted_at)};
+    std::tie(view.note, view.host_changes, view.news, view.follow_ups, view.following_up) =
+        std::tie(alert.note, alert.host_changes, alert.news, alert.follow_ups, alert.is_under_way);
+    if (!alert.culprit_packages.empty()) view.culprit = alert.culprit_packages;
+    if (!alert.culprit_commit.empty()) view.culprit = alert.culprit_commit;
+    for (const AlertedSeries& one : alert.series) {
+      const JobCell place{alert.config, one.job, one.cell, parse_json(one.matrix)};
+      view.benchmarks.push_back({place, one.benchmark, one.variant, one.metric, one.unit,
+                                 one.value ? Verdict::kRegressed : Verdict::kMissing, one.ratio(), one.level,
+                                 one.value, one.recovered_in.has_value()});
+    }
+    views.push_back(std::move(view));
+  }
+  return views;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,109 @@
+#include "daemon/compare/cli.hpp"
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "daemon/alerts/alert_text.hpp"
+#include "daemon/alerts/feature.hpp"
+#include "daemon/run/cli/presenter.hpp"
+#include "daemon/run/cli/submitting.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string with_advice(const AlertView& alert) {
+  const std::string latest = alert.following_up ? formatted(" Run {} follows it up.", alert.follow_ups.back())
+                             : alert.news.empty() ? ""
+                                                  : " " + alert.news.back();
+  return one_line(
+      formatted("{}{} 'sweepctl ack {}' accepts the new level.", alert_sentence(alert), latest, alert.id),
+      2000);
+}
+
+class AlertsAccount : public Presenter {
+ public:
+  void present(const RunView& run, Presentation& shown) override {
+    for (const AlertView& alert : run.sections.get<AlertsSection>().alerts) {
+      shown.below += with_advice(alert) + "\n";
+      shown.markdown_items += "- " + markdown_text(alert_sentence(alert)) + "\n";
+    }
+  }
+
+  void conclude(Session& session, RunView& run, Presentation& shown) override {
+    if (!run.sections.get<GateSection>().fail_on_regression || run.state == RunState::kCancelled) return;
+    for (const AlertView& alert : run.sections.get<AlertsSection>().alerts) {
+      shown.failures.push_back(alert_sentence(alert));
+      if (session.json) shown.closing_sentences.push_back(with_advice(alert));
+      if (shown.exit_status == 0) shown.exit_status = kExitRegression;
+    }
+  }
+};
+
+bool has_open_alert(Client& client, const RunName& run) {
+  const std::vector<AlertView> alerts = client.call(ShowRun{run}).sections.get<AlertsSection>().alerts;
+  for (const AlertView& alert : alerts) tell(with_advice(alert));
+  return !alerts.empty();
+}
+
+std::string describe_alerts(const std::vector<AlertView>& alerts) {
+  Table table({"ALERT", "SWEEP", "CONFIG", "STATE", "SINCE", "CULPRIT", "BENCHMARKS"});
+  std::string news;
+  for (const AlertView& alert : alerts) {
+    const std::string culprit = alert.culprit.is_string() ? alert.culprit.get<std::string>().substr(0, 12)
+                                : alert.culprit.is_array()
+                                    ? describe(alert.culprit.get<std::vector<Difference>>(), 2)
+                                    : "";
+    table.add({std::to_string(alert.id), alert.sweep + (alert.branch ? " (" + *alert.branch + ")" : ""),
+               alert.config, std::string(name_of(alert.state)),
+               formatted("run {}, {}", alert.first_run, alert.since.substr(0, 10)), culprit,
+               alerted_benchmarks(alert)});
+    Strings lines = alert.news;
+    if (!alert.host_changes.empty() && alert.state != AlertState::kNotReproduced)
+      lines.insert(lines.begin(), "The host changed too: " + describe(alert.host_changes) + ".");
+    if (alert.following_up) lines.push_back(formatted("Run {} follows it up.", alert.follow_ups.back()));
+    for (const std::string& line : lines)
+      news += one_line(formatted("Alert {}: {}", alert.id, line), 2000) + "\n";
+  }
+  return table.text() + (news.empty() ? "" : "\n" + news);
+}
+
+struct AlertsOptions {
+  Text sweep;
+  Text user;
+  bool all = false;
+};
+
+int command_alerts(AlertsOptions& given, Session& session) {
+  const std::vector<AlertView> alerts =
+      session.client().call(ListAlerts{sweep_named(given.sweep), given.user, given.all});
+  session.show(alerts, !alerts.empty() ? describe_alerts(alerts)
+                       : given.all     ? "There has been no alert.\n"
+                                       : "No alert is open.\n");
+  return 0;
+}
+
+int command_ack(AcknowledgeAlerts& request, Session& session) {
+  const std::vector<AlertView> alerts = session.client().call(request);
+  std::string text;
+  for (const AlertView& alert : alerts)
+    text += formatted("Alert {} is {}{}.\n", alert.id,
+                      alert.state == AlertState::kAcknowledged ? "" : "already ", name_of(alert.state));
+  session.show(alerts, text);
+  return 0;
+}
+
+}  // namespace
+
+void add_alerts_presenter(Presenters& presenters) { presenters.add<AlertsAccount>(); }
+
+void add_alert_commands(CommandLine& line, CompareCommand& compare) {
+  compare.gates.emplace_back(has_open_alert);
+  auto [listing, given] = line.add(
+      {"alerts", "List the regressions that nobody has dealt with", "alerts nightly --all"}, command_alerts);
+  listing.value("SWEEP", "", given.sweep, "Its folder, or its name; default all sweeps")
+      .flag("--all", given.all, "Also those that have ended")
+      .value("--user", "NAME", given.user, "Whose sweep, where several people have one of that name");
+  auto [acking, request] = line.add(
+      {"ack", "Accept an alert's new level", "ack 3 --note 'the price of the new allocator'"}, command_ack);
+  acking.words("ID", "", 0, request.ids, "One or more alerts").value("--note", "TEXT", request.note, "Why");
+}
+
+}  // namespace sweepd

@@ -1,0 +1,17 @@
+#pragma once
+
+namespace sweepd {
+
+class CommandLine;
+class Operations;
+class Presenters;
+struct CompareCommand;
+struct Wiring;
+
+void install_alerts(Wiring& daemon);
+void add_alert_operations(Operations& operations);
+/// After the gate's own.
+void add_alerts_presenter(Presenters& presenters);
+void add_alert_commands(CommandLine& line, CompareCommand& compare);
+
+}  // namespace sweepd

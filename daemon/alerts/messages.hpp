@@ -1,0 +1,86 @@
+#pragma once
+
+#include "daemon/compare/messages.hpp"
+#include "daemon/run/messages.hpp"
+#include "results/alert.hpp"
+
+namespace sweepd {
+
+struct AlertedBenchmark : JobCell {
+  std::string benchmark;
+  std::string variant;
+  std::string metric;
+  std::string unit;
+  Verdict verdict = Verdict::kRegressed;
+  std::optional<double> ratio;
+  double level = 0;
+  std::optional<double> value;
+  bool recovered = false;
+  SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, unit, verdict, ratio, level, value, recovered);
+
+  [[nodiscard]] SeriesView series() const { return {*this, benchmark, variant, metric, unit}; }
+};
+
+struct AlertView {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
+  std::int64_t id = 0;
+  std::string sweep;
+  std::string user;
+  Text branch;
+  AlertState state = AlertState::kOpen;
+  std::string config;
+  std::int64_t last_good_run = 0;
+  std::int64_t first_run = 0;
+  std::string since;
+  Json culprit;  ///< A commit, or a list of package changes.
+  Text note;
+  std::vector<AlertedBenchmark> benchmarks;
+  std::vector<Difference> host_changes;
+  Strings news;
+  std::vector<std::int64_t> follow_ups;
+  bool following_up = false;
+  SWEEPD_FIELDS(id, sweep, user, branch, state, config, last_good_run, first_run, since, culprit, note,
+                benchmarks, host_changes, news, follow_ups, following_up);
+};
+
+/// In the view of a run: those that are open on its line, and that it or an earlier run raised.
+struct AlertsSection {
+  std::vector<AlertView> alerts;
+  SWEEPD_FIELDS(alerts);
+};
+
+struct ListAlerts : SweepName {
+  static constexpr auto kName = "alerts";
+  using Reply = std::vector<AlertView>;
+  Text user;
+  bool all = false;
+  SWEEPD_FIELDS_AFTER(SweepName, user, all);
+};
+
+struct AcknowledgeAlerts : FromSubmitter {
+  static constexpr auto kName = "ack";
+  using Reply = std::vector<AlertView>;
+  Strings ids;
+  Text note;
+  SWEEPD_FIELDS_AFTER(FromSubmitter, ids, note);
+};
+
+struct Judgement {
+  struct Cell {
+    Strings names;        ///< Its config, job, name and matrix.
+    std::string figures;  ///< Base64.
+    SWEEPD_FIELDS(names, figures);
+  };
+  std::vector<Cell> summary;
+  std::vector<Alert> alerts;  ///< New ones, with no id, and those whose series have changed.
+  SWEEPD_FIELDS(summary, alerts);
+};
+
+/// Summarises a run, and judges it if it is the latest of its line.
+struct JudgeRun : DatabaseReading {
+  static constexpr auto kName = "judge";
+  using Reply = Judgement;
+  std::int64_t run = 0;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run);
+};
+
+}  // namespace sweepd

@@ -1,0 +1,70 @@
+#include "base/text.hpp"
+#include "daemon/alerts/alert_keeper.hpp"
+#include "daemon/alerts/alert_view.hpp"
+#include "daemon/alerts/feature.hpp"
+#include "daemon/run/sweep_lookup.hpp"
+#include "daemon/run/wiring.hpp"
+
+namespace sweepd {
+namespace {
+
+Async<std::vector<AlertView>> answer_alerts(const ListAlerts& asked, const Call& call, Store& store,
+                                            AlertKeeper& keeper) {
+  co_await keeper.await_imports();
+  if (!asked.sweep) co_return alert_views(store, store.alerts.list(!asked.all));
+  const SweepIdentity sweep = sweep_asked_for(store.runs, asked, asked.user, call);
+  const Strings known = store.runs.sweeps();
+  if (!is_listed(known, sweep.name) && asked.folder.empty())
+    fail(Fault::kInput, "no sweep named '{}' has run{}", one_line(sweep.name, 80),
+         known.empty() ? "" : "; " + suggest(sweep.name, known));
+  co_return alert_views(store, store.alerts.of_sweep(sweep, !asked.all));
+}
+
+Alert own_alert(Store& store, const std::string& id, const Call& call) {
+  const std::optional<Alert> alert = store.alerts.find(parse_integer(id).value_or(0));
+  if (!alert)
+    fail(Fault::kInput, "there is no alert {}; 'sweepctl alerts --all' lists them", one_line(id, 40));
+  if (const RunRow run = store.runs.get(alert->raised_by); !call.may_change(run))
+    fail(Fault::kDenied, "alert {} is of {}'s sweep, so only they or root may acknowledge it", alert->id,
+         run.submitter.name);
+  return *alert;
+}
+
+// One that has ended stays as it is, so that a request can be repeated.
+Async<std::vector<AlertView>> answer_ack(const AcknowledgeAlerts& asked, const Call& call, Store& store,
+                                         AlertKeeper& keeper) {
+  constexpr std::size_t kLongestNote = 4000;
+  if (asked.ids.empty()) fail(Fault::kInput, "name an alert; 'sweepctl alerts' lists them");
+  if (asked.note && asked.note->size() > kLongestNote)
+    fail(Fault::kInput, "the note is longer than the limit of {} bytes", kLongestNote);
+  std::vector<Alert> alerts;
+  for (const std::string& id : asked.ids) alerts.push_back(own_alert(store, id, call));
+  store.transact([&] {
+    for (Alert& alert : alerts) {
+      if (asked.note) alert.note = asked.note;
+      if (alert.is_live()) {
+        alert.state = AlertState::kAcknowledged;
+        alert.news.push_back(formatted("{} accepted the new level{}", user_name(call.identity.uid),
+                                       asked.note ? ": " + one_line(*asked.note, kLongestNote) : "."));
+      }
+      keeper.save(alert, call.is_owner_of(store.runs.get(alert.raised_by)) ? asked.environment : Variables());
+    }
+  });
+  for (Alert& alert : alerts) {
+    co_await keeper.call_off(alert);
+    alert = store.alerts.find(alert.id).value();
+  }
+  co_return alert_views(store, alerts);
+}
+
+}  // namespace
+
+void install_alerts(Wiring& daemon) {
+  auto& keeper = daemon.extensions.add<AlertKeeper>(daemon.host, daemon.store, daemon.changed,
+                                                    daemon.activity, daemon.queue, daemon.extensions);
+  daemon.loop.start(keeper.run_for_ever());
+  daemon.commands.add(answer_alerts, daemon.store, keeper);
+  daemon.commands.add(answer_ack, daemon.store, keeper);
+}
+
+}  // namespace sweepd

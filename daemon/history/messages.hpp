@@ -1,0 +1,141 @@
+#pragma once
+
+#include "daemon/alerts/messages.hpp"
+#include "daemon/compare/messages.hpp"
+#include "daemon/run/messages.hpp"
+#include "sweeps/spec/sweep_identity.hpp"
+
+namespace sweepd {
+
+struct ChangePointView {
+  std::int64_t run = 0;
+  std::int64_t previous_run = 0;
+  std::optional<double> ratio;
+  Verdict verdict = Verdict::kRegressed;
+  bool host_changed = false;
+  std::vector<Difference> host_changes;
+  Strings setting_changes;
+  SWEEPD_FIELDS(run, previous_run, ratio, verdict, host_changed, host_changes, setting_changes);
+};
+
+struct TrackView : SeriesView {
+  std::vector<std::int64_t> runs;
+  std::vector<double> values;
+  std::vector<ChangePointView> change_points;
+  std::size_t count = 0;  ///< Of its values, with any that are left out.
+  SWEEPD_FIELDS_AFTER(SeriesView, runs, values, change_points, count);
+};
+
+struct PastRun {
+  std::int64_t id = 0;
+  std::string label;
+  std::string submitted_at;
+  RunState state = RunState::kSucceeded;
+  Text commit;
+  StringMap commits;  ///< By config, where they differ.
+  Text line;          ///< Absent for a run that moves no level.
+  SWEEPD_FIELDS(id, label, submitted_at, state, commit, commits, line);
+};
+
+struct HistoryView {
+  std::string sweep;
+  std::string directory;
+  std::string user;
+  std::size_t shortest_level = 0;
+  std::vector<PastRun> runs;
+  std::vector<TrackView> benchmarks;
+  SWEEPD_FIELDS(sweep, directory, user, shortest_level, runs, benchmarks);
+};
+
+struct AskHistory : SweepName {
+  static constexpr auto kName = "history";
+  using Reply = HistoryView;
+  Text user;
+  std::optional<std::int64_t> limit;
+  std::string config;
+  std::string benchmark;
+  Text min_effect;
+  std::optional<std::int64_t> latest;  ///< Give only that many values of each benchmark.
+  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest);
+};
+
+struct ReadHistory : DatabaseReading {
+  static constexpr auto kName = "history";
+  using Reply = HistoryView;
+  SweepIdentity sweep;
+  int limit = 0;
+  std::string config;
+  std::string benchmark;
+  std::optional<double> min_effect;
+  std::optional<std::int64_t> latest;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest);
+};
+
+/// The runs of a sweep that have ended, oldest first.
+struct AskSweepRuns : SweepName {
+  static constexpr auto kName = "sweep-runs";
+  using Reply = std::vector<PastRun>;
+  Text user;
+  SWEEPD_FIELDS_AFTER(SweepName, user);
+};
+
+struct ReadSweepRuns : ReadHistory {
+  static constexpr auto kName = "sweep-runs";
+  using Reply = std::vector<PastRun>;
+};
+
+/// A sweep, as the dashboard lists it.
+struct SweepCard {
+  RunSummary latest;
+  std::string directory;
+  std::vector<AlertView> alerts;  ///< The open ones.
+  std::vector<double> trend;      ///< Of the geometric mean, where more is worse and the first is 1.
+  SWEEPD_FIELDS(latest, directory, alerts, trend);
+};
+
+struct AskSweeps : Nothing {
+  static constexpr auto kName = "sweeps";
+  using Reply = std::vector<SweepCard>;
+};
+
+struct ReadSweeps : DatabaseReading {
+  static constexpr auto kName = "sweeps";
+  using Reply = std::vector<SweepCard>;
+};
+
+/// A sweep's page in the dashboard.
+struct SweepPage {
+  struct Night : PastRun {
+    std::vector<Difference> host_changes;  ///< Since the one before.
+    SWEEPD_FIELDS_AFTER(PastRun, host_changes);
+  };
+
+  std::string sweep;
+  std::string directory;
+  std::string user;
+  std::vector<Night> runs;
+  std::vector<AlertView> alerts;
+  Strings benchmarks;     ///< Each with its metric.
+  std::string benchmark;  ///< The one that `tracks` are of.
+  std::vector<TrackView> tracks;
+  std::vector<std::int64_t> its_alerts;
+  SWEEPD_FIELDS(sweep, directory, user, runs, alerts, benchmarks, benchmark, tracks, its_alerts);
+};
+
+struct AskSweepPage {
+  static constexpr auto kName = "sweep-page";
+  using Reply = SweepPage;
+  RunName run;  ///< Any of the sweep's.
+  std::string benchmark;
+  SWEEPD_FIELDS(run, benchmark);
+};
+
+struct ReadSweepPage : DatabaseReading {
+  static constexpr auto kName = "sweep-page";
+  using Reply = SweepPage;
+  std::int64_t run = 0;
+  std::string benchmark;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, benchmark);
+};
+
+}  // namespace sweepd

@@ -1,0 +1,108 @@
+#include "db/summary_store.hpp"
+
+#include <cmath>
+#include <cstring>
+
+#include "db/sample_reader.hpp"
+#include "results/measurement.hpp"
+#include "results/stats/median.hpp"
+
+namespace sweepd {
+namespace {
+
+struct LaunchValue {
+  std::array<std::uint32_t, 3> ids;
+  StepId attempt;
+  double value;
+
+  auto operator<=>(const LaunchValue&) const = default;
+};
+
+float error_of_median(std::vector<double> launches, double median) {
+  // For normal noise: from the median deviation to the standard one, and from a mean's error to a median's.
+  constexpr double kScale = 1.483 * 1.253;
+  if (launches.size() < 3 || median == 0) return -1;
+  for (double& value : launches) value = std::abs(value / median - 1);
+  return static_cast<float>(
+      std::min(kScale * median_of(launches) / std::sqrt(static_cast<double>(launches.size())), 1e9));
+}
+
+std::string packed_figures(std::vector<LaunchValue>& values) {
+  std::sort(values.begin(), values.end());
+  std::string packed;
+  std::vector<double> launches;
+  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
+    const auto& ids = values[first].ids;
+    while (end < values.size() && values[end].ids == ids && values[end].attempt == values[first].attempt)
+      ++end;
+    launches.push_back(values[(first + end - 1) / 2].value / 2 + values[(first + end) / 2].value / 2);
+    if (end < values.size() && values[end].ids == ids) continue;
+    const double median = median_of(launches);
+    const StoredFigure figure{median, ids[0], ids[1], ids[2], error_of_median(launches, median)};
+    packed.append(reinterpret_cast<const char*>(&figure), sizeof figure);
+    launches.clear();
+  }
+  return packed;
+}
+
+}  // namespace
+
+std::vector<StoredFigure> CellSummary::unpacked() const {
+  std::vector<StoredFigure> all(figures.size() / sizeof(StoredFigure));
+  if (!all.empty())
+    std::memcpy(static_cast<void*>(all.data()), figures.data(), all.size() * sizeof(StoredFigure));
+  return all;
+}
+
+std::vector<CellSummary> SummaryStore::compute(RunId run) {
+  std::vector<CellSummary> cells;
+  std::vector<std::vector<LaunchValue>> values;
+  std::map<Strings, std::size_t> places;
+  for (const TaskRow& task : TaskStore(db_).list(run)) {
+    if (!has_concluded(task)) continue;
+    const auto [place, is_new] =
+        places.emplace(Strings{task.plan.config, task.plan.job, task.cell.name}, cells.size());
+    if (is_new) cells.push_back({task.plan.config, task.plan.job, task.cell});
+    values.resize(cells.size());
+    if (task.state == TaskState::kEnvFailed) continue;
+    std::vector<LaunchValue>& own = values[place->second];
+    db_.for_each(
+        "SELECT series_id, variant_id, settings_id, value, iif(?2, NULL, (SELECT metric FROM series WHERE id "
+        "= series_id)) FROM measurements WHERE attempt_id = ?1 AND is_main",
+        {task.attempt, task.state == TaskState::kSucceeded}, [&](Row& row) {
+          const auto id = [&] { return static_cast<std::uint32_t>(row.integer()); };
+          const LaunchValue value{{id(), id(), id()}, task.attempt, row.real()};
+          if (task.state == TaskState::kSucceeded || is_pass_rate_metric(row.text())) own.push_back(value);
+        });
+  }
+  for (std::size_t at = 0; at < cells.size(); ++at) cells[at].figures = packed_figures(values[at]);
+  return cells;
+}
+
+std::vector<CellSummary> SummaryStore::of_run(RunId run) {
+  std::vector<CellSummary> cells = db_.select(
+      "SELECT config, job, cell_name, matrix, figures FROM summaries WHERE run_id = ? ORDER BY rowid", {run},
+      [](Row& row) {
+        return CellSummary{row.text(), row.text(), {row.text(), row.text()}, row.text()};
+      });
+  return cells.empty() ? compute(run) : cells;
+}
+
+void SummaryStore::replace(RunId run, const std::vector<CellSummary>& cells) {
+  db_.transact([&] {
+    db_.execute("DELETE FROM summaries WHERE run_id = ?", {run});
+    for (const CellSummary& one : cells)
+      db_.execute(
+          "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)",
+          {run, one.config, one.job, one.cell.name, one.cell.matrix, std::span<const char>(one.figures)});
+  });
+}
+
+void SummaryStore::fill_all() {
+  for (const RunId run :
+       db_.select("SELECT id FROM runs WHERE queue_position IS NULL AND state != 'importing'", {},
+                  [](Row& row) { return row.integer(); }))
+    replace(run, compute(run));
+}
+
+}  // namespace sweepd

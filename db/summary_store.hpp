@@ -1,0 +1,43 @@
+#pragma once
+
+#include "db/task_store.hpp"
+
+namespace sweepd {
+
+/// One stored series in one run. These very bytes are stored, so the layout never changes.
+struct StoredFigure {
+  double median = 0;  ///< Of its launches.
+  std::uint32_t series = 0;
+  std::uint32_t variant = 0;
+  std::uint32_t settings = 0;
+  float error = 0;  ///< Of that median, as a fraction. Below zero if the launches are too few to tell.
+};
+static_assert(sizeof(StoredFigure) == 24);
+
+/// A config's job and cell, whose tasks came to an end of their own. If they all failed, it has no figures.
+struct CellSummary {
+  std::string config;
+  std::string job;
+  StoredCell cell;
+  std::string figures;
+
+  [[nodiscard]] std::vector<StoredFigure> unpacked() const;
+};
+
+class SummaryStore {
+ public:
+  explicit SummaryStore(Database& db) : db_(db) {}
+
+  /// From the measurements, which takes as long as reading them.
+  std::vector<CellSummary> compute(RunId run);
+  /// The stored one, or else compute()'s.
+  std::vector<CellSummary> of_run(RunId run);
+  void replace(RunId run, const std::vector<CellSummary>& cells);
+  /// For the runs of a database that had no summaries.
+  void fill_all();
+
+ private:
+  Database& db_;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,266 @@
+import csv
+import io
+import json
+import os
+import shutil
+
+import pytest
+
+from support.browser import INK, run_dashboard, visit
+from support.history import JOB
+from support.host import BLOCK, job, wait_until, write_files
+from support.nightly import Nightly, settled_alerts
+from support.packages import make_wheel
+
+BOTH = ["confirm", "bisect"]
+
+
+def names(alert):
+    return [(one["benchmark"], one["ratio"] and round(one["ratio"], 2)) for one in alert["benchmarks"]]
+
+
+def test_from_quiet_nights_to_a_culprit_a_second_red_night_and_ack(host):
+    jobs = [job(JOB), job('echo other >> "$SWEEP_DIR/others"; echo 1 ms', "other", extract=[{"regex": r"(\d) ms"}])]
+    nightly = Nightly(host, follow_up=BOTH, jobs=jobs, table={"x": 1, "y": 2, "z": 3})
+    culprit = nightly.change(around=3, x=1.08, z=3.6)
+    red = nightly.night(expect=3)
+    (alert,) = settled_alerts(host)
+    expected = {"id": 1, "state": "confirmed", "config": "default", "last_good_run": 4, "first_run": 5, "note": None}
+    assert {**expected, "sweep": red["sweep"], "culprit": culprit}.items() <= alert.items()
+    assert names(alert) == [("z", 1.2), ("x", 1.08)] and alert["follow_ups"] == [6, 7]
+    assert [run["priority"] for run in host.json("list")[:3]] == ["low", "low", "normal"]
+    assert len(nightly.folder.lines("others")) == 5 and host.json("status", "last")["id"] == 5
+    assert "Alert 1 is confirmed" in host.ctl("run", nightly.folder, "--fail-on-regression", expect=3).stdout
+    host.ctl("compare", "last", "--fail-on-regression", expect=3)
+    assert settled_alerts(host) == [alert] and culprit[:12] in host.ctl("alerts", nightly.folder).stdout
+    assert "sweepd_alerts_open 1\n" in host.ctl("metrics").stdout
+    assert [run["id"] for run in host.json("history", nightly.folder)["runs"]] == [1, 2, 3, 4, 5, 8]
+    assert {row["run"] for row in host.json("export", nightly.folder)} == {1, 2, 3, 4, 5, 8}
+    assert "there is no alert 9" in host.refusal("ack", 1, 9) and host.json("alerts") == [alert]
+    host.ctl("ack", 1, "--note", "worth it")
+    nightly.night()
+    assert host.json("alerts") == []
+    assert [(one["state"], one["note"]) for one in host.json("alerts", "--all")] == [("acknowledged", "worth it")]
+
+
+def test_a_further_step_is_a_new_alert_and_each_recovers_by_itself(host):
+    nightly = Nightly(host)
+    for value, expected in [
+        (1.1, ["open"]),
+        (1.3, ["open"] * 2),
+        (1.1, ["open", "recovered"]),
+        (1.05, ["open", "recovered"]),
+    ]:
+        nightly.change(x=value)
+        nightly.night(expect=3)
+        assert [alert["state"] for alert in host.json("alerts", "--all")] == expected
+    nightly.change(x=1)
+    nightly.night()
+    assert [(alert["state"], names(alert)) for alert in host.json("alerts", "--all")] == [
+        ("recovered", [("x", 1.1)]),
+        ("recovered", [("x", 1.18)]),
+    ]
+
+
+def test_an_improvement_moves_the_level(host):
+    nightly = Nightly(host, better="higher")
+    nightly.change(x=1.5)
+    nightly.night()
+    nightly.night()
+    nightly.change(x=1.2)
+    nightly.night(expect=3)
+    assert names(host.json("alerts")[0]) == [("x", 0.8)]
+
+
+@pytest.mark.parametrize(("change", "gone", "status"), [({"y": None}, ["y"], 3), ({"before": "false"}, ["x", "y"], 1)])
+def test_a_benchmark_that_vanishes_or_fails_alerts_once(host, change, gone, status):
+    nightly = Nightly(host, quiet=1, follow_up=BOTH)
+    culprit = nightly.change(around=1, **change)
+    for _ in range(2):
+        nightly.night(expect=status)
+        (alert,) = settled_alerts(host)
+        assert (names(alert), alert["state"], alert["culprit"]) == (
+            [(name, None) for name in gone],
+            "confirmed",
+            culprit,
+        )
+    nightly.change(y=2, before=None)
+    nightly.night()
+    assert settled_alerts(host)[0]["state"] == "recovered"
+
+
+def test_a_second_run_with_rounds_stays_red(host):
+    nightly = Nightly(host, quiet=1, repeat=4)
+    nightly.change(x=1.2)
+    nightly.night(expect=3)
+    nightly.night(expect=3)
+
+
+def test_other_kinds_of_run_move_no_level_and_raise_nothing(host):
+    nightly = Nightly(host)
+    on_ci = {"GITHUB_ACTIONS": "true", "GITHUB_REPOSITORY": "o/r", "GITHUB_RUN_ID": "1"}
+    for value in (0.5, 2):
+        nightly.change(x=value)
+        for _ in range(2):
+            for arguments in (["--var", "A=1"], ["--set", "repeat=1"], ["--only", "default"]):
+                host.run(nightly.folder, *arguments)
+            host.run(nightly.folder, env={**on_ci, "GITHUB_REF": "refs/pull/3/merge", "GITHUB_HEAD_REF": "main"})
+    nightly.repository.git("checkout", "-q", "-b", "mine")
+    nightly.change(x=0.5)
+    for _ in range(2):
+        nightly.night()
+    nightly.repository.git("checkout", "-q", "-")
+    nightly.change(x=1)
+    nightly.night(env={**on_ci, "GITHUB_REF": "refs/heads/main"})
+    assert host.json("alerts", "--all") == [] and len(host.json("history", nightly.folder)["runs"]) == 23
+
+
+def with_package(host, **settings):
+    script = """python -c 'import lib; print("x", lib.VALUE)'"""
+    jobs = [job(script, extract=[{"regex": r"x (\S+)", "metric": "time"}])]
+    env = {"pip_args": ["--no-index", "--find-links", "wheels"]}
+    sweep = host.sweep(configs={"all": "lib\nother\n"}, jobs=jobs, env=env, follow_up=BOTH, **settings)
+    for version in ("1.0", "1.2"):
+        for name in ("lib", "other"):
+            make_wheel(sweep / "wheels", name, version)
+        for _ in range(3 if version == "1.0" else 0):
+            host.run(sweep)
+    return sweep
+
+
+def test_a_package_update_is_the_culprit(host, path_with):
+    host.environment |= path_with("uv")
+    host.run(with_package(host), "--fail-on-regression", expect=3)
+    (alert,) = settled_alerts(host)
+    assert (alert["state"], alert["culprit"]) == ("confirmed", [{"name": "lib", "before": "1.0", "after": "1.2"}])
+
+
+def test_a_last_good_build_that_is_gone_leaves_the_alert_open(host, path_with):
+    host.environment |= path_with("uv")
+    sweep = with_package(host)
+    for wheel in (sweep / "wheels").glob("*-1.0-*"):
+        wheel.unlink()
+    host.ctl("gc", "--cache")
+    host.run(sweep)
+    (alert,) = settled_alerts(host)
+    print(alert, host.ctl("compare", 5).stdout, host.json("status", 5))
+    assert alert["state"] == "open" and "could not make the last good build again" in alert["news"][-1]
+
+
+def test_a_change_of_the_host_is_not_reproduced(rig, machine):
+    script = JOB.replace("< times", f"< {machine.root}/times")
+    write_files(machine.root, {"times": "x 1\n"})
+    nightly = Nightly(rig, follow_up=BOTH, jobs=[job(script)])
+    write_files(machine.root, {"times": "x 1.2\n", "sys/devices/system/cpu/intel_pstate/no_turbo": "1\n"})
+    nightly.change()
+    rig.run(nightly.folder)
+    (alert,) = settled_alerts(rig)
+    assert (alert["state"], alert["culprit"], len(alert["follow_ups"])) == ("not-reproduced", None, 1)
+    assert "turbo" in alert["news"][-1] and "turbo" in json.dumps(alert["host_changes"])
+    nightly.night()
+    assert settled_alerts(rig) == [alert]
+
+
+def test_a_follow_up_gives_jobs_their_configs_name_and_ends_with_its_alert(host):
+    script = f"echo $SWEEP_CONFIG $TOKEN >> $SWEEP_DIR/names; [ $SWEEP_RUN_ID -le 4 ] || {{ {BLOCK}; }}; {JOB}"
+    host.environment["TOKEN"] = "kept"
+    nightly = Nightly(host, 3, configs=["gpu"], follow_up=BOTH, jobs=[job(script)], pass_env=["TOKEN"])
+    nightly.change(x=2)
+    nightly.night(expect=3)
+    nightly.folder.await_block()
+    host.ctl("ack", 1)
+    assert host.wait(5, expect=130)["label"] == "alert1" and nightly.folder.lines("names") == ["gpu kept"] * 5
+    assert [(alert["state"], alert["following_up"]) for alert in settled_alerts(host)] == [("acknowledged", False)]
+
+
+def test_the_daemon_is_killed_at_each_stage(host):
+    # A teardown hook ends just before its run is judged.
+    stop = f"[ ! -e $SWEEP_DIR/armed ] || {{ rm -f $SWEEP_DIR/go; {BLOCK}; }}"
+    nightly = Nightly(host, 3, follow_up=BOTH, hooks={"setup": stop, "teardown": stop})
+    culprit = nightly.change(around=2, x=1.2)
+    (nightly.folder / "armed").touch()
+    host.submit(nightly.folder)
+    for _ in range(6):
+        nightly.folder.await_block()
+        (nightly.folder / "blocked").unlink()
+        nightly.folder.release()
+        host.restart()
+        host.restart()
+    (alert,) = settled_alerts(host)
+    assert (alert["state"], alert["culprit"], alert["follow_ups"], len(alert["news"])) == (
+        "confirmed",
+        culprit,
+        [5, 6],
+        2,
+    )
+
+
+@pytest.mark.parametrize("ending", ["ack", "revert"])
+def test_one_issue_follows_the_alert_to_its_end(host, github, ending):
+    host.configure(uploads={"issues": {"type": "github-issue", "repo": "o/r"}})
+    nightly = Nightly(host, follow_up=BOTH, repeat=4)
+    culprit = nightly.change(around=1, x=1.2)
+    for _ in range(2):
+        nightly.night("--upload", env=github.env, expect=3)
+        settled_alerts(host)
+    wait_until(lambda: len(github.comments) == 2, "both comments")
+    (issue,) = github.issues[2:]
+    assert "+20.0%" in issue["title"] and culprit[:12] in github.comments[1]["body"] and "state" not in issue
+    host.restart()
+    if ending == "ack":
+        host.ctl("ack", 1, env=github.env)
+    else:
+        nightly.change(x=1)
+        nightly.night("--upload", env=github.env)
+    wait_until(lambda: issue.get("state") == "closed", "the issue to be closed")
+    assert len(github.issues) == 3 and len(github.comments) == 3
+
+
+def test_imports_are_judged_and_only_the_owner_acknowledges(host, root_only):
+    for value in (1, 1, 1, 2):
+        write_files(host.root, {"r.json": json.dumps({"benchmark": "x", "value": value})})
+        host.ctl("import", "r.json", "--sweep", "past")
+    assert names(host.json("alerts", "past")[0]) == [("x", 2)]
+    assert "did you mean 'past'" in host.refusal("alerts", "pats")
+    os.chmod(host.socket, 0o666)
+    host.binaries = shutil.copytree(host.binaries, host.root / "bin")
+    assert "only they or root" in host.ctl("ack", 1, user=65534, expect=4).stderr and len(host.json("alerts")) == 1
+
+
+def test_history_and_export_have_dates_and_commits(host):
+    nightly = Nightly(host, 1, table={"=x": 1})
+    nightly.change(**{"=x": 2})
+    nightly.night()
+    runs = host.json("history", nightly.folder)["runs"]
+    assert [run["commit"] for run in runs] == nightly.commits
+    text = host.ctl("history", nightly.folder).stdout
+    assert nightly.commits[1][:12] in text and runs[0]["submitted_at"] in text
+    rows = [json.loads(line) for line in host.ctl("export", nightly.folder).stdout.splitlines()]
+    assert rows == [
+        {**row, "run": run["id"], "date": run["submitted_at"], "commit": run["commit"]}
+        for run in runs
+        for row in host.json("results", run["id"])
+    ]
+    table = list(
+        csv.DictReader(io.StringIO(host.ctl("export", nightly.folder, "--csv", "--since", "2020-01-01").stdout))
+    )
+    assert len(table) == len(rows) and (table[0]["benchmark"], table[0]["commit"]) == ("'=x", nightly.commits[0])
+    assert host.json("export", nightly.folder, "--since", "2999-01-01") == []
+    assert "must be a date" in host.refusal("export", nightly.folder, "--since", "yesterday")
+
+
+def test_the_dashboard_opens_on_sweeps_and_plots_any_benchmark(host, browser):
+    nightly = Nightly(host, name="<b>night")
+    nightly.change(y=3)
+    nightly.night(expect=3)
+    with run_dashboard(host) as url, visit(browser, url, url) as page:
+        link = page.get_by_role("link", name="<b>night", exact=True)
+        assert "1 open" in page.get_by_role("row").filter(has=link).inner_text()
+        link.click()
+        page.get_by_text("<b>night has 1 open alert.").wait_for()
+        assert page.locator("select").input_value() == "bench y time" and page.evaluate(INK)[0] > 1000
+        page.locator("select").select_option("bench x time")
+        page.locator("figcaption", has_text="bench x time").wait_for()
+        assert nightly.commits[-1][:12] in page.inner_text("main")
+        page.get_by_role("link", name="Run 5").first.click()
+        page.get_by_text("Alert 1 is open, since run 5: y time +50.0%.").wait_for()
