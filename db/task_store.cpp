@@ -12,8 +12,9 @@ constexpr const char* kTasksBeside =
 
 constexpr const char* kInOpenGroups =
     "FROM tasks INDEXED BY tasks_in_queue WHERE run_id = ?1 AND state = 'queued' AND (block, round, job, "
+    "cell, "
     "iif(?2, '', config)) IN "
-    "(SELECT block, round, job, iif(?2, '', config) FROM tasks WHERE run_id = ?1 AND attempts > 0)";
+    "(SELECT block, round, job, cell, iif(?2, '', config) FROM tasks WHERE run_id = ?1 AND attempts > 0)";
 
 std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id = t.attempt_id") {
   return formatted(

@@ -62,7 +62,7 @@ class TaskStore {
 
   std::vector<TaskRow> list(RunId run, TaskId after = 0, int most = -1);
   std::optional<TaskRow> next(RunId run);
-  /// The next that completes a round of a job which is partly done. Unless `over_configs`, that of one
+  /// The next that completes a round of a cell which is partly done. Unless `over_configs`, that of one
   /// config.
   std::optional<TaskRow> next_in_open_group(RunId run, bool over_configs);
   std::int64_t count_in_open_groups(RunId run, bool over_configs);

@@ -100,6 +100,7 @@ struct EnvRequest {
   StringMap passwords;           ///< As UrlPasswords saves them.
   std::optional<Lock> lock;      ///< From earlier in the run.
   bool build = false;            ///< False: resolve, and hand over the environment only if it is cached.
+  bool is_replica = false;       ///< The lock is another run's, and nothing else will do.
   bool is_alone = true;          ///< No other config is built meanwhile.
   bool is_visit = false;         ///< For `env shell`: leave what a run's jobs put in the checkouts.
 };

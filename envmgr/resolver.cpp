@@ -45,6 +45,8 @@ std::string environment_key(Workshop& workshop, const Lock& lock) {
 
 Lock bring_up_to_date(Workshop& workshop, Lock lock) {
   if (!fingerprints_hold(workshop.cache, lock.local_files)) {
+    if (workshop.request.is_replica)
+      fail(Fault::kInput, "a package file on this host has changed or gone since it was resolved");
     workshop.warn("a local package has changed since the run resolved it; resolving again");
     return resolve(workshop);
   }

@@ -13,11 +13,11 @@ _sweepctl() {
     case $command in
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
-        words+=" --upload --group --cancel-in-progress --matrix"
+        words+=" --priority --upload --group --cancel-in-progress --matrix"
         [[ $command != check ]] || words+=" --extract" ;;
       ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression"
-        words+=" --upload --group --cancel-in-progress --matrix" ;;
-      bisect) words="--packages --commits --test --threshold --set --var --only --label --key --upload --group" ;;
+        words+=" --priority --upload --group --cancel-in-progress --matrix" ;;
+      bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;
       report | metrics) words="--output" ;;
       dashboard) words="--listen --allow-host" ;;
       upload) words="--to --dry-run" ;;
@@ -26,6 +26,9 @@ _sweepctl() {
       cancel) words="--force" ;;
       compare) words="--along --baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
       history) words="--limit --user --config --benchmark --min-effect" ;;
+      export) words="--csv --since --user" ;;
+      alerts) words="--all --user" ;;
+      ack) words="--note" ;;
       score)
         words="--method --reference --models --score_version --benchmark_data_file --benchmark_data_dir --relative"
         words+=" --output-norm-only --output-json --report-json --suite --flow --git-sha --workflow-run-id"
@@ -40,7 +43,7 @@ _sweepctl() {
   else
     case $command in
       "") words="ab init check run submit wait cancel retry pause resume status list logs results"
-        words+=" import upload compare bisect score history report dashboard metrics monitor host doctor env gc backup" ;;
+        words+=" import upload compare bisect score history export alerts ack report dashboard metrics monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
       wait | cancel | retry | status | logs | results | upload | compare | score | report | monitor | host | "env shell") words=last ;;
     esac

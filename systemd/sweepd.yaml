@@ -23,6 +23,7 @@
 #  log: 64MiB           # for each attempt, hook and build
 #  grace: 5m            # the most that a job may ask for between SIGTERM and SIGKILL
 #  hook: 30m            # for any one hook; without this, only clean-up hooks have that limit
+#  high_priority: [ci]  # who may use --priority high; without this, anyone
 
 ## What a sweep's `machine:` may set, beyond the defaults above. Without this, anything.
 #tuning:

@@ -92,7 +92,7 @@ class ConfigJudge {
       const std::size_t onset =
           *std::max_element(step.onsets.begin(), step.onsets.end(),
                             [&](std::size_t a, std::size_t b) { return votes[a] < votes[b]; });
-      if (!is_alerted_since(key.first, onset))
+      if (!latest_step_.contains(key.first) || latest_step_.at(key.first) < onset)
         found[onset].push_back(
             alerted(key.first, key.second * step.level, key.second * (step.level + step.size)));
     }
@@ -163,11 +163,12 @@ class ConfigJudge {
         const std::size_t index = named != by_name_.end() ? named->second : by_key.at(one.key);
         alerted_.emplace_back(alert, at, index);
         latest_alert_[index] = std::max(latest_alert_[index], night_of(alert->first_run));
-        if (one.value)
-          heights_[index].episodes.push_back(
-              {night_of(alert->first_run),
-               one.recovered_in ? std::optional(night_of(*one.recovered_in)) : std::nullopt,
-               alert->was_confirmed});
+        if (!one.value) continue;
+        latest_step_[index] = std::max(latest_step_[index], night_of(alert->first_run));
+        heights_[index].episodes.push_back(
+            {night_of(alert->first_run),
+             one.recovered_in ? std::optional(night_of(*one.recovered_in)) : std::nullopt,
+             alert->was_confirmed});
       }
     }
   }
@@ -205,6 +206,8 @@ class ConfigJudge {
   std::vector<std::tuple<Alert*, std::size_t, std::size_t>>
       alerted_;                                      ///< An alert, a place in it, and that series.
   std::map<std::size_t, std::size_t> latest_alert_;  ///< By series: the night on which it began.
+  std::map<std::size_t, std::size_t>
+      latest_step_;  ///< The same, of those that are not about a missing value.
 };
 
 }  // namespace sweepd

@@ -8,8 +8,40 @@
 namespace sweepd {
 namespace {
 
+constexpr double kShareThatExplains = 0.7;
+
 double size_of_ratio(const std::optional<double>& ratio) {
   return ratio > 0 ? std::abs(std::log(*ratio)) : INFINITY;
+}
+
+/// The same benchmark, measured on both sides.
+const ComparisonRow* measured_again(const AlertedSeries& one, const std::vector<ComparisonRow>& rows) {
+  const auto found = std::find_if(rows.begin(), rows.end(), [&](const ComparisonRow& row) {
+    return std::tie(row.job, row.cell, row.benchmark, row.variant, row.metric) ==
+           std::tie(one.job, one.cell, one.benchmark, one.variant, one.metric);
+  });
+  return found != rows.end() && found->value && found->baseline_value && one.value ? &*found : nullptr;
+}
+
+/// So that a search looks for the step that is really there.
+void take_smaller_steps(Alert& alert, const std::vector<ComparisonRow>& rows) {
+  for (AlertedSeries& one : alert.series) {
+    const ComparisonRow* row = measured_again(one, rows);
+    if (row != nullptr && row->ratio && row->verdict == Verdict::kRegressed &&
+        size_of_ratio(row->ratio) < kShareThatExplains * size_of_ratio(one.ratio()))
+      one.value = one.level * *row->ratio;
+  }
+}
+
+/// Where the new build is at the old level again, its night was an accident, and must not become the level.
+void discount_accidents(Alert& alert, const std::vector<ComparisonRow>& rows) {
+  for (AlertedSeries& one : alert.series) {
+    const ComparisonRow* row = measured_again(one, rows);
+    if (row != nullptr && !one.recovered_in &&
+        std::abs(row->value.value_or(0) - one.level) <
+            std::abs(row->value.value_or(0) - one.value.value_or(0)))
+      one.recovered_in = alert.raised_by + 1;
+  }
 }
 
 }  // namespace
@@ -27,6 +59,7 @@ void take_confirmation(Alert& alert, const ComparisonView& comparison) {
       formatted("Run {} measured the last good build beside the new one", comparison.run);
   if (comparison.has_worse_benchmark()) {
     const ComparisonRow& worst = rows.front();
+    take_smaller_steps(alert, rows);
     std::tie(alert.state, alert.was_confirmed) = std::pair(AlertState::kConfirmed, true);
     return alert.news.push_back(formatted("{}, and confirmed it: {} {} is {}.", opening,
                                           one_line(shown_benchmark(worst, false), 100), worst.metric,
@@ -52,6 +85,7 @@ void take_confirmation(Alert& alert, const ComparisonView& comparison) {
   if (!has_only_vanished && comparison.count(Verdict::kInconclusive) > 0)
     return alert.news.push_back(opening + ", but they were too noisy to tell apart.");
   alert.state = AlertState::kNotReproduced;
+  discount_accidents(alert, rows);
   alert.inquiries.clear();
   alert.news.push_back(formatted("{}, and they do not differ. {}", opening,
                                  alert.host_changes.empty()
@@ -61,8 +95,9 @@ void take_confirmation(Alert& alert, const ComparisonView& comparison) {
 }
 
 void take_bisection(Alert& alert, const BisectionResult& result, std::int64_t run) {
-  constexpr double kShareThatExplains = 0.7;
-  alert.news.push_back(formatted("Run {} bisected it. {}", run, bisection_answer(result)));
+  alert.news.push_back(formatted(
+      "Run {} bisected it. {}", run,
+      replace_all(bisection_answer(result), "see below", formatted("see 'sweepctl status {}'", run))));
   if (result.outcome != SearchOutcome::kFound || result.result.empty()) return;
   std::tie(alert.state, alert.was_confirmed) = std::pair(AlertState::kConfirmed, true);
   const Blame& worst = result.result.front();

@@ -16,6 +16,8 @@ constexpr Seconds kLongestFollowUp{6 * 3600};
 constexpr int kMostConfirmingRounds = 16;
 constexpr int kMostSearchLaunches = 200;
 
+constexpr double kLargestOverlooked = 0.03;
+
 /// The alert's config, as one run had it.
 struct PastBuild {
   PastBuild(Store& store, RunId id, const std::string& name)
@@ -70,6 +72,9 @@ FollowUpRun confirmation(RunSpec spec, const Alert& alert, const PastBuild& good
       fail(Fault::kInput, "the job '{}' itself was changed between runs {} and {}", job.name, good.run,
            bad.run);
   }
+  if (Json(good.spec.hooks) != Json(spec.hooks) || Json(good.spec.machine) != Json(spec.machine))
+    fail(Fault::kInput, "the sweep's 'hooks' or 'machine' were changed between runs {} and {}", good.run,
+         bad.run);
   FollowUpRun run;
   spec.configs.clear();
   for (const auto& [build, name] : {std::pair(&good, kLastGoodConfig), std::pair(&bad, "new")}) {
@@ -84,7 +89,8 @@ FollowUpRun confirmation(RunSpec spec, const Alert& alert, const PastBuild& good
       std::tuple(kLastGoodConfig, Order::kInterleaved, CacheLife::kRound);
   std::tie(spec.repeat, spec.repeat_max) =
       std::pair(spec.spans_hosts() ? 6 : 4, threshold ? kMostConfirmingRounds : 0);
-  if (threshold) spec.min_effect = *threshold / 100;
+  // The night's step may be part accident, and a smaller one behind it still counts.
+  if (threshold) spec.min_effect = std::min(*threshold / 100, std::max(spec.min_effect, kLargestOverlooked));
   run.spec = std::move(spec);
   return run;
 }

@@ -85,7 +85,9 @@ class LineJudge {
   std::vector<Alert*> alerts_of(const std::string& config) {
     std::vector<Alert*> alerts;
     for (Alert& alert : known_) {
-      if (alert.config == config || spec_.configs.size() == 1) alerts.push_back(&alert);
+      if (alert.config == config ||
+          (spec_.configs.size() == 1 && store_.runs.spec(alert.first_run).configs.size() == 1))
+        alerts.push_back(&alert);
     }
     return alerts;
   }

@@ -11,10 +11,15 @@ namespace {
 Async<std::vector<AlertView>> answer_alerts(const ListAlerts& asked, const Call& call, Store& store,
                                             AlertKeeper& keeper) {
   co_await keeper.await_imports();
-  if (!asked.sweep) co_return alert_views(store, store.alerts.list(!asked.all));
+  if (!asked.sweep) {
+    std::vector<AlertView> alerts = alert_views(store, store.alerts.list(!asked.all));
+    std::erase_if(alerts,
+                  [&](const AlertView& alert) { return alert.user != asked.user.value_or(alert.user); });
+    co_return alerts;
+  }
   const SweepIdentity sweep = sweep_asked_for(store.runs, asked, asked.user, call);
   const Strings known = store.runs.sweeps();
-  if (!is_listed(known, sweep.name) && asked.folder.empty())
+  if (!is_listed(known, sweep.name))
     fail(Fault::kInput, "no sweep named '{}' has run{}", one_line(sweep.name, 80),
          known.empty() ? "" : "; " + suggest(sweep.name, known));
   co_return alert_views(store, store.alerts.of_sweep(sweep, !asked.all));

@@ -32,8 +32,9 @@ std::string earliest_date(const Text& given) {
   for (const char* form : {"%Y-%m-%d", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H:%M:%S"}) {
     std::tm parts{};
     const char* end = strptime(given->c_str(), form, &parts);
-    if (end != nullptr && *end == '\0' && parts.tm_year >= 70)
-      return iso_time(static_cast<double>(timegm(&parts)));
+    const int day = parts.tm_mday;
+    const auto time = static_cast<double>(timegm(&parts));  // It moves a day that the month lacks.
+    if (end != nullptr && *end == '\0' && time >= 0 && parts.tm_mday == day) return iso_time(time);
   }
   fail(Fault::kInput,
        "--since must be a date in UTC, such as 2026-01-31 or 2026-01-31T12:00:00Z, but is '{}'",

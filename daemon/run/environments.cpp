@@ -66,6 +66,7 @@ EnvRequest environment_request(const StateLayout& layout, Store& store, const Ru
                      .cache = layout.cache(run.submitter.identity.uid)};
   if (const auto row = store.environments.latest(run.id, config))
     request.lock = parse_json(row->lock).get<Lock>();
+  request.is_replica = spec.alert != 0 && !spec.bisect;
   return request;
 }
 

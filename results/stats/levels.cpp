@@ -17,7 +17,7 @@ constexpr double kAssumedNoise = 0.01;    ///< Between nights, until there are t
 constexpr double kLeastNoise = 0.002;
 constexpr double kBorrowedFreedom = 3;
 /// A step must be this many times likelier than luck, for each series that is watched.
-constexpr double kOddsPerSeries = 10;
+constexpr double kOddsPerSeries = 7;
 constexpr double kLeastOdds = 300;
 
 /// Of the latest. Of two that disagree, the better, as outliers are slow.
@@ -165,11 +165,7 @@ std::optional<LevelStep> Levels::step_in(std::size_t course) const {
     return std::nullopt;
   const std::span<const double> held = std::span(past.costs).subspan(start_of_level(past));
   const double noise = std::max(past.noise, own.error.value_or(0));
-  // A new level takes no night from an old one that is too short to spare it.
-  const std::size_t reach = std::min(
-      kLongestOnset,
-      held.size() - std::min(held.size(), own.error || held.size() < past.costs.size() ? 1 : kFewestNights) +
-          1);
+  const std::size_t reach = std::min(kLongestOnset, held.size());
   if (tonight - level_of(held.first(held.size() - reach + 1), noise) < least_step_ &&
       tonight - level_of(held, noise) < least_step_)
     return std::nullopt;
@@ -186,7 +182,8 @@ std::optional<LevelStep> Levels::step_in(std::size_t course) const {
     const double spread = noise * std::sqrt(1 + 1.57 / static_cast<double>(std::min(before, kLevelNights)));
     // Of outliers nothing is known yet, but its launches agree.
     const bool is_plain = past.costs.size() < kFewestNights && rises.back() > 4 * spread;
-    candidates.push_back({is_plain ? INFINITY : evidence(past, rises, spread), {{onset}, level, level_of(rises, noise)}});
+    candidates.push_back(
+        {is_plain ? INFINITY : evidence(past, rises, spread), {{onset}, level, level_of(rises, noise)}});
   }
   std::stable_sort(candidates.begin(), candidates.end(),
                    [](const auto& a, const auto& b) { return a.first > b.first; });

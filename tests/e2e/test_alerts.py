@@ -143,7 +143,6 @@ def test_a_last_good_build_that_is_gone_leaves_the_alert_open(host, path_with):
     host.ctl("gc", "--cache")
     host.run(sweep)
     (alert,) = settled_alerts(host)
-    print(alert, host.ctl("compare", 5).stdout, host.json("status", 5))
     assert alert["state"] == "open" and "could not make the last good build again" in alert["news"][-1]
 
 
@@ -264,3 +263,70 @@ def test_the_dashboard_opens_on_sweeps_and_plots_any_benchmark(host, browser):
         assert nightly.commits[-1][:12] in page.inner_text("main")
         page.get_by_role("link", name="Run 5").first.click()
         page.get_by_text("Alert 1 is open, since run 5: y time +50.0%.").wait_for()
+
+
+def with_accident(host, **settings):
+    """Its launches are slower by a factor during the run that the file `accident` names."""
+    factor = '$(awk -v v=$value "\\$1 == $SWEEP_RUN_ID { v *= \\$2 } END { print v }" "$SWEEP_DIR/accident")'
+    nightly = Nightly(host, 0, {"x": 1}, jobs=[job(JOB.replace("$value", factor))], **settings)
+    nightly.folder.write({"accident": "5 1.4\n"})
+    for _ in range(4):
+        nightly.night()
+    return nightly
+
+
+def test_an_accident_on_top_of_a_step_does_not_hide_it(host):
+    nightly = with_accident(host, follow_up=BOTH)
+    culprit = nightly.change(1, x=1.1)
+    nightly.night(expect=3)
+    assert [(alert["state"], alert["culprit"]) for alert in settled_alerts(host)] == [("confirmed", culprit)]
+
+
+def test_an_accident_does_not_become_the_level(host):
+    nightly = with_accident(host, follow_up=["confirm"])
+    nightly.night(expect=3)
+    assert [alert["state"] for alert in settled_alerts(host)] == ["not-reproduced"]
+    nightly.change(x=1.2)
+    for _ in range(2):
+        nightly.night(expect=None)
+    assert [alert["state"] for alert in settled_alerts(host)] == ["not-reproduced", "confirmed"]
+
+
+@pytest.mark.parametrize("quiet", [1, 2])
+def test_an_early_step_is_dated_rightly(host, quiet):
+    nightly = Nightly(host, quiet)
+    nightly.change(x=2)
+    for _ in range(5):
+        nightly.night(expect=None)
+    assert [(alert["last_good_run"], alert["state"]) for alert in host.json("alerts", "--all")] == [(quiet, "open")]
+
+
+def test_a_retry_that_is_slow_raises_an_alert_of_its_own(host):
+    nightly = Nightly(host, jobs=[job(f'[ ! -e "$SWEEP_DIR/broken" ] || exit 1; {JOB}')])
+    nightly.change(x=2)
+    nightly.folder.write({"broken": ""})
+    run = nightly.night(expect=1)["id"]
+    (nightly.folder / "broken").unlink()
+    host.ctl("retry", run)
+    host.wait(run, expect=3)
+    assert [row["ratio"] for row in host.json("alerts")[-1]["benchmarks"] if not row["recovered"]] == [pytest.approx(2)]
+
+
+def test_an_alert_does_not_recover_by_another_configs_values(host):
+    script = """echo "{\\"benchmark\\": \\"x\\", \\"value\\": $(cat $SWEEP_CONFIG)}" > $SWEEP_OUTPUT/r.json"""
+    sweep = host.sweep(script, "ab", {"a": "1", "b": "2"})
+    for value in "22223":
+        sweep.write({"b": value})
+        host.run(sweep)
+    (sweep / "configs/b.txt").unlink()
+    host.run(sweep)
+    assert [(alert["config"], alert["state"]) for alert in host.json("alerts", "--all")] == [("b", "open")]
+
+
+def test_an_edited_hook_is_not_put_down_to_the_host(host):
+    nightly = Nightly(host, follow_up=["confirm"])
+    nightly.change(x=2)
+    nightly.folder.write({"sweep.yaml": (nightly.folder / "sweep.yaml").read_text() + "hooks: {before_job: 'true'}\n"})
+    nightly.night(expect=3)
+    (alert,) = settled_alerts(host)
+    assert alert["state"] == "open" and "'hooks'" in alert["news"][-1]

@@ -99,3 +99,10 @@ def test_the_host_file_limits_who_may_use_high(new_host, root_only):
     assert "limits.high_priority" in host.ctl("submit", sweep, "--priority", "high", user=65534, expect=4).stderr
     host.run(sweep, user=65534)
     host.run(sweep, "--priority", "high")
+
+
+def test_a_long_matrix_gives_way_between_its_cells(host):
+    script = f"echo $SWEEP_CONFIG$SWEEP_MATRIX_N {TRACE}; {BLOCK}"
+    low, _, _ = interrupt(host, host.sweep(configs="ab", repeat=2, jobs=[job(script, matrix={"n": [1, 2, 3]})]))
+    host.wait(low)
+    assert sorted(trace(host)[:2]) == ["a1", "b1"] and trace(host)[2] == "URGENT"

@@ -145,7 +145,7 @@ def test_the_dashboard_follows_the_queue_and_a_log_to_the_end(host, browser):
         sweep = host.sweep(f"echo '<b>é'; {BLOCK}; echo next; until [ -e end ]; do sleep 0.02; done; {RESULT}")
         host.submit(sweep)
         expect(page.locator("h1")).to_have_text("Run 1 of sweep1 is running.")
-        page.get_by_role("link", name="Run 1").click()
+        page.get_by_role("link", name="Run 1").first.click()
         expect(page.locator("pre.log")).to_contain_text("<b>é")
         sweep.release()
         expect(page.locator("pre.log")).to_contain_text("<b>é\nnext")

@@ -41,6 +41,7 @@ def test_the_second_releases_series_line_up_with_new_ones(root_only, new_host):
     host = new_host()
     open_second_releases_state(host)
     host.start()
+    assert host.sql("SELECT DISTINCT run_id FROM summaries") == [(1,)]
     assert "bert" in host.ctl("results", 1).stdout and host.json("status", 1)["uploads"][0]["tries"] > 0
     host.ctl("resume")
     assert states(host.wait(2)) == ["succeeded"]
