@@ -53,6 +53,6 @@ foreach(target sweepd sweepd_run sweepd_core sweepd_cli sweepctl sweepd-dashboar
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
-foreach(folder protocol core run cli http ab alerts bisect compare history host import report score slurm upload)
+foreach(folder protocol core run cli http ab alerts bisect compare history host import report score slots slurm upload)
   add_subdirectory(${folder})
 endforeach()

@@ -267,6 +267,9 @@ UPDATE runs SET line = (
 ALTER TABLE runs ADD COLUMN judged_epoch INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE runs ADD COLUMN follows INTEGER;  -- the alert, of a follow-up
 
+-- In a run with GPU slots: how many were busy meanwhile, on average, with its own.
+ALTER TABLE attempts ADD COLUMN busy_slots REAL;
+
 -- Each main series of a run that has ended, in one figure. It can be made again from the measurements.
 CREATE TABLE summaries (
   run_id INTEGER NOT NULL REFERENCES runs,
@@ -275,6 +278,7 @@ CREATE TABLE summaries (
   cell_name TEXT NOT NULL,
   matrix TEXT NOT NULL,                   -- JSON
   figures BLOB NOT NULL,                  -- StoredFigure after StoredFigure
+  gpus TEXT NOT NULL,                     -- as main_slot() names them
   PRIMARY KEY (run_id, config, job, cell_name)
 );
 

@@ -176,6 +176,7 @@ std::map<std::string, ConfigFigures> SampleReader::load_figures(RunId run,
     const std::size_t place = place_of(cell.job, cell.cell.name);
     ConfigFigures& own = configs[cell.config];
     own.places.insert(place);
+    const std::string* gpus = &*slots_.insert(cell.gpus).first;
     Values values;
     for (const StoredFigure& figure : cell.unpacked()) {
       Stored& stored =
@@ -190,7 +191,7 @@ std::map<std::string, ConfigFigures> SampleReader::load_figures(RunId run,
       while (end < values.size() && values[end].first->index == stored.index) ++end;
       own.figures.push_back({stored.index,
                              values[(first + end - 1) / 2].second / 2 + values[(first + end) / 2].second / 2,
-                             stored.error, &stored.settings});
+                             stored.error, &stored.settings, gpus});
       if (std::exchange(stored.seen_in, run_) != run_) rename(stored);
     }
   }
@@ -214,6 +215,7 @@ std::map<std::string, ConfigSamples> SampleReader::load(RunId run, const Strings
     if (task.result.wrote_caches) samples.compiling.insert(place);
     if (!has_concluded(task)) continue;
     ++samples.concluded[place];
+    if (task.result.busy_slots) samples.slots[place].push_back(task.gpus);
     if (task.state != TaskState::kEnvFailed) load_launch(task, place, metrics, samples);
   }
   return configs;

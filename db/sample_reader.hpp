@@ -18,6 +18,7 @@ struct Figure {
   double median = 0;
   float error = 0;                        ///< As in a StoredFigure.
   const std::string* settings = nullptr;  ///< The harness's. The reader owns them.
+  const std::string* gpus = nullptr;      ///< Its main_slot(). The same name has the same address.
 };
 
 struct ConfigFigures {
@@ -73,6 +74,7 @@ class SampleReader {
   VariedSettings varied_;
   std::vector<const Stored*> namers_;      ///< By series: whose name it bears.
   std::map<std::size_t, RunId> named_in_;  ///< For the series whose names hold a date or the like.
+  std::set<std::string> slots_;
   RunId run_ = 0;
   std::string folder_;  ///< Of that run's sweep.
   std::map<std::pair<std::string, std::string>, std::size_t> places_;

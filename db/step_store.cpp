@@ -7,14 +7,15 @@ namespace {
 
 std::string select_steps(std::string_view rest) {
   return formatted(
-      "SELECT id, run_id, epoch, kind, config, job, title, host, boot_id, started_at, is_open FROM steps {}",
+      "SELECT id, run_id, epoch, kind, config, job, title, host, boot_id, started_at, is_open, gpus FROM "
+      "steps {}",
       rest);
 }
 
 StepRow read_step(Row& row) {
   return {row.integer(), row.integer(), row.small_integer(), row.named<StepKind>(),
           row.text(),    row.text(),    row.text(),          row.text(),
-          row.text(),    row.real(),    row.boolean()};
+          row.text(),    row.real(),    row.boolean(),       row.text()};
 }
 
 }  // namespace

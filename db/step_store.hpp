@@ -22,6 +22,7 @@ struct StepRow {
   std::string boot_id;
   double started_at = 0;
   bool is_open = true;
+  std::string gpus;  ///< Read only; see set_place().
 };
 
 class StepStore {

@@ -5,6 +5,7 @@
 
 #include "db/sample_reader.hpp"
 #include "results/measurement.hpp"
+#include "results/stats/cards.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
@@ -58,6 +59,7 @@ std::vector<CellSummary> SummaryStore::compute(RunId run) {
   std::vector<CellSummary> cells;
   std::vector<std::vector<LaunchValue>> values;
   std::map<Strings, std::size_t> places;
+  std::map<std::size_t, Strings> slots;
   for (const TaskRow& task : TaskStore(db_).list(run)) {
     if (!has_concluded(task)) continue;
     const auto [place, is_new] =
@@ -65,6 +67,7 @@ std::vector<CellSummary> SummaryStore::compute(RunId run) {
     if (is_new) cells.push_back({task.plan.config, task.plan.job, task.cell});
     values.resize(cells.size());
     if (task.state == TaskState::kEnvFailed) continue;
+    if (task.result.busy_slots) slots[place->second].push_back(task.gpus);
     std::vector<LaunchValue>& own = values[place->second];
     db_.for_each(
         "SELECT series_id, variant_id, settings_id, value, iif(?2, NULL, (SELECT metric FROM series WHERE id "
@@ -76,14 +79,15 @@ std::vector<CellSummary> SummaryStore::compute(RunId run) {
         });
   }
   for (std::size_t at = 0; at < cells.size(); ++at) cells[at].figures = packed_figures(values[at]);
+  for (const auto& [at, of_launches] : slots) cells[at].gpus = main_slot(of_launches);
   return cells;
 }
 
 std::vector<CellSummary> SummaryStore::of_run(RunId run) {
   std::vector<CellSummary> cells = db_.select(
-      "SELECT config, job, cell_name, matrix, figures FROM summaries WHERE run_id = ? ORDER BY rowid", {run},
-      [](Row& row) {
-        return CellSummary{row.text(), row.text(), {row.text(), row.text()}, row.text()};
+      "SELECT config, job, cell_name, matrix, figures, gpus FROM summaries WHERE run_id = ? ORDER BY rowid",
+      {run}, [](Row& row) {
+        return CellSummary{row.text(), row.text(), {row.text(), row.text()}, row.text(), row.text()};
       });
   return cells.empty() ? compute(run) : cells;
 }
@@ -92,9 +96,9 @@ void SummaryStore::replace(RunId run, const std::vector<CellSummary>& cells) {
   db_.transact([&] {
     db_.execute("DELETE FROM summaries WHERE run_id = ?", {run});
     for (const CellSummary& one : cells)
-      db_.execute(
-          "INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?)",
-          {run, one.config, one.job, one.cell.name, one.cell.matrix, std::span<const char>(one.figures)});
+      db_.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)",
+                  {run, one.config, one.job, one.cell.name, one.cell.matrix,
+                   std::span<const char>(one.figures), one.gpus});
   });
 }
 

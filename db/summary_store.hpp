@@ -20,6 +20,7 @@ struct CellSummary {
   std::string job;
   StoredCell cell;
   std::string figures;
+  std::string gpus;  ///< Its main_slot(). Empty in a run without slots.
 
   [[nodiscard]] std::vector<StoredFigure> unpacked() const;
 };

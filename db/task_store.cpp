@@ -23,7 +23,8 @@ std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id
       "losses, disturbed, a.id, "
       "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
       "has_output, "
-      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), wrote_caches, host, gpus FROM tasks t "
+      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), wrote_caches, busy_slots, host, gpus "
+      "FROM tasks t "
       "LEFT JOIN "
       "attempts a ON {} "
       "LEFT JOIN (SELECT id AS step, host, gpus FROM steps) ON step = a.id "
@@ -42,7 +43,8 @@ AttemptResult read_attempt_result(Row& row) {
           parse_json(row.text()).get<Strings>(),
           row.real(),
           parse_json(row.text()).get<Strings>(),
-          row.boolean()};
+          row.boolean(),
+          row.optional_real()};
 }
 
 TaskRow read_task(Row& row) {
@@ -150,6 +152,23 @@ std::vector<TaskRow> TaskStore::side_by_side_with(RunId run, const PlannedTask& 
   return tasks;
 }
 
+std::optional<TaskRow> TaskStore::next_beside(RunId run, const PlannedTask& task) {
+  return db_.select_one(
+      select_tasks("WHERE t.id = (SELECT min(id) FROM tasks INDEXED BY tasks_by_round WHERE (run_id, round, "
+                   "job, cell, block, state) = (?, ?, ?, ?, ?, 'queued'))"),
+      {run, task.round, task.job, task.cell, task.block}, read_task);
+}
+
+std::vector<TaskRow> TaskStore::group_of(RunId run, const RunSpec& spec, PlannedTask task) {
+  std::vector<TaskRow> tasks;
+  for (const std::size_t cell : spec.job(task.job).cells_served_with(task.cell)) {
+    task.cell = cell;
+    append(tasks, side_by_side_with(run, task));
+  }
+  std::sort(tasks.begin(), tasks.end(), [](const TaskRow& a, const TaskRow& b) { return a.id < b.id; });
+  return tasks;
+}
+
 Strings TaskStore::upcoming_configs(RunId run) {
   return db_.select(
       "SELECT config FROM tasks WHERE run_id = ? AND state = 'queued' GROUP BY config ORDER BY min(id)",
@@ -184,7 +203,7 @@ void TaskStore::end_queued(RunId run, const std::optional<std::string>& config, 
         formatted("UPDATE tasks AS f SET state = 'succeeded' WHERE run_id = ? AND state = 'queued' AND "
                   "(SELECT state FROM attempts WHERE id = f.attempt_id) = 'succeeded' AND NOT EXISTS (SELECT "
                   "1 FROM {} "
-                  "AND o.state = 'succeeded' AND (SELECT count(DISTINCT host) FROM steps WHERE id IN "
+                  "AND o.state = 'succeeded' AND (SELECT count(DISTINCT host || gpus) FROM steps WHERE id IN "
                   "(o.attempt_id, f.attempt_id)) > 1)",
                   kTasksBeside),
         {run});
@@ -260,10 +279,10 @@ void TaskStore::finish_attempt(StepId step, TaskId task, const AttemptResult& re
     db_.execute(
         "UPDATE attempts SET state = ?, reason = ?, exit_code = ?, signal = ?, wall_time = ?, max_rss = ?, "
         "has_output = ?, "
-        "warnings = ?, ended_at = ?, disturbances = ?, wrote_caches = ? WHERE id = ?",
+        "warnings = ?, ended_at = ?, disturbances = ?, wrote_caches = ?, busy_slots = ? WHERE id = ?",
         {result.state, result.reason, result.exit_code, result.signal, result.wall_time, result.max_rss,
          result.has_output, dump_json(result.warnings), result.ended_at, dump_json(result.disturbances),
-         result.wrote_caches, step});
+         result.wrote_caches, result.busy_slots, step});
     db_.execute(
         "UPDATE tasks SET state = ?, reason = ?, attempt_id = ?, failures = failures + ?, losses = losses + "
         "?, disturbed = disturbed + ? WHERE id = ?",

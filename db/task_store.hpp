@@ -19,6 +19,7 @@ struct AttemptResult {
   double ended_at = 0;
   Strings disturbances;
   bool wrote_caches = false;
+  std::optional<double> busy_slots;
 };
 
 struct StoredCell {
@@ -70,6 +71,10 @@ class TaskStore {
   std::vector<TaskRow> queued(RunId run);
   /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.
   std::vector<TaskRow> next_side_by_side(RunId run);
+  /// The first that is queued of this task's round, job and cell.
+  std::optional<TaskRow> next_beside(RunId run, const PlannedTask& task);
+  /// The tasks that run together with this one: its round and job, in all the cells that share its service.
+  std::vector<TaskRow> group_of(RunId run, const RunSpec& spec, PlannedTask task);
   /// The same for this task's round, job and cell; none unless one is queued and none running.
   std::vector<TaskRow> side_by_side_with(RunId run, const PlannedTask& task);
   /// A row for each attempt that has ended, also those that a later one replaced, in their order.
@@ -83,7 +88,7 @@ class TaskStore {
   std::optional<Seconds> typical_duration(RunId run);
 
   /// Ends the queued tasks, of one config if it is given, without running them. Without a config, one that
-  /// was to run again only for its partners' sake keeps its success, unless they have been on another node
+  /// was to run again only for its partners' sake keeps its success, unless they have been on other hardware
   /// since.
   void end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
                   const std::string& reason);

@@ -1,7 +1,7 @@
 # Apart from the readers, so that sweepctl starts without loading their libraries.
 add_library(sweepd_measurements STATIC
   alert.cpp differences.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
-  stats/median.hpp stats/samples.hpp stats/verdict.hpp)
+  stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
 
 # Apart from the readers, because each supervisor has it.
@@ -23,5 +23,5 @@ target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract P
 add_library(sweepd_statistics STATIC
   stats/change_points.cpp stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
-  stats/along.cpp stats/levels.cpp stats/outliers.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
+  stats/along.cpp stats/crowding.cpp stats/levels.cpp stats/outliers.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)

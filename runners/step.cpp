@@ -8,13 +8,13 @@ SWEEPD_DEFINE_JSON(Phase, name, role, as_submitter, argv, input, prelude, script
                    fixed_variables, timeout, overdue, grace);
 SWEEPD_DEFINE_JSON(StepSpec, version, folder, submitter, phases, secrets, log_limit, cgroup_parent, linger,
                    exports_file, output_folder, temp_folder, placement, watch, stop_grace, caches, warm_mark,
-                   extraction, service);
+                   extraction, service, slot);
 SWEEPD_DEFINE_JSON(ProcessId, pid, start_time, name);
 SWEEPD_DEFINE_JSON(StartRecord, supervisor, boot_id, mark, cgroup);
 SWEEPD_DEFINE_JSON(ExitRecord, version, ending, reason, exit_code, signal, wall_time, max_rss, started_ns,
                    ended_at, reply, warnings, survivors, has_output, has_temp_files, disk_full, lingering,
                    disturbances, telemetry, has_caches, wrote_caches, output_problem, port, start_up,
-                   was_listening, is_service_spent);
+                   was_listening, is_service_spent, gpu_costs, gpu_fault);
 
 Recovery plan_recovery(const StepTraces& found, bool same_boot) {
   if (found.record) return Recovery::kCollect;

@@ -83,6 +83,7 @@ struct StepSpec {
   WatchSpec watch;
   Extraction extraction;
   Path service;  ///< The folder of the step that serves it.
+  std::optional<int> slot;
 };
 SWEEPD_DECLARE_JSON(StepSpec);
 
@@ -134,6 +135,8 @@ struct ExitRecord {
   /// Of a service, and of the attempts that it serves.
   std::optional<Seconds> start_up;
   bool is_service_spent = false;  ///< The next attempt must get a new one.
+  GpuCosts gpu_costs;
+  std::string gpu_fault;  ///< Of a card, during the job.
 };
 SWEEPD_DECLARE_JSON(ExitRecord);
 

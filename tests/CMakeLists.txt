@@ -3,7 +3,7 @@ if(SWEEPD_TESTS)
   add_executable(unit_tests
     base/secrets_test.cpp base/text_test.cpp base/units_test.cpp db/store_test.cpp
     daemon/holds_test.cpp daemon/messages_test.cpp daemon/outbox_test.cpp daemon/recovery_test.cpp daemon/scheduling_test.cpp
-    daemon/slurm_test.cpp daemon/verdicts_test.cpp
+    daemon/slots_test.cpp daemon/slurm_test.cpp daemon/verdicts_test.cpp
     envmgr/cache_test.cpp envmgr/pip_test.cpp results/extract_test.cpp results/levels_test.cpp results/ranking_test.cpp
     results/formats_test.cpp results/identity_test.cpp results/result_file_test.cpp
     results/early_verdicts_test.cpp results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
@@ -17,6 +17,9 @@ if(SWEEPD_TESTS)
   add_library(fault_shim MODULE support/fault_shim.cpp)
   target_link_libraries(fault_shim PRIVATE sqlite3)
   set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+  add_library(nvml MODULE support/nvml.cpp)
+  set_target_properties(nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
   foreach(simulation bisection nights ranking statistics)
     add_executable(simulate_${simulation} bench/simulate_${simulation}.cpp)

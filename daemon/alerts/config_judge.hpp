@@ -9,6 +9,7 @@
 #include "results/alert.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/measurement.hpp"
+#include "results/stats/cards.hpp"
 #include "results/stats/levels.hpp"
 
 namespace sweepd {
@@ -38,6 +39,10 @@ class ConfigJudge {
         Course& course = heights_[figure.series];
         course.costs.resize(nights.size(), NAN);
         course.costs[night] = height_of(figure.median);
+        if (!figure.gpus->empty() || slots_.contains(figure.series)) {
+          slots_[figure.series].resize(nights.size());
+          slots_[figure.series][night] = figure.gpus->empty() ? nullptr : figure.gpus;
+        }
         if (night + 1 == nights.size() && figure.error >= 0) course.error = figure.error;
       }
     }
@@ -52,7 +57,7 @@ class ConfigJudge {
             series_[index].better == (sign > 0 ? Better::kHigher : Better::kLower))
           continue;
         course_of_[{index, sign}] = courses.size();
-        for (double& cost : courses.emplace_back(heights).costs) cost *= sign;
+        for (double& cost : courses.emplace_back(on_tonights_cards(index, heights)).costs) cost *= sign;
       }
     }
   }
@@ -68,6 +73,9 @@ class ConfigJudge {
       const auto course = course_of_.find({index, sign});
       if (one.value && (course == course_of_.end() ||
                         !levels.has_recovered(course->second, sign * height_of(one.level), sign * step)))
+        continue;
+      if (one.value && std::abs(step) < 2 * kSpreadOfCards && slots_.contains(index) &&
+          slots_.at(index).back() != slots_.at(index)[night_of(alert->first_run)])
         continue;
       one.recovered_in = runs_.back().id;
       if (one.value) recovered.insert(index);
@@ -130,6 +138,25 @@ class ConfigJudge {
   }
 
  private:
+  /// Only the nights on the same GPU slot or, while those are few, all of them with the cards' spread as
+  /// noise.
+  [[nodiscard]] Course on_tonights_cards(std::size_t index, Course all) const {
+    constexpr std::ptrdiff_t kEnoughNights = 4;
+    if (!slots_.contains(index)) return all;
+    const std::vector<const std::string*>& slots = slots_.at(index);
+    Course same = all;
+    for (std::size_t night = 0; night < slots.size(); ++night) {
+      if (slots[night] != slots.back()) same.costs[night] = NAN;
+    }
+    const auto nights = [](const Course& course) {
+      return std::count_if(course.costs.begin(), course.costs.end(),
+                           [](double one) { return !std::isnan(one); });
+    };
+    if (nights(same) >= std::min(kEnoughNights, nights(all))) return same;
+    all.error = std::max(all.error.value_or(0), kSpreadOfCards / 4);
+    return all;
+  }
+
   static bool has_gap(const std::vector<double>& heights) {
     return std::any_of(heights.begin(), heights.end(), [](double one) { return std::isnan(one); });
   }
@@ -201,6 +228,8 @@ class ConfigJudge {
   const std::vector<Series>& series_;
   std::vector<Alert*> alerts_;
   std::map<std::size_t, Course> heights_;  ///< By series, and not yet signed.
+  std::map<std::size_t, std::vector<const std::string*>>
+      slots_;  ///< Of each night, for the series that had any.
   std::map<std::string, std::size_t> by_name_;
   std::map<std::pair<std::size_t, int>, std::size_t> course_of_;  ///< By series and sign.
   std::vector<std::tuple<Alert*, std::size_t, std::size_t>>

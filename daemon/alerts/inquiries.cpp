@@ -88,7 +88,7 @@ FollowUpRun confirmation(RunSpec spec, const Alert& alert, const PastBuild& good
   std::tie(spec.baseline, spec.order, spec.caches) =
       std::tuple(kLastGoodConfig, Order::kInterleaved, CacheLife::kRound);
   std::tie(spec.repeat, spec.repeat_max) =
-      std::pair(spec.spans_hosts() ? 6 : 4, threshold ? kMostConfirmingRounds : 0);
+      std::pair(spec.spreads_rounds() ? 6 : 4, threshold ? kMostConfirmingRounds : 0);
   // The night's step may be part accident, and a smaller one behind it still counts.
   if (threshold) spec.min_effect = std::min(*threshold / 100, std::max(spec.min_effect, kLargestOverlooked));
   run.spec = std::move(spec);

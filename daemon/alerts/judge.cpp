@@ -128,7 +128,7 @@ Judgement judge_run(const JudgeRun& request) {
   std::size_t figures = 0;
   for (const CellSummary& cell : summary) {
     judgement.summary.push_back(
-        {{cell.config, cell.job, cell.cell.name, cell.cell.matrix}, to_base64(cell.figures)});
+        {{cell.config, cell.job, cell.cell.name, cell.cell.matrix, cell.gpus}, to_base64(cell.figures)});
     figures += cell.figures.size() / sizeof(StoredFigure);
   }
   const std::vector<RunRow> runs =

@@ -66,7 +66,7 @@ struct AcknowledgeAlerts : FromSubmitter {
 
 struct Judgement {
   struct Cell {
-    Strings names;        ///< Its config, job, name and matrix.
+    Strings names;        ///< Its config, job, name, matrix and slot.
     std::string figures;  ///< Base64.
     SWEEPD_FIELDS(names, figures);
   };

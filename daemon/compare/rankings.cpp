@@ -101,11 +101,11 @@ class Ranker {
   }
 
   void judge(Field& field, double risk) {
-    const bool is_paired =
-        !spec_.is_imported && (is_along_configs_ ? spec_.order == Order::kInterleaved || spec_.spans_hosts()
-                                                 : !spec_.spans_hosts());
+    const bool is_paired = !spec_.is_imported &&
+                           (is_along_configs_ ? spec_.order == Order::kInterleaved || spec_.spreads_rounds()
+                                              : !spec_.spreads_rounds());
     const RankingRules rules{field.better, risk, view_.min_effect, is_paired,
-                             is_along_configs_ && spec_.spans_hosts()};
+                             is_along_configs_ && spec_.spreads_rounds()};
     for (const Placing& placing : rank_entries(field.launches, rules, estimator_)) {
       RankedEntry& entry = field.view.entries.emplace_back(std::move(field.entries[placing.entry]));
       std::tie(entry.median, entry.ratio, entry.rank) = std::tie(placing.median, placing.ratio, placing.rank);
@@ -138,8 +138,11 @@ class Ranker {
       notes.push_back(
           formatted("the harness chose the order of {}, so a drift within a launch can pass for a difference",
                     view_.along));
-    if (is_of_matrix && spec_.spans_hosts())
-      notes.emplace_back("Slurm may have given the cells different nodes");
+    if (is_of_matrix && spec_.spreads_rounds())
+      notes.emplace_back(
+          spec_.spans_hosts()
+              ? "Slurm may have given the cells different nodes"
+              : "the cells ran on different cards, so a difference between those can pass for theirs");
     if (spec_.is_adaptive())
       notes.emplace_back(
           "the number of rounds depended on the values, so the error rate is only approximate");

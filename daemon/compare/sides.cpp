@@ -33,13 +33,13 @@ void match_within_run(Sides& sides, const CompareRuns& request) {
   sides.baseline = request.baseline.empty() ? spec.baseline : spec.config(request.baseline).name;
   // Another config may have run in another block, or stopped early.
   sides.rules.is_paired =
-      spec.spans_hosts() || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
+      spec.spreads_rounds() || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
   if (spec.is_adaptive())
     std::tie(sides.rules.least_rounds, sides.rules.most_rounds) = std::pair(spec.repeat, spec.repeat_max);
   for (const Config& config : spec.configs) {
     if (config.name == sides.baseline) continue;
     sides.matchups.push_back(
-        {config.name, &sides.after[sides.baseline], &sides.after[config.name], spec.spans_hosts()});
+        {config.name, &sides.after[sides.baseline], &sides.after[config.name], spec.spreads_rounds()});
     sides.baseline_configs.push_back(sides.baseline);
   }
   if (spec.order == Order::kSequential)

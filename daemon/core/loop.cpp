@@ -87,6 +87,22 @@ Async<> sleep_for(Seconds duration) {
   co_await wait_for(nothing);
 }
 
+Async<> Crew::start(Async<> task) {
+  const auto loop = co_await asio::this_coro::executor;
+  ++size_;
+  asio::co_spawn(loop, std::move(task), [this](const std::exception_ptr& error) {
+    --size_;
+    if (!failure_) failure_ = error;
+    ended_.notify();
+  });
+}
+
+Async<> Crew::join() {
+  const Interest nothing_else;
+  while (size_ > 0) co_await ended_.wait(nothing_else);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
 void Signal::notify() {
   for (const int waiter : waiters_) eventfd_write(waiter, 1);
 }

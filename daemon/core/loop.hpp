@@ -62,6 +62,24 @@ class Signal {
   std::set<int> waiters_;
 };
 
+/// Runs coroutines side by side. Whoever starts one must wait until none is left.
+class Crew {
+ public:
+  /// Notifies `ended` as each ends.
+  explicit Crew(Signal& ended) : ended_(ended) {}
+
+  Async<> start(Async<> task);
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] bool has_failed() const { return failure_ != nullptr; }
+  /// Waits for all, and then throws what the first that failed has thrown.
+  Async<> join();
+
+ private:
+  Signal& ended_;
+  std::size_t size_ = 0;
+  std::exception_ptr failure_;
+};
+
 /// Runs a function when its scope ends, also if that is because the loop is destroyed.
 class Finally {
  public:

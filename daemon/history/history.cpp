@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "daemon/compare/sides.hpp"
 #include "results/identity/settings.hpp"
+#include "results/stats/cards.hpp"
 #include "results/stats/change_points.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/looks.hpp"
@@ -51,6 +52,15 @@ std::string with_members(std::string object, const std::string& members) {
   return object.insert(object.size() - 1, "," + members);
 }
 
+Strings latest_slots(const Track& track, std::size_t most) {
+  Strings slots;
+  if (std::all_of(track.gpus.begin(), track.gpus.end(), [](const std::string* one) { return one->empty(); }))
+    return slots;
+  for (std::size_t at = track.gpus.size() - std::min(track.gpus.size(), most); at < track.gpus.size(); ++at)
+    slots.push_back(*track.gpus[at]);
+  return slots;
+}
+
 template <typename Number>
 std::string json_of_latest(const std::vector<Number>& numbers, std::size_t most) {
   std::string text = "[";
@@ -82,6 +92,7 @@ Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>
         track->runs.push_back(run.id);
         track->values.push_back(figure.median);
         track->settings.push_back(figure.settings);
+        track->gpus.push_back(figure.gpus);
       }
     }
   }
@@ -99,9 +110,11 @@ History read_history_of(Store& store, SampleReader& samples, const std::vector<R
   const double risk = kErrorRate / static_cast<double>(history.tracks.size());
   for (auto& [key, track] : history.tracks) {
     for (const ChangePoint& point :
-         find_change_points(track.values, min_effect, risk, history.shortest_level))
-      track.change_points.push_back(
-          change_view(host_changes, track, point, samples.series()[key.second].better));
+         find_change_points(track.values, min_effect, risk, history.shortest_level)) {
+      if (!may_be_the_cards(*track.gpus[point.index - 1], *track.gpus[point.index], std::log(point.ratio)))
+        track.change_points.push_back(
+            change_view(host_changes, track, point, samples.series()[key.second].better));
+    }
   }
   return history;
 }
@@ -137,7 +150,8 @@ Verbatim history_of_sweep(const ReadHistory& request) {
                           {},
                           {},
                           track.change_points,
-                          track.values.size()};
+                          track.values.size(),
+                          latest_slots(track, most)};
     for (const char* list : {"runs", "values"}) rest.erase(list);
     benchmarks.push_back(with_members(dump_json(rest), R"("runs":)" + json_of_latest(track.runs, most) +
                                                            R"(,"values":)" +

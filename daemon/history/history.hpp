@@ -11,6 +11,7 @@ struct Track {
   std::vector<RunId> runs;
   std::vector<double> values;
   std::vector<const std::string*> settings;  ///< Of the harness.
+  std::vector<const std::string*> gpus;
   std::vector<ChangePointView> change_points;
 };
 

@@ -23,7 +23,8 @@ struct TrackView : SeriesView {
   std::vector<double> values;
   std::vector<ChangePointView> change_points;
   std::size_t count = 0;  ///< Of its values, with any that are left out.
-  SWEEPD_FIELDS_AFTER(SeriesView, runs, values, change_points, count);
+  Strings gpus;           ///< For each value, if the sweep has used GPU slots.
+  SWEEPD_FIELDS_AFTER(SeriesView, runs, values, change_points, count, gpus);
 };
 
 struct PastRun {

@@ -14,6 +14,7 @@
 #include "daemon/run/feature.hpp"
 #include "daemon/run/wiring.hpp"
 #include "daemon/score/feature.hpp"
+#include "daemon/slots/feature.hpp"
 #include "daemon/slurm/feature.hpp"
 #include "daemon/upload/feature.hpp"
 
@@ -25,9 +26,10 @@ int main(int argc, char** argv) try {
   Fd signals = prepare_process();
   Wiring daemon(*options, make_local_launcher(own_program("sweepd-supervisor")));
   // A report shows what those before it have concluded.
-  for (const auto install : {install_queue_service, install_read_service, install_inspection, install_upkeep,
-                             install_slurm, install_ab, install_compare, install_score, install_bisect,
-                             install_alerts, install_history, install_report, install_import, install_upload})
+  for (const auto install :
+       {install_queue_service, install_read_service, install_inspection, install_upkeep, install_slurm,
+        install_slots, install_ab, install_compare, install_score, install_bisect, install_alerts,
+        install_history, install_report, install_import, install_upload})
     install(daemon);
   daemon.loop.start(daemon.scheduler.run_for_ever());
   serve_until_stopped(options->socket, std::move(signals), daemon.loop, daemon.server, daemon.host,

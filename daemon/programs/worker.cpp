@@ -11,6 +11,7 @@
 #include "daemon/report/feature.hpp"
 #include "daemon/run/feature.hpp"
 #include "daemon/score/feature.hpp"
+#include "daemon/slots/feature.hpp"
 #include "daemon/slurm/feature.hpp"
 
 int main(int argc, char** argv) try {
@@ -19,7 +20,7 @@ int main(int argc, char** argv) try {
   for (const auto add :
        {add_core_operations, add_run_operations, add_host_operations, add_ab_operations,
         add_compare_operations, add_score_operations, add_bisect_operations, add_alert_operations,
-        add_history_operations, add_report_operations, add_slurm_operations})
+        add_history_operations, add_report_operations, add_slot_operations, add_slurm_operations})
     add(operations);
   return operations.run({argv, argv + argc});
 } catch (const std::exception&) {

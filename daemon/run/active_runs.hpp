@@ -17,13 +17,13 @@ class ActiveRuns {
   /// The earliest that the run is waiting for, or null.
   [[nodiscard]] const StepRow* step_of(RunId run) const {
     const auto found = runs_.find(run);
-    return found == runs_.end() || found->second->in_flight.empty()
+    return found == runs_.end() || found->second->in_flight->empty()
                ? nullptr
-               : &found->second->in_flight.begin()->second;
+               : &found->second->in_flight->begin()->second;
   }
   [[nodiscard]] bool is_any_step_in_flight() const {
     return std::any_of(runs_.begin(), runs_.end(),
-                       [](const auto& entry) { return !entry.second->in_flight.empty(); });
+                       [](const auto& entry) { return !entry.second->in_flight->empty(); });
   }
 
  private:

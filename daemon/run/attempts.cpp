@@ -90,6 +90,19 @@ void add_costs(Collected& collected, const std::string& job, const AttemptResult
       {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
 }
 
+void add_gpu_costs(Collected& collected, const JobSpec& job, const GpuCosts& costs) {
+  const auto add = [&](const char* metric, std::optional<double> value, const char* unit,
+                       const char* variant) {
+    const auto rule = std::find_if(job.metrics.begin(), job.metrics.end(),
+                                   [&](const MetricRule& one) { return one.pattern == metric; });
+    if (value)
+      collected.measurements.push_back({job.name, metric, *value, unit, Better::kLower,
+                                        rule != job.metrics.end() && rule->main == true, variant});
+  };
+  add("gpu_energy", costs.energy, "J", costs.is_estimate ? "estimated" : "");
+  add("gpu_peak_memory", costs.peak_memory, "B", "");
+}
+
 /// The first of the cells that share a service bears its start-up, so that it stays one series in any order.
 void add_start_up(Collected& collected, const JobSpec& job, std::size_t cell, const ExitRecord& record) {
   if (!record.start_up || job.cells_served_with(cell).front() != cell) return;
@@ -107,17 +120,20 @@ std::string describe_result(const AttemptResult& result, bool runs_again) {
                    runs_again ? "; it runs again" : "");
 }
 
-void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task,
-                   const std::optional<ExitRecord>& record, const std::string& loss, Collected collected) {
+void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task, const AttemptEnd& end,
+                   Collected collected) {
+  const std::optional<ExitRecord>& record = end.record;
   Store& store = context.store;
   const std::string& problem =
       record && !record->output_problem.empty() ? record->output_problem : collected.reply.problem;
   AttemptResult result = judge_attempt(record, context.conceal(problem), context.is_cancelled());
-  if (!record && !loss.empty()) result.reason = loss;
+  if (!record && !end.loss.empty()) result.reason = end.loss;
+  result.busy_slots = end.busy_slots;
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
   add_costs(collected, task.plan.job, result);
   if (record) add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
+  if (record) add_gpu_costs(collected, context.spec.job(task.plan.job), record->gpu_costs);
   const bool runs_again =
       should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
       !context.must_stop();
@@ -187,7 +203,7 @@ Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end
   if (collected.reply.environment_damaged || collected.reply.environment_has_litter) context.caches.doubt();
   if (collected.reply.environment_damaged && end.record && end.on_damage)
     end.on_damage(attempt.environment_key, *end.record);
-  store_attempt(context, step, attempt.task, end.record, end.loss, std::move(collected));
+  store_attempt(context, step, attempt.task, end, std::move(collected));
 }
 
 std::string with_position(const RunContext& context, const std::string& text) {

@@ -30,6 +30,7 @@ struct AttemptEnd {
   bool is_environment_in_use = false;
   /// Then the environment is checked only after the last attempt that the service sees to.
   bool does_service_go_on = false;
+  std::optional<double> busy_slots;
   /// May add to the record if the environment turns out damaged.
   std::function<void(const std::string& key, ExitRecord&)> on_damage;
 };

@@ -139,7 +139,8 @@ Async<bool> pass_task_gate(RunContext& context, Strings keep) {
     if (!may_start) co_return false;
     const Finally moving([&] { context.holds.clear(); });
     for (const Stopwatch waited; !context.store.runs.pause();) {
-      const std::optional<Hold> obstacle = co_await check_gpus(context);
+      const GpuChoice gpus = context.tuning ? context.tuning->gpus : GpuChoice();
+      const std::optional<Hold> obstacle = co_await check_gpus(context, gpus);
       if (!obstacle || context.must_stop()) co_return !context.must_stop();
       co_await hold_queue(context, obstacle, time_to_next_look(waited));
     }

@@ -8,12 +8,10 @@
 #include "daemon/run/run_context.hpp"
 #include "daemon/run/services.hpp"
 #include "daemon/run/steps.hpp"
+#include "daemon/run/task_runner.hpp"
 #include "db/run_store.hpp"
 #include "db/step_store.hpp"
 #include "db/task_store.hpp"
-#include "runners/host/placement.hpp"
-#include "runners/host/tuner.hpp"
-#include "runners/step.hpp"
 
 namespace sweepd {
 namespace {
@@ -21,12 +19,18 @@ namespace {
 class LocalExecutor : public Executor {
  public:
   LocalExecutor(RunContext& context, RunEnvironments& environments)
-      : context_(context), environments_(environments) {}
+      : context_(context), environments_(environments), runner_(context, "") {
+    runner_.next_task = [this] { return next_task(); };
+    runner_.on_end = [this](const StepRow& /*step*/, const AttemptEnd& end) {
+      // The card's errors are counted from its tuning on.
+      if (end.record && !end.record->gpu_fault.empty()) context_.tuning.reset();
+    };
+  }
 
   Async<> adopt() override {
     for (const StepRow& step : context_.store.steps.open_steps(context_.run.id)) {
       if (step.kind == StepKind::kService) co_await await_step(context_, step);
-      if (step.kind == StepKind::kAttempt) co_await finish(step);
+      if (step.kind == StepKind::kAttempt) co_await runner_.finish(step);
     }
   }
 
@@ -38,7 +42,7 @@ class LocalExecutor : public Executor {
   Async<> run_queued() override {
     const TaskRow task = next_task().value();
     const bool was_giving_way = context_.must_give_way();
-    co_await release_service_unless_for(context_, task.plan);
+    co_await release_service_unless_for(context_, task.plan, "");
     const ReadyEnvironment* ready = environments_.find(task.plan.config);
     if (ready == nullptr) co_return co_await environments_.provide(task.plan.config);
     const Strings keep{ready->environment.key};
@@ -48,12 +52,7 @@ class LocalExecutor : public Executor {
     if (!may_start || environments_.find(task.plan.config) == nullptr ||
         context_.must_give_way() != was_giving_way)
       co_return;
-    const std::optional<StepRow> service = open_service(context_);
-    if (!service && context_.spec.job(task.plan.job).service)
-      co_return co_await start_service(task.plan, *ready);
-    const StepRow step = launch(task, *ready, service ? service->id : 0);
-    const bool started = co_await finish(step);
-    if (!started) fail_unstarted(context_, step);
+    co_await runner_.advance(task, *ready, context_.tuning.value().whole());
   }
 
  private:
@@ -67,60 +66,9 @@ class LocalExecutor : public Executor {
     return closing ? closing : context_.store.tasks.next(context_.run.id);
   }
 
-  /// Returns once it is ready, or has failed.
-  Async<> start_service(PlannedTask task, const ReadyEnvironment& ready) {
-    StepRow step;
-    StepSpec spec;
-    context_.store.transact([&] {
-      std::tie(step, spec) = begin_service(context_, task, ready.environment);
-      context_.report("starting the " + step.title);
-    });
-    place_attempt(spec, context_.tuning.value(), context_.spec.machine, context_.host.settings().access);
-    launch_step(context_, step, std::move(spec));
-    const StepEnd end = co_await await_step(context_, step);
-    if (!end.started) fail_unstarted(context_, step);
-  }
-
-  [[nodiscard]] bool does_service_go_on(const StepRow& step, const std::optional<ExitRecord>& record) const {
-    const std::optional<StepRow> service = open_service(context_);
-    if (!service || !record || record->is_service_spent || context_.must_stop()) return false;
-    if (record->ending == Ending::kFailed &&
-        context_.store.tasks.open_attempt(step.id).task.failures < context_.spec.job(step.job).retries)
-      return true;
-    const std::optional<TaskRow> next = next_task();
-    return next && service_title(context_.spec, next->plan) == service->title;
-  }
-
-  StepRow launch(const TaskRow& task, const ReadyEnvironment& ready, StepId service) {
-    const Tuning& tuning = context_.tuning.value();
-    StepRow step;
-    StepSpec spec;
-    context_.store.transact([&] {
-      std::tie(step, spec) = begin_attempt(context_, task, ready, service);
-      if (!tuning.gpus.gpus.empty())
-        context_.store.steps.set_place(step.id, step.host, tuning.gpus.devices());
-      context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
-    });
-    place_attempt(spec, tuning, context_.spec.machine, context_.host.settings().access);
-    launch_step(context_, step, std::move(spec));
-    return step;
-  }
-
-  /// Until its outcome is committed this can be called again, by this daemon or the next. False if the
-  /// attempt never started, and is forgotten.
-  Async<bool> finish(StepRow step) {
-    const AvoidingCpus out_of_the_way(pinned_cpus(context_.spec.machine, context_.host.settings().access));
-    const StepEnd end = co_await await_step(context_, step);
-    const AttemptEnd attempt{.record = end.record,
-                             .does_service_go_on = does_service_go_on(step, end.record)};
-    if (end.started && !attempt.does_service_go_on) co_await release_service(context_);
-    if (!end.started) withdraw_attempt(context_, step);
-    if (end.started) co_await conclude_attempt(context_, step, attempt);
-    co_return end.started;
-  }
-
   RunContext& context_;
   RunEnvironments& environments_;
+  TaskRunner runner_;
 };
 
 }  // namespace

@@ -61,7 +61,7 @@ std::vector<std::uint64_t> lingering_marks(const RunContext& context) {
 /// What keeps the host from being tuned just now, if anything did.
 Async<std::optional<Hold>> try_tuning(RunContext& context) {
   Tuning tuning{.refusal = policy_objection(context.host.settings().tuning, context.spec.machine)};
-  TuneHost request{tune_request(context)};
+  TuneHost request{tune_request(context.host, context.spec)};
   request.own_marks = lingering_marks(context);
   try {
     if (tuning.refusal.empty()) tuning = co_await call_unless_stopped(context, request);
@@ -75,14 +75,22 @@ Async<std::optional<Hold>> try_tuning(RunContext& context) {
 
 }  // namespace
 
-TuneRequest tune_request(const RunContext& context) {
-  const HostFile& host = context.host.settings();
-  TuneRequest request{host.access, context.host.layout.tuning_journal(), context.spec.machine,
-                      host.tuning.cpus, host.tuning.gpus};
-  if (const auto found = context.spec.visible_devices.find("CUDA_VISIBLE_DEVICES");
-      found != context.spec.visible_devices.end())
+TuneRequest tune_request(const Host& owned, const RunSpec& spec) {
+  const HostFile& host = owned.settings();
+  TuneRequest request{host.access, owned.layout.tuning_journal(), spec.machine, host.tuning.cpus,
+                      host.tuning.gpus};
+  if (const auto found = spec.visible_devices.find("CUDA_VISIBLE_DEVICES");
+      found != spec.visible_devices.end())
     request.visible_gpus = split(replace_all(found->second, " ", ""), ',');
+  request.slot_sizes = spec.slot_sizes();
   return request;
+}
+
+Async<Strings> check_slots(const Host& host, const RunSpec& spec) {
+  const RehearseSlots request{tune_request(host, spec)};
+  if (spec.spans_hosts() || request.slot_sizes.empty() || !gpu_backend(request.host)->why_absent().empty())
+    co_return Strings();
+  co_return co_await call_worker(request);
 }
 
 std::string missing_gpu_problem(const HostAccess& host, const MachineSpec& machine) {
@@ -106,9 +114,9 @@ Async<> restore_host(const Host& host) {
   co_await call_worker(request);
 }
 
-Async<std::optional<Hold>> check_gpus(const RunContext& context) {
-  if (!context.tuning || context.tuning->gpus.gpus.empty()) co_return std::nullopt;
-  CheckGpus request{context.host.settings().access, context.tuning->gpus};
+Async<std::optional<Hold>> check_gpus(const RunContext& context, GpuChoice gpus) {
+  if (gpus.gpus.empty()) co_return std::nullopt;
+  CheckGpus request{context.host.settings().access, gpus};
   request.gpus.own_marks = lingering_marks(context);
   std::optional<GpuObstacle> obstacle;
   try {

@@ -14,7 +14,7 @@
 namespace sweepd {
 
 /// What the run wants of a machine, within what the host file allows.
-TuneRequest tune_request(const RunContext& context);
+TuneRequest tune_request(const Host& owned, const RunSpec& spec);
 /// Why a sweep could never run on this host, as far as that shows without asking a GPU; empty if it could.
 std::string missing_gpu_problem(const HostAccess& host, const MachineSpec& machine);
 
@@ -25,6 +25,9 @@ Async<> tune_host(RunContext& context);
 Async<> restore_host(const Host& host);
 
 /// Why the next task must wait for its GPUs, if it must.
-Async<std::optional<Hold>> check_gpus(const RunContext& context);
+Async<std::optional<Hold>> check_gpus(const RunContext& context, GpuChoice gpus);
+
+/// The warnings about the slots that the run would get just now. Throws if it could get none.
+Async<Strings> check_slots(const Host& host, const RunSpec& spec);
 
 }  // namespace sweepd

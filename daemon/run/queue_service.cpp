@@ -5,6 +5,7 @@
 #include "daemon/core/loop.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/run/feature.hpp"
+#include "daemon/run/machine.hpp"
 #include "daemon/run/messages.hpp"
 #include "daemon/run/run_queue.hpp"
 #include "daemon/run/run_viewer.hpp"
@@ -18,12 +19,15 @@
 namespace sweepd {
 namespace {
 
-Async<PlanView> answer_check(const CheckSweep& request, const Call& call, const RunQueue& queue) {
+Async<PlanView> answer_check(const CheckSweep& request, const Call& call, const RunQueue& queue,
+                             const Host& host) {
   const Identity user = call.submitter().identity;
   ReadSweep reading = co_await queue.reading_of(request, user);
   reading.offline = true;
   Submission submission = co_await call_worker(user, reading);
   queue.vet(submission, call, true);
+  const Strings about_slots = co_await check_slots(host, submission.spec);
+  append(submission.warnings, about_slots);
   co_return plan_view(submission);
 }
 
@@ -63,7 +67,7 @@ PauseView answer_resume(const ResumeQueue& /*request*/, const Call& call, RunSto
 }  // namespace
 
 void install_queue_service(Wiring& daemon) {
-  daemon.commands.add(answer_check, daemon.queue);
+  daemon.commands.add(answer_check, daemon.queue, daemon.host);
   daemon.commands.add(answer_submit, daemon.queue);
   daemon.commands.add(answer_retry, daemon.queue);
   daemon.commands.add(answer_cancel, daemon.store, daemon.queue, daemon.viewer);

@@ -83,9 +83,10 @@ Seconds RunContext::clean_up_limit() const { return host.settings().longest_hook
 Path RunContext::caches_of(const PlannedTask& task) const {
   const Path scratch = host.layout.scratch(user().uid, run.id);
   // Rounds may run side by side, so each has a folder.
-  return spec.has_fresh_caches(task.round)
-             ? scratch / "round-caches" / task.config / formatted("{}-{}", task.block, task.round)
-             : scratch / "caches" / task.config;
+  const Path folder = spec.has_fresh_caches(task.round) ? scratch / "round-caches" / task.config /
+                                                              formatted("{}-{}", task.block, task.round)
+                                                        : scratch / "caches" / task.config;
+  return task.slot ? folder / formatted("slot-{}", *task.slot) : folder;
 }
 
 Variables RunContext::sweep_variables(const std::string& config, const Path& compiled) const {

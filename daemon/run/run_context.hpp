@@ -113,8 +113,8 @@ class RunContext : public Facilities {
   Exports sweep_exports;
   /// Absent until the host is tuned, and while it is given back during a pause.
   std::optional<Tuning> tuning;
-  /// The steps that it is waiting for.
-  std::map<StepId, StepRow> in_flight;
+  /// The steps that it is waiting for. At a shutdown, a slot's coroutine may outlast the run's.
+  const std::shared_ptr<std::map<StepId, StepRow>> in_flight = std::make_shared<std::map<StepId, StepRow>>();
   /// For each step that this daemon launched: the time_spent() by which its supervisor must have ended.
   std::map<StepId, Seconds> deadlines;
   /// It gives way to other runs, because its own disk is full or does not answer.

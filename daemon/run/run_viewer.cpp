@@ -24,6 +24,8 @@ OutcomeView outcome_of(const StateLayout& layout, const RunRow& run, const TaskR
   view.warnings = result.warnings;
   view.node = unless_empty(task.node);
   view.gpu = unless_empty(task.gpus);
+  view.gpus = split(task.gpus, ',');
+  view.busy_slots = result.busy_slots;
   if (result.wall_time) view.max_rss = result.max_rss;
   if (task.environment != 0) view.environment = task.environment;
   if (task.result.has_output && !run.files_removed)

@@ -25,22 +25,23 @@ std::pair<StepRow, StepSpec> begin_service(const RunContext& context, const Plan
   return {step, std::move(spec)};
 }
 
-std::optional<StepRow> open_service(const RunContext& context) {
+std::optional<StepRow> open_service(const RunContext& context, const std::string& gpus) {
   const std::vector<JobSpec>& jobs = context.spec.jobs;
   if (std::none_of(jobs.begin(), jobs.end(), [](const JobSpec& job) { return job.service.has_value(); }))
     return std::nullopt;
   for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
-    if (step.kind == StepKind::kService) return step;
+    if (step.kind == StepKind::kService && (gpus.empty() || step.gpus == gpus)) return step;
   }
   return std::nullopt;
 }
 
-Async<> release_service(RunContext& context) {
-  while (const std::optional<StepRow> step = open_service(context)) co_await release_step(context, *step);
+Async<> release_service(RunContext& context, std::string gpus) {
+  while (const std::optional<StepRow> step = open_service(context, gpus))
+    co_await release_step(context, *step);
 }
 
-Async<> release_service_unless_for(RunContext& context, PlannedTask task) {
-  const std::optional<StepRow> step = open_service(context);
+Async<> release_service_unless_for(RunContext& context, PlannedTask task, std::string gpus) {
+  const std::optional<StepRow> step = open_service(context, gpus);
   if (!step) co_return;
   if (step->title == service_title(context.spec, task) && step->epoch == context.run.epoch &&
       is_of_this_boot(context, *step)) {
@@ -50,7 +51,7 @@ Async<> release_service_unless_for(RunContext& context, PlannedTask task) {
     if (traces.is_used)
       context.warn(formatted("the {} died between two tasks, and starts again; see its log", step->title));
   }
-  co_await release_service(context);
+  co_await release_service(context, gpus);
 }
 
 }  // namespace sweepd

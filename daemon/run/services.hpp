@@ -13,13 +13,13 @@ namespace sweepd {
 std::pair<StepRow, StepSpec> begin_service(const RunContext& context, const PlannedTask& task,
                                            const Environment& environment);
 
-/// The one that is up on this host, or was.
-std::optional<StepRow> open_service(const RunContext& context);
+/// The one that is up on this host, or was. `gpus` narrows that to one slot, here and below.
+std::optional<StepRow> open_service(const RunContext& context, const std::string& gpus = "");
 
 /// Stops it, with all its processes.
-Async<> release_service(RunContext& context);
+Async<> release_service(RunContext& context, std::string gpus = "");
 
 /// The same, unless it is the one that this task is to turn to.
-Async<> release_service_unless_for(RunContext& context, PlannedTask task);
+Async<> release_service_unless_for(RunContext& context, PlannedTask task, std::string gpus);
 
 }  // namespace sweepd

@@ -134,8 +134,9 @@ Async<StepEnd> await_step(RunContext& context, StepRow step) {
   const Path folder = folder_of(context, step);
   const bool may_linger =
       step.kind == StepKind::kSetup || step.kind == StepKind::kHostSetup || step.kind == StepKind::kService;
-  context.in_flight[step.id] = step;
-  const Finally done([&] { context.in_flight.erase(step.id); });
+  const auto in_flight = context.in_flight;
+  (*in_flight)[step.id] = step;
+  const Finally done([&] { in_flight->erase(step.id); });
   context.changed.notify();
   for (SupervisorWatch watch(context, step);;) {
     StepTraces traces = context.supervisors.launcher().probe(folder);

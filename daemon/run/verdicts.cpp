@@ -11,6 +11,7 @@ namespace {
 std::pair<TaskState, std::string> state_and_reason(const ExitRecord& record,
                                                    const std::string& output_problem) {
   if (record.ending == Ending::kStopped) return {TaskState::kCancelled, "cancelled"};
+  if (!record.gpu_fault.empty()) return {TaskState::kLost, "a fault of the host: " + record.gpu_fault};
   if (record.ending == Ending::kTimedOut) return {TaskState::kTimedOut, record.reason};
   const bool succeeded = record.ending == Ending::kSucceeded;
   if (succeeded && output_problem.empty())

@@ -83,10 +83,12 @@ struct OutcomeView : PlannedView {
   Strings warnings;
   Text node;
   Text gpu;
+  Strings gpus;
+  std::optional<double> busy_slots;
   std::optional<std::int64_t> environment;
   Text output;
   SWEEPD_FIELDS_AFTER(PlannedView, state, exit_code, signal, reason, wall_time, max_rss, warnings, node, gpu,
-                      environment, output);
+                      gpus, busy_slots, environment, output);
 };
 
 struct TaskView : OutcomeView {

@@ -138,6 +138,11 @@ struct TuneHost : TuneRequest {
   using Reply = Tuning;
 };
 
+struct RehearseSlots : TuneRequest {
+  static constexpr auto kName = "rehearse-slots";
+  using Reply = Strings;
+};
+
 struct RestoreHost {
   static constexpr auto kName = "restore";
   static constexpr bool kMayRepeat = true;

@@ -125,7 +125,7 @@ Async<> Allocations::rehearse() {
 
 Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironments& environments) {
   AllocationRow row{.name = formatted("sweepd-{}-{}", context_.run.id, random_token().substr(0, 12))};
-  Batch batch{.tuning = tune_request(context_), .gpus = context_.spec.slurm->gpus};
+  Batch batch{.tuning = tune_request(context_.host, context_.spec), .gpus = context_.spec.slurm->gpus};
   store_.transact([&] {
     const std::map<std::string, StepId> services = begin_services(tasks, environments, batch);
     for (const TaskRow& task : tasks) {
@@ -134,6 +134,9 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
       complete_spec(context_, step, spec);
       make_directories(context_.host.layout.step(step.run, step.id), 0700);  // It keeps the id taken.
       row.steps.push_back(step.id);
+      if (!batch.tuning.slot_sizes.empty())
+        batch.slots.emplace_back(context_.spec.gpus_per_task(context_.spec.job(task.plan.job)),
+                                 task.plan.slot.value_or(0));
       batch.steps.push_back(std::move(spec));
     }
     row.id = store_.allocations.add(context_.run.id, row);
@@ -182,10 +185,14 @@ Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
                    row.steps.size() - steps.size() + at) > 0)
       record.disturbances.emplace_back("Slurm suspended the job");
     if (!record.survivors.empty()) record.warnings.push_back("a process survived SIGKILL on " + row.node);
-    store_.steps.set_place(steps[at].id, row.node, one_line(traces.status->gpus, 4000));
+    const std::size_t place = row.steps.size() - steps.size() + at;
+    const auto* slot = place < traces.status->slots.size() ? &traces.status->slots[place] : nullptr;
+    store_.steps.set_place(steps[at].id, row.node,
+                           one_line(slot != nullptr ? slot->first : traces.status->gpus, 4000));
     const AttemptEnd end{
         .record = record,
         .is_environment_in_use = true,
+        .busy_slots = slot != nullptr ? std::optional(slot->second) : std::nullopt,
         .on_damage = [&](const std::string& key, ExitRecord& spoilt) { note_damage(row, key, spoilt); }};
     co_await conclude_attempt(context_, steps[at], end);
   }
@@ -245,7 +252,7 @@ Async<bool> Allocations::look(bool asks_slurm) {
          service_logs(row)});
     if (!steps.empty()) in_flight[steps.front().id] = steps.front();
   }
-  if (!in_flight.empty()) context_.in_flight = in_flight;
+  if (!in_flight.empty()) *context_.in_flight = in_flight;
   Worker worker(context_.user(), request);
   worker.on_part([&](const SurveyRequest::Part& part) {
     if (part.service != 0 && !request.batches.at(part.batch).service_logs.contains(part.service)) return;

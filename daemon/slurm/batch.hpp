@@ -19,6 +19,9 @@ struct Batch {
   TuneRequest tuning;
   int gpus = 0;  ///< How many of Slurm's to use, if the sweep names none.
   std::vector<StepSpec> steps;
+  /// With GPU slots, for each step: a size, and which of the slots of that size. Steps whose slots follow
+  /// each other upward run side by side.
+  std::vector<std::pair<int, std::size_t>> slots;
   /// By the id of their step, which is the last part of an attempt's `service`.
   std::map<std::string, StepSpec> services;
 };
@@ -29,6 +32,8 @@ inline std::string service_folder_name(const std::string& step) { return "servic
 struct NodeStatus {
   std::string node;
   std::string gpus;
+  std::vector<std::pair<std::string, double>>
+      slots;  ///< For each step that has finished: its cards, and how many were busy.
   StringMap fingerprint;
   Strings warnings;
   std::string obstacle;  ///< What it waits for, or gave up on.

@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <csignal>
 
+#include <cmath>
+
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -59,11 +61,9 @@ class Node {
     choose_slurms_gpus();
     publish();
     if (wait_out([&] { return tune(); }) && status_.refusal.empty()) {
-      for (StepSpec& step : batch_.steps) {
-        if (!serve(step) || !wait_out([&] { return gpus_obstacle(); }) || !run_step(step)) break;
-      }
+      while (status_.started < batch_.steps.size() && run_together(next_steps())) continue;
     }
-    stop_service();
+    for (auto& [slot, service] : services_) stop_service(service);
     status_.is_done = true;
     publish();
   }
@@ -95,6 +95,10 @@ class Node {
     status_.refusal = tuning_.refusal;
     status_.fingerprint = tuning_.fingerprint;
     status_.fingerprint["node"] = status_.node;
+    for (const auto& [size, number] : batch_.slots) {
+      if (slots_of(size).size() <= number && status_.refusal.empty())
+        status_.refusal = "gpus_per_task needs nvidia-smi on the node, and all the cards of slurm.gpus";
+    }
     if (!tuning_.gpus.gpus.empty()) status_.gpus = tuning_.gpus.devices();
     return std::nullopt;
   } catch (const Error& error) {
@@ -126,10 +130,35 @@ class Node {
       (signal.ssi_signo == SIGTERM ? is_stopping_ : was_resumed_) = true;
   }
 
-  void launch(StepSpec step, const Path& folder) {
+  [[nodiscard]] std::vector<Slot> slots_of(int size) const {
+    std::vector<Slot> slots = tuning_.slots;
+    std::erase_if(slots, [&](const Slot& slot) { return slot.size != size; });
+    return slots;
+  }
+
+  [[nodiscard]] std::size_t slot_number(std::size_t step) const {
+    return batch_.slots.empty() ? 0 : batch_.slots[step].second;
+  }
+
+  [[nodiscard]] Slot slot_of(std::size_t step) const {
+    Slot slot =
+        batch_.slots.empty() ? tuning_.whole() : slots_of(batch_.slots[step].first).at(slot_number(step));
+    slot.gpus.own_marks = tuning_.gpus.own_marks;
+    return slot;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> next_steps() const {
+    std::vector<std::size_t> steps{status_.started};
+    while (steps.back() + 1 < batch_.steps.size() &&
+           slot_number(steps.back() + 1) > slot_number(steps.back()))
+      steps.push_back(steps.back() + 1);
+    return steps;
+  }
+
+  void launch(StepSpec step, const Slot& slot, const Path& folder) {
     step.folder = folder;
     for (Phase& phase : step.phases) overlay(phase.variables, inherited_);
-    place_attempt(step, tuning_, batch_.tuning.machine, batch_.tuning.host);
+    place_attempt(step, batch_.tuning, tuning_, slot, folder_);
     launcher_->launch(step, {});
   }
 
@@ -145,44 +174,70 @@ class Node {
     return traces;
   }
 
-  /// Has the attempt's service up, and no other. False if the batch must end instead.
-  bool serve(StepSpec& attempt) {
+  /// Has the attempt's service up on its slot, and no other. False if the batch must end instead.
+  bool serve(std::size_t step) {
+    StepSpec& attempt = batch_.steps[step];
+    Path& service = services_[slot_number(step)];
     const std::string id = attempt.service.filename();
     if (!id.empty()) attempt.service = folder_ / service_folder_name(id);
-    if (!service_.empty() && (service_ != attempt.service || !is_service_due(launcher_->probe(service_))))
-      stop_service();
-    if (service_ == attempt.service) return true;
+    if (!service.empty() && (service != attempt.service || !is_service_due(launcher_->probe(service))))
+      stop_service(service);
+    if (service == attempt.service) return true;
     if (!wait_out([&] { return gpus_obstacle(); })) return false;
-    service_ = attempt.service;
+    service = attempt.service;
     // One that starts again goes on with the same log.
     for (const char* name : {kStepLockFile, kStepExitFile, kStepSettledFile, kServiceUsedFile})
-      unlink((service_ / name).c_str());
-    launch(batch_.services.at(id), service_);
-    tuning_.gpus.own_marks = {await(service_, true).mark};
+      unlink((service / name).c_str());
+    launch(batch_.services.at(id), slot_of(step), service);
+    tuning_.gpus.own_marks.push_back(await(service, true).mark);
     return true;
   }
 
-  void stop_service() {
-    if (service_.empty()) return;
-    launcher_->stop(service_);
-    await(service_, false);
-    launcher_->end_remains(std::exchange(service_, {}));
-    tuning_.gpus.own_marks.clear();
+  void stop_service(Path& service) {
+    if (service.empty()) return;
+    std::erase(tuning_.gpus.own_marks, launcher_->probe(service).mark);
+    launcher_->stop(service);
+    await(service, false);
+    launcher_->end_remains(std::exchange(service, {}));
   }
 
-  /// Whether the next may follow.
-  bool run_step(const StepSpec& step) {
-    const Path folder = folder_ / std::to_string(status_.started++);
+  /// Whether more may follow.
+  bool run_together(const std::vector<std::size_t>& steps) {
+    if (!std::all_of(steps.begin(), steps.end(), [&](std::size_t step) { return serve(step); }) ||
+        !wait_out([&] { return gpus_obstacle(); }))
+      return false;
+    status_.started += steps.size();
     publish();
     was_resumed_ = false;
-    launch(step, folder);
-    const StepTraces traces = await(folder, false);
-    if (traces.record && traces.record->is_service_spent) stop_service();
+    for (const std::size_t step : steps)
+      launch(batch_.steps[step], slot_of(step), folder_ / std::to_string(step));
+    std::vector<std::optional<ExitRecord>> records;
+    for (const std::size_t step : steps) {
+      const auto& record = records.emplace_back(await(folder_ / std::to_string(step), false).record);
+      if (record && record->is_service_spent) stop_service(services_[slot_number(step)]);
+    }
     if (!is_stopping_) wait_for({}, kSignalLag);
-    if (is_stopping_ || !traces.record || traces.record->ending == Ending::kStopped) return false;
-    if (was_resumed_) status_.suspended.push_back(status_.finished);
-    ++status_.finished;
-    return traces.record->survivors.empty();
+    bool may_go_on = true;
+    for (const std::optional<ExitRecord>& record : records) {
+      if (is_stopping_ || !record || record->ending == Ending::kStopped) return false;
+      if (was_resumed_) status_.suspended.push_back(status_.finished);
+      if (!batch_.slots.empty())
+        status_.slots.emplace_back(slot_of(status_.finished).gpus.devices(), busy_during(*record, records));
+      ++status_.finished;
+      if (!record->gpu_fault.empty())
+        std::tie(status_.obstacle, status_.is_host_fault) = std::pair(record->gpu_fault, true);
+      may_go_on &= record->survivors.empty() && record->gpu_fault.empty();
+    }
+    return may_go_on;
+  }
+
+  /// They all started together.
+  static double busy_during(const ExitRecord& own, const std::vector<std::optional<ExitRecord>>& all) {
+    const Seconds length = own.wall_time.value_or(Seconds(0));
+    double busy = 0;
+    for (const auto& other : all)
+      busy += other && other->wall_time < length ? other->wall_time.value_or(Seconds(0)) / length : 1;
+    return std::round(100 * busy) / 100;
   }
 
   Path folder_;
@@ -192,7 +247,7 @@ class Node {
   std::unique_ptr<Launcher> launcher_ = make_local_launcher(own_program("sweepd-supervisor"));
   Tuning tuning_;
   NodeStatus status_;
-  Path service_;  ///< The folder of the one that is up.
+  std::map<std::size_t, Path> services_;  ///< By slot: the folder of the one that is up.
   bool is_stopping_ = false;
   bool was_resumed_ = false;
 };

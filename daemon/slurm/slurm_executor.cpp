@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "daemon/run/gate.hpp"
+#include "daemon/slots/slot_board.hpp"
 #include "daemon/slurm/allocations.hpp"
 
 namespace sweepd {
@@ -33,7 +34,7 @@ class SlurmExecutor : public Executor {
   /// job out.
   Async<> run_queued() override {
     const Finally done([&] {
-      context_.in_flight.clear();
+      context_.in_flight->clear();
       context_.holds.clear();
     });
     since_news_ = since_asking_ = {};
@@ -42,7 +43,7 @@ class SlurmExecutor : public Executor {
       if (!reason.empty())
         store_.tasks.end_queued(context_.run.id, std::nullopt, TaskState::kSkipped, reason);
       if (count_out() == 0) {
-        context_.in_flight.clear();
+        context_.in_flight->clear();
         if (context_.must_stop() || is_giving_way() || !store_.tasks.next(context_.run.id)) break;
         co_await prepare();
       }
@@ -58,23 +59,37 @@ class SlurmExecutor : public Executor {
     return static_cast<int>(store_.allocations.open(context_.run.id).size());
   }
 
-  /// A round of one cell, or of all the cells that share its service.
-  [[nodiscard]] std::vector<TaskRow> next_group() const {
-    std::vector<TaskRow> tasks = store_.tasks.next_side_by_side(context_.run.id);
-    if (tasks.empty()) return tasks;
-    PlannedTask other = tasks.front().plan;
-    for (const std::size_t cell : context_.spec.job(other.job).cells_served_with(other.cell)) {
-      other.cell = cell;
-      if (cell != tasks.front().plan.cell)
-        append(tasks, store_.tasks.side_by_side_with(context_.run.id, other));
+  /// One group or, with slots, one for each. They take turns, since a node keeps its slots in step.
+  [[nodiscard]] std::vector<TaskRow> next_groups() const {
+    const RunSpec& spec = context_.spec;
+    const std::vector<TaskRow> first = store_.tasks.next_side_by_side(context_.run.id);
+    if (first.empty()) return {};
+    std::vector<std::vector<TaskRow>> groups{
+        store_.tasks.group_of(context_.run.id, spec, first.front().plan)};
+    if (spec.slot_sizes().empty()) return groups.front();
+    const int size = spec.gpus_per_task(spec.job(first.front().plan.job));
+    const int slots = size == kAllGpus ? 1 : spec.cards_of_allocation() / size;
+    std::set<TaskId> taken{groups.front().front().id};
+    for (const WaitingGroup& other : waiting_groups(spec, store_.tasks.queued(context_.run.id), {})) {
+      if (std::ssize(groups) == slots) break;
+      const std::vector<TaskRow> members = other.size == size
+                                               ? store_.tasks.group_of(context_.run.id, spec, other.first)
+                                               : std::vector<TaskRow>();
+      if (!members.empty() && taken.insert(members.front().id).second) groups.push_back(members);
     }
-    std::sort(tasks.begin(), tasks.end(), [](const TaskRow& a, const TaskRow& b) { return a.id < b.id; });
+    std::vector<TaskRow> tasks;
+    for (std::size_t turn = 0, before = 1; std::exchange(before, tasks.size()) != tasks.size(); ++turn) {
+      for (std::size_t slot = 0; slot < groups.size(); ++slot) {
+        if (turn < groups[slot].size())
+          tasks.emplace_back(groups[slot][turn]).plan.slot = static_cast<int>(slot);
+      }
+    }
     return tasks;
   }
 
   [[nodiscard]] std::vector<TaskRow> next_batch() const {
     if (needs_one_node_) return store_.tasks.queued(context_.run.id);
-    std::vector<TaskRow> tasks = next_group();
+    std::vector<TaskRow> tasks = next_groups();
     std::vector<TaskRow> queued = tasks;
     std::erase_if(queued, [](const TaskRow& task) { return task.state != TaskState::kQueued; });
     if (!is_ready(queued)) return queued;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "results/stats/cards.hpp"
 #include "results/stats/distributions.hpp"
 #include "results/stats/judge.hpp"
 #include "results/stats/noise.hpp"
@@ -78,6 +79,7 @@ class Comparer {
                     looks_.rank_risk(matchup.candidate->rounds_at(series.place)), looks_.last_risk()});
       if (row.within) row.noise = noise_.of(matchup, row.series);
       weigh_failures(row, failures);
+      if (!rules_.is_paired) weigh_cards(row, matchup, series.place);
     }
   }
 
@@ -92,10 +94,24 @@ class Comparer {
     made.baseline_launches = evidence.before.size();
     made.launches = evidence.after.size();
     if (!evidence.before.empty() && !evidence.after.empty()) judge_.judge(made, matchup, evidence);
+    for (const auto& [place, slots] :
+         rules_.is_paired ? std::map<std::size_t, Strings>() : matchup.candidate->slots)
+      weigh_cards(made, matchup, place);
     return made;
   }
 
  private:
+  static void weigh_cards(Comparison& row, const Matchup& matchup, std::size_t place) {
+    const auto slot = [&](const ConfigSamples& side) {
+      return side.slots.contains(place) ? main_slot(side.slots.at(place)) : "";
+    };
+    if (!row.log_ratio || (row.verdict != Verdict::kRegressed && row.verdict != Verdict::kImproved) ||
+        !may_be_the_cards(slot(*matchup.baseline), slot(*matchup.candidate), row.log_ratio->estimate))
+      return;
+    row.verdict = Verdict::kInconclusive;
+    row.note = "it ran on other cards, which can differ by as much";
+  }
+
   // The values that it did give say nothing of the rounds in which it gave none.
   static void weigh_failures(Comparison& row, const Failures& failures) {
     if (failures.now > 0) row.note = "it failed in some rounds";

@@ -36,6 +36,8 @@ struct ConfigSamples {
   std::map<std::size_t, int> last_rounds;
   /// The places whose tasks wrote to their compile caches.
   std::set<std::size_t> compiling;
+  /// By place, in a run with GPU slots: that of each launch.
+  std::map<std::size_t, Strings> slots;
   bool keeps_caches = true;  ///< From one round to the next.
   /// By series: the harness's settings, of all its launches.
   std::map<std::size_t, std::set<std::string>> settings;

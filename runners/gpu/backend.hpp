@@ -21,6 +21,8 @@ struct ChosenGpu {
   std::string uuid;    ///< Of the card.
   std::string device;  ///< For CUDA_VISIBLE_DEVICES: the card's UUID, or a MIG device's.
   GpuClocks locked;
+  std::string bus;        ///< Its PCI address as the kernel writes it, without the function: 0000:3b:00.
+  int memory_errors = 0;  ///< Uncorrected ones, when it was chosen.
 };
 SWEEPD_DECLARE_JSON(ChosenGpu);
 
@@ -45,6 +47,23 @@ struct GpuReading {
   GpuSample sample;
   bool has_reasons = false;  ///< Whether the card says why its clocks are low.
   std::string fault;         ///< As in "nvidia-smi reports [GPU is lost]".
+  int memory_errors = 0;     ///< Uncorrected ones, since the driver was loaded.
+};
+SWEEPD_DECLARE_JSON(GpuReading);
+
+/// Where a card sits in the host.
+struct CardPlace {
+  std::map<int, int> links;  ///< To each other card, by its index. A faster link is a higher number.
+  CpuList near_cpus;
+  std::optional<int> memory_node;
+};
+
+/// What the driver wrote to the kernel's log about a card.
+struct CardEvent {
+  enum class Blame { kJob, kHost, kNobody };
+  std::string bus;
+  std::string text;
+  Blame blame = Blame::kHost;
 };
 
 /// What the doctor wants to know of a card.
@@ -81,7 +100,13 @@ class GpuBackend : public Interface {
   [[nodiscard]] virtual std::string why_absent() const = 0;
   /// Whether a fault only says that there is no driver.
   [[nodiscard]] virtual bool is_lack_of_driver(const GpuFault& fault) const = 0;
-  [[nodiscard]] virtual std::vector<ChosenGpu> list() const = 0;
+  /// With `lost`, a card that does not answer is described there, and is no fault.
+  [[nodiscard]] virtual std::vector<ChosenGpu> list(Strings* lost) const = 0;
+  /// By index. Empty if it cannot tell.
+  [[nodiscard]] virtual std::map<int, CardPlace> places() const = 0;
+  /// In joules, summed over the cards. Nothing unless each has a counter.
+  [[nodiscard]] virtual std::optional<double> energy_so_far(const Strings& uuids) const = 0;
+  [[nodiscard]] virtual std::optional<CardEvent> event_in(std::string_view kernel_message) const = 0;
   /// From each part of a divided card to the card.
   [[nodiscard]] virtual StringMap partitions() const = 0;
   /// For a choice's `sample_fields`.
@@ -98,6 +123,7 @@ class GpuBackend : public Interface {
   // Each first saves in the journal how to undo it.
   virtual void set_persistence(TuningJournal& journal, const std::string& uuid, bool wanted) const = 0;
   virtual void set_clocks(TuningJournal& journal, const std::string& uuid, const GpuClocks& wanted) const = 0;
+  virtual void set_power_limit(TuningJournal& journal, const std::string& uuid, int watts) const = 0;
   virtual void restore(const std::string& uuid, const Strings& undo) const = 0;
 };
 

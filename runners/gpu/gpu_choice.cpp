@@ -27,12 +27,18 @@ bool is_visible(const ChosenGpu& gpu, const std::optional<Strings>& visible) {
   });
 }
 
+bool is_absent(const std::string& name, const std::vector<ChosenGpu>& cards) {
+  return !name.starts_with("MIG-") && std::none_of(cards.begin(), cards.end(), [&](const ChosenGpu& card) {
+    return is_called(card, name);
+  });
+}
+
 ChosenGpu find_gpu(const GpuBackend& backend, const std::vector<ChosenGpu>& cards, const std::string& name) {
   const bool is_mig = name.starts_with("MIG-");
   const std::string card_name = is_mig ? value_or(backend.partitions(), name) : name;
   Strings present;
   for (const ChosenGpu& card : cards) {
-    if (is_called(card, card_name)) return {card.index, card.uuid, is_mig ? name : card.uuid};
+    if (is_called(card, card_name)) return {card.index, card.uuid, is_mig ? name : card.uuid, {}, card.bus};
     present.push_back(std::to_string(card.index));
   }
   fail(Fault::kFailure, "this host has no GPU {}; its cards are {}, as 'nvidia-smi -L' shows",
@@ -66,7 +72,8 @@ std::optional<GpuObstacle> busy_obstacle(const GpuBackend& backend, const GpuCho
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(ChosenGpu, index, uuid, device, locked);
+SWEEPD_DEFINE_JSON(ChosenGpu, index, uuid, device, locked, bus, memory_errors);
+SWEEPD_DEFINE_JSON(GpuReading, uuid, sample, has_reasons, fault, memory_errors);
 SWEEPD_DEFINE_JSON(GpuObstacle, kind, detail);
 SWEEPD_DEFINE_JSON(GpuChoice, gpus, sample_fields, own_marks);
 
@@ -91,8 +98,8 @@ const ChosenGpu* GpuChoice::find(const std::string& uuid) const {
 }
 
 GpuChoice choose_gpus(const GpuBackend& backend, const Strings& wanted, const Strings& allowed,
-                      const std::optional<Strings>& visible) {
-  const std::vector<ChosenGpu> cards = backend.list();
+                      const std::optional<Strings>& visible, Strings* lost) {
+  const std::vector<ChosenGpu> cards = backend.list(lost);
   if (cards.empty()) fail(Fault::kFailure, "this host has no GPU: {} found no devices", backend.tool());
   GpuChoice choice;
   const bool wants_all = wanted == Strings{"all"};
@@ -100,6 +107,8 @@ GpuChoice choose_gpus(const GpuBackend& backend, const Strings& wanted, const St
   for (const std::string& name : wants_all ? visible.value_or(Strings()) : Strings()) {
     if (name.starts_with("MIG-")) named.push_back(name);
   }
+  if (lost != nullptr && !lost->empty())
+    std::erase_if(named, [&](const std::string& name) { return is_absent(name, cards); });
   if (wants_all)
     std::copy_if(cards.begin(), cards.end(), std::back_inserter(choice.gpus),
                  [&](const ChosenGpu& gpu) { return is_allowed(gpu, allowed) && is_visible(gpu, visible); });

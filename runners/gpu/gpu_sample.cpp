@@ -6,6 +6,7 @@ namespace sweepd {
 
 SWEEPD_DEFINE_JSON(GpuSample, time, utilization, memory_utilization, memory_used, graphics_clock,
                    memory_clock, power, temperature, reasons);
+SWEEPD_DEFINE_JSON(GpuProcess, gpu, pid, name);
 
 Strings reason_names(unsigned reasons) {
   Strings names;

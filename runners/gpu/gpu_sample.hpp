@@ -36,6 +36,7 @@ struct GpuProcess {
   pid_t pid = 0;
   std::string name;
 };
+SWEEPD_DECLARE_JSON(GpuProcess);
 
 /// "python (pid 12)"
 std::string describe(const GpuProcess& process);

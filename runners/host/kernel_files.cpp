@@ -77,6 +77,17 @@ CpuList sibling_cpus(const HostAccess& host) {
   return siblings;
 }
 
+std::vector<CpuList> cores_of(const HostAccess& host, CpuList cpus) {
+  std::vector<CpuList> cores;
+  while (!cpus.empty()) {
+    CpuList& core = cores.emplace_back(CpuList{cpus.extract(cpus.begin()).value()});
+    const std::string siblings =
+        read_setting(cpu_file(host, *core.begin(), "topology/thread_siblings_list")).value_or("");
+    for (const int sibling : parse_cpu_list(siblings).value_or(CpuList())) core.insert(cpus.extract(sibling));
+  }
+  return cores;
+}
+
 CpuList cpus_of_node(const HostAccess& host, int node) {
   return cpus_in_file(host.sysfs / formatted("devices/system/node/node{}/cpulist", node));
 }

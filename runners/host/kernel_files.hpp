@@ -18,6 +18,8 @@ CpuList present_cpus(const HostAccess& host);
 CpuList online_cpus(const HostAccess& host);
 /// The online CPUs that are a second thread of some core.
 CpuList sibling_cpus(const HostAccess& host);
+/// These CPUs, with the threads of each core together.
+std::vector<CpuList> cores_of(const HostAccess& host, CpuList cpus);
 CpuList cpus_of_node(const HostAccess& host, int node);
 /// The different values that these CPUs have in a file.
 std::set<std::string> cpu_values(const HostAccess& host, const CpuList& cpus, const std::string& relative);

@@ -28,9 +28,21 @@ SWEEPD_DECLARE_JSON(Telemetry);
 struct WatchSpec {
   HostAccess host;
   GpuChoice gpus;
-  Seconds interval{0};  ///< Zero: check at the end only.
+  Seconds interval{0};       ///< Zero: check at the end only.
+  bool shares_cpus = false;  ///< With other slots, whose load is then not foreign.
+  // For a slot.
+  GpuChoice all_gpus;
+  Path feed;
 };
 SWEEPD_DECLARE_JSON(WatchSpec);
+
+/// What a job took of its cards, all together.
+struct GpuCosts {
+  std::optional<double> energy;       ///< Joules.
+  bool is_estimate = false;           ///< From samples of the power, and not from a counter.
+  std::optional<double> peak_memory;  ///< Bytes.
+};
+SWEEPD_DECLARE_JSON(GpuCosts);
 
 constexpr std::size_t kMostSamples = 1000;
 

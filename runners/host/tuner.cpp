@@ -11,6 +11,17 @@
 namespace sweepd {
 namespace {
 
+Hardware hardware_for(const TuneRequest& request, const GpuBackend& backend, const GpuChoice& gpus,
+                      const Placement& placement) {
+  CpuList cpus = placement.cpus.empty() ? original_affinity() : placement.cpus;
+  if (!request.allowed_cpus.empty()) cpus = without(cpus, without(cpus, request.allowed_cpus));
+  // A sibling that 'smt: false' has just taken offline.
+  if (const CpuList online = online_cpus(request.host); !online.empty())
+    cpus = without(cpus, without(cpus, online));
+  return {gpus, gpus.gpus.empty() ? std::map<int, CardPlace>() : backend.places(),
+          cores_of(request.host, cpus), placement};
+}
+
 class Tuner {
  public:
   explicit Tuner(const TuneRequest& request)
@@ -23,10 +34,11 @@ class Tuner {
   Tuning run() {
     // First, so that a run that waits for a GPU leaves the rest of the host alone.
     apply("gpus", !wanted_.gpus.empty(), [&] { choose(); });
-    if (!tuning_.gpus.gpus.empty()) tuning_.obstacle = gpu_obstacle(*backend_, tuning_.gpus);
+    if (!tuning_.gpus.gpus.empty()) look_for_obstacles();
     if (tuning_.obstacle) return tuning_;
     apply("smt", wanted_.smt.has_value(), [&] { tune_smt(journal_, host_, *wanted_.smt); });
     place();
+    if (!request_.slot_sizes.empty() && tuning_.refusal.empty()) divide();
     tune_cpu_speed();
     tune_gpus();
     if (tuning_.refusal.empty())
@@ -58,9 +70,15 @@ class Tuner {
     if (const std::string absence = backend_->why_absent(); !absence.empty())
       throw Error(Fault::kFailure, absence);
     try {
-      tuning_.gpus = choose_gpus(*backend_, wanted_.gpus, request_.allowed_gpus, request_.visible_gpus);
+      Strings lost;
+      tuning_.gpus = choose_gpus(*backend_, wanted_.gpus, request_.allowed_gpus, request_.visible_gpus,
+                                 request_.slot_sizes.empty() ? nullptr : &lost);
+      for (const std::string& complaint : lost)
+        tuning_.warnings.push_back("going on without a card: " + complaint);
       tuning_.gpus.own_marks = request_.own_marks;
       for (const GpuReading& card : backend_->sample(tuning_.gpus)) {
+        for (ChosenGpu& gpu : tuning_.gpus.gpus)
+          gpu.memory_errors = gpu.uuid == card.uuid ? card.memory_errors : gpu.memory_errors;
         if (!card.has_reasons)
           tuning_.warnings.push_back(
               formatted("GPU {} reports no throttle reasons, so a slowdown can go unmarked",
@@ -72,6 +90,33 @@ class Tuner {
       if (!may_lack_one || !backend_->is_lack_of_driver(fault)) throw;
       fail(Fault::kFailure, "this host has no GPU that works: {}", fault.what());
     }
+  }
+
+  void look_for_obstacles() {
+    tuning_.obstacle = gpu_obstacle(*backend_, tuning_.gpus);
+    if (!tuning_.obstacle || request_.slot_sizes.empty()) return;
+    GpuChoice one = tuning_.gpus;
+    for (const ChosenGpu& gpu : tuning_.gpus.gpus) {
+      one.gpus = {gpu};
+      if (const auto obstacle = gpu_obstacle(*backend_, one)) tuning_.untuned[gpu.uuid] = *obstacle;
+    }
+    if (tuning_.untuned.size() < tuning_.gpus.uuids().size()) tuning_.obstacle.reset();
+    if (!wanted_.gpu_persistence && !wanted_.gpu_clocks.any() && !wanted_.gpu_power_limit)
+      tuning_.untuned.clear();
+  }
+
+  void divide() try {
+    tuning_.slots = divide_into_slots(hardware_for(request_, *backend_, tuning_.gpus, tuning_.placement),
+                                      request_.slot_sizes, tuning_.warnings);
+    for (Slot& slot : tuning_.slots) {
+      // A node may have no memory, or lie outside our cpuset.
+      if (!placement_problem({.memory_node = slot.placement.memory_node}).empty())
+        slot.placement.memory_node.reset();
+    }
+  } catch (const GpuFault&) {
+    throw;
+  } catch (const Error& error) {
+    tuning_.refusal = error.what();
   }
 
   void require_usable(const CpuList& cpus) const {
@@ -120,10 +165,17 @@ class Tuner {
   }
 
   void tune_gpus() {
-    const Strings cards = tuning_.gpus.uuids();
+    Strings cards = tuning_.gpus.uuids();
+    std::erase_if(cards, [&](const std::string& uuid) { return tuning_.untuned.contains(uuid); });
     apply("gpu_persistence", wanted_.gpu_persistence.has_value(), [&] {
       for (const std::string& uuid : cards)
         backend_->set_persistence(journal_, uuid, *wanted_.gpu_persistence);
+    });
+    apply("gpu_power_limit", wanted_.gpu_power_limit.has_value(), [&] {
+      for (const std::string& uuid : cards) {
+        if (!wanted_.gpu_persistence) keep_driver_loaded(uuid);
+        backend_->set_power_limit(journal_, uuid, *wanted_.gpu_power_limit);
+      }
     });
     apply("gpu_clocks", wanted_.gpu_clocks.any(), [&] {
       for (const std::string& uuid : cards) {
@@ -131,6 +183,9 @@ class Tuner {
         backend_->set_clocks(journal_, uuid, wanted_.gpu_clocks);
       }
       for (ChosenGpu& gpu : tuning_.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
+      for (Slot& slot : tuning_.slots) {
+        for (ChosenGpu& gpu : slot.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
+      }
       if (!cards.empty() && wanted_.monitor <= Seconds::zero())
         tuning_.warnings.emplace_back("with the monitor off, nothing shows whether the GPU's clocks held");
     });
@@ -156,26 +211,52 @@ class Tuner {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks, visible_gpus);
-SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle);
+SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks, visible_gpus,
+                   slot_sizes);
+SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle, slots, untuned);
 
 Tuning tune_machine(const TuneRequest& request) {
   restore_machine(request.host, request.journal);
   return Tuner(request).run();
 }
 
-void place_attempt(StepSpec& attempt, const Tuning& tuning, const MachineSpec& machine,
-                   const HostAccess& host) {
-  attempt.placement = tuning.placement;
-  attempt.watch = {host, tuning.gpus, machine.monitor};
+Strings rehearse_slots(const TuneRequest& request) {
+  const std::unique_ptr<GpuBackend> backend = gpu_backend(request.host);
+  Strings warnings;
+  Hardware hardware;
+  try {
+    hardware =
+        hardware_for(request, *backend,
+                     choose_gpus(*backend, request.machine.gpus, request.allowed_gpus, request.visible_gpus),
+                     {pinned_cpus(request.machine, request.host)});
+  } catch (const Error& error) {
+    return {formatted("the slots cannot be planned just now: {}", error.what())};
+  }
+  divide_into_slots(hardware, request.slot_sizes, warnings);
+  return warnings;
+}
+
+void place_attempt(StepSpec& attempt, const TuneRequest& request, const Tuning& tuning, const Slot& slot,
+                   const Path& folder) {
+  constexpr int kTorchPort = 29500;
+  attempt.placement = slot.placement;
+  attempt.slot = slot.number();
+  attempt.watch = {request.host, slot.gpus, request.machine.monitor, slot.shares_cpus};
+  if (slot.gpus.gpus.size() < tuning.gpus.gpus.size())
+    std::tie(attempt.watch.all_gpus, attempt.watch.feed) = std::pair(tuning.gpus, folder / "gpu-feed");
   for (Phase& phase : attempt.phases) {
     // Empty where an optional GPU was not to be had, or the job would take an unwatched one.
-    if (!machine.gpus.empty())
+    if (!request.machine.gpus.empty())
       phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
-          tuning.gpus.devices();
+          slot.gpus.devices();
     // With spaces, as TorchBench's check cannot read commas.
-    if (phase.is_placed() && !tuning.placement.cpus.empty())
-      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(tuning.placement.cpus, " "));
+    if (phase.is_placed() && !slot.placement.cpus.empty())
+      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(slot.placement.cpus, " "));
+    if (!attempt.slot) continue;
+    phase.variables["SWEEP_SLOT"] = std::to_string(*attempt.slot);
+    // torch.distributed reads the first, and torchrun the second.
+    for (const char* name : {"MASTER_PORT", "PET_MASTER_PORT"})
+      phase.variables.emplace(name, std::to_string(kTorchPort + *attempt.slot));
   }
 }
 

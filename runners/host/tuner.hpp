@@ -6,6 +6,7 @@
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_choice.hpp"
 #include "runners/host/placement.hpp"
+#include "runners/host/slots.hpp"
 #include "runners/step.hpp"
 #include "sweeps/spec/machine.hpp"
 
@@ -19,6 +20,7 @@ struct TuneRequest {
   Strings allowed_gpus;
   std::vector<std::uint64_t> own_marks;
   std::optional<Strings> visible_gpus;  ///< The submitter's CUDA_VISIBLE_DEVICES.
+  std::set<int> slot_sizes;
 };
 SWEEPD_DECLARE_JSON(TuneRequest);
 
@@ -30,14 +32,22 @@ struct Tuning {
   Strings warnings;                     ///< For optional settings.
   std::string refusal;                  ///< For one that is not: the run cannot go on.
   std::optional<GpuObstacle> obstacle;  ///< Someone is using a chosen GPU, so nothing was changed.
+  std::vector<Slot> slots;
+  /// By UUID, the cards that were left as they are for that reason, while other slots can work.
+  std::map<std::string, GpuObstacle> untuned;
+
+  [[nodiscard]] Slot whole() const { return {placement, gpus}; }
 };
 SWEEPD_DECLARE_JSON(Tuning);
 
 /// Puts back what an earlier call left, then applies the settings. Blocks. Throws for a fault of the host.
 Tuning tune_machine(const TuneRequest& request);
-/// Tells an attempt where to run and what to watch.
-void place_attempt(StepSpec& attempt, const Tuning& tuning, const MachineSpec& machine,
-                   const HostAccess& host);
+/// What would become of the request's slots. It changes nothing, and throws only for too few cards.
+Strings rehearse_slots(const TuneRequest& request);
+
+/// Tells an attempt where to run and what to watch. Slots share their monitor through files in `folder`.
+void place_attempt(StepSpec& attempt, const TuneRequest& request, const Tuning& tuning, const Slot& slot,
+                   const Path& folder);
 /// Throws, with the remedy, if something could not be put back.
 void restore_machine(const HostAccess& host, const Path& journal);
 

@@ -43,7 +43,10 @@ void Validity::take_sample(const ChosenGpu& gpu, const GpuSample& sample) {
   for (const std::string& reason : reason_names(sample.reasons & harmful))
     note(gpu.uuid + reason, formatted("GPU {} was throttled ({})", gpu.index, reason));
   if (const std::string slip = clock_slip(sample, gpu.locked); !slip.empty())
-    note(gpu.uuid, formatted("on GPU {} {}", gpu.index, slip));
+    note(gpu.uuid, formatted("on GPU {} {}{}", gpu.index, slip,
+                             gpu.locked.method == ClockMethod::kLock
+                                 ? ""
+                                 : "; if it always does, set 'method: lock' in gpu_clocks"));
 }
 
 void Validity::take_foreign_process(const ChosenGpu& gpu, const GpuProcess& process) {

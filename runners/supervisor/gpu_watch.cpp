@@ -2,9 +2,15 @@
 
 #include <cmath>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "base/error.hpp"
+#include "base/files.hpp"
+#include "base/text.hpp"
 #include "base/units.hpp"
 #include "runners/local/processes.hpp"
+#include "runners/supervisor/shared_stream.hpp"
 
 namespace sweepd {
 
@@ -13,11 +19,15 @@ GpuWatch::GpuWatch(const WatchSpec& spec, std::uint64_t mark, Validity& validity
       validity_(validity),
       backend_(gpu_backend(spec.host)),
       marks_(spec.gpus.own_marks),
+      kernel_log_(try_open_file(spec.host.kernel_log, O_RDONLY | O_NONBLOCK)),
+      meter_(*backend_, spec.gpus),
       pid_at_start_(newest_pid()) {
+  lseek(kernel_log_.get(), 0, SEEK_END);
   marks_.push_back(mark);
   if (spec.interval <= Seconds::zero()) return;
   try {
-    stream_ = backend_->watch(spec.gpus, spec.interval, mark);
+    stream_ = spec.feed.empty() ? backend_->watch(spec.gpus, spec.interval, mark)
+                                : share_stream(*backend_, spec, mark);
   } catch (const Error& error) {
     validity_.take_blindness(error.what());
   }
@@ -46,7 +56,32 @@ void GpuWatch::take_reading(const GpuReading& reading) {
   GpuSample sample = reading.sample;
   sample.time = std::round(clock_.elapsed().count() * 100) / 100;
   validity_.take_sample(*gpu, sample);
-  if (spec_.interval > Seconds::zero()) series_[gpu->index].add(sample);
+  if (reading.memory_errors > gpu->memory_errors)
+    fault_ = formatted("GPU {} has a new uncorrected ECC error", gpu->index);
+  if (spec_.interval <= Seconds::zero()) return;
+  series_[gpu->index].add(sample);
+  meter_.take(gpu->index, sample);
+}
+
+std::string GpuWatch::read_kernel_log() {
+  std::string text;
+  // The kernel gives one message a call, and EPIPE once for those that it has dropped.
+  std::array<char, 8 * kKiB> buffer;
+  for (ssize_t count = 0;
+       text.size() < 16 * kMiB && ((count = read(kernel_log_.get(), buffer.data(), buffer.size())) > 0 ||
+                                   (count < 0 && errno == EPIPE));)
+    text.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
+  std::string complaint;
+  for (const std::string& line : split(text, '\n')) {
+    const std::optional<CardEvent> event = backend_->event_in(line);
+    if (!event || event->blame == CardEvent::Blame::kNobody) continue;
+    std::string& first = event->blame == CardEvent::Blame::kHost ? fault_ : complaint;
+    for (const ChosenGpu& gpu : spec_.gpus.gpus) {
+      if (gpu.bus == event->bus && first.empty())
+        first = formatted("GPU {} reported {}", gpu.index, event->text);
+    }
+  }
+  return complaint;
 }
 
 bool GpuWatch::is_foreign(pid_t pid) {
@@ -68,8 +103,9 @@ void GpuWatch::take_process(const GpuProcess& process) {
   if (gpu != nullptr && is_foreign(process.pid)) validity_.take_foreign_process(*gpu, process);
 }
 
-void GpuWatch::finish(bool last_look, Telemetry& telemetry) {
+std::string GpuWatch::finish(bool last_look, ExitRecord& record) {
   serve();
+  if (last_look) meter_.stop();
   require_recent_reading();
   stream_.reset();
   try {
@@ -80,7 +116,10 @@ void GpuWatch::finish(bool last_look, Telemetry& telemetry) {
   } catch (const Error& error) {
     validity_.take_blindness(error.what());
   }
-  for (const auto& [index, series] : series_) telemetry.gpus[std::to_string(index)] = series.samples();
+  for (const auto& [index, series] : series_) record.telemetry.gpus[std::to_string(index)] = series.samples();
+  std::string complaint = read_kernel_log();
+  std::tie(record.gpu_costs, record.gpu_fault) = std::pair(meter_.costs(), fault_);
+  return complaint;
 }
 
 }  // namespace sweepd

@@ -4,10 +4,13 @@
 #include <set>
 
 #include "base/clock.hpp"
+#include "base/fd.hpp"
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_sample.hpp"
 #include "runners/host/telemetry.hpp"
 #include "runners/host/validity.hpp"
+#include "runners/step.hpp"
+#include "runners/supervisor/gpu_meter.hpp"
 
 namespace sweepd {
 
@@ -21,11 +24,13 @@ class GpuWatch {
   /// Takes what has come.
   void serve();
   /// Ends the stream. With `last_look`, asks once more, which covers a job shorter than the interval.
-  void finish(bool last_look, Telemetry& telemetry);
+  /// Returns what the driver holds against the job itself.
+  std::string finish(bool last_look, ExitRecord& record);
 
  private:
   void take_reading(const GpuReading& reading);
   void take_process(const GpuProcess& process);
+  std::string read_kernel_log();
   bool is_foreign(pid_t pid);
   void require_recent_reading();
 
@@ -33,6 +38,9 @@ class GpuWatch {
   Validity& validity_;
   std::unique_ptr<GpuBackend> backend_;
   std::vector<std::uint64_t> marks_;
+  Fd kernel_log_;
+  GpuMeter meter_;
+  std::string fault_;
   Stopwatch clock_;
   Stopwatch since_reading_;
   pid_t pid_at_start_;

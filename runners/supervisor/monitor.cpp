@@ -20,7 +20,7 @@ Monitor::Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree
   if (!spec.gpus.gpus.empty()) gpus_.emplace(spec, tree.mark(), validity_);
   if (gpus_ && service) gpus_->count_as_own(service->mark());
   if (spec.interval > Seconds::zero()) last_times_ = cpu_times({});
-  if (pinned.empty()) return;
+  if (pinned.empty() || spec.shares_cpus) return;
   own_at_start_ = own_cpu_time();
   pinned_at_start_ = cpu_times(pinned);
 }
@@ -52,7 +52,7 @@ void Monitor::sample_host() {
   host_.add(sample);
 }
 
-void Monitor::finish(bool was_stopped, ExitRecord& record) {
+std::string Monitor::finish(bool was_stopped, ExitRecord& record) {
   /// CPU use is counted in ticks, so over less than this it means nothing.
   constexpr Seconds kShortestSample{0.1};
   // The time of a service that has died can no longer be read.
@@ -61,9 +61,10 @@ void Monitor::finish(bool was_stopped, ExitRecord& record) {
     validity_.take_cpu_load(pinned_, clock_.elapsed(), Seconds(now->processes - pinned_at_start_->processes),
                             own_cpu_time() - own_at_start_);
   if (spec_.interval > Seconds::zero() && clock_.elapsed() - sampled_at_ > kShortestSample) sample_host();
-  if (gpus_) gpus_->finish(!was_stopped, record.telemetry);
+  std::string complaint = gpus_ ? gpus_->finish(!was_stopped, record) : "";
   record.telemetry.host = host_.samples();
   record.disturbances = validity_.disturbances();
+  return complaint;
 }
 
 }  // namespace sweepd

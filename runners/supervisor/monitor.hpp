@@ -19,8 +19,8 @@ class Monitor {
   [[nodiscard]] Seconds until_next_sample() const;
   /// Call when a descriptor is readable or a sample is due.
   void serve();
-  /// Fills in the telemetry and the disturbances.
-  void finish(bool was_stopped, ExitRecord& record);
+  /// Fills in what it saw. Returns the driver's complaint about the job, if it had one.
+  std::string finish(bool was_stopped, ExitRecord& record);
 
  private:
   [[nodiscard]] std::optional<CpuTimes> cpu_times(const CpuList& cpus) const;

@@ -23,11 +23,13 @@ bool connects(int family, const Address& address) {
 }  // namespace
 
 // Below those that Linux hands to outgoing connections, one of which could take it while a model loads.
-int find_free_port() {
+int find_free_port(std::optional<int> slot) {
   constexpr int kFirst = 20'000;
   constexpr int kCount = 9'000;
+  constexpr int kOfSlot = 100;
+  const int first = kFirst + slot.value_or(0) * kOfSlot % kCount;
   for (int tries = 0; tries < 200; ++tries) {
-    const auto port = static_cast<in_port_t>(kFirst + random_number() % kCount);
+    const auto port = static_cast<in_port_t>(first + random_number() % (slot ? kOfSlot : kCount));
     const sockaddr_in address{.sin_family = AF_INET, .sin_port = htons(port)};
     if (bind(tcp_socket(AF_INET).get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0 &&
         !accepts_connection(port))

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <optional>
+
 namespace sweepd {
 
 /// A TCP port that nothing uses just now.
-int find_free_port();
+/// Each slot has a range of its own.
+int find_free_port(std::optional<int> slot);
 
 /// Whether something on this host accepts a connection there, by IPv4 or IPv6.
 bool accepts_connection(int port);

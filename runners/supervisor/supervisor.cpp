@@ -157,6 +157,7 @@ class Supervisor {
     read_signals();
     if (must_stop(phase)) return {Ending::kStopped, "stopped"};
     if (!std::exchange(has_folders_, true)) make_folders();
+    if (spec_.slot && record_.port == 0) record_.port = find_free_port(spec_.slot);
     finish_sieve();
     if (phase.role == Role::kService) return start_service(phase);
     if (phase.role == Role::kReady) return await_readiness(phase);
@@ -186,19 +187,22 @@ class Supervisor {
     }
     drain_output();
     read_channel(phase, channel);
-    if (monitor_) monitor_->finish(must_stop(phase), record_);
+    const std::string complaint = monitor_ ? monitor_->finish(must_stop(phase), record_) : "";
     monitor_.reset();
 
     const int status = tree_.leader_status().value_or(SIGKILL);
     PhaseOutcome outcome = outcome_of_status(status, status != 0 && count_memory_kills() > memory_kills,
                                              last_line(last_output_));
-    if (!ended) return {Ending::kTimedOut, phase.overdue, outcome.exit_code, outcome.signal};
+    const std::string aside = complaint.empty() ? "" : "; " + complaint;
+    if (!complaint.empty() && status == 0) warn(complaint);
+    if (status != 0) outcome.reason += aside;
+    if (!ended) return {Ending::kTimedOut, phase.overdue + aside, outcome.exit_code, outcome.signal};
     if (stopped) return {Ending::kStopped, "stopped", outcome.exit_code, outcome.signal};
     return outcome;
   }
 
   PhaseOutcome start_service(const Phase& phase) {
-    record_.port = find_free_port();
+    record_.port = find_free_port(spec_.slot);
     memory_kills_ = count_memory_kills();
     start(phase, service_channel_ = memory_file(), output_.write);
     tree_.keep_as_service();

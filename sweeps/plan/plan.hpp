@@ -12,6 +12,7 @@ struct PlannedTask {
   int round = 1;
   /// Tasks with the same block and round ran side by side, and may be paired.
   int block = 1;
+  std::optional<int> slot;  ///< The number of its GPU slot, while it is being launched.
 };
 
 /// What one config has yet to settle.

@@ -60,11 +60,12 @@ HostFile parse_host_file(const std::string& text, const Path& file) {
     limits.read("log", host.log_limit, as_log_limit);
   }
   if (const YamlNode* node = fields.find("paths")) {
-    const Fields paths(*node, {"lock", "shared", "sysfs", "procfs", "nvidia_smi"});
+    const Fields paths(*node, {"lock", "shared", "sysfs", "procfs", "kernel_log", "nvidia_smi"});
     paths.read("lock", host.lock, as_path);
     paths.read("shared", host.shared, as_path);
     paths.read("sysfs", host.access.sysfs, as_path);
     paths.read("procfs", host.access.procfs, as_path);
+    paths.read("kernel_log", host.access.kernel_log, as_path);
     paths.read("nvidia_smi", host.access.nvidia_smi, [&](const YamlNode& name) {
       return contains(name.text, "/") ? as_path(name).string() : as_text(name);
     });

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "sweeps/read/analysis_sections.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/machine_section.hpp"
 #include "sweeps/read/matrix.hpp"
 #include "sweeps/read/upload_sections.hpp"
 #include "sweeps/spec/limits.hpp"
@@ -138,13 +139,14 @@ Strings parse_reject(const YamlNode& node) {
 
 JobSpec parse_job(const YamlNode& node) {
   const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results",
-                             "metrics", "v3", "warmup", "service", "extract", "reject"});
+                             "metrics", "v3", "warmup", "service", "extract", "reject", "gpus_per_task"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
   fields.read("timeout", job.timeout, as_positive_duration);
   fields.read("grace", job.grace, as_duration);
   fields.read("warmup", job.warmup, [](const YamlNode& value) { return as_integer(value, 0, 100); });
+  fields.read("gpus_per_task", job.gpus_per_task, as_gpus_per_task);
   fields.read("retries", job.retries, [](const YamlNode& value) { return as_integer(value, 0, 100); });
   fields.read("shards", shards, [](const YamlNode& value) { return as_integer(value, 1, kMaxTasks); });
   fields.read("results", job.results, parse_result_patterns);

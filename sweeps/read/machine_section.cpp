@@ -54,11 +54,27 @@ int as_megahertz(const YamlNode& node) {
 GpuClocks as_gpu_clocks(const YamlNode& node) {
   if (node.is_scalar())
     reject(node.location, "'gpu_clocks' names each clock, as in {{graphics: 900, memory: 5001}}");
-  const Fields fields(node, {"graphics", "memory"});
+  const Fields fields(node, {"graphics", "memory", "method"});
   GpuClocks clocks;
   fields.read("graphics", clocks.graphics, as_megahertz);
   fields.read("memory", clocks.memory, as_megahertz);
+  fields.read("method", clocks.method, [](const YamlNode& name) {
+    constexpr auto kNames = names_of(ClockMethod());
+    return static_cast<ClockMethod>(as_choice(name, {kNames.begin(), kNames.end()}));
+  });
+  if (!clocks.any() && fields.find("method") != nullptr)
+    reject(node.location, "'gpu_clocks' has a method but no clock; add one, as in 'graphics: 1410'");
   return clocks;
+}
+
+int as_watts(const YamlNode& node) {
+  const std::string text = lowercase(as_text(node));
+  const double number =
+      parse_number(trim(text.substr(0, text.size() - (text.ends_with('w') ? 1 : 0)))).value_or(0);
+  if (!(number >= 1 && number <= 10'000) || number != std::round(number))
+    reject(node.location, "'{}' must be whole watts, such as 350, but is '{}'", node.key,
+           one_line(node.text, 60));
+  return static_cast<int>(number);
 }
 
 std::string as_governor(const YamlNode& node) {
@@ -87,9 +103,17 @@ Seconds as_sampling_interval(const YamlNode& node) {
 
 }  // namespace
 
+int as_gpus_per_task(const YamlNode& node) {
+  if (node.text == "all") return kAllGpus;
+  if (parse_integer(as_text(node)).value_or(0) < 1)
+    reject(node.location, "'gpus_per_task' must be 'all', or a number of cards from 1 up, but is '{}'",
+           one_line(node.text, 60));
+  return as_integer(node, 1, 256);
+}
+
 MachineSpec parse_machine(const YamlNode& node) {
   Strings keys = tuning_keys();
-  append(keys, {"optional", "monitor", "reruns"});
+  append(keys, {"gpus_per_task", "optional", "monitor", "reruns"});
   const Fields fields(node, keys);
   MachineSpec machine;
   fields.read("cpus", machine.cpus, as_cpus);
@@ -102,6 +126,8 @@ MachineSpec parse_machine(const YamlNode& node) {
   fields.read("gpus", machine.gpus, as_gpus);
   fields.read("gpu_persistence", machine.gpu_persistence, as_bool);
   fields.read("gpu_clocks", machine.gpu_clocks, as_gpu_clocks);
+  fields.read("gpu_power_limit", machine.gpu_power_limit, as_watts);
+  fields.read("gpus_per_task", machine.gpus_per_task, as_gpus_per_task);
   fields.read("optional", machine.optional, as_tuning_keys);
   fields.read("monitor", machine.monitor, as_sampling_interval);
   fields.read("reruns", machine.reruns, [](const YamlNode& value) { return as_integer(value, 0, 100); });

@@ -5,6 +5,7 @@
 
 namespace sweepd {
 
+int as_gpus_per_task(const YamlNode& node);
 MachineSpec parse_machine(const YamlNode& node);
 
 /// The host file's `tuning:`, which limits what sweeps may set.

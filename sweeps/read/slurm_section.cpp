@@ -60,6 +60,7 @@ void fit_machine_to_executor(RunSpec& spec, const YamlNode& root, Strings& warni
                                      {"cpu_frequency", "start the job with 'srun --cpu-freq'"},
                                      {"smt", "start the job with 'srun --hint=nomultithread'"},
                                      {"gpu_clocks", "start the job with 'srun --gpu-freq'"},
+                                     {"gpu_power_limit", "set it in the cluster's Prolog"},
                                      {"turbo", "set it in the cluster's Prolog"},
                                      {"gpu_persistence", "set it in the cluster's Prolog"}}) {
     if (settings[key] == untuned.at(key)) continue;
@@ -72,12 +73,28 @@ void fit_machine_to_executor(RunSpec& spec, const YamlNode& root, Strings& warni
   machine = settings.get<MachineSpec>();
 }
 
+void fit_slots_to_executor(RunSpec& spec, const Location& where, Strings& warnings) {
+  const std::set<int> sizes = spec.slot_sizes();
+  if (!spec.slurm && !sizes.empty() && spec.machine.gpus.empty()) spec.machine.gpus = {"all"};
+  if (!spec.slurm || sizes.empty()) return;
+  const int cards = spec.cards_of_allocation();
+  if (*sizes.rbegin() > cards)
+    reject(where, "gpus_per_task is {}, but an allocation has {}; raise slurm.gpus", *sizes.rbegin(),
+           count_of(static_cast<std::size_t>(cards), "card"));
+  for (const int size : sizes) {
+    if (size != kAllGpus && cards % size != 0)
+      warnings.push_back(
+          formatted("gpus_per_task: {} leaves {} of an allocation's {} cards idle; change slurm.gpus", size,
+                    cards % size, cards));
+  }
+}
+
 void warn_of_few_rounds(const RunSpec& spec, Strings& warnings) {
-  constexpr int kFewestRoundsOnSlurm = 6;
-  if (spec.slurm && spec.configs.size() > 1 && spec.repeat > 1 &&
-      std::max(spec.repeat, spec.repeat_max) < kFewestRoundsOnSlurm)
-    warnings.push_back(
-        formatted("on Slurm, a verdict takes at least {} rounds; raise 'repeat'", kFewestRoundsOnSlurm));
+  constexpr int kFewestPairs = 6;
+  if (spec.spreads_rounds() && spec.configs.size() > 1 && spec.repeat > 1 &&
+      std::max(spec.repeat, spec.repeat_max) < kFewestPairs)
+    warnings.push_back(formatted("{}, a verdict takes at least {} rounds; raise 'repeat'",
+                                 spec.slurm ? "on Slurm" : "with gpus_per_task", kFewestPairs));
 }
 
 }  // namespace sweepd

@@ -180,7 +180,9 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
            "in the host file");
   }
   fit_machine_to_executor(spec, settings, sweep.warnings);
-  if (spec.machine.gpus.empty() && (spec.machine.gpu_clocks.any() || spec.machine.gpu_persistence)) {
+  fit_slots_to_executor(spec, {file}, sweep.warnings);
+  if (spec.machine.gpus.empty() &&
+      (spec.machine.gpu_clocks.any() || spec.machine.gpu_power_limit || spec.machine.gpu_persistence)) {
     reject(settings.find("machine")->location, "only chosen GPUs are tuned; say which, as in 'gpus: [0]'");
   }
   spec.sweep = folder.filename();

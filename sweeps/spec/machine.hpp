@@ -3,13 +3,21 @@
 // What a run wants of its host. `sweeps/` fills these in and `runners/` applies them.
 
 #include "base/cpu_list.hpp"
+#include "base/names.hpp"
 
 namespace sweepd {
+
+enum class ClockMethod { kAuto, kApplication, kLock };
+constexpr auto names_of(ClockMethod /*tag*/) { return std::array{"auto", "application", "lock"}; }
+
+/// The `gpus_per_task` of a job that takes all the chosen cards.
+constexpr int kAllGpus = 0;
 
 /// In MHz.
 struct GpuClocks {
   std::optional<int> graphics;
   std::optional<int> memory;
+  ClockMethod method = ClockMethod::kAuto;
 
   [[nodiscard]] bool any() const { return graphics || memory; }
 };
@@ -27,6 +35,8 @@ struct MachineSpec {
   Strings gpus;  ///< Indexes, UUIDs, or just "all".
   std::optional<bool> gpu_persistence;
   GpuClocks gpu_clocks;
+  std::optional<int> gpu_power_limit;  ///< In watts.
+  std::optional<int> gpus_per_task;
   Strings optional;    ///< Settings whose failure is only a warning.
   Seconds monitor{1};  ///< Between samples; zero for none.
   int reruns = 2;      ///< Of a disturbed task.
@@ -41,6 +51,7 @@ bool is_governor_name(std::string_view name);
 struct HostAccess {
   Path sysfs = "/sys";
   Path procfs = "/proc";
+  Path kernel_log = "/dev/kmsg";
   std::string nvidia_smi = "nvidia-smi";
   std::string search_path;  ///< The daemon's PATH.
   Seconds nvidia_smi_timeout{15};

@@ -25,7 +25,7 @@ SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
 SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix,
-                   warmup, service, extract, reject);
+                   warmup, service, extract, reject, gpus_per_task);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
@@ -75,6 +75,12 @@ std::vector<std::size_t> JobSpec::cells_served_with(std::size_t cell) const {
     if (cell_name(served_part(other)) == own) sharing.push_back(other);
   }
   return sharing;
+}
+
+std::set<int> RunSpec::slot_sizes() const {
+  std::set<int> sizes;
+  for (const JobSpec& one : jobs) sizes.insert(gpus_per_task(one));
+  return sizes == std::set{kAllGpus} ? std::set<int>() : sizes;
 }
 
 Extraction extraction_of(const JobSpec& job, bool of_files) {

@@ -64,6 +64,7 @@ struct JobSpec {
   std::optional<ServiceSpec> service;
   std::vector<ExtractRule> extract;
   Strings reject;
+  std::optional<int> gpus_per_task;
 
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;
@@ -161,6 +162,19 @@ struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered f
   }
   /// Whether its tasks may run on other hosts than the daemon's.
   [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }
+  [[nodiscard]] int gpus_per_task(const JobSpec& job) const {
+    return job.gpus_per_task.value_or(machine.gpus_per_task.value_or(kAllGpus));
+  }
+  /// The jobs' `gpus_per_task`. Empty for a run that does not divide its cards into slots.
+  [[nodiscard]] std::set<int> slot_sizes() const;
+  /// On Slurm.
+  [[nodiscard]] int cards_of_allocation() const {
+    return machine.gpus.empty() || machine.gpus.front() == "all"
+               ? std::max(slurm.value().gpus, static_cast<int>(machine.gpus.size()))
+               : static_cast<int>(machine.gpus.size());
+  }
+  /// Whether its rounds may run on different hardware, so that only launches of one round are alike.
+  [[nodiscard]] bool spreads_rounds() const { return spans_hosts() || !slot_sizes().empty(); }
   [[nodiscard]] const Config& config(const std::string& name) const;
   [[nodiscard]] const JobSpec& job(const std::string& name) const;
 };

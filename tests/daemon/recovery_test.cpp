@@ -19,7 +19,7 @@ TEST_F(Adoption, ALivingStepIsWaitedForAndNotStartedAgain) {
   const StepEnd end = adopt({alive, alive, {.started = true, .record = ExitRecord{.exit_code = 0}}});
   EXPECT_EQ(end.record.value_or(ExitRecord()).exit_code, 0);
   EXPECT_EQ(launcher.launches + launcher.stops + launcher.sweeps, 0);
-  EXPECT_TRUE(context.in_flight.empty());
+  EXPECT_TRUE(context.in_flight->empty());
 }
 
 TEST_F(Adoption, AStepWhoseSupervisorDiedIsLostAndItsRemainsAreEnded) {

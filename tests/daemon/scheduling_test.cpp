@@ -94,7 +94,7 @@ TEST_F(Queue, EachRunShowsOnlyItsOwnStep) {
   const RunContext other = start_run();
   daemon.active.add(busy);
   daemon.active.add(other);
-  busy.in_flight[7] = {.id = 7, .title = "a j"};
+  (*busy.in_flight)[7] = {.id = 7, .title = "a j"};
   EXPECT_EQ(daemon.viewer.progress(busy.run).activity, "a j");
   EXPECT_EQ(daemon.viewer.progress(other.run).activity, std::nullopt);
 }

@@ -396,3 +396,15 @@ def test_the_cells_of_a_service_share_an_allocation_and_its_log_comes_back(front
     logs = [step["text"] for step in front.json("logs", 1) if step["title"].startswith("service of ")]
     assert [text.count("GET / ") for text in logs] == [3] * 4
     assert [row["value"] for row in front.json("results", 1) if row["main"] and not row["partial"]] == [0.005] * 11
+
+
+def test_an_allocation_with_several_cards_uses_slots(folder, cluster, machine):
+    with slurm.submit_host(folder / "front", cluster, paths=machine.paths) as front:
+        meet = (
+            "touch $SLURM_JOB_ID.$SWEEP_SLOT; until [ -e $SLURM_JOB_ID.0 -a -e $SLURM_JOB_ID.1 ]; do sleep 0.02; done"
+        )
+        jobs = [job(meet, matrix={"n": [1, 2, 3, 4]})]
+        sweep = front.sweep(configs="ab", jobs=jobs, slurm={"gpus": 2}, machine={"gpus_per_task": 1})
+        places = {(task["cell"], task["node"], *task["gpus"]) for task in front.run(sweep)["tasks"]}
+        assert len(places) == 4 and {card for *_, card in places} == {gpu["uuid"] for gpu in machine.state()["gpus"]}
+        assert "raise slurm.gpus" in front.refusal("check", sweep, "--set", "machine.gpus_per_task=4")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, REPOSITORY, states
+from support.host import BLOCK, REPOSITORY, job, states
 
 EXAMPLE = REPOSITORY / "examples/cuda-kernels"
 # Keeps a CUDA context open until its input ends.
@@ -73,3 +73,33 @@ def test_a_locked_clock_holds_and_is_put_back(host, card, request):
     before = smi(card, fields)
     assert set(states(run_example(host, card, "--set", f"machine.gpu_clocks.graphics={clock}"))) == {"succeeded"}
     assert smi(card, fields) == before
+
+
+def test_energy_comes_from_the_cards_counter(host, card):
+    host.run(host.sweep("sleep 3", machine={"gpus": [card]}))
+    (energy,) = (row for row in host.json("results", 1) if row["metric"] == "gpu_energy")
+    idle = float(smi(card, "power.draw").split()[-2])
+    assert energy["variant"] == "" and 0.3 < energy["value"] / (3 * idle) < 3
+
+
+def test_every_card_makes_a_slot_whose_cpus_are_known(host):
+    cards = subprocess.check_output(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], text=True).split()
+    jobs = [job("sleep 3; taskset -cp $$", matrix={"n": list(range(len(cards)))}, gpus_per_task=1)]
+    run = host.run(host.sweep(jobs=jobs))
+    assert {task["gpus"][0] for task in run["tasks"]} == set(cards) and "topo" not in str(run["warnings"])
+    print(host.ctl("logs", 1).stdout)
+
+
+def test_faults_can_be_seen(card):
+    assert smi(card, "pci.bus_id,ecc.errors.uncorrected.volatile.total").splitlines()[1].startswith("0000")
+    if os.geteuid() != 0:
+        pytest.skip("only root may read Xid events in the kernel's log")
+    os.close(os.open("/dev/kmsg", os.O_RDONLY))
+
+
+def test_a_power_limit_is_put_back(host, card, request):
+    request.config.getoption("--tune") or pytest.skip("changes the card's settings; allow it with --tune MHZ")
+    before = smi(card, "power.limit")
+    least = round(float(smi(card, "power.min_limit").split()[-2]) + 0.5)
+    run = host.run(host.sweep(machine={"gpus": [card], "gpu_power_limit": least}))
+    assert float(run["host"][f"gpu.{card}.power_limit_w"]) == least and smi(card, "power.limit") == before

@@ -17,6 +17,8 @@ def t4(index=0, **changes):
         "index": str(index),
         "uuid": f"GPU-{index:08}-aaaa-bbbb-cccc-dddddddddddd",
         "name": "Tesla T4",
+        "pci.bus_id": f"00000000:{0x3A + index:02X}:00.0",
+        "ecc.errors.uncorrected.volatile.total": "0",
         "driver_version": "550.54.15",
         "vbios_version": "90.04.96.00.9F",
         "persistence_mode": "Disabled",
@@ -49,6 +51,7 @@ class Machine:
         self.sysfs = root / "sys"
         self.procfs = root / "proc"
         self.paths = {"sysfs": str(self.sysfs), "procfs": str(self.procfs), "nvidia_smi": str(root / "nvidia-smi")}
+        self.paths["kernel_log"] = str(root / "kmsg")
         # Shell that makes the cards show their `under_load` cells until the after_job hook.
         self.load = f"touch {root}/load"
         self.hooks = {"after_job": f"rm -f {root}/load"}
@@ -64,6 +67,7 @@ class Machine:
             }
         write_files(self.sysfs, files)
         write_files(self.procfs, {"cmdline": "ro quiet\n", "sys/kernel/random/boot_id": "first\n"})
+        write_files(root, {"kmsg": ""})
         shutil.copy(Path(__file__).with_name("nvidia_smi.py"), root / "nvidia-smi")
         (root / "gpus.json").write_text(json.dumps({"gpus": [t4(0), t4(1)] if gpus is None else gpus, **state}))
 
@@ -75,6 +79,10 @@ class Machine:
         (state if card is None else state["gpus"][card]).update(changes)
         (self.root / "next.json").write_text(json.dumps(state))
         (self.root / "next.json").rename(self.root / "gpus.json")
+
+    def xid(self, card, text):
+        """Shell that reports an event as the driver does."""
+        return f"echo '4,2071,9164510,-;NVRM: Xid (PCI:0000:{0x3A + card:02x}:00): {text}' >> {self.root}/kmsg"
 
     def calls(self, part=""):
         log = self.root / "calls.log"

@@ -40,6 +40,28 @@ def chosen(state):
     return [gpu for gpu in state["gpus"] if not names or {gpu["uuid"], gpu["index"]} & set(names.split(","))]
 
 
+def answering(state):
+    """A card that has fallen off the bus has a complaint in place of its row."""
+    for gpu in chosen(state):
+        if gpu.get("lost"):
+            print(
+                f"Unable to determine the device handle for GPU{gpu['index']}: {gpu['pci.bus_id'][4:]}: Unknown Error"
+            )
+        else:
+            yield gpu
+    if any(gpu.get("lost") for gpu in chosen(state)):
+        sys.exit(255)
+
+
+def print_topology(gpus):
+    names = [f"GPU{gpu['index']}" for gpu in gpus]
+    print("\t\x1b[4m" + "\t".join([*names, "NIC0", "CPU Affinity", "NUMA Affinity", "GPU NUMA ID"]) + "\x1b[0m")
+    for name, gpu in zip(names, gpus, strict=True):
+        links = [" X " if other is gpu else gpu.get("links", {}).get(other["index"], "SYS") for other in gpus]
+        print(name, *links, "SYS", gpu.get("cpus", "0-3"), gpu.get("node", "0"), "", "N/A", sep="\t")
+    print("NIC0", *["SYS"] * len(gpus), " X ", "\n\nLegend:\n\n  X    = Self", sep="\t")
+
+
 def cell(state, gpu, field):
     name = field.replace("clocks_throttle_", "clocks_event_")
     if name not in gpu or field in state.get("unknown_fields", []):
@@ -51,7 +73,7 @@ def cell(state, gpu, field):
 def query(subject, fields):
     while True:
         state = load()
-        for gpu in chosen(state):
+        for gpu in answering(state):
             rows = [{"gpu_uuid": gpu["uuid"], **process} for process in gpu["processes"]]
             for row in [gpu] if subject == "--query-gpu" else rows:
                 print(", ".join(cell(state, row, field) for field in fields))  # Buffered, unless on a terminal.
@@ -66,6 +88,12 @@ def change(state, gpu):
 
     if option("-pm"):
         gpu["persistence_mode"] = "Enabled" if option("-pm") == "1" else "Disabled"
+    elif option("-pl"):
+        watts = f"{float(option('-pl')):.2f} W"
+        if not 60 <= float(option("-pl")) <= 70:
+            limits = "which should be between 60.00 W and 70.00 W for GPU 00000000:00:1E.0"
+            stop(2, f"Provided power limit {watts} is not a valid power limit {limits}")
+        gpu["power.limit"] = watts
     elif option("-ac"):
         memory, graphics = (f"{clock} MHz" for clock in option("-ac").split(","))
         if graphics not in ("585 MHz", "900 MHz", "1005 MHz"):
@@ -95,7 +123,9 @@ def main():
         subject, fields = sys.argv[1].split("=")
         return query(subject, fields.split(","))
     state = load()
-    for gpu in chosen(state):
+    if sys.argv[1] == "topo":
+        return print_topology(state["gpus"])
+    for gpu in answering(state):
         if sys.argv[1] == "-L":
             print(f"GPU {gpu['index']}: {gpu['name']} (UUID: {gpu['uuid']})")
             for number, uuid in enumerate(gpu.get("mig_devices", [])):

@@ -26,6 +26,7 @@ void add_run_operations(Operations& operations) {
   operations.add_standalone(try_rules);
   operations.add(+[](const MeasureDisk& asked) { return free_space(asked.folder); });
   operations.add(+[](const TuneHost& asked) { return tune_machine(asked); });
+  operations.add(+[](const RehearseSlots& asked) { return rehearse_slots(asked); });
   operations.add(+[](const RestoreHost& asked) {
     restore_machine(asked.host, asked.journal);
     return Nothing();

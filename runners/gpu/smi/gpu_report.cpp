@@ -47,7 +47,8 @@ std::optional<int> SmiRow::whole(const std::string& field) const {
 const Strings& gpu_sample_fields() {
   static const Strings fields{"uuid",        "utilization.gpu",         "utilization.memory",
                               "memory.used", "clocks.current.graphics", "clocks.current.memory",
-                              "power.draw",  "temperature.gpu",         kReasonsField};
+                              "power.draw",  "temperature.gpu",         kMemoryErrorsField,
+                              kReasonsField};
   return fields;
 }
 
@@ -69,6 +70,59 @@ const Strings& gpu_process_fields() {
 
 GpuProcess gpu_process_of(const SmiRow& row) {
   return {row.text("gpu_uuid"), row.whole("pid").value_or(0), one_line(row.text("process_name"), 200)};
+}
+
+std::map<int, CardPlace> parse_topology(std::string_view matrix) {
+  const auto link_of = [](const std::string& cell) -> std::optional<int> {
+    static const Strings slowest_first{"X", "SYS", "NODE", "PHB", "PXB", "PIX"};
+    if (cell.starts_with("NV")) return 100 + static_cast<int>(parse_integer(cell.substr(2, 3)).value_or(0));
+    return is_listed(slowest_first, cell)
+               ? std::optional(static_cast<int>(std::find(slowest_first.begin(), slowest_first.end(), cell) -
+                                                slowest_first.begin()))
+               : std::nullopt;
+  };
+  std::vector<std::pair<int, Strings>> rows;
+  for (const std::string& line : split(matrix, '\n')) {
+    const Strings cells = split_words(line);
+    const auto index = is_listed(cells, "X") && cells.front().starts_with("GPU")
+                           ? parse_integer(cells.front().substr(3))
+                           : std::nullopt;
+    if (index) rows.emplace_back(*index, Strings(cells.begin() + 1, cells.end()));
+  }
+  std::map<int, CardPlace> places;
+  for (const auto& [index, cells] : rows) {
+    CardPlace& place = places[index];
+    std::size_t at = 0;
+    // After the cards' columns come those of network adapters.
+    for (; at < cells.size() && link_of(cells[at]); ++at) {
+      if (at < rows.size()) place.links[rows[at].first] = link_of(cells[at]).value_or(0);
+    }
+    if (at < cells.size()) place.near_cpus = parse_cpu_list(cells[at]).value_or(CpuList());
+    if (at + 1 < cells.size()) place.memory_node = parse_integer(cells[at + 1]);
+  }
+  return places;
+}
+
+std::string kernel_bus_name(const std::string& bus_id) {
+  constexpr std::size_t kLength = 10;
+  const std::string device = lowercase(bus_id.substr(0, bus_id.find('.')));
+  return device.substr(device.size() - std::min(device.size(), kLength));
+}
+
+std::optional<CardEvent> parse_xid(std::string_view message) {
+  constexpr std::string_view kOpening = "NVRM: Xid (";
+  const std::size_t start = message.find(kOpening);
+  const std::size_t end = message.find("): ", start);
+  if (start == std::string_view::npos || end == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = trim(message.substr(end + 3));
+  const std::string_view number = rest.substr(0, rest.find(','));
+  // By NVIDIA's catalogue: faults of a program, the clean-up after them, and errors that were corrected.
+  const CardEvent::Blame blame = is_one_of(number, {"13", "31", "43", "68", "69", "109"})
+                                     ? CardEvent::Blame::kJob
+                                 : is_one_of(number, {"45", "63", "92", "121"}) ? CardEvent::Blame::kNobody
+                                                                                : CardEvent::Blame::kHost;
+  return CardEvent{kernel_bus_name(std::string(message.substr(start, end - start))),
+                   "Xid " + one_line(rest, 160), blame};
 }
 
 StringMap parse_mig_parents(std::string_view listing) {

@@ -5,7 +5,7 @@
 #include <sys/types.h>
 #include <optional>
 
-#include "runners/gpu/gpu_sample.hpp"
+#include "runners/gpu/backend.hpp"
 
 namespace sweepd {
 
@@ -31,6 +31,7 @@ class SmiRow {
 std::vector<SmiRow> parse_smi_rows(const Strings& lines, const Strings& fields,
                                    std::string* message = nullptr);
 
+constexpr const char* kMemoryErrorsField = "ecc.errors.uncorrected.volatile.total";
 constexpr const char* kReasonsField = "clocks_event_reasons.active";
 /// Its name before driver 535.
 constexpr const char* kOldReasonsField = "clocks_throttle_reasons.active";
@@ -42,5 +43,11 @@ const Strings& gpu_process_fields();
 GpuProcess gpu_process_of(const SmiRow& row);
 /// From each MIG device's UUID to its card's, out of `nvidia-smi -L`.
 StringMap parse_mig_parents(std::string_view listing);
+/// Out of `nvidia-smi topo -m`.
+std::map<int, CardPlace> parse_topology(std::string_view matrix);
+/// "00000000:3B:00.0" gives "0000:3b:00".
+std::string kernel_bus_name(const std::string& bus_id);
+/// Out of "NVRM: Xid (PCI:0000:3b:00): 79, pid=12, GPU has fallen off the bus."
+std::optional<CardEvent> parse_xid(std::string_view message);
 
 }  // namespace sweepd

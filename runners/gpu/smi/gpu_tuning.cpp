@@ -83,6 +83,16 @@ void tune_persistence(TuningJournal& journal, const NvidiaSmi& smi, const std::s
   if (mode() != target) fail(Fault::kFailure, "persistence mode still reads {}", old);
 }
 
+void tune_power_limit(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid, int watts) {
+  const auto limit = [&] { return smi.query({"uuid", "power.limit"}, {uuid}).front().number("power.limit"); };
+  const std::optional<double> old = limit();
+  if (!old) fail(Fault::kFailure, "the card has no power limit to set");
+  if (old == watts) return;
+  change_gpu(journal, smi, uuid, {"-pl", std::to_string(watts)}, {"-pl", formatted("{}", *old)});
+  if (const auto now = limit(); now != watts)
+    fail(Fault::kFailure, "the power limit reads {} W after {} W was set", now.value_or(0), watts);
+}
+
 void tune_gpu_clocks(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid,
                      const GpuClocks& wanted) {
   const SmiRow before = query_clocks(smi, uuid);
@@ -95,7 +105,9 @@ void tune_gpu_clocks(TuningJournal& journal, const NvidiaSmi& smi, const std::st
            "SUPPORTED_CLOCKS'",
            kind, *megahertz, most);
   }
-  if (set_application_clocks(journal, smi, before, wanted)) return;
+  if (wanted.method != ClockMethod::kLock && set_application_clocks(journal, smi, before, wanted)) return;
+  if (wanted.method == ClockMethod::kApplication)
+    fail(Fault::kFailure, "the card or its driver has no application clocks; set 'method: lock'");
   if (wanted.graphics)
     change_gpu(journal, smi, uuid, {"-lgc", formatted("{0},{0}", *wanted.graphics)}, {"-rgc"});
   if (wanted.memory) lock_memory_clock(journal, smi, before, *wanted.memory);

@@ -90,12 +90,17 @@ std::vector<SmiRow> NvidiaSmi::query(Strings fields, const Strings& uuids) const
   return query_adjusting(fields, uuids);
 }
 
-std::vector<SmiRow> NvidiaSmi::query_adjusting(Strings& fields, const Strings& uuids) const {
+std::vector<SmiRow> NvidiaSmi::query_adjusting(Strings& fields, const Strings& uuids, Strings* lost) const {
   CommandResult result;
   do {
     result = run(query_arguments("gpu", fields, uuids));
   } while (avoid_unknown_field(fields, result.out));
   if (uuids.empty() && contains(result.out, "No devices were found")) return {};
+  for (const std::string& line : lost != nullptr ? split(result.out, '\n') : Strings()) {
+    if (!line.starts_with("Unable to determine the device handle")) continue;
+    lost->push_back(one_line(line, 200));
+    result.status = 0;
+  }
   std::vector<SmiRow> rows = rows_in(result, fields);
   if (rows.empty() && !trim(result.out).empty()) throw GpuFault("nvidia-smi failed: " + said_by(result));
   if (uuids.empty()) return rows;
@@ -119,6 +124,8 @@ std::vector<GpuProcess> NvidiaSmi::processes(const Strings& uuids) const {
 }
 
 StringMap NvidiaSmi::mig_parents() const { return parse_mig_parents(run({"-L"}).out); }
+
+std::map<int, CardPlace> NvidiaSmi::topology() const { return parse_topology(run({"topo", "-m"}).out); }
 
 void NvidiaSmi::change(const std::string& uuid, const Strings& arguments) const {
   Strings all{"-i", uuid};

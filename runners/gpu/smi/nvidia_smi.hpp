@@ -22,9 +22,11 @@ class NvidiaSmi {
   /// field must be "uuid". A field that this driver does not know is asked for by its old name, or left out.
   [[nodiscard]] std::vector<SmiRow> query(Strings fields, const Strings& uuids = {}) const;
   /// The same, leaving in `fields` the names that worked.
-  std::vector<SmiRow> query_adjusting(Strings& fields, const Strings& uuids) const;
+  /// With `lost`, the complaints about single cards go there, as long as another answers.
+  std::vector<SmiRow> query_adjusting(Strings& fields, const Strings& uuids, Strings* lost = nullptr) const;
   [[nodiscard]] std::vector<GpuProcess> processes(const Strings& uuids) const;
   [[nodiscard]] StringMap mig_parents() const;
+  [[nodiscard]] std::map<int, CardPlace> topology() const;
   /// Throws an Error if it is refused, which nvidia-smi may do with exit status 0.
   void change(const std::string& uuid, const Strings& arguments) const;
 

@@ -2,6 +2,7 @@
 #include "base/text.hpp"
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_sample.hpp"
+#include "runners/gpu/smi/energy_counter.hpp"
 #include "runners/gpu/smi/gpu_report.hpp"
 #include "runners/gpu/smi/gpu_tuning.hpp"
 #include "runners/gpu/smi/nvidia_smi.hpp"
@@ -14,7 +15,8 @@ namespace {
 
 GpuReading reading_of(const SmiRow& row) {
   return {row.text("uuid"), gpu_sample_of(row), !row.text(kReasonsField).empty(),
-          row.fault().empty() ? "" : "nvidia-smi reports " + row.fault()};
+          row.fault().empty() ? "" : "nvidia-smi reports " + row.fault(),
+          row.whole(kMemoryErrorsField).value_or(0)};
 }
 
 /// nvidia-smi cannot list readings and processes in one query, so there is a long-lived loop for each.
@@ -58,11 +60,23 @@ class SmiBackend : public GpuBackend {
     return contains(fault.what(), "communicate with the NVIDIA driver");
   }
 
-  [[nodiscard]] std::vector<ChosenGpu> list() const override {
+  [[nodiscard]] std::vector<ChosenGpu> list(Strings* lost) const override {
     std::vector<ChosenGpu> cards;
-    for (const SmiRow& row : smi_.query({"uuid", "index"}))
-      cards.push_back({row.whole("index").value_or(0), row.text("uuid"), row.text("uuid")});
+    Strings fields{"uuid", "index", "pci.bus_id"};
+    for (const SmiRow& row : smi_.query_adjusting(fields, {}, lost))
+      cards.push_back({row.whole("index").value_or(0),
+                       row.text("uuid"),
+                       row.text("uuid"),
+                       {},
+                       kernel_bus_name(row.text("pci.bus_id"))});
     return cards;
+  }
+  [[nodiscard]] std::map<int, CardPlace> places() const override { return smi_.topology(); }
+  [[nodiscard]] std::optional<double> energy_so_far(const Strings& uuids) const override {
+    return read_energy_counters(host_, uuids);
+  }
+  [[nodiscard]] std::optional<CardEvent> event_in(std::string_view kernel_message) const override {
+    return parse_xid(kernel_message);
   }
 
   [[nodiscard]] StringMap partitions() const override { return smi_.mig_parents(); }
@@ -135,6 +149,9 @@ class SmiBackend : public GpuBackend {
   }
   void set_clocks(TuningJournal& journal, const std::string& uuid, const GpuClocks& wanted) const override {
     tune_gpu_clocks(journal, smi_, uuid, wanted);
+  }
+  void set_power_limit(TuningJournal& journal, const std::string& uuid, int watts) const override {
+    tune_power_limit(journal, smi_, uuid, watts);
   }
   void restore(const std::string& uuid, const Strings& undo) const override { smi_.change(uuid, undo); }
 

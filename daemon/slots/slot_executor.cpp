@@ -1,0 +1,271 @@
+#include "daemon/slots/slot_executor.hpp"
+
+#include "base/text.hpp"
+#include "daemon/run/gpu_hold.hpp"
+#include "daemon/run/machine.hpp"
+#include "daemon/run/services.hpp"
+#include "daemon/run/task_runner.hpp"
+#include "daemon/slots/outages.hpp"
+
+namespace sweepd {
+namespace {
+
+/// Whatever is not a task (a build, an upload, a pause, tuning) happens between two calls of work_slots(),
+/// when all slots are idle.
+class SlotExecutor : public Executor {
+ public:
+  SlotExecutor(RunContext& context, RunEnvironments& environments, bool needs_one_slot)
+      : context_(context),
+        store_(context.store),
+        environments_(environments),
+        needs_one_slot_(needs_one_slot),
+        crew_(context.changed) {
+    environments.expect_use_together();
+    for (const RunRow& last : store_.runs.of_sweep(context.run.sweep_identity(), 1))
+      earlier_ = store_.tasks.list(last.id);
+  }
+
+  Async<> adopt() override {
+    std::vector<StepRow> attempts = store_.steps.open_steps(context_.run.id);
+    std::erase_if(attempts, [](const StepRow& step) { return step.kind != StepKind::kAttempt; });
+    for (const StepRow& step : attempts) occupancy_.begin(step.id, step.started_at);
+    for (const StepRow& step : attempts) co_await crew_.start(adopt_attempt(step));
+    co_await crew_.join();
+    co_await release_service(context_);
+  }
+
+  [[nodiscard]] bool has_work_out() const override { return false; }
+
+  [[nodiscard]] bool is_between_groups() const override {
+    const std::vector<WaitingGroup> groups =
+        waiting_groups(context_.spec, store_.tasks.list(context_.run.id), {});
+    return std::all_of(groups.begin(), groups.end(),
+                       [](const WaitingGroup& group) { return group.begun_on.empty(); });
+  }
+
+  Async<> take_over() override {
+    co_await tune_host(context_);
+    if (!context_.tuning) co_return;
+    for (const auto& [uuid, obstacle] : context_.tuning->untuned) {
+      outages_.ban(uuid, hold_for(obstacle).value());
+      warn_once("going on without a card, which is not tuned either: " + obstacle.detail);
+    }
+  }
+
+  Async<> run_queued() override {
+    const bool may_start = co_await pass_gate(context_, keys_in_use());
+    if (!may_start) co_return;
+    if (!context_.tuning) co_return co_await take_over();
+    SlotBoard board = new_board();
+    if (board.groups().empty()) co_return;
+    const auto begun = std::find_if(board.groups().begin(), board.groups().end(),
+                                    [](const WaitingGroup& group) { return !group.begun_on.empty(); });
+    const WaitingGroup& first = begun == board.groups().end() ? board.groups().front() : *begun;
+    if (!is_built(first)) co_return co_await environments_.provide_together(first.configs);
+    has_launched_ = false;
+    co_await work_slots(board);
+    if (has_launched_) stalled_ = {};
+    if (has_launched_ || !outages_.latest() || context_.must_stop()) co_return;
+    const Finally moving([&] { context_.holds.clear(); });
+    const std::optional<Hold> cause = outages_.latest();
+    co_await hold_queue(context_, cause, time_to_next_look(stalled_));
+    if (outages_.lift_bans()) context_.tuning.reset();
+  }
+
+ private:
+  [[nodiscard]] Strings keys_in_use() const {
+    Strings keys;
+    for (const std::string& config : store_.tasks.upcoming_configs(context_.run.id)) {
+      if (const ReadyEnvironment* ready = environments_.find(config)) keys.push_back(ready->environment.key);
+    }
+    return keys;
+  }
+
+  [[nodiscard]] bool is_built(const WaitingGroup& group) const {
+    return std::all_of(group.configs.begin(), group.configs.end(),
+                       [&](const std::string& config) { return environments_.find(config) != nullptr; });
+  }
+
+  void warn_once(const std::string& text) {
+    if (!is_listed(store_.runs.warnings(context_.run.id, 1000), text)) context_.warn(text);
+  }
+
+  SlotBoard new_board() {
+    const std::vector<TaskRow> tasks = store_.tasks.list(context_.run.id);
+    std::vector<Slot> slots = context_.tuning.value().slots;
+    if (needs_one_slot_) keep_one_of_each_size(slots, tasks);
+    SlotBoard board(context_.spec, std::move(slots), waiting_groups(context_.spec, tasks, earlier_));
+    for (const TaskRow& task : earlier_) board.note_duration(task);
+    for (const TaskRow& task : tasks) board.note_duration(task);
+    return board;
+  }
+
+  /// The one that has been used, or else the first that works.
+  void keep_one_of_each_size(std::vector<Slot>& slots, const std::vector<TaskRow>& tasks) const {
+    const auto rank = [&](const Slot& slot) {
+      const auto was_here = [&](const TaskRow& task) {
+        return task.state == TaskState::kSucceeded && task.gpus == slot.gpus.devices();
+      };
+      return std::pair(std::none_of(tasks.begin(), tasks.end(), was_here),
+                       outages_.readiness(slot) != SlotBoard::Readiness::kReady);
+    };
+    std::stable_sort(slots.begin(), slots.end(),
+                     [&](const Slot& a, const Slot& b) { return rank(a) < rank(b); });
+    std::set<int> sizes;
+    std::erase_if(slots, [&](const Slot& slot) { return !sizes.insert(slot.size).second; });
+  }
+
+  Async<> work_slots(SlotBoard& board) {
+    CpuList of_jobs;
+    for (const Slot& slot : board.slots())
+      of_jobs.insert(slot.placement.cpus.begin(), slot.placement.cpus.end());
+    const AvoidingCpus out_of_the_way(of_jobs);
+    // In the crew itself, so that a fault here leaves no slot behind either.
+    co_await crew_.start(deal_out(board));
+    co_await crew_.join();
+  }
+
+  [[nodiscard]] bool must_halt() const {
+    return crew_.has_failed() || context_.must_stop() || store_.runs.pause();
+  }
+
+  /// Returns once no slot is busy and none can start, or when the slots must become idle.
+  Async<> deal_out(SlotBoard& board) {
+    const auto readiness = [&](const Slot& slot) { return outages_.readiness(slot); };
+    for (bool is_first = true;; is_first = false) {
+      const bool is_open = co_await is_gate_open(context_);
+      if ((!is_open && !is_first) || must_halt()) co_return;
+      const bool is_closing = !needs_one_slot_ && context_.must_give_way();
+      const auto is_wanted = [&](const WaitingGroup& group) {
+        return is_built(group) && !(is_closing && group.begun_on.empty());
+      };
+      while (!(is_one_at_a_time_ && crew_.size() > 1)) {
+        const std::optional<SlotBoard::Turn> turn = board.take(readiness, is_wanted);
+        if (!turn) break;
+        co_await crew_.start(run_group(board, *turn));
+      }
+      if (crew_.size() == 1) co_return;
+      const Interest a_look{.timeout = outages_.until_next_look()};
+      co_await context_.changed.wait(a_look);
+    }
+  }
+
+  [[nodiscard]] std::optional<TaskRow> next_of(const WaitingGroup& group) const {
+    std::optional<TaskRow> next;
+    PlannedTask other = group.first;
+    for (const std::size_t cell : context_.spec.job(other.job).cells_served_with(other.cell)) {
+      other.cell = cell;
+      const std::optional<TaskRow> own = store_.tasks.next_beside(context_.run.id, other);
+      if (own && (!next || own->id < next->id)) next = own;
+    }
+    return next;
+  }
+
+  /// A group that has begun here is worth a short wait.
+  Async<bool> are_cards_free(const Slot& slot, bool has_begun) {
+    if (!outages_.needs_look(slot)) co_return !must_halt();
+    for (const Stopwatch waited; !must_halt();) {
+      const std::optional<Hold> obstacle = co_await check_gpus(context_, slot.gpus);
+      if (!obstacle) outages_.clear(slot);
+      if (!obstacle) co_return !must_halt();
+      if (has_begun && waited.elapsed() < Outages::kSettling) {
+        co_await sleep_for(time_to_next_look(waited));
+        continue;
+      }
+      if (!must_halt() && outages_.note(slot, *obstacle))
+        warn_once("a slot is out of use for now: " + obstacle->detail);
+      break;
+    }
+    co_return false;
+  }
+
+  void restart_if_moved(const WaitingGroup& group, const std::string& gpus) {
+    store_.transact([&] {
+      for (const TaskRow& task : store_.tasks.group_of(context_.run.id, context_.spec, group.first)) {
+        if (task.state != TaskState::kSucceeded || task.gpus == gpus) continue;
+        store_.tasks.set_state(task.id, TaskState::kQueued, "");
+        context_.report(task_title(context_.spec, task.plan) +
+                        ": it runs again, as its partners move to other cards");
+      }
+    });
+  }
+
+  Async<> run_group(SlotBoard& board, SlotBoard::Turn turn) {
+    const Slot slot = board.slots()[turn.slot];
+    const std::string gpus = slot.gpus.devices();
+    WaitingGroup& group = turn.group;
+    TaskRunner runner = runner_on(gpus);
+    runner.next_task = [&] { return next_of(group); };
+    while (!must_halt() && next_of(group)) {
+      const PlannedTask upcoming = next_of(group).value().plan;
+      co_await release_service_unless_for(context_, upcoming, gpus);
+      const bool are_free = co_await are_cards_free(
+          slot, group.begun_on == gpus && outages_.readiness(slot) == SlotBoard::Readiness::kReady);
+      if (!are_free) break;
+      restart_if_moved(group, gpus);
+      const std::optional<TaskRow> task = next_of(group);
+      if (task && !is_listed(group.configs, task->plan.config)) group.configs.push_back(task->plan.config);
+      const ReadyEnvironment* ready = task ? environments_.find(task->plan.config) : nullptr;
+      if (!task || ready == nullptr) break;
+      std::tie(group.begun_on, has_launched_) = std::pair(gpus, true);
+      co_await runner.advance(*task, *ready, slot);
+      for (const TaskRow& done : store_.tasks.list(context_.run.id, task->id - 1, 1))
+        board.note_duration(done);
+      if (outages_.readiness(slot) == SlotBoard::Readiness::kOut) break;
+    }
+    co_await release_service(context_, gpus);
+    board.give_back(turn, next_of(group).has_value());
+  }
+
+  Async<> adopt_attempt(StepRow step) {
+    TaskRunner runner = runner_on(step.gpus);
+    co_await runner.finish(step);
+  }
+
+  TaskRunner runner_on(const std::string& gpus) {
+    TaskRunner runner(context_, gpus);
+    runner.on_end = [this, gpus](const StepRow& step, AttemptEnd& end) {
+      occupancy_.begin(step.id, step.started_at);
+      for (const auto& [id, other] : *context_.in_flight) {
+        if (other.kind == StepKind::kAttempt) occupancy_.begin(id, other.started_at);
+      }
+      end.busy_slots = occupancy_.end(step.id, end.record ? end.record->ended_at : unix_time());
+      end.is_environment_in_use = true;
+      end.on_damage = [this, was_alone = end.busy_slots < 1.01](
+                          const std::string& /*key*/, ExitRecord& record) { note_damage(record, was_alone); };
+      outages_.note_end(gpus, end.record && end.record->wall_time && end.record->disturbances.empty());
+      if (!end.record || end.record->gpu_fault.empty()) return;
+      const Hold cause{HoldKind::kHostFault, end.record->gpu_fault};
+      for (const std::string& device : split(gpus, ',')) outages_.ban(device, cause);
+      warn_once("a slot is out of use: " + cause.detail);
+    };
+    return runner;
+  }
+
+  void note_damage(ExitRecord& record, bool was_alone) {
+    if (!was_alone) record.disturbances.emplace_back("its environment was damaged, perhaps by another task");
+    if (!std::exchange(is_one_at_a_time_, true))
+      warn_once("a task damaged its environment, so the rest run on one slot at a time");
+  }
+
+  RunContext& context_;
+  Store& store_;
+  RunEnvironments& environments_;
+  bool needs_one_slot_;
+  std::vector<TaskRow> earlier_;  ///< Of the sweep's last run.
+  Crew crew_;
+  Outages outages_;
+  Occupancy occupancy_;
+  Stopwatch stalled_;
+  bool has_launched_ = false;
+  bool is_one_at_a_time_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Executor> make_slot_executor(RunContext& context, RunEnvironments& environments,
+                                             bool needs_one_slot) {
+  return std::make_unique<SlotExecutor>(context, environments, needs_one_slot);
+}
+
+}  // namespace sweepd
