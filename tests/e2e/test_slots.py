@@ -134,7 +134,8 @@ def test_neighbours_that_slow_a_job_are_warned_of(rig, machine):
 
 @pytest.mark.parametrize("trouble", ["stranger", "lost", "xid", "ecc"])
 def test_a_bad_card_takes_out_its_slot_and_its_group_moves_whole(rig, machine, trouble):
-    hurt = f"[ $SWEEP_SLOT$SWEEP_CONFIG != 0b ] || {{ {BLOCK}; {machine.xid(0, '79') if trouble == 'xid' else ':'}; false; }}"
+    event = machine.xid(0, "79") if trouble == "xid" else "true"
+    hurt = f"[ $SWEEP_SLOT$SWEEP_CONFIG != 0b ] || {{ {BLOCK}; {event}; false; }}"
     sweep = slotted(rig, f"{WHERE}; {hurt}", 6, "ab")
     run = rig.submit(sweep)
     sweep.await_block()
