@@ -2,13 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 
 #include "base/error.hpp"
+#include "base/kernel.hpp"
 
 namespace sweepd {
 
@@ -74,11 +74,10 @@ std::string read_up_to(int fd, Bytes limit, const std::string& what) {
   return content;
 }
 
-// glibc 2.36 declares the pidfd functions without C linkage.
-Fd open_process(pid_t pid) { return Fd(static_cast<int>(syscall(SYS_pidfd_open, pid, 0))); }
+Fd open_process(pid_t pid) { return Fd(static_cast<int>(syscall(kernel::kPidfdOpen, pid, 0))); }
 
 bool signal_process(const Fd& process, int signal) {
-  return syscall(SYS_pidfd_send_signal, process.get(), signal, nullptr, 0) == 0;
+  return syscall(kernel::kPidfdSendSignal, process.get(), signal, nullptr, 0) == 0;
 }
 
 }  // namespace sweepd

@@ -6,6 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <sys/syscall.h>
 #include <algorithm>
 #include <cerrno>
 #include <memory>
@@ -95,7 +96,7 @@ void write_file(const Path& path, std::string_view content, mode_t mode) {
 }
 
 void replace_file(const Path& path, std::string_view content, Durability durability, mode_t mode) {
-  const Path draft = formatted("{}.{}.draft", path.string(), gettid());
+  const Path draft = formatted("{}.{}.draft", path.string(), syscall(SYS_gettid));
   try {
     write_file(draft, content, mode);
     if (durability == Durability::kOnDisk) sync_path(draft);

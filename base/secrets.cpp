@@ -19,9 +19,11 @@ struct Authority {
 };
 
 std::optional<Authority> authority_at(std::string_view text) {
-  if (!text.starts_with("http://") && !text.starts_with("https://")) return std::nullopt;
+  if (!text.starts_with("http://") && !text.starts_with("https://") && !text.starts_with("docker://"))
+    return std::nullopt;
   const std::size_t user = text.find("//") + 2;
   text = text.substr(0, text.find_first_of("/ \t\r\n\"", user));
+  text = text.substr(0, text.find("@sha256:"));  // The digest of an image with a short name.
   const std::size_t at = text.rfind('@');
   if (at == std::string_view::npos) return std::nullopt;
   const std::size_t colon = text.find(':', user);

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/kernel.hpp"
 #include "base/units.hpp"
 
 namespace sweepd {
@@ -27,51 +27,65 @@ Strings assignments(const Variables& variables) {
   return list;
 }
 
-class SpawnSettings {
+/// What a child does between vfork and exec. posix_spawn can change its folder and close the other
+/// descriptors only from glibc 2.34 on.
+class ChildSetUp {
  public:
-  explicit SpawnSettings(const Spawn& request) {
-    posix_spawn_file_actions_init(&actions);
-    posix_spawnattr_init(&attributes);
-    place_descriptors(request.descriptors);
-    posix_spawn_file_actions_addchdir_np(&actions, request.directory.c_str());
-    sigset_t signals;
-    sigfillset(&signals);
-    posix_spawnattr_setsigdefault(&attributes, &signals);
-    sigemptyset(&signals);
-    for (const int signal : request.blocked_signals) sigaddset(&signals, signal);
-    posix_spawnattr_setsigmask(&attributes, &signals);
-    const int session = request.new_session ? POSIX_SPAWN_SETSID : 0;
-    posix_spawnattr_setflags(&attributes,
-                             static_cast<short>(POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | session));
-  }
-  SpawnSettings(const SpawnSettings&) = delete;
-  SpawnSettings& operator=(const SpawnSettings&) = delete;
-  ~SpawnSettings() {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
+  explicit ChildSetUp(const Spawn& request)
+      : request_(request), argv_(request.argv), variables_(request.variables) {
+    const Fd nothing = open_file("/dev/null", O_RDWR);
+    for (const int source : request.descriptors) {
+      // Copied out of the way first, or an earlier target could overwrite a later source.
+      copies_.emplace_back(
+          fcntl(source < 0 ? nothing.get() : source, F_DUPFD_CLOEXEC, request.descriptors.size()));
+      if (!copies_.back()) fail_errno("copy", "a file descriptor");
+    }
+    sigemptyset(&blocked_);
+    for (const int signal : request.blocked_signals) sigaddset(&blocked_, signal);
   }
 
-  posix_spawn_file_actions_t actions{};
-  posix_spawnattr_t attributes{};
+  /// The child's id; or -1, with errno set.
+  [[nodiscard]] pid_t start() const {
+    sigset_t all;
+    sigset_t own;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &own);  // No handler may run in the child, which shares our memory.
+    volatile int failure = 0;
+    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork): it only makes system
+    // calls.
+    const pid_t pid = vfork();
+    if (pid == 0) {
+      become_program();
+      failure = errno;
+      _exit(127);
+    }
+    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+    const int error = pid < 0 ? errno : failure;
+    if (pid > 0 && error != 0) waitpid(pid, nullptr, 0);
+    pthread_sigmask(SIG_SETMASK, &own, nullptr);
+    errno = error;
+    return error == 0 ? pid : -1;
+  }
 
  private:
-  void place_descriptors(const std::vector<int>& descriptors) {
-    const int count = static_cast<int>(descriptors.size());
+  /// Returns only if that fails.
+  void become_program() const {
     int target = 0;
-    for (const int source : descriptors) {
-      if (source < 0) {
-        posix_spawn_file_actions_addopen(&actions, target++, "/dev/null", O_RDWR, 0);
-        continue;
-      }
-      // Copied out of the way first, or an earlier target could overwrite a later source.
-      copies_.emplace_back(fcntl(source, F_DUPFD_CLOEXEC, count));
-      if (!copies_.back()) fail_errno("copy", "a file descriptor");
-      posix_spawn_file_actions_adddup2(&actions, copies_.back().get(), target++);
+    for (const Fd& copy : copies_) {
+      if (dup2(copy.get(), target++) < 0) return;
     }
-    posix_spawn_file_actions_addclosefrom_np(&actions, count);
+    kernel::close_from(target);
+    if (chdir(request_.directory.c_str()) != 0 || (request_.new_session && setsid() < 0)) return;
+    for (int signal = 1; signal < NSIG; ++signal) std::signal(signal, SIG_DFL);
+    sigprocmask(SIG_SETMASK, &blocked_, nullptr);
+    execve(argv_.get()[0], argv_.get(), variables_.get());
   }
 
+  const Spawn& request_;
+  CStrings argv_;
+  CStrings variables_;
   std::vector<Fd> copies_;
+  sigset_t blocked_{};
 };
 
 /// Takes what is in the pipe now.
@@ -95,11 +109,8 @@ CStrings::CStrings(Strings strings) : strings_(std::move(strings)) {
 CStrings::CStrings(const Variables& variables) : CStrings(assignments(variables)) {}
 
 Child spawn(const Spawn& request) {
-  const SpawnSettings settings(request);
-  Child child;
-  errno = posix_spawn(&child.pid, request.argv.at(0).c_str(), &settings.actions, &settings.attributes,
-                      CStrings(request.argv).get(), CStrings(request.variables).get());
-  if (errno != 0) fail_errno("start", formatted("{} in {}", request.argv[0], request.directory.string()));
+  Child child{ChildSetUp(request).start()};
+  if (child.pid < 0) fail_errno("start", formatted("{} in {}", request.argv[0], request.directory.string()));
   child.process = open_process(child.pid);
   if (!child.process) fail_errno("watch", request.argv[0] + " (sweepd needs Linux 5.3 or newer)");
   return child;

@@ -14,7 +14,7 @@ target_link_libraries(sweepd_rules PUBLIC sweepd_messages)
 
 add_library(sweepd_core STATIC)
 target_link_libraries(sweepd_core PUBLIC sweepd_protocol sweepd_db sweepd_environment sweepd_runners Boost::headers
-                      PRIVATE CLI11::CLI11 spdlog::spdlog PkgConfig::systemd)
+                      PRIVATE CLI11::CLI11 spdlog::spdlog)
 # GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it
 # takes coroutine frames for types in a header.
 target_compile_options(sweepd_core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete -Wno-subobject-linkage>)
@@ -35,7 +35,7 @@ add_executable(sweepd-worker programs/worker.cpp)
 target_link_libraries(sweepd-worker PRIVATE sweepd_rules sweepd_envmgr sweepd_page sweepd_statistics)
 
 add_executable(sweepd-transfer programs/transfer.cpp)
-target_link_libraries(sweepd-transfer PRIVATE sweepd_rules CURL::libcurl ZLIB::ZLIB PkgConfig::archive PkgConfig::pugixml)
+target_link_libraries(sweepd-transfer PRIVATE sweepd_rules CURL::libcurl ZLIB::ZLIB LibArchive::LibArchive PkgConfig::pugixml)
 
 add_executable(sweepd-dashboard programs/dashboard.cpp)
 target_link_libraries(sweepd-dashboard PRIVATE sweepd_messages sweepd_page PkgConfig::httplib Threads::Threads)
@@ -53,6 +53,6 @@ foreach(target sweepd sweepd_run sweepd_core sweepd_cli sweepctl sweepd-dashboar
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()
 
-foreach(folder protocol core run cli http ab alerts bisect compare history host import report score slots slurm upload)
+foreach(folder protocol core run cli http ab alerts bisect compare explain history host import report score slots slurm upload)
   add_subdirectory(${folder})
 endforeach()

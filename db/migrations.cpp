@@ -265,7 +265,7 @@ UPDATE runs SET line = (
     WHERE run_id = runs.id AND spec ->> '$.bisect' IS NULL AND NOT ifnull(spec ->> '$.is_ab', 0)
       AND NOT ifnull(spec ->> '$.ci.pull_request', 0)));
 ALTER TABLE runs ADD COLUMN judged_epoch INTEGER NOT NULL DEFAULT 0;
-ALTER TABLE runs ADD COLUMN follows INTEGER;  -- the alert, of a follow-up
+ALTER TABLE runs ADD COLUMN follows INTEGER;  -- the alert, or the run that it explains
 
 -- In a run with GPU slots: how many were busy meanwhile, on average, with its own.
 ALTER TABLE attempts ADD COLUMN busy_slots REAL;
@@ -288,6 +288,13 @@ CREATE TABLE alerts (
   state TEXT NOT NULL,
   details TEXT NOT NULL                   -- JSON
 );
+
+CREATE TABLE explanations (
+  run_id INTEGER PRIMARY KEY REFERENCES runs,  -- that records the profiles
+  of_run INTEGER NOT NULL REFERENCES runs,
+  answer TEXT NOT NULL                    -- JSON, or empty until there is one
+);
+CREATE INDEX explanations_of_run ON explanations (of_run);
 )sql"};
 
 int schema_version(Database& db) {

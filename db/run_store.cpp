@@ -61,7 +61,7 @@ RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
                     {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
                      dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
                      spec.recipe.sweep_dir.native(), spec.ci_home.repository, spec.ci_home.place,
-                     run.priority, spec.line(), spec.alert});
+                     run.priority, spec.line(), spec.explain ? spec.explain->of_run : spec.alert});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -261,6 +261,10 @@ void RunStore::reveal(RunId id) {
 
 void RunStore::set_reason(RunId id, const std::string& reason) {
   db_.execute("UPDATE runs SET reason = ? WHERE id = ? AND reason = ''", {reason, id});
+}
+
+void RunStore::replace_reason(RunId id, const std::string& reason) {
+  db_.execute("UPDATE runs SET reason = ? WHERE id = ?", {reason, id});
 }
 
 void RunStore::finish(RunId id, RunState state, const std::string& published) {

@@ -122,6 +122,7 @@ class RunStore {
   void move_to_back(RunId id);
   /// The first reason given stands.
   void set_reason(RunId id, const std::string& reason);
+  void replace_reason(RunId id, const std::string& reason);
   void finish(RunId id, RunState state, const std::string& published);
   /// Starts the next epoch, at the back of the queue.
   void requeue(RunId id, const Identity& identity, const std::string& request_id);

@@ -4,6 +4,7 @@
 #include "db/allocation_store.hpp"
 #include "db/bisection_store.hpp"
 #include "db/environment_store.hpp"
+#include "db/explanation_store.hpp"
 #include "db/machine_store.hpp"
 #include "db/measurement_store.hpp"
 #include "db/outbox.hpp"
@@ -47,6 +48,7 @@ class Store {
   AllocationStore allocations{db_};
   SummaryStore summaries{db_};
   AlertStore alerts{db_};
+  ExplanationStore explanations{db_};
   Tallies tallies{db_};
 };
 

@@ -31,10 +31,18 @@ Strings EnvBackend::install_project(Workshop& /*workshop*/, const Lock& /*lock*/
   return {};
 }
 
+void EnvBackend::describe_entry(Workshop& /*workshop*/, const Lock& /*lock*/,
+                                Environment& /*environment*/) const {}
+
+EnvFacts EnvBackend::take_stock(Workshop& /*workshop*/, const Environment& /*environment*/) const {
+  return {};
+}
+
 const EnvBackend& backend_for(const Config& config, const LockedProject& project) {
   if (project.tool == ProjectTool::kPip) return pip_project_backend();
   if (project.tool == ProjectTool::kUv) return uv_project_backend();
   if (project.tool == ProjectTool::kPixi) return pixi_project_backend();
+  if (config.backend == Backend::kImage) return image_backend();
   static const NoBackend none;
   return config.backend == Backend::kVenv    ? venv_backend()
          : config.backend == Backend::kConda ? conda_backend()

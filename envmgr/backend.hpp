@@ -29,6 +29,10 @@ class EnvBackend : public Interface {
   virtual Strings install_project(Workshop& workshop, const Lock& lock, const Environment& environment) const;
   /// Says how commands enter a built environment. The daemon only applies that.
   virtual void describe_activation(const Config& config, Environment& environment) const = 0;
+  /// The same, for what only the lock or the host can say.
+  virtual void describe_entry(Workshop& workshop, const Lock& lock, Environment& environment) const;
+  /// What is in a built environment that has no prefix.
+  virtual EnvFacts take_stock(Workshop& workshop, const Environment& environment) const;
   /// A config that resolves to exactly `lock`. Passwords in it stay masked.
   [[nodiscard]] virtual LockFile lock_file(const Recipe& recipe, const Config& config,
                                            const Lock& lock) const = 0;
@@ -39,6 +43,7 @@ const EnvBackend& backend_for(const Config& config, const LockedProject& project
 // One for each value of Backend.
 const EnvBackend& venv_backend();
 const EnvBackend& conda_backend();
+const EnvBackend& image_backend();
 // And for each of ProjectTool.
 const EnvBackend& pip_project_backend();
 const EnvBackend& uv_project_backend();

@@ -5,6 +5,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "envmgr/compiler_cache.hpp"
+#include "envmgr/image/apptainer.hpp"
 #include "envmgr/installer_output.hpp"
 #include "envmgr/venv/build_inputs.hpp"
 #include "envmgr/venv/pins.hpp"
@@ -95,11 +96,12 @@ void run_build_command(Workshop& workshop, const Environment& environment, const
   const std::string prelude =
       workshop.reveal_passwords(activation_script(environment, workshop.request.recipe));
   workshop.say("running " + build.name);
+  const Command command{.argv = bash_command(prelude, workshop.reveal_passwords(build.script)),
+                        .variables = variables_for_building(workshop, environment),
+                        .directory = build.directory,
+                        .echo = true};
   const CommandResult result =
-      run_command({.argv = bash_command(prelude, workshop.reveal_passwords(build.script)),
-                   .variables = variables_for_building(workshop, environment),
-                   .directory = build.directory,
-                   .echo = true});
+      run_command(environment.image ? in_image(workshop, *environment.image, command) : command);
   if (result.ok()) return;
   const std::string cause = replace_all(cause_in(result.messages), build.directory.string() + "/", "");
   fail(classify_trouble(result.messages) == Trouble::kNoSpace ? Fault::kNoSpace : Fault::kFailure,
@@ -117,7 +119,7 @@ Variables variables_for_building(Workshop& workshop, const Environment& environm
   Environment unguarded = environment;
   unguarded.python_guard.clear();
   activate(unguarded, variables);
-  if (compares_commits(workshop.request) &&
+  if (compares_commits(workshop.request) && !environment.image &&
       !use_compiler_cache(workshop, workshop.cache.folder(environment.key), variables))
     workshop.say("with ccache on PATH, a build after an edit would compile only what has changed");
   return variables;

@@ -30,7 +30,7 @@ namespace {
 /// A build that took longer has probably written enough for the write-back to disturb a measurement.
 constexpr Seconds kLongBuild{1};
 
-Environment layout_of(const Workshop& workshop, const Lock& lock) {
+Environment layout_of(Workshop& workshop, const Lock& lock) {
   const Path folder = workshop.cache.folder(lock.key);
   Environment environment{.key = lock.key,
                           .prefix = lock.has_prefix() ? workshop.cache.prefix(lock.key) : Path(),
@@ -39,8 +39,9 @@ Environment layout_of(const Workshop& workshop, const Lock& lock) {
     environment.checkouts[checkout.name] =
         checkout.name.empty() ? folder / "source" : folder / "companions" / checkout.name;
   }
-  backend_for(workshop.request.config, lock.project)
-      .describe_activation(workshop.request.config, environment);
+  const EnvBackend& backend = backend_for(workshop.request.config, lock.project);
+  backend.describe_activation(workshop.request.config, environment);
+  backend.describe_entry(workshop, lock, environment);
   redirect_to_checkout(workshop, environment);
   return environment;
 }
@@ -70,7 +71,10 @@ void install_into(Workshop& workshop, const Lock& lock, const Environment& envir
   if (!lock.project.has_lock_file()) locked = packages();
   append(item.warnings, backend.install_project(workshop, lock, environment));
   run_build_commands(workshop, environment);
-  if (!lock.has_prefix()) return;
+  if (!lock.has_prefix()) {
+    item.facts = backend.take_stock(workshop, environment);
+    return;
+  }
   item.additions = additions_since(environment.prefix, locked);
   item.facts.packages = packages();
   if (lock.project.tool != ProjectTool::kNone || has_build_commands(workshop.request.recipe))

@@ -11,10 +11,12 @@ SWEEPD_DEFINE_JSON(LockedPackage, name, version, requirement, content, is_wheel,
 SWEEPD_DEFINE_JSON(CondaPackage, name, version, build, url, md5);
 SWEEPD_DEFINE_JSON(LockedProject, tool, root, content);
 SWEEPD_DEFINE_JSON(Lock, key, base_key, python, conda, installer, installer_version, installer_notice,
-                   packages, local_files, commits, histories, additions, project);
+                   packages, local_files, commits, histories, additions, project, image, image_digest);
+SWEEPD_DEFINE_JSON(DigestQuery, image, login, allows_http, network);
+SWEEPD_DEFINE_JSON(DigestReply, digest, problem, may_pass);
 SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
 SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts, variables, prelude,
-                   built_in_place, redirects, python_guard);
+                   built_in_place, redirects, python_guard, image);
 SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, build_variables, run_token, cache, scratch,
                    variables, installer_settings, tool_path, passwords, lock, build, is_replica, is_alone,
                    is_visit);
@@ -22,7 +24,8 @@ SWEEPD_DEFINE_JSON(EnvReply, lock, ready, error, no_space, cache_grew, warnings,
 SWEEPD_DEFINE_JSON(Trimmed, evicted, freed, remaining);
 
 bool is_project_tool_setting(const std::string& name) {
-  return name.starts_with("UV_INDEX") ||
+  return name.starts_with("UV_INDEX") || name.starts_with("APPTAINER_DOCKER_") ||
+         is_one_of(name, {"APPTAINER_NOHTTPS", "APPTAINER_NO_HTTPS"}) ||
          is_one_of(name, {"UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS", "UV_KEYRING_PROVIDER",
                           "UV_EXCLUDE_NEWER", "UV_CONFIG_FILE", "UV_INSECURE_HOST", "PIXI_HOME",
                           "RATTLER_AUTH_FILE"});

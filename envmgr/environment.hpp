@@ -55,6 +55,8 @@ struct Lock {
   /// or a comment.
   StringMap additions;
   LockedProject project;
+  std::string image;  ///< Its name with its digest, or its file.
+  std::string image_digest;
 
   [[nodiscard]] bool has_prefix() const { return !base_key.empty() || project.tool == ProjectTool::kPixi; }
 };
@@ -82,6 +84,7 @@ struct Environment {
   /// Entries of PATH and its like that lead into the caller's tree, each with its counterpart here.
   StringMap redirects;
   Path python_guard;  ///< The folder of a sitecustomize.py that does the same for imports.
+  std::optional<ImageEntry> image;
 };
 SWEEPD_DECLARE_JSON(Environment);
 
@@ -106,12 +109,30 @@ struct EnvRequest {
 };
 SWEEPD_DECLARE_JSON(EnvRequest);
 
-/// Whether a variable is for the uv or pixi of a project alone. Elsewhere only pip's settings count.
+/// Whether a variable is for the uv or pixi of a project, or for Apptainer, alone. Elsewhere only pip's
+/// settings count.
 bool is_project_tool_setting(const std::string& name);
 /// Whether a variable lists places that code is loaded from.
 bool is_search_path(const std::string& name);
 /// The sweep's variables over the submitter's installer settings.
 Variables tool_variables(const EnvRequest& request);
+
+/// For `sweepd-transfer`, since no other program loads an HTTP library. It prints a DigestReply.
+struct DigestQuery {
+  static constexpr auto kName = "image-digest";
+  std::string image;
+  std::string login;  ///< "user:password"
+  bool allows_http = false;
+  Variables network;
+};
+SWEEPD_DECLARE_JSON(DigestQuery);
+
+struct DigestReply {
+  std::string digest;
+  std::string problem;
+  bool may_pass = false;
+};
+SWEEPD_DECLARE_JSON(DigestReply);
 
 struct EnvReply {
   std::optional<Lock> lock;

@@ -35,6 +35,7 @@ std::string environment_key(Workshop& workshop, const Lock& lock) {
   if (request.config.project)
     parts.push_back(dump_json({*request.config.project, lock.project,
                                lock.project.has_lock_file() ? PipInput(workshop).question() : Json()}));
+  if (!lock.image_digest.empty()) parts.push_back(lock.image_digest);
   // Jobs may write into a checkout, so no two configs share one.
   if (!request.recipe.checkouts.empty()) parts.push_back(request.config.name);
   return workshop.cache.key_for({"environment", request.config.backend, lock.base_key, parts, lock.commits,

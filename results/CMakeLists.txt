@@ -1,7 +1,7 @@
 # Apart from the readers, so that sweepctl starts without loading their libraries.
 add_library(sweepd_measurements STATIC
   alert.cpp differences.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
-  stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp)
+  profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
 
 # Apart from the readers, because each supervisor has it.
@@ -25,3 +25,10 @@ add_library(sweepd_statistics STATIC
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
   stats/along.cpp stats/crowding.cpp stats/levels.cpp stats/outliers.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
+
+add_library(sweepd_profiles STATIC
+  profiles/accounting.cpp profiles/byte_window.cpp profiles/causes.cpp profiles/comparability.cpp profiles/explain.cpp
+  profiles/folded.cpp profiles/kineto.cpp profiles/loose_json.cpp profiles/nesting.cpp profiles/nsight.cpp
+  profiles/overlap.cpp profiles/pairing.cpp profiles/periods.cpp profiles/profile.cpp profiles/profile_names.cpp
+  profiles/profile_side.cpp profiles/stack_tree.cpp profiles/timeline.cpp)
+target_link_libraries(sweepd_profiles PUBLIC sweepd_measurements PRIVATE SQLiteCpp ZLIB::ZLIB)

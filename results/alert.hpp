@@ -13,8 +13,8 @@ constexpr auto names_of(AlertState /*tag*/) {
 }
 
 /// What an alert may set off, in their order.
-enum class Inquiry { kConfirm, kCommits, kPackages };
-constexpr auto names_of(Inquiry /*tag*/) { return std::array{"confirm", "commits", "packages"}; }
+enum class Inquiry { kConfirm, kCommits, kPackages, kExplain };
+constexpr auto names_of(Inquiry /*tag*/) { return std::array{"confirm", "commits", "packages", "explain"}; }
 
 struct AlertedSeries {
   std::string key;  ///< The same in any run.
@@ -50,6 +50,7 @@ struct Alert {
   bool was_confirmed = false;
   std::string culprit_commit;
   std::vector<Difference> culprit_packages;
+  std::string cause;  ///< From profiles, in a sentence.
   std::optional<std::string> note;
   Strings news;                    ///< What has become of it, in sentences.
   std::vector<Inquiry> inquiries;  ///< Those still to come, with the one under way.

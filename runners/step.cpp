@@ -5,7 +5,7 @@
 namespace sweepd {
 
 SWEEPD_DEFINE_JSON(Phase, name, role, as_submitter, argv, input, prelude, script, workdir, variables,
-                   fixed_variables, timeout, overdue, grace);
+                   fixed_variables, timeout, overdue, grace, image);
 SWEEPD_DEFINE_JSON(StepSpec, version, folder, submitter, phases, secrets, log_limit, cgroup_parent, linger,
                    exports_file, output_folder, temp_folder, placement, watch, stop_grace, caches, warm_mark,
                    extraction, service, slot);

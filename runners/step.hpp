@@ -8,6 +8,7 @@
 #include "runners/host/placement.hpp"
 #include "runners/host/telemetry.hpp"
 #include "sweeps/spec/extraction.hpp"
+#include "sweeps/spec/image.hpp"
 
 namespace sweepd {
 
@@ -52,6 +53,7 @@ struct Phase {
   Seconds timeout{0};
   std::string overdue;  ///< The reason to give at the timeout.
   Seconds grace{10};
+  std::optional<ImageEntry> image;
 
   [[nodiscard]] bool runs_job() const { return role == Role::kJob || role == Role::kWarmUp; }
   /// Whether it gets the job's CPUs.

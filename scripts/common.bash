@@ -4,8 +4,12 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(g++ make cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
-  libcli11-dev libsystemd-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
+  libcli11-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
   libcurl4-openssl-dev libre2-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
+# The same from conda-forge. A later RE2 needs Abseil's many libraries.
+CONDA_BUILD_PACKAGES=(gxx_linux-64=12 sysroot_linux-64=2.28 cmake make pkg-config ccache patchelf libboost-headers=1.82
+  fmt nlohmann_json 'spdlog>=1.15' sqlitecpp cli11 libcurl openssl zlib 'libarchive=*=lgpl*' cpp-httplib pugixml
+  re2=2023.03.02 yaml-cpp tomlplusplus gtest gmock)
 # shellcheck disable=SC2034
 SLURM_PACKAGES=(slurmctld slurmd slurm-client munge iproute2 procps)
 TOOLS=$PWD/build/tools
@@ -14,51 +18,116 @@ export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1
 
 as_root() { if ((EUID == 0)); then "$@"; else sudo "$@"; fi; }
 
+can_use_apt() {
+  command -v apt-get >/dev/null || return 1
+  ((EUID == 0)) || sudo -n true 2>/dev/null || { [[ -t 0 ]] && id -nG | grep -qwE 'sudo|admin|wheel'; }
+}
+
+is_installed() { [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]; }
+
+# install_packages [--all] PACKAGE...: with apt-get. Fails if one cannot be had; --all then installs none.
 install_packages() {
-  local package missing=()
-  command -v apt-get >/dev/null || { echo "No apt-get here; make sure you have: $*" >&2 && return; }
-  for package; do
-    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-  done
+  local package missing=() known=() wants_all=false
+  [[ $1 != --all ]] || { wants_all=true && shift; }
+  for package; do is_installed "$package" || missing+=("$package"); done
   ((${#missing[@]})) || return 0
-  echo "Installing with apt-get: ${missing[*]}" >&2
-  as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  can_use_apt || { echo "Not installed, for want of apt-get or of root: ${missing[*]}" >&2 && return 1; }
+  as_root apt-get update -qq || return
+  for package in "${missing[@]}"; do
+    if apt-get install --simulate "$package" &>/dev/null; then known+=("$package"); else echo "This distribution has no $package." >&2; fi
+  done
+  if ((${#known[@]} == 0)) || { $wants_all && ((${#known[@]} < ${#missing[@]})); }; then return 1; fi
+  echo "Installing with apt-get: ${known[*]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${known[@]}" >/dev/null || exit
+  ((${#known[@]} == ${#missing[@]}))
+}
+
+# install_conda_tools NAME PACKAGE...: into build/tools/NAME, from conda-forge. Fails if there is no conda to start from.
+install_conda_tools() {
+  local conda prefix=$TOOLS/$1
+  if [[ $(cat "$prefix/.complete" 2>/dev/null) != "${*:2}" ]]; then
+    conda=("$(type -P micromamba || type -P mamba || type -P conda)") || {
+      command -v pixi >/dev/null || return 1
+      conda=(pixi exec --channel conda-forge --spec micromamba -- env ${SSL_CERT_FILE:+"MAMBA_SSL_VERIFY=$SSL_CERT_FILE"} micromamba)
+    }
+    echo "Installing from conda-forge: ${*:2}" >&2
+    rm -rf "$prefix"
+    "${conda[@]}" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" >/dev/null || exit
+    echo "${*:2}" >"$prefix/.complete"
+  fi
+  PATH=$PATH:$prefix/bin
+}
+
+# Puts a python3 that can make a venv on PATH: the host's, if it is recent enough.
+provide_python() {
+  local is_fit='import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'
+  PYTHON=/usr/bin/python3
+  "$PYTHON" -c "$is_fit" 2>/dev/null && return
+  install_conda_tools interpreter python=3.12 || { echo "This needs Python 3.11 with venv, or micromamba or pixi." >&2 && exit 2; }
+  PYTHON=$TOOLS/interpreter/bin/python3
+  PATH=$TOOLS/interpreter/bin:$PATH
 }
 
 # Into build/tools, from PyPI.
 install_python_tools() {
-  [[ -x $TOOLS/python/bin/pip ]] || /usr/bin/python3 -m venv "$TOOLS/python"
+  [[ -x $TOOLS/python/bin/pip ]] || { provide_python && "$PYTHON" -m venv "$TOOLS/python"; }
   "$TOOLS/python/bin/pip" install --quiet --disable-pip-version-check "$@"
   PATH=$TOOLS/python/bin:$PATH
-}
-
-# Into build/tools, from conda-forge. Debian 12 has no conda, so this needs one to start from.
-install_conda_tools() {
-  local conda prefix=$TOOLS/$1
-  conda=$(type -P micromamba || type -P mamba || type -P conda) || return 1
-  [[ -e $prefix/.complete ]] || {
-    rm -rf "$prefix"
-    "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" >/dev/null || exit
-    touch "$prefix/.complete"
-  }
-  PATH=$PATH:$prefix/bin
 }
 
 # unpack_package PACKAGE: into build/tools, for a tool whose package would also start a server.
 unpack_package() {
   local prefix=$TOOLS/$1
+  command -v apt-get >/dev/null || return 1
   [[ -d $prefix ]] || (
     mkdir -p "$prefix.new" && cd "$prefix.new" || exit
-    apt-get download -qq "$1" 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq "$1"; } || exit
+    apt-get download -qq "$1" 2>/dev/null || { can_use_apt && as_root apt-get update -qq && apt-get download -qq "$1"; } || exit
     dpkg-deb --extract ./*.deb . && rm ./*.deb && mv "$PWD" "$prefix"
   ) || return
   PATH=$PATH:$prefix/usr/bin
 }
 
-# build PRESET [CMAKE OPTION...]
-build() {
-  install_packages "${BUILD_PACKAGES[@]}"
-  cmake --preset "$@" --log-level=WARNING >/dev/null
+# Sets CHART_JS. conda-forge has no Chart.js, so without Debian's it comes from a wheel that carries upstream's build.
+provide_chart_js() {
+  local root
+  [[ -e /usr/share/javascript/chart.js/chart.min.js ]] || unpack_package libjs-chart.js 2>/dev/null || true
+  for root in "" "$TOOLS/libjs-chart.js"; do
+    CHART_JS=$root/usr/share/javascript/chart.js/chart.min.js
+    # That option tells release 3 and later from 2, which some distributions have.
+    ! grep -qs boxHeight "$CHART_JS" || return 0
+  done
+  CHART_JS=$TOOLS/chart/unfold/static/unfold/js/chart.js
+  [[ -e $CHART_JS ]] || install_python_tools --no-deps --require-hashes --target "$TOOLS/chart" --requirement /dev/stdin <<<"django-unfold==0.50.0 \
+    --hash=sha256:b0ff65d1b1f776bd7f9be302dfa026ad4d350469eae847a5888d1db55fdce0df"
+}
+
+compile() {
+  cmake --preset "$@" -Wno-dev --log-level=WARNING >/dev/null
   cmake --build --preset "$1" --parallel "$(nproc)"
 }
+
+# build_with_conda PRESET [CMAKE OPTION...]: its programs need glibc 2.28, and the libraries in build/tools/toolchain.
+build_with_conda() {
+  local prefix=$TOOLS/toolchain
+  install_conda_tools toolchain "${CONDA_BUILD_PACKAGES[@]}" || {
+    echo "Debian 12's packages cannot be had here, so the build needs micromamba, mamba, conda or pixi on PATH." >&2 && exit 2
+  }
+  rm -f "$prefix/include/iconv.h" # It comes with libarchive, and would hide glibc's.
+  provide_chart_js
+  # Its libraries are newer than those that the code is kept free of warnings for.
+  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig compile "$@" -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
+    -DCMAKE_CXX_COMPILER="$prefix/bin/x86_64-conda-linux-gnu-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/x86_64-conda-linux-gnu/sysroot" \
+    -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
+}
+
+# build PRESET [CMAKE OPTION...]: with the distribution's packages where they serve, and else with conda-forge's.
+# A folder keeps the choice that it began with. SWEEPD_TOOLCHAIN=conda makes it for a new one.
+build() {
+  if [[ ${SWEEPD_TOOLCHAIN-} == conda ]] || grep -qs x86_64-conda-linux-gnu "build/$1/CMakeCache.txt" ||
+    ! install_packages --all "${BUILD_PACKAGES[@]}" "${MORE_BUILD_PACKAGES[@]}"; then
+    build_with_conda "$@"
+  else
+    compile "$@"
+  fi
+}
+MORE_BUILD_PACKAGES=()

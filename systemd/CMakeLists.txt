@@ -1,4 +1,4 @@
-# Installation and the Debian package.
+# Installation. scripts/package makes the tarball and the Debian package from it.
 
 install(TARGETS sweepd sweepctl DESTINATION bin)
 install(TARGETS sweepd-dashboard sweepd-node sweepd-supervisor sweepd-transfer sweepd-worker DESTINATION libexec/sweepd)
@@ -32,17 +32,3 @@ install(CODE [[
     file(INSTALL "${here}/sweepd.yaml" DESTINATION "${etc}")
   endif()
 ]])
-
-set(CPACK_GENERATOR DEB)
-set(CPACK_STRIP_FILES ON)
-set(CPACK_PACKAGE_CONTACT "sweepd maintainers")
-set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
-set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS "bash (>= 5), git, python3, python3-venv, ca-certificates")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS systemd)
-set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-foreach(file conffiles postinst postrm prerm)
-  list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/${file})
-endforeach()
-include(CPack)

@@ -13,10 +13,11 @@ _sweepctl() {
     case $command in
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --label --key --fail-on-regression"
-        words+=" --priority --upload --group --cancel-in-progress --matrix"
+        words+=" --priority --upload --group --cancel-in-progress --matrix --explain"
         [[ $command != check ]] || words+=" --extract" ;;
       ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression"
-        words+=" --priority --upload --group --cancel-in-progress --matrix" ;;
+        words+=" --priority --upload --group --cancel-in-progress --matrix --explain" ;;
+      explain) words="--before --after --config --benchmark --priority" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;
       report | metrics) words="--output" ;;
       dashboard) words="--listen --allow-host" ;;
@@ -43,9 +44,9 @@ _sweepctl() {
   else
     case $command in
       "") words="ab init check run submit wait cancel retry pause resume status list logs results"
-        words+=" import upload compare bisect score history export alerts ack report dashboard metrics monitor host doctor env gc backup" ;;
+        words+=" import upload compare bisect explain score history export alerts ack report dashboard metrics monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
-      wait | cancel | retry | status | logs | results | upload | compare | score | report | monitor | host | "env shell") words=last ;;
+      wait | cancel | retry | status | logs | results | upload | compare | explain | score | report | monitor | host | "env shell") words=last ;;
     esac
   fi
   mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")

@@ -30,9 +30,9 @@ endif()
 
 # Without libFuzzer, each target only replays the files that it is given.
 if(SWEEPD_FUZZ OR (SWEEPD_TESTS AND SWEEPD_SANITIZE))
-  foreach(target protocol results sweep)
+  foreach(target profile protocol results sweep)
     add_executable(fuzz_${target} fuzz/${target}.cpp $<$<NOT:$<BOOL:${SWEEPD_FUZZ}>>:fuzz/replay.cpp>)
-    target_link_libraries(fuzz_${target} PRIVATE sweepd_rules sweepd_envmgr)
+    target_link_libraries(fuzz_${target} PRIVATE sweepd_rules sweepd_envmgr sweepd_profiles)
     target_link_options(fuzz_${target} PRIVATE $<$<BOOL:${SWEEPD_FUZZ}>:-fsanitize=fuzzer>)
   endforeach()
 endif()

@@ -13,7 +13,10 @@ namespace {
 
 std::string next_step(const RunView& run, const ComparisonView& comparison) {
   if (comparison.count(Verdict::kRegressed) > 0)
-    return formatted("'sweepctl bisect --commits {} base head' finds the commit behind it.", run.id);
+    return formatted(
+        "'sweepctl bisect --commits {0} base head' finds the commit behind it, and 'sweepctl explain {0}' "
+        "the code.",
+        run.id);
   if (comparison.count(Verdict::kMissing) > 0)
     return formatted("'sweepctl logs {}' shows what each side printed.", run.id);
   int rounds_needed = 0;

@@ -6,6 +6,7 @@
 #include "daemon/alerts/inquiries.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
+#include "daemon/explain/explanation_views.hpp"
 
 namespace sweepd {
 namespace {
@@ -26,6 +27,20 @@ std::string unbuilt_baseline(const RunContext& context) {
     if (task.plan.config == context.spec.baseline && task.state == TaskState::kEnvFailed) return task.reason;
   }
   return "";
+}
+
+std::string what_cannot_be_done(Inquiry inquiry) {
+  if (inquiry == Inquiry::kConfirm) return "It cannot be confirmed";
+  if (inquiry == Inquiry::kExplain) return "It cannot be explained";
+  return formatted("Its {} cannot be bisected", name_of(inquiry));
+}
+
+void take_explanation(Alert& alert, const ExplanationView& view, const std::string& trouble) {
+  if (view.explanation) alert.cause = explanation_sentence(view);
+  alert.news.push_back(one_line(view.explanation
+                                    ? formatted("Run {} profiled it. {}", view.run, alert.cause)
+                                    : formatted("Run {} could not explain it: {}", view.run, trouble),
+                                1500));
 }
 
 }  // namespace
@@ -84,7 +99,7 @@ Async<> AlertKeeper::take_outcome(const RunContext& context) {
   if (context.is_cancelled() || !waits_for(store_.alerts.find(context.spec.alert).value(), run)) co_return;
   ComparisonView comparison;
   const CompareRuns comparing{{host_.layout.database()}, run};
-  if (!context.spec.bisect) comparison = co_await call_worker(comparing);
+  if (!context.spec.bisect && !context.spec.explain) comparison = co_await call_worker(comparing);
   Alert alert = store_.alerts.find(context.spec.alert).value();
   alert.is_under_way = false;
   alert.inquiries.erase(alert.inquiries.begin());
@@ -92,6 +107,8 @@ Async<> AlertKeeper::take_outcome(const RunContext& context) {
   const std::string trouble = store_.runs.get(run).reason;
   if (!alert.is_live()) {
     alert.inquiries.clear();
+  } else if (context.spec.explain) {
+    take_explanation(alert, explanation_views(store_, run).front(), trouble);
   } else if (!unbuilt.empty() && (!context.spec.bisect || !trouble.empty())) {
     alert.inquiries.clear();
     alert.news.push_back(
@@ -123,13 +140,8 @@ Async<> AlertKeeper::follow_up(const RunContext& context, std::int64_t id) {
     alert = store_.alerts.find(id).value();
     if (!is_due(alert)) break;
     if (!obstacle.empty()) {
-      const Inquiry inquiry = alert.inquiries.front();
-      alert.news.push_back(one_line(
-          formatted("{}: {}.",
-                    inquiry == Inquiry::kConfirm ? "It cannot be confirmed"
-                                                 : formatted("Its {} cannot be bisected", name_of(inquiry)),
-                    obstacle),
-          1000));
+      alert.news.push_back(
+          one_line(formatted("{}: {}.", what_cannot_be_done(alert.inquiries.front()), obstacle), 1000));
       alert.inquiries.erase(alert.inquiries.begin());
     }
     store_.transact([&] {
@@ -146,6 +158,7 @@ Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
     co_await take_outcome(context);
     co_return co_await follow_up(context, context.spec.alert);
   }
+  if (context.spec.explain) co_return;
   co_await await_imports();
   co_await judge(context.run, context.spec.follow_up);
   for (const Alert& alert : store_.alerts.raised_by(context.run.id)) co_await follow_up(context, alert.id);
@@ -153,7 +166,7 @@ Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
 
 void AlertKeeper::on_ended(RunId run) {
   if (!store_.runs.get(run).is_follow_up) return;
-  Alert alert = store_.alerts.find(store_.runs.spec(run).alert).value();
+  Alert alert = store_.alerts.find(store_.runs.spec(run).alert).value_or(Alert());
   if (!waits_for(alert, run)) return;
   alert.is_under_way = false;
   alert.inquiries.clear();

@@ -13,6 +13,7 @@ std::vector<AlertView> alert_views(Store& store, const std::vector<Alert>& alert
         alert.config, alert.last_good_run, alert.first_run,      iso_time(first.submitted_at)};
     std::tie(view.note, view.host_changes, view.news, view.follow_ups, view.following_up) =
         std::tie(alert.note, alert.host_changes, alert.news, alert.follow_ups, alert.is_under_way);
+    view.cause = unless_empty(alert.cause);
     if (!alert.culprit_packages.empty()) view.culprit = alert.culprit_packages;
     if (!alert.culprit_commit.empty()) view.culprit = alert.culprit_commit;
     for (const AlertedSeries& one : alert.series) {

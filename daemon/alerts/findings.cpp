@@ -105,7 +105,7 @@ void take_bisection(Alert& alert, const BisectionResult& result, std::int64_t ru
   if (worst.packages.empty() && worst.suspects == 1) alert.culprit_commit = worst.commit2;
   if (!worst.changes.empty() && size_of_ratio(worst.changes.front().ratio) >=
                                     kShareThatExplains * size_of_ratio(alert.series.front().ratio()))
-    alert.inquiries.clear();
+    std::erase(alert.inquiries, Inquiry::kPackages);
 }
 
 }  // namespace sweepd

@@ -4,6 +4,8 @@
 #include "base/text.hpp"
 #include "daemon/alerts/findings.hpp"
 #include "daemon/bisect/between_configs.hpp"
+#include "daemon/explain/profiling_run.hpp"
+#include "daemon/run/past_build.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/scores/torchbench_score.hpp"
 #include "sweeps/read/bisect_file.hpp"
@@ -12,41 +14,21 @@ namespace sweepd {
 namespace {
 
 // The budget of each follow-up.
-constexpr Seconds kLongestFollowUp{6 * 3600};
 constexpr int kMostConfirmingRounds = 16;
 constexpr int kMostSearchLaunches = 200;
 
 constexpr double kLargestOverlooked = 0.03;
 
-/// The alert's config, as one run had it.
-struct PastBuild {
-  PastBuild(Store& store, RunId id, const std::string& name)
-      : run(id),
-        spec(store.runs.spec(id)),
-        config(spec.configs.size() == 1 ? spec.configs.front() : spec.config(name)),
-        row(store.environments.latest(id, config.name)) {
-    config.stands_for = config.name;
-    if (row) facts = parse_json(row->facts).get<EnvironmentFacts>();
+/// Only the jobs and cells that the alert names, and what prepares for them.
+RunSpec narrowed_spec(const RunContext& context, const Alert& alert, const PastBuild& good, RunSpec spec) {
+  std::set<std::string> named;
+  for (const AlertedSeries& one : alert.series) named.insert(one.job);
+  std::set<std::string> preparing;
+  for (const std::string& name : named) {
+    for (const JobSpec& job : jobs_preparing_for(context.store, good, name)) preparing.insert(job.name);
   }
-
-  [[nodiscard]] Lock lock() const {
-    if (!row) fail(Fault::kInput, "the packages of run {} did not resolve", run);
-    return parse_json(row->lock).get<Lock>();
-  }
-  [[nodiscard]] std::string commit() const {
-    return spec.recipe.has_source() ? recipe_for(spec.recipe, config).checkouts.front().commit : "";
-  }
-
-  RunId run;
-  RunSpec spec;
-  Config config;
-  std::optional<EnvironmentRow> row;
-  EnvironmentFacts facts;
-};
-
-/// Only the jobs and cells that the alert names.
-RunSpec narrowed_spec(const RunContext& context, const Alert& alert, RunSpec spec) {
   for (JobSpec& job : spec.jobs) {
+    if (preparing.contains(job.name)) continue;
     std::erase_if(job.cells, [&](const Cell& cell) {
       return std::none_of(alert.series.begin(), alert.series.end(), [&](const AlertedSeries& one) {
         return one.job == job.name && one.cell == cell_name(cell);
@@ -55,13 +37,7 @@ RunSpec narrowed_spec(const RunContext& context, const Alert& alert, RunSpec spe
   }
   std::erase_if(spec.jobs, [](const JobSpec& job) { return job.cells.empty(); });
   spec.alert = alert.id;
-  spec.timeout = std::min(spec.timeout, kLongestFollowUp);
-  spec.seed = random_number() >> 12;
-  spec.ci = {};
-  std::tie(spec.publish, spec.keep_going, spec.fail_on_regression) = std::tuple(Publish::kNone, true, false);
-  spec.score.reset();
-  spec.own_home = context.host.layout.user(context.user().uid);
-  spec.is_on_state_disk = true;
+  make_follow_up(spec, context.host.layout, context.user().uid);
   return spec;
 }
 
@@ -78,9 +54,8 @@ FollowUpRun confirmation(RunSpec spec, const Alert& alert, const PastBuild& good
   FollowUpRun run;
   spec.configs.clear();
   for (const auto& [build, name] : {std::pair(&good, kLastGoodConfig), std::pair(&bad, "new")}) {
-    spec.configs.emplace_back(build->config).name = name;
-    spec.own_recipes[name] = build->spec.recipe;
-    if (build->row) run.locks.push_back({0, name, build->row->key, build->row->lock, build->row->facts});
+    build->add_to(spec, name);
+    append(run.locks, build->locks_as(name));
   }
   for (const AlertedSeries& one : alert.series)
     spec.focus.insert(focus_key(one.job, one.cell, one.benchmark, one.metric));
@@ -116,6 +91,52 @@ bool have_packages_changed(const PastBuild& good, const PastBuild& bad) {
   return !bad.config.project && good.facts.packages != bad.facts.packages;
 }
 
+std::vector<Inquiry> searches_for(Store& store, Alert& alert) {
+  const PastBuild good(store, alert.last_good_run, alert.config);
+  const PastBuild bad(store, alert.first_run, alert.config);
+  std::vector<Inquiry> searches;
+  if (!good.commit().empty() && !bad.commit().empty() && good.commit() != bad.commit())
+    searches.push_back(Inquiry::kCommits);
+  if (have_packages_changed(good, bad)) searches.push_back(Inquiry::kPackages);
+  if (!searches.empty()) return searches;
+  std::vector<Difference> rest = differences(good.facts.companions, bad.facts.companions);
+  append(rest,
+         differences(settings_of(good.spec.recipe, good.config), settings_of(bad.spec.recipe, bad.config)));
+  append(rest, differences(good.facts.packages, bad.facts.packages));
+  alert.news.push_back(formatted("No commit of the source and no package can be bisected{}.",
+                                 rest.empty() ? ", as none changed" : "; what changed is " + describe(rest)));
+  return {};
+}
+
+/// A profile says nothing of memory, or of a benchmark that is gone.
+const AlertedSeries* worst_with_time(const Alert& alert) {
+  const auto found = std::ranges::find_if(
+      alert.series, [](const AlertedSeries& one) { return one.value && one.unit != "B"; });
+  return found == alert.series.end() ? nullptr : &*found;
+}
+
+/// Across the culprit if there is one, since that leaves out all else that changed overnight.
+FollowUpRun profiling(const RunContext& context, const Alert& alert) {
+  const AlertedSeries* worst = worst_with_time(alert);
+  if (worst == nullptr) fail(Fault::kInput, "none of its benchmarks has a time");
+  ExplainSpec subject{alert.first_run,
+                      {alert.last_good_run, alert.config},
+                      {alert.first_run, alert.config},
+                      worst->job,
+                      worst->cell,
+                      worst->benchmark,
+                      worst->variant,
+                      worst->metric,
+                      worst->ratio()};
+  for (const RunId run : alert.follow_ups) {
+    if (const auto blame = culprit_of(context.store, run, short_test_name(worst->benchmark)))
+      aim_at_culprit(subject, run, *blame);
+  }
+  RunSpec spec = profiling_spec(context.store, context.host.layout, subject);
+  spec.alert = alert.id;
+  return {spec};
+}
+
 }  // namespace
 
 std::vector<Inquiry> inquiries_for(Store& store, Alert& alert, const std::set<FollowUp>& wanted) {
@@ -124,31 +145,20 @@ std::vector<Inquiry> inquiries_for(Store& store, Alert& alert, const std::set<Fo
     alert.news.emplace_back("It is not followed up, as an imported run cannot be built again.");
     return {};
   }
-  const PastBuild good(store, alert.last_good_run, alert.config);
-  const PastBuild bad(store, alert.first_run, alert.config);
   std::vector<Inquiry> inquiries;
   if (wanted.contains(FollowUp::kConfirm)) inquiries.push_back(Inquiry::kConfirm);
-  if (!wanted.contains(FollowUp::kBisect)) return inquiries;
-  const bool has_commits = !good.commit().empty() && !bad.commit().empty() && good.commit() != bad.commit();
-  if (has_commits) inquiries.push_back(Inquiry::kCommits);
-  if (have_packages_changed(good, bad)) inquiries.push_back(Inquiry::kPackages);
-  if (!has_commits && !have_packages_changed(good, bad)) {
-    std::vector<Difference> rest = differences(good.facts.companions, bad.facts.companions);
-    append(rest,
-           differences(settings_of(good.spec.recipe, good.config), settings_of(bad.spec.recipe, bad.config)));
-    append(rest, differences(good.facts.packages, bad.facts.packages));
-    alert.news.push_back(
-        formatted("No commit of the source and no package can be bisected{}.",
-                  rest.empty() ? ", as none changed" : "; what changed is " + describe(rest)));
-  }
+  if (wanted.contains(FollowUp::kBisect)) append(inquiries, searches_for(store, alert));
+  if (wanted.contains(FollowUp::kExplain) && worst_with_time(alert) != nullptr)
+    inquiries.push_back(Inquiry::kExplain);
   return inquiries;
 }
 
 // Commits are searched with the last good packages, and packages at the new commit.
 Async<FollowUpRun> plan_inquiry(const RunContext& context, Alert alert) {
+  if (alert.inquiries.front() == Inquiry::kExplain) co_return profiling(context, alert);
   const PastBuild good(context.store, alert.last_good_run, alert.config);
   const PastBuild bad(context.store, alert.first_run, alert.config);
-  FollowUpRun run{narrowed_spec(context, alert, bad.spec)};
+  FollowUpRun run{narrowed_spec(context, alert, good, bad.spec)};
   if (alert.inquiries.front() == Inquiry::kConfirm) co_return confirmation(run.spec, alert, good, bad);
   BisectSpec bisect = search_for(context, alert, good);
   if (alert.inquiries.front() == Inquiry::kCommits) {

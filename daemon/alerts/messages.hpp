@@ -32,13 +32,14 @@ struct AlertView {  // NOLINT(bugprone-exception-escape): as any holder of a Jso
   std::int64_t first_run = 0;
   std::string since;
   Json culprit;  ///< A commit, or a list of package changes.
+  Text cause;
   Text note;
   std::vector<AlertedBenchmark> benchmarks;
   std::vector<Difference> host_changes;
   Strings news;
   std::vector<std::int64_t> follow_ups;
   bool following_up = false;
-  SWEEPD_FIELDS(id, sweep, user, branch, state, config, last_good_run, first_run, since, culprit, note,
+  SWEEPD_FIELDS(id, sweep, user, branch, state, config, last_good_run, first_run, since, culprit, cause, note,
                 benchmarks, host_changes, news, follow_ups, following_up);
 };
 

@@ -93,7 +93,14 @@ Lock lock_of(Store& store, RunId run, const std::string& config) {
   return parse_json(row->lock).get<Lock>();
 }
 
+/// A login stays in the name.
+static void pin_image(BisectSpec& bisect, const Lock& lock) {
+  const auto image = registry_image(bisect.base.image);
+  if (image && image->digest.empty()) bisect.base.image += "@" + lock.image_digest;
+}
+
 void pin_packages(BisectSpec& bisect, const Lock& lock) {
+  pin_image(bisect, lock);
   split_packages(bisect, {}, locked_packages(lock), locked_packages(lock));
 }
 
@@ -123,6 +130,10 @@ void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& be
   if (bisect.base.backend != candidate.backend)
     fail(Fault::kInput, "{} and {} have different back ends, so their packages cannot be mixed", bisect.start,
          bisect.end);
+  if (before.image_digest != after.image_digest)
+    fail(Fault::kInput, "{} and {} have different images, whose packages cannot be mixed", bisect.start,
+         bisect.end);
+  pin_image(bisect, before);
   split_packages(bisect, candidate, locked_packages(before), locked_packages(after));
   if (bisect.changes.empty())
     fail(Fault::kInput, "{} and {} have the same packages", bisect.start, bisect.end);

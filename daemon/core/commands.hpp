@@ -78,7 +78,8 @@ class Commands {
     using Reply = typename R::Reply;
     const auto request = call.request.as<R>();
     if constexpr (std::is_same_v<Result, Reply>) {
-      co_return answer_of(handler(request, call, owners...));
+      const Reply reply = handler(request, call, owners...);  // Named, or GCC 14 crashes.
+      co_return answer_of(reply);
     } else if constexpr (std::is_same_v<Result, Async<Reply>>) {
       const Reply reply = co_await handler(request, call, owners...);
       co_return answer_of(reply);

@@ -4,7 +4,6 @@
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 #include <CLI/CLI.hpp>
 #include <csignal>
@@ -13,6 +12,7 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "daemon/core/log.hpp"
+#include "daemon/core/systemd.hpp"
 #include "daemon/protocol/unix_socket.hpp"
 
 namespace sweepd {
@@ -105,9 +105,9 @@ Fd prepare_process() {
 
 void serve_until_stopped(const Path& socket, Fd signals, Loop& loop, Server& server, Host& host,
                          Activity& activity) {
-  const bool is_activated = sd_listen_fds(1) > 0;
-  Fd listener =
-      is_activated ? Fd(SD_LISTEN_FDS_START) : listen_on_socket(socket, host.is_private() ? 0600 : 0660);
+  Fd listener = socket_from_systemd();
+  const bool is_activated = static_cast<bool>(listener);
+  if (!is_activated) listener = listen_on_socket(socket, host.is_private() ? 0600 : 0660);
   const Finally remove_socket([&] {
     if (!is_activated) unlink(socket.c_str());
   });
@@ -117,9 +117,9 @@ void serve_until_stopped(const Path& socket, Fd signals, Loop& loop, Server& ser
   log_info(formatted("sweepd {} is ready on {}, with its state in {}; jobs are contained by {}",
                      SWEEPD_VERSION, is_activated ? "systemd's socket" : socket.string(),
                      host.layout.root.string(), host.cgroup_parent().empty() ? "subreaper" : "cgroup"));
-  sd_notify(0, "READY=1");
+  notify_systemd("READY=1");
   loop.run();
-  sd_notify(0, "STOPPING=1");
+  notify_systemd("STOPPING=1");
   if (is_present(host.layout.tuning_journal()))
     log_warning("the host stays tuned for the current run, which goes on when sweepd next starts");
   log_info("stopped");

@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/json.hpp"
+#include "base/kernel.hpp"
 #include "base/subprocess.hpp"
 #include "base/units.hpp"
 #include "daemon/core/log.hpp"
@@ -44,7 +45,7 @@ struct Detached {
     sigemptyset(&none);
     std::signal(SIGPIPE, SIG_DFL);
     // Boost.Process 1.81 would let it inherit whatever a library has left open.
-    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC);
+    kernel::close_on_exec_from(STDERR_FILENO + 1);
     const bool is_done = setsid() >= 0 && chdir("/") == 0 && sigprocmask(SIG_SETMASK, &none, nullptr) == 0;
     return {is_done ? 0 : errno, boost::system::system_category()};
   }

@@ -15,6 +15,7 @@
 #include "envmgr/builder.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/cache/inspection.hpp"
+#include "envmgr/workshop.hpp"
 
 namespace sweepd {
 namespace {
@@ -42,6 +43,10 @@ int run_on_terminal(const ShellRequest& request, const Environment& environment)
   // No start-up files: they could activate another environment.
   append(argv, request.command.empty() ? Strings{"env", R"(PS1=${SWEEPD_PROMPT} \w\$ )", "bash", "--norc"}
                                        : request.command);
+  std::optional<Workshop> workshop;
+  if (environment.image)
+    environment.image->enter(argv, variables, working_directory(environment, env.recipe),
+                             workshop.emplace(env).scratch());
   const Child shell = spawn({argv, variables, working_directory(environment, env.recipe), {0, 1, 2}});
   // They are meant for the shell, and the check afterwards must still happen.
   for (const int signal : {SIGINT, SIGQUIT, SIGHUP}) std::signal(signal, SIG_IGN);

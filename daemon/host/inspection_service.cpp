@@ -72,8 +72,8 @@ Async<> examine(std::shared_ptr<Examination> examination) {
   examination->done.notify();
 }
 
-Async<Diagnosis> answer_doctor(const AskDoctor& /*request*/, const Call& /*call*/, const Host& host,
-                               Store& store, const Holds& holds, Chores& chores) {
+Async<Diagnosis> answer_doctor(const AskDoctor& request, const Call& call, const Host& host, Store& store,
+                               const Holds& holds, Chores& chores) {
   const Finding database = co_await examine_database(store, host.layout.database());
   // Nothing else can be asked of a database that is damaged.
   Diagnosis diagnosis{{database}};
@@ -91,6 +91,12 @@ Async<Diagnosis> answer_doctor(const AskDoctor& /*request*/, const Call& /*call*
   }
   append(diagnosis.findings, examine_service(host, holds));
   append(diagnosis.findings, examination->findings);
+  const ExamineApptainer trial{
+      {{"PATH", value_or(request.environment, "PATH", "/usr/local/bin:/usr/bin:/bin")},
+       {"HOME", value_or(request.environment, "HOME", "/")}}};
+  const Identity user = call.submitter().identity;
+  const Finding apptainer = co_await call_worker(user, trial);
+  diagnosis.findings.push_back(apptainer);
   if (const YamlNode* vars = host.settings().defaults.find("vars")) {
     for (const YamlNode& variable : vars->children) diagnosis.default_variables.push_back(variable.key);
   }

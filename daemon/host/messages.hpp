@@ -19,7 +19,7 @@ struct Diagnosis {
   SWEEPD_FIELDS(findings, default_variables);
 };
 
-struct AskDoctor : WithHostFile {
+struct AskDoctor : FromSubmitter {
   static constexpr auto kName = "doctor";
   using Reply = Diagnosis;
 };
@@ -28,6 +28,13 @@ struct ExamineMachine : DoctorRequest {
   static constexpr auto kName = "examine";
   static constexpr Seconds kTimeout{600};
   using Reply = std::vector<Finding>;
+};
+
+struct ExamineApptainer {
+  static constexpr auto kName = "examine-apptainer";
+  using Reply = Finding;
+  Variables variables;
+  SWEEPD_FIELDS(variables);
 };
 
 struct CheckDatabase : DatabaseReading {

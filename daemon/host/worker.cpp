@@ -1,10 +1,15 @@
 #include "base/clock.hpp"
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
 #include "daemon/host/env_shell.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/host/messages.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "db/database.hpp"
 #include "envmgr/cache/cache.hpp"
+#include "envmgr/image/apptainer.hpp"
 #include "runners/host/doctor.hpp"
 
 namespace sweepd {
@@ -27,6 +32,24 @@ CacheView list_cache(const ListCache& request) {
   return view;
 }
 
+Finding examine_apptainer(const ExamineApptainer& request) {
+  const auto program = find_program("apptainer", value_or(request.variables, "PATH"));
+  if (!program)
+    return {"apptainer", Health::kNote, "not on PATH",
+            formatted("for configs with an 'image', {}", kApptainerRemedy)};
+  const Path scratch = "/tmp/sweepd." + random_token();
+  make_directories(scratch, 0700);
+  const std::string trouble = try_apptainer(*program, request.variables, scratch);
+  remove_tree(scratch);
+  return finding_that(
+      trouble.empty(), "apptainer",
+      formatted("{} {}", program->string(),
+                trouble.empty() ? "works" : "does not work for you: " + one_line(trouble)),
+      Health::kWarning,
+      "configs with an 'image' will fail; allow user namespaces (sysctl user.max_user_namespaces, and on "
+      "Ubuntu kernel.apparmor_restrict_unprivileged_userns), or install Apptainer's setuid package");
+}
+
 }  // namespace
 
 void add_host_operations(Operations& operations) {
@@ -37,6 +60,7 @@ void add_host_operations(Operations& operations) {
   });
   operations.add(+[](const CheckDatabase& asked) { return find_damage(asked.database); });
   operations.add(list_cache);
+  operations.add(examine_apptainer);
   operations.add_standalone(+[](const ShellRequest& asked) { return run_env_shell(asked); });
 }
 

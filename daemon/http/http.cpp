@@ -7,6 +7,7 @@
 
 #include "base/clock.hpp"
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/format.hpp"
 #include "base/text.hpp"
 
@@ -88,11 +89,22 @@ Seconds wait_asked_by(const HttpReply& reply) {
   return Seconds(contains(reply.body, "secondary rate limit") ? 60 : 0);
 }
 
+/// A libcurl that comes with sweepd cannot know where this distribution keeps its certificates.
+Path hosts_certificates() {
+  for (const char* file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (is_present(file)) return file;
+  }
+  return {};
+}
+
 }  // namespace
 
 Http::Http(const Variables& network, Path ca_file, Seconds stall)
     : curl_(curl_easy_init(), curl_easy_cleanup),
-      ca_file_(ca_file.empty() ? Path(value_or(network, "SSL_CERT_FILE")) : std::move(ca_file)),
+      ca_file_(ca_file.empty() ? Path(value_or(network, "SSL_CERT_FILE", hosts_certificates()))
+                               : std::move(ca_file)),
       stall_(stall) {
   if (!curl_) fail(Fault::kFailure, "libcurl did not start");
   for (const auto& [name, value] : network) setenv(name.c_str(), value.c_str(), 1);

@@ -4,6 +4,7 @@
 #include "daemon/alerts/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
+#include "daemon/explain/feature.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
@@ -17,8 +18,9 @@
 int main(int argc, char** argv) try {
   using namespace sweepd;
   Presenters presenters;
-  for (const auto add : {add_slurm_presenter, add_bisect_presenter, add_score_presenter, add_upload_presenter,
-                         add_ab_presenter, add_regression_gate, add_alerts_presenter})
+  for (const auto add :
+       {add_slurm_presenter, add_bisect_presenter, add_score_presenter, add_explain_presenter,
+        add_upload_presenter, add_ab_presenter, add_regression_gate, add_alerts_presenter})
     add(presenters);
 
   CommandLine line;
@@ -28,6 +30,7 @@ int main(int argc, char** argv) try {
   add_read_commands(line, presenters);
   CompareCommand& compare = add_compare_command(line);
   add_bisect_commands(line, presenters, compare);
+  add_explain_command(line, presenters);
   add_alert_commands(line, compare);
   for (const auto add :
        {add_history_command, add_export_command, add_score_command, add_report_commands, add_import_command,

@@ -7,6 +7,7 @@
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/process.hpp"
+#include "daemon/explain/feature.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
@@ -28,8 +29,8 @@ int main(int argc, char** argv) try {
   // A report shows what those before it have concluded.
   for (const auto install :
        {install_queue_service, install_read_service, install_inspection, install_upkeep, install_slurm,
-        install_slots, install_ab, install_compare, install_score, install_bisect, install_alerts,
-        install_history, install_report, install_import, install_upload})
+        install_slots, install_ab, install_compare, install_score, install_bisect, install_explain,
+        install_alerts, install_history, install_report, install_import, install_upload})
     install(daemon);
   daemon.loop.start(daemon.scheduler.run_for_ever());
   serve_until_stopped(options->socket, std::move(signals), daemon.loop, daemon.server, daemon.host,

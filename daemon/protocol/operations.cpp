@@ -65,6 +65,17 @@ std::string encode_part(const Json& part) { return "{\"part\":" + dump_json(part
 
 void send_to_daemon(const std::string& line) { write_all(STDOUT_FILENO, line, "to sweepd"); }
 
+Json ask_program(const char* program, const char* operation, const Json& request) {
+  const std::string greeting = dump_json(WorkerGreeting{WorkerGreeting::kVersion, own_identity()});
+  const CommandResult result = run_command({.argv = {own_program(program), operation, greeting},
+                                            .directory = ".",
+                                            .input = dump_json(request),
+                                            .capture = true});
+  if (!result.ok())
+    fail(Fault::kFailure, "{} ended with status {}: {}", program, result.status, result.messages);
+  return decode_reply(parse_json(result.out));
+}
+
 void become_program(const char* program, const char* operation, const Json& request) {
   const Fd input = memory_file(dump_json(request));
   fcntl(input.get(), F_SETFD, 0);

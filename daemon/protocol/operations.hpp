@@ -72,6 +72,14 @@ template <typename Op>
   become_program(program, Op::kName, operation);
 }
 
+Json ask_program(const char* program, const char* operation, const Json& request);
+
+/// For a client: has a worker do it with this process's rights, and waits. Throws the worker's error.
+template <typename Op>
+typename Op::Reply ask_worker(const Op& operation, const char* program = kWorkerProgram) {
+  return ask_program(program, Op::kName, operation).template get<typename Op::Reply>();
+}
+
 /// The base of an operation that reads the database, on a connection of its own.
 struct DatabaseReading {
   static constexpr Seconds kTimeout{600};

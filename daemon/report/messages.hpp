@@ -109,6 +109,17 @@ struct GatherReport : CompareRuns {
   SWEEPD_FIELDS_AFTER(CompareRuns, overview, findings, is_ending);
 };
 
+/// Replaces a published page, if it is still that of the run that was submitted then.
+struct RenewReport {
+  static constexpr auto kName = "renew-report";
+  static constexpr bool kMayRepeat = true;
+  using Reply = bool;
+  Path file;
+  std::string submitted_at;
+  std::string page;
+  SWEEPD_FIELDS(file, submitted_at, page);
+};
+
 struct MetricsView {
   using Counts = std::map<std::string, std::int64_t>;
   Counts runs;

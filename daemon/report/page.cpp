@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "embedded/benchmarks.js.hpp"
+#include "embedded/causes.js.hpp"
 #include "embedded/chart.min.js.hpp"
 #include "embedded/charts.js.hpp"
 #include "embedded/curves.js.hpp"
@@ -17,7 +18,8 @@ namespace {
 
 std::string page_with(std::string_view start, const std::string& data) {
   std::string scripts = "\"use strict\";\n";
-  for (const std::string_view script : {kElementsJs, kChartsJs, kBenchmarksJs, kCurvesJs, kReportJs, start})
+  for (const std::string_view script :
+       {kElementsJs, kChartsJs, kCausesJs, kBenchmarksJs, kCurvesJs, kReportJs, start})
     scripts += script;
   std::string page = replace_all(kPageHtml, "/*STYLE*/", kStyleCss);
   page = replace_all(replace_all(page, "/*CHART*/", kChartMinJs), "/*SCRIPTS*/", scripts);

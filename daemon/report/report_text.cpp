@@ -4,7 +4,9 @@
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "daemon/compare/comparison_text.hpp"
+#include "daemon/explain/messages.hpp"
 #include "daemon/score/messages.hpp"
+#include "results/profiles/explanation_text.hpp"
 
 namespace sweepd {
 namespace {
@@ -83,6 +85,11 @@ std::string report_markdown(const ReportData& data) {
   if (data.comparison && !data.benchmarks.empty())
     text += "## Benchmarks\n\n" +
             comparison_markdown({*data.comparison, {data.benchmarks.begin(), data.benchmarks.end()}}, false);
+  for (const ExplanationView& one : run.sections.get<ExplanationsSection>().explanations) {
+    if (one.explanation)
+      text += formatted("\n## Why {} changed\n\n{}", markdown_text(one.benchmark),
+                        code_block(explanation_text(*one.explanation)));
+  }
   if (const std::string scores = scores_markdown(run); !scores.empty()) text += "\n## Scores\n\n" + scores;
   if (!data.problems.empty()) text += "\n## Failed and disturbed tasks\n";
   for (const ReportedProblem& problem : data.problems)

@@ -48,6 +48,22 @@ class Reporting : public RunExtension {
     }
   }
 
+  /// The page of a run that has now been explained gets the answer.
+  Async<> publish(RunContext& context, const RunEnding& /*ending*/) override {
+    if (!context.spec.explain || context.is_cancelled()) co_return;
+    const RunRow explained = context.store.runs.get(context.spec.explain->of_run);
+    if (explained.published.empty()) co_return;
+    GatherReport request = gathering(context.host.layout, viewer_, explained);
+    request.is_ending = true;
+    RenewReport renewal{Path(explained.published) / "report.html", request.overview.submitted_at};
+    try {
+      renewal.page = co_await call_worker(request);
+      co_await context.worker_for(renewal).answer();
+    } catch (const Error& error) {
+      context.warn(formatted("cannot write the report of run {} again: {}", explained.id, error.what()));
+    }
+  }
+
  private:
   const RunViewer& viewer_;
 };

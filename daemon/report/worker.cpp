@@ -1,4 +1,6 @@
+#include "base/files.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/report/feature.hpp"
 #include "daemon/report/messages.hpp"
@@ -32,10 +34,17 @@ MetricsView tally_database(const TallyDatabase& request) {
   return view;
 }
 
+bool renew_report(const RenewReport& request) {
+  if (!contains(read_file_if_present(request.file).value_or(""), request.submitted_at)) return false;
+  replace_file(request.file, request.page, Durability::kOnDisk);
+  return true;
+}
+
 }  // namespace
 
 void add_report_operations(Operations& operations) {
   operations.add(tally_database);
+  operations.add(renew_report);
   operations.add(+[](const GatherReport& asked) {
     const std::string data = dump_json(gather_report(asked));
     return asked.is_ending ? report_page(data) : data;

@@ -124,6 +124,10 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
                    Collected collected) {
   const std::optional<ExitRecord>& record = end.record;
   Store& store = context.store;
+  // Profiles lie among a profiled launch's results, which matter little.
+  if (context.spec.explain)
+    collected.reply = {.has_settings = collected.reply.has_settings,
+                       .has_results = collected.reply.has_results};
   const std::string& problem =
       record && !record->output_problem.empty() ? record->output_problem : collected.reply.problem;
   AttemptResult result = judge_attempt(record, context.conceal(problem), context.is_cancelled());
@@ -164,6 +168,7 @@ void enter_environment(const RunContext& context, const PlannedTask& task, const
   phase.variables = context.sweep_variables(task.config, context.caches_of(task));
   activate(environment, phase.variables);
   phase.prelude = context.reveal(activation_script(environment, context.spec.recipe_of(task.config)));
+  phase.image = environment.image;
   phase.workdir = working_directory(environment, context.spec.recipe_of(task.config));
   phase.grace = std::min(context.spec.job(task.job).grace, context.host.settings().longest_grace);
 }

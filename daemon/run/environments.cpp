@@ -47,6 +47,7 @@ EnvironmentFacts facts_of(const Lock& lock, const Config& config, const EnvFacts
   EnvironmentFacts facts{built.python, built.python_version, built.packages,
                          lock.project.tool == ProjectTool::kPixi ? Backend::kConda : config.backend};
   facts.companions = lock.commits;
+  facts.image = unless_empty(lock.image_digest);
   if (facts.companions.erase("") > 0) facts.commit = value_or(lock.commits, "");
   if (lock.installer != Installer::kAuto) {
     facts.installer = lock.installer;
@@ -66,7 +67,7 @@ EnvRequest environment_request(const StateLayout& layout, Store& store, const Ru
                      .cache = layout.cache(run.submitter.identity.uid)};
   if (const auto row = store.environments.latest(run.id, config))
     request.lock = parse_json(row->lock).get<Lock>();
-  request.is_replica = spec.alert != 0 && !spec.bisect;
+  request.is_replica = spec.is_follow_up() && !spec.bisect;
   return request;
 }
 

@@ -33,6 +33,8 @@ class RunExtension : public Interface {
  public:
   /// Before a sweep is queued or its plan is shown. Throws to refuse it.
   virtual void amend(Submission& submission, const Call& call) {}
+  /// In the transaction that first queues it, whether it was asked for or follows another up.
+  virtual void on_queued(RunId run, const RunSpec& spec) {}
   /// In the transaction that queues it, and again for each repeat of the request.
   virtual void on_asked(RunId run, const Call& call) {}
   /// Throws to refuse it.
@@ -54,6 +56,8 @@ class RunExtension : public Interface {
   virtual void on_imported(RunId run) {}
   /// Something has become of an alert that it raised. `environment` is that of whoever made it so, if anyone.
   virtual void on_news_of(RunId run, const Variables& environment) {}
+  /// A run that was to explain it has ended.
+  virtual void on_explained(RunId run) {}
   /// Then gc spares them.
   virtual bool needs_files_of(RunId run) { return false; }
 

@@ -148,6 +148,7 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
     store_.transact([&] {
       hidden != 0 ? store_.runs.reveal(id) : store_.tasks.add(id = store_.runs.add(run, spec), spec, tasks);
       for (const std::string& warning : submission.warnings) store_.runs.add_warning(id, warning);
+      for (const auto& extension : extensions_) extension->on_queued(id, spec);
       for (const auto& extension : extensions_) extension->on_asked(id, call);
       if (run.group) replaced = make_way_in_group(run, id, request.cancel_in_progress);
       save_secrets(host_.layout, id, secrets);  // Before the commit, so that no run is queued without them.
@@ -164,11 +165,12 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
 
 RunId RunQueue::add_follow_up(const RunContext& cause, const RunSpec& spec) {
   const NewRun run{.submitter = cause.run.submitter,
-                   .label = formatted("alert{}", spec.alert),
+                   .label = spec.alert == 0 ? "" : formatted("alert{}", spec.alert),
                    .request_id = random_token(),
-                   .priority = Priority::kLow};
+                   .priority = spec.alert == 0 ? cause.run.priority : Priority::kLow};
   const RunId id = store_.runs.add(run, spec);
   store_.tasks.add(id, spec, plan_next_batch(spec, {}));
+  for (const auto& extension : extensions_) extension->on_queued(id, spec);
   save_secrets(host_.layout, id, cause.secrets);
   changed_.notify();
   return id;

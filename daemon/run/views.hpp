@@ -107,7 +107,9 @@ struct EnvironmentFacts {
   Text installer_version;
   Text commit;
   StringMap companions;
-  SWEEPD_FIELDS(python, python_version, packages, backend, installer, installer_version, commit, companions);
+  Text image;  ///< Its digest.
+  SWEEPD_FIELDS(python, python_version, packages, backend, installer, installer_version, commit, companions,
+                image);
 };
 
 struct EnvironmentView : EnvironmentFacts {

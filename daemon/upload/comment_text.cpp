@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "daemon/compare/comparison_text.hpp"
+#include "daemon/explain/messages.hpp"
 
 namespace sweepd {
 namespace {
@@ -38,6 +39,10 @@ std::string comment_text(const RunView& run, const ComparisonView& comparison) {
                         : formatted("The run {}. {}",
                                     run.state == RunState::kCancelled ? "was cancelled" : "failed", answer)),
       failures_of(run));
+  const auto explanations = run.sections.get<ExplanationsSection>().explanations;
+  const auto latest = std::find_if(explanations.rbegin(), explanations.rend(),
+                                   [](const ExplanationView& one) { return one.explanation.has_value(); });
+  if (latest != explanations.rend()) text += markdown_text(explanation_sentence(*latest)) + "\n\n";
   std::vector<ComparisonRow> first;
   std::vector<ComparisonRow> rest;
   for (const ComparisonRow& row : rows)

@@ -11,6 +11,7 @@
 #include "daemon/compare/messages.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
+#include "daemon/explain/messages.hpp"
 #include "daemon/http/credentials.hpp"
 #include "daemon/upload/comment_text.hpp"
 
@@ -62,7 +63,11 @@ Async<> write_comment(const Host& host, RunStore& runs, const RunViewer& viewer,
   }
   const CompareRuns comparing{{host.layout.database()}, run.id, runs.predecessor(run)};
   const ComparisonView comparison = co_await call_worker(comparing);
-  request.issue_body = comment_text(viewer.view(run.id), comparison);
+  const RunView view = viewer.view(run.id);
+  request.issue_body = comment_text(view, comparison);
+  for (const ExplanationView& one : view.sections.get<ExplanationsSection>().explanations) {
+    if (has_ended(one.state)) request.explained_by = one.run;
+  }
 }
 
 }  // namespace
@@ -169,7 +174,9 @@ void Courier::return_credentials_if_done(RunId run) {
   const bool has_issue_to_follow =
       std::any_of(all.begin(), all.end(), [&](const UploadRow& upload) { return files_issues(upload); }) &&
       std::any_of(alerts.begin(), alerts.end(), [](const Alert& alert) { return alert.is_live(); });
-  if (!has_issue_to_follow && std::none_of(all.begin(), all.end(), is_open_upload)) lent_.erase(run);
+  if (!has_issue_to_follow && !store_.explanations.is_awaited(run) &&
+      std::none_of(all.begin(), all.end(), is_open_upload))
+    lent_.erase(run);
 }
 
 bool Courier::files_issues(const UploadRow& upload) const {
@@ -186,6 +193,19 @@ void Courier::renew_issues(RunId run, const Variables& environment) {
     lend_credentials(run, environment);
     plan_deliveries();
   }
+}
+
+void Courier::renew_comments(RunId run) {
+  for (const UploadRow& upload : store_.outbox.of_run(run)) {
+    const UploadTarget* target = find_target(host_.settings().uploads, upload.target);
+    if (target == nullptr || target->type != TargetType::kGitHubComment ||
+        upload.state == UploadState::kSkipped || upload.ci.pull_request == 0)
+      continue;
+    store_.outbox.renew(upload.id);
+    renewed_.insert(upload.id);
+    plan_deliveries();
+  }
+  return_credentials_if_done(run);
 }
 
 void Courier::lend_credentials(RunId run, const Variables& environment) {

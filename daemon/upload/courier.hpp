@@ -33,6 +33,8 @@ class Courier {
   /// Call after anything that may have made an upload due.
   void plan_deliveries();
   /// Keeps the credentials in a client's environment for the run's uploads, and wakes those that wait.
+  /// Writes the comment on its pull request again.
+  void renew_comments(RunId run);
   void lend_credentials(RunId run, const Variables& environment);
   /// Makes the run's uploads to `github-issue` targets due again, for the news of its alerts.
   void renew_issues(RunId run, const Variables& environment);

@@ -137,9 +137,10 @@ struct DeliveryRequest {
   std::string issue_title;
   std::string issue_body;
   std::vector<AlertThread> threads;
+  std::int64_t explained_by = 0;  ///< The run that last added to a comment.
 
   SWEEPD_FIELDS(state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials, network,
-                issue_title, issue_body, threads);
+                issue_title, issue_body, threads, explained_by);
 };
 
 struct WriteV3 : DeliveryRequest {

@@ -68,6 +68,8 @@ class Uploading : public RunExtension {
     courier.renew_issues(run, environment);
   }
 
+  void on_explained(RunId run) override { courier.renew_comments(run); }
+
   void on_ended(RunId run) override {
     for (UploadRow& upload : store_.outbox.of_run(run)) {
       if (is_open_upload(upload) &&
@@ -94,6 +96,10 @@ class Uploading : public RunExtension {
   }
 
   [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec, const Call& call) const {
+    if (spec.explain)
+      fail(Fault::kInput,
+           "profiled launches are no measurements, and their files stay on this host; upload run {}",
+           spec.explain->of_run);
     Strings names =
         delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
     for (const std::string& name : names) {

@@ -48,8 +48,10 @@ void deliver_github_comment(Delivery& delivery) {
   const CiInfo& ci = delivery.request.ci;
   if (ci.pull_request == 0)
     return void(delivery.reply.reason = "the run is of no pull request, so there is nothing to comment on");
+  const std::int64_t explained_by = delivery.request.explained_by;
   const std::string repo = delivery.target.repo.empty() ? ci.repo : delivery.target.repo;
-  delivery.offer(formatted("comment {}", delivery.run.epoch),
+  delivery.offer(formatted("comment {}{}", delivery.run.epoch,
+                           explained_by == 0 ? "" : formatted(" with {}", explained_by)),
                  formatted("a comment on pull request {} of {}", ci.pull_request, repo),
                  [&] { post_or_edit(delivery, repo, ci.pull_request); });
 }

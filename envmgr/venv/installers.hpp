@@ -13,6 +13,11 @@ struct PackageInstaller {
   void (*install)(PipInput& input, const Path& prefix, const Strings& lines);
 };
 
+/// Whether a pip of this version has `--report`.
+bool can_report(const std::string& version);
+/// From an entry of that report's `install`.
+ChosenPackage chosen_in_report(const Json& item);
+
 extern const PackageInstaller kPipInstaller;
 extern const PackageInstaller kUvInstaller;
 

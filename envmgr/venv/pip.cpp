@@ -38,12 +38,6 @@ std::string failed_build_in(const Path& log) {
   return failed.empty() ? "" : failed + "[end of output]\n";
 }
 
-bool can_report(const std::string& version) {
-  const Strings parts = split(version + ".0", '.');
-  return std::pair(parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)) >=
-         std::pair<std::int64_t, std::int64_t>(22, 2);
-}
-
 /// How to start a pip that can say what it would install. A config may pin an older one, which is then left
 /// to its jobs.
 Strings recent_pip(const Path& prefix) {
@@ -97,23 +91,6 @@ void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
   workshop.insist({"pip", run, has_downloads});
 }
 
-ChosenPackage chosen_in_report(const Json& item) {
-  const Json& source = item.at("download_info");
-  const Json vcs = source.value("vcs_info", Json::object());
-  const std::string url =
-      (vcs.empty() ? "" : vcs.value("vcs", "git") + "+") + source.at("url").get<std::string>();
-  const std::string hash = source.value("archive_info", Json::object()).value("hash", "");
-  const auto path = path_of_url(url);
-  return {.name = item.at("metadata").at("name"),
-          .version = item.at("metadata").at("version"),
-          .is_direct = item.value("is_direct", false) || source.contains("dir_info"),
-          .is_editable = source.value("dir_info", Json::object()).value("editable", false),
-          .is_wheel = url.substr(0, url.find('?')).ends_with(".whl"),
-          .commit = vcs.value("commit_id", ""),
-          .subdirectory = source.value("subdirectory", ""),
-          .files = {{path ? url_of_path(*path) : url, hash.substr(hash.find('=') + 1)}}};
-}
-
 void resolve_with_pip(PipInput& input, const Path& base, Lock& lock) {
   if (recent_pip(base).empty())
     fail(Fault::kFailure,
@@ -145,6 +122,29 @@ void install_with_pip(PipInput& input, const Path& prefix, const Strings& lines)
 }
 
 }  // namespace
+
+bool can_report(const std::string& version) {
+  const Strings parts = split(version + ".0", '.');
+  return std::pair(parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)) >=
+         std::pair<std::int64_t, std::int64_t>(22, 2);
+}
+
+ChosenPackage chosen_in_report(const Json& item) {
+  const Json& source = item.at("download_info");
+  const Json vcs = source.value("vcs_info", Json::object());
+  const std::string url =
+      (vcs.empty() ? "" : vcs.value("vcs", "git") + "+") + source.at("url").get<std::string>();
+  const std::string hash = source.value("archive_info", Json::object()).value("hash", "");
+  const auto path = path_of_url(url);
+  return {.name = item.at("metadata").at("name"),
+          .version = item.at("metadata").at("version"),
+          .is_direct = item.value("is_direct", false) || source.contains("dir_info"),
+          .is_editable = source.value("dir_info", Json::object()).value("editable", false),
+          .is_wheel = url.substr(0, url.find('?')).ends_with(".whl"),
+          .commit = vcs.value("commit_id", ""),
+          .subdirectory = source.value("subdirectory", ""),
+          .files = {{path ? url_of_path(*path) : url, hash.substr(hash.find('=') + 1)}}};
+}
 
 const PackageInstaller kPipInstaller{resolve_with_pip, install_with_pip};
 

@@ -39,6 +39,16 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
   return command;
 }
 
+void enter_image(const StepSpec& spec, const Phase& phase, Strings& argv, Variables& variables) {
+  ImageEntry entry = phase.image.value_or(ImageEntry());
+  for (const Path& folder : {spec.output_folder, spec.temp_folder.parent_path()}) {
+    if (!folder.empty()) entry.mounts.push_back({folder, folder});
+  }
+  overlay(variables, phase.fixed_variables);
+  const ActingAs submitter(spec.submitter);
+  entry.enter(argv, variables, phase.workdir, spec.temp_folder);
+}
+
 std::optional<double> start_time_in_channel(std::string_view channel) {
   return parse_number(replace_all(channel, ",", "."));  // bash follows the locale.
 }

@@ -24,4 +24,7 @@ Exports exports_in_channel(std::string_view channel);
 /// When a job's shell had finished activating, in seconds since 1970.
 std::optional<double> start_time_in_channel(std::string_view channel);
 
+/// Besides its environment's mounts, it sees the step's output folder and the run's scratch folder.
+void enter_image(const StepSpec& spec, const Phase& phase, Strings& argv, Variables& variables);
+
 }  // namespace sweepd

@@ -5,13 +5,18 @@
 #include <cstring>
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
 
 std::string signal_name(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return name == nullptr ? formatted("signal {}", signal) : formatted("SIG{}", name);
+  // As on x86 and Arm. glibc has had a function for it only since 2.32.
+  const Strings names = split_words(
+      "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN "
+      "TTOU URG XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS");
+  if (signal < 1 || signal > std::ssize(names)) return formatted("signal {}", signal);
+  return "SIG" + names[static_cast<std::size_t>(signal - 1)];
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "runners/supervisor/process_tree.hpp"
 
 #include <fcntl.h>
-#include <linux/sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -12,6 +11,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/kernel.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "runners/local/cgroup.hpp"
@@ -81,9 +81,10 @@ pid_t ProcessTree::fork_into_cgroup() {
   if (std::exchange(cgroup_was_killed_, false)) remove_cgroup(cgroup_);
   mkdir(cgroup_.c_str(), 0755);
   const Fd cgroup = try_open_file(cgroup_, O_RDONLY | O_DIRECTORY);
-  clone_args arguments{
-      .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = static_cast<__u64>(cgroup.get())};
-  const auto pid = static_cast<pid_t>(syscall(SYS_clone3, &arguments, sizeof arguments));
+  kernel::CloneArguments arguments{.flags = kernel::kCloneIntoCgroup,
+                                   .exit_signal = SIGCHLD,
+                                   .cgroup = static_cast<std::uint64_t>(cgroup.get())};
+  const auto pid = static_cast<pid_t>(syscall(kernel::kClone3, &arguments, sizeof arguments));
   return pid >= 0 ? pid : fork();
 }
 

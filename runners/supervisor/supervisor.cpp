@@ -277,6 +277,7 @@ class Supervisor {
     auto [argv, variables] = phase_command(phase, exports_);
     if (temp_name_) temp_name_->apply(variables);
     if (record_.port != 0) variables["SWEEP_PORT"] = std::to_string(record_.port);
+    if (phase.image) enter_image(spec_, phase, argv, variables);
     const Fd input = phase.input.empty() ? open_file("/dev/null", O_RDONLY) : memory_file(phase.input);
     ProcessStart request{std::move(argv),
                          std::move(variables),

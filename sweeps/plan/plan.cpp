@@ -133,7 +133,7 @@ std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanPro
 
 Variables cell_variables(const RunSpec& spec, const PlannedTask& task, const Cell& cell) {
   Variables variables{
-      {"SWEEP_CONFIG", spec.alert == 0 ? task.config : spec.config(task.config).name_for_jobs()},
+      {"SWEEP_CONFIG", spec.is_follow_up() ? spec.config(task.config).name_for_jobs() : task.config},
       {"SWEEP_JOB", task.job},
       {"SWEEP_ROUND", std::to_string(task.round)}};
   for (const MatrixValue& value : cell.values)

@@ -44,6 +44,7 @@ void make_bisection(RunSpec& spec, BisectSpec bisect) {
   spec.keep_going = true;
   spec.fail_on_regression = false;
   spec.is_ab = false;
+  spec.wants_explanation = false;
   spec.score.reset();
   spec.bisect = std::move(bisect);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/image_keys.hpp"
 
 namespace sweepd {
 namespace {
@@ -26,13 +27,14 @@ std::vector<RequirementLine> as_packages(const YamlNode& node) {
 Config parse_config_entry(const YamlNode& node) {
   const YamlNode name{.kind = YamlNode::Kind::kScalar, .location = node.key_location, .text = node.key};
   Config config{.name = as_name(name), .location = node.key_location};
-  const Fields fields(node, {"ref", "vars", "python", "packages", "file", "project"});
+  const Fields fields(node, {"ref", "vars", "python", "packages", "file", "project", "image"});
   fields.read("ref", config.ref, as_operand);
   fields.read("vars", config.vars, parse_vars);
   fields.read("python", config.python, as_operand);
   fields.read("packages", config.packages, as_packages);
   fields.read("file", config.file, as_text);
   fields.read("project", config.project, parse_project);
+  fields.read("image", config.image, parse_image);
   return config;
 }
 

@@ -9,6 +9,7 @@
 #include "base/text_file.hpp"
 #include "sweeps/read/conda_file.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/image_keys.hpp"
 #include "sweeps/read/requirements_file.hpp"
 #include "sweeps/spec/limits.hpp"
 
@@ -89,6 +90,9 @@ Config completed_config(const Recipe& recipe, Config entry) {
   entry.backend = backend_for(recipe, entry.file);
   entry.pip_directory = recipe.sweep_dir;
   if (!entry.project) entry.project = recipe.env.project;
+  if (entry.image.empty()) entry.image = recipe.env.image;
+  if (!entry.image.empty()) entry.backend = Backend::kImage;
+  if (entry.backend == Backend::kImage) complete_image(recipe, entry, where);
   if (!entry.ref.empty() && !recipe.has_source())
     reject(where, "'ref' is a commit of the sweep's source; add 'source: {{repo: PATH}}'");
   if (!entry.file.empty() && !entry.location.file.empty() && !is_present(recipe.sweep_dir / entry.file))
@@ -129,8 +133,10 @@ std::vector<Config> list_configs(const Recipe& recipe, const std::vector<Config>
 void read_config(const Recipe& recipe, Config& config, Strings& warnings) {
   if (config.file.empty() || config.backend == Backend::kNone) return;
   const Path file = recipe.sweep_dir / config.file;
+  const std::string text = is_conda_file(file) ? "" : read_text_file(file, kMaxConfigSize);
+  if (config.backend == Backend::kImage && (is_conda_file(file) || is_conda_list(text)))
+    reject({file}, "conda's packages cannot be added to an image; list pip requirements, or remove 'image'");
   if (is_conda_file(file)) return read_conda_file(file, recipe.sweep_dir, config, warnings);
-  const std::string text = read_text_file(file, kMaxConfigSize);
   if (!is_conda_list(text)) return RequirementsReader(config, recipe.sweep_dir).add_file(file);
   if (recipe.env.backend == Backend::kVenv)
     reject({file}, "this list is conda's, so it cannot be built with 'backend: venv'; use 'auto'");

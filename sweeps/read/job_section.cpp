@@ -138,8 +138,9 @@ Strings parse_reject(const YamlNode& node) {
 }
 
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results",
-                             "metrics", "v3", "warmup", "service", "extract", "reject", "gpus_per_task"});
+  const Fields fields(
+      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics", "v3",
+             "warmup", "service", "extract", "reject", "gpus_per_task", "profile"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -151,6 +152,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("shards", shards, [](const YamlNode& value) { return as_integer(value, 1, kMaxTasks); });
   fields.read("results", job.results, parse_result_patterns);
   fields.read("metrics", job.metrics, parse_metric_rules);
+  fields.read("profile", job.profile, as_enum<Profiler>);
   fields.read("v3", job.v3, parse_v3_naming);
   job.cells = expand_matrix(fields.find("matrix"), shards);
   fields.read("service", job.service, [&](const YamlNode& value) { return parse_service(value, job.cells); });

@@ -7,6 +7,7 @@
 #include "sweeps/read/analysis_sections.hpp"
 #include "sweeps/read/config_entries.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/image_keys.hpp"
 #include "sweeps/read/job_section.hpp"
 #include "sweeps/read/machine_section.hpp"
 #include "sweeps/read/slurm_section.hpp"
@@ -20,7 +21,7 @@ int as_count(const YamlNode& node) { return as_integer(node, 1, kMaxTasks); }
 
 EnvSettings parse_env(const YamlNode& node) {
   const Fields fields(node, {"backend", "python", "installer", "pip_args", "conda_packages", "channels",
-                             "install", "inputs", "activate", "refresh", "project"});
+                             "install", "inputs", "activate", "refresh", "project", "image", "mounts"});
   EnvSettings env;
   fields.read("backend", env.backend, as_enum<Backend>);
   fields.read("python", env.python, as_operand);
@@ -33,6 +34,8 @@ EnvSettings parse_env(const YamlNode& node) {
   fields.read("activate", env.activate, as_text);
   fields.read("refresh", env.refresh, as_enum<Refresh>);
   fields.read("project", env.project, parse_project);
+  fields.read("image", env.image, parse_image);
+  fields.read("mounts", env.mounts, parse_mounts);
   const auto location_of = [](const YamlNode& value) { return value.location; };
   fields.read("python", env.python_location, location_of);
   fields.read("installer", env.installer_location, location_of);

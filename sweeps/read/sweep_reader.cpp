@@ -204,6 +204,9 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   read_configs(spec, sweep.warnings);
   warn_of_few_rounds(spec, sweep.warnings);
   warn_of_own_caches(spec, sweep.warnings);
+  if (!spec.recipe.env.mounts.empty() &&
+      std::ranges::count(spec.configs, Backend::kImage, &Config::backend) == 0)
+    sweep.warnings.emplace_back("'env.mounts' has no effect, as no config has an 'image'");
   if (spec.is_adaptive() && spec.configs.size() == 1)
     sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
                                        count_of(static_cast<std::size_t>(spec.repeat), "round")));

@@ -11,10 +11,10 @@ SWEEPD_DEFINE_JSON(RequirementLine, text, origin);
 SWEEPD_DEFINE_JSON(ProjectSpec, path, extras, groups, environment);
 SWEEPD_DEFINE_JSON(Config, name, file, backend, requirements, constraints, conda_packages, channels,
                    adds_to_configured_channels, conda_variables, pip_directory, ref, commit, vars, python,
-                   project, stands_for);
+                   project, stands_for, image);
 SWEEPD_DEFINE_JSON(Commit, hash, parents, time, author, subject);
 SWEEPD_DEFINE_JSON(EnvSettings, backend, python, installer, pip_args, conda_packages, channels, install,
-                   inputs, activate, refresh);
+                   inputs, activate, refresh, mounts);
 SWEEPD_DEFINE_JSON(Checkout, name, repo, ref, commit, submodules, follow_date, build);
 SWEEPD_DEFINE_JSON(CallersTree, folders, shared, entries);
 SWEEPD_DEFINE_JSON(Recipe, sweep_dir, env, checkouts, workdir, vars, callers_tree);
@@ -34,6 +34,8 @@ StringMap settings_of(const Recipe& recipe, const Config& config) {
     for (const auto& [name, value] : *layer)
       settings[name] = value.empty() ? "''" : looks_like_credential(name) ? "(hidden)" : value;
   }
+  if (!config.image.empty())
+    settings["image"] = replace_all(config.image, recipe.sweep_dir.string() + "/", "");
   if (!config.project) return settings;
   const ProjectSpec& project = *config.project;
   overlay(settings,

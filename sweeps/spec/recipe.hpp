@@ -4,11 +4,12 @@
 
 #include "base/error.hpp"
 #include "base/types.hpp"
+#include "sweeps/spec/image.hpp"
 
 namespace sweepd {
 
-enum class Backend { kAuto, kVenv, kConda, kNone };
-constexpr auto names_of(Backend /*tag*/) { return std::array{"auto", "venv", "conda", "none"}; }
+enum class Backend { kAuto, kVenv, kConda, kNone, kImage };
+constexpr auto names_of(Backend /*tag*/) { return std::array{"auto", "venv", "conda", "none", "image"}; }
 
 enum class Installer { kAuto, kUv, kPip };
 constexpr auto names_of(Installer /*tag*/) { return std::array{"auto", "uv", "pip"}; }
@@ -53,6 +54,7 @@ struct Config {
   Variables vars;
   std::string python;
   std::optional<ProjectSpec> project;
+  std::string image;       ///< A path in it is absolute.
   std::string stands_for;  ///< In a follow-up: the config of the sweep.
 
   [[nodiscard]] const std::string& name_for_jobs() const { return stands_for.empty() ? name : stands_for; }
@@ -75,10 +77,12 @@ struct EnvSettings {
   Strings inputs;
   std::string activate;
   Refresh refresh = Refresh::kAuto;
+  std::vector<Mount> mounts;
   // For messages about a missing tool. Not stored.
   Location python_location;
   Location installer_location;
   std::optional<ProjectSpec> project;  ///< Each config has its own copy.
+  std::string image;                   ///< Likewise.
 };
 SWEEPD_DECLARE_JSON(EnvSettings);
 

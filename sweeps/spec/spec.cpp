@@ -25,13 +25,15 @@ SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
 SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix,
-                   warmup, service, extract, reject, gpus_per_task);
+                   warmup, service, extract, reject, gpus_per_task, profile);
+SWEEPD_DEFINE_JSON(BuildOfRun, run, config);
+SWEEPD_DEFINE_JSON(ExplainSpec, of_run, before, after, job, cell, benchmark, variant, metric, ratio, notes);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 SWEEPD_DEFINE_JSON(RunSpec, sweep, sweep_file, recipe, configs, pass_env, hooks, machine, slurm, jobs, repeat,
                    repeat_max, min_effect, fail_on_regression, score, is_imported, has_artifacts, upload,
                    bisect, ci, ci_home, visible_devices, order, keep_going, timeout, baseline, publish, seed,
                    is_on_state_disk, own_home, is_ab, caches, fresh_rounds, is_adjusted, branch, follow_up,
-                   alert, own_recipes, focus);
+                   alert, own_recipes, focus, wants_explanation, explain);
 
 std::string cell_name(const Cell& cell) {
   Strings parts;
@@ -93,7 +95,7 @@ std::optional<std::string> RunSpec::line() const {
   const bool has_uncommitted_work =
       (recipe.has_source() && recipe.checkouts.front().ref == kWorktree) ||
       std::any_of(configs.begin(), configs.end(), [](const Config& one) { return one.ref == kWorktree; });
-  if (is_adjusted || is_ab || bisect || alert != 0 || ci.pull_request != 0 || has_uncommitted_work)
+  if (is_adjusted || is_ab || bisect || is_follow_up() || ci.pull_request != 0 || has_uncommitted_work)
     return std::nullopt;
   const std::string name = ci.branch.empty() ? branch : replace_all(ci.branch, "refs/heads/", "");
   return is_one_of(name, {"main", "master"}) ? "" : name;

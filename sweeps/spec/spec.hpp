@@ -4,6 +4,7 @@
 #include "sweeps/spec/bisect_spec.hpp"
 #include "sweeps/spec/ci.hpp"
 #include "sweeps/spec/compile_caches.hpp"
+#include "sweeps/spec/explain_spec.hpp"
 #include "sweeps/spec/extraction.hpp"
 #include "sweeps/spec/machine.hpp"
 #include "sweeps/spec/metric_rule.hpp"
@@ -65,6 +66,7 @@ struct JobSpec {
   std::vector<ExtractRule> extract;
   Strings reject;
   std::optional<int> gpus_per_task;
+  Profiler profile = Profiler::kAuto;
 
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;
@@ -102,8 +104,8 @@ struct UploadSpec {
 };
 SWEEPD_DECLARE_JSON(UploadSpec);
 
-enum class FollowUp { kConfirm, kBisect };
-constexpr auto names_of(FollowUp /*tag*/) { return std::array{"confirm", "bisect"}; }
+enum class FollowUp { kConfirm, kBisect, kExplain };
+constexpr auto names_of(FollowUp /*tag*/) { return std::array{"confirm", "bisect", "explain"}; }
 
 /// Everything that a run needs from its sweep, fixed at submission. It holds no secret.
 struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered for reading.
@@ -143,11 +145,14 @@ struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered f
   bool is_adjusted = false;      ///< By --only, --set or --var.
   std::string branch;            ///< That a source on this host had checked out.
   std::set<FollowUp> follow_up;
+  bool wants_explanation = false;  ///< Of its worst regression.
   // Of a follow-up.
   std::int64_t alert = 0;
+  std::optional<ExplainSpec> explain;
   std::map<std::string, Recipe> own_recipes;  ///< For the configs that another run had built.
   std::set<std::string> focus;                ///< The only series that count, by focus_key().
 
+  [[nodiscard]] bool is_follow_up() const { return alert != 0 || explain; }
   /// The branch whose level it is judged against, and may move. Empty for the main one.
   [[nodiscard]] std::optional<std::string> line() const;
   [[nodiscard]] const Recipe& recipe_of(const std::string& config) const {

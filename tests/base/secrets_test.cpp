@@ -31,4 +31,9 @@ TEST(Secrets, ASecretIsRedactedWhereverTheStreamIsCut) {
   }
 }
 
+TEST(UrlPasswords, AnImagesLoginIsMaskedAndItsDigestIsNot) {
+  EXPECT_EQ(mask_url_passwords("docker://me:hush@a.io/b@sha256:1"), "docker://me:****@a.io/b@sha256:1");
+  EXPECT_EQ(mask_url_passwords("docker://ubuntu:24.04@sha256:1"), "docker://ubuntu:24.04@sha256:1");
+}
+
 }  // namespace sweepd

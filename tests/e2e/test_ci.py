@@ -184,7 +184,7 @@ def run_step(host, step, variables, context):
                 host,
                 inner,
                 {**variables, "GITHUB_ACTION_PATH": str(ACTION)},
-                {f"inputs.{k}": v for k, v in inputs.items()},
+                {"github.action_repository": "", **{f"inputs.{k}": v for k, v in inputs.items()}},
             )
     elif "run" in step:
         assert "${{" not in step["run"]

@@ -11,10 +11,10 @@ import sqlite3
 
 import pytest
 
-from support.host import BIN, BLOCK, RESULT, TRACE, states, wait_until
+from support.host import BLOCK, BUILD, RESULT, TRACE, states, wait_until
 from support.services import AWS_KEYS, GITHUB_JOB, Bucket
 
-SHIM = BIN.parent / "tests/libfault_shim.so"
+SHIM = BUILD / "tests/libfault_shim.so"
 SHARES = 4
 
 

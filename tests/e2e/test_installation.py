@@ -1,11 +1,11 @@
-"""What `cmake --install` and CPack produce. tests/systemd/container.sh tries the package under real systemd."""
+"""What `cmake --install` produces."""
 
 import shutil
 import subprocess
 
 import pytest
 
-from support.host import BIN
+from support.host import BUILD
 
 
 def output_of(*command, **options):
@@ -18,7 +18,7 @@ def output_of(*command, **options):
 
 @pytest.fixture
 def prefix(folder):
-    output_of("cmake", "--install", BIN.parent, "--prefix", folder / "prefix")
+    output_of("cmake", "--install", BUILD, "--prefix", folder / "prefix")
     return folder / "prefix"
 
 
@@ -26,7 +26,7 @@ def test_an_installation_runs_a_sweep_and_a_second_keeps_the_host_file(prefix, n
     host = new_host(binaries=prefix / "bin").start()
     assert host.run(host.sweep())["state"] == "succeeded"
     (prefix / "etc/sweepd/sweepd.yaml").write_text("# mine")
-    output_of("cmake", "--install", BIN.parent, "--prefix", prefix)
+    output_of("cmake", "--install", BUILD, "--prefix", prefix)
     assert (prefix / "etc/sweepd/sweepd.yaml").read_text() == "# mine"
 
 
@@ -47,19 +47,3 @@ def test_bash_completes_commands_and_flags(prefix, line, offered):
         output_of("bash", "-c", script, prefix / "share/bash-completion/completions/sweepctl", *line.split()).strip()
         == offered
     )
-
-
-def test_the_debian_package_has_its_parts(folder):
-    output_of("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", folder, cwd=folder)
-    [package] = folder.glob("*.deb")
-    listing = output_of("dpkg-deb", "--contents", package)
-    for part in (
-        "./usr/bin/sweepctl",
-        "./usr/libexec/sweepd/sweepd-worker",
-        "./etc/sweepd/sweepd.yaml",
-        "system/sweepd.service",
-        "sysusers.d/sweepd.conf",
-        "tmpfiles.d/sweepd.conf",
-    ):
-        assert part in listing
-    assert "libsqlite3" in output_of("dpkg-deb", "--field", package, "Depends")

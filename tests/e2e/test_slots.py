@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from support.host import BIN, BLOCK, TRACE, job, states, wait_until
+from support.host import BLOCK, BUILD, TRACE, job, states, wait_until
 from support.machine import t4
 
 CARDS = [t4(index)["uuid"] for index in range(4)]
@@ -272,7 +272,7 @@ def test_energy_comes_from_the_counter_or_is_called_an_estimate(rig, machine):
     task, found = costs("sleep 0.3")
     assert found.pop(("gpu_peak_memory", "", "B")) == 44 * 2**20
     assert 1 <= found.pop(("gpu_energy", "estimated", "J")) / (2 * 26.78 * task["wall_time"]) < 3 and found == {}
-    shutil.copy(BIN.parent / "tests/libnvml.so", machine.root / "libnvidia-ml.so.1")
+    shutil.copy(BUILD / "tests/libnvml.so", machine.root / "libnvidia-ml.so.1")
     for card in CARDS:
         (machine.root / card).write_text("5000")
     _, found = costs(f"echo 7500 | tee {machine.root}/GPU-*")

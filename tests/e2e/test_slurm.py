@@ -2,7 +2,6 @@ import collections
 import itertools
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 
 from support import slurm
 from support.history import JOB, History, stepping
-from support.host import BIN, BLOCK, RESULT, SYSTEM_PATH, TRACE, job, states, wait_until, write_files
+from support.host import BLOCK, RESULT, SYSTEM_PATH, TRACE, copy_programs, job, states, wait_until, write_files
 from support.packages import Repository, make_wheel
 from support.services import AWS_KEYS
 from support.serving import FETCH, served, server_pids
@@ -355,7 +354,7 @@ def test_a_bisection_stays_on_one_node_and_begins_again_if_that_dies(front, clus
 
 
 def test_jobs_are_submitted_as_their_user_and_what_needs_root_is_refused(front, cluster):
-    front.binaries = shutil.copytree(BIN, front.root / "bin")
+    front.binaries = copy_programs(front.root)
     front.restart()
     front.socket.chmod(0o666)
     sweep = front.sweep('id -un > "$SWEEP_DIR/trace"; echo $SLURM_JOB_USER ' + TRACE)

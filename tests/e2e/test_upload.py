@@ -52,7 +52,7 @@ def test_nothing_leaves_unless_asked_and_nothing_goes_twice(rig, machine, bucket
     rig.run(sweep, env=IN_CI)
     (plan,) = rig.json("upload", 1, "--dry-run")["uploads"]
     key = "v3/acme/widgets/12345678901/34567890123/gh12345678901_a_bench_n_4_1-ed26e963.json"
-    assert plan["parts"] == [f"s3://{bucket.name}/{key}: 3 records"] and bucket.writes() == []
+    assert plan["parts"] == [f"s3://{bucket.name}/{key}: 5 records"] and bucket.writes() == []
     for _ in range(2):
         assert "dashboard: delivered" in rig.ctl("upload", 1, env=AWS_KEYS).stdout
     assert bucket.writes() == [key]

@@ -1,11 +1,10 @@
 """A root daemon with unprivileged submitters. The users are bare ids; no account is created."""
 
 import os
-import shutil
 
 import pytest
 
-from support.host import BIN, BLOCK, RESULT, job, states
+from support.host import BLOCK, RESULT, copy_programs, job, states
 
 GROUP = 61000
 ALICE, BOB = ({"user": uid, "group": uid, "extra_groups": [GROUP], "env": {"HOME": "/"}} for uid in (61001, 61002))
@@ -13,7 +12,7 @@ ALICE, BOB = ({"user": uid, "group": uid, "extra_groups": [GROUP], "env": {"HOME
 
 @pytest.fixture
 def shared(root_only, new_host, folder):
-    host = new_host(binaries=shutil.copytree(BIN, folder / "bin", ignore=shutil.ignore_patterns("*test*")))
+    host = new_host(binaries=copy_programs(folder))
     host.start(env={"AWS_SECRET_ACCESS_KEY": "daemons-own"})
     os.chown(host.socket, 0, GROUP)
     (host.root / "secret.json").write_text('{"benchmark": "roots-own", "value": 1}')

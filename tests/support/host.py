@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import shutil
 import signal
 import socket
 import sqlite3
@@ -15,6 +16,8 @@ import yaml
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("SWEEPD_BIN", REPOSITORY / "build/release/bin")).resolve()
+# Where the stand-ins and the simulators were built. An unpacked tarball has none.
+BUILD = BIN.parent if (BIN.parent / "CMakeCache.txt").exists() else REPOSITORY / "build/release"
 SHARED_DATA = REPOSITORY.parent / "shared/data"
 SYSTEM_PATH = "/usr/bin:/bin"
 PATIENCE = 60
@@ -22,6 +25,13 @@ PATIENCE = 60
 BLOCK = 'touch "$SWEEP_DIR/blocked"; until [ -e "$SWEEP_DIR/go" ]; do sleep 0.02; done'
 TRACE = '>> "$SWEEP_DIR/trace"'
 RESULT = """echo '{"benchmark": "x", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
+
+
+def copy_programs(folder):
+    """For other users, who may not be able to reach the checkout. Returns the copy's bin folder."""
+    for part in ["bin"] if BIN.parent == BUILD else ["bin", "lib", "libexec"]:
+        shutil.copytree(BIN.parent / part, folder / "programs" / part, ignore=shutil.ignore_patterns("fuzz_*"))
+    return folder / "programs/bin"
 
 
 def wait_until(condition, what="a condition"):

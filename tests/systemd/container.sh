@@ -1,16 +1,18 @@
 #!/usr/bin/env bash
-# Installs the .deb under real systemd, in a Debian 12 container, and runs a sweep as an ordinary user across
-# a restart of the service, an upgrade and a reboot. Needs root. The container's root is kept in build/.
+# container.sh [EARLIER.deb]: installs the .deb, or that earlier one, under real systemd in a Debian 12 container. It runs
+# a sweep as an ordinary user across a restart of the service, an upgrade and a reboot. Then it installs the tarball.
+# Needs root. The container's root is kept in build/.
+earlier=$(realpath -q -- "${1-}") || true
 # shellcheck source=scripts/common.bash
 source "$(dirname "$0")/../../scripts/common.bash"
 
 ((EUID == 0)) || { echo "This needs root." >&2 && exit 2; }
-install_packages systemd-container debootstrap dpkg-dev file procps
-build release
-cpack --config build/release/CPackConfig.cmake -B build/release >/dev/null
+install_packages systemd-container debootstrap procps
+scripts/package >/dev/null
+: "${earlier:=$(echo build/package/*.deb)}"
 
 # debootstrap takes no versions, and no virtual package such as libspdlog1.10-fmt9.
-needed=$(dpkg-deb --field build/release/sweepd_*.deb Depends | sed 's/ ([^)]*)//g; s/ //g; s/-fmt[0-9]*//')
+needed=$(dpkg-deb --field "$earlier" Depends | sed 's/ ([^)]*)//g; s/ //g; s/-fmt[0-9]*//')
 base=$PWD/build/container
 if [[ $(cat "$base/.complete" 2>/dev/null) != "$needed" ]]; then
   rm -rf "$base"
@@ -23,7 +25,9 @@ if [[ $(cat "$base/.complete" 2>/dev/null) != "$needed" ]]; then
 fi
 root=$(mktemp -d)/root
 cp -a "$base" "$root"
-cp build/release/sweepd_*.deb "$root/sweepd.deb"
+cp "$earlier" "$root/earlier.deb"
+cp build/package/*.deb "$root/sweepd.deb"
+tar -C "$root/opt" -xzf build/package/*.tar.gz
 cgroup=$(awk '$3 == "cgroup2" {print $2; exit}' /proc/mounts)$(sed -n 's/^0:://p' /proc/self/cgroup)/sweepd-container-$$
 nspawn=""
 
@@ -58,7 +62,7 @@ shut_down() {
 trap 'shut_down; rm -rf "${root%/root}"' EXIT
 
 boot
-inside dpkg -i /sweepd.deb >/dev/null
+inside dpkg -i /earlier.deb >/dev/null
 inside useradd --create-home --groups sweepd ada
 sweep=$root/home/ada/s
 as_user 'mkdir -p s/configs && cd s/configs && touch a.txt b.txt c.txt'
@@ -100,3 +104,7 @@ expect "the dashboard starts" "$(as_user 'timeout 2 sweepctl dashboard' || true)
 expect "the journal has no error" "$(inside journalctl -q -u sweepd -p err)" ""
 inside dpkg --purge sweepd >/dev/null
 expect "a purge keeps the measurements" "$(inside ls /var/lib/sweepd/sweepd.db)" /var/lib/sweepd/sweepd.db
+
+inside sh -c '/opt/sweepd-*/install-service.sh' >/dev/null 2>&1
+expect "the tarball's service runs a sweep" "$(as_user '/usr/local/bin/sweepctl run s >/dev/null 2>&1; echo $?')" 0
+expect "and has the package's runs" "$(as_user '/usr/local/bin/sweepctl status 1' | grep -c '^Run 1 .*succeeded')" 1

@@ -1,5 +1,5 @@
 name: Run a sweep
-description: Runs a benchmark sweep with sweepd. Where there is no sweepctl, it builds one first.
+description: Runs a benchmark sweep with sweepd. Where there is no sweepctl, it fetches the portable tarball first.
 
 inputs:
   sweep:
@@ -38,6 +38,12 @@ inputs:
   fail-on-regression:
     description: Whether a benchmark that regressed or is missing fails the step.
     default: "false"
+  tarball:
+    description: For a runner without sweepctl, the path or URL of the portable tarball. The default is the release of this action's repository.
+    default: ""
+  sha256:
+    description: The checksum that the tarball must have.
+    default: ""
 
 outputs:
   run-id:
@@ -55,6 +61,10 @@ runs:
   steps:
     - shell: bash
       run: '"$GITHUB_ACTION_PATH/install.sh"'
+      env:
+        INPUT_TARBALL: ${{ inputs.tarball }}
+        INPUT_SHA256: ${{ inputs.sha256 }}
+        ACTION_REPOSITORY: ${{ github.action_repository }}
     - id: sweep
       shell: bash
       # The runner signals only this process, so it must become sweepctl.

@@ -72,7 +72,7 @@ function rowDetail(row, baseline) {
   }
   return el(
     "tr.detail",
-    el("td", { colspan: 6 }, el("div.charts", figure ?? "No launch gave a value.", historyFigure(row))),
+    el("td", { colspan: 6 }, row.explained && causesOf(row.explained), el("div.charts", figure ?? "No launch gave a value.", historyFigure(row))),
   );
 }
 
@@ -108,7 +108,7 @@ class BenchmarkTable {
     this.minEffect = comparison.min_effect;
     this.baseline = comparison.baseline_run ? `run ${comparison.baseline_run}` : comparison.baseline;
     this.state = new URLSearchParams(location.hash.slice(1));
-    this.open = Number(this.state.get("open") ?? 0);
+    this.open = Number(this.state.get("open") ?? rows.find((row) => row.explained)?.rank ?? 0);
     this.limit = ROWS_AT_ONCE;
     this.body = el("tbody");
     this.axis = el("span.axis");
@@ -163,7 +163,8 @@ class BenchmarkTable {
     };
     const button = el("button.plain", { "aria-expanded": false, onclick }, row.name);
     const rounds = row.rounds_needed && `needs ${row.low == null ? "at least" : "about"} ${row.rounds_needed} rounds`;
-    const advice = [rounds, row.note].filter(Boolean).join("; ");
+    const cause = row.explained?.explanation.causes.find((one) => one.share > 0);
+    const advice = [cause && `cause: ${cause.name}`, rounds, row.note].filter(Boolean).join("; ");
     const line = el(
       "tr",
       el("td.name", button, el("small", row.context)),

@@ -10,6 +10,7 @@
 #include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
+#include "base/kernel.hpp"
 
 namespace sweepd {
 namespace {
@@ -47,7 +48,7 @@ std::optional<double> read_energy_counters(const HostAccess& host, const Strings
   if (child < 0) return std::nullopt;
   if (child == 0) {
     dup2(answer.write.get(), STDOUT_FILENO);
-    closefrom(STDERR_FILENO + 1);  // If it hangs, it must hold no lock of ours.
+    kernel::close_from(STDERR_FILENO + 1);  // If it hangs, it must hold no lock of ours.
     const std::optional<double> joules = ask_nvml(host, uuids);
     _exit(joules && write(STDOUT_FILENO, &*joules, sizeof *joules) > 0 ? 0 : 1);
   }

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "base/error.hpp"
+#include "base/kernel.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "runners/local/processes.hpp"
@@ -47,7 +48,7 @@ QueryLoop::QueryLoop(const Strings& argv, const Variables& variables, std::uint6
   Pipe channel = terminal_or_pipe();
   int process = -1;
   pid_ = static_cast<pid_t>(
-      syscall(SYS_clone, CLONE_PARENT | CLONE_PIDFD | SIGCHLD, nullptr, &process, nullptr, nullptr));
+      syscall(SYS_clone, CLONE_PARENT | kernel::kClonePidfd | SIGCHLD, nullptr, &process, nullptr, nullptr));
   if (pid_ == 0) become_loop(arguments, environment, channel.write.get(), mark);
   if (pid_ < 0) fail_errno("start", argv.front());
   process_ = Fd(process);

@@ -1,0 +1,89 @@
+#include "daemon/explain/profiling_run.hpp"
+
+#include <algorithm>
+
+#include "base/shell.hpp"
+#include "base/text.hpp"
+#include "daemon/run/past_build.hpp"
+#include "embedded/record.bash.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr int kProfiledRounds = 4;
+constexpr double kSlowestProfiler = 3;
+
+void put_under_profiler(JobSpec& job, const std::string& cell, bool uses_gpu) {
+  if (job.service && job.profile != Profiler::kFiles) {
+    fail(Fault::kInput,
+         "the work of job '{}' is done by its service, which a profiler around the job cannot see; set "
+         "'profile: files', and have the job fetch the service's profile into $SWEEP_OUTPUT",
+         job.name);
+  }
+  std::erase_if(job.cells, [&](const Cell& one) { return cell_name(one) != cell; });
+  job.run = formatted("sweepd_job={} sweepd_profiler={} sweepd_uses_gpu={}\n{}", shell_quote(job.run),
+                      name_of(job.profile), uses_gpu, kRecordBash);
+  if (job.timeout) *job.timeout *= kSlowestProfiler;
+}
+
+std::vector<JobSpec> jobs_to_run(Store& store, const PastBuild& build, const ExplainSpec& subject) {
+  const auto had_gpu = [&](const TaskRow& task) {
+    return task.plan.job == subject.job && !task.gpus.empty();
+  };
+  const bool uses_gpu = !build.spec.machine.gpus.empty() ||
+                        (build.spec.slurm && build.spec.slurm->gpus > 0) ||
+                        std::ranges::any_of(store.tasks.list(build.run), had_gpu);
+  std::vector<JobSpec> jobs = jobs_preparing_for(store, build, subject.job);
+  put_under_profiler(jobs.emplace_back(build.spec.job(subject.job)), subject.cell, uses_gpu);
+  return jobs;
+}
+
+}  // namespace
+
+std::optional<Blame> culprit_of(Store& store, RunId run, const std::string& test) {
+  const std::string stored = store.bisections.get(run).result;
+  if (stored.empty()) return std::nullopt;
+  for (const Blame& blame : parse_json(stored).get<BisectionResult>().result) {
+    const auto is_wanted = [&](const BlamedChange& change) { return contains(change.test, test); };
+    if (blame.configs.size() == 2 && std::ranges::any_of(blame.changes, is_wanted)) return blame;
+  }
+  return std::nullopt;
+}
+
+void aim_at_culprit(ExplainSpec& subject, RunId bisection, const Blame& blame) {
+  subject.before = {bisection, blame.configs.front()};
+  subject.after = {bisection, blame.configs.back()};
+}
+
+RunSpec profiling_spec(Store& store, const StateLayout& layout, ExplainSpec subject) {
+  const PastBuild before(store, subject.before.run, subject.before.config);
+  const PastBuild after(store, subject.after.run, subject.after.config);
+  if (before.spec.is_imported || after.spec.is_imported) {
+    fail(Fault::kInput,
+         "an imported run cannot be launched again; give your own profiles to 'sweepctl explain --before "
+         "FILE --after FILE'");
+  }
+  if (before.spec.job(subject.job).run != after.spec.job(subject.job).run) {
+    subject.notes.push_back(
+        formatted("the job itself was changed since run {}, and both sides ran the new one", before.run));
+  }
+  RunSpec spec = after.spec;
+  make_follow_up(spec, layout, store.runs.get(after.run).submitter.identity.uid);
+  spec.jobs = jobs_to_run(store, after, subject);
+  spec.configs.clear();
+  before.add_to(spec, kBeforeConfig);
+  after.add_to(spec, kAfterConfig);
+  for (Config& config : spec.configs) {
+    if (spec.bisect) overlay(config.vars, test_variables(*spec.bisect));
+  }
+  spec.bisect.reset();
+  spec.focus.clear();
+  spec.fresh_rounds.clear();
+  std::tie(spec.baseline, spec.order, spec.repeat, spec.repeat_max) =
+      std::tuple(kBeforeConfig, Order::kInterleaved, kProfiledRounds, 0);
+  std::tie(spec.alert, spec.is_ab, spec.keep_going) = std::tuple(0, false, false);
+  spec.explain = std::move(subject);
+  return spec;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,87 @@
+# shellcheck shell=bash disable=SC2154,SC2016
+# Runs a job under a profiler. The daemon sets sweepd_job, sweepd_profiler and sweepd_uses_gpu above this text.
+
+[[ -z ${SWEEP_WARMUP-} ]] || exec /bin/bash --norc -c "set -eo pipefail; $sweepd_job" bash
+
+folder=$SWEEP_OUTPUT/profiler
+# Not every profiler passes its command's status on, so the command leaves it in a file.
+export SWEEPD_JOB="set -eo pipefail; $sweepd_job" SWEEPD_JOB_STATUS=$TMPDIR/job-status
+launch=(/bin/bash --norc -c '(eval "$SWEEPD_JOB"); echo $? >"$SWEEPD_JOB_STATUS"' bash)
+
+has() { command -v "$1" >/dev/null; }
+
+give_up() {
+  echo "$*" | tee "$SWEEP_OUTPUT/.profiler-problem" >&2
+  exit 1
+}
+
+# The job's text, and the scripts that it names, are all there is to go by.
+uses_python() {
+  local word words marks='\b(python[0-9.]*|pytest|torchrun)\b|\.py\b'
+  ! grep -qE "$marks" <<<"$sweepd_job" || return 0
+  read -rd '' -a words <<<"${sweepd_job//[\"\';]/ }" || true
+  for word in "${words[@]}"; do
+    word=${word/#\$SWEEP_DIR/$SWEEP_DIR}
+    [[ -f $word ]] || word=$(type -P -- "$word") || continue
+    [[ $(head -c 2 -- "$word" | tr -d '\0') == '#!' || $word == *.sh ]] && grep -IqE "$marks" -- "$word" && return 0
+  done
+  return 1
+}
+
+choose_profiler() {
+  local missing=""
+  if $sweepd_uses_gpu; then
+    has nsys && sweepd_profiler=nsys && return
+    missing="the job has a GPU, but nsys is not on PATH, so only the host's side was profiled. "
+  fi
+  sweepd_profiler=perf
+  if uses_python; then
+    if has py-spy || ! has perf; then sweepd_profiler=py-spy; else
+      missing+="py-spy is not on PATH, so Python's own functions have no names; 'pip install py-spy' gets it. "
+    fi
+  fi
+  echo "${missing}'profile: auto' chose $sweepd_profiler" >"$SWEEP_OUTPUT/.profiler-note"
+}
+
+record_with_py_spy() {
+  has py-spy || give_up "py-spy is not on PATH; install it with 'pip install py-spy', or set the job's 'profile'"
+  # --idle, because a wait can be the regression. Waits for other threads and processes are dropped: those are sampled too.
+  py-spy record --format raw --rate 100 --native --idle --subprocesses --output "$TMPDIR/stacks" -- "${launch[@]}" || true
+  [[ -s $TMPDIR/stacks || $(cat "$SWEEPD_JOB_STATUS" 2>/dev/null) == [1-9]* ]] ||
+    give_up "py-spy took no sample; it needs a job that runs Python, and leave to trace it: kernel.yama.ptrace_scope at most 1, and in a container CAP_SYS_PTRACE. For other code, set 'profile: perf'"
+  grep -vE '\((concurrent/futures/[a-z_]+|multiprocessing/[a-z_]+|threading|queue|selectors|subprocess)\.py:[0-9]+\)(;[^;]*\([^;:]*\))* [0-9]+$' \
+    "$TMPDIR/stacks" >"$folder/stacks.100hz.folded" || true
+}
+
+record_with_perf() {
+  has perf || give_up "perf is not on PATH; install linux-perf (Debian), linux-tools-generic (Ubuntu) or perf (Red Hat), or set the job's 'profile'"
+  local record=(perf record --quiet --no-buildid-cache --event cpu-clock --freq 999 -g --output "$TMPDIR/perf.data" --)
+  "${record[@]}" true 2>"$TMPDIR/refusal" ||
+    give_up "perf cannot record here; it needs 'sysctl kernel.perf_event_paranoid=2' or lower, and in a container CAP_PERFMON. $(head -n 2 "$TMPDIR/refusal")"
+  "${record[@]}" "${launch[@]}" || true
+  # A sample is a line with the command's name, and then its frames from the leaf up.
+  perf script --input "$TMPDIR/perf.data" --fields comm,ip,sym | awk '
+    function close_sample() { if (command != "") counts[command stack]++; command = stack = "" }
+    /^\t/ { sub(/^[ \t]*[0-9a-f]+ /, ""); gsub(/;/, ":"); stack = ";" $0 stack; next }
+    { close_sample(); gsub(/^ +| +$|[;#]/, ""); command = $0 }
+    END { close_sample(); for (stack in counts) print stack, counts[stack] }' >"$folder/stacks.999hz.folded"
+}
+
+record_with_nsys() {
+  has nsys || give_up "nsys is not on PATH; install Nsight Systems, which comes with the CUDA toolkit, or set the job's 'profile'"
+  chmod go= "$folder" # Its files hold the job's environment.
+  nsys profile --trace=cuda,nvtx --cuda-graph-trace=node --sample=none -o "$folder/profile" "${launch[@]}" || true
+  [[ $(cat "$SWEEPD_JOB_STATUS" 2>/dev/null) == [1-9]* ]] ||
+    nsys export --type sqlite -o "$folder/profile.sqlite" "$folder/profile.nsys-rep" ||
+    give_up "nsys recorded nothing; 'nsys status --environment' says what it lacks on this host"
+}
+
+[[ $sweepd_profiler != auto ]] || choose_profiler
+if [[ $sweepd_profiler == files ]]; then
+  SWEEP_PROFILE=1 "${launch[@]}"
+else
+  mkdir "$folder"
+  "record_with_${sweepd_profiler//-/_}"
+fi
+[[ -s $SWEEPD_JOB_STATUS ]] || give_up "$sweepd_profiler ended before the job did; the task's log has what it said"
+exit "$(<"$SWEEPD_JOB_STATUS")"

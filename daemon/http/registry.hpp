@@ -1,0 +1,10 @@
+#pragma once
+
+#include "envmgr/environment.hpp"
+
+namespace sweepd {
+
+/// Asks a container registry what a tag stands for now.
+DigestReply look_up_digest(const DigestQuery& query);
+
+}  // namespace sweepd

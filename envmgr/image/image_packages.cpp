@@ -1,0 +1,121 @@
+#include "envmgr/image/image_packages.hpp"
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "envmgr/image/apptainer.hpp"
+#include "envmgr/image/image_store.hpp"
+#include "envmgr/remembered.hpp"
+#include "envmgr/venv/build_inputs.hpp"
+#include "envmgr/venv/installers.hpp"
+
+namespace sweepd {
+namespace {
+
+/// For an image that has no recent pip. pip is pure Python, and runs from its wheel.
+Path hosts_pip_wheel(Workshop& workshop) {
+  constexpr const char* kFinding = R"(import ensurepip, glob, os, sysconfig
+folder = sysconfig.get_config_var("WHEEL_PKG_DIR") or os.path.dirname(ensurepip.__file__) + "/_bundled"
+print(max(glob.glob(folder + "/pip-*.whl"))))";
+  const auto python = workshop.find_tool("python3");
+  const CommandResult result = python
+                                   ? run_command({.argv = {*python, "-I", "-c", kFinding}, .capture = true})
+                                   : CommandResult{.status = 1};
+  if (!result.ok())
+    fail(Fault::kFailure,
+         "'packages' needs pip 22.2 or later in the image, or python3 with ensurepip on the host");
+  return trim(result.out);
+}
+
+/// The folders and files on this host that pip's lines name.
+std::vector<Mount> places_in(const Strings& lines, const Path& directory) {
+  std::vector<Mount> mounts{{directory, directory}};
+  for (const std::string& word : split_words(join(lines, " "))) {
+    const std::string name = word.substr(0, word.find_first_of("[#"));
+    const Path path = resolve_path(directory, path_of_url(name).value_or(name));
+    if (contains(name, "/") && path != "/" && is_present(path)) mounts.push_back({path, path});
+  }
+  return mounts;
+}
+
+void run_pip_in_image(PipInput& input, const Lock& lock, Strings lines, const Strings& arguments,
+                      const Path& target) {
+  Workshop& workshop = input.workshop;
+  const EnvFacts facts = ensure_image(workshop, lock).facts;
+  if (facts.python.empty())
+    fail(Fault::kFailure, "the image has no python3, so 'packages' cannot be added to it");
+  // The image cannot see pip's configuration files, so their sources are spelt out.
+  append(lines, input.settings.source_lines(input.directory));
+  ImageEntry entry = bare_entry(workshop, lock);
+  entry.mounts = places_in(lines, input.directory);
+  if (!target.empty()) entry.mounts.push_back({target, target});
+  Command command{.argv = {facts.python, "-m", "pip"},
+                  .variables = workshop.installer_variables(),
+                  .directory = input.directory,
+                  .echo = true};
+  if (!can_report(value_or(facts.packages, "pip"))) {
+    const Path wheel = hosts_pip_wheel(workshop);
+    entry.mounts.push_back({wheel, "/.sweepd" / wheel.filename(), true});
+    command.argv = {facts.python, entry.mounts.back().target / "pip"};
+  }
+  append(command.argv, {"install", "--no-input", "--disable-pip-version-check", "--progress-bar=off", "-r",
+                        input.write("requirements.txt", lines)});
+  append(command.argv, input.arguments);
+  append(command.argv, arguments);
+  const std::string certificates = value_or(input.settings.uv_variables(), "SSL_CERT_FILE");
+  if (!certificates.empty()) command.variables["PIP_CERT"] = certificates;
+  overlay(command.variables, {{"PIP_USER", "0"},
+                              {"PIP_BREAK_SYSTEM_PACKAGES", "1"},
+                              {"PIP_REQUIRE_VIRTUALENV", "0"},
+                              {"PIP_ROOT_USER_ACTION", "ignore"},
+                              {"PIP_CACHE_DIR", pip_cache_without_builds(workshop)},
+                              {"PYTHONSAFEPATH", "1"}});
+  const Fd turn = input.lock_local_builds();
+  workshop.cache_grew = true;
+  const auto run = [&](bool /*distrust_cache*/) {
+    CommandResult result = run_command(in_image(workshop, entry, command));
+    result.messages = input.with_origins(result.messages);
+    return result;
+  };
+  workshop.insist({"pip", run, false});
+}
+
+}  // namespace
+
+Lock resolve_on_image(Workshop& workshop, const Lock& image) {
+  PipInput input(workshop);
+  if (input.is_empty()) return image;
+  return remembered(workshop, {"pip in an image", image.image, image.image_digest, input.question()},
+                    input.is_all_pinned(), [&] {
+                      const Path file = workshop.scratch() / "report.json";
+                      run_pip_in_image(
+                          input, image, texts_of(input.requirements, Lines::kAll),
+                          {"--dry-run", "--report", file, "-c",
+                           input.write("constraints.txt", texts_of(input.constraints, Lines::kAll))},
+                          {});
+                      const Json report = parse_json(read_file(file));
+                      Lock lock = image;
+                      std::tie(lock.installer, lock.installer_version) =
+                          std::pair(Installer::kPip, text_member(report, "pip_version"));
+                      for (const Json& item : report.at("install"))
+                        input.add_to_lock(chosen_in_report(item), lock);
+                      return lock;
+                    });
+}
+
+void install_beside_image(Workshop& workshop, const Lock& lock, const Path& folder) {
+  if (lock.packages.empty()) return;
+  PipInput input(workshop);
+  Strings lines = texts_of(input.requirements, Lines::kOptions);
+  for (const LockedPackage& package : lock.packages) {
+    if (package.is_editable)
+      fail(Fault::kFailure, "{} is editable, which a package beside an image cannot be; leave out -e",
+           package.name);
+    lines.push_back(workshop.reveal(package.requirement));
+  }
+  make_directories(folder);
+  run_pip_in_image(input, lock, lines, {"--no-deps", "--no-warn-script-location", "--target", folder},
+                   folder);
+}
+
+}  // namespace sweepd

@@ -1,0 +1,168 @@
+#include "results/profiles/accounting.hpp"
+
+#include <algorithm>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+#include "results/profiles/nesting.hpp"
+#include "results/profiles/overlap.hpp"
+#include "results/profiles/profile_names.hpp"
+
+namespace sweepd {
+namespace {
+
+std::vector<CauseKind> kinds_of_work(const Timeline& timeline) {
+  std::unordered_map<NameId, bool> collectives;
+  std::vector<CauseKind> kinds;
+  for (const auto& work : timeline.work) {
+    const auto [known, is_new] = collectives.try_emplace(work.name);
+    if (is_new) known->second = is_collective(timeline.names[work.name]);
+    const auto kernel = known->second ? CauseKind::kCommunication : CauseKind::kKernel;
+    kinds.push_back(work.kind == WorkKind::kKernel ? kernel : CauseKind::kCopy);
+  }
+  return kinds;
+}
+
+double seconds_of(const GpuWork& work) { return Period{work.start, work.end}.seconds(); }
+
+class GpuClerk {
+ public:
+  explicit GpuClerk(const Timeline& timeline)
+      : timeline_(timeline),
+        launches_(launches_in(timeline)),
+        kinds_(kinds_of_work(timeline)),
+        parts_(busy_parts(timeline.work, kinds_)) {
+    for (std::size_t i = 0; i < parts_.size(); ++i) busy_[timeline.work[i].device] += parts_[i];
+    for (const auto& entry : launches_)
+      first_launch_ = std::min(first_launch_.value_or(entry.first), entry.first);
+  }
+
+  void add_up(ProfileFigures& figures) const {
+    constexpr std::size_t kKernelsListed = 20;
+    std::unordered_map<NameId, CallTotal> by_name;
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      const auto& work = timeline_.work[i];
+      if (work.kind == WorkKind::kCopy) figures.copies.add(seconds_of(work));
+      if (work.kind != WorkKind::kKernel) continue;
+      figures.kernels.add(seconds_of(work));
+      by_name[work.name].add(seconds_of(work));
+      if (!launches_.contains(work.correlation)) figures.unlaunched_kernels.add(seconds_of(work));
+      if (kinds_[i] == CauseKind::kCommunication) figures.uncovered_communication += parts_[i];
+    }
+    for (const auto& [device, seconds] : busy_) figures.busy[std::to_string(device)] = seconds;
+    std::vector<std::pair<NameId, CallTotal>> ranked(by_name.begin(), by_name.end());
+    std::ranges::sort(ranked, {}, [](const auto& entry) { return -entry.second.time; });
+    ranked.resize(std::min(ranked.size(), kKernelsListed));
+    for (const auto& [name, total] : ranked)
+      figures.longest_kernels[one_line(timeline_.names[name], 1000)] = total;
+  }
+
+  [[nodiscard]] std::vector<std::size_t> launches_by_step(const Periods& steps) const {
+    std::vector<std::size_t> counts(steps.size());
+    for (const auto& work : timeline_.work) {
+      if (const auto step = step_of(work, steps)) ++counts[*step];
+    }
+    return counts;
+  }
+
+  /// Times are the mean over the devices in use, so that they add up to the period.
+  void charge(const Periods& periods, Profile& profile) const {
+    std::map<int, std::vector<double>> busy;
+    for (const int device : devices_in_use()) busy[device].resize(periods.size());
+    profile.devices = busy.size();
+    const double weight = 1 / static_cast<double>(busy.size());
+    std::map<std::tuple<NameId, NameId, NameId, int>, Account*> accounts;
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      const auto& work = timeline_.work[i];
+      const auto period = profile.has_steps ? step_of(work, periods) : 0;
+      if (!period || !busy.contains(work.device)) continue;
+      const auto found = launches_.find(work.correlation);
+      const auto launch = found == launches_.end() ? Launch{} : found->second;
+      auto& account = accounts[{work.name, launch.caller, launch.outer_caller, work.device}];
+      if (account == nullptr) account = &profile.gpu[activity_of(work, kinds_[i], launch)];
+      account->charge(*period, seconds_of(work) * weight, parts_[i] * weight);
+      busy[work.device][*period] += parts_[i];
+      // Where the host runs ahead, the GPU sets the pace.
+      profile.periods[*period] = std::max(profile.periods[*period], busy[work.device][*period]);
+    }
+    for (const auto& [device, times] : busy) {
+      if (timeline_.cards.contains(device)) profile.cards.insert(timeline_.cards.at(device));
+      auto& idle = profile.gpu[{.kind = CauseKind::kIdle, .name = "GPU idle", .device = device}];
+      for (std::size_t i = 0; i < times.size(); ++i) {
+        const double seconds = (profile.periods[i] - times[i]) * weight;
+        idle.periods[i] = {0, seconds, seconds};
+      }
+    }
+  }
+
+  [[nodiscard]] std::size_t count_outside(const Periods& steps) const {
+    return static_cast<std::size_t>(
+        std::ranges::count_if(timeline_.work, [&](const GpuWork& work) { return !step_of(work, steps); }));
+  }
+
+ private:
+  /// Work belongs to the step that launched it, and to none if that was before the recording.
+  [[nodiscard]] std::optional<std::size_t> step_of(const GpuWork& work, const Periods& steps) const {
+    if (const auto found = launches_.find(work.correlation); found != launches_.end()) {
+      return period_at(steps, found->second.time);
+    }
+    if (work.correlation > 0 && work.correlation < first_launch_.value_or(0)) return std::nullopt;
+    return period_at(steps, work.start);
+  }
+
+  /// A process may touch a card that it does not compute on.
+  [[nodiscard]] std::vector<int> devices_in_use() const {
+    double busiest = 0;
+    for (const auto& entry : busy_) busiest = std::max(busiest, entry.second);
+    std::vector<int> devices;
+    for (const auto& [device, seconds] : busy_) {
+      if (seconds >= busiest / 100) devices.push_back(device);
+    }
+    return devices;
+  }
+
+  [[nodiscard]] Activity activity_of(const GpuWork& work, CauseKind kind, const Launch& launch) const {
+    const auto& names = timeline_.names;
+    const bool is_nameless = is_one_of(names[work.name], {"triton_", "triton"}) && launch.caller != 0;
+    return {kind, names[is_nameless ? launch.caller : work.name], names[launch.caller],
+            names[launch.outer_caller], work.device};
+  }
+
+  const Timeline& timeline_;
+  std::unordered_map<std::int64_t, Launch> launches_;
+  std::vector<CauseKind> kinds_;
+  std::vector<double> parts_;
+  std::map<int, double> busy_;
+  std::optional<std::int64_t> first_launch_;
+};
+
+}  // namespace
+
+Profile account_for(Timeline timeline, ProfileFormat format, Steps steps) {
+  if (timeline.work.empty() && timeline.spans.empty()) {
+    fail(Fault::kInput, "it is a trace, but has no operator or kernel of PyTorch's profiler");
+  }
+  sort_for_nesting(timeline);
+  Profile profile{.format = format, .ranks = timeline.ranks, .notes = timeline.notes};
+  const GpuClerk gpu(timeline);
+  gpu.add_up(profile.figures);
+
+  auto periods = steps_in(timeline);
+  for (const auto& step : periods) profile.figures.steps.add(step.seconds());
+  const auto outside = gpu.count_outside(periods);
+  profile.has_steps =
+      steps == Steps::kUsed && !periods.empty() && (outside == 0 || outside < timeline.work.size());
+  if (profile.has_steps) {
+    if (outside > 0)
+      profile.notes.push_back(formatted("left out {} that no step launched", count_of(outside, "GPU event")));
+    periods = typical_steps(periods, gpu.launches_by_step(periods), profile.notes);
+  } else {
+    periods = {whole_of(timeline)};
+  }
+  for (const auto& period : periods) profile.periods.push_back(period.seconds());
+  if (!timeline.work.empty()) gpu.charge(periods, profile);
+  charge_host_time(timeline, periods, profile);
+  return profile;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "results/profiles/profile_side.hpp"
+
+namespace sweepd {
+
+/// Refuses profiles of different kinds.
+void require_one_kind(const ProfileSide& before, const ProfileSide& after);
+
+/// Of different cards, and different numbers of cards or ranks.
+Strings hardware_warnings(const ProfileSide& before, const ProfileSide& after);
+
+/// How many times as often most kernels or operators are called after, if that is not once.
+std::optional<double> ratio_of_work(const ProfileSide& before, const ProfileSide& after,
+                                    Ledger Profile::*ledger);
+
+}  // namespace sweepd
