@@ -16,7 +16,7 @@ struct LaunchValue {
   StepId attempt;
   double value;
 
-  auto operator<=>(const LaunchValue&) const = default;
+  auto operator<=>(const LaunchValue&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0.
 };
 
 float error_of_median(std::vector<double> launches, double median) {

@@ -10,7 +10,8 @@ refuse() { echo "$1" >&2 && exit 2; }
 [ ! -e "$root/usr/bin/sweepd" ] || refuse "sweepd is installed as a package; upgrade that with the .deb, or remove it first."
 [ -n "$root" ] || command -v systemctl >/dev/null || refuse "This host has no systemd. Run $here/bin/sweepctl, which starts a daemon of your own."
 umask 022
-was_installed=$(test -e "$prefix/bin/sweepd" && echo yes || true)
+was_installed=
+[ ! -e "$prefix/bin/sweepd" ] || was_installed=yes
 
 # Each file is renamed into place, so that a running program keeps its own.
 (cd "$here" && find bin lib libexec share -type f) | while IFS= read -r file; do

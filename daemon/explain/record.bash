@@ -77,11 +77,12 @@ record_with_nsys() {
 }
 
 [[ $sweepd_profiler != auto ]] || choose_profiler
-if [[ $sweepd_profiler == files ]]; then
-  SWEEP_PROFILE=1 "${launch[@]}"
-else
-  mkdir "$folder"
-  "record_with_${sweepd_profiler//-/_}"
-fi
+[[ $sweepd_profiler == files ]] || mkdir "$folder"
+case $sweepd_profiler in
+  py-spy) record_with_py_spy ;;
+  perf) record_with_perf ;;
+  nsys) record_with_nsys ;;
+  files) SWEEP_PROFILE=1 "${launch[@]}" ;;
+esac
 [[ -s $SWEEPD_JOB_STATUS ]] || give_up "$sweepd_profiler ended before the job did; the task's log has what it said"
 exit "$(<"$SWEEPD_JOB_STATUS")"

@@ -41,6 +41,7 @@ Explanation explain_outputs(const ExplainOutputs& request) {
   // A job under a profiler may write traces of its own too.
   const auto recorded = [](const std::vector<Path>& outputs) {
     std::vector<Path> folders;
+    folders.reserve(outputs.size());
     for (const Path& output : outputs)
       folders.push_back(is_folder(output / "profiler") ? output / "profiler" : output);
     return profiles_in(folders);

@@ -42,6 +42,7 @@ std::vector<double> trend_of(Store& store, const std::vector<RunRow>& runs) {
     }
   }
   std::vector<double> trend;
+  trend.reserve(changes.size());
   double total = 0;
   for (const auto& [run, change] : changes)
     trend.push_back(std::exp(std::clamp(total += change.first / std::max(change.second, 1), -100.0, 100.0)));

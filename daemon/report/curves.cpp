@@ -39,6 +39,26 @@ void add_point(Curve::Line& line, const std::vector<Launch>& launches, std::size
   line.failed.push_back(std::max(concluded, values.size()) - values.size());
 }
 
+/// Returns whether any point has a value.
+bool add_lines(Curve& curve, const RunSpec& spec, const SampleReader& reader,
+               const std::map<std::string, ConfigSamples>& samples, const std::string& job,
+               const std::map<double, const Station*>& stations) {
+  for (const auto& entry : stations)
+    curve.places.push_back(std::isinf(entry.first) ? std::nullopt : std::optional(entry.first));
+  bool has_value = false;
+  for (const Config& config : spec.configs) {
+    const auto found = samples.find(config.name);
+    if (found == samples.end()) continue;
+    Curve::Line& line = curve.lines.emplace_back(Curve::Line{config.name});
+    for (const auto& [place, station] : stations) {
+      add_point(line, found->second.of(station->series.value_or(SIZE_MAX)),
+                reader.concluded(found->second, job, station->cell));
+      has_value |= line.medians.back().has_value();
+    }
+  }
+  return has_value;
+}
+
 }  // namespace
 
 double to_six_digits(double value) { return std::strtod(formatted("{:.6g}", value).c_str(), nullptr); }
@@ -61,19 +81,7 @@ void add_curves(ReportData& data, const RunSpec& spec, const SampleReader& reade
       const Series& common = lineup.common;
       Curve curve{shown_benchmark(series_view("", common), spec.jobs.size() > 1 || !common.cell.empty()), key,
                   common.metric, common.unit, common.better};
-      for (const auto& entry : stations)
-        curve.places.push_back(std::isinf(entry.first) ? std::nullopt : std::optional(entry.first));
-      bool has_value = false;
-      for (const Config& config : spec.configs) {
-        const auto found = samples.find(config.name);
-        if (found == samples.end()) continue;
-        Curve::Line& line = curve.lines.emplace_back(Curve::Line{config.name});
-        for (const auto& [place, station] : stations) {
-          add_point(line, found->second.of(station->series.value_or(SIZE_MAX)),
-                    reader.concluded(found->second, common.job, station->cell));
-          has_value |= line.medians.back().has_value();
-        }
-      }
+      const bool has_value = add_lines(curve, spec, reader, samples, common.job, stations);
       // Only the run that it is compared with may have had it.
       if (!has_value) continue;
       points += stations.size() * samples.size();

@@ -89,6 +89,14 @@ Async<bool> is_gate_open(const RunContext& context) {
   co_return !obstacle;
 }
 
+static void set_aside_for(RunContext& context, const Hold& obstacle) {
+  const std::string text =
+      formatted("it gives way to other runs until its own disk {}",
+                obstacle.kind == HoldKind::kDisk ? "has limits.min_free_disk free" : "answers");
+  if (!is_listed(context.store.runs.warnings(context.run.id, 1000), text)) context.warn(text);
+  context.is_set_aside = true;
+}
+
 Async<bool> pass_gate(RunContext& context, Strings keep) {
   const Finally moving([&] { context.holds.clear(); });
   co_await context.chores.run_due();
@@ -121,11 +129,7 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
     if (!obstacle) co_return !context.must_stop();
     if (!is_everyones && waited.elapsed() > kPatienceWithOwnDisk && !context.must_stop() &&
         is_another_waiting(context, is_of_sweep)) {
-      const std::string text =
-          formatted("it gives way to other runs until its own disk {}",
-                    obstacle->kind == HoldKind::kDisk ? "has limits.min_free_disk free" : "answers");
-      if (!is_listed(context.store.runs.warnings(context.run.id, 1000), text)) context.warn(text);
-      context.is_set_aside = true;
+      set_aside_for(context, *obstacle);
       break;
     }
     co_await hold_queue(context, obstacle, kLookAgain);

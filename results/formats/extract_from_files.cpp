@@ -53,6 +53,10 @@ class PointerSearch {
                             : formatted("{}/{}", name, item.key()));
     }
     labels_ = outer;
+    note_keys(depth, keys);
+  }
+
+  void note_keys(std::size_t depth, const Strings& keys) {
     if (depth < deepest_) return;
     deepest_ = depth;
     const Strings reached(steps_.begin(),

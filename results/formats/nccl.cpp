@@ -31,6 +31,15 @@ struct NcclRun {
 
 bool is_wrong(const Json& side) { return parse_number(text_member(side, "nwrong")).value_or(0) > 0; }
 
+std::string nccl_variant(const NcclRun& run, const Json& row, const char* placement) {
+  std::string variant = replace_all(placement, "_", "-");
+  if (run.ranks > 0) add_to_variant(variant, "ranks", run.ranks);
+  for (const char* key : {"size", "type", "redop", "root"}) {
+    if (!is_one_of(text_member(row, key), {"none", "-1"})) add_to_variant(variant, key, member(row, key));
+  }
+  return variant;
+}
+
 void add_nccl_run(const NcclRun& run, bool has_failed, Readings& readings) {
   constexpr std::array kPlacements{"out_of_place", "in_place"};
   // Where the rows say which of them were wrong, the others stand.
@@ -40,12 +49,7 @@ void add_nccl_run(const NcclRun& run, bool has_failed, Readings& readings) {
     for (const char* placement : kPlacements) {
       const Json& side = member(row, placement);
       if (!side.is_object() || text_member(row, "size") == "0") continue;
-      Measurement common{.benchmark = run.collective, .variant = replace_all(placement, "_", "-")};
-      if (run.ranks > 0) add_to_variant(common.variant, "ranks", run.ranks);
-      for (const char* key : {"size", "type", "redop", "root"}) {
-        if (!is_one_of(text_member(row, key), {"none", "-1"}))
-          add_to_variant(common.variant, key, member(row, key));
-      }
+      const Measurement common{.benchmark = run.collective, .variant = nccl_variant(run, row, placement)};
       Figures figures(readings, common, has_failed || is_wrong(side) ? "its sums were wrong" : "");
       const char* time = side.contains("cpu_time") && !side.contains("time") ? "cpu_time" : "time";
       figures.add_cost(time, member(side, time), "us", true);

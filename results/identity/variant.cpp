@@ -17,7 +17,7 @@ std::size_t length_of_key(std::string_view word) {
 }  // namespace
 
 void add_to_variant(std::string& variant, const std::string& key, const Json& value) {
-  if (value.is_null() || value == "") return;
+  if (value.is_null() || (value.is_string() && value.get_ref<const std::string&>().empty())) return;
   std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
   // One release of a harness writes 4 where another writes 4.0.
   const std::size_t point = text.find('.');

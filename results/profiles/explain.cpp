@@ -167,6 +167,7 @@ Explanation explain_profiles(const std::vector<Path>& before_files, const std::v
   explanation.causes = causes_among(suspects, explanation);
   explanation.remainder = explanation.after - explanation.before;
   for (const auto& cause : explanation.causes) explanation.remainder -= cause.change();
+  if (std::abs(explanation.remainder) < 1e-12) explanation.remainder = 0;  // Rounding.
   if (is_gpu) {
     add_gpu_details(before, after, suspects, explanation);
   } else {

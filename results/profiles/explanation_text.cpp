@@ -14,7 +14,9 @@ namespace {
 
 std::string time_text(double seconds) { return seconds == 0 ? "0" : format_quantity(seconds, "s"); }
 
-std::string change_text(double seconds) { return (seconds < 0 ? "-" : "+") + time_text(std::abs(seconds)); }
+std::string change_text(double seconds) {
+  return (seconds < 0 ? "-" : seconds > 0 ? "+" : "") + time_text(std::abs(seconds));
+}
 
 std::string calls_text(const std::optional<double>& calls) {
   return formatted("{:g}", std::round(calls.value_or(0) * 10) / 10);

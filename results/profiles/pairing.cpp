@@ -61,6 +61,7 @@ std::vector<ActivityGroup> pair_up(const std::map<Activity, Spending>& before,
     new_names.insert(activity.name);
   }
   Members rest;
+  rest.reserve(all.size());
   for (auto& [activity, paired] : all) rest.push_back({activity, paired.before, paired.after});
 
   const auto is_leftover = [&](const Activity& it) {

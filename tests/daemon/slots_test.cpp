@@ -132,7 +132,7 @@ TEST(Slots, CardsOfDifferentSpeedsRaiseNoAlarmAndHideNoLoss) {
                            noise(random) * (config == 1 && at == 0 ? loss : 1);
             return values;
           });
-      alarms += loss == 1 && sweep.has_alarm() ? 1 : 0;
+      alarms += static_cast<int>(loss == 1 && sweep.has_alarm());
       found += loss > 1 && sweep.rows[0].series == 0 && sweep.rows[0].verdict == Verdict::kRegressed ? 1 : 0;
     }
   }

@@ -72,7 +72,12 @@ function rowDetail(row, baseline) {
   }
   return el(
     "tr.detail",
-    el("td", { colspan: 6 }, row.explained && causesOf(row.explained), el("div.charts", figure ?? "No launch gave a value.", historyFigure(row))),
+    el(
+      "td",
+      { colspan: 6 },
+      row.explained && causesOf(row.explained),
+      el("div.charts", figure ?? "No launch gave a value.", historyFigure(row)),
+    ),
   );
 }
 

@@ -77,7 +77,10 @@ function flameGraph({ flame }) {
       "div",
       { style: `width:${(100 * node.width) / parentWidth}%` },
       el("button", attributes, node.name),
-      el("div.callees", node.children.map((child) => draw(child, node.width, top))),
+      el(
+        "div.callees",
+        node.children.map((child) => draw(child, node.width, top)),
+      ),
     );
   };
   const zoom = (top) => fill(picture, draw(top, top.width, top));

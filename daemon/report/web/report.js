@@ -230,7 +230,15 @@ function backgroundSection({ run }) {
 
 function reportSections(data) {
   document.title = `Run ${data.run.id} of ${data.run.sweep}`;
-  const results = [bisectionSections, explanationSections, meanSection, benchmarkSection, curveSection, scoreSection, differenceSection];
+  const results = [
+    bisectionSections,
+    explanationSections,
+    meanSection,
+    benchmarkSection,
+    curveSection,
+    scoreSection,
+    differenceSection,
+  ];
   const ordered = data.run.state === "failed" ? [problemSection, ...results] : [...results, problemSection];
   return [...ordered, monitorSection, backgroundSection].map((part) => part(data));
 }

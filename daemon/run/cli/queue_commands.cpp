@@ -133,7 +133,9 @@ int command_resume(ResumeQueue& request, Session& session) {
 
 void add_queue_commands(CommandLine& line, Presenters& presenters) {
   const auto add_for_sweep = [&](const CommandHelp& help, auto action) {
-    auto [options, request] = line.add(help, action, presenters);
+    auto added = line.add(help, action, presenters);
+    CommandOptions& options = added.first;
+    auto& request = added.second;
     options.required("SWEEP", "", request.sweep, "A folder, or a name under the host's sweep_root");
     add_sweep_options(options, request, presenters, Asking::kSweep);
     if constexpr (requires { request.extract; })
