@@ -29,7 +29,8 @@ void agree_on_steps(ProfileSide& before, ProfileSide& after, Explanation& explan
   Strings stepless;
   for (const auto* side : {&before, &after}) {
     for (const auto& profile : side->profiles) {
-      if (!profile.has_steps) stepless.push_back(Path(profile.figures.file).filename().string());
+      const std::string name = Path(profile.figures.file).filename();
+      if (!profile.has_steps && !is_listed(stepless, name)) stepless.push_back(name);
     }
   }
   explanation.per = stepless.empty() ? "step" : "profile";
@@ -133,8 +134,10 @@ void add_gpu_details(const ProfileSide& before, const ProfileSide& after, std::v
     explanation.notes.push_back(formatted("kernels on different streams overlap {} less than they did",
                                           format_quantity(lost_overlap, "s")));
   }
-  // The causes, and then whatever takes longest.
-  const auto others = suspects.begin() + std::min<std::ptrdiff_t>(std::ssize(suspects), kMostCauses);
+  // What changed, and then whatever takes longest.
+  const auto others = std::ranges::find_if(suspects, [&](const Suspect& it) {
+    return std::abs(it.cause.change()) <= kLeastOfTime * explanation.before;
+  });
   std::ranges::stable_sort(others, suspects.end(), {}, [](const Suspect& it) { return -it.cause.after; });
   suspects.resize(std::min(suspects.size(), kMostKernelBars));
   for (const auto& it : suspects)

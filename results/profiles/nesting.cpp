@@ -19,7 +19,8 @@ class HostClerk {
       : timeline_(timeline), periods_(periods), profile_(profile) {}
 
   void enter(const HostSpan& span) {
-    while (!open_.empty() && !encloses(*open_.back().span, span)) leave();
+    // A step begins inside Python's call of step(), and outlasts it.
+    while (!open_.empty() && (span.kind == SpanKind::kStep || !encloses(*open_.back().span, span))) leave();
     // A launch is its operator's own work.
     if (span.kind == SpanKind::kCall && contains(timeline_.names[span.name], "Launch")) return;
     Open entry{&span, span.end - span.start, 0, 0};

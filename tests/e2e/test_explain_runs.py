@@ -48,7 +48,8 @@ import os, torch
 torch.set_num_threads(1)
 size = int(float(os.environ["COST"]) * 1000)
 a, b = torch.rand(size, size), torch.rand(200_000)
-with torch.profiler.profile(schedule=torch.profiler.schedule(wait=0, warmup=1, active=5), with_stack=True) as profiler:
+schedule = torch.profiler.schedule(wait=0, warmup=1, active=5, repeat=1)
+with torch.profiler.profile(schedule=schedule, with_stack=True) as profiler:
     for _ in range(6):
         torch.nn.functional.linear(a, a)
         b.exp()
@@ -111,6 +112,7 @@ def test_pytorchs_profiler_names_a_slowed_operator(host):
     costly(host, f'[ "$SWEEP_PROFILE" = 1 ]; {python} bench.py', {"bench.py": TORCH}, slow=0.9, profile="files")
     answer = host.json("explain", 1)
     assert (answer["kind"], answer["per"], top_of(answer)) == ("cpu", "step", ("aten::mm", "slower"))
+    assert [frame["name"] for frame in answer["flame"]].count("aten::mm") == 1
 
 
 NSYS = """#!/bin/bash
