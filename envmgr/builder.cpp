@@ -41,8 +41,8 @@ Environment layout_of(Workshop& workshop, const Lock& lock) {
   }
   const EnvBackend& backend = backend_for(workshop.request.config, lock.project);
   backend.describe_activation(workshop.request.config, environment);
-  backend.describe_entry(workshop, lock, environment);
   redirect_to_checkout(workshop, environment);
+  backend.describe_entry(workshop, lock, environment);
   return environment;
 }
 

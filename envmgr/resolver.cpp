@@ -36,6 +36,8 @@ std::string environment_key(Workshop& workshop, const Lock& lock) {
     parts.push_back(dump_json({*request.config.project, lock.project,
                                lock.project.has_lock_file() ? PipInput(workshop).question() : Json()}));
   if (!lock.image_digest.empty()) parts.push_back(lock.image_digest);
+  if (!lock.image_digest.empty() && has_build_commands(request.recipe))
+    parts.push_back(dump_json(request.recipe.env.mounts));
   // Jobs may write into a checkout, so no two configs share one.
   if (!request.recipe.checkouts.empty()) parts.push_back(request.config.name);
   return workshop.cache.key_for({"environment", request.config.backend, lock.base_key, parts, lock.commits,

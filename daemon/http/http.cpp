@@ -120,12 +120,16 @@ HttpReply Http::send(const HttpRequest& request) {
                           "a credential holds a line break or another control character");
     headers.reset(curl_slist_append(headers.release(), header.c_str()));
   }
+  if (!request.aws_region.empty() && contains_any(request.url + "/", {"/./", "/../"}))
+    throw TransferError(Outcome::kRefused,
+                        "an object's key cannot have '.' or '..' as a part; correct the target's prefix");
   std::array<char, CURL_ERROR_SIZE> problem{};
   const long patience = std::max(1L, std::lround(stall_.count()));
   curl_easy_reset(curl);
   curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
   curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+  // A recent libcurl refuses to sign such a path.
+  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, request.aws_region.empty() ? 1L : 0L);
   curl_easy_setopt(curl, CURLOPT_USERAGENT, "sweepd/" SWEEPD_VERSION);
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers.get());
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, problem.data());

@@ -68,10 +68,17 @@ class ImageBackend : public EnvBackend {
       environment.variables = {{"PYTHONUSERBASE", prefix / "user"}, {"PIP_BREAK_SYSTEM_PACKAGES", "1"}};
       environment.prelude = formatted("export PATH={}/bin:$PATH\n", shell_quote((prefix / "user").string()));
     }
-    if (lock.packages.empty()) return;
-    environment.prelude +=
-        formatted("export PATH={0}/bin:$PATH PYTHONPATH={0}${{PYTHONPATH:+:$PYTHONPATH}}\n",
-                  shell_quote((prefix / "packages").string()));
+    const auto put_first = [&](const char* variable, const Path& folder) {
+      environment.prelude +=
+          formatted("export {0}={1}${{{0}:+:${0}}}\n", variable, shell_quote(folder.string()));
+    };
+    if (!lock.packages.empty()) {
+      put_first("PATH", prefix / "packages/bin");
+      put_first("PYTHONPATH", prefix / "packages");
+    }
+    if (environment.python_guard.empty()) return;
+    entry.mounts.push_back({environment.python_guard, environment.python_guard, true});
+    put_first("PYTHONPATH", environment.python_guard);
   }
 
   EnvFacts take_stock(Workshop& workshop, const Environment& environment) const override {

@@ -1,6 +1,7 @@
 #include "results/profiles/accounting.hpp"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -70,6 +71,7 @@ class GpuClerk {
     std::map<int, std::vector<double>> busy;
     for (const int device : devices_in_use()) busy[device].resize(periods.size());
     profile.devices = busy.size();
+    if (profile.has_steps) keep_pace_of_gpu(periods, profile.periods);
     const double weight = 1 / static_cast<double>(busy.size());
     std::map<std::tuple<NameId, NameId, NameId, int>, Account*> accounts;
     for (std::size_t i = 0; i < parts_.size(); ++i) {
@@ -82,7 +84,6 @@ class GpuClerk {
       if (account == nullptr) account = &profile.gpu[activity_of(work, kinds_[i], launch)];
       account->charge(*period, seconds_of(work) * weight, parts_[i] * weight);
       busy[work.device][*period] += parts_[i];
-      // Where the host runs ahead, the GPU sets the pace.
       profile.periods[*period] = std::max(profile.periods[*period], busy[work.device][*period]);
     }
     for (const auto& [device, times] : busy) {
@@ -108,6 +109,28 @@ class GpuClerk {
     }
     if (work.correlation > 0 && work.correlation < first_launch_.value_or(0)) return std::nullopt;
     return period_at(steps, work.start);
+  }
+
+  /// Where the host only queues its steps, one lasts from the end of the last one's work to the end of its
+  /// own.
+  void keep_pace_of_gpu(const Periods& steps, std::vector<double>& walls) const {
+    std::map<std::size_t, Period> spans;
+    for (const auto& work : timeline_.work) {
+      const auto step = step_of(work, steps);
+      if (!step) continue;
+      Period& span = spans.try_emplace(*step, Period{work.start, work.end}).first->second;
+      span = {std::min(span.start, work.start), std::max(span.end, work.end)};
+    }
+    std::vector<double> paces = walls;
+    for (const auto& [step, span] : spans) {
+      const auto last = spans.find(step - 1);
+      paces[step] = std::max(
+          Period{last == spans.end() ? span.start : std::max(last->second.end, steps[step].start), span.end}
+              .seconds(),
+          0.0);
+    }
+    if (std::reduce(paces.begin(), paces.end()) > 1.25 * std::reduce(walls.begin(), walls.end()))
+      walls = paces;
   }
 
   /// A process may touch a card that it does not compute on.

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
@@ -58,19 +60,49 @@ Strings hardware_warnings(const ProfileSide& before, const ProfileSide& after) {
 
 std::optional<double> ratio_of_work(const ProfileSide& before, const ProfileSide& after,
                                     Ledger Profile::*ledger) {
-  std::map<std::string, std::pair<double, double>> calls;
-  for (const auto& [activity, mean] : before.means(ledger)) calls[activity.name].first += mean.calls;
-  for (const auto& [activity, mean] : after.means(ledger)) calls[activity.name].second += mean.calls;
+  std::map<std::string, std::pair<Spending, Spending>> by_name;
+  for (const auto& [activity, mean] : before.means(ledger)) by_name[activity.name].first += mean;
+  for (const auto& [activity, mean] : after.means(ledger)) by_name[activity.name].second += mean;
+  std::erase_if(by_name,
+                [](const auto& it) { return it.second.first.calls == 0 || it.second.second.calls == 0; });
+  if (by_name.size() < 3) return std::nullopt;
   std::vector<double> ratios;
-  for (const auto& [name, counts] : calls) {
-    if (counts.first > 0 && counts.second > 0) ratios.push_back(counts.second / counts.first);
-  }
-  if (ratios.size() < 3) return std::nullopt;
+  ratios.reserve(by_name.size());
+  for (const auto& [name, sides] : by_name) ratios.push_back(sides.second.calls / sides.first.calls);
   const double ratio = median_of(ratios);
-  const auto agreeing =
-      std::ranges::count_if(ratios, [&](double it) { return it != 1 && std::abs(it / ratio - 1) < 0.15; });
-  if (std::abs(ratio - 1) < 0.02 || 3 * agreeing < 2 * std::ssize(ratios)) return std::nullopt;
-  return ratio;
+  // Most of the names must agree, and they must have most of the time.
+  Spending all;
+  Spending agreeing;
+  for (const auto& [name, sides] : by_name) {
+    const double own = sides.second.calls / sides.first.calls;
+    all += {1, sides.first.summed};
+    if (own != 1 && std::abs(own / ratio - 1) < 0.15) agreeing += {1, sides.first.summed};
+  }
+  const bool is_general = 3 * agreeing.calls >= 2 * all.calls && 2 * agreeing.summed >= all.summed;
+  return is_general && std::abs(ratio - 1) >= 0.02 ? std::optional(ratio) : std::nullopt;
+}
+
+std::optional<std::string> hidden_slow_steps(const ProfileSide& before, const ProfileSide& after) {
+  std::vector<double> old_steps;
+  std::vector<double> new_steps;
+  for (const auto& profile : before.profiles) append(old_steps, profile.periods);
+  for (const auto& profile : after.profiles) append(new_steps, profile.periods);
+  const auto mean_of = [](const std::vector<double>& steps) {
+    return std::reduce(steps.begin(), steps.end()) / static_cast<double>(steps.size());
+  };
+  const double slowest = std::ranges::max(old_steps);
+  const auto slower = std::ranges::count_if(new_steps, [&](double step) { return step > 1.1 * slowest; });
+  const double hidden =
+      mean_of(new_steps) - mean_of(old_steps) -
+      (is_beyond_noise(before.walls(), after.walls()) ? typical_of(after.walls()) - typical_of(before.walls())
+                                                      : 0);
+  if (slower == 0 || slower == std::ssize(new_steps) || hidden < 0.1 * mean_of(old_steps))
+    return std::nullopt;
+  return formatted(
+      "{} of {} steps after are slower than any before, which the median step hides: the mean goes from {} "
+      "to {}; profile just such steps to see why",
+      slower, new_steps.size(), format_quantity(mean_of(old_steps), "s"),
+      format_quantity(mean_of(new_steps), "s"));
 }
 
 }  // namespace sweepd

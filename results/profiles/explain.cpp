@@ -177,6 +177,11 @@ Explanation explain_profiles(const std::vector<Path>& before_files, const std::v
     explanation.flame = StackTree::flame(stacks_of(before), stacks_of(after));
   }
   explanation.summary = summary_of(explanation, is_beyond_noise(before.walls(), after.walls()));
+  if (const auto uneven = explanation.per == "step" ? hidden_slow_steps(before, after) : std::nullopt) {
+    explanation.warnings.push_back(*uneven);
+    if (explanation.causes.empty())
+      explanation.summary = "Only some steps are slower, and nothing in the median step explains that.";
+  }
   return explanation;
 }
 

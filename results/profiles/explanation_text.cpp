@@ -82,7 +82,7 @@ std::string summary_of(const Explanation& explanation, bool is_plain) {
     return formatted("{:.0f}% of the {} {} ({}) is {}.", top->share.value_or(0) * 100, amount, direction,
                      times, phrase_of(*top));
   }
-  const bool is_unchanged = !is_plain || std::abs(change) <= 0.005 * explanation.before;
+  const bool is_unchanged = std::abs(change) <= (is_plain ? 0.005 : 0.05) * explanation.before;
   if (is_unchanged && !causes.empty()) {
     return formatted("The time of a {} is as it was ({}), though {} is in {}.", explanation.per, times,
                      change_text(causes.front().change()), phrase_of(causes.front()));

@@ -85,13 +85,14 @@ class FoldedReader {
     profile_.stacks.add(node, weight);
     profile_.host[activity_in(std::move(frames))].periods[0].wall += weight;
     total_ += weight;
+    ++stacks_;
     lightest_ = std::min(lightest_.value_or(weight), weight);
   }
 
   Profile finish(const std::optional<double>& rate) {
     constexpr double kLightestPeriod = 100'000;
     if (!lightest_) fail(Fault::kInput, "it holds no samples; profile for longer");
-    const bool holds_periods = !rate && *lightest_ >= kLightestPeriod;
+    const bool holds_periods = !rate && total_ / stacks_ >= kLightestPeriod;
     const double unit = holds_periods ? 1e-9 : 1 / rate.value_or(100);
     if (!rate) {
       profile_.notes.emplace_back(
@@ -101,7 +102,7 @@ class FoldedReader {
                 "one");
     }
     profile_.format = ProfileFormat::kFolded;
-    profile_.sample = holds_periods ? *lightest_ * unit : unit;
+    profile_.sample = holds_periods ? std::max(*lightest_, kLightestPeriod) * unit : unit;
     profile_.periods = {total_ * unit};
     profile_.stacks.scale(unit);
     for (auto& entry : profile_.host) {
@@ -114,6 +115,7 @@ class FoldedReader {
  private:
   Profile profile_;
   double total_ = 0;
+  double stacks_ = 0;
   std::optional<double> lightest_;
 };
 

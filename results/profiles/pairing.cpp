@@ -84,7 +84,14 @@ std::vector<ActivityGroup> pair_up(const std::map<Activity, Spending>& before,
            members);
   }
   for (auto& entry : renamed) groups.push_back({std::move(entry.second), ""});
-  for (auto& members : take_exchanges(rest, bare_name)) groups.push_back({std::move(members), ""});
+  // Across operators, two uses of a generic launcher are the same only with the same functor.
+  const auto readable_name = [&](const PairedActivity& member) {
+    const auto name = bare_name(member);
+    return name.empty() || member.activity.kind == CauseKind::kFunction
+               ? name
+               : readable_kernel(member.activity.name);
+  };
+  for (auto& members : take_exchanges(rest, readable_name)) groups.push_back({std::move(members), ""});
 
   for (const auto caller : {&Activity::caller, &Activity::outer_caller}) {
     const auto caller_of = [&](const PairedActivity& member) {

@@ -172,6 +172,37 @@ def test_with_several_profiles_a_cause_within_the_noise_is_not_named(explain):
     assert gist(explain(before, slower)) == [("vectorized_elementwise_kernel<MulFunctor>", "kernel", "slower")]
 
 
+def test_a_loss_in_only_some_steps_is_not_called_no_change(explain):
+    after = model_trace(steps=12)
+    traces.make_room(after, [(step["ts"] + 1, 20_000) for step in traces.steps_of(after)[2::3]])
+    answer = explain(model_trace(steps=12), after)
+    assert answer["summary"].startswith("Only some steps") and "4 of 12 steps" in answer["warnings"][0]
+
+
+def test_more_calls_of_small_kernels_are_not_taken_for_more_work(explain):
+    small = [([f"op{n}"], f"small{n}", 20) for n in range(4)]
+    answer = explain(*(without_steps(model_trace([(["mm"], "gemm", 5000), *small * times])) for times in (1, 3)))
+    assert answer["warnings"] == [] and answer["after"] > answer["before"]
+
+
+def test_kernels_of_one_launcher_in_different_operators_are_not_merged(explain):
+    after = rename(lengthen(model_trace(), "MulFunctor", 9), {"MulFunctor": "GeluFunctor", "aten::mul": "aten::gelu"})
+    assert [why for _, _, why in gist(explain(model_trace(), after))] == ["new", "gone"]
+
+
+def test_gaps_on_the_gpu_count_where_the_host_runs_ahead(explain):
+    def trace(gap):
+        events = []
+        for n in range(15):
+            events.append(traces.event("cuda_runtime", "cudaLaunchKernel", 50 * n + 1, 9, correlation=n + 1))
+            events.append(traces.event("kernel", "k", 99 + (500 + gap) * n, 500, device=0, correlation=n + 1))
+        events += [traces.event("user_annotation", f"ProfilerStep#{n}", 150 * n, 150) for n in range(5)]
+        return {"traceEvents": events}
+
+    answer = explain(trace(0), trace(300))
+    assert (answer["after"], gist(answer)) == (pytest.approx(0.0024), [("GPU idle", "idle", "slower")])
+
+
 def test_different_cards_are_called_that(explain):
     (warning,) = explain(model_trace(), model_trace(card="NVIDIA L4"))["warnings"]
     assert "different cards (NVIDIA H100 before, NVIDIA L4 after)" in warning
@@ -228,6 +259,7 @@ def test_folded_stacks_match_without_lines_paths_and_process_ids_and_compare_tim
     assert (answer["kind"], answer["per"], answer["before"], answer["after"]) == ("cpu", "profile", 4, 7)
     assert gist(answer) == [("parse (pkg/a.py)", "function", "slower")] and "100 samples" in answer["notes"][0]
     assert answer["causes"][0]["operator"] == "main (x.py)"
+    assert explain("a;b 900000000\n", "a;b 900000000\na;c 1\n")["after"] == pytest.approx(0.9)
     assert explain("a;b 100\na;c 100\n", "a;b 110\na;c 95\n")["causes"] == []
 
 

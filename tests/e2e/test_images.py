@@ -130,6 +130,19 @@ def test_a_job_sees_its_own_places_and_no_more_of_the_host(host, folder):
     assert run["warnings"] == [] and not (home / "made").exists() and Path(run["tasks"][0]["output"], "out").exists()
 
 
+def test_each_commit_imports_its_own_code(host):
+    bench = f'python3 "$SWEEP_DIR/bench.py" {TRACE}'
+    entries = {"old": {"ref": "HEAD~1"}, "new": {"ref": "HEAD"}}
+    repository = Repository(host.root / "own")
+    sweep = in_archive(host, bench, {".gitignore": "*.tar\n"}, name="own", source={"repo": "."}, entries=entries)
+    for path in [sweep.path, *sweep.path.rglob("*")] if USER else []:
+        shutil.chown(path, "root")
+    for version in (1, 2):
+        repository.commit({"bench.py": "import mine; print(mine.N)", "mine.py": f"N = {version}"})
+    host.run(host.hand_over(sweep))
+    assert sweep.lines() == ["1", "2"]
+
+
 def test_packages_are_added_beside_an_image_that_stays_as_it_was(host, index):
     index.add("gadget", "1.0", requires=["widget"])
     index.add("widget", "5.0")

@@ -49,7 +49,7 @@ def test_programs_need_only_glibc_2_28_and_what_is_bundled():
         assert folders <= {TREE / "lib/sweepd"} and (folders or needed <= GLIBC), path
         assert str(REPOSITORY / "build/tools").encode() not in path.read_bytes(), path
     # A static glibc would know users only from /etc/passwd.
-    assert "getpwuid_r@GLIBC" in output_of("readelf", "--dyn-syms", "--wide", BIN / "sweepd")
+    assert re.search(r"UND getpwuid\w*@GLIBC", output_of("readelf", "--dyn-syms", "--wide", BIN / "sweepd"))
 
 
 def test_what_is_bundled_has_its_licence():
