@@ -50,13 +50,13 @@ std::optional<std::size_t> start_of_frames(std::string_view line) {
 std::size_t length_of_stack(std::string_view text) {
   constexpr std::size_t kLongestCommand = 256 * kKiB;
   constexpr int kMostLines = 1000;
-  auto end = text.find('\n');
+  auto end = text.find_first_of("\r\n");
   for (int lines = 1; end < kLongestCommand && lines < kMostLines && text.starts_with("process "); ++lines) {
     const auto stack = trim(text.substr(0, end));
     if (start_of_frames(stack) && weight_of(stack)) break;
-    end = text.find('\n', end + 1);
+    end = text.find_first_of("\r\n", end + 1);
   }
-  return end;
+  return end != std::string_view::npos && text.substr(end).starts_with("\r\n") ? end + 1 : end;
 }
 
 /// The function that a sample is charged to, and the one that called it.

@@ -24,6 +24,13 @@ std::optional<Nanos> nanos_of(std::string_view micros) {
   return *whole * 1000 + std::llround(*rest * 1000);
 }
 
+/// A tool that rewrites a trace may turn 7 into 7.0.
+std::string_view without_point(std::string_view id) {
+  return id.substr(0, id.ends_with(".0") ? id.size() - 2 : id.size());
+}
+
+std::optional<std::int64_t> id_in(std::string_view text) { return parse_integer(without_point(text)); }
+
 void read_arguments(LooseJson& json, TraceEvent& event) {
   for (std::string_view key; json.next_key(key);) {
     const auto value = json.value();
@@ -113,12 +120,12 @@ class KinetoReader {
     if (key == "deviceProperties" && json.take('[')) {
       while (!json.is_lost() && json.take('{')) {
         auto card = members_of(json);
-        timeline_.cards[static_cast<int>(parse_integer(card["id"]).value_or(0))] = card["name"];
+        timeline_.cards[static_cast<int>(id_in(card["id"]).value_or(0))] = card["name"];
         json.take(',');
       }
       json.take(']');
     } else if (key == "distributedInfo" && json.take('{')) {
-      timeline_.ranks = parse_integer(members_of(json)["world_size"]);
+      timeline_.ranks = id_in(members_of(json)["world_size"]);
     } else {
       json.value();
     }
@@ -126,7 +133,7 @@ class KinetoReader {
 
   static StringMap members_of(LooseJson& json) {
     StringMap members;
-    for (std::string_view key; json.next_key(key);) members[std::string(key)] = json.value();
+    for (std::string_view key; json.next_key(key);) members[std::string(key)] = unescaped(json.value());
     return members;
   }
 
@@ -166,13 +173,13 @@ class KinetoReader {
       ++damaged_;
       return;
     }
-    const auto correlation = parse_integer(event.correlation).value_or(kNoCorrelation);
+    const auto correlation = id_in(event.correlation).value_or(kNoCorrelation);
     if (work) {
-      const auto device = parse_integer(event.device.empty() ? event.process : event.device).value_or(0);
+      const auto device = id_in(event.device.empty() ? event.process : event.device).value_or(0);
       timeline_.add(GpuWork{*start, *start + *duration, correlation, name_id(event.name, kernel_key),
                             static_cast<std::int16_t>(device), *work});
     } else if (span) {
-      thread_.assign(event.process).append("/").append(event.thread);
+      thread_.assign(without_point(event.process)).append("/").append(without_point(event.thread));
       timeline_.add(HostSpan{*start, *start + *duration, correlation, name_id(event.name, host_key),
                              timeline_.thread_named(thread_), *span});
     }

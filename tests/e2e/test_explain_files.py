@@ -203,6 +203,12 @@ def test_gaps_on_the_gpu_count_where_the_host_runs_ahead(explain):
     assert (answer["after"], gist(answer)) == (pytest.approx(0.0024), [("GPU idle", "idle", "slower")])
 
 
+def test_a_file_that_another_tool_has_rewritten_reads_the_same(explain):
+    rewritten = json.loads(json.dumps(model_trace()), parse_int=float)
+    assert explain(model_trace(), rewritten)["causes"] == []
+    assert explain("a;b 100\na;c 200\n", "a;b 100\ra;c 200\r")["after"] == 3
+
+
 def test_different_cards_are_called_that(explain):
     (warning,) = explain(model_trace(), model_trace(card="NVIDIA L4"))["warnings"]
     assert "different cards (NVIDIA H100 before, NVIDIA L4 after)" in warning
