@@ -14,8 +14,8 @@ namespace {
 std::string next_step(const RunView& run, const ComparisonView& comparison) {
   if (comparison.count(Verdict::kRegressed) > 0)
     return formatted(
-        "'sweepctl bisect --commits {0} base head' finds the commit behind it, and 'sweepctl explain {0}' "
-        "the code.",
+        "'sweepctl explain {0}' names the code, and 'sweepctl bisect --commits {0} base head' finds the "
+        "commit behind it.",
         run.id);
   if (comparison.count(Verdict::kMissing) > 0)
     return formatted("'sweepctl logs {}' shows what each side printed.", run.id);

@@ -56,6 +56,11 @@ CommandOptions& CommandOptions::flag(const char* name, bool& value, const char* 
 CommandLine::CommandLine()
     : app_(std::make_unique<CLI::App>("Controls sweepd, which runs benchmark sweeps on this host.",
                                       "sweepctl")) {
+  // A recent CLI11 would wrap the examples as a paragraph.
+  [](const auto& formatter) {
+    if constexpr (requires { formatter->enable_footer_formatting(false); })
+      formatter->enable_footer_formatting(false);
+  }(app_->get_formatter());
   app_->set_version_flag("--version", "sweepctl " SWEEPD_VERSION);
   app_->footer(
       "Example:\n  sweepctl init demo && sweepctl run demo\n\n'sweepctl COMMAND --help' explains a command.");

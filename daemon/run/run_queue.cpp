@@ -220,7 +220,14 @@ void RunQueue::end(RunId id, const std::string& published) {
   remove_tree(host_.layout.secrets(id));
   log_info(formatted("run {}: {}", id, name_of(state)));
   changed_.notify();
-  for (const auto& extension : extensions_) extension->on_ended(id);
+  // The run has ended for good, so one feature's fault must not keep that from the others.
+  for (const auto& extension : extensions_) {
+    try {
+      extension->on_ended(id);
+    } catch (const Error& error) {
+      log_warning(formatted("run {}: after its end: {}", id, error.what()));
+    }
+  }
 }
 
 Async<StringMap> RunQueue::read_passwords(const Identity& user, const RunSpec& spec) const {

@@ -71,13 +71,13 @@ class Uploading : public RunExtension {
   void on_explained(RunId run) override { courier.renew_comments(run); }
 
   void on_ended(RunId run) override {
+    courier.plan_deliveries();  // First, as it cannot fail. They start later.
     for (UploadRow& upload : store_.outbox.of_run(run)) {
       if (is_open_upload(upload) &&
           skip_if_unwanted(upload, store_.runs.get(run).state, store_.runs.spec(run).upload))
         store_.outbox.update(upload);
     }
     courier.return_credentials_if_done(run);
-    courier.plan_deliveries();
   }
 
   bool needs_files_of(RunId run) override {
