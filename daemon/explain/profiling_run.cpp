@@ -23,6 +23,7 @@ void put_under_profiler(JobSpec& job, const std::string& cell, bool uses_gpu) {
   std::erase_if(job.cells, [&](const Cell& one) { return cell_name(one) != cell; });
   job.run = formatted("sweepd_job={} sweepd_profiler={} sweepd_uses_gpu={}\n{}", shell_quote(job.run),
                       name_of(job.profile), uses_gpu, kRecordBash);
+  job.retries = std::max(job.retries, 2);  // On a busy host, py-spy can miss a process as it starts.
   if (job.timeout) *job.timeout *= kSlowestProfiler;
 }
 

@@ -45,12 +45,20 @@ choose_profiler() {
 
 record_with_py_spy() {
   has py-spy || give_up "py-spy is not on PATH; install it with 'pip install py-spy', or set the job's 'profile'"
+  # py-spy gives up unless it finds a Python at once, so it is attached to one that then starts the job.
+  local host='import os, subprocess, sys, threading
+spy = sys.argv[1:sys.argv.index("--")]
+child = os.fork()
+if child: os.execvp(spy[0], spy + ["--pid", str(child)])
+threading.Event().wait(0.5)
+subprocess.call(sys.argv[len(spy) + 2:])
+os._exit(0)'
   # --idle, because a wait can be the regression. Waits for other threads and processes are dropped: those are sampled too.
-  py-spy record --format raw --rate 100 --native --idle --subprocesses --output "$TMPDIR/stacks" -- "${launch[@]}" || true
-  [[ -s $TMPDIR/stacks || $(cat "$SWEEPD_JOB_STATUS" 2>/dev/null) == [1-9]* ]] ||
+  SWEEPD_HOST=$host "$(type -P python3 || type -P python)" -c "exec(__import__('os').environ.pop('SWEEPD_HOST'))" py-spy record --format raw --rate 100 --native --idle --subprocesses \
+    --output "$TMPDIR/stacks" -- "${launch[@]}" || true
+  grep -svE '\((concurrent/futures/[a-z_]+|multiprocessing/[a-z_]+|threading|queue|selectors|subprocess)\.py:[0-9]+\)(;[^;]*\([^;:]*\))* [0-9]+$' \
+    "$TMPDIR/stacks" >"$folder/stacks.100hz.folded" || [[ $(cat "$SWEEPD_JOB_STATUS" 2>/dev/null) == [1-9]* ]] ||
     give_up "py-spy took no sample; it needs a job that runs Python, and leave to trace it: kernel.yama.ptrace_scope at most 1, and in a container CAP_SYS_PTRACE. For other code, set 'profile: perf'"
-  grep -vE '\((concurrent/futures/[a-z_]+|multiprocessing/[a-z_]+|threading|queue|selectors|subprocess)\.py:[0-9]+\)(;[^;]*\([^;:]*\))* [0-9]+$' \
-    "$TMPDIR/stacks" >"$folder/stacks.100hz.folded" || true
 }
 
 record_with_perf() {

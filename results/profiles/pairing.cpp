@@ -83,6 +83,7 @@ std::vector<ActivityGroup> pair_up(const std::map<Activity, Spending>& before,
                        .activity.name],
            members);
   }
+  groups.reserve(renamed.size());
   for (auto& entry : renamed) groups.push_back({std::move(entry.second), ""});
   // Across operators, two uses of a generic launcher are the same only with the same functor.
   const auto readable_name = [&](const PairedActivity& member) {

@@ -82,7 +82,7 @@ def top_of(answer):
 
 
 def test_py_spy_names_a_slowed_python_function_and_its_launches_count_nowhere(host, path_with):
-    sweep, run = costly(host, "./launch", {"launch": "#!/bin/sh\npython3 bench.py", "bench.py": PYTHON})
+    sweep, run = costly(host, "./launch", {"launch": "#!/bin/sh\nsleep 0.5; python3 bench.py", "bench.py": PYTHON})
     (sweep / "launch").chmod(0o755)
     results, history = host.json("results", 1), host.json("history", sweep)
     answer = host.json("explain", 1, env=path_with("py-spy"))
