@@ -210,9 +210,12 @@ def test_a_bisections_culprit_is_explained(host):
 
 @pytest.mark.parametrize("follow_up", [["explain"], ["confirm", "bisect", "explain"]])
 def test_an_alert_gets_its_cause(host, follow_up):
-    prepare = job('echo ready > "$SWEEP_DIR/prepared-$SWEEP_RUN_ID"', "prepare")
-    nightly = Nightly(host, follow_up=follow_up, jobs=[prepare, job(SELF_PROFILING, profile="files")])
-    culprit = nightly.change(around=1, y=3)
+    # Its own time must not raise an alert, so it is long beside the noise, and only a large change counts.
+    prepare = job('sleep 0.3; echo ready > "$SWEEP_DIR/prepared-$SWEEP_RUN_ID"', "prepare")
+    nightly = Nightly(
+        host, follow_up=follow_up, compare={"min_effect": "30%"}, jobs=[prepare, job(SELF_PROFILING, profile="files")]
+    )
+    culprit = nightly.change(around=1, y=10)
     nightly.night(expect=3)
     (alert,) = settled_alerts(host)
     assert "work_y" in alert["cause"] and "work_y" in host.ctl("alerts").stdout
