@@ -165,6 +165,10 @@ Path resolve_path(const Path& base, const Path& path) {
   return normal.has_filename() || normal == "/" ? normal : normal.parent_path();
 }
 
+bool is_within(const Path& path, const Path& folder) {
+  return (path / "").string().starts_with((folder / "").string());
+}
+
 Fd lock_file(const Path& path, LockMode mode) { return take_lock(path, mode, 0); }
 
 Fd try_lock_file(const Path& path, LockMode mode) { return take_lock(path, mode, LOCK_NB); }

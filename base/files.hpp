@@ -49,6 +49,8 @@ std::optional<Bytes> free_space(const Path& path);
 
 /// Absolute and without `.` or `..`; a relative `path` starts at `base`.
 Path resolve_path(const Path& base, const Path& path);
+/// By their spelling alone. A folder is within itself.
+bool is_within(const Path& path, const Path& folder);
 
 enum class LockMode { kShared, kExclusive };
 /// flock() on a file that is created if need be; held until the descriptor closes.

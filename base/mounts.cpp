@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/files.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
@@ -15,7 +16,7 @@ std::string network_file_system_of(const Path& path, std::string_view mountinfo)
     const auto separator = std::find(words.begin(), words.end(), "-");
     if (words.size() <= kMountPoint || words.end() - separator < 2) continue;
     const std::string point = replace_all(words[kMountPoint], "\\040", " ");
-    if (point.size() >= longest && (point == "/" || (path.string() + "/").starts_with(point + "/")))
+    if (point.size() >= longest && is_within(path, point))
       std::tie(type, longest) = std::pair(separator[1], point.size());
   }
   const bool is_remote =

@@ -26,10 +26,8 @@ Mount placed_mount(Mount mount, const EnvRequest& request) {
 /// Where models are kept is worth passing on only if that place is mounted.
 void withhold_unseen_caches(ImageEntry& entry, const EnvRequest& request) {
   for (const char* name : {"HF_HOME", "HF_HUB_CACHE", "TORCH_HOME"}) {
-    const std::string folder = value_or(request.variables, name) + "/";
-    const auto shows_it = [&](const Mount& mount) {
-      return folder.starts_with((mount.target / "").string());
-    };
+    const Path folder = value_or(request.variables, name);
+    const auto shows_it = [&](const Mount& mount) { return is_within(folder, mount.target); };
     if (!request.recipe.vars.contains(name) && std::ranges::none_of(entry.mounts, shows_it))
       entry.withheld.emplace_back(name);
   }
@@ -63,15 +61,15 @@ class ImageBackend : public EnvBackend {
       entry.mounts.push_back({folder, folder});
     withhold_unseen_caches(entry, request);
     const Path prefix = workshop.cache.prefix(environment.key);
-    // The image is read-only, so a build's `pip install` falls back on the user's folder.
-    if (has_build_commands(request.recipe)) {
-      environment.variables = {{"PYTHONUSERBASE", prefix / "user"}, {"PIP_BREAK_SYSTEM_PACKAGES", "1"}};
-      environment.prelude = formatted("export PATH={}/bin:$PATH\n", shell_quote((prefix / "user").string()));
-    }
     const auto put_first = [&](const char* variable, const Path& folder) {
       environment.prelude +=
           formatted("export {0}={1}${{{0}:+:${0}}}\n", variable, shell_quote(folder.string()));
     };
+    // The image is read-only, so a build's `pip install` falls back on the user's folder.
+    if (has_build_commands(request.recipe)) {
+      environment.variables = {{"PYTHONUSERBASE", prefix / "user"}, {"PIP_BREAK_SYSTEM_PACKAGES", "1"}};
+      put_first("PATH", prefix / "user/bin");
+    }
     if (!lock.packages.empty()) {
       put_first("PATH", prefix / "packages/bin");
       put_first("PYTHONPATH", prefix / "packages");

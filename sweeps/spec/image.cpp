@@ -24,10 +24,6 @@ std::string mount_option(const Mount& mount) {
                    field("destination", mount.target), mount.is_read_only ? ",ro" : "");
 }
 
-bool is_within(const Path& path, const Path& folder) {
-  return (path / "").string().starts_with((folder / "").string());
-}
-
 /// Apptainer makes the places to mount on in the image, but not in a folder that is itself mounted.
 void make_mount_point(const Mount& mount, const Path& folder, const Path& its_source) {
   if (!is_within(mount.target, folder)) return;
