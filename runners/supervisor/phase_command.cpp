@@ -1,5 +1,7 @@
 #include "runners/supervisor/phase_command.hpp"
 
+#include <unistd.h>
+
 #include "base/format.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -7,6 +9,7 @@
 namespace sweepd {
 namespace {
 
+constexpr Bytes kMaxChannelSize = 32 * kMiB;
 constexpr std::string_view kEndOfDump("\0\0", 2);
 
 }  // namespace
@@ -47,6 +50,11 @@ void enter_image(const StepSpec& spec, const Phase& phase, Strings& argv, Variab
   overlay(variables, phase.fixed_variables);
   const ActingAs submitter(spec.submitter);
   entry.enter(argv, variables, phase.workdir, spec.temp_folder);
+}
+
+std::string content_of_channel(const Fd& channel) {
+  lseek(channel.get(), 0, SEEK_SET);
+  return read_up_to(channel.get(), kMaxChannelSize, "the reply");
 }
 
 std::optional<double> start_time_in_channel(std::string_view channel) {

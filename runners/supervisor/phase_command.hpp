@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fd.hpp"
 #include "runners/exports.hpp"
 #include "runners/step.hpp"
 
@@ -17,6 +18,8 @@ struct PhaseCommand {
   Variables variables;
 };
 PhaseCommand phase_command(const Phase& phase, const StepExports& exports);
+
+std::string content_of_channel(const Fd& channel);
 
 /// Reads what a set-up phase wrote to its channel.
 Exports exports_in_channel(std::string_view channel);

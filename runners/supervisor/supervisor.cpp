@@ -19,6 +19,7 @@
 #include "runners/local/processes.hpp"
 #include "runners/step_log.hpp"
 #include "runners/supervisor/monitor.hpp"
+#include "runners/supervisor/own_service.hpp"
 #include "runners/supervisor/phase_command.hpp"
 #include "runners/supervisor/phase_outcome.hpp"
 #include "runners/supervisor/ports.hpp"
@@ -38,7 +39,6 @@ constexpr Seconds kKillPatience{10};
 /// For what is left of a service that has failed, which a task is waiting to hear of.
 constexpr Seconds kGraceAfterFailure{1};
 constexpr Seconds kForever{1e9};
-constexpr Bytes kMaxChannelSize = 32 * kMiB;
 
 Fd watch_signals() {
   sigset_t signals;
@@ -70,12 +70,7 @@ void flush_tree(const Path& root) {
   flush(root);
 }
 
-std::string content_of(const Fd& channel) {
-  lseek(channel.get(), 0, SEEK_SET);
-  return read_up_to(channel.get(), kMaxChannelSize, "the reply");
-}
-
-class Supervisor {
+class Supervisor final : public PhaseRunner {
  public:
   Supervisor(const StepSpec& spec, const StartRecord& start)
       : spec_(spec),
@@ -159,8 +154,8 @@ class Supervisor {
     if (!std::exchange(has_folders_, true)) make_folders();
     if (spec_.slot && record_.port == 0) record_.port = find_free_port(spec_.slot);
     finish_sieve();
-    if (phase.role == Role::kService) return start_service(phase);
-    if (phase.role == Role::kReady) return await_readiness(phase);
+    if (phase.role == Role::kService) return own_service_.start(phase, output_.write);
+    if (phase.role == Role::kReady) return own_service_.await_readiness(phase);
     if (phase.role == Role::kReset && !(service_ && service_->was_used_before())) return {};
     if (phase.role == Role::kWarmUp && is_warm(spec_)) return {};
     return run_script(phase);
@@ -201,67 +196,6 @@ class Supervisor {
     return outcome;
   }
 
-  PhaseOutcome start_service(const Phase& phase) {
-    record_.port = find_free_port(spec_.slot);
-    memory_kills_ = count_memory_kills();
-    start(phase, service_channel_ = memory_file(), output_.write);
-    tree_.keep_as_service();
-    return {};
-  }
-
-  /// A script that puts its server into the background, and succeeds, has not died.
-  [[nodiscard]] bool has_service_died() const {
-    return tree_.empty() || tree_.service_status().value_or(0) != 0;
-  }
-
-  [[nodiscard]] std::string cause_of_death() const {
-    const int status = tree_.service_status().value_or(0);
-    return status == 0 ? "exit 0"
-                       : outcome_of_status(status, count_memory_kills() > memory_kills_, "").reason;
-  }
-
-  /// One that hangs is ended, so that a later one can succeed.
-  PhaseOutcome try_ready(const Phase& phase, Seconds limit) {
-    if (phase.script.empty())
-      return accepts_connection(record_.port)
-                 ? PhaseOutcome()
-                 : PhaseOutcome{Ending::kFailed, "nothing listens on $SWEEP_PORT"};
-    const Fd said = memory_file();
-    start(phase, {}, said);
-    wait_until([&] { return tree_.leader_status() || has_service_died() || must_stop(phase); }, limit);
-    const std::optional<int> status = tree_.leader_status();
-    tree_.kill_leader();
-    if (!status) return {Ending::kTimedOut, "'ready' does not end"};
-    PhaseOutcome outcome =
-        outcome_of_status(*status, false, last_line(redact(content_of(said), spec_.secrets)));
-    outcome.reason = "'ready' gave " + outcome.reason;
-    return outcome;
-  }
-
-  PhaseOutcome await_readiness(const Phase& phase) {
-    constexpr int kNotFound = 127;
-    const Stopwatch waited;
-    const auto is_over = [&] { return has_service_died() || must_stop(phase); };
-    PhaseOutcome last{Ending::kFailed};
-    while (!is_over() && waited.elapsed() < phase.timeout && last.exit_code != kNotFound) {
-      const PhaseOutcome tried = try_ready(
-          phase, std::min(phase.timeout - waited.elapsed(), std::max(phase.timeout / 4, waited.elapsed())));
-      if (tried.ending != Ending::kTimedOut || last.reason.empty()) last = tried;
-      if (last.ending == Ending::kSucceeded && !has_service_died()) {
-        const auto activated_at = start_time_in_channel(content_of(service_channel_));
-        record_.start_up = activated_at ? Seconds(unix_time() - *activated_at) : waited.elapsed();
-        record_.was_listening = is_listened_on(record_.port);
-        return {};
-      }
-      // So the start-up is known to about 2%.
-      wait_until(is_over, std::clamp(waited.elapsed() / 50, Seconds(0.01), Seconds(2)));
-    }
-    if (must_stop(phase)) return {Ending::kStopped, "stopped"};
-    if (has_service_died()) return {Ending::kFailed, "it died before it was ready: " + cause_of_death()};
-    return {Ending::kFailed,
-            last.exit_code == kNotFound ? last.reason : formatted("{} ({})", phase.overdue, last.reason)};
-  }
-
   void finish_sieve() {
     if (!sieve_) return;
     const std::string problem = sieve_->finish();
@@ -269,11 +203,11 @@ class Supervisor {
     if (record_.ending == Ending::kSucceeded) record_.output_problem = problem;
   }
 
-  [[nodiscard]] bool must_stop(const Phase& phase) const {
+  [[nodiscard]] bool must_stop(const Phase& phase) const override {
     return stop_requested_ && (phase.role != Role::kCleanUp || (is_hurried_ && phase.as_submitter));
   }
 
-  void start(const Phase& phase, const Fd& channel, const Fd& output) {
+  void start(const Phase& phase, const Fd& channel, const Fd& output) override {
     auto [argv, variables] = phase_command(phase, exports_);
     if (temp_name_) temp_name_->apply(variables);
     if (record_.port != 0) variables["SWEEP_PORT"] = std::to_string(record_.port);
@@ -294,7 +228,7 @@ class Supervisor {
   }
 
   void read_channel(const Phase& phase, const Fd& channel) {
-    const std::string content = content_of(channel);
+    const std::string content = content_of_channel(channel);
     if (phase.role == Role::kProgram) record_.reply = content;
     if (phase.role == Role::kJob) record_cost(start_time_in_channel(content).value_or(launched_at_));
     if (phase.role == Role::kSetUp) record_exports(phase, exports_in_channel(content));
@@ -314,8 +248,8 @@ class Supervisor {
       replace_file(spec_.exports_file, dump_json(exported), Durability::kOnDisk, 0600);
   }
 
-  /// Serves the log and the monitor, and reaps children, meanwhile. False if `limit` passes first.
-  bool wait_until(const std::function<bool()>& done, Seconds limit) {
+  /// Serves the log and the monitor, and reaps children, meanwhile.
+  bool wait_until(const std::function<bool()>& done, Seconds limit) override {
     for (const Stopwatch waited; !done();) {
       if (waited.elapsed() >= limit) return false;
       const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
@@ -439,12 +373,12 @@ class Supervisor {
   }
 
   void linger() {
-    wait_until([&] { return has_service_died() || stop_requested_; }, kForever);
+    wait_until([&] { return own_service_.has_died() || stop_requested_; }, kForever);
     const bool has_failed = is_service() && !stop_requested_;
     drain_output();
     if (!stop_requested_)
       try_write_all(try_open_file(spec_.folder / kStepSettledFile, O_WRONLY | O_CREAT, 0600).get(),
-                    has_failed ? cause_of_death() : "");
+                    has_failed ? own_service_.cause_of_death() : "");
     end_tree(has_failed ? kGraceAfterFailure : spec_.phases.back().grace);
   }
 
@@ -460,12 +394,11 @@ class Supervisor {
   Fd record_file_ = open_file(record_draft_, O_WRONLY | O_CREAT, 0600);
   std::optional<ServiceLink> service_;  ///< Of an attempt.
   bool has_seen_service_go_ = false;
-  Fd service_channel_;  ///< Of a service.
-  std::int64_t memory_kills_ = 0;
   std::optional<Monitor> monitor_;
   std::optional<Sieve> sieve_;
   bool has_folders_ = false;
   ExitRecord record_;
+  OwnService own_service_{*this, spec_, tree_, record_};
   StepExports exports_;
   double launched_at_ = 0;
   Stopwatch clock_;
