@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "daemon/bisect/messages.hpp"
 #include "daemon/core/workers.hpp"
+#include "daemon/run/past_build.hpp"
 #include "results/scores/torchbench_score.hpp"
 
 namespace sweepd {
@@ -85,14 +86,6 @@ BisectSpec search_between(const RunSpec& spec, const std::string& base, const st
   return bisect;
 }
 
-Lock lock_of(Store& store, RunId run, const std::string& config) {
-  const auto row = store.environments.latest(run, config);
-  if (!row)
-    fail(Fault::kInput, "run {} has no lock for the config {}: it has no packages, or did not resolve", run,
-         config);
-  return parse_json(row->lock).get<Lock>();
-}
-
 /// A login stays in the name.
 static void pin_image(BisectSpec& bisect, const Lock& lock) {
   const auto image = registry_image(bisect.base.image);
@@ -144,8 +137,8 @@ void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& be
 
 Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const ComparisonView& comparison) {
   const auto [base, config] = std::pair(bisect.start, bisect.end);
-  bisect.start = value_or(lock_of(store, run, base).commits, "");
-  bisect.end = value_or(lock_of(store, run, config).commits, "");
+  bisect.start = value_or(PastBuild(store, run, base).lock().commits, "");
+  bisect.end = value_or(PastBuild(store, run, config).lock().commits, "");
   if (bisect.start == bisect.end)
     fail(Fault::kInput,
          "{} and {} do not have different commits of a 'source'; for their packages, try --packages", base,

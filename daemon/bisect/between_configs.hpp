@@ -23,8 +23,6 @@ BisectSpec search_between(const RunSpec& spec, const std::string& base, const st
 void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& before, const Lock& after);
 /// Makes its base ask for exactly these packages.
 void pin_packages(BisectSpec& bisect, const Lock& lock);
-/// Throws if there is none.
-Lock lock_of(Store& store, RunId run, const std::string& config);
 
 /// Gives it the history between its ends. Returns warnings.
 Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunSecrets& secrets,

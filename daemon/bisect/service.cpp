@@ -13,6 +13,7 @@
 #include "daemon/protocol/layout.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/run/extension.hpp"
+#include "daemon/run/past_build.hpp"
 #include "daemon/run/planner.hpp"
 #include "daemon/run/run_context.hpp"
 #include "daemon/run/run_queue.hpp"
@@ -170,10 +171,7 @@ Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, Run
 Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_commits, const Call& call,
                                       Store& store, const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
-  const RunRow source = find_run(store, request.run);
-  // Not even root: the sweep is its owner's code.
-  if (source.submitter.identity.uid != run.submitter.identity.uid)
-    fail(Fault::kDenied, "only {} may bisect run {}", source.submitter.name, source.id);
+  const RunRow source = find_run_to("bisect", store, request.run, call);
   const auto threshold = parse_percentage(replace_all(request.threshold.value_or(""), "%", "") + "%");
   if (request.threshold && threshold.value_or(0) <= 0)
     fail(Fault::kInput, "--threshold must be a percentage above zero, such as 7");
@@ -195,13 +193,12 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
         co_await read_commits(bisect, spec.recipe, secrets, run.submitter.identity, layout);
     append(submission.warnings, warnings);
   } else {
-    const Lock before = lock_of(store, source.id, bisect.start);
-    aim_at_packages(bisect, spec.config(bisect.end), before, lock_of(store, source.id, bisect.end));
+    const Lock before = PastBuild(store, source.id, bisect.start).lock();
+    aim_at_packages(bisect, spec.config(bisect.end), before, PastBuild(store, source.id, bisect.end).lock());
   }
   spec.sweep += is_of_commits ? "-commits" : "-packages";
   make_bisection(spec, std::move(bisect));
-  if (const Variables own = visible_devices_in(request.environment); !own.empty())
-    submission.spec.visible_devices = own;
+  prefer_devices_in(request.environment, submission.spec);
   submission.spec.seed = random_number() >> 12;
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);

@@ -41,6 +41,13 @@ RunRow find_own_run(Store& store, const RunName& name, const Call& call) {
   return run;
 }
 
+RunRow find_run_to(std::string_view action, Store& store, const RunName& name, const Call& call) {
+  RunRow run = find_run(store, name);
+  if (run.submitter.identity.uid != call.submitter().identity.uid)
+    fail(Fault::kDenied, "only {} may {} run {}", run.submitter.name, action, run.id);
+  return run;
+}
+
 uid_t user_id(const std::string& name) {
   if (const passwd* user = getpwnam(name.c_str())) return user->pw_uid;
   if (const auto number = parse_integer(name)) return static_cast<uid_t>(*number);

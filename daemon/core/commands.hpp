@@ -31,6 +31,8 @@ struct Call {
 RunRow find_run(Store& store, const RunName& name);
 /// The same, if the caller may change it.
 RunRow find_own_run(Store& store, const RunName& name, const Call& call);
+/// For a new run of its sweep, as to "profile" it. Not even root may: the sweep is its owner's code.
+RunRow find_run_to(std::string_view action, Store& store, const RunName& name, const Call& call);
 
 bool is_administrator(uid_t uid);
 /// The number, for a user without a name.

@@ -110,18 +110,14 @@ Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store
                               const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
   if (auto earlier = queue.find_repeat(run, call)) co_return std::move(*earlier);
-  const RunRow source = find_run(store, request.run);
-  // Not even root: the sweep is its owner's code.
-  if (source.submitter.identity.uid != run.submitter.identity.uid)
-    fail(Fault::kDenied, "only {} may profile run {}", source.submitter.name, source.id);
+  const RunRow source = find_run_to("profile", store, request.run, call);
   if (!has_ended(source.state))
     fail(Fault::kInput, "run {} is still {}; wait for it", source.id, name_of(source.state));
   const SubjectWish wish{request.config, request.benchmark};
   const ExplainSpec subject = co_await choose_subject(store, layout, source, wish);
   Submission submission{profiling_spec(store, layout, subject)};
   submission.passwords = co_await queue.read_passwords(run.submitter.identity, submission.spec);
-  if (const Variables own = visible_devices_in(request.environment); !own.empty())
-    submission.spec.visible_devices = own;
+  prefer_devices_in(request.environment, submission.spec);
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);
 }

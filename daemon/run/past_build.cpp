@@ -15,7 +15,9 @@ PastBuild::PastBuild(Store& store, RunId id, const std::string& name)
 }
 
 Lock PastBuild::lock() const {
-  if (!row) fail(Fault::kInput, "the packages of run {} did not resolve", run);
+  if (!row)
+    fail(Fault::kInput, "run {} has no lock for the config {}: it has no packages, or did not resolve", run,
+         config.name);
   return parse_json(row->lock).get<Lock>();
 }
 

@@ -121,6 +121,10 @@ Variables visible_devices_in(const Variables& environment) {
   return visible;
 }
 
+void prefer_devices_in(const Variables& environment, RunSpec& spec) {
+  if (Variables own = visible_devices_in(environment); !own.empty()) spec.visible_devices = std::move(own);
+}
+
 Strings secret_values(const RunSecrets& secrets) {
   UrlPasswords urls(secrets.passwords);
   for (const auto& [name, value] : secrets.installer_settings) urls.mask(value);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/types.hpp"
+#include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
 
@@ -21,6 +22,8 @@ RunSecrets select_secrets(const Variables& environment, const Strings& pass_env)
 
 /// The variables by which the submitter is confined to some of the host's GPUs.
 Variables visible_devices_in(const Variables& environment);
+/// For a run that is made from an earlier one, whose devices it keeps if its submitter names none.
+void prefer_devices_in(const Variables& environment, RunSpec& spec);
 
 /// The values to keep out of logs and reasons.
 Strings secret_values(const RunSecrets& secrets);

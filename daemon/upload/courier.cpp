@@ -172,24 +172,28 @@ void Courier::return_credentials_if_done(RunId run) {
   const std::vector<UploadRow> all = store_.outbox.of_run(run);
   const std::vector<Alert> alerts = store_.alerts.raised_by(run);
   const bool has_issue_to_follow =
-      std::any_of(all.begin(), all.end(), [&](const UploadRow& upload) { return files_issues(upload); }) &&
+      std::any_of(all.begin(), all.end(),
+                  [&](const UploadRow& upload) { return goes_to(TargetType::kGitHubIssue, upload); }) &&
       std::any_of(alerts.begin(), alerts.end(), [](const Alert& alert) { return alert.is_live(); });
   if (!has_issue_to_follow && !store_.explanations.is_awaited(run) &&
       std::none_of(all.begin(), all.end(), is_open_upload))
     lent_.erase(run);
 }
 
-bool Courier::files_issues(const UploadRow& upload) const {
+bool Courier::goes_to(TargetType type, const UploadRow& upload) const {
   const UploadTarget* target = find_target(host_.settings().uploads, upload.target);
-  return target != nullptr && target->type == TargetType::kGitHubIssue &&
-         upload.state != UploadState::kSkipped;
+  return target != nullptr && target->type == type && upload.state != UploadState::kSkipped;
+}
+
+void Courier::renew(const UploadRow& upload) {
+  store_.outbox.renew(upload.id);
+  renewed_.insert(upload.id);
 }
 
 void Courier::renew_issues(RunId run, const Variables& environment) {
   for (const UploadRow& upload : store_.outbox.of_run(run)) {
-    if (!files_issues(upload)) continue;
-    store_.outbox.renew(upload.id);
-    renewed_.insert(upload.id);
+    if (!goes_to(TargetType::kGitHubIssue, upload)) continue;
+    renew(upload);
     lend_credentials(run, environment);
     plan_deliveries();
   }
@@ -197,12 +201,8 @@ void Courier::renew_issues(RunId run, const Variables& environment) {
 
 void Courier::renew_comments(RunId run) {
   for (const UploadRow& upload : store_.outbox.of_run(run)) {
-    const UploadTarget* target = find_target(host_.settings().uploads, upload.target);
-    if (target == nullptr || target->type != TargetType::kGitHubComment ||
-        upload.state == UploadState::kSkipped || upload.ci.pull_request == 0)
-      continue;
-    store_.outbox.renew(upload.id);
-    renewed_.insert(upload.id);
+    if (!goes_to(TargetType::kGitHubComment, upload) || upload.ci.pull_request == 0) continue;
+    renew(upload);
     plan_deliveries();
   }
   return_credentials_if_done(run);

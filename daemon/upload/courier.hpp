@@ -33,9 +33,9 @@ class Courier {
   /// Call after anything that may have made an upload due.
   void plan_deliveries();
   /// Keeps the credentials in a client's environment for the run's uploads, and wakes those that wait.
+  void lend_credentials(RunId run, const Variables& environment);
   /// Writes the comment on its pull request again.
   void renew_comments(RunId run);
-  void lend_credentials(RunId run, const Variables& environment);
   /// Makes the run's uploads to `github-issue` targets due again, for the news of its alerts.
   void renew_issues(RunId run, const Variables& environment);
   /// Forgets them once none of the run's uploads is open, and no issue has an alert to follow.
@@ -47,7 +47,9 @@ class Courier {
   [[nodiscard]] std::optional<UploadRow> next() const {
     return next_upload(store_.outbox.backlog(), host_.settings().uploads);
   }
-  [[nodiscard]] bool files_issues(const UploadRow& upload) const;
+  /// Unless it was skipped.
+  [[nodiscard]] bool goes_to(TargetType type, const UploadRow& upload) const;
+  void renew(const UploadRow& upload);
   /// Returns when it next has something to try.
   std::optional<double> look_at_outbox();
   Async<> deliver_due_uploads();
