@@ -3,7 +3,6 @@
 import base64
 import http.server
 import json
-import os
 import shutil
 import subprocess
 import threading
@@ -11,12 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, REPOSITORY, SYSTEM_PATH, TRACE, Host, copy_programs, is_alive, job, states
-from support.images import LOGIN, Image, run_registry
+from support.host import BLOCK, SYSTEM_PATH, TRACE, Host, copy_programs, is_alive, job, states
+from support.images import APPTAINER, LOGIN, USER, Image, apptainer_variables, hand_over, run_registry
 from support.packages import Repository
 
-APPTAINER = REPOSITORY / "build/tools/apptainer/bin/apptainer"
-USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 MEASURE = """python3 -c 'import json, widget; print(json.dumps({"benchmark": "b", "value": float(widget.VALUE)}))' \\
     > "$SWEEP_OUTPUT/r.json\""""
 
@@ -26,26 +23,15 @@ class UsersHost(Host):
         return super().spawn(*arguments, **{**USER, **options})
 
     def sweep(self, *arguments, env=None, **settings):
-        return self.hand_over(super().sweep(*arguments, env=env or {}, **settings))
-
-    @staticmethod
-    def hand_over(folder):
-        for path in [Path(folder), *Path(folder).rglob("*")] if USER else []:
-            shutil.chown(path, "nobody", "nogroup")
-        return folder
+        return hand_over(super().sweep(*arguments, env=env or {}, **settings))
 
 
 @pytest.fixture
 def host(folder):
-    trial = ["unshare", "--user", APPTAINER, "--version"]
-    if not APPTAINER.exists() or subprocess.run(trial, capture_output=True, **USER).returncode:
-        pytest.skip("Apptainer is not installed, or an ordinary user cannot run it")
-    for name in ("host/home", "tools"):
-        (folder / name).mkdir(parents=True)
-    (folder / "tools/apptainer").symlink_to(APPTAINER)
+    variables = apptainer_variables(folder / "tools", folder / "host/home")
     made = UsersHost(folder / "host", binaries=copy_programs(folder)).start()
     made.socket.chmod(0o666)
-    made.environment |= {"HOME": str(made.hand_over(made.root / "home")), "PATH": f"{folder}/tools:{SYSTEM_PATH}"}
+    made.environment |= variables
     yield made
     made.close()
 
@@ -106,7 +92,7 @@ def test_a_job_sees_its_own_places_and_no_more_of_the_host(host, folder):
         (home / name).write_text(name)
     repository = Repository(host.root / "repository")
     repository.commit({"file": "checked out"})
-    host.hand_over(home), host.hand_over(repository.path)
+    hand_over(home), hand_over(repository.path)
     odd = """a $b `c` "d' \\ ,e=f"""
     script = f"""test -e /etc/marker; test ! -e ~/private; test ! -e {folder}/tools; test ! -w /data; echo > ~/made
         [[ $PATH = *:/image/bin:* && $PATH != *{folder}/tools* ]] && seen=own-path
@@ -139,7 +125,7 @@ def test_each_commit_imports_its_own_code(host):
         shutil.chown(path, "root")
     for version in (1, 2):
         repository.commit({"bench.py": "import mine; print(mine.N)", "mine.py": f"N = {version}"})
-    host.run(host.hand_over(sweep))
+    host.run(hand_over(sweep))
     assert sweep.lines() == ["1", "2"]
 
 

@@ -1,4 +1,5 @@
 import collections
+import fcntl
 import itertools
 import json
 import os
@@ -11,6 +12,7 @@ import pytest
 from support import slurm
 from support.history import JOB, History, stepping
 from support.host import BLOCK, RESULT, SYSTEM_PATH, TRACE, copy_programs, job, states, wait_until, write_files
+from support.images import USER, Image, apptainer_variables, hand_over
 from support.packages import Repository, make_wheel
 from support.services import AWS_KEYS
 from support.serving import FETCH, served, server_pids
@@ -365,6 +367,35 @@ def test_jobs_are_submitted_as_their_user_and_what_needs_root_is_refused(front, 
     assert "--cpu-freq" in front.refusal("run", sweep, "--set", "machine.governor=performance")
     front.configure(hooks={"before_job": "true"})
     assert "Prolog" in front.refusal("run", sweep, **nobody)
+
+
+def test_images_and_their_services_run_on_the_nodes_and_a_timeout_leaves_nothing(folder, cluster):
+    variables = apptainer_variables(folder / "tools", folder / "home")
+    settings = {"binaries": copy_programs(folder), "paths": {"shared": str(folder / "shared")}}
+    with slurm.submit_host(folder / "front", cluster, **settings) as front:
+        front.socket.chmod(0o666)
+        service = {"run": 'exec python3 -m http.server --bind 127.0.0.1 --directory /etc "$SWEEP_PORT"'}
+        fetch = f"""python3 -c "import urllib.request as u, widget; u.urlopen('http://127.0.0.1:$SWEEP_PORT/marker')
+print('$SWEEP_CONFIG', widget.VALUE, '$SLURMD_NODENAME')" {TRACE}; {RESULT}"""
+        # The nodes have process ids of their own, so a lock shows whether the process lives.
+        hang = """python3 -c 'import fcntl, os, signal, time
+os.setsid(); signal.signal(15, signal.SIG_IGN); held = open(os.environ["SWEEP_CONFIG"] + ".lock", "w")
+fcntl.flock(held, fcntl.LOCK_EX); time.sleep(999)' & wait"""
+        sweep = front.sweep(
+            jobs=[job(fetch, service=service), job(hang, "hang", timeout="4s", grace="0.2s")],
+            entries={name: {"image": f"oci-archive:{name}.tar"} for name in ("old", "new")},
+            files={"old.tar": Image(widget="1.0").archive(), "new.tar": Image(widget="2.0").archive()},
+            env={},
+        )
+        run = front.run(hand_over(sweep), env=variables, expect=1, **USER)
+        outcomes = sorted((task["job"], task["state"]) for task in run["tasks"])
+        assert outcomes == [("bench", "succeeded")] * 2 + [("hang", "timed-out")] * 2
+        node = run["tasks"][0]["node"]
+        assert launches(sweep) == [["old", "1.0", node], ["new", "2.0", node]]
+        assert {row["config"] for row in front.json("results", 1) if row["job"] == "bench"} == {"old", "new"}
+        for name in ("old", "new"):
+            with (sweep / f"{name}.lock").open() as held:
+                fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 def test_a_database_on_a_network_file_system_is_refused(rig, machine):

@@ -6,6 +6,7 @@ import functools
 import hashlib
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -13,15 +14,36 @@ import tarfile
 import urllib.request
 from pathlib import Path
 
+import pytest
 import yaml
 
+from support.host import REPOSITORY, SYSTEM_PATH
 from support.packages import wheel_files
 from support.services import DIRECT, free_port, running
 
+APPTAINER = REPOSITORY / "build/tools/apptainer/bin/apptainer"
+USER = {"user": "nobody", "group": "nogroup", "extra_groups": []} if os.geteuid() == 0 else {}
 MANIFEST = "application/vnd.oci.image.manifest.v1+json"
 LOGIN = "ada:hunter2-secret"
 HTPASSWD = "ada:$2b$04$ooZ3EE3C5Im1rMI.y3f6weV5R4PLihupP2uNEQzTH2ZmKVNu.C.Qu\n"
 SITE = "usr/lib/python3/dist-packages"
+
+
+def hand_over(folder):
+    for path in [Path(folder), *Path(folder).rglob("*")] if USER else []:
+        shutil.chown(path, "nobody", "nogroup")
+    return folder
+
+
+def apptainer_variables(tools, home):
+    """Those of USER, with Apptainer on PATH. Makes both folders, or skips the test."""
+    trial = ["unshare", "--user", APPTAINER, "--version"]
+    if not APPTAINER.exists() or subprocess.run(trial, capture_output=True, **USER).returncode:
+        pytest.skip("Apptainer is not installed, or an ordinary user cannot run it")
+    for folder in (tools, home):
+        folder.mkdir(parents=True)
+    (tools / "apptainer").symlink_to(APPTAINER)
+    return {"HOME": str(hand_over(home)), "PATH": f"{tools}:{SYSTEM_PATH}"}
 
 
 def digest_of(blob):
