@@ -46,7 +46,8 @@ Fd listen_on_socket(const Path& path, mode_t mode) {
   const mode_t previous = umask(~mode & 0777);
   Fd listener = socket_at(path, bind);
   umask(previous);
-  if (!listener || listen(listener.get(), SOMAXCONN) != 0) fail_errno("listen on", path);
+  constexpr int kBacklog = 4096;  // SOMAXCONN is only 128 in the portable build's headers.
+  if (!listener || listen(listener.get(), kBacklog) != 0) fail_errno("listen on", path);
   return listener;
 }
 

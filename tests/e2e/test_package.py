@@ -1,5 +1,6 @@
 """What scripts/package makes. tests/systemd/container.sh tries both under real systemd."""
 
+import contextlib
 import functools
 import hashlib
 import http.server
@@ -7,6 +8,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import ssl
 import subprocess
 import threading
@@ -56,6 +58,19 @@ def test_what_is_bundled_has_its_licence():
     licences = TREE / "share/doc/sweepd/licences"
     for name in ("libcurl", "openssl", "libarchive", "re2", "yaml-cpp", "libstdcxx", "libboost-headers", "cli11"):
         assert any(path.stat().st_size > 500 for path in (licences / name).rglob("*") if path.is_file()), name
+
+
+def test_a_burst_of_clients_waits_for_a_busy_daemon(host):
+    if int(Path("/proc/sys/net/core/somaxconn").read_text()) < 300:
+        pytest.skip("this kernel queues too few connections")
+    with contextlib.ExitStack() as burst:
+        host.daemon.send_signal(signal.SIGSTOP)
+        try:
+            clients = [burst.enter_context(host.connect()) for _ in range(300)]
+        finally:
+            host.daemon.send_signal(signal.SIGCONT)
+        clients[-1].sendall(b'{"version": 1, "command": "list"}\n')
+        assert "result" in json.loads(clients[-1].recv(4096))
 
 
 def minimal_root(release):
