@@ -102,7 +102,7 @@ provide_chart_js() {
 }
 
 compile() {
-  cmake --preset "$@" -Wno-dev --log-level=WARNING >/dev/null
+  cmake --preset "$@" --log-level=WARNING >/dev/null
   cmake --build --preset "$1" --parallel "$(nproc)"
 }
 
@@ -115,7 +115,7 @@ build_with_conda() {
   rm -f "$prefix/include/iconv.h" # It comes with libarchive, and would hide glibc's.
   provide_chart_js
   # Its libraries are newer than those that the code is kept free of warnings for.
-  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig compile "$@" -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
+  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig compile "$@" -Wno-author -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
     -DCMAKE_CXX_COMPILER="$prefix/bin/x86_64-conda-linux-gnu-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/x86_64-conda-linux-gnu/sysroot" \
     -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
 }

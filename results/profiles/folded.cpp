@@ -103,7 +103,7 @@ class FoldedReader {
     }
     profile_.format = ProfileFormat::kFolded;
     profile_.sample = holds_periods ? std::max(*lightest_, kLightestPeriod) * unit : unit;
-    profile_.periods = {total_ * unit};
+    profile_.periods.assign(1, total_ * unit);
     profile_.stacks.scale(unit);
     for (auto& entry : profile_.host) {
       auto& spending = entry.second.periods[0];
