@@ -14,8 +14,9 @@ if(SWEEPD_TESTS)
   target_compile_options(unit_tests PRIVATE -O0)
   set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
+  find_package(SQLite3 REQUIRED)
   add_library(fault_shim MODULE support/fault_shim.cpp)
-  target_link_libraries(fault_shim PRIVATE sqlite3)
+  target_link_libraries(fault_shim PRIVATE SQLite::SQLite3)
   set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
   add_library(nvml MODULE support/nvml.cpp)
