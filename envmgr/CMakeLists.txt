@@ -16,5 +16,5 @@ add_library(sweepd_envmgr STATIC
   project/pip_project.cpp project/pixi_project.cpp project/project.cpp project/project_files.cpp project/uv_project.cpp
   venv/build_inputs.cpp venv/bytecode.cpp venv/distributions.cpp venv/in_place.cpp venv/installers.hpp
   venv/interpreter.cpp venv/package_store.cpp venv/pins.cpp venv/pip.cpp venv/pip_input.cpp venv/pip_packages.cpp
-  venv/pip_settings.cpp venv/requirement.cpp venv/uv.cpp venv/venv_backend.cpp)
+  venv/pip_settings.cpp venv/recent_pip.cpp venv/requirement.cpp venv/uv.cpp venv/venv_backend.cpp)
 target_link_libraries(sweepd_envmgr PUBLIC sweepd_environment PRIVATE tomlplusplus::tomlplusplus)

@@ -8,6 +8,7 @@
 #include "envmgr/remembered.hpp"
 #include "envmgr/venv/build_inputs.hpp"
 #include "envmgr/venv/installers.hpp"
+#include "envmgr/venv/recent_pip.hpp"
 
 namespace sweepd {
 namespace {
@@ -21,10 +22,11 @@ print(max(glob.glob(folder + "/pip-*.whl"))))";
   const CommandResult result = python
                                    ? run_command({.argv = {*python, "-I", "-c", kFinding}, .capture = true})
                                    : CommandResult{.status = 1};
-  if (!result.ok())
+  Path wheel = trim(result.out);
+  if (!result.ok() || !is_recent_pip_wheel(wheel))
     fail(Fault::kFailure,
-         "'packages' needs pip 22.2 or later in the image, or python3 with ensurepip on the host");
-  return trim(result.out);
+         "'packages' needs pip 22.2 or later, in the image or bundled with the host's python3");
+  return wheel;
 }
 
 /// The folders and files on this host that pip's lines name.

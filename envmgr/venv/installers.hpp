@@ -13,9 +13,7 @@ struct PackageInstaller {
   void (*install)(PipInput& input, const Path& prefix, const Strings& lines);
 };
 
-/// Whether a pip of this version has `--report`.
-bool can_report(const std::string& version);
-/// From an entry of that report's `install`.
+/// From an entry of `install` in pip's `--report`.
 ChosenPackage chosen_in_report(const Json& item);
 
 extern const PackageInstaller kPipInstaller;

@@ -4,8 +4,8 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/venv/build_inputs.hpp"
-#include "envmgr/venv/distributions.hpp"
 #include "envmgr/venv/installers.hpp"
+#include "envmgr/venv/recent_pip.hpp"
 
 namespace sweepd {
 namespace {
@@ -38,21 +38,9 @@ std::string failed_build_in(const Path& log) {
   return failed.empty() ? "" : failed + "[end of output]\n";
 }
 
-/// How to start a pip that can say what it would install. A config may pin an older one, which is then left
-/// to its jobs.
-Strings recent_pip(const Path& prefix) {
-  const std::string version = value_or(versions_of(installed_distributions(prefix)), "pip");
-  if (version.empty() || can_report(version)) return {"-m", "pip"};
-  const Path bundled = site_packages(prefix).parent_path() / "ensurepip/_bundled";
-  for (const std::string& name : list_folder(bundled)) {
-    if (name.starts_with("pip-") && can_report(split(name, '-').at(1))) return {bundled / name / "pip"};
-  }
-  return {};
-}
-
 void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
-  Strings pip = recent_pip(prefix);
-  if (pip.empty()) pip = {"-m", "pip"};
+  const auto wheel = stand_in_for_pip(input, prefix);
+  const Strings pip = wheel ? Strings{*wheel / "pip"} : Strings{"-m", "pip"};
   Workshop& workshop = input.workshop;
   const Path log = workshop.scratch() / "pip.log";
   Command command{.argv = {prefix / "bin/python", "-s", "install", "--no-input",
@@ -92,10 +80,6 @@ void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
 }
 
 void resolve_with_pip(PipInput& input, const Path& base, Lock& lock) {
-  if (recent_pip(base).empty())
-    fail(Fault::kFailure,
-         "its pip is too old to say what it would install, and this Python brings no newer one; ask for pip "
-         "22.2 or later, or install uv");
   const Path file = input.workshop.scratch() / "report.json";
   run_pip(input, base,
           {"--dry-run", "--report", file, "--src", input.workshop.scratch() / "src", "-c",
@@ -117,17 +101,11 @@ void install_with_pip(PipInput& input, const Path& prefix, const Strings& lines)
   // it.
   const bool has_editable =
       std::any_of(lines.begin(), lines.end(), [](const std::string& line) { return line.starts_with("-e"); });
-  if (has_editable && recent_pip(prefix).size() == 1) arguments.emplace_back("--use-pep517");
+  if (has_editable && stand_in_for_pip(input, prefix)) arguments.emplace_back("--use-pep517");
   run_pip(input, prefix, arguments);
 }
 
 }  // namespace
-
-bool can_report(const std::string& version) {
-  const Strings parts = split(version + ".0", '.');
-  return std::pair(parse_integer(parts[0]).value_or(0), parse_integer(parts[1]).value_or(0)) >=
-         std::pair<std::int64_t, std::int64_t>(22, 2);
-}
 
 ChosenPackage chosen_in_report(const Json& item) {
   const Json& source = item.at("download_info");

@@ -16,7 +16,8 @@ from pathlib import Path
 
 import pytest
 
-from support.host import BIN, REPOSITORY, RESULT, SYSTEM_PATH, copy_programs
+from support.host import BIN, REPOSITORY, RESULT, SYSTEM_PATH, copy_programs, write_files
+from support.packages import make_wheel
 
 pytestmark = pytest.mark.skipif("SWEEPD_PACKAGES" not in os.environ, reason="run 'scripts/test portable'")
 TREE = BIN.parent
@@ -88,23 +89,54 @@ def minimal_root(release):
     return root
 
 
-@pytest.mark.parametrize("release", ["bullseye", "trixie"])
-def test_the_tarball_runs_the_starter_sweep_in_a_minimal_root(root_only, folder, release):
+@pytest.fixture
+def home(root_only, folder):
+    """Of the user in a minimal root, with the tarball in it."""
     if not shutil.which("debootstrap"):
         pytest.skip("debootstrap is not installed")
-    root = minimal_root(release)
-    assert not [path for name in ("yaml-cpp", "curl", "re2", "archive") for path in root.glob(f"**/lib{name}.so*")]
-    home = folder / "home"
-    (home / "any folder").mkdir(parents=True)
-    shutil.copy(packaged("*.tar.gz"), home / "any folder/t.tar.gz")
-    shutil.chown(home, "nobody")
-    shutil.chown(home / "any folder", "nobody")
-    steps = """cd "any folder"; tar xzf t.tar.gz; PATH=$(echo "$PWD"/sweepd-*/bin):$PATH; cd
-        sweepctl init s >&2; sweepctl run s --set repeat=4 >&2; sweepctl status 1 --json"""
+    (folder / "home/any folder").mkdir(parents=True)
+    shutil.copy(packaged("*.tar.gz"), folder / "home/any folder/t.tar.gz")
+    return folder / "home"
+
+
+def run_in_root(root, home, steps):
+    for path in [home, *home.rglob("*")]:
+        shutil.chown(path, "nobody")
+    unpack = 'cd "any folder"; tar xzf t.tar.gz; PATH=$(echo "$PWD"/sweepd-*/bin):$PATH; cd; '
     enter = """mount -t proc proc "$0/proc"; mount --bind "$1" "$0/home"; mount -t tmpfs tmpfs "$0/tmp"
         exec chroot --userspec=nobody:nogroup "$0" env -i HOME=/home PATH=/usr/bin:/bin bash -ec "cd; $2\""""
-    run = json.loads(output_of("unshare", "--mount", "--pid", "--fork", "sh", "-ec", enter, root, home, steps))
+    return output_of("unshare", "--mount", "--pid", "--fork", "sh", "-ec", enter, root, home, unpack + steps)
+
+
+@pytest.mark.parametrize("release", ["bullseye", "trixie"])
+def test_the_tarball_runs_the_starter_sweep_in_a_minimal_root(home, release):
+    root = minimal_root(release)
+    assert not [path for name in ("yaml-cpp", "curl", "re2", "archive") for path in root.glob(f"**/lib{name}.so*")]
+    steps = "sweepctl init s >&2; sweepctl run s --set repeat=4 >&2; sweepctl status 1 --json"
+    run = json.loads(run_in_root(root, home, steps))
     assert (run["state"], run["user"], run["tasks_done"]) == ("succeeded", "nobody", 8)
+
+
+def test_a_python_whose_pip_is_too_old_gets_a_newer_one_to_resolve_with(home, index):
+    for wheels in ("with-pip", "without-pip"):
+        make_wheel(home / "s" / wheels, "widget", "1.0")
+    for place in (home / "s/with-pip", index.folder):
+        shutil.copy(max(Path("/usr/share/python-wheels").glob("pip-*.whl")), place)
+    script = "python -c 'import pip, widget; print(pip.__version__[:3], widget.VALUE)' > $SWEEP_CONFIG.seen"
+    files = {
+        "sweep.yaml": json.dumps({"jobs": [{"name": "bench", "run": script}]}),
+        "configs/offline.txt": "--no-index\n--find-links with-pip\nwidget",
+        "configs/own-index.txt": "--index-url file:///tmp\n--find-links without-pip\nwidget",
+        "configs/stranded.txt": "--no-index\n--find-links without-pip\nwidget",
+    }
+    write_files(home / "s", files)
+    steps = f"PIP_INDEX_URL={index.url} sweepctl run s --json || true"
+    run = json.loads(run_in_root(minimal_root("bullseye"), home, steps))
+    assert {path.stem: path.read_text() for path in home.glob("s/*.seen")} == {
+        "offline": "20. 1.0\n",
+        "own-index": "20. 1.0\n",
+    }
+    assert "put a wheel of pip 22.2" in run["tasks"][-1]["reason"]
 
 
 class Accepting(http.server.BaseHTTPRequestHandler):
