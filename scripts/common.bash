@@ -125,7 +125,7 @@ build_with_conda() {
 build() {
   if [[ ${SWEEPD_TOOLCHAIN-} == conda ]] || grep -qs x86_64-conda-linux-gnu "build/$1/CMakeCache.txt" ||
     ! install_packages --all "${BUILD_PACKAGES[@]}" "${MORE_BUILD_PACKAGES[@]}"; then
-    build_with_conda "$@"
+    build_with_conda "$@" -DCMAKE_INSTALL_RPATH="$TOOLS/toolchain/lib"
   else
     compile "$@"
   fi

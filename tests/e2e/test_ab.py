@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.host import BIN, REPOSITORY, SYSTEM_PATH, job, write_files
+from support.host import BIN, REPOSITORY, SYSTEM_PATH, SYSTEM_PYTHON, job, write_files
 from support.packages import Repository, project_files, stamps_below
 from support.services import GITHUB_JOB
 
@@ -157,7 +157,7 @@ def test_a_way_into_the_callers_tree_that_may_be_data_is_warned_of(host, repo):
 def venv(repo):
     """Active, and inside the repository."""
     prefix = repo.path / ".venv"
-    subprocess.run(["/usr/bin/python3", "-m", "venv", "--without-pip", prefix], check=True)
+    subprocess.run([SYSTEM_PYTHON, "-m", "venv", "--without-pip", prefix], check=True)
     write_files(prefix, {".gitignore": "*"})
     return next(prefix.glob("lib/*/site-packages")), {"VIRTUAL_ENV": str(prefix), "PATH": f"{prefix}/bin:{SYSTEM_PATH}"}
 

@@ -2,6 +2,7 @@
 
 import io
 import json
+import sysconfig
 import tarfile
 
 import pytest
@@ -87,7 +88,9 @@ def test_setuptools_does_not_take_an_earlier_builds_objects_for_up_to_date(warm_
         "k.c": "int width(void) { return WIDTH; }",
     }
     show = f"""python -c "import ctypes, glob; print(ctypes.CDLL(glob.glob('./k.*.so')[0]).width())" {TRACE}"""
-    sweep = warm_host.sweep(show, files=files, env={"install": "python setup.py build_ext --inplace"})
+    # A venv has no setuptools of its own from Python 3.12 on.
+    install = f"PYTHONPATH={sysconfig.get_path('purelib')} python setup.py build_ext --inplace"
+    sweep = warm_host.sweep(show, files=files, env={"install": install})
     for width in (4, 8):
         warm_host.run(sweep, "--var", f"CFLAGS=-DWIDTH={width}")
     assert sweep.lines() == ["4", "8"]

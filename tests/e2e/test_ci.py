@@ -10,7 +10,19 @@ import pytest
 import yaml
 
 from support.history import History
-from support.host import BIN, BLOCK, REPOSITORY, RESULT, TRACE, is_alive, job, states, wait_until, write_files
+from support.host import (
+    BIN,
+    BLOCK,
+    REPOSITORY,
+    RESULT,
+    SYSTEM_PATH,
+    TRACE,
+    is_alive,
+    job,
+    states,
+    wait_until,
+    write_files,
+)
 from support.services import AWS_KEYS, GITHUB_JOB
 
 WORKFLOWS = REPOSITORY / "examples/workflows"
@@ -218,7 +230,7 @@ def test_each_example_workflow_runs(host, nightly, bucket, table, name):
     variables = {**GITHUB_JOB, **AWS_KEYS, **nightly.env, **step_files(host), "SWEEPD_SOCKET": str(host.socket)}
     for workflow_job in yaml.safe_load((WORKFLOWS / f"{name}.yml").read_text())["jobs"].values():
         for step in workflow_job["steps"]:
-            run_step(host, step, {**variables, "PATH": f"{BIN}:/usr/bin:/bin"}, context)
+            run_step(host, step, {**variables, "PATH": f"{BIN}:{SYSTEM_PATH}"}, context)
     assert {upload["state"] for upload in host.json("status", "last")["uploads"]} == {"delivered"} and bucket.writes()
 
 
@@ -226,7 +238,7 @@ def test_the_bisection_workflow_goes_from_a_nightly_to_an_issue(host, github):
     host.configure(uploads={"tracker": {"type": "github-issue", "repo": "acme/widgets"}})
     history = History(host, [{"x": 1}], name="nightly", repeat=4)
     jobs = yaml.safe_load((WORKFLOWS / "bisection.yml").read_text())["jobs"]
-    variables = {**GITHUB_JOB, **step_files(host), "SWEEPD_SOCKET": str(host.socket), "PATH": f"{BIN}:/usr/bin:/bin"}
+    variables = {**GITHUB_JOB, **step_files(host), "SWEEPD_SOCKET": str(host.socket), "PATH": f"{BIN}:{SYSTEM_PATH}"}
     variables["GITHUB_API_URL"] = github.url
 
     def run_id_from(step, expressions):

@@ -25,7 +25,7 @@ def network_settings():
     return {
         name: value
         for name, value in os.environ.items()
-        if "CERT" in name or "CA_BUNDLE" in name or name.lower().endswith("_proxy")
+        if "SSL" in name or "CERT" in name or "CA_BUNDLE" in name or name.lower().endswith("_proxy")
     }
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from support.host import BLOCK, TRACE, job, states, write_files
+from support.host import BLOCK, SYSTEM_PYTHON, TRACE, job, states, write_files
 from support.packages import Repository, make_wheel, stamps_below
 
 SHOW = f'echo "$SWEEP_CONFIG" "$(cat value)" {TRACE}'
@@ -61,7 +61,7 @@ def test_packages_win_over_the_file_and_configs_that_differ_in_vars_share_an_env
 def test_a_config_has_its_own_python(warm_host):
     sweep = warm_host.sweep(env={}, entries={"system": None, "other": {"python": sys.executable}})
     pythons = {one["config"]: one["python"] for one in warm_host.run(sweep)["environments"]}
-    assert pythons == {"system": os.path.realpath("/usr/bin/python3"), "other": os.path.realpath(sys.executable)}
+    assert pythons == {"system": SYSTEM_PYTHON, "other": os.path.realpath(sys.executable)}
     assert "no working Python '2.1'" in warm_host.refusal("run", sweep, "--set", "configs.other.python=2.1")
 
 

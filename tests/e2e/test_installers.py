@@ -1,5 +1,7 @@
 """pip and uv, each given the same files, must install the same."""
 
+import ensurepip
+
 import pytest
 
 from support.host import job, states, write_files
@@ -177,9 +179,13 @@ def test_damaged_download_caches_are_repaired(new_host, installer, index):
     assert "broken" in host.run(sweep, env=installer[1], expect=1)["tasks"][0]["reason"]
 
 
-def test_a_failed_build_gives_its_own_error_and_the_remedy(warm_host, installer):
+@pytest.mark.parametrize("stage", ["import", "build"])
+def test_a_failed_build_gives_its_own_error_and_the_remedy(warm_host, installer, stage):
+    if stage == "import" and int(ensurepip.version().split(".")[0]) >= 25:
+        pytest.skip("this pip does not say why a back end cannot be imported")
     files = {f"p/{name}": text for name, text in project_files("p", 1).items()}
-    files["p/backend.py"] = "import framework\n" + files["p/backend.py"]
+    hook = "def get_requires_for_build_wheel(*_, **__): " if stage == "build" else ""
+    files["p/backend.py"] = hook + "import framework\n" + files["p/backend.py"]
     sweep = warm_host.sweep(configs={"a": "./p"}, files=files, env={})
     reason = warm_host.run(sweep, env=installer[1], expect=1)["tasks"][0]["reason"]
     assert "No module named 'framework'" in reason and "--no-build-isolation" in reason

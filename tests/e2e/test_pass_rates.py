@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.host import write_files
+from support.host import SYSTEM_PATH, write_files
 
 TESTS = {
     "test_exit.py": "import pytest\ndef test_a(): pass\ndef test_b(): assert 0\ndef test_c(): pytest.exit('enough')\n",
@@ -63,7 +63,7 @@ def counts_in(host, report):
 
 
 def output_of(folder, *command):
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, env={"PATH": "/usr/bin:/bin"}).stdout
+    return subprocess.run(command, cwd=folder, capture_output=True, text=True, env={"PATH": SYSTEM_PATH}).stdout
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,10 @@ BIN = Path(os.environ.get("SWEEPD_BIN", REPOSITORY / "build/release/bin")).resol
 # Where the stand-ins and the simulators were built. An unpacked tarball has none.
 BUILD = BIN.parent if (BIN.parent / "CMakeCache.txt").exists() else REPOSITORY / "build/release"
 SHARED_DATA = REPOSITORY.parent / "shared/data"
-SYSTEM_PATH = "/usr/bin:/bin"
+# scripts/test puts there what this host lacks.
+LENT_TOOLS = REPOSITORY / "build/tools/lent"
+SYSTEM_PATH = f"{LENT_TOOLS}:/usr/bin:/bin" if LENT_TOOLS.exists() else "/usr/bin:/bin"
+SYSTEM_PYTHON = os.path.realpath(shutil.which("python3", path=SYSTEM_PATH))
 PATIENCE = 60
 # Shell that blocks until the test calls Sweep.release().
 BLOCK = 'touch "$SWEEP_DIR/blocked"; until [ -e "$SWEEP_DIR/go" ]; do sleep 0.02; done'

@@ -17,7 +17,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from support.host import REPOSITORY, SYSTEM_PATH
+from support.host import REPOSITORY, SYSTEM_PATH, SYSTEM_PYTHON
 from support.packages import wheel_files
 from support.services import DIRECT, free_port, running
 
@@ -40,6 +40,8 @@ def apptainer_variables(tools, home):
     trial = ["unshare", "--user", APPTAINER, "--version"]
     if not APPTAINER.exists() or subprocess.run(trial, capture_output=True, **USER).returncode:
         pytest.skip("Apptainer is not installed, or an ordinary user cannot run it")
+    if not Path("/usr/lib", Path(SYSTEM_PYTHON).name, "os.py").exists():
+        pytest.skip("the images are made of Debian's Python, from 3.11 on")
     for folder in (tools, home):
         folder.mkdir(parents=True)
     (tools / "apptainer").symlink_to(APPTAINER)
@@ -78,7 +80,7 @@ def base_layer(has_bash=True):
     files = {"/etc/passwd": "root:x:0:0::/root:/bin/sh\n", "/etc/group": "root:x:0:\n"}
     if not has_bash:
         return tar_of(files | with_libraries(tools))
-    python = Path("/usr/bin/python3").resolve()
+    python = Path(SYSTEM_PYTHON)
     library = [path for path in Path("/usr/lib", python.name).rglob("*") if path.suffix in (".py", ".so")]
     library = {str(path): path for path in library if not {"test", "config"} & set(re.split("[-/]", str(path)))}
     tools |= {"/bin/bash": Path("/bin/bash"), "/usr/bin/env": Path("/usr/bin/env"), "/usr/bin/python3": python}

@@ -1,10 +1,9 @@
 """Folders in place of sysfs and procfs, and a stand-in nvidia-smi: no test tunes the machine that it runs on."""
 
 import json
-import shutil
 from pathlib import Path
 
-from support.host import write_files
+from support.host import SYSTEM_PYTHON, write_files
 from support.nvidia_smi import DEPRECATED
 
 IDLE, POWER_CAP, HW_SLOWDOWN, THERMAL = (f"0x{bit:016X}" for bit in (0x1, 0x4, 0x8, 0x40))
@@ -68,7 +67,9 @@ class Machine:
         write_files(self.sysfs, files)
         write_files(self.procfs, {"cmdline": "ro quiet\n", "sys/kernel/random/boot_id": "first\n"})
         write_files(root, {"kmsg": ""})
-        shutil.copy(Path(__file__).with_name("nvidia_smi.py"), root / "nvidia-smi")
+        program = Path(__file__).with_name("nvidia_smi.py").read_text()
+        (root / "nvidia-smi").write_text(f"#!{SYSTEM_PYTHON} -IS\n{program}")
+        (root / "nvidia-smi").chmod(0o755)
         (root / "gpus.json").write_text(json.dumps({"gpus": [t4(0), t4(1)] if gpus is None else gpus, **state}))
 
     def state(self):

@@ -1,4 +1,3 @@
-#!/usr/bin/python3 -IS
 """A stand-in for nvidia-smi. It answers from gpus.json beside it, and logs each call to calls.log.
 
 Its cells, messages and exit statuses follow captures of real drivers and NVIDIA's manual.
