@@ -31,6 +31,7 @@ std::string remedy_for(const std::string& cause) {
   if (contains(cause, "Python.h")) return "install Python's headers, as in the package python3-dev";
   if (contains_any(cause, {"CUDA_HOME", "nvcc"}))
     return "install the CUDA toolkit, and name its folder as CUDA_HOME in 'vars'";
+  if (contains(cause, "Unknown compiler")) return "install a compiler, or choose a version that has a wheel";
   if (contains_any(cause, {"Rust compiler", "Cargo"}))
     return "install Rust, or choose a version that has a wheel";
   if (contains_any(cause, {"'gcc'", "'cc'", "'g++'", "'c++'", "-gcc'", "-g++'", "'cmake'", "'ninja'"}) &&
@@ -56,8 +57,9 @@ std::optional<std::string> build_reason(const Strings& lines) {
     if (!without_decoration(*line).empty()) log.push_back(*line);
   }
   if (log.empty()) return std::nullopt;
-  // The compiler's first error is the cause of the rest, and of the exception that follows.
+  // The compiler's first error, or Meson's, is the cause of the rest, and of the exception that follows.
   const auto compilers = std::find_if(log.begin(), log.end(), [](const std::string& line) {
+    if (contains(line, ": ERROR: ") && contains(line, "meson.build:")) return true;
     const std::size_t at = line.find("error: ");
     return at != std::string::npos && at > 0 && contains(line.substr(0, at), ": ") &&
            !contains(line, "Error: ");

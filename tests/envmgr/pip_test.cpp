@@ -75,6 +75,10 @@ TEST(InstallerOutput, TheReasonIsTheLineThatMatters) {
   EXPECT_EQ(
       installer_reason("error: subprocess-exited-with-error\n  no compiler\n  [end of output]\nnote: x"),
       "a build failed: no compiler");
+  EXPECT_EQ(installer_reason("  ../meson.build:1:0: ERROR: Unknown compiler(s): [['cc']]\n"
+                             "  A full log can be found at /x\n  [end of output]\n"),
+            "a build failed: ../meson.build:1:0: ERROR: Unknown compiler(s): [['cc']]; install a compiler, "
+            "or choose a version that has a wheel");
   EXPECT_EQ(
       installer_reason("Using Python\n  \u00d7 No solution:\n  \u2570\u2500\u25b6 x is not there\nhint: y"),
       "No solution: x is not there");
