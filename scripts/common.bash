@@ -58,12 +58,12 @@ install_conda_tools() {
   PATH=$PATH:$prefix/bin
 }
 
-# Puts a python3 that can make a venv on PATH: the host's, if it is recent enough.
+# Puts a python3 that can make a venv on PATH: the host's, if it serves. The example's NumPy has no wheels beyond 3.12.
 provide_python() {
-  local is_fit='import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'
+  local is_fit='import ensurepip, sys; sys.exit(sys.version_info[:2] not in ((3, 11), (3, 12)))'
   PYTHON=/usr/bin/python3
   "$PYTHON" -c "$is_fit" 2>/dev/null && return
-  install_conda_tools interpreter python=3.12 || { echo "This needs Python 3.11 with venv, or micromamba or pixi." >&2 && exit 2; }
+  install_conda_tools interpreter python=3.12 || { echo "This needs Python 3.11 or 3.12 with venv, or micromamba or pixi." >&2 && exit 2; }
   PYTHON=$TOOLS/interpreter/bin/python3
   PATH=$TOOLS/interpreter/bin:$PATH
 }

@@ -1,4 +1,5 @@
 # Three NumPy releases under pytest-benchmark. Each file in configs/ gets a venv of its own.
+# The older two have wheels for Python 3.9 to 3.12. If python3 is newer, add --set env.python=3.12.
 vars:
   OPENBLAS_NUM_THREADS: 1  # one thread gives steadier times
 jobs:

@@ -41,7 +41,7 @@ def apptainer_variables(tools, home):
     if not APPTAINER.exists() or subprocess.run(trial, capture_output=True, **USER).returncode:
         pytest.skip("Apptainer is not installed, or an ordinary user cannot run it")
     if not Path("/usr/lib", Path(SYSTEM_PYTHON).name, "os.py").exists():
-        pytest.skip("the images are made of Debian's Python, from 3.11 on")
+        pytest.skip("the images are made of Debian's own Python 3.11 or 3.12")
     for folder in (tools, home):
         folder.mkdir(parents=True)
     (tools / "apptainer").symlink_to(APPTAINER)
