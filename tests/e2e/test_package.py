@@ -1,6 +1,7 @@
 """What scripts/package makes. tests/systemd/container.sh tries both under real systemd."""
 
 import contextlib
+import fcntl
 import functools
 import hashlib
 import http.server
@@ -77,15 +78,17 @@ def test_a_burst_of_clients_waits_for_a_busy_daemon(host):
 def minimal_root(release):
     """Kept, as it takes a minute to make. The starter sweep needs Python."""
     root = REPOSITORY / "build/roots" / release
-    if not (root / ".complete").exists():
-        shutil.rmtree(root, ignore_errors=True)
-        root.mkdir(parents=True)
-        mirrors = output_of("apt-get", "indextargets", "--format", "$(REPO_URI)").split()
-        mirror = next(one for one in mirrors if "security" not in one)
-        output_of(
-            "unshare", "--mount", "debootstrap", "--variant=minbase", "--include=python3-venv", release, root, mirror
-        )
-        (root / ".complete").touch()
+    root.parent.mkdir(exist_ok=True)
+    with root.with_suffix(".lock").open("w") as lock:
+        # Tests that run side by side share a root.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (root / ".complete").exists():
+            shutil.rmtree(root, ignore_errors=True)
+            mirrors = output_of("apt-get", "indextargets", "--format", "$(REPO_URI)").split()
+            mirror = next(one for one in mirrors if "security" not in one)
+            options = ["--variant=minbase", "--include=python3-venv"]
+            output_of("unshare", "--mount", "debootstrap", *options, release, root, mirror)
+            (root / ".complete").touch()
     return root
 
 
