@@ -1,6 +1,9 @@
 #include "base/table.hpp"
 
 #include <algorithm>
+#include <clocale>
+#include <cstdlib>
+#include <cwchar>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -8,9 +11,15 @@
 namespace sweepd {
 namespace {
 
-std::size_t width_of(std::string_view text) {
-  return static_cast<std::size_t>(
-      std::count_if(text.begin(), text.end(), [](char c) { return (c & 0xC0) != 0x80; }));
+/// In a terminal's columns: an accent takes none, and a Chinese character two.
+std::size_t width_of(const std::string& text) {
+  static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const before = uselocale(utf8);
+  std::wstring wide(text.size() + 1, L'\0');
+  const bool is_text = std::mbstowcs(wide.data(), text.c_str(), wide.size()) < wide.size();
+  const int width = is_text ? wcswidth(wide.c_str(), wide.size()) : -1;
+  uselocale(before);
+  return width < 0 ? text.size() : static_cast<std::size_t>(width);
 }
 
 }  // namespace

@@ -2,10 +2,18 @@
 
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
+#include "base/table.hpp"
 #include "base/text_file.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {
+
+TEST(Table, LinesUpAccentsAndWideCharacters) {
+  Table table({"name", "x"});
+  table.add({"cafe\u0301", "1"});
+  table.add({"模型", "2"});
+  EXPECT_EQ(table.text(), "name  x\ncafe\u0301  1\n模型  2\n");
+}
 
 TEST(Text, NumbersInNamesSortAsNumbers) {
   Strings names{"b", "10-a", "2-a", "a10", "a9", "a", "a09"};
