@@ -64,9 +64,13 @@ function(sweepd_start_quickly target)
   endif()
 endfunction()
 
-# Makes a file's bytes the string_view `name` in the header embedded/<file name>.hpp.
+# Makes a file's bytes the string_view `name` in the header embedded/<file name>.hpp. A third argument
+# stands in for the file's name.
 function(sweepd_embed file name)
   cmake_path(GET file FILENAME header)
+  if(ARGC GREATER 2)
+    set(header ${ARGV2})
+  endif()
   file(READ ${file} bytes HEX)
   string(LENGTH "${bytes}" digits)
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")

@@ -1,7 +1,5 @@
 find_file(SWEEPD_CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3 or newer, minified")
-# Its header is named after it, and not every copy has this name.
-configure_file(${SWEEPD_CHART_JS} chart.min.js COPYONLY)
-sweepd_embed(${CMAKE_CURRENT_BINARY_DIR}/chart.min.js kChartMinJs)
+sweepd_embed(${SWEEPD_CHART_JS} kChartMinJs chart.min.js)
 set(web ${CMAKE_CURRENT_SOURCE_DIR}/web)
 sweepd_embed(${web}/page.html kPageHtml)
 sweepd_embed(${web}/style.css kStyleCss)
