@@ -180,4 +180,13 @@ std::int64_t last_number_in(const Path& folder) {
   return last;
 }
 
+Path hosts_certificates() {
+  for (const char* file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (is_present(file)) return file;
+  }
+  return {};
+}
+
 }  // namespace sweepd

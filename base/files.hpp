@@ -58,4 +58,7 @@ Fd lock_file(const Path& path, LockMode mode);
 /// Empty if someone else holds it.
 Fd try_lock_file(const Path& path, LockMode mode);
 
+/// The file of trusted certificates, wherever this distribution keeps it; empty if there is none.
+Path hosts_certificates();
+
 }  // namespace sweepd

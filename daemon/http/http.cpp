@@ -89,16 +89,6 @@ Seconds wait_asked_by(const HttpReply& reply) {
   return Seconds(contains(reply.body, "secondary rate limit") ? 60 : 0);
 }
 
-/// A libcurl that comes with sweepd cannot know where this distribution keeps its certificates.
-Path hosts_certificates() {
-  for (const char* file :
-       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-        "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
-    if (is_present(file)) return file;
-  }
-  return {};
-}
-
 }  // namespace
 
 Http::Http(const Variables& network, Path ca_file, Seconds stall)

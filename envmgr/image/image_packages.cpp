@@ -13,8 +13,7 @@
 namespace sweepd {
 namespace {
 
-/// For an image that has no recent pip. pip is pure Python, and runs from its wheel.
-Path hosts_pip_wheel(Workshop& workshop) {
+std::optional<Path> hosts_pip_wheel(Workshop& workshop) {
   constexpr const char* kFinding = R"(import ensurepip, glob, os, sysconfig
 folder = sysconfig.get_config_var("WHEEL_PKG_DIR") or os.path.dirname(ensurepip.__file__) + "/_bundled"
 print(max(glob.glob(folder + "/pip-*.whl"))))";
@@ -22,11 +21,40 @@ print(max(glob.glob(folder + "/pip-*.whl"))))";
   const CommandResult result = python
                                    ? run_command({.argv = {*python, "-I", "-c", kFinding}, .capture = true})
                                    : CommandResult{.status = 1};
-  Path wheel = trim(result.out);
-  if (!result.ok() || !is_recent_pip_wheel(wheel))
-    fail(Fault::kFailure,
-         "'packages' needs pip 22.2 or later, in the image or bundled with the host's python3");
-  return wheel;
+  return result.ok() ? std::optional<Path>(trim(result.out)) : std::nullopt;
+}
+
+/// Starts a recent pip in the image. pip is pure Python, so one can be lent as a wheel.
+Command recent_pip_for(PipInput& input, const EnvFacts& facts, ImageEntry& entry) {
+  Command command{.argv = {facts.python, "-m", "pip"},
+                  .variables = input.workshop.installer_variables(),
+                  .directory = input.directory,
+                  .echo = true};
+  overlay(command.variables, input.settings.pip_variables());
+  std::string version = value_or(facts.packages, "pip");
+  if (can_report(version)) return command;
+  const auto lend = [&](const Path& wheel) {
+    entry.mounts.push_back({wheel, "/.sweepd" / wheel.filename(), true});
+    command.argv = {facts.python, entry.mounts.back().target / "pip"};
+    version = split(wheel.filename().string(), '-').at(1);
+  };
+  const auto hosts = hosts_pip_wheel(input.workshop);
+  if (hosts && (version.empty() || is_recent_pip_wheel(*hosts))) {
+    lend(*hosts);
+    // A distribution's pip has no certificates of its own.
+    if (const Path trusted = hosts_certificates(); !trusted.empty())
+      command.variables.emplace("PIP_CERT", trusted);
+  }
+  if (version.empty())
+    fail(Fault::kFailure, "'packages' needs pip, in the image or bundled with the host's python3");
+  const auto run = [&](Command download) {
+    if (command.variables.contains("PIP_CERT"))
+      download.variables["PIP_CERT"] = command.variables["PIP_CERT"];
+    return run_command(in_image(input.workshop, entry, download));
+  };
+  if (!can_report(version))
+    lend(downloaded_pip(input, {version, facts.python_version, command.argv, "", run}));
+  return command;
 }
 
 /// The folders and files on this host that pip's lines name.
@@ -51,21 +79,11 @@ void run_pip_in_image(PipInput& input, const Lock& lock, Strings lines, const St
   ImageEntry entry = bare_entry(workshop, lock);
   entry.mounts = places_in(lines, input.directory);
   if (!target.empty()) entry.mounts.push_back({target, target});
-  Command command{.argv = {facts.python, "-m", "pip"},
-                  .variables = workshop.installer_variables(),
-                  .directory = input.directory,
-                  .echo = true};
-  if (!can_report(value_or(facts.packages, "pip"))) {
-    const Path wheel = hosts_pip_wheel(workshop);
-    entry.mounts.push_back({wheel, "/.sweepd" / wheel.filename(), true});
-    command.argv = {facts.python, entry.mounts.back().target / "pip"};
-  }
+  Command command = recent_pip_for(input, facts, entry);
   append(command.argv, {"install", "--no-input", "--disable-pip-version-check", "--progress-bar=off", "-r",
                         input.write("requirements.txt", lines)});
   append(command.argv, input.arguments);
   append(command.argv, arguments);
-  const std::string certificates = value_or(input.settings.uv_variables(), "SSL_CERT_FILE");
-  if (!certificates.empty()) command.variables["PIP_CERT"] = certificates;
   overlay(command.variables, {{"PIP_USER", "0"},
                               {"PIP_BREAK_SYSTEM_PACKAGES", "1"},
                               {"PIP_REQUIRE_VIRTUALENV", "0"},

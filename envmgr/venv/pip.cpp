@@ -38,8 +38,8 @@ std::string failed_build_in(const Path& log) {
   return failed.empty() ? "" : failed + "[end of output]\n";
 }
 
-void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
-  const auto wheel = stand_in_for_pip(input, prefix);
+void run_pip(PipInput& input, const Path& prefix, const std::optional<Path>& wheel,
+             const Strings& arguments) {
   const Strings pip = wheel ? Strings{*wheel / "pip"} : Strings{"-m", "pip"};
   Workshop& workshop = input.workshop;
   const Path log = workshop.scratch() / "pip.log";
@@ -81,7 +81,7 @@ void run_pip(PipInput& input, const Path& prefix, const Strings& arguments) {
 
 void resolve_with_pip(PipInput& input, const Path& base, Lock& lock) {
   const Path file = input.workshop.scratch() / "report.json";
-  run_pip(input, base,
+  run_pip(input, base, stand_in_for_pip(input, base),
           {"--dry-run", "--report", file, "--src", input.workshop.scratch() / "src", "-c",
            input.write("constraints.txt", texts_of(input.constraints, Lines::kAll)), "-r",
            input.write("requirements.txt", texts_of(input.requirements, Lines::kAll))});
@@ -101,8 +101,9 @@ void install_with_pip(PipInput& input, const Path& prefix, const Strings& lines)
   // it.
   const bool has_editable =
       std::any_of(lines.begin(), lines.end(), [](const std::string& line) { return line.starts_with("-e"); });
-  if (has_editable && stand_in_for_pip(input, prefix)) arguments.emplace_back("--use-pep517");
-  run_pip(input, prefix, arguments);
+  const auto wheel = stand_in_for_pip(input, prefix);
+  if (has_editable && wheel) arguments.emplace_back("--use-pep517");
+  run_pip(input, prefix, wheel, arguments);
 }
 
 }  // namespace

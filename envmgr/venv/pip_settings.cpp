@@ -204,6 +204,18 @@ Variables PipSettings::uv_variables() const {
   return variables;
 }
 
+Variables PipSettings::pip_variables() const {
+  Variables variables;
+  for (const auto& [option, name] : {std::pair{"cert", "PIP_CERT"},
+                                     {"client-cert", "PIP_CLIENT_CERT"},
+                                     {"proxy", "PIP_PROXY"},
+                                     {"timeout", "PIP_TIMEOUT"},
+                                     {"trusted-host", "PIP_TRUSTED_HOST"}}) {
+    if (values_.contains(option)) variables[name] = join(values(option), " ");
+  }
+  return variables;
+}
+
 std::map<std::string, Strings> PipSettings::choices() const {
   auto choices = values_;
   std::erase_if(choices, [](const auto& entry) {

@@ -20,6 +20,8 @@ class PipSettings {
   [[nodiscard]] Strings uv_arguments(bool resolving) const;
   /// Proxy, certificates and timeout, as uv's variables.
   [[nodiscard]] Variables uv_variables() const;
+  /// The same and the trusted hosts, for a pip that does not see where they were set.
+  [[nodiscard]] Variables pip_variables() const;
 
   /// Options that change what pip does and have no counterpart in uv.
   [[nodiscard]] Strings untranslated() const;

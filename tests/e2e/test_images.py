@@ -6,11 +6,12 @@ import json
 import shutil
 import subprocess
 import threading
+import zipfile
 from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, SYSTEM_PATH, TRACE, Host, copy_programs, is_alive, job, states
+from support.host import BLOCK, SYSTEM_PATH, TRACE, Host, copy_programs, is_alive, job, states, write_files
 from support.images import APPTAINER, LOGIN, USER, Image, apptainer_variables, hand_over, run_registry
 from support.packages import Repository
 
@@ -140,6 +141,33 @@ def test_packages_are_added_beside_an_image_that_stays_as_it_was(host, index):
         "plain": {"widget": "1.0"},
     }
     assert [row["value"] for row in host.json("results", 1) if row["benchmark"] == "b"] == [1, 5, 1]
+
+
+def test_pip_in_an_image_takes_the_proxy_of_the_users_pip(host, index, folder):
+    index.add("gadget", "1.0")
+    settings = f"[global]\nindex-url = http://wheels.invalid/simple\ntrusted-host = wheels.invalid\nproxy = http://{index.address}"
+    (folder / "pip.conf").write_text(settings)
+    sweep = in_archive(host, "python3 -c 'import gadget'", entries={"new": {"packages": ["gadget"]}})
+    run = host.run(sweep, env={"PIP_CONFIG_FILE": str(folder / "pip.conf")})
+    assert built(run)["packages"]["gadget"] == "1.0" and "http://wheels.invalid/simple/gadget/" in index.requests
+
+
+@pytest.mark.parametrize("owner", ["image", "host"])
+def test_a_pip_that_is_too_old_fetches_a_newer_one_for_the_image(host, index, folder, owner):
+    """The old one is a recent pip under an old version number."""
+    wheel = Path(shutil.copy(max(Path("/usr/share/python-wheels").glob("pip-*.whl")), index.folder))
+    index.add("gadget", "1.0")
+    files, finding = {}, f"echo {shutil.copy(wheel, folder / 'pip-22.0.2-py3-none-any.whl')}"
+    if owner == "image":
+        with zipfile.ZipFile(wheel) as packed:
+            files = {name: packed.read(name) for name in packed.namelist() if name.startswith("pip/")}
+        files["pip-22.0.2.dist-info/METADATA"], finding = "Name: pip\nVersion: 22.0.2\n", "false"
+    write_files(folder / "tools", {"python3": f"#!/bin/sh\n{finding}"})
+    (folder / "tools/python3").chmod(0o755)
+    image = {"i.tar": Image(files=files).archive()}
+    sweep = in_archive(host, "python3 -c 'import gadget'", files=image, entries={"new": {"packages": ["gadget"]}})
+    assert built(host.run(sweep, env={"PIP_INDEX_URL": index.url}))["packages"]["gadget"] == "1.0"
+    assert index.requests.count(f"/{wheel.name}") == 1
 
 
 def test_a_sif_runs_a_service_and_gets_the_chosen_gpu(host, machine):

@@ -10,6 +10,7 @@ import json
 import subprocess
 import tarfile
 import threading
+import urllib.parse
 import zipfile
 
 from support.host import write_files
@@ -145,6 +146,7 @@ class Index(http.server.ThreadingHTTPServer):
 class IndexHandler(http.server.SimpleHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
+        self.path = urllib.parse.urlsplit(self.path).path  # It can be its own proxy.
         credentials = self.server.credentials
         if self.server.is_down():
             return self.send_error(503)
