@@ -180,7 +180,8 @@ Profile account_for(Timeline timeline, ProfileFormat format, Steps steps) {
       profile.notes.push_back(formatted("left out {} that no step launched", count_of(outside, "GPU event")));
     periods = typical_steps(periods, gpu.launches_by_step(periods), profile.notes);
   } else {
-    periods = {whole_of(timeline)};
+    // A PyTorch trace covers a block that its user chose. Nsight's has the program's start-up too.
+    periods = {whole_of(timeline, format == ProfileFormat::kKineto, profile.notes)};
   }
   for (const auto& period : periods) profile.periods.push_back(period.seconds());
   if (!timeline.work.empty()) gpu.charge(periods, profile);

@@ -88,6 +88,16 @@ bool stands_out(const Cost& before, const Cost& after, const Suspect& suspect, d
              std::max(0.02 * typical_of(before.summed), std::abs(cause.change()) / 4);
 }
 
+/// Scaling is exact only for the usual count of calls. A window that holds a few more of one kernel has not
+/// slowed it.
+bool is_more_than_the_windows_edge(const Cost& before, const Cost& after, const Cause& cause) {
+  if (cause.kind == CauseKind::kIdle || (cause.why != Why::kSlower && cause.why != Why::kFaster)) return true;
+  const double calls = typical_of(after.calls);
+  const double by_call =
+      typical_of(after.summed) - typical_of(before.summed) * calls / typical_of(before.calls);
+  return by_call / cause.change() >= 0.5 && std::abs(by_call) > 0.05 * typical_of(before.summed);
+}
+
 }  // namespace
 
 std::vector<Suspect> suspects_in(const ProfileSide& before, const ProfileSide& after,
@@ -116,7 +126,8 @@ std::vector<Suspect> suspects_in(const ProfileSide& before, const ProfileSide& a
     if (after.profiles.front().devices > 1) cause.device = device_with_most_of(group);
     const double sampling_error =
         std::sqrt(cause.before * sample_of(before) + cause.after * sample_of(after));
-    suspect.stands_out = stands_out(old_cost, new_cost, suspect, sampling_error);
+    suspect.stands_out = stands_out(old_cost, new_cost, suspect, sampling_error) &&
+                         (before.scale == 1 || is_more_than_the_windows_edge(old_cost, new_cost, cause));
   }
   std::ranges::stable_sort(suspects, {}, [](const Suspect& it) { return -std::abs(it.cause.change()); });
   return suspects;

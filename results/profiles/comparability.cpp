@@ -13,7 +13,9 @@ namespace sweepd {
 namespace {
 
 std::string kind_text(const Profile& profile) {
-  if (profile.format == ProfileFormat::kFolded) return "folded stacks";
+  if (profile.format == ProfileFormat::kFolded)
+    return profile.is_in_nanoseconds ? "folded stacks with weights large enough to be nanoseconds"
+                                     : "folded stacks";
   if (profile.format == ProfileFormat::kNsight) return "an export of Nsight Systems";
   return profile.gpu.empty() ? "a PyTorch trace without GPU work" : "a PyTorch trace with GPU work";
 }
@@ -80,6 +82,30 @@ std::optional<double> ratio_of_work(const ProfileSide& before, const ProfileSide
   }
   const bool is_general = 3 * agreeing.calls >= 2 * all.calls && 2 * agreeing.summed >= all.summed;
   return is_general && std::abs(ratio - 1) >= 0.02 ? std::optional(ratio) : std::nullopt;
+}
+
+std::optional<std::string> even_growth(const ProfileSide& before, const ProfileSide& after) {
+  const double whole = typical_of(before.walls());
+  const double ratio = typical_of(after.walls()) / whole;
+  if (before.profiles.front().format != ProfileFormat::kFolded || std::abs(ratio - 1) < 0.05)
+    return std::nullopt;
+  std::map<std::string, std::pair<double, double>> by_name;
+  for (const auto& [activity, mean] : before.means(&Profile::host))
+    by_name[activity.name].first += mean.summed;
+  for (const auto& [activity, mean] : after.means(&Profile::host))
+    by_name[activity.name].second += mean.summed;
+  int names = 0;
+  double time = 0;
+  for (const auto& [name, sides] : by_name) {
+    if (sides.first == 0 || std::abs(sides.second / sides.first - ratio) > std::abs(ratio - 1) / 3) continue;
+    names += sides.first >= whole / 50 ? 1 : 0;
+    time += sides.first;
+  }
+  if (names < 3 || time < 0.8 * whole) return std::nullopt;
+  return formatted(
+      "nearly every function takes {:.2f} times as long, so the profiles may hold different amounts of work, "
+      "or be from hosts of different speeds; samples count no calls, so they cannot tell",
+      ratio);
 }
 
 std::optional<std::string> hidden_slow_steps(const ProfileSide& before, const ProfileSide& after) {

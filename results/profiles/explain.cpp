@@ -177,6 +177,12 @@ Explanation explain_profiles(const std::vector<Path>& before_files, const std::v
     explanation.flame = StackTree::flame(stacks_of(before), stacks_of(after));
   }
   explanation.summary = summary_of(explanation, is_beyond_noise(before.walls(), after.walls()));
+  if (before.scale != 1)
+    explanation.summary += " That is an estimate, as the profiles hold different amounts of work.";
+  if (const auto even = even_growth(before, after)) {
+    explanation.warnings.push_back(*even);
+    explanation.summary = "No one function explains the change: nearly all have changed alike.";
+  }
   if (const auto uneven = explanation.per == "step" ? hidden_slow_steps(before, after) : std::nullopt) {
     explanation.warnings.push_back(*uneven);
     if (explanation.causes.empty())

@@ -82,6 +82,7 @@ class FoldedReader {
       node = profile_.stacks.child(node, key);
       frames.push_back(std::move(key));
     }
+    has_frames_ |= contains_any(stack, {";", "("});
     profile_.stacks.add(node, weight);
     profile_.host[activity_in(std::move(frames))].periods[0].wall += weight;
     total_ += weight;
@@ -101,6 +102,10 @@ class FoldedReader {
               : "it states no rate, so 100 samples a second are assumed; a name like x.999hz.folded sets "
                 "one");
     }
+    if (!has_frames_)
+      profile_.notes.emplace_back(
+          "none of its lines has a caller or a place in the code, so it may be no profile at all");
+    profile_.is_in_nanoseconds = holds_periods;
     profile_.format = ProfileFormat::kFolded;
     profile_.sample = holds_periods ? std::max(*lightest_, kLightestPeriod) * unit : unit;
     profile_.periods.assign(1, total_ * unit);
@@ -116,6 +121,7 @@ class FoldedReader {
   Profile profile_;
   double total_ = 0;
   double stacks_ = 0;
+  bool has_frames_ = false;
   std::optional<double> lightest_;
 };
 

@@ -29,14 +29,22 @@ Periods steps_in(const Timeline& timeline) {
   return steps;
 }
 
-Period whole_of(const Timeline& timeline) {
+Period whole_of(const Timeline& timeline, bool counts_host, Strings& notes) {
   const auto bounds = [](const auto& events) {
     Period whole{events.front().start, events.front().end};
     for (const auto& event : events)
       whole = {std::min(whole.start, event.start), std::max(whole.end, event.end)};
     return whole;
   };
-  return timeline.work.empty() ? bounds(timeline.spans) : bounds(timeline.work);
+  if (timeline.work.empty()) return bounds(timeline.spans);
+  const Period gpu = bounds(timeline.work);
+  const Period host = timeline.spans.empty() ? gpu : bounds(timeline.spans);
+  const Period both{std::min(gpu.start, host.start), std::max(gpu.end, host.end)};
+  if (counts_host) return both;
+  if (both.seconds() > 1.1 * gpu.seconds())
+    notes.push_back(formatted("left out {} before the first GPU work and after the last",
+                              format_quantity(both.seconds() - gpu.seconds(), "s")));
+  return gpu;
 }
 
 std::optional<std::size_t> period_at(const Periods& periods, Nanos time) {

@@ -16,8 +16,9 @@ using Periods = std::vector<Period>;
 
 /// Those of the thread that marks the most, since each process of a job marks its own.
 Periods steps_in(const Timeline& timeline);
-/// From the first GPU work to the last, or without any, of the host's spans.
-Period whole_of(const Timeline& timeline);
+/// From the first GPU work to the last. The host's spans widen that if they count, or if there is no GPU
+/// work.
+Period whole_of(const Timeline& timeline, bool counts_host, Strings& notes);
 std::optional<std::size_t> period_at(const Periods& periods, Nanos time);
 
 /// Leaves out stubs and warm-up, and says so. `launches` counts each step's GPU work.

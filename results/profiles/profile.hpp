@@ -54,11 +54,12 @@ constexpr std::string_view kOutsideOperators = "code outside any operator";
 struct Profile {
   ProfileFormat format = ProfileFormat::kKineto;
   bool has_steps = false;
-  std::vector<double> periods;  ///< The wall time of each.
-  Ledger gpu;                   ///< With the idle time, these add up to each period.
-  Ledger host;                  ///< Self time on each thread, without waits for the GPU.
-  StackTree stacks;             ///< Of the mean period. Only without GPU work.
-  double sample = 0;            ///< The time that one sample stands for, if it is made of samples.
+  std::vector<double> periods;     ///< The wall time of each.
+  Ledger gpu;                      ///< With the idle time, these add up to each period.
+  Ledger host;                     ///< Self time on each thread, without waits for the GPU.
+  StackTree stacks;                ///< Of the mean period. Only without GPU work.
+  double sample = 0;               ///< The time that one sample stands for, if it is made of samples.
+  bool is_in_nanoseconds = false;  ///< As folded stacks with large weights are taken to be.
   std::set<std::string> cards;
   std::size_t devices = 0;
   std::optional<std::int64_t> ranks;

@@ -162,6 +162,29 @@ def test_without_steps_more_work_and_more_calls_are_told_from_slower_calls(expla
     assert (answer["warnings"], gist(answer)) == ([], [("ampere_sgemm_128x64_nn", "kernel", "more-calls")])
 
 
+def test_without_steps_a_few_more_calls_at_the_windows_edge_are_no_slower_kernel(explain):
+    after = without_steps(model_trace(steps=31))
+    edge = traces.named(after, "flash_fwd")[-2]["ts"]
+    after["traceEvents"] = [one for one in after["traceEvents"] if one["ts"] < edge or "flash_fwd" in one["name"]]
+    answer = explain(without_steps(model_trace(steps=20)), after)
+    assert [cause for cause in gist(answer) if cause[1] != "idle"] == [] and "an estimate" in answer["summary"]
+
+
+def test_without_steps_a_stall_before_the_first_kernel_counts(explain):
+    answer = explain(without_steps(model_trace(steps=1)), without_steps(stall(model_trace(steps=1), 2000)))
+    assert [(cause["kind"], cause["operator"]) for cause in answer["causes"]] == [("idle", "my::load_batch")]
+
+
+def test_folded_stacks_that_cannot_be_compared_plainly_say_why(explain):
+    def stacks(factor):
+        return "".join(f"main;{name} {count * factor}\n" for name, count in (("a", 500), ("b", 300), ("c", 200)))
+
+    answer = explain(stacks(1), stacks(2))
+    assert answer["summary"].startswith("No one function") and "2.00 times as long" in answer["warnings"][0]
+    assert "large enough to be nanoseconds" in explain.refusal(stacks(290), stacks(310))
+    assert "no profile at all" in explain("epoch 1 loss 3\n", "epoch 1 loss 300\n")["notes"][-1]
+
+
 def test_with_several_profiles_a_cause_within_the_noise_is_not_named(explain):
     before = [model_trace(noise=0.15, seed=seed) for seed in range(4)]
     after = [model_trace(noise=0.15, seed=seed) for seed in range(4, 8)]
