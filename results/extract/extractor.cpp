@@ -46,16 +46,16 @@ std::string nearest_lines(const std::string& pattern, const std::string& text) {
   return shown.empty() ? "it is empty" : "the nearest lines are " + join(shown, ", ");
 }
 
-/// Whether the number goes on beyond the match, as 9.5e-05 and 12,345 do around [\d.]+.
+/// Whether the number goes on beyond the match, as 9.5e-05, 12,345, -3 and 12k do around [\d.]+.
 bool is_part_of_number(std::string_view line, std::string_view match, std::string_view value) {
-  static const Pattern tail(R"(^(?:[eE][-+]?\d|\.\d|,\d\d\d(?:\D|$)))");
-  static const Pattern head(R"(\d(?:[eE][-+]|\.)$)");
+  static const Pattern tail(R"(^(?:[eE][-+]?\d|\.\d|,\d\d\d(?:\D|$)|[kKMG](?:\s|$)))");
+  static const Pattern head(R"(\d(?:[eE][-+]|\.)$|(?:^|[\s=:(])-$)");
   static const Pattern group(R"(^\d,\d\d\d(?:\D|$))");
   if (value.empty() || !is_digit(value.front()) || !is_digit(value.back())) return false;
   const auto start = static_cast<std::size_t>(value.data() - line.data());
   const std::size_t reach = std::min<std::size_t>(start, 3);
-  if (value.data() == match.data() && start >= 2 &&
-      (head.is_in(line.substr(start - reach, reach)) || group.is_in(line.substr(start - 2, 6))))
+  if (value.data() == match.data() && (head.is_in(line.substr(start - reach, reach)) ||
+                                       (start >= 2 && group.is_in(line.substr(start - 2, 6)))))
     return true;
   return value.end() == match.end() && tail.is_in(line.substr(start + value.size(), 5));
 }
@@ -126,6 +126,10 @@ void Extractor::take(const Lines& lines) {
       return false;
     });
   }
+}
+
+void Extractor::begin_file(const std::string& name) {
+  for (auto& rule : rules_) rule.second.begin_file(name);
 }
 
 void Extractor::remember(std::string_view text) {

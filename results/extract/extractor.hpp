@@ -13,6 +13,8 @@ class Extractor {
   Extractor(const Extraction& extraction, const RecordSink& sink);
 
   void take(const Lines& lines);
+  /// What follows is from this one of several files.
+  void begin_file(const std::string& name);
   /// Empty unless a line matched `reject`.
   [[nodiscard]] const std::string& rejection() const { return rejection_; }
   /// One for each rule that gave no values.

@@ -19,6 +19,22 @@ std::string bare_number(std::string_view text) {
   return is_grouped ? replace_all(text, ",", "") : std::string(text);
 }
 
+/// "global_step" tells repeats apart, and "num_steps" is a setting.
+bool tells_repeats_apart(const std::string& key) {
+  Strings words = words_of_name(key);
+  if (words.size() > 1 && is_one_of(words.back(), {"number", "num", "no", "idx", "index", "id"}))
+    words.pop_back();
+  const auto is_amount = [](const std::string& word) {
+    return is_one_of(word, {"num", "n", "max", "min", "warmup", "per"});
+  };
+  return words.empty() ||
+         (std::ranges::none_of(words, is_amount) &&
+          is_one_of(words.back(),
+                    {"i",    "idx",    "index",      "step",      "epoch", "it",    "iter",    "iteration",
+                     "rep",  "repeat", "repetition", "run",       "round", "trial", "sample",  "attempt",
+                     "seed", "pid",    "time",       "timestamp", "ts",    "date",  "datetime"}));
+}
+
 }  // namespace
 
 void RuleMatches::add(const StringMap& named, const Json& value) {
@@ -27,19 +43,20 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
               {"metric", rule_.metric.empty() ? "value" : rule_.metric},
               {"unit", rule_.unit}};
   if (rule_.better) record["better"] = *rule_.better;
+  if (!file_.empty()) record["file"] = file_;
+  Strings series{"", file_};
   for (const auto& [key, text] : named) {
-    if (!trim(text).empty()) record[key] = trim(text);
+    if (trim(text).empty() || tells_repeats_apart(key)) continue;
+    const bool is_group =
+        rule_.path.empty() && !is_one_of(key, {"benchmark", "metric", "unit", "better", "value"});
+    (is_group ? record[kGroupsKey] : record)[key] = trim(text);
+    if (!is_one_of(key, {"value", "unit"})) series.push_back(text);
   }
   record["value"] = value.is_string() ? Json(bare_number(value.get_ref<const std::string&>())) : value;
   last_text_ = record["value"].is_string() ? text_member(record, "value") : dump_json(value);
   has_number_ |= std::isfinite(parse_number(last_text_).value_or(NAN));
   if (rule_.skip > 0) {
-    Strings series{text_member(record, "benchmark")};
-    for (const auto& [key, text] : named) {
-      if (!is_one_of(key, {"value", "unit", "i", "idx", "index", "epoch", "round", "run", "trial"}) &&
-          !contains_any(key, {"step", "iter", "rep", "time", "date"}))
-        series.push_back(text);
-    }
+    series.front() = text_member(record, "benchmark");
     int& skipped = skipped_[series];
     if (skipped++ < rule_.skip) return;
   }
@@ -59,8 +76,9 @@ std::string RuleMatches::problem(const std::string& hint) const {
     return formatted("{} found nothing in {}; {}", name,
                      rule_.file.empty() ? "the output" : one_line(rule_.file), hint);
   if (!split_line_.empty())
-    return formatted(R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does)",
-                     name, split_line_);
+    return formatted(
+        R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does, and match a k or M after it)",
+        name, split_line_);
   if (!has_number_) return formatted("{} found no number, only '{}'", name, one_line(last_text_, 40));
   const auto spent = std::find_if(skipped_.begin(), skipped_.end(),
                                   [&](const auto& entry) { return entry.second <= rule_.skip; });

@@ -9,6 +9,9 @@ namespace sweepd {
 /// Gets each value that a rule finds, as a record of sweepd's own format.
 using RecordSink = std::function<void(const Json& record)>;
 
+/// The member of such a record that has a pattern's named groups, which are settings whatever they look like.
+constexpr const char* kGroupsKey = "sweepd_groups";
+
 /// Turns one rule's matches into records.
 class RuleMatches {
  public:
@@ -19,6 +22,8 @@ class RuleMatches {
 
   /// `named` has what else the match gave, such as its benchmark.
   void add(const StringMap& named, const Json& value);
+  /// What follows is from this one of several files.
+  void begin_file(const std::string& name) { file_ = name; }
   /// The pattern took only a part of the number in this line.
   void note_split(std::string_view line);
   [[nodiscard]] bool is_empty() const { return matches_ == 0; }
@@ -30,6 +35,7 @@ class RuleMatches {
   ExtractRule rule_;
   std::string job_;
   RecordSink sink_;
+  std::string file_;
   std::map<Strings, int> skipped_;
   std::size_t matches_ = 0;
   bool has_number_ = false;

@@ -9,6 +9,7 @@
 #include "results/formats/formats.hpp"
 #include "results/formats/lenient_json.hpp"
 #include "results/formats/result_file.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -44,7 +45,7 @@ class PointerSearch {
     const StringMap outer = labels_;
     for (const auto& item : (value.is_structured() ? value : kNothingInside).items()) {
       if (keys.size() < 100) keys.push_back(one_line(item.key(), 40));
-      if (step == "*" && value.is_array()) labels_ = with_texts_of(item.value(), outer);
+      if (step == "*" && value.is_array()) labels_ = with_labels_of(item.value(), outer);
       const bool is_naming = step == "*" && value.is_object();
       if (step == "*" || (depth < steps_.size() && step == item.key()))
         walk(item.value(), depth + 1,
@@ -65,12 +66,15 @@ class PointerSearch {
                      keys.empty() ? "no keys" : join_some(keys, 8));
   }
 
-  /// They become settings, so that elements with different names are not taken for repeats.
-  [[nodiscard]] StringMap with_texts_of(const Json& element, StringMap labels) const {
+  /// They become settings, so that elements with different names or sizes are not taken for repeats.
+  [[nodiscard]] StringMap with_labels_of(const Json& element, StringMap labels) const {
     for (const auto& item : (element.is_object() ? element : kNothingInside).items()) {
-      if (item.value().is_string() && item.key() != steps_.back() &&
-          !is_one_of(item.key(), {"value", "metric", "unit", "better"}))
-        labels[item.key() == "benchmark" ? "name" : item.key()] = item.value();
+      const Json& value = item.value();
+      if (item.key() == steps_.back() || is_one_of(item.key(), {"value", "metric", "unit", "better"}))
+        continue;
+      if (value.is_string() || looks_chosen(item.key(), value))
+        labels[item.key() == "benchmark" ? "name" : item.key()] =
+            value.is_string() ? value.get<std::string>() : dump_json(value);
     }
     return labels;
   }
@@ -100,26 +104,24 @@ void scan_file(const Path& file, Extractor& extractor) {
   stream.finish();
 }
 
-std::string extract_from_files(const ExtractRule& rule, const std::string& job,
+std::string extract_from_files(const ExtractRule& rule, const std::string& job, const Path& folder,
                                const std::vector<Path>& files, const RecordSink& sink) try {
   if (files.empty()) return formatted("extract: no file in SWEEP_OUTPUT matches '{}'", one_line(rule.file));
-  std::string name;
-  const RecordSink with_file = [&](Json record) {
-    if (files.size() > 1) record["file"] = name;
-    sink(record);
+  const auto name_of = [&](const Path& file) {
+    return files.size() > 1 ? file.lexically_relative(folder) : Path();
   };
   if (rule.path.empty()) {
-    Extractor extractor({job, {rule}}, with_file);
+    Extractor extractor({job, {rule}}, sink);
     for (const Path& file : files) {
-      name = file.filename();
+      extractor.begin_file(name_of(file));
       scan_file(file, extractor);
     }
     return join(extractor.problems(), "");
   }
-  RuleMatches matches(rule, job, with_file);
+  RuleMatches matches(rule, job, sink);
   PointerSearch search(rule, matches);
   for (const Path& file : files) {
-    name = file.filename();
+    matches.begin_file(name_of(file));
     search.read(read_text_file(file, kMaxResultFileSize));
   }
   return matches.problem(search.hint);

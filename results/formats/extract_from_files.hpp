@@ -11,8 +11,9 @@ RecordSink record_reader(Readings& readings);
 /// Hands the file to the extractor, however large it is.
 void scan_file(const Path& file, Extractor& extractor);
 
-/// Applies a rule to these files. Returns the problem if it finds nothing, or a file is broken.
-std::string extract_from_files(const ExtractRule& rule, const std::string& job,
+/// Applies a rule to these files below `folder`. Returns the problem if it finds nothing, or a file is
+/// broken.
+std::string extract_from_files(const ExtractRule& rule, const std::string& job, const Path& folder,
                                const std::vector<Path>& files, const RecordSink& sink);
 
 }  // namespace sweepd

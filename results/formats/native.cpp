@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "results/extract/rule_matches.hpp"
 #include "results/formats/formats.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
@@ -33,14 +34,21 @@ void read_native_record(const Json& record, const ReaderContext& context) {
   Measurement measurement = own_measurement(readings, std::move(named));
   Settings settings;
   std::string failure;
+  const auto is_outcome = [&](const std::string& key, const Json& value) {
+    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+    if (marks_failure(key, text)) failure = formatted("{}: {}", key, text);
+    return tells_outcome(key);
+  };
   for (const auto& item : record.items()) {
     const std::string& key = item.key();
-    if (is_one_of(key, {"benchmark", "value", "unit", "better", "metric", "direction", "main"})) continue;
+    if (is_one_of(key, {"benchmark", "value", "unit", "better", "metric", "direction", "main", kGroupsKey}))
+      continue;
     note_near_miss(record, key, readings);
-    const std::string text =
-        item.value().is_string() ? item.value().get<std::string>() : dump_json(item.value());
-    if (marks_failure(key, text)) failure = formatted("{}: {}", key, text);
-    if (!tells_outcome(key)) settings.add_unless_measured(key, item.value());
+    if (!is_outcome(key, item.value())) settings.add_unless_measured(key, item.value());
+  }
+  for (const auto& group : member(record, kGroupsKey).items()) {
+    note_near_miss(record, group.key(), readings);
+    if (!is_outcome(group.key(), group.value())) settings.add_named(group.key(), group.value());
   }
   measurement.settings = settings.text();
   failure.empty() ? readings.add(std::move(measurement), record.at("value"))

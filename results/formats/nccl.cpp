@@ -134,12 +134,26 @@ bool is_nccl_log(std::string_view text) {
   return RE2::PartialMatch(text, header);
 }
 
+/// A pattern for whatever stands before the header's `#`, such as a rank, a host or a time, whose digits may
+/// change.
+std::string prefix_pattern(std::string_view text) {
+  static const RE2 header(R"((?m)^([^#\n]{0,200})#[ \t]+size[ \t].*algbw)", RE2::Latin1);
+  static const RE2 digits(R"(\d+)");
+  std::string prefix;
+  if (!RE2::PartialMatch(text, header, &prefix) || trim(prefix).empty()) return "";
+  std::string pattern = RE2::QuoteMeta(std::string(trim(prefix)));
+  RE2::GlobalReplace(&pattern, digits, R"(\\d+)");
+  return "(?m)^[ \t]*" + pattern;
+}
+
 void read_nccl_log(std::string_view text, const ReaderContext& context) {
   static const RE2 launchers_prefix(R"((?m)^(\[\d+,\d+\] ?<\w+>:| *\d+: ))", RE2::Latin1);
   // It may be printed in the middle of a row.
   static const RE2 debug_line(R"([^\s:]+:\d+:\d+ (\[\d+\] )?NCCL .*\n)", RE2::Latin1);
   std::string bare(text);
   RE2::GlobalReplace(&bare, launchers_prefix, "");
+  if (const std::string prefix = prefix_pattern(bare); !prefix.empty())
+    RE2::GlobalReplace(&bare, RE2(prefix, RE2::Latin1), "");
   RE2::GlobalReplace(&bare, debug_line, "");
   NcclLog log(context);
   for (const std::string& line : split(bare, '\n')) log.take(line);

@@ -68,6 +68,27 @@ void add_served_figures(const Json& record, Figures figures) {
     figures.add_gain("requests_per_second", record.at("request_throughput"), "requests/s", true);
 }
 
+bool is_served_figure(const std::string& key) {
+  return is_one_of(key, {"duration", "completed", "failed", "max_concurrent_requests", "rtfx"}) ||
+         key.starts_with("total_") || key.starts_with("spec_decode_") || key.ends_with("_per_s") ||
+         contains_any(key, {"throughput", "goodput", "_ttft", "_tpot", "_itl", "_e2el"});
+}
+
+/// `server_info` has secrets, state and hundreds of defaults, so only options that people tune are taken.
+void add_server_options(const Json& server, Settings& settings) {
+  for (const auto& item : server.items()) {
+    const std::string& key = item.key();
+    const Strings words = words_of_name(key);
+    if (words.empty() || item.value().is_null() || item.value().is_structured() || item.value() == false)
+      continue;
+    if (is_one_of(words.back(), {"size", "backend", "dtype", "quantization", "policy"}) ||
+        is_one_of(words.front(), {"enable", "disable", "speculative"}) ||
+        is_one_of(key, {"mem_fraction_static", "max_running_requests", "max_prefill_tokens", "context_length",
+                        "cuda_graph_max_bs"}))
+      settings.add(key, item.value());
+  }
+}
+
 void read_vllm_serve(const Json& record, const ReaderContext& context) {
   Measurement common{.benchmark = text_member(record, "model_id", "vllm")};
   add_to_variant(common.variant, "", member(record, "label"));
@@ -82,11 +103,15 @@ void read_vllm_serve(const Json& record, const ReaderContext& context) {
                  output == std::floor(output) ? output : std::exp2(std::round(std::log2(output))));
   }
   for (const auto& [key, value] : record.get_ref<const Json::object_t&>()) {
-    if (is_one_of(key, {"label", "model_id", "request_rate"})) continue;
-    if (value.is_string() ||
-        is_one_of(key, {"burstiness", "num_prompts", "tp", "pp", "dp", "ep", "isl", "osl"}) ||
-        key.ends_with("_size"))
-      settings.add(key == "input_len" ? "stated_input_len" : key, value);
+    if (is_one_of(key, {"label", "model_id", "request_rate", "max_concurrency"})) continue;
+    const std::string name = key == "input_len" ? "stated_input_len" : key;
+    if (value.is_string() || is_one_of(key, {"burstiness", "num_prompts"})) {
+      settings.add(name, value);
+    } else if (!value.is_null() && !value.is_array() && !is_served_figure(key)) {
+      // `vllm bench sweep` adds the options that it varies.
+      value.is_number_float() || value.is_object() ? settings.add_unless_measured(name, value)
+                                                   : settings.add(name, value);
+    }
   }
   common.settings = settings.text();
   add_served_figures(record, {context.readings, common, lost_requests(record)});
@@ -106,6 +131,7 @@ void read_sglang(const Json& record, const ReaderContext& context) {
   add_to_variant(common.variant, "completed", member(record, "completed"));
   Settings settings;
   for (const char* key : {"backend", "random_range_ratio"}) settings.add(key, member(record, key));
+  add_server_options(member(record, "server_info"), settings);
   common.settings = settings.text();
   add_served_figures(record, {context.readings, common, lost_requests(record)});
 }

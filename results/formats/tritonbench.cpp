@@ -55,7 +55,7 @@ bool is_tritonbench_csv(const Strings& columns) {
   // The shape's heading holds commas, which must not pass for the separator.
   return columns.size() > 1 && std::any_of(columns.begin() + 1, columns.end(), is_known) &&
          std::all_of(columns.begin() + 1, columns.end(), [](const std::string& column) {
-           return column.empty() ||
+           return column.empty() || column == "hw_roofline" ||
                   (contains(column, "-") && !contains_any(column, {";", "\t", "|", "/", "-min", "-max"}));
          });
 }

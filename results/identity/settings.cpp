@@ -63,6 +63,33 @@ bool describes_workload(const std::string& key) {
        "threads", "seq",   "m",           "n",          "k",       "dim",     "heads",    "variant"});
 }
 
+Strings last_words_of(const std::string& key) { return words_of_name(key.substr(key.rfind('.') + 1)); }
+
+bool holds_number(const Json& value) {
+  return value.is_number() || (value.is_string() && parse_number(value.get_ref<const std::string&>()));
+}
+
+bool names_figure(const std::string& key) {
+  const MetricMeaning meaning = meaning_of(key);
+  return is_statistic_name(key) || meaning.is_spread || meaning.quantity == Quantity::kTime ||
+         meaning.quantity == Quantity::kRate;
+}
+
+/// As a reading has. A tolerance such as 0.00001 has only zeros before its last digits.
+bool has_many_decimals(const std::string& text) {
+  constexpr std::size_t kMostChosenDecimals = 4;
+  const std::size_t first = std::min(text.find_first_not_of("-0."), text.size());
+  return contains(text, ".") && text.size() - text.find('.') - 1 > kMostChosenDecimals &&
+         text.size() - first > 2;
+}
+
+/// Of the well-known kinds, under whatever key. A model called hf_Bert_large is none.
+bool is_access_token(const std::string& text) {
+  const auto tail = std::find_if_not(text.rbegin(), text.rend(), is_alphanumeric) - text.rbegin();
+  return tail >= 30 && std::ranges::any_of(std::array{"hf_", "sk-", "ghp_", "ghs_", "github_pat_"},
+                                           [&](const char* start) { return text.starts_with(start); });
+}
+
 /// Of keys that move together, the one that comes first names the series.
 int precedence_of(const std::string& key) {
   return describes_workload(key) ? 0 : meaning_of(key).better == Better::kUnknown ? 1 : 2;
@@ -98,20 +125,25 @@ void mask_credentials(Json& value) {
 }
 
 void Settings::add(const std::string& key, const Json& value) {
-  const Strings words = words_of_name(key.substr(key.rfind('.') + 1));
-  const bool is_number =
-      value.is_number() || (value.is_string() && parse_number(value.get_ref<const std::string&>()));
+  const Strings words = last_words_of(key);
+  const bool is_number = holds_number(value);
   if (!words.empty() && (is_secret_setting(words, is_number) || is_of_the_launch(words, is_number))) return;
-  if (value.is_object()) {
-    for (const auto& item : value.items())
-      add(key.empty() || key == "args" ? item.key() : key + "." + item.key(), item.value());
-  } else if (!words.empty() && values_.size() < kMostSettings) {
-    const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
-    // One harness writes 4 where another release of it writes 4.0.
-    const bool is_whole = is_number && text.ends_with(".0");
-    values_[one_line(key, 100)] = one_line(
-        without_sweepd_folders(mask_url_passwords(is_whole ? text.substr(0, text.size() - 2) : text)), 200);
-  }
+  if (!value.is_object()) return add_named(key, value);
+  for (const auto& item : value.items())
+    add(key.empty() || key == "args" ? item.key() : key + "." + item.key(), item.value());
+}
+
+void Settings::add_named(const std::string& key, const Json& value) {
+  const Strings words = last_words_of(key);
+  const bool is_number = holds_number(value);
+  const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+  if (words.empty() || names_credential(words, is_number) || is_access_token(text) ||
+      values_.size() >= kMostSettings)
+    return;
+  // One harness writes 4 where another release of it writes 4.0.
+  const bool is_whole = is_number && text.ends_with(".0");
+  values_[one_line(key, 100)] = one_line(
+      without_sweepd_folders(mask_url_passwords(is_whole ? text.substr(0, text.size() - 2) : text)), 200);
 }
 
 void Settings::add_unless_measured(const std::string& key, const Json& value) {
@@ -122,14 +154,15 @@ void Settings::add_unless_measured(const std::string& key, const Json& value) {
   }
   const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
   const bool is_figure = parse_number(text) || (value.is_array() && contains(text, "."));
-  const auto is_measured = [&] {
-    const MetricMeaning meaning = meaning_of(key);
-    constexpr std::size_t kMostChosenDecimals = 4;
-    return (contains(text, ".") && text.size() - text.find('.') - 1 > kMostChosenDecimals) ||
-           is_statistic_name(key) || meaning.is_spread || meaning.quantity == Quantity::kTime ||
-           meaning.quantity == Quantity::kRate;
-  };
-  if (!is_figure || describes_workload(key) || !is_measured()) add(key, value);
+  if (!is_figure || describes_workload(key) || !(has_many_decimals(text) || names_figure(key)))
+    add(key, value);
+}
+
+bool looks_chosen(const std::string& key, const Json& value) {
+  if (value.is_number() && describes_workload(key)) return true;
+  const Strings words = words_of_name(key);
+  return !words.empty() && (value.is_boolean() || value.is_number_integer()) && !names_figure(key) &&
+         !is_of_the_launch(words, true);
 }
 
 std::string Settings::text() const { return values_.empty() ? "" : dump_json(values_); }

@@ -16,12 +16,17 @@ class Settings {
   void add(const std::string& key, const Json& value);
   /// For keys that are the job's own business, which may as well be figures that it measured.
   void add_unless_measured(const std::string& key, const Json& value);
+  /// For a key that the user has made a setting. Only a credential is passed over.
+  void add_named(const std::string& key, const Json& value);
   /// As it is stored: a JSON object, or nothing.
   [[nodiscard]] std::string text() const;
 
  private:
   StringMap values_;
 };
+
+/// Whether a number or truth value that stands beside a figure is more likely a setting than another figure.
+bool looks_chosen(const std::string& key, const Json& value);
 
 /// Hides what stands under a key such as `api_key` or `header`, at any depth.
 void mask_credentials(Json& value);

@@ -50,6 +50,8 @@ def test_rules_read_files_by_pointer_and_by_pattern(host):
         ("echo gemm: 3 ms", {"extract": [{**STEPS, "skip": 1}]}, "found 1 value of gemm, and 'skip' is 1"),
         ("echo gemm: 9.5e-05", {"extract": [{"regex": r": ([\d.]+)"}]}, "only a part of the number"),
         ("echo 12,345 ms", {"extract": [{"regex": r"([\d.]+) ms"}]}, "only a part of the number"),
+        ("echo gain -3.5 dB", {"extract": [{"regex": r"([\d.]+) dB"}]}, "only a part of the number"),
+        ("echo Req/Sec 12.5k", {"extract": [{"regex": r"Sec ([\d.]+)"}]}, "only a part of the number"),
         ("echo loss nan", {"extract": [{"regex": r"loss (\S+)"}]}, "found no number, only 'nan'"),
         ("true", {"extract": [{"file": "a.json", "path": "/x"}]}, "no file in SWEEP_OUTPUT matches 'a.json'"),
         ("echo '{\"y\": 1}' > $SWEEP_OUTPUT/a.json", {"extract": [{"file": "a.json", "path": "/x"}]}, "holds y"),
@@ -92,6 +94,55 @@ def test_different_things_are_no_repeats_and_each_loses_its_warm_up(host):
     host.run(host.sweep(jobs=[job(script + "; echo 3 > a.log; echo 4 > b.log", extract=rules)]))
     values = {row["variant"]: row["value"] for row in host.json("results", 1) if row["main"]}
     assert values == {"bs=1": 1, "bs=2": 2, "name=small": 1, "name=big": 9, "file=a.log": 3, "file=b.log": 4}
+
+
+def main_variants(host):
+    return [(row["variant"], row["value"]) for row in host.json("results", "last") if row["main"]]
+
+
+@pytest.mark.parametrize("group", ["command", "dir", "direction", "num_steps", "timeout", "port", "tol"])
+def test_a_named_group_is_a_setting_whatever_it_is_called_unless_it_counts(host, group):
+    rule = {"regex": rf"(?P<{group}>\S+) (?P<global_step>\d) (?P<value>\d+)", "skip": 1}
+    script = r"printf '%s\n' 'a 1 90' 'a 2 1' 'a 3 2' '0.123456 1 90' '0.123456 2 3'"
+    host.run(host.sweep(jobs=[job(script, extract=[rule])]))
+    assert main_variants(host) == [(f"{group}=a", 1), (f"{group}=a", 2), (f"{group}=0.123456", 3)]
+
+
+@pytest.mark.parametrize("rule", [{"path": "/ms"}, {"regex": r"(\d+)"}])
+def test_files_of_one_name_are_told_apart_by_folder_and_each_loses_its_warm_up(host, rule):
+    files = {"out/bert/r.dat": '{"ms": [90, 1]}', "out/gpt/r.dat": '{"ms": [90, 2]}'}
+    rules = [{"file": "*/r.dat", "skip": 1, **rule}]
+    host.run(host.sweep(jobs=[job('cp -r out/* "$SWEEP_OUTPUT"', extract=rules)], files=files))
+    assert main_variants(host) == [("file=bert/r.dat", 1), ("file=gpt/r.dat", 2)]
+
+
+def test_chosen_numbers_beside_a_figure_are_settings_and_readings_are_not(host):
+    runs = [{"batch": 1 + at // 2, "step": at, "loss": 1 / (at + 2), "wait_ms": at, "ms": at + 1} for at in range(4)]
+    rules = [{"file": "r.dat", "path": "/*/ms"}]
+    host.run(host.sweep(jobs=[job('cp r.dat "$SWEEP_OUTPUT"', extract=rules)], files={"r.dat": json.dumps(runs)}))
+    assert main_variants(host) == [("batch=1", 1), ("batch=1", 2), ("batch=2", 3), ("batch=2", 4)]
+
+
+@pytest.mark.parametrize(
+    ("name", "key", "values"),
+    [
+        ("vllm-serve.json", "max_num_seqs", [32, 256]),
+        ("vllm-serve.json", "gpu_memory_utilization", [0.8, 0.9]),
+        ("vllm-serve.json", "enable_prefix_caching", [False, True]),
+        ("sglang.jsonl", "tp_size", [1, 4]),
+        ("sglang.jsonl", "mem_fraction_static", [0.8, 0.9]),
+    ],
+)
+def test_a_servers_options_keep_its_results_apart(host, name, key, values):
+    record = json.loads((FIXTURES / name).read_text().splitlines()[0]) | {"hf": "hf_" + "a1" * 17}
+    files = {}
+    for at, value in enumerate(values):
+        record.get("server_info", record)[key] = value
+        files[f"all/{at}.json"] = json.dumps(record | {"run_number": at, "max_concurrent_requests": at})
+    host.ctl("import", host.sweep(files=files) / "all")
+    variants = sorted({variant for variant, _ in main_variants(host)})
+    assert [variant.split()[-1] for variant in variants] == sorted(f"{key}={json.dumps(value)}" for value in values)
+    assert not [path for path in host.state.glob("sweepd.db*") if b"hf_a1a1" in path.read_bytes()]
 
 
 def test_check_shows_what_the_rules_find_in_a_saved_log(host):

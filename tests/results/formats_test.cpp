@@ -25,6 +25,22 @@ Strings lines_read(const std::string& name, const std::string& text, const Readi
 
 }  // namespace
 
+TEST(Formats, ANcclLogReadsTheSameBehindAnyLaunchersPrefix) {
+  const std::string log = fixture("../gpu-results/nccl.log");
+  for (const char* prefix : {"[0] ", "node-1: ", "[host@1,0]<stdout>: ", "2026-01-01T10:00:SECONDZ "}) {
+    std::string prefixed;
+    int second = 0;
+    for (const std::string& line : split(log, '\n'))
+      prefixed += replace_all(prefix, "SECOND", std::to_string(++second)) + line + "\n";
+    EXPECT_EQ(lines_read("a.log", prefixed), lines_read("a.log", log)) << prefix;
+  }
+}
+
+TEST(Formats, TritonBenchMayHaveAColumnOfNoProvider) {
+  EXPECT_THAT(lines_read("gemm.csv", "(M, N);hw_roofline;torch-latency\n(8, 8);989;0.5\n"),
+              ElementsAre("gemm/torch shape=(8, 8) latency 0.0005 s*"));
+}
+
 TEST(Formats, ThoseOfGpuTeamsKeepSettingsApartAndDropWhatFailed) {
   const std::string sglang =
       "m/random request_rate=inf max_concurrency=4 input_len=64 output_len=8 completed=16 ";

@@ -135,7 +135,7 @@ class OutputReader {
     HeldMeasurements held;
     Readings readings = readings_into(held);
     const std::string problem =
-        extract_from_files(rule, request_.extraction.job, files, record_reader(readings));
+        extract_from_files(rule, request_.extraction.job, request_.output, files, record_reader(readings));
     if (!problem.empty())
       return problems_.push_back(replace_all(problem, request_.output.string() + "/", ""));
     has_results_ = true;

@@ -59,7 +59,8 @@ TriedJob try_job(const PlanView::JobView& job, const Path& file) {
     } else if (is_output) {
       printed.rules.push_back(rule);
     } else {
-      tried.problems.push_back(extract_from_files(rule, job.name, {file}, record_reader(readings)));
+      tried.problems.push_back(
+          extract_from_files(rule, job.name, file.parent_path(), {file}, record_reader(readings)));
     }
   }
   Extractor extractor(printed, record_reader(readings));
