@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "daemon/compare/sides.hpp"
 #include "db/store.hpp"
+#include "results/identity/variant.hpp"
 #include "results/stats/looks.hpp"
 #include "results/stats/ranking.hpp"
 
@@ -35,6 +36,7 @@ class Ranker {
     });
     is_along_configs_ = view_.along == "config" && !is_of_matrix;
     is_along_configs_ ? gather_configs() : gather_along_key(cells, is_of_matrix);
+    drop_short_counts();
     const auto contested = std::count_if(fields_.begin(), fields_.end(),
                                          [](const Field& field) { return field.entries.size() > 1; });
     for (Field& field : fields_)
@@ -61,6 +63,33 @@ class Ranker {
     if (field.better == Better::kUnknown)
       return void(directionless_.insert(how_to_state_direction(field.view.benchmark, field.view.metric)));
     fields_.push_back(std::move(field));
+  }
+
+  /// SGLang counts no failures. A launch that lost requests shows only by a lower `completed` than its
+  /// peers'.
+  void drop_short_counts() {
+    const auto peers_and_count = [](const Field& field) {
+      const RankingView& view = field.view;
+      std::pair<Strings, double> found{{view.config, view.job, view.cell, view.benchmark, view.metric}, 0};
+      for (const auto& [key, value] : parts_of_variant(view.variant)) {
+        key == "completed" ? void(found.second = parse_number(value).value_or(0))
+                           : append(found.first, {key, value});
+      }
+      return found;
+    };
+    std::map<Strings, double> most;
+    for (const Field& field : fields_) {
+      const auto [peers, count] = peers_and_count(field);
+      most[peers] = std::max(most[peers], count);
+    }
+    const auto is_short = [&](const Field& field) {
+      const auto [peers, count] = peers_and_count(field);
+      return count < most[peers];
+    };
+    if (std::erase_if(fields_, is_short) > 0)
+      view_.notes.emplace_back(
+          "launches that completed fewer requests than others are not ranked; they lost some, or were sent "
+          "fewer");
   }
 
   void gather_configs() {

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from support.browser import INK, visit
-from support.host import job
+from support.host import REPOSITORY, job
 
 # `cost` is an expression of `m`, the matrix, and of `config`.
 PRINT = """python3 -IS -c 'import os, random
@@ -56,6 +56,17 @@ def test_configs_are_ranked_and_higher_may_be_better(host):
     (ranking,) = host.json("compare", 1, "--along", "config")["rankings"]
     assert list(ranks(ranking).items()) == [("b", "best"), ("a", "worse"), ("c", "worse")]
     assert ranking["entries"][2]["ratio"] == pytest.approx(0.5, rel=0.01)
+
+
+@pytest.mark.parametrize(("key", "configs", "cells"), [("mem", "a", ["a", "b", "c"]), ("config", "abc", ["a"])])
+def test_a_launch_that_lost_requests_is_never_the_best(host, key, configs, cells):
+    record = json.loads((REPOSITORY / "tests/fixtures/gpu-results/sglang.jsonl").read_text())
+    files = {"a": json.dumps(record), "b": json.dumps(record), "c": json.dumps(record | {"completed": 9})}
+    script = f'cp ${"SWEEP_CONFIG" if key == "config" else "SWEEP_MATRIX_MEM"} "$SWEEP_OUTPUT/r.json"'
+    host.run(host.sweep(configs=configs, jobs=[job(script, matrix={"mem": cells})], files=files))
+    answer = host.json("compare", 1, "--along", key)
+    assert {(*sorted(ranks(one)), *one["unranked"]) for one in answer["rankings"]} == {("a", "b", "c")}
+    assert all(one["unranked"] == ["c"] for one in answer["rankings"]) and "fewer requests" in answer["notes"][0]
 
 
 def test_too_few_rounds_call_nothing_worse_and_say_how_many_would(host):
