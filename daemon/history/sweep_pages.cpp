@@ -19,9 +19,12 @@ std::vector<RunRow> runs_of_main_line(Store& store, const SweepIdentity& sweep, 
   for (const RunRow& run : runs) {
     if (run.line) ++counts[*run.line];
   }
-  const auto usual = std::max_element(counts.begin(), counts.end(),
-                                      [](const auto& a, const auto& b) { return a.second < b.second; });
-  if (usual != counts.end()) std::erase_if(runs, [&](const RunRow& run) { return run.line != usual->first; });
+  const auto usual = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+  // A project may do its work on a branch of another name.
+  const bool has_main = std::any_of(runs.end() - std::min<std::ptrdiff_t>(100, std::ssize(runs)), runs.end(),
+                                    [](const RunRow& run) { return run.line == ""; });
+  if (usual != counts.end())
+    std::erase_if(runs, [&](const RunRow& run) { return run.line != (has_main ? "" : usual->first); });
   runs.erase(runs.begin(), runs.end() - std::min<std::ptrdiff_t>(most, std::ssize(runs)));
   return runs;
 }
@@ -109,7 +112,8 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
     page.tracks.push_back({series_view(key.first, reader.series()[key.second]), track.runs, track.values});
   }
   for (const AlertView& alert : page.alerts) {
-    if (std::any_of(alert.benchmarks.begin(), alert.benchmarks.end(), [&](const AlertedBenchmark& one) {
+    if (!runs.empty() && runs.back().line == alert.branch.value_or("") &&
+        std::any_of(alert.benchmarks.begin(), alert.benchmarks.end(), [&](const AlertedBenchmark& one) {
           return name_with_metric(one.series()) == page.benchmark;
         }))
       page.its_alerts.push_back(alert.id);

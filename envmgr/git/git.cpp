@@ -27,6 +27,22 @@ std::string commit_in_listing(const std::string& listing, const std::string& ref
   return "";
 }
 
+/// From "refs/heads/fix" or "refs/remotes/origin/fix".
+std::string branch_called(std::string_view full_name) {
+  const Strings parts = split(trim(full_name), '/');
+  const std::ptrdiff_t skipped = full_name.starts_with("refs/heads/")     ? 2
+                                 : full_name.starts_with("refs/remotes/") ? 3
+                                                                          : 0;
+  if (skipped == 0 || std::ssize(parts) <= skipped || contains(trim(full_name), "\n")) return "";
+  return join({parts.begin() + skipped, parts.end()}, "/");
+}
+
+std::string branch_in_listing(const std::string& listing, const std::string& ref) {
+  const Strings words = split_words(listing);
+  if (is_listed(words, "refs/tags/" + ref)) return "";
+  return is_listed(words, "refs/heads/" + ref) ? ref : branch_called(ref);
+}
+
 /// For a repository on this host. As in `git checkout`, A...B is the merge base, and either may be left out.
 Strings question_for(const std::string& ref) {
   const std::size_t dots = ref.find("...");
@@ -53,11 +69,11 @@ Strings question_for(const std::string& ref) {
 
 }  // namespace
 
-std::string pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path) {
+Pin pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path) {
   const Path git = require_git(find_program("git", value_or(variables, "PATH") + ":" + tool_path), checkout);
   std::string ref = ref_of(checkout);
   const bool is_remote = is_remote_repository(checkout.repo);
-  if (is_remote && is_hash(ref) && ref.size() >= 40) return ref;
+  if (is_remote && is_hash(ref) && ref.size() >= 40) return {ref};
   Command command{.variables = variables, .capture = true, .timeout = kPinTimeout};
   command.variables["GIT_TERMINAL_PROMPT"] = "0";
   // Or git would take a mistyped folder for the repository around it.
@@ -73,7 +89,9 @@ std::string pin_commit(const Checkout& checkout, const Variables& variables, con
   }
   const std::string commit = is_remote ? commit_in_listing(result.out, ref) : std::string(trim(result.out));
   if (commit.empty() && !(is_remote && is_hash(ref))) refuse_ref(checkout, command);
-  return checkout.follow_date ? "" : commit;
+  if (!is_remote) command.argv = {git, "-C", checkout.repo, "rev-parse", "--symbolic-full-name", ref};
+  return {checkout.follow_date ? "" : commit,
+          is_remote ? branch_in_listing(result.out, ref) : branch_called(run_command(command).out)};
 }
 
 StringMap resolve_commits(Workshop& workshop) {

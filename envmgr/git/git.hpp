@@ -4,9 +4,15 @@
 
 namespace sweepd {
 
-/// The commit that a checkout's ref means now. Empty where only a fetch can tell: for an abbreviated hash
+struct Pin {
+  std::string commit;
+  std::string
+      branch;  ///< Empty unless the ref is one, or is the HEAD of a repository on this host that is on one.
+};
+
+/// What a checkout's ref means now. The commit is empty where only a fetch can tell: for an abbreviated hash
 /// in a remote repository, or a companion that follows a date. Throws an input error for an unknown ref.
-std::string pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path);
+Pin pin_commit(const Checkout& checkout, const Variables& variables, const std::string& tool_path);
 
 /// A full commit for every checkout of the recipe.
 StringMap resolve_commits(Workshop& workshop);

@@ -44,7 +44,7 @@ std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::st
     try {
       Checkout revealed = source;
       revealed.repo = workshop.reveal_passwords(source.repo);
-      *name = pin_commit(revealed, workshop.installer_variables(), workshop.request.tool_path);
+      *name = pin_commit(revealed, workshop.installer_variables(), workshop.request.tool_path).commit;
       if (is_remote_repository(source.repo))
         *name = Mirror(workshop, source).with_repair([&](Mirror& mirror) {
           return mirror.commit_named(name->empty() ? source.ref : *name);

@@ -189,10 +189,6 @@ std::string LocalRepository::snapshot(const Strings& left_out) const {
                          head[1], author, author));
 }
 
-std::string LocalRepository::branch() const {
-  return std::string(trim(read(checkout_.repo, {"branch", "--show-current"})));
-}
-
 std::string LocalRepository::tree_of(const std::string& commit) const {
   const Strings question{"rev-parse", "--quiet", "--verify", commit + "^{tree}"};
   return is_snapshot(workshop_.cache, commit) ? write(question)

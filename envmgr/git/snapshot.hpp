@@ -17,8 +17,6 @@ class LocalRepository {
   /// files give the same commit. Untracked files below `left_out` do not count. Throws an input error if
   /// the files are past the limits.
   [[nodiscard]] std::string snapshot(const Strings& left_out) const;
-  /// Empty if HEAD is detached.
-  [[nodiscard]] std::string branch() const;
 
   /// Of one of its commits or snapshots.
   [[nodiscard]] std::string tree_of(const std::string& commit) const;

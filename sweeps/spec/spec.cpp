@@ -97,7 +97,9 @@ std::optional<std::string> RunSpec::line() const {
       std::any_of(configs.begin(), configs.end(), [](const Config& one) { return one.ref == kWorktree; });
   if (is_adjusted || is_ab || bisect || is_follow_up() || ci.pull_request != 0 || has_uncommitted_work)
     return std::nullopt;
-  const std::string name = ci.branch.empty() ? branch : replace_all(ci.branch, "refs/heads/", "");
+  const bool is_named =
+      !branch.empty() && recipe.has_source() && !is_one_of(recipe.checkouts.front().ref, {"", "HEAD"});
+  const std::string name = is_named || ci.branch.empty() ? branch : replace_all(ci.branch, "refs/heads/", "");
   return is_one_of(name, {"main", "master"}) ? "" : name;
 }
 

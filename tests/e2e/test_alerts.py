@@ -5,12 +5,14 @@ import os
 import shutil
 
 import pytest
+import yaml
 
 from support.browser import INK, run_dashboard, visit
 from support.history import JOB
 from support.host import BLOCK, job, wait_until, write_files
 from support.nightly import Nightly, settled_alerts
 from support.packages import make_wheel
+from support.services import DIRECT
 
 BOTH = ["confirm", "bisect"]
 
@@ -113,6 +115,25 @@ def test_other_kinds_of_run_move_no_level_and_raise_nothing(host):
     nightly.change(x=1)
     nightly.night(env={**on_ci, "GITHUB_REF": "refs/heads/main"})
     assert host.json("alerts", "--all") == [] and len(host.json("history", nightly.folder)["runs"]) == 23
+
+
+@pytest.mark.parametrize("scheme", ["", "file://"])
+def test_a_branch_that_the_sweep_names_has_its_own_line_and_is_not_plotted_for_main(host, scheme):
+    nightly = Nightly(host)
+    nightly.change(x=1.5)
+    nightly.night(expect=3)
+    nightly.repository.git("checkout", "-q", "-b", "fix/x")
+    nightly.change(x=1)
+    nightly.repository.git("tag", "v2", "main")
+    settings = yaml.safe_load((nightly.folder / "sweep.yaml").read_text())
+    for ref, nights, status in [("fix/x", 7, 0), ("v2", 1, 3)]:
+        settings["source"] |= {"repo": f"{scheme}{nightly.repository.path}", "ref": ref}
+        nightly.folder.write({"sweep.yaml": yaml.safe_dump(settings)})
+        for _ in range(nights):
+            nightly.night(expect=status)
+    assert [(alert["state"], alert["branch"]) for alert in host.json("alerts", "--all")] == [("open", None)]
+    with run_dashboard(host) as url, DIRECT.open(f"{url}api/sweeps/13") as reply:
+        assert [run["id"] for run in json.load(reply)["runs"]] == [1, 2, 3, 4, 5, 13]
 
 
 def with_package(host, **settings):

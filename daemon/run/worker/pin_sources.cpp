@@ -15,14 +15,14 @@ class Pinner {
       : workshop(tools), offline_(offline), sweep_(spec.recipe.sweep_dir) {}
 
   /// Each ref is asked for once, so that all who name it get the same.
-  std::string commit_of(const Checkout& checkout) {
-    if (offline_ && is_remote_repository(checkout.repo) && checkout.ref != kWorktree) return "";
+  Pin pin(const Checkout& checkout) {
+    if (offline_ && is_remote_repository(checkout.repo) && checkout.ref != kWorktree) return {};
     const auto [known, is_new] = pinned_.try_emplace({checkout.name, checkout.ref});
     if (!is_new) return known->second;
-    return known->second =
-               checkout.ref == kWorktree
-                   ? LocalRepository(workshop, checkout).snapshot({sweep_ / "results", sweep_ / "bisections"})
-                   : pin_commit(checkout, workshop.request.variables, workshop.request.tool_path);
+    return known->second = checkout.ref == kWorktree
+                               ? Pin{LocalRepository(workshop, checkout)
+                                         .snapshot({sweep_ / "results", sweep_ / "bisections"})}
+                               : pin_commit(checkout, workshop.request.variables, workshop.request.tool_path);
   }
 
   void warn_of_uncommitted_work(const Checkout& checkout, Strings& warnings) {
@@ -50,7 +50,7 @@ class Pinner {
  private:
   bool offline_;
   Path sweep_;
-  std::map<std::pair<std::string, std::string>, std::string> pinned_;
+  std::map<std::pair<std::string, std::string>, Pin> pinned_;
 };
 
 void warn_of_equal_sides(const RunSpec& spec, Workshop& workshop, Strings& warnings) {
@@ -110,7 +110,7 @@ void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& 
                                           [](const Config& config) { return config.ref == kWorktree; });
   for (Checkout& checkout : recipe.checkouts) {
     if (checkout.name.empty() && !is_source_used) continue;
-    checkout.commit = pinner.commit_of(checkout);
+    checkout.commit = pinner.pin(checkout).commit;
     if (!checkout.name.empty() || !takes_worktree) pinner.warn_of_uncommitted_work(checkout, warnings);
   }
   std::vector<Variables> layers{tools.variables};
@@ -119,15 +119,13 @@ void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& 
     if (config.ref.empty()) continue;
     Checkout own = recipe.checkouts.front();
     std::tie(own.ref, own.location) = std::tie(config.ref, config.location);
-    config.commit = pinner.commit_of(own);
+    config.commit = pinner.pin(own).commit;
     if (!takes_worktree) pinner.warn_of_uncommitted_work(own, warnings);
   }
   warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
   if (has_own_refs) warn_of_equal_sides(spec, pinner.workshop, warnings);
   const Checkout& source = recipe.checkouts.front();
-  if (recipe.has_source() && is_source_used && is_one_of(source.ref, {"", "HEAD"}) &&
-      !is_remote_repository(source.repo))
-    spec.branch = LocalRepository(pinner.workshop, source).branch();
+  if (recipe.has_source() && is_source_used) spec.branch = pinner.pin(source).branch;
   if (recipe.has_source() && !is_remote_repository(source.repo) &&
       (has_own_refs || source.ref == kWorktree)) {
     recipe.callers_tree = survey_callers_tree(pinner.workshop, recipe, layers);
