@@ -146,6 +146,7 @@ Async<bool> pass_task_gate(RunContext& context, Strings keep) {
       const GpuChoice gpus = context.tuning ? context.tuning->gpus : GpuChoice();
       const std::optional<Hold> obstacle = co_await check_gpus(context, gpus);
       if (!obstacle || context.must_stop()) co_return !context.must_stop();
+      if (context.is_time_to_give_way()) co_return false;
       co_await hold_queue(context, obstacle, time_to_next_look(waited));
     }
   }

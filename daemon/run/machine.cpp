@@ -103,7 +103,7 @@ Async<> tune_host(RunContext& context) {
   const Finally moving([&] { context.holds.clear(); });
   for (const Stopwatch waited; !context.must_stop() && !context.store.runs.pause();) {
     const std::optional<Hold> obstacle = co_await try_tuning(context);
-    if (!obstacle || context.must_stop()) break;
+    if (!obstacle || context.must_stop() || context.is_time_to_give_way()) break;
     co_await hold_queue(context, obstacle, time_to_next_look(waited));
   }
 }

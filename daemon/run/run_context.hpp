@@ -119,6 +119,8 @@ class RunContext : public Facilities {
   std::map<StepId, Seconds> deadlines;
   /// It gives way to other runs, because its own disk is full or does not answer.
   bool is_set_aside = false;
+  /// Whether must_give_way() holds and no comparison is open, so that a wait for a GPU should end.
+  std::function<bool()> is_time_to_give_way = [] { return false; };
 
  private:
   [[nodiscard]] Phase phase(const std::string& name, Role role) const;

@@ -68,6 +68,9 @@ bool is_time_to_give_way(const RunContext& context, const Planner& planner, cons
 /// False if it gives way to a run of higher priority instead.
 Async<bool> run_tasks(RunContext& context, RunEnvironments& environments, Planner& planner,
                       Executor& executor) {
+  const auto outside = std::exchange(context.is_time_to_give_way,
+                                     [&] { return is_time_to_give_way(context, planner, executor); });
+  const Finally leaving([&] { context.is_time_to_give_way = outside; });
   co_await executor.adopt();
   co_await environments.adopt();
   bool has_more = co_await has_more_to_run(context, planner, executor);
@@ -78,13 +81,14 @@ Async<bool> run_tasks(RunContext& context, RunEnvironments& environments, Planne
     const bool may_start = co_await pass_gate(context, Strings());
     if (may_start) co_await executor.take_over();
   }
+  if (context.is_time_to_give_way()) co_return false;
   co_await environments.resolve_all();
   co_await fit_plan_to_cache(context, environments);
   for (;;) {
-    if (is_time_to_give_way(context, planner, executor)) co_return false;
+    if (context.is_time_to_give_way()) co_return false;
     has_more = co_await has_more_to_run(context, planner, executor);
     if (!has_more) co_return true;
-    if (is_time_to_give_way(context, planner, executor)) co_return false;
+    if (context.is_time_to_give_way()) co_return false;
     co_await executor.run_queued();
   }
 }

@@ -70,6 +70,22 @@ def test_tuning_is_handed_over_and_the_time_aside_is_free_even_across_a_restart(
     assert trace(rig) == ["1", "0", "1"] and machine.settings() == before
 
 
+@pytest.mark.parametrize("has_begun", [False, True])
+def test_a_run_that_waits_for_a_gpu_gives_way(rig, machine, has_begun):
+    strangers = [{"pid": "1", "process_name": "stranger"}]
+    sweep = rig.sweep(jobs=[job("true", name) for name in "xy"], machine={"gpus": [0]}, hooks={"after_job": BLOCK})
+    machine.set(0, processes=[] if has_begun else strangers)
+    low = rig.submit(sweep)
+    if has_begun:
+        sweep.await_block()
+        machine.set(0, processes=strangers)
+    sweep.release()
+    rig.await_hold("stranger")
+    assert rig.run(rig.sweep(), "--priority", "high")["state"] == "succeeded"
+    machine.set(0, processes=[])
+    assert states(rig.wait(low)) == ["succeeded"] * 2
+
+
 @pytest.mark.parametrize("hooks", [{}, {"teardown": f"echo teardown {TRACE}"}])
 def test_a_run_can_be_cancelled_while_it_is_set_aside(host, hooks):
     low, _, urgent = interrupt(host, nightly(host, "a", hooks=hooks), BLOCK)
