@@ -75,7 +75,7 @@ class ConfigJudge {
                         !levels.has_recovered(course->second, sign * height_of(one.level), sign * step)))
         continue;
       if (one.value && std::abs(step) < 2 * kSpreadOfCards && slots_.contains(index) &&
-          slots_.at(index).back() != slots_.at(index)[night_of(alert->first_run)])
+          !are_alike(slots_.at(index).back(), slots_.at(index)[night_of(alert->first_run)]))
         continue;
       one.recovered_in = runs_.back().id;
       if (one.value) recovered.insert(index);
@@ -130,9 +130,12 @@ class ConfigJudge {
     }
   }
 
-  /// The last before `onset` on which the series had a value.
+  /// The last before `onset` on which the series had a value. A night on other cards may have hidden the
+  /// step.
   [[nodiscard]] RunId last_good_run(const AlertedSeries& one, std::size_t onset) const {
-    const std::vector<double>& heights = heights_.at(by_name_.at(exact_key(one))).costs;
+    const std::size_t index = by_name_.at(exact_key(one));
+    const std::vector<double> heights =
+        (one.value ? on_tonights_cards(index, heights_.at(index)) : heights_.at(index)).costs;
     while (--onset > 0 && std::isnan(heights[onset])) continue;
     return runs_[onset].id;
   }
@@ -146,7 +149,7 @@ class ConfigJudge {
     const std::vector<const std::string*>& slots = slots_.at(index);
     Course same = all;
     for (std::size_t night = 0; night < slots.size(); ++night) {
-      if (slots[night] != slots.back()) same.costs[night] = NAN;
+      if (!are_alike(slots[night], slots.back())) same.costs[night] = NAN;
     }
     const auto nights = [](const Course& course) {
       return std::count_if(course.costs.begin(), course.costs.end(),
@@ -155,6 +158,10 @@ class ConfigJudge {
     if (nights(same) >= std::min(kEnoughNights, nights(all))) return same;
     all.error = std::max(all.error.value_or(0), kSpreadOfCards / 4);
     return all;
+  }
+
+  static bool are_alike(const std::string* slots, const std::string* others) {
+    return slots == others || (slots != nullptr && others != nullptr && are_same_cards(*slots, *others));
   }
 
   static bool has_gap(const std::vector<double>& heights) {

@@ -18,12 +18,21 @@ inline std::string main_slot(const Strings& of_launches) {
   for (const std::string& slot : slots) {
     if (2 * std::count(of_launches.begin(), of_launches.end(), slot) > std::ssize(of_launches)) return slot;
   }
-  // With more, the differences of the cards show as noise.
-  return of_launches.size() < 4 ? join({slots.begin(), slots.end()}, "+") : "several";
+  return join({slots.begin(), slots.end()}, "+");
+}
+
+/// Whether two of those have most of their slots in common.
+inline bool are_same_cards(const std::string& one, const std::string& other) {
+  if (one == other || !contains(one, "+") || !contains(other, "+")) return one == other;
+  const Strings ones = split(one, '+');
+  const Strings others = split(other, '+');
+  const auto shared =
+      std::ranges::count_if(ones, [&](const std::string& slot) { return is_listed(others, slot); });
+  return 2 * shared > std::ssize(ones) + std::ssize(others) - shared;
 }
 
 inline bool may_be_the_cards(const std::string& before, const std::string& after, double log_ratio) {
-  return before != after && std::abs(log_ratio) < kSpreadOfCards;
+  return !are_same_cards(before, after) && std::abs(log_ratio) < kSpreadOfCards;
 }
 
 }  // namespace sweepd

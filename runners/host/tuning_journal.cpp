@@ -50,9 +50,10 @@ void TuningJournal::set_files(const std::vector<std::pair<Path, std::string>>& s
   }
 }
 
-void TuningJournal::put_back(const Undo& undo) const {
+bool TuningJournal::put_back(const Undo& undo) const {
   if (!undo.gpu.empty()) return gpu_backend(host_)->restore(undo.gpu, undo.arguments);
   if (read_setting(undo.file) != undo.value) write_setting(undo.file, undo.value);
+  return true;
 }
 
 void TuningJournal::undo(std::size_t kept) {
@@ -63,8 +64,11 @@ void TuningJournal::undo(std::size_t kept) {
     const Undo& next = undos_[at - 1];
     if (failed_gpus.contains(next.gpu)) continue;
     try {
-      put_back(next);
-      undos_.erase(undos_.begin() + static_cast<std::ptrdiff_t>(at - 1));
+      if (put_back(next)) {
+        undos_.erase(undos_.begin() + static_cast<std::ptrdiff_t>(at - 1));
+      } else {
+        failed_gpus.insert(next.gpu);  // Nothing can run on it, so its settings may wait for its return.
+      }
     } catch (const Error& error) {
       if (!next.gpu.empty()) failed_gpus.insert(next.gpu);
       if (problem.empty()) problem = error.what();

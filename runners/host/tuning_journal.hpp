@@ -31,7 +31,7 @@ class TuningJournal {
 
  private:
   void store() const;
-  void put_back(const Undo& undo) const;
+  [[nodiscard]] bool put_back(const Undo& undo) const;
 
   Path file_;
   HostAccess host_;

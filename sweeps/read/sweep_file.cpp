@@ -139,6 +139,9 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("jobs", spec.jobs, parse_jobs);
   fields.read("order", spec.order, as_enum<Order>);
   if (const YamlNode* repeat = fields.find("repeat")) parse_repeat(*repeat, spec);
+  if (spec.order == Order::kSequential && spec.repeat > 1 && !spec.slot_sizes().empty())
+    reject(fields.find("order")->location,
+           "with 'gpus_per_task', the configs of a round share a slot; remove 'order: sequential'");
   if (spec.is_adaptive()) spec.caches = CacheLife::kRound;
   fields.read("caches", spec.caches, as_enum<CacheLife>);
   fields.read("compare", spec.min_effect, parse_min_effect);

@@ -116,6 +116,45 @@ def test_a_change_of_card_is_no_regression_but_a_large_step_still_is(rig, machin
     rig.run(sweep, "--fail-on-regression", expect=3)
 
 
+def test_a_night_on_another_card_is_not_taken_for_the_last_good_one(rig, machine):
+    sweep = slotted(rig, giving("$(cat cost)"), 1, files={"cost": "100"})
+    for night in range(1, 9):
+        machine.set(0, processes=STRANGER if night == 7 else [])
+        sweep.write({"cost": "100" if night < 7 else "108"})
+        rig.run(sweep)
+    assert [(alert["last_good_run"], alert["first_run"]) for alert in rig.json("alerts")] == [(6, 8)]
+
+
+def test_rounds_that_move_to_the_slower_of_their_cards_are_no_regression(rig, machine):
+    sweep = slotted(rig, giving("SWEEP_SLOT < 2 ? 100 : 110"), 1, repeat=4)
+    for night in range(7):
+        for card in (0, 1):
+            machine.set(card, processes=STRANGER if night >= 5 else [])
+        rig.run(sweep)
+    (track,) = rig.json("history", sweep)["benchmarks"]
+    assert rig.json("alerts") == [] and track["change_points"] == []
+    assert set(track["gpus"][0].split("+")) == set(CARDS)
+
+
+def test_a_tuned_card_that_is_lost_holds_no_queue_and_is_restored_on_its_return(rig, machine):
+    machine.set(0, lost=False)
+    before = machine.settings()
+    sweep = slotted(rig, BLOCK, machine={"gpu_power_limit": 60})
+    run = rig.submit(sweep)
+    sweep.await_block()
+    machine.set(0, lost=True)
+    sweep.release()
+    assert states(rig.wait(run)) == ["succeeded"] * 4
+    assert states(rig.run(slotted(rig, "true", machine={"gpu_power_limit": 65}))) == ["succeeded"] * 4
+    machine.set(0, lost=False)
+    rig.run(rig.sweep())
+    assert machine.settings() == before
+
+
+def test_slots_refuse_the_order_that_they_cannot_keep(rig):
+    assert "remove 'order: sequential'" in rig.refusal("check", slotted(rig, "true", order="sequential", repeat=2))
+
+
 def test_neighbours_that_slow_a_job_are_warned_of(rig, machine):
     # The first four rounds meet. By then strangers have all cards but one, so the others are alone.
     script = f"[ $SWEEP_ROUND -gt 4 ] || {{ touch here$SWEEP_SLOT; {BLOCK}; }}; {giving('SWEEP_ROUND > 4 ? 100 : 130')}"

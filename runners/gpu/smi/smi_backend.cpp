@@ -153,7 +153,17 @@ class SmiBackend : public GpuBackend {
   void set_power_limit(TuningJournal& journal, const std::string& uuid, int watts) const override {
     tune_power_limit(journal, smi_, uuid, watts);
   }
-  void restore(const std::string& uuid, const Strings& undo) const override { smi_.change(uuid, undo); }
+  [[nodiscard]] bool restore(const std::string& uuid, const Strings& undo) const override try {
+    smi_.change(uuid, undo);
+    return true;
+  } catch (const GpuFault&) {
+    throw;
+  } catch (const Error&) {
+    Strings lost;
+    const std::vector<ChosenGpu> cards = list(&lost);
+    if (lost.empty() || std::ranges::count(cards, uuid, &ChosenGpu::uuid) > 0) throw;
+    return false;
+  }
 
  private:
   HostAccess host_;
