@@ -28,6 +28,14 @@ bool ServiceLink::is_gone() const {
   return !supervisor_ || poll(&ended, 1, 0) > 0;
 }
 
+bool ServiceLink::has_stopped_listening() {
+  if (record_.was_listening && closed_looks_ < 2 && since_look_.elapsed() >= kBetweenLooks) {
+    since_look_ = {};
+    closed_looks_ = is_listened_on(record_.port) ? 0 : closed_looks_ + 1;
+  }
+  return closed_looks_ == 2;
+}
+
 std::string ServiceLink::log_end() const { return log_tail(folder_, 4 * kKiB); }
 
 std::string ServiceLink::failure() const {
@@ -36,7 +44,7 @@ std::string ServiceLink::failure() const {
   if (const auto settled = read_file_if_present(folder_ / kStepSettledFile))
     cause = "service: it died: " + *settled;
   if (cause.empty() && is_gone()) cause = "service: its supervisor was killed";
-  if (cause.empty() && record_.was_listening && !is_listened_on(record_.port))
+  if (cause.empty() && record_.was_listening && (closed_looks_ == 2 || !is_listened_on(record_.port)))
     cause = "service: it no longer listens on its port";
   if (cause.empty()) return "";
   Strings lines = split(plain_text(log_end()), '\n');

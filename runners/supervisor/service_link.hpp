@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "runners/step.hpp"
 
@@ -8,6 +9,8 @@ namespace sweepd {
 /// What an attempt's supervisor knows of the step that serves it. All of it is in that step's folder.
 class ServiceLink {
  public:
+  static constexpr Seconds kBetweenLooks{1};
+
   /// Marks the service as used.
   explicit ServiceLink(Path folder);
 
@@ -17,6 +20,8 @@ class ServiceLink {
   /// Becomes readable once the service is gone.
   [[nodiscard]] int fd() const { return supervisor_.get(); }
   [[nodiscard]] bool is_gone() const;
+  /// Whether its port has been closed at two looks in a row, as when a server dies under its wrapper.
+  bool has_stopped_listening();
   /// With the end of its log. Empty while it serves.
   [[nodiscard]] std::string failure() const;
   [[nodiscard]] std::string log_end() const;
@@ -29,6 +34,8 @@ class ServiceLink {
   ExitRecord record_;
   Fd supervisor_;
   bool was_used_before_;
+  Stopwatch since_look_;
+  int closed_looks_ = 0;
 };
 
 }  // namespace sweepd

@@ -171,7 +171,10 @@ class Supervisor final : public PhaseRunner {
     if (phase.role == Role::kJob) monitor_.emplace(spec_.watch, spec_.placement.cpus, tree_, service_);
     if (phase.role == Role::kJob) sieve_.emplace(spec_);
     start(phase, channel, output_.write);
-    const auto is_unserved = [&] { return service_ && phase.role != Role::kCleanUp && service_->is_gone(); };
+    const auto is_unserved = [&] {
+      return service_ && phase.role != Role::kCleanUp &&
+             (service_->is_gone() || (phase.role != Role::kReset && service_->has_stopped_listening()));
+    };
     const bool ended =
         wait_until([&] { return tree_.leader_status() || must_stop(phase) || is_unserved(); }, phase.timeout);
     const bool stopped = must_stop(phase) && tree_.leader_status() != 0;
@@ -260,7 +263,8 @@ class Supervisor final : public PhaseRunner {
                                      {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0}}};
       const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
       poll(watched.data(), watched.size(),
-           poll_milliseconds(std::min(limit - waited.elapsed(), until_sample)));
+           poll_milliseconds(std::min(
+               {limit - waited.elapsed(), until_sample, service_ ? ServiceLink::kBetweenLooks : kForever})));
       has_seen_service_go_ |= watched[4].revents != 0;
       if (watched[0].revents != 0) read_signals();
       if (watched[1].revents != 0) copy_output();

@@ -85,8 +85,9 @@ def test_only_a_cell_that_was_cut_off_costs_a_restart(host, script, starts):
     assert states(host.run(sweep, expect=1))[1] == "succeeded" and len(server_pids(sweep)) == starts
 
 
-def test_a_server_that_dies_under_a_living_wrapper_is_replaced(host):
-    script = f"{FETCH}; [ $SWEEP_MATRIX_N = 2 ] || {{ kill $(<pids); tail --pid $(<pids) -s 0.02 -f /dev/null; }}"
+@pytest.mark.parametrize("then", ["tail --pid $(<pids) -s 0.02 -f /dev/null", "sleep 600"])
+def test_a_server_that_dies_under_a_living_wrapper_is_replaced(host, then):
+    script = f"{FETCH}; [ $SWEEP_MATRIX_N = 2 ] || {{ kill $(<pids); {then}; }}"
     service = {"run": "python3 -m http.server -b 127.0.0.1 $SWEEP_PORT & echo $! >> pids; wait; sleep 600"}
     run = host.run(host.sweep(jobs=[job(script, service=service, matrix={"n": [1, 2]})]), expect=1)
     assert states(run) == ["failed", "succeeded"] and "no longer listens" in run["tasks"][0]["reason"]
