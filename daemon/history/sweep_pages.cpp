@@ -12,19 +12,23 @@
 namespace sweepd {
 namespace {
 
-/// The latest of the line that has the most, so that a branch does not show as a step.
+/// Of one line, so that a branch does not show as a step: the main one, unless the work has moved to another.
 std::vector<RunRow> runs_of_main_line(Store& store, const SweepIdentity& sweep, int most) {
+  constexpr int kRecentRuns = 10;
   std::vector<RunRow> runs = store.runs.of_sweep(sweep, 3 * most);
-  std::map<std::string, int> counts;
-  for (const RunRow& run : runs) {
-    if (run.line) ++counts[*run.line];
+  Strings recent;
+  for (auto run = runs.rbegin(); run != runs.rend() && recent.size() < kRecentRuns; ++run) {
+    if (run->line) recent.push_back(run->line.value_or(""));
   }
-  const auto usual = std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
-  // A project may do its work on a branch of another name.
-  const bool has_main = std::any_of(runs.end() - std::min<std::ptrdiff_t>(100, std::ssize(runs)), runs.end(),
-                                    [](const RunRow& run) { return run.line == ""; });
-  if (usual != counts.end())
-    std::erase_if(runs, [&](const RunRow& run) { return run.line != (has_main ? "" : usual->first); });
+  if (!recent.empty()) {
+    const bool is_main = recent.front().empty() ||
+                         std::ranges::count(store.alerts.of_sweep(sweep, true), "", &Alert::line) > 0;
+    const std::string line =
+        is_main ? "" : *std::ranges::max_element(recent, {}, [&](const std::string& one) {
+          return std::ranges::count(recent, one);
+        });
+    std::erase_if(runs, [&](const RunRow& run) { return run.line != line; });
+  }
   runs.erase(runs.begin(), runs.end() - std::min<std::ptrdiff_t>(most, std::ssize(runs)));
   return runs;
 }

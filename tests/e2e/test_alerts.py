@@ -136,6 +136,16 @@ def test_a_branch_that_the_sweep_names_has_its_own_line_and_is_not_plotted_for_m
         assert [run["id"] for run in json.load(reply)["runs"]] == [1, 2, 3, 4, 5, 13]
 
 
+def test_the_page_of_a_sweep_that_has_moved_to_a_branch_shows_that_and_says_so(host, browser):
+    nightly = Nightly(host, quiet=1)
+    nightly.repository.git("checkout", "-q", "-b", "develop")
+    for _ in range(2):
+        nightly.night()
+    with run_dashboard(host) as url, visit(browser, f"{url}sweeps/3", url) as page:
+        page.get_by_text("These are the runs on the branch develop.").wait_for()
+        assert page.get_by_role("table").get_by_role("link").all_inner_texts() == ["Run 3", "Run 2"]
+
+
 def with_package(host, **settings):
     script = """python -c 'import lib; print("x", lib.VALUE)'"""
     jobs = [job(script, extract=[{"regex": r"x (\S+)", "metric": "time"}])]

@@ -154,12 +154,14 @@ function showSweep(content, run) {
   const load = async () => {
     const page = await get(`sweeps/${run}`, location.search);
     const open = page.alerts.filter((alert) => ["open", "confirmed"].includes(alert.state)).length;
+    const branch = page.runs.at(-1)?.line ?? "";
     const hadFocus = content.contains(document.activeElement);
     document.title = page.sweep;
     fill(
       content,
       el("p.faint", `${page.user} · ${page.directory || "imported"}`),
       el("h1", `${page.sweep} has ${open || "no"} open alert${open > 1 ? "s" : ""}.`),
+      branch !== "" && el("p", `These are the runs on the branch ${branch}.`),
       page.benchmarks.length > 0 && benchmarkChoice(page, choose),
       el("div.nights", nightsFigure(page)),
       alertsSection(page.alerts, choose),
