@@ -195,6 +195,13 @@ std::string one_line(std::string_view text, std::size_t limit) {
   return line;
 }
 
+bool has_many_decimals(const std::string& text) {
+  constexpr std::size_t kMostChosenDecimals = 4;
+  const std::size_t first = std::min(text.find_first_not_of("-0."), text.size());
+  return contains(text, ".") && text.size() - text.find('.') - 1 > kMostChosenDecimals &&
+         text.size() - first > 2;
+}
+
 std::string markdown_text(std::string_view text) {
   std::string safe;
   for (const char c : one_line(text, 4000)) {

@@ -49,6 +49,9 @@ std::string whole_lines_within(const std::string& text, std::size_t limit);
 /// The last line that is not blank.
 std::string last_line(std::string_view text);
 
+/// As a reading has. A tolerance such as 0.00001 has only zeros before its last digits.
+bool has_many_decimals(const std::string& text);
+
 std::string to_base64(std::string_view data);
 std::string from_base64(std::string_view text);
 

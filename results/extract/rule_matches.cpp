@@ -30,9 +30,19 @@ bool tells_repeats_apart(const std::string& key) {
   return words.empty() ||
          (std::ranges::none_of(words, is_amount) &&
           is_one_of(words.back(),
-                    {"i",    "idx",    "index",      "step",      "epoch", "it",    "iter",    "iteration",
-                     "rep",  "repeat", "repetition", "run",       "round", "trial", "sample",  "attempt",
-                     "seed", "pid",    "time",       "timestamp", "ts",    "date",  "datetime"}));
+                    {"i",         "idx",        "index",     "step",    "epoch",  "it",         "iter",
+                     "iters",     "iterations", "iteration", "rep",     "repeat", "repetition", "run",
+                     "round",     "trial",      "sample",    "attempt", "seed",   "pid",        "time",
+                     "timestamp", "ts",         "date",      "datetime"}));
+}
+
+/// Another figure of the same line, such as a loss, would give each match a series of its own.
+bool is_reading(const std::string& key, const std::string& text) {
+  const Strings words = words_of_name(key);
+  return parse_number(text) &&
+         (has_many_decimals(text) || std::ranges::any_of(words, [](const std::string& word) {
+            return is_one_of(word, {"time", "elapsed", "eta", "loss"});
+          }));
 }
 
 }  // namespace
@@ -49,6 +59,7 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
     if (trim(text).empty() || tells_repeats_apart(key)) continue;
     const bool is_group =
         rule_.path.empty() && !is_one_of(key, {"benchmark", "metric", "unit", "better", "value"});
+    if (is_group && is_reading(key, text)) continue;
     (is_group ? record[kGroupsKey] : record)[key] = trim(text);
     if (!is_one_of(key, {"value", "unit"})) series.push_back(text);
   }

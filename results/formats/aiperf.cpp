@@ -75,6 +75,14 @@ Measurement aiperf_identity(const Json& config) {
   Settings settings;
   for (const char* key : {"loadgen", "phases", "datasets", "input"})
     add_aiperf_settings(settings, key, member(config, key));
+  for (const char* key : {"type", "streaming"})
+    add_aiperf_settings(settings, formatted("endpoint.{}", key), member(member(config, "endpoint"), key));
+  // GenAI-Perf had them all at the top.
+  for (const auto& item : config.items()) {
+    if (is_one_of(item.key(), {"endpoint_type", "streaming", "backend"}) ||
+        item.key().starts_with("batch_size"))
+      add_aiperf_settings(settings, item.key(), item.value());
+  }
   common.settings = settings.text();
   return common;
 }

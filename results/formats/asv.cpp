@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "results/formats/figures.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/settings.hpp"
 #include "results/identity/variant.hpp"
 
 namespace sweepd {
@@ -34,8 +35,10 @@ Measurement asv_measurement(const Readings& readings, const std::string& name) {
   return readings.interpret({name, "value"});
 }
 
-void read_asv_row(const std::string& name, const Json& values, const Json& parameters, Readings& readings) {
+void read_asv_row(const std::string& name, const Json& values, const Json& parameters,
+                  const Settings& settings, Readings& readings) {
   Measurement common = asv_measurement(readings, name);
+  common.settings = settings.text();
   if (!values.is_array()) return readings.drop(common, "it failed");
   std::size_t combinations = 1;
   for (const Json& choices : parameters)
@@ -52,13 +55,15 @@ void read_asv_row(const std::string& name, const Json& values, const Json& param
 
 void read_asv(const Json& record, const ReaderContext& context) {
   const Json& columns = record.at("result_columns");
+  Settings settings;
+  if (record.contains("env_name")) settings.add("env_name", record.at("env_name"));
   for (const auto& [name, row] : record.at("results").get_ref<const Json::object_t&>()) {
     const auto cell = [&columns, &cells = row](const char* column) {
       const auto at =
           static_cast<std::size_t>(std::find(columns.begin(), columns.end(), column) - columns.begin());
       return cells.is_array() && at < std::min(cells.size(), columns.size()) ? cells[at] : Json();
     };
-    read_asv_row(name, cell("result"), cell("params"), context.readings);
+    read_asv_row(name, cell("result"), cell("params"), settings, context.readings);
   }
 }
 

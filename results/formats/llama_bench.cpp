@@ -32,8 +32,11 @@ void read_llama_bench(const Json& record, const ReaderContext& context) {
         is_one_of(key, {"model_type", "model_size", "model_n_params", "n_prompt", "n_gen", "n_depth"}))
       continue;
     // As the CSV form writes it.
-    settings.add(key, value.is_boolean() ? Json(value == true ? 1 : 0) : value);
+    const Json plain = value.is_boolean() ? Json(value == true ? 1 : 0) : value;
+    key == "no_host" ? settings.add_named(key, plain) : settings.add(key, plain);
   }
+  if (record.contains("model_filename"))
+    settings.add("model_file", Path(text_member(record, "model_filename")).filename().string());
   common.settings = settings.text();
   Figures figures(context.readings, common);
   figures.add_gain("avg_ts", record.at("avg_ts"), "tokens/s", true);

@@ -56,6 +56,12 @@ void read_mlperf_summary(std::string_view summary, const ReaderContext& context)
   if (scenario == "Server") add_to_variant(common.variant, "target_qps", value_or(lines, "target_qps"));
   Settings settings;
   if (place.has_parent_path()) settings.add("system", place.parent_path().string());
+  // The Interactive track is the Server scenario with tighter limits.
+  if (scenario == "Server" && lowercase(mlperf_place_in(context.folder).filename().string()) == "interactive")
+    add_to_variant(common.variant, "track", "interactive");
+  for (const char* limit : {"target_latency_ns", "ttft_latency_ns", "tpot_latency_ns"}) {
+    if (lines.contains(limit)) settings.add(limit, lines.at(limit));
+  }
   common.settings = settings.text();
   const std::string outcome = lines.at("result_is");
   Figures figures(context.readings, common, outcome == "VALID" ? "" : "LoadGen calls the run " + outcome);

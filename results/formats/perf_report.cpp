@@ -5,16 +5,19 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/formats.hpp"
+#include "results/identity/metric_names.hpp"
 #include "results/identity/variant.hpp"
 
 namespace sweepd {
 namespace {
 
-/// "Triton (GB/s)" gives "Triton" and "GB/s".
+/// "Triton (GB/s)" and "Triton (Bandwidth (GB/s))" give "Triton" and "GB/s". "Triton (FP16)" has no unit.
 std::pair<std::string, std::string> provider_and_unit(const std::string& heading) {
-  const std::size_t open = heading.rfind(" (");
-  if (open == std::string::npos || !heading.ends_with(')')) return {heading, ""};
-  return {heading.substr(0, open), heading.substr(open + 2, heading.size() - open - 3)};
+  const std::size_t inner = heading.rfind(" (");
+  if (inner == std::string::npos || inner == 0 || !heading.ends_with(')')) return {heading, ""};
+  const std::string unit = heading.substr(inner + 2, heading.find(')', inner) - inner - 2);
+  if (meaning_of("value", unit).better == Better::kUnknown) return {heading, ""};
+  return {heading.substr(0, heading.ends_with("))") ? heading.rfind(" (", inner - 1) : inner), unit};
 }
 
 /// Triton writes its inputs as it does its figures: 256.000000.
@@ -24,7 +27,7 @@ bool is_input_as_float(const std::string& cell) {
          cell.find_first_not_of('0', point + 1) == std::string::npos;
 }
 
-/// The leading columns that hold nothing but whole numbers or words.
+/// The leading columns that hold nothing but whole numbers or words, or that lack the unit of the last.
 Strings guessed_inputs(const std::vector<CsvRow>& rows) {
   Strings inputs;
   const Strings& columns = rows.front().columns;
@@ -34,7 +37,9 @@ Strings guessed_inputs(const std::vector<CsvRow>& rows) {
       return std::isnan(number) ? !is_one_of(lowercase(row.text(columns[at])), {"", "nan"})
                                 : number == std::floor(number);
     });
-    if (!is_input && at > 0) break;
+    const Strings& header = rows.front().header;
+    const bool lacks_unit = !provider_and_unit(header.back()).second.empty() && !header[at].ends_with(')');
+    if (!is_input && !lacks_unit && at > 0) break;
     inputs.push_back(rows.front().header[at]);
   }
   return inputs;

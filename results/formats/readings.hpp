@@ -48,7 +48,7 @@ class Readings {
   std::uint32_t records = 0;     ///< The last number given to one.
   /// Values of different things that their file gives one name. They are told apart by size at its end.
   std::map<Strings, std::vector<Measurement>> unnamed;
-  /// Helion's, by kernel, shape and provider. An accuracy of zero, anywhere in the file, condemns them all.
+  /// Helion's, by kernel and shape. An accuracy of zero, anywhere in the file, condemns its provider's.
   std::map<Strings, std::vector<Measurement>> unchecked;
   /// Text formats that another file of the launch has given already.
   std::set<std::string> known_formats;

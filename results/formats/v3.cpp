@@ -5,6 +5,7 @@
 #include "results/formats/formats.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
+#include "results/identity/variant.hpp"
 
 namespace sweepd {
 namespace {
@@ -111,9 +112,11 @@ class V3Record {
     Settings settings = v3_settings(record_);
     std::size_t at = 0;
     for (const Json& value : values) {
-      settings.add(names == nullptr ? "shape" : key,
-                   are_named ? names->at(at) : Json(formatted("#{}", at + 1)));
+      const std::string label = names == nullptr ? "shape" : key;
+      const Json name = are_named ? names->at(at) : Json(formatted("#{}", at + 1));
       Measurement one = common_;
+      // A setting would not count as varied once all shapes but one have failed.
+      is_helion_&& values.size() > 1 ? add_to_variant(one.variant, label, name) : settings.add(label, name);
       std::tie(one.settings, one.record) = std::pair(settings.text(), ++readings_.records);
       add(std::move(one), value);
       ++at;
@@ -135,10 +138,7 @@ class V3Record {
   void add(Measurement measurement, const Json& value) {
     if (is_helion_ && value.is_number()) {
       measurement.value = value;
-      const std::string provider = measurement.metric.substr(
-          0, std::min({measurement.metric.find("_accuracy"), measurement.metric.find("_latency"),
-                       measurement.metric.find("_speedup")}));
-      return readings_.unchecked[{measurement.benchmark, measurement.variant, measurement.settings, provider}]
+      return readings_.unchecked[{measurement.benchmark, measurement.variant, measurement.settings}]
           .push_back(measurement);
     }
     if (value == 0 && (is_tritonbench_ || meaning_of(measurement.metric).quantity == Quantity::kMemory))
@@ -161,12 +161,22 @@ void read_v3_record(const Json& record, const ReaderContext& context) {
   V3Record(record, context.readings).read();
 }
 
+/// By the accuracy of its provider, which is the longest that its name begins with.
+bool is_of_wrong_answer(const Measurement& figure, const std::vector<Measurement>& figures) {
+  constexpr std::string_view kAccuracy = "accuracy";
+  std::pair<std::size_t, bool> longest;
+  for (const Measurement& one : figures) {
+    if (one.metric.ends_with(kAccuracy) &&
+        figure.metric.starts_with(one.metric.substr(0, one.metric.size() - kAccuracy.size())))
+      longest = std::max(longest, {one.metric.size(), one.value == 0});
+  }
+  return longest.second;
+}
+
 void add_checked(Readings& readings) {
   for (const auto& [name, figures] : std::exchange(readings.unchecked, {})) {
-    const bool is_wrong = std::any_of(figures.begin(), figures.end(), [](const Measurement& one) {
-      return one.value == 0 && one.metric.ends_with("_accuracy");
-    });
     for (const Measurement& figure : figures) {
+      const bool is_wrong = is_of_wrong_answer(figure, figures);
       if (figure.value != 0 && !is_wrong) {
         readings.add_number(figure, figure.value);
       } else {

@@ -75,14 +75,6 @@ bool names_figure(const std::string& key) {
          meaning.quantity == Quantity::kRate;
 }
 
-/// As a reading has. A tolerance such as 0.00001 has only zeros before its last digits.
-bool has_many_decimals(const std::string& text) {
-  constexpr std::size_t kMostChosenDecimals = 4;
-  const std::size_t first = std::min(text.find_first_not_of("-0."), text.size());
-  return contains(text, ".") && text.size() - text.find('.') - 1 > kMostChosenDecimals &&
-         text.size() - first > 2;
-}
-
 /// Of the well-known kinds, under whatever key. A model called hf_Bert_large is none.
 bool is_access_token(const std::string& text) {
   const auto tail = std::find_if_not(text.rbegin(), text.rend(), is_alphanumeric) - text.rbegin();
@@ -162,7 +154,7 @@ bool looks_chosen(const std::string& key, const Json& value) {
   if (value.is_number() && describes_workload(key)) return true;
   const Strings words = words_of_name(key);
   return !words.empty() && (value.is_boolean() || value.is_number_integer()) && !names_figure(key) &&
-         !is_of_the_launch(words, true);
+         meaning_of(key).better == Better::kUnknown && !is_of_the_launch(words, true);
 }
 
 std::string Settings::text() const { return values_.empty() ? "" : dump_json(values_); }

@@ -102,10 +102,10 @@ def main_variants(host):
 
 @pytest.mark.parametrize("group", ["command", "dir", "direction", "num_steps", "timeout", "port", "tol"])
 def test_a_named_group_is_a_setting_whatever_it_is_called_unless_it_counts(host, group):
-    rule = {"regex": rf"(?P<{group}>\S+) (?P<global_step>\d) (?P<value>\d+)", "skip": 1}
-    script = r"printf '%s\n' 'a 1 90' 'a 2 1' 'a 3 2' '0.123456 1 90' '0.123456 2 3'"
+    rule = {"regex": rf"(?P<{group}>\S+) (?P<global_step>(?P<time_s>(?P<iters>\d))) (?P<value>\d+)", "skip": 1}
+    script = r"printf '%s\n' 'a 1 90' 'a 2 1' 'a 3 2' '0.00001 1 90' '0.00001 2 3'"
     host.run(host.sweep(jobs=[job(script, extract=[rule])]))
-    assert main_variants(host) == [(f"{group}=a", 1), (f"{group}=a", 2), (f"{group}=0.123456", 3)]
+    assert main_variants(host) == [(f"{group}=a", 1), (f"{group}=a", 2), (f"{group}=0.00001", 3)]
 
 
 @pytest.mark.parametrize("rule", [{"path": "/ms"}, {"regex": r"(\d+)"}])
@@ -117,7 +117,10 @@ def test_files_of_one_name_are_told_apart_by_folder_and_each_loses_its_warm_up(h
 
 
 def test_chosen_numbers_beside_a_figure_are_settings_and_readings_are_not(host):
-    runs = [{"batch": 1 + at // 2, "step": at, "loss": 1 / (at + 2), "wait_ms": at, "ms": at + 1} for at in range(4)]
+    runs = [
+        {"batch": 1 + at // 2, "step": at, "loss": 1 / (at + 2), "rss_kb": at, "wait_ms": at, "ms": at + 1}
+        for at in range(4)
+    ]
     rules = [{"file": "r.dat", "path": "/*/ms"}]
     host.run(host.sweep(jobs=[job('cp r.dat "$SWEEP_OUTPUT"', extract=rules)], files={"r.dat": json.dumps(runs)}))
     assert main_variants(host) == [("batch=1", 1), ("batch=1", 2), ("batch=2", 3), ("batch=2", 4)]
@@ -143,6 +146,24 @@ def test_a_servers_options_keep_its_results_apart(host, name, key, values):
     variants = sorted({variant for variant, _ in main_variants(host)})
     assert [variant.split()[-1] for variant in variants] == sorted(f"{key}={json.dumps(value)}" for value in values)
     assert not [path for path in host.state.glob("sweepd.db*") if b"hf_a1a1" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("llama-bench.jsonl", '"n_gen"', '"model_filename": "/models/{}.gguf", "n_gen"'),
+        ("llama-bench.jsonl", '"n_gen"', '"no_host": {}, "n_gen"'),
+        ("asv.json", '"version"', '"env_name": "py3.{}", "version"'),
+        ("aiperf.json", '"model_names"', '"type": "kind{}", "model_names"'),
+        ("aiperf.json", '"endpoint"', '"batch_size": {}, "endpoint"'),
+        ("mlperf.txt", "target_qps", "ttft_latency (ns): {}\ntarget_qps"),
+    ],
+)
+def test_files_of_different_workloads_are_not_imported_as_rounds_of_one(host, name, old, new):
+    files = {f"all/{at}-{name}": (FIXTURES / name).read_text().replace(old, new.format(at)) for at in (1, 2)}
+    host.ctl("import", host.sweep(files=files) / "all")
+    series = [(row["benchmark"], row["variant"], row["metric"]) for row in host.json("results", 1)]
+    assert len(set(series)) == len(series) > 1
 
 
 def test_check_shows_what_the_rules_find_in_a_saved_log(host):

@@ -21,8 +21,8 @@ void extract_from(std::string_view text) {
   stream.finish();
   std::ignore = extractor.problems();
   const Fd file = memory_file(text);
-  extract_from_files({.path = "/*/*", .file = "r"}, "job", {formatted("/proc/self/fd/{}", file.get())},
-                     record_reader(readings));
+  extract_from_files({.path = "/*/*", .file = "r"}, "job", "/proc/self/fd",
+                     {formatted("/proc/self/fd/{}", file.get())}, record_reader(readings));
 }
 
 }  // namespace

@@ -36,6 +36,20 @@ TEST(Formats, ANcclLogReadsTheSameBehindAnyLaunchersPrefix) {
   }
 }
 
+TEST(Formats, AWrongAnswerCondemnsAllThatItsProviderMeasuredAndNoMore) {
+  std::string text;
+  for (const auto& [metric, value] : StringMap{{"torch_accuracy", "0"},
+                                               {"torch_tflops", "9"},
+                                               {"torch_compile_accuracy", "1"},
+                                               {"torch_compile_speedup", "2"}}) {
+    text += R"({"benchmark": {"name": "Helion Benchmark"}, "model": {"name": "m"}, "shape": ["8"], )";
+    text += formatted(R"("metric": {{"name": "{}", "benchmark_values": [{}]}}}})", metric, value) + "\n";
+  }
+  EXPECT_THAT(lines_read("a.jsonl", text),
+              testing::IsSupersetOf({"m torch_tflops (its answer was wrong)",
+                                     "m/Helion Benchmark torch_compile_speedup 2 +*"}));
+}
+
 TEST(Formats, TritonBenchMayHaveAColumnOfNoProvider) {
   EXPECT_THAT(lines_read("gemm.csv", "(M, N);hw_roofline;torch-latency\n(8, 8);989;0.5\n"),
               ElementsAre("gemm/torch shape=(8, 8) latency 0.0005 s*"));
@@ -80,8 +94,8 @@ TEST(Formats, ThoseOfGpuTeamsKeepSettingsApartAndDropWhatFailed) {
       {"tritonbench.json",
        {"gemm_fwd/triton shape=(8, 8) tflops 90 TFLOP/s+*", "gemm_fwd tflops (CUDA OOM)"}},
       {"helion.json",
-       {"add/Helion Benchmark helion_latency_ms 0.002 s*", "add/Helion Benchmark helion_accuracy 1 +*",
-        "add helion_latency_ms (its answer was wrong)",
+       {"add/Helion Benchmark shape=8 helion_latency_ms 0.002 s*",
+        "add/Helion Benchmark shape=8 helion_accuracy 1 +*", "add helion_latency_ms (its answer was wrong)",
         "add helion_accuracy (zero: it failed, or did not run)"}},
       {"softmax.csv",
        {"softmax/Triton N=256 value 500.5 GB/s+*", "softmax value (zero: it failed, or was rounded away)"}},
@@ -116,6 +130,10 @@ TEST(Formats, OlderLayoutsAndLookalikesAreReadAsWhatTheyAre) {
               ElementsAre("a/X-GB/s-max N=256 value 7.5 ", "a/X-TFlops N=256 value 2.5 *"));
   EXPECT_THAT(lines_read("a.csv", "N,X (FP16),X (FP8)\n256.000000,7.5,2.5\n"),
               ElementsAre("a/X (FP16) N=256 value 7.5 *", "a/X (FP8) N=256 value 2.5 *"));
+  EXPECT_THAT(lines_read("a.csv", "N,X (FP16)\n256.000000,7.5\n"),
+              ElementsAre("a/X (FP16) N=256 value 7.5 *"));
+  EXPECT_THAT(lines_read("a.csv", "N,p,X (Time (ms))\n256.000000,0.1,7.5\n"),
+              ElementsAre("a/X N=256 p=0.1 value 0.0075 s*"));
   EXPECT_THAT(lines_read("a.csv", "M;x-latency;x-accuracy\n8;1;Error\n"),
               ElementsAre("a latency (its answer was wrong)"));
 }
