@@ -110,6 +110,7 @@ std::string GpuWatch::finish(bool last_look, ExitRecord& record) {
   stream_.reset();
   try {
     if (last_look) {
+      const Fd turn = await_turn_to_look(spec_);
       for (const GpuReading& reading : backend_->sample(spec_.gpus)) take_reading(reading);
       for (const GpuProcess& process : backend_->processes(spec_.gpus.uuids())) take_process(process);
     }
