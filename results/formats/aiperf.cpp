@@ -51,6 +51,21 @@ void add_aiperf_settings(Settings& settings, const std::string& key, const Json&
   }
 }
 
+Settings aiperf_settings(const Json& config) {
+  Settings settings;
+  for (const char* key : {"loadgen", "phases", "datasets", "input"})
+    add_aiperf_settings(settings, key, member(config, key));
+  for (const char* key : {"type", "streaming"})
+    add_aiperf_settings(settings, formatted("endpoint.{}", key), member(member(config, "endpoint"), key));
+  // GenAI-Perf had them all at the top.
+  for (const auto& item : config.items()) {
+    if (is_one_of(item.key(), {"endpoint_type", "streaming", "backend"}) ||
+        item.key().starts_with("batch_size"))
+      add_aiperf_settings(settings, item.key(), item.value());
+  }
+  return settings;
+}
+
 Measurement aiperf_identity(const Json& config) {
   Measurement common{.benchmark = aiperf_model(config)};
   // The last phase is the one that is measured.
@@ -72,18 +87,7 @@ Measurement aiperf_identity(const Json& config) {
     if (length != nullptr)
       add_to_variant(common.variant, name, length->is_object() ? member(*length, "mean") : *length);
   }
-  Settings settings;
-  for (const char* key : {"loadgen", "phases", "datasets", "input"})
-    add_aiperf_settings(settings, key, member(config, key));
-  for (const char* key : {"type", "streaming"})
-    add_aiperf_settings(settings, formatted("endpoint.{}", key), member(member(config, "endpoint"), key));
-  // GenAI-Perf had them all at the top.
-  for (const auto& item : config.items()) {
-    if (is_one_of(item.key(), {"endpoint_type", "streaming", "backend"}) ||
-        item.key().starts_with("batch_size"))
-      add_aiperf_settings(settings, item.key(), item.value());
-  }
-  common.settings = settings.text();
+  common.settings = aiperf_settings(config).text();
   return common;
 }
 
