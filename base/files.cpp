@@ -11,6 +11,9 @@
 #include <cerrno>
 #include <memory>
 
+#include <thread>
+
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -178,6 +181,14 @@ std::int64_t last_number_in(const Path& folder) {
   for (const std::string& name : list_folder(folder))
     last = std::max(last, name.size() <= 12 ? parse_integer(name).value_or(0) : 0);
   return last;
+}
+
+Fd lock_within(const Path& file, Seconds patience) {
+  Fd lock = try_open_file(file, O_RDWR | O_CREAT, 0600);
+  for (const Stopwatch waited; lock && flock(lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+                               waited.elapsed() < patience;)
+    std::this_thread::sleep_for(std::chrono::milliseconds(4));
+  return lock;
 }
 
 Path hosts_certificates() {

@@ -58,6 +58,10 @@ Fd lock_file(const Path& path, LockMode mode);
 /// Empty if someone else holds it.
 Fd try_lock_file(const Path& path, LockMode mode);
 
+/// Locks the file, which it may create, or else gives up in time. Either way it returns it, if it can be
+/// opened.
+Fd lock_within(const Path& file, Seconds patience);
+
 /// The file of trusted certificates, wherever this distribution keeps it; empty if there is none.
 Path hosts_certificates();
 

@@ -125,7 +125,7 @@ class GpuBackend : public Interface {
   virtual void set_clocks(TuningJournal& journal, const std::string& uuid, const GpuClocks& wanted) const = 0;
   virtual void set_power_limit(TuningJournal& journal, const std::string& uuid, int watts) const = 0;
   /// False if the card has dropped off the bus, while others answer.
-  [[nodiscard]] virtual bool restore(const std::string& uuid, const Strings& undo) const = 0;
+  [[nodiscard]] virtual bool restore(const std::string& uuid, const Strings& undo, int lock) const = 0;
 };
 
 std::unique_ptr<GpuBackend> gpu_backend(const HostAccess& host);

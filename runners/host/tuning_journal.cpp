@@ -50,8 +50,13 @@ void TuningJournal::set_files(const std::vector<std::pair<Path, std::string>>& s
   }
 }
 
-bool TuningJournal::put_back(const Undo& undo) const {
-  if (!undo.gpu.empty()) return gpu_backend(host_)->restore(undo.gpu, undo.arguments);
+int TuningJournal::change_lock() {
+  if (!change_lock_) change_lock_ = lock_within(file_.string() + ".lock", host_.nvidia_smi_timeout);
+  return change_lock_.get();
+}
+
+bool TuningJournal::put_back(const Undo& undo) {
+  if (!undo.gpu.empty()) return gpu_backend(host_)->restore(undo.gpu, undo.arguments, change_lock());
   if (read_setting(undo.file) != undo.value) write_setting(undo.file, undo.value);
   return true;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/fd.hpp"
 #include "sweeps/spec/machine.hpp"
 
 namespace sweepd {
@@ -28,14 +29,17 @@ class TuningJournal {
   void undo(std::size_t kept = 0);
   /// For a change that was refused outright.
   void forget_last();
+  /// For a tool that changes a card to inherit. It outlives a daemon that is killed, and must be waited for.
+  int change_lock();
 
  private:
   void store() const;
-  [[nodiscard]] bool put_back(const Undo& undo) const;
+  [[nodiscard]] bool put_back(const Undo& undo);
 
   Path file_;
   HostAccess host_;
   std::vector<Undo> undos_;
+  Fd change_lock_;
 };
 
 }  // namespace sweepd

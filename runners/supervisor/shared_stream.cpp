@@ -6,9 +6,6 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include <thread>
-
-#include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
@@ -109,11 +106,7 @@ std::unique_ptr<GpuStream> share_stream(const GpuBackend& backend, const WatchSp
 
 Fd await_turn_to_look(const WatchSpec& spec) {
   constexpr Seconds kLongestWait{0.4};
-  Fd turn = spec.feed.empty() ? Fd() : try_open_file(spec.feed.string() + ".turn", O_RDWR | O_CREAT, 0600);
-  for (const Stopwatch waited;
-       turn && flock(turn.get(), LOCK_EX | LOCK_NB) != 0 && waited.elapsed() < kLongestWait;)
-    std::this_thread::sleep_for(std::chrono::milliseconds(4));
-  return turn;
+  return spec.feed.empty() ? Fd() : lock_within(spec.feed.string() + ".turn", kLongestWait);
 }
 
 }  // namespace sweepd

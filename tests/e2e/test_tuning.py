@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, TRACE, states, wait_until, write_files
+from support.host import BLOCK, TRACE, is_alive, states, wait_until, write_files
 from support.machine import CPU, t4, without_application_clocks
 
 EVERYTHING = {
@@ -84,6 +84,19 @@ def test_a_pause_gives_the_host_back_until_it_ends(rig, machine):
     rig.ctl("resume")
     assert rig.wait(run)["warnings"] == []
     assert (sweep.lines(), machine.settings()) == (["performance"] * 2, before)
+
+
+def test_a_change_that_outlives_its_daemon_is_still_undone(rig, machine):
+    before = machine.settings()
+    machine.set(change_time=2)
+    run = rig.submit(rig.sweep(machine={"gpus": [0], "gpu_persistence": False, "gpu_power_limit": 65}))
+    wait_until(lambda: machine.calls("pausing"), "the change")
+    orphan = int(machine.calls("pausing")[0].split()[0])
+    rig.kill()
+    machine.set(change_time=0)
+    rig.start().wait(run)
+    wait_until(lambda: not is_alive(orphan), "the change to end")
+    assert machine.settings() == before
 
 
 def test_a_gpu_that_hangs_at_the_end_is_restored_once_it_answers(rig, machine):

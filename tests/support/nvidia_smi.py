@@ -30,6 +30,11 @@ def stop(status, message):
     sys.exit(status)
 
 
+def note(*words):
+    with open(os.path.join(HERE, "calls.log"), "a") as log:
+        print(os.getpid(), *words, file=log)
+
+
 def option(name):
     return sys.argv[sys.argv.index(name) + 1] if name in sys.argv else None
 
@@ -85,6 +90,9 @@ def change(state, gpu):
     def set_clocks(kind, memory, graphics):
         gpu.update({f"clocks.{kind}.memory": memory, f"clocks.{kind}.graphics": graphics})
 
+    if state.get("change_time"):
+        note("pausing")
+        time.sleep(state["change_time"])
     if option("-pm"):
         gpu["persistence_mode"] = "Enabled" if option("-pm") == "1" else "Disabled"
     elif option("-pl"):
@@ -116,8 +124,7 @@ def change(state, gpu):
 
 
 def main():
-    with open(os.path.join(HERE, "calls.log"), "a") as log:
-        print(os.getpid(), *sys.argv[1:], file=log)
+    note(*sys.argv[1:])
     if sys.argv[1].startswith("--query-"):
         subject, fields = sys.argv[1].split("=")
         return query(subject, fields.split(","))

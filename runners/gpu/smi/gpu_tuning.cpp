@@ -12,7 +12,7 @@ void change_gpu(TuningJournal& journal, const NvidiaSmi& smi, const std::string&
                 const Strings& undo) {
   journal.save({{.gpu = uuid, .arguments = undo}});
   try {
-    smi.change(uuid, change);
+    smi.change(uuid, change, journal.change_lock());
   } catch (const GpuFault&) {
     throw;  // It may have taken effect before it hung.
   } catch (const Error&) {

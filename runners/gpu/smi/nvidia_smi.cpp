@@ -70,10 +70,10 @@ Strings NvidiaSmi::command(const Strings& arguments) const {
 }
 
 // Not run_command(), which waits for what it kills: a process stuck in the driver never ends.
-CommandResult NvidiaSmi::run(const Strings& arguments) const {
+CommandResult NvidiaSmi::run(const Strings& arguments, int lock) const {
   const Fd out = memory_file();
   const Child child = spawn(
-      {.argv = command(arguments), .variables = variables(), .descriptors = {-1, out.get(), out.get()}});
+      {.argv = command(arguments), .variables = variables(), .descriptors = {lock, out.get(), out.get()}});
   pollfd ended{child.process.get(), POLLIN, 0};
   if (poll(&ended, 1, poll_milliseconds(host_.nvidia_smi_timeout)) <= 0) {
     for (const ProcessId& process : descendants_of(child.pid)) signal_exactly(process, SIGKILL);
@@ -127,10 +127,10 @@ StringMap NvidiaSmi::mig_parents() const { return parse_mig_parents(run({"-L"}).
 
 std::map<int, CardPlace> NvidiaSmi::topology() const { return parse_topology(run({"topo", "-m"}).out); }
 
-void NvidiaSmi::change(const std::string& uuid, const Strings& arguments) const {
+void NvidiaSmi::change(const std::string& uuid, const Strings& arguments, int lock) const {
   Strings all{"-i", uuid};
   append(all, arguments);
-  const CommandResult result = run(all);
+  const CommandResult result = run(all, lock);
   const std::string said = lowercase(result.out);
   if (result.ok() && !contains_any(said, {"not supported", "treating as warning"})) return;
   fail(Fault::kFailure, "nvidia-smi {}: {}{}", join(arguments, " "), said_by(result),

@@ -27,8 +27,8 @@ class NvidiaSmi {
   [[nodiscard]] std::vector<GpuProcess> processes(const Strings& uuids) const;
   [[nodiscard]] StringMap mig_parents() const;
   [[nodiscard]] std::map<int, CardPlace> topology() const;
-  /// Throws an Error if it is refused, which nvidia-smi may do with exit status 0.
-  void change(const std::string& uuid, const Strings& arguments) const;
+  /// Throws an Error if it is refused, which nvidia-smi may do with exit status 0. `lock` is its stdin.
+  void change(const std::string& uuid, const Strings& arguments, int lock) const;
 
   /// The command line that prints a query again and again.
   [[nodiscard]] Strings loop_command(const std::string& subject, const Strings& fields, const Strings& uuids,
@@ -37,7 +37,7 @@ class NvidiaSmi {
 
  private:
   [[nodiscard]] Strings command(const Strings& arguments) const;
-  [[nodiscard]] CommandResult run(const Strings& arguments) const;
+  [[nodiscard]] CommandResult run(const Strings& arguments, int lock = -1) const;
 
   HostAccess host_;
 };

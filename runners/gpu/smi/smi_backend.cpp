@@ -153,8 +153,8 @@ class SmiBackend : public GpuBackend {
   void set_power_limit(TuningJournal& journal, const std::string& uuid, int watts) const override {
     tune_power_limit(journal, smi_, uuid, watts);
   }
-  [[nodiscard]] bool restore(const std::string& uuid, const Strings& undo) const override try {
-    smi_.change(uuid, undo);
+  [[nodiscard]] bool restore(const std::string& uuid, const Strings& undo, int lock) const override try {
+    smi_.change(uuid, undo, lock);
     return true;
   } catch (const GpuFault&) {
     throw;
