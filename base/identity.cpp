@@ -1,9 +1,13 @@
 #include "base/identity.hpp"
 
 #include <grp.h>
+#include <linux/capability.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#include <array>
 
 #include "base/json.hpp"
 
@@ -53,5 +57,12 @@ std::uint64_t random_number() {
 }
 
 std::string random_token() { return formatted("{:016x}{:016x}", random_number(), random_number()); }
+
+bool has_capability(int capability) {
+  __user_cap_header_struct header{_LINUX_CAPABILITY_VERSION_3, 0};
+  std::array<__user_cap_data_struct, _LINUX_CAPABILITY_U32S_3> sets{};
+  return syscall(SYS_capget, &header, sets.data()) == 0 &&
+         (sets.at(CAP_TO_INDEX(capability)).effective & CAP_TO_MASK(capability)) != 0;
+}
 
 }  // namespace sweepd

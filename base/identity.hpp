@@ -39,4 +39,7 @@ class ActingAs {
 std::string random_token();
 std::uint64_t random_number();
 
+/// Whether this process has one of linux/capability.h in effect.
+bool has_capability(int capability);
+
 }  // namespace sweepd

@@ -304,6 +304,12 @@ std::int64_t RunStore::last_event(RunId id) {
   return db_.find_integer("SELECT max(id) FROM events WHERE run_id = ?", {id}).value_or(0);
 }
 
+bool RunStore::has_warning(RunId id, const std::string& text) {
+  return db_
+      .find_integer("SELECT 1 FROM events WHERE run_id = ? AND is_warning AND text = ? LIMIT 1", {id, text})
+      .has_value();
+}
+
 Strings RunStore::warnings(RunId id, int most) {
   return db_.select("SELECT text FROM events WHERE run_id = ? AND is_warning ORDER BY id LIMIT ?", {id, most},
                     [](Row& row) { return row.text(); });

@@ -133,6 +133,7 @@ class RunStore {
   std::vector<Event> events_after(RunId id, std::int64_t event, int most);
   std::int64_t last_event(RunId id);
   Strings warnings(RunId id, int most);
+  bool has_warning(RunId id, const std::string& text);
 
   std::optional<Pause> pause();
   void set_pause(const std::optional<Pause>& pause);

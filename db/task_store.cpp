@@ -124,8 +124,9 @@ std::vector<TaskRow> TaskStore::with_output(RunId run) {
   return db_.select(select_tasks("WHERE run_id = ? AND has_output ORDER BY t.id"), {run}, read_task);
 }
 
-std::vector<TaskRow> TaskStore::queued(RunId run) {
-  return db_.select(select_tasks("WHERE run_id = ? AND t.state = 'queued' ORDER BY t.id"), {run}, read_task);
+std::vector<TaskRow> TaskStore::queued(RunId run, int most) {
+  return db_.select(select_tasks("WHERE run_id = ? AND t.state = 'queued' ORDER BY t.id LIMIT ?"),
+                    {run, most}, read_task);
 }
 
 std::vector<TaskRow> TaskStore::next_side_by_side(RunId run) {

@@ -68,7 +68,7 @@ class TaskStore {
   std::optional<TaskRow> next_in_open_group(RunId run, bool over_configs);
   std::int64_t count_in_open_groups(RunId run, bool over_configs);
   std::vector<TaskRow> with_output(RunId run);
-  std::vector<TaskRow> queued(RunId run);
+  std::vector<TaskRow> queued(RunId run, int most = -1);
   /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.
   std::vector<TaskRow> next_side_by_side(RunId run);
   /// The first that is queued of this task's round, job and cell.

@@ -130,6 +130,7 @@ struct ExitRecord {
   bool disk_full = false;
   bool lingering = false;
   Strings disturbances;
+  Strings host_notes;  ///< Warnings about the host, which the run gives once however many attempts have them.
   Telemetry telemetry;
   std::string output_problem;  ///< From `extract` and `reject`.
   int port = 0;                ///< Of a service.
@@ -138,7 +139,7 @@ struct ExitRecord {
   std::optional<Seconds> start_up;
   bool is_service_spent = false;  ///< The next attempt must get a new one.
   GpuCosts gpu_costs;
-  std::string gpu_fault;  ///< Of a card, during the job.
+  std::string gpu_fault;  ///< Of a card, during the step.
 };
 SWEEPD_DECLARE_JSON(ExitRecord);
 
@@ -149,7 +150,7 @@ struct StepTraces {
   bool settled = false;
   bool is_used = false;  ///< Of a service.
   std::optional<ExitRecord> record;
-  std::uint64_t mark = 0;  ///< Of a lingering step's processes.
+  std::optional<OwnStep> lingering;  ///< What tells its processes, if it keeps some.
 };
 
 enum class Recovery { kCollect, kAdopt, kLaunchAgain, kMarkLost };

@@ -3,12 +3,17 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+# The processor, as Linux, conda-forge and its compilers name it.
+ARCH=$(uname -m)
+CONDA_PLATFORM=linux-${ARCH/x86_64/64}
+CONDA_TARGET=$ARCH-conda-linux-gnu
+
 BUILD_PACKAGES=(g++ make cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
   libcli11-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
   libcurl4-openssl-dev libre2-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
 # The same from conda-forge. A later RE2 needs Abseil's many libraries.
-CONDA_BUILD_PACKAGES=(gxx_linux-64=12 sysroot_linux-64=2.28 cmake make pkg-config ccache patchelf libboost-headers=1.82
-  fmt nlohmann_json 'spdlog>=1.15' sqlitecpp cli11 libcurl openssl zlib 'libarchive=*=lgpl*' cpp-httplib pugixml
+CONDA_BUILD_PACKAGES=("gxx_$CONDA_PLATFORM=12" "sysroot_$CONDA_PLATFORM=2.28" cmake make pkg-config ccache patchelf
+  libboost-headers=1.82 fmt nlohmann_json 'spdlog>=1.15' sqlitecpp cli11 libcurl openssl zlib 'libarchive=*=lgpl*' cpp-httplib pugixml
   re2=2023.03.02 yaml-cpp tomlplusplus gtest gmock)
 # shellcheck disable=SC2034
 SLURM_PACKAGES=(slurmctld slurmd slurm-client munge iproute2 procps)
@@ -116,14 +121,14 @@ build_with_conda() {
   provide_chart_js
   # Its libraries are newer than those that the code is kept free of warnings for.
   PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig compile "$@" -Wno-author -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
-    -DCMAKE_CXX_COMPILER="$prefix/bin/x86_64-conda-linux-gnu-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/x86_64-conda-linux-gnu/sysroot" \
+    -DCMAKE_CXX_COMPILER="$prefix/bin/$CONDA_TARGET-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/$CONDA_TARGET/sysroot" \
     -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
 }
 
 # build PRESET [CMAKE OPTION...]: with the distribution's packages where they serve, and else with conda-forge's.
 # A folder keeps the choice that it began with. SWEEPD_TOOLCHAIN=conda makes it for a new one.
 build() {
-  if [[ ${SWEEPD_TOOLCHAIN-} == conda ]] || grep -qs x86_64-conda-linux-gnu "build/$1/CMakeCache.txt" ||
+  if [[ ${SWEEPD_TOOLCHAIN-} == conda ]] || grep -qs "$CONDA_TARGET" "build/$1/CMakeCache.txt" ||
     ! install_packages --all "${BUILD_PACKAGES[@]}" "${MORE_BUILD_PACKAGES[@]}"; then
     build_with_conda "$@" -DCMAKE_INSTALL_RPATH="$TOOLS/toolchain/lib"
   else

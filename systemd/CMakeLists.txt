@@ -9,7 +9,7 @@ install(FILES sweepctl.bash DESTINATION share/bash-completion/completions RENAME
 install(FILES man/sweepctl.1 DESTINATION share/man/man1)
 install(FILES man/sweepd.yaml.5 DESTINATION share/man/man5)
 install(FILES man/sweepd.8 DESTINATION share/man/man8)
-install(FILES ../README.md DESTINATION share/doc/sweepd)
+install(FILES ../README.md ../CHANGELOG.md DESTINATION share/doc/sweepd)
 install(DIRECTORY ../docs ../examples DESTINATION share/doc/sweepd
         PATTERN results EXCLUDE PATTERN __pycache__ EXCLUDE
         REGEX "examples/(bisect/(repository|result.json|run[0-9]+)|slow-package/(wheels|configs|bisections))$" EXCLUDE

@@ -31,6 +31,10 @@
 #  cpus: 24-47
 #  gpus: [0, 1]
 
+## Processes that may stay on a card while it is measured. MPS and desktops need no entry.
+#gpus:
+#  allow: [dcgm-exporter, "my-agent*"]
+
 ## Where `sweepctl upload` may send a run. Credentials do not go here; see uploads.md.
 #uploads:
 #  dashboard: {type: v3, bucket: ossci-benchmarks}

@@ -6,7 +6,8 @@ if(SWEEPD_TESTS)
     daemon/slots_test.cpp daemon/slurm_test.cpp daemon/verdicts_test.cpp
     envmgr/cache_test.cpp envmgr/pip_test.cpp results/extract_test.cpp results/levels_test.cpp results/ranking_test.cpp
     results/formats_test.cpp results/identity_test.cpp results/result_file_test.cpp
-    results/early_verdicts_test.cpp results/statistics_test.cpp runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
+    results/early_verdicts_test.cpp results/statistics_test.cpp runners/gpu_test.cpp
+    runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
     sweeps/sweep_file_test.cpp)
   target_link_libraries(unit_tests PRIVATE sweepd_run sweepd_envmgr sweepd_statistics GTest::gmock_main)
   target_compile_definitions(unit_tests PRIVATE SWEEPD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
@@ -19,8 +20,15 @@ if(SWEEPD_TESTS)
   target_link_libraries(fault_shim PRIVATE SQLite::SQLite3)
   set_target_properties(fault_shim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-  add_library(nvml MODULE support/nvml.cpp)
-  set_target_properties(nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  # Programs that were built without a sanitizer load these.
+  if(NOT SWEEPD_SANITIZE)
+    foreach(library cuda nvml)
+      add_library(${library} MODULE support/driver/cards.cpp support/driver/${library}.cpp)
+      target_link_libraries(${library} PRIVATE nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+      set_target_properties(${library} PROPERTIES CXX_VISIBILITY_PRESET hidden
+                                                  LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    endforeach()
+  endif()
 
   foreach(simulation bisection nights ranking statistics)
     add_executable(simulate_${simulation} bench/simulate_${simulation}.cpp)

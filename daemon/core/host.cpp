@@ -22,6 +22,7 @@ HostFile host_file_for(const DaemonOptions& options) {
   const bool is_optional = options.config.empty() || options.is_private;
   HostFile host = is_optional && !is_present(file) ? HostFile() : read_host_file(file);
   host.access.search_path = value_or(own_variables(), "PATH", kDefaultPath);
+  host.access.library_path = value_or(own_variables(), "LD_LIBRARY_PATH");
   return host;
 }
 

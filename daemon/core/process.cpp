@@ -89,6 +89,13 @@ std::optional<DaemonOptions> parse_daemon_options(int count, char** words) {
 }
 
 Fd prepare_process() {
+  // Or each run would hold the queue, with a fault that no wait can mend.
+  if (!open_process(getpid()))
+    fail(Fault::kFailure,
+         "cannot watch processes here (pidfd_open: {}); sweepd needs Linux 5.3 or newer, and a sandbox such "
+         "as "
+         "gVisor must be a release that has that call",
+         errno_text(errno));
   umask(022);
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);

@@ -78,9 +78,12 @@ record_with_perf() {
 record_with_nsys() {
   has nsys || give_up "nsys is not on PATH; install Nsight Systems, which comes with the CUDA toolkit, or set the job's 'profile'"
   chmod go= "$folder" # Its files hold the job's environment.
-  nsys profile --trace=cuda,nvtx --cuda-graph-trace=node --sample=none -o "$folder/profile" "${launch[@]}" || true
+  SWEEPD_JOB="umask $(umask); $SWEEPD_JOB" # nsys would give the job a mask of 0.
+  # Unless it is told, it misses a fork without an exec, which is how vLLM starts its engine, and waits for orphans.
+  nsys profile --trace=cuda,nvtx --cuda-graph-trace=node --sample=none --trace-fork-before-exec=true --wait=primary \
+    -o "$folder/profile" "${launch[@]}" || true
   [[ $(cat "$SWEEPD_JOB_STATUS" 2>/dev/null) == [1-9]* ]] ||
-    nsys export --type sqlite -o "$folder/profile.sqlite" "$folder/profile.nsys-rep" ||
+    nsys export --quiet=true --type sqlite -o "$folder/profile.sqlite" "$folder/profile.nsys-rep" ||
     give_up "nsys recorded nothing; 'nsys status --environment' says what it lacks on this host"
 }
 

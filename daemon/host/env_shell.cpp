@@ -16,6 +16,7 @@
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/cache/inspection.hpp"
 #include "envmgr/workshop.hpp"
+#include "sweeps/spec/driver_path.hpp"
 
 namespace sweepd {
 namespace {
@@ -28,6 +29,7 @@ void add_callers_secrets(ShellRequest& request) {
   Variables variables = secrets.base;
   overlay(variables, secrets.passed);
   for (const auto& [name, value] : env.variables) variables[name] = UrlPasswords(env.passwords).unmask(value);
+  add_to_library_path(variables, driver_folders_in(secrets.library_path));
   env.variables = variables;
   env.installer_settings = secrets.installer_settings;
   env.tool_path = secrets.tool_path;

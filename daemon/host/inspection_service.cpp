@@ -20,6 +20,7 @@
 #include "db/store.hpp"
 #include "db/task_store.hpp"
 #include "runners/gpu/gpu_sample.hpp"
+#include "runners/host/container.hpp"
 #include "runners/host/finding.hpp"
 #include "runners/host/telemetry.hpp"
 #include "sweeps/read/yaml.hpp"
@@ -39,7 +40,9 @@ std::vector<Finding> examine_service(const Host& host, const Holds& holds) {
                        Health::kError, "free some space, or try 'sweepctl gc --cache'"),
           finding_that(has_cgroup, "cgroups",
                        has_cgroup ? "each job gets a cgroup" : "jobs are contained by a subreaper alone",
-                       Health::kNote, "use the systemd service on a host with cgroup v2"),
+                       Health::kNote,
+                       is_in_container() ? "none is needed: a job's processes are still found and ended"
+                                         : "use the systemd service on a host with cgroup v2"),
           finding_that(!is_held, "queue", is_held ? sentence_of(*hold) : "not held", Health::kWarning,
                        "remove that cause; the queue then goes on by itself")};
 }

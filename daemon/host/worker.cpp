@@ -10,6 +10,7 @@
 #include "db/database.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/image/apptainer.hpp"
+#include "runners/host/container.hpp"
 #include "runners/host/doctor.hpp"
 
 namespace sweepd {
@@ -46,8 +47,12 @@ Finding examine_apptainer(const ExamineApptainer& request) {
       formatted("{} {}", program->string(),
                 trouble.empty() ? "works" : "does not work for you: " + one_line(trouble)),
       Health::kWarning,
-      "configs with an 'image' will fail; allow user namespaces (sysctl user.max_user_namespaces, and on "
-      "Ubuntu kernel.apparmor_restrict_unprivileged_userns), or install Apptainer's setuid package");
+      is_in_container()
+          ? "configs with an 'image' will fail, as most containers may not start another; use a venv or "
+            "conda here"
+          : "configs with an 'image' will fail; allow user namespaces (sysctl user.max_user_namespaces, and "
+            "on "
+            "Ubuntu 24.04 an AppArmor profile for Apptainer's starter), or install Apptainer's own package");
 }
 
 }  // namespace

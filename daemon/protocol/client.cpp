@@ -16,6 +16,7 @@
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "daemon/protocol/unix_socket.hpp"
+#include "sweeps/spec/driver_path.hpp"
 
 namespace sweepd {
 namespace {
@@ -39,6 +40,7 @@ Variables private_daemon_variables() {
   std::erase_if(variables, [](const auto& entry) {
     return !is_one_of(entry.first, {"PATH", "HOME", "USER", "LANG", "TZ"});
   });
+  add_to_library_path(variables, driver_folders_in(variable("LD_LIBRARY_PATH")));
   return variables;
 }
 

@@ -147,6 +147,7 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
   store.transact([&] {
     context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
     for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
+    for (const std::string& note : record ? record->host_notes : Strings()) context.warn_once(note);
     store.measurements.add(step.id, collected.measurements);
     if (collected.reply.has_settings)
       store.settings.note_launch(step.run, task.plan.job, task.cell.name, step.id);

@@ -119,12 +119,8 @@ void RunEnvironments::fail_config(const std::string& config, const std::string& 
 
 void RunEnvironments::store_reply(const std::string& config, const EnvReply& reply) {
   cache_grew_ |= reply.cache_grew;
-  const Strings known =
-      reply.warnings.empty() ? Strings() : context_.store.runs.warnings(context_.run.id, 1000);
-  for (const std::string& warning : reply.warnings) {
-    if (const std::string text = config + ": " + context_.conceal(warning); !is_listed(known, text))
-      context_.warn(text);
-  }
+  for (const std::string& warning : reply.warnings)
+    context_.warn_once(config + ": " + context_.conceal(warning));
   if (!reply.lock) return;
   const auto earlier = context_.store.environments.latest(context_.run.id, config);
   const bool is_known = earlier && earlier->key == reply.lock->key;

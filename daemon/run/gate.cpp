@@ -63,13 +63,19 @@ bool is_another_waiting(const RunContext& context, bool is_of_sweep) {
   });
 }
 
-}  // namespace
-
 Async<> hold_queue(const Facilities& shared, std::optional<Hold> hold, Seconds at_most) {
   shared.holds.set(hold);
   const Interest a_while{.timeout = at_most};
   if (!shared.chores.is_any_due()) co_await shared.changed.wait(a_while);
   co_await shared.chores.run_due();
+}
+
+}  // namespace
+
+Async<> hold_run(RunContext& context, std::optional<Hold> hold, Seconds at_most) {
+  context.held_by = hold;
+  const Seconds left = context.time_left();
+  return hold_queue(context, hold, left > Seconds::zero() ? std::min(at_most, left) : at_most);
 }
 
 Seconds time_to_next_look(const Stopwatch& waited) {
@@ -93,7 +99,7 @@ static void set_aside_for(RunContext& context, const Hold& obstacle) {
   const std::string text =
       formatted("it gives way to other runs until its own disk {}",
                 obstacle.kind == HoldKind::kDisk ? "has limits.min_free_disk free" : "answers");
-  if (!is_listed(context.store.runs.warnings(context.run.id, 1000), text)) context.warn(text);
+  context.warn_once(text);
   context.is_set_aside = true;
 }
 
@@ -101,6 +107,7 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
   const Finally moving([&] { context.holds.clear(); });
   co_await context.chores.run_due();
   const Stopwatch waited;
+  const std::optional<Hold> held_before = context.held_by;  // A wait for a GPU passes here between its looks.
   for (bool has_freed = false; !context.must_stop();) {
     if (const auto pause = context.store.runs.pause()) {
       co_await release_service(context);
@@ -111,7 +118,7 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
       const Hold paused{HoldKind::kPaused, pause->reason};
       // A resume or a cancel may have come meanwhile.
       if (context.store.runs.pause() && !context.must_stop())
-        co_await hold_queue(context, paused, context.time_left());
+        co_await hold_run(context, paused, context.time_left());
       continue;
     }
     std::optional<Hold> obstacle = context.supervisors.claim_host();
@@ -126,13 +133,14 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
     }
     const bool is_of_sweep = !obstacle;
     if (!obstacle) obstacle = co_await own_disk_obstacle(context, true);
+    if (!obstacle && context.held_by != held_before && !context.must_stop()) context.held_by.reset();
     if (!obstacle) co_return !context.must_stop();
     if (!is_everyones && waited.elapsed() > kPatienceWithOwnDisk && !context.must_stop() &&
         is_another_waiting(context, is_of_sweep)) {
       set_aside_for(context, *obstacle);
       break;
     }
-    co_await hold_queue(context, obstacle, kLookAgain);
+    co_await hold_run(context, obstacle, kLookAgain);
   }
   co_return false;
 }
@@ -147,7 +155,7 @@ Async<bool> pass_task_gate(RunContext& context, Strings keep) {
       const std::optional<Hold> obstacle = co_await check_gpus(context, gpus);
       if (!obstacle || context.must_stop()) co_return !context.must_stop();
       if (context.is_time_to_give_way()) co_return false;
-      co_await hold_queue(context, obstacle, time_to_next_look(waited));
+      co_await hold_run(context, obstacle, time_to_next_look(waited));
     }
   }
 }
@@ -158,7 +166,7 @@ Async<> wait_for_host_lock(const RunContext& context) {
   context.holds.clear();
 }
 
-Async<> make_room(const RunContext& context, Strings keep, bool wait) {
+Async<> make_room(RunContext& context, Strings keep, bool wait) {
   // The install may have filled some other disk, which we would watch in vain.
   constexpr Seconds kLongestWait{600};
   const TrimCache everything{.keep = keep};
@@ -171,7 +179,7 @@ Async<> make_room(const RunContext& context, Strings keep, bool wait) {
   for (const Stopwatch clock; wait && clock.elapsed() < kLongestWait && !context.must_stop();) {
     const std::optional<Bytes> now = co_await free_space_of_user(context);
     if (now > before + before / 20 + kMiB) break;
-    co_await hold_queue(context, reason, kLookAgain);
+    co_await hold_run(context, reason, kLookAgain);
   }
   context.holds.clear();
 }

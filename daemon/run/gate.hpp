@@ -22,8 +22,8 @@ Async<bool> is_gate_open(const RunContext& context);
 Async<std::optional<Bytes>> free_space_of_user(const RunContext& context);
 /// The same before a task, whose GPUs must also be free.
 Async<bool> pass_task_gate(RunContext& context, Strings keep);
-/// Waits, with the reason on show, until something changes or the time has passed.
-Async<> hold_queue(const Facilities& shared, std::optional<Hold> hold, Seconds at_most);
+/// Waits, with the reason on show, until something changes, or that time or the run's has passed.
+Async<> hold_run(RunContext& context, std::optional<Hold> hold, Seconds at_most);
 /// For an obstacle that is costly to look at: ever longer, the longer it has stood.
 Seconds time_to_next_look(const Stopwatch& waited);
 /// For clean-up, which neither a pause nor a full disk may keep from running.
@@ -31,6 +31,6 @@ Async<> wait_for_host_lock(const RunContext& context);
 
 /// After an install ran out of space: empties the cache but for `keep`, and with `wait`, also holds the
 /// queue until the disk has more room than it has then.
-Async<> make_room(const RunContext& context, Strings keep, bool wait);
+Async<> make_room(RunContext& context, Strings keep, bool wait);
 
 }  // namespace sweepd

@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "daemon/protocol/hold.hpp"
-#include "runners/gpu/gpu_choice.hpp"
+#include "runners/gpu/gpu_obstacle.hpp"
 
 namespace sweepd {
 

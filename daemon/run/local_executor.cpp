@@ -22,8 +22,9 @@ class LocalExecutor : public Executor {
       : context_(context), environments_(environments), runner_(context, "") {
     runner_.next_task = [this] { return next_task(); };
     runner_.on_end = [this](const StepRow& /*step*/, const AttemptEnd& end) {
-      // The card's errors are counted from its tuning on.
-      if (end.record && !end.record->gpu_fault.empty()) context_.tuning.reset();
+      if (!end.record || end.record->gpu_fault.empty()) return;
+      take_card_faults(context_);  // The attempt has reported them.
+      context_.tuning.reset();     // The card's errors are counted from its tuning on.
     };
   }
 
@@ -47,6 +48,11 @@ class LocalExecutor : public Executor {
     if (ready == nullptr) co_return co_await environments_.provide(task.plan.config);
     const Strings keep{ready->environment.key};
     const bool may_start = co_await pass_task_gate(context_, keep);
+    if (warn_of_card_faults(context_)) {
+      // The card may have been reset, and have lost its settings and its service's state.
+      co_await release_service(context_);
+      context_.tuning.reset();
+    }
     if (may_start && !context_.tuning) co_return co_await tune_host(context_);
     // While the gate was shut, anything may have happened to the cache and the queue.
     if (!may_start || environments_.find(task.plan.config) == nullptr ||

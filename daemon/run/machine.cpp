@@ -10,6 +10,7 @@
 #include "daemon/run/gpu_hold.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "results/differences.hpp"
+#include "runners/local/processes.hpp"
 
 namespace sweepd {
 namespace {
@@ -37,32 +38,25 @@ void take_tuning(RunContext& context, Tuning tuning) {
     context.warn(tuning.refusal);
     return context.abandon(TaskState::kSkipped, tuning.refusal);
   }
-  const Strings known =
-      tuning.warnings.empty() ? Strings() : context.store.runs.warnings(context.run.id, 1000);
-  for (const std::string& warning : tuning.warnings) {
-    if (!is_listed(known, warning)) context.warn(warning);
-  }
+  for (const std::string& warning : tuning.warnings) context.warn_once(warning);
   store_fingerprint(context, tuning.fingerprint);
 
   context.tuning = std::move(tuning);
 }
 
-/// Of what its setup hooks and its service keep running.
-std::vector<std::uint64_t> lingering_marks(const RunContext& context) {
-  std::vector<std::uint64_t> marks;
-  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
-    if (const auto mark =
-            context.supervisors.launcher().probe(context.host.layout.step(step.run, step.id)).mark)
-      marks.push_back(mark);
-  }
-  return marks;
+/// The devices that it was given last, unless the host has started again since, perhaps with other cards.
+Strings earlier_gpus(const RunContext& context) {
+  const StringMap facts = context.store.machine.fingerprint(context.run.id);
+  if (value_or(facts, "boot_id") != read_boot_id(context.host.settings().access.procfs)) return {};
+  return split(value_or(facts, "job.gpus"), ',');
 }
 
 /// What keeps the host from being tuned just now, if anything did.
 Async<std::optional<Hold>> try_tuning(RunContext& context) {
   Tuning tuning{.refusal = policy_objection(context.host.settings().tuning, context.spec.machine)};
   TuneHost request{tune_request(context.host, context.spec)};
-  request.own_marks = lingering_marks(context);
+  request.own_steps = lingering_steps(context, "");
+  request.earlier_gpus = earlier_gpus(context);
   try {
     if (tuning.refusal.empty()) tuning = co_await call_unless_stopped(context, request);
   } catch (const Error& error) {
@@ -104,7 +98,7 @@ Async<> tune_host(RunContext& context) {
   for (const Stopwatch waited; !context.must_stop() && !context.store.runs.pause();) {
     const std::optional<Hold> obstacle = co_await try_tuning(context);
     if (!obstacle || context.must_stop() || context.is_time_to_give_way()) break;
-    co_await hold_queue(context, obstacle, time_to_next_look(waited));
+    co_await hold_run(context, obstacle, time_to_next_look(waited));
   }
 }
 
@@ -114,10 +108,43 @@ Async<> restore_host(const Host& host) {
   co_await call_worker(request);
 }
 
+Async<> find_driver(RunContext& context) {
+  const FindDriver request{context.secrets.library_path, context.host.settings().access.library_path};
+  if (request.submitters_path.empty() && request.daemons_path.empty()) co_return;
+  try {
+    context.driver_folders = co_await context.worker_for(request).answer();
+  } catch (const Error& error) {
+    context.warn(formatted("cannot look for the GPU's driver in LD_LIBRARY_PATH: {}", error.what()));
+  }
+}
+
+std::vector<OwnStep> lingering_steps(const RunContext& context, const std::string& devices) {
+  std::vector<OwnStep> found;
+  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
+    if (step.kind == StepKind::kAttempt || (!devices.empty() && !step.gpus.empty() && step.gpus != devices))
+      continue;
+    const StepTraces traces =
+        context.supervisors.launcher().probe(context.host.layout.step(step.run, step.id));
+    if (traces.lingering && traces.supervisor_alive && !traces.settled) found.push_back(*traces.lingering);
+  }
+  return found;
+}
+
+StringMap take_card_faults(RunContext& context) {
+  if (!context.card_events || !context.tuning) return {};
+  return context.card_events->take(context.tuning->gpus).faults;
+}
+
+bool warn_of_card_faults(RunContext& context) {
+  const StringMap faults = take_card_faults(context);
+  for (const auto& [uuid, fault] : faults) context.warn_once("a fault of the host, between jobs: " + fault);
+  return !faults.empty();
+}
+
 Async<std::optional<Hold>> check_gpus(const RunContext& context, GpuChoice gpus) {
   if (gpus.gpus.empty()) co_return std::nullopt;
   CheckGpus request{context.host.settings().access, gpus};
-  request.gpus.own_marks = lingering_marks(context);
+  request.gpus.own_steps = lingering_steps(context, gpus.devices());
   std::optional<GpuObstacle> obstacle;
   try {
     obstacle = co_await call_unless_stopped(context, request);

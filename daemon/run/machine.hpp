@@ -24,6 +24,18 @@ Async<> tune_host(RunContext& context);
 /// Does nothing if the host is not tuned. Throws if a setting cannot be put back.
 Async<> restore_host(const Host& host);
 
+/// Notes where the run's commands find the GPU's driver, if that takes LD_LIBRARY_PATH.
+Async<> find_driver(RunContext& context);
+
+/// The setup hooks and services that keep processes running, less the services of other slots than this one.
+std::vector<OwnStep> lingering_steps(const RunContext& context, const std::string& devices);
+
+/// By UUID, the faults that the driver has reported for the run's cards since the last call. They wait while
+/// the host is not tuned.
+StringMap take_card_faults(RunContext& context);
+/// Takes them, and gives the run a warning for each. False if there were none.
+bool warn_of_card_faults(RunContext& context);
+
 /// Why the next task must wait for its GPUs, if it must.
 Async<std::optional<Hold>> check_gpus(const RunContext& context, GpuChoice gpus);
 

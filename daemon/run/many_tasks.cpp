@@ -14,6 +14,16 @@ Async<> end_most_queued(Store& store, RunId run, TaskState state, std::string re
   }
 }
 
+Async<> visit_tasks(TaskStore& store, RunId run, std::function<void(const TaskRow&)> visit) {
+  for (TaskId after = 0;;) {
+    const std::vector<TaskRow> tasks = store.list(run, after, kTasksAtOnce);
+    for (const TaskRow& task : tasks) visit(task);
+    if (std::ssize(tasks) < kTasksAtOnce) break;
+    after = tasks.back().id;
+    co_await let_others_run();
+  }
+}
+
 Async<> add_many_tasks(TaskStore& store, RunId run, const RunSpec& spec,
                        const std::vector<PlannedTask>& tasks) {
   for (auto first = tasks.begin(); first != tasks.end();) {

@@ -15,6 +15,8 @@ constexpr int kTasksAtOnce = 2000;
 
 /// Ends queued tasks until at most one batch is left, which can then share a commit with the run's end.
 Async<> end_most_queued(Store& store, RunId run, TaskState state, std::string reason);
+/// Shows each of a run's tasks, in their order.
+Async<> visit_tasks(TaskStore& store, RunId run, std::function<void(const TaskRow&)> visit);
 Async<> add_many_tasks(TaskStore& store, RunId run, const RunSpec& spec,
                        const std::vector<PlannedTask>& tasks);
 

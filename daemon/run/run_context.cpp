@@ -10,6 +10,7 @@
 #include "base/units.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/run/priority.hpp"
+#include "sweeps/spec/driver_path.hpp"
 
 namespace sweepd {
 namespace {
@@ -37,6 +38,7 @@ Variables daemon_user_variables() {
   const Variables own = own_variables();
   Variables variables{{"PATH", value_or(own, "PATH", kDefaultPath)},
                       {"LANG", value_or(own, "LANG", "C.UTF-8")}};
+  if (own.contains("LD_LIBRARY_PATH")) variables["LD_LIBRARY_PATH"] = own.at("LD_LIBRARY_PATH");
   if (const passwd* user = getpwuid(geteuid()))
     overlay(variables, {{"HOME", value_or(own, "HOME", user->pw_dir)}, {"USER", user->pw_name}});
   return variables;
@@ -57,8 +59,11 @@ RunContext::RunContext(const Facilities& facilities, RunRow row)
       secrets(load_secrets(host.layout, run.id)),
       hidden(secret_values(secrets)),
       host_hooks(read_json_file(host.layout.secrets(run.id) / kHooksFile).value_or(current_hooks(host))),
+      held_by(holds.shown()),
       passwords_(secrets.passwords),
-      spent_before_(time_spent_by(run)) {}
+      spent_before_(time_spent_by(run)) {
+  if (!spec.machine.gpus.empty() && !spec.spans_hosts()) card_events.emplace(host.settings().access);
+}
 
 bool RunContext::is_cancelled() const {
   const RunRow now = store.runs.get(run.id);
@@ -99,6 +104,7 @@ Variables RunContext::sweep_variables(const std::string& config, const Path& com
   apply_exports(sweep_exports, variables);
   for (const auto& [name, value] : config.empty() ? Variables() : spec.config(config).vars)
     variables[name] = reveal(value);
+  add_to_library_path(variables, driver_folders);
   overlay(variables, {{"SWEEP_DIR", spec.recipe.sweep_dir}, {"SWEEP_RUN_ID", std::to_string(run.id)}});
   if (config.empty()) return variables;
   variables["SWEEP_CONFIG"] = spec.config(config).name_for_jobs();
@@ -158,6 +164,10 @@ void RunContext::warn(const std::string& text) const {
   store.runs.add_warning(run.id, text);
   log_warning(formatted("run {}: {}", run.id, text));
   changed.notify();
+}
+
+void RunContext::warn_once(const std::string& text) const {
+  if (!store.runs.has_warning(run.id, text)) warn(text);
 }
 
 void RunContext::abandon(TaskState state, const std::string& reason) const {

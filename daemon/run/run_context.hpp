@@ -20,6 +20,7 @@
 #include "db/step_store.hpp"
 #include "db/store.hpp"
 #include "runners/exports.hpp"
+#include "runners/gpu/card_events.hpp"
 #include "runners/host/tuner.hpp"
 #include "runners/step.hpp"
 #include "sweeps/spec/spec.hpp"
@@ -101,6 +102,8 @@ class RunContext : public Facilities {
   /// Tells the log and the run's followers.
   void report(const std::string& text, EventKind kind = EventKind::kNews) const;
   void warn(const std::string& text) const;
+  /// Not if the run has that warning already.
+  void warn_once(const std::string& text) const;
   /// Ends all queued tasks, and gives the run the reason for its failure.
   void abandon(TaskState state, const std::string& reason) const;
 
@@ -113,6 +116,11 @@ class RunContext : public Facilities {
   Exports sweep_exports;
   /// Absent until the host is tuned, and while it is given back during a pause.
   std::optional<Tuning> tuning;
+  /// The driver's messages since this daemon took the run up. Absent for a run without this host's GPUs.
+  std::optional<CardEvents> card_events;
+  Strings driver_folders;  ///< That its commands need in LD_LIBRARY_PATH.
+  /// What has held the queue for it, unless it has moved since.
+  std::optional<Hold> held_by;
   /// The steps that it is waiting for. At a shutdown, a slot's coroutine may outlast the run's.
   const std::shared_ptr<std::map<StepId, StepRow>> in_flight = std::make_shared<std::map<StepId, StepRow>>();
   /// For each step that this daemon launched: the time_spent() by which its supervisor must have ended.

@@ -93,9 +93,29 @@ Async<bool> run_tasks(RunContext& context, RunEnvironments& environments, Planne
   }
 }
 
+/// For the tasks that a cancel or the run's timeout has kept from starting.
+Async<> end_unstarted_tasks(const RunContext& context, const Planner& planner) {
+  const RunId id = context.run.id;
+  const bool is_cancelled = context.is_cancelled();
+  std::string overdue = context.overdue_reason();
+  if (context.held_by && has_queued_tasks(context)) {
+    const std::string held = "while the queue was held: " + sentence_of(*context.held_by);
+    overdue += " " + held;
+    if (is_cancelled && context.held_by->kind != HoldKind::kPaused) context.warn("it was cancelled " + held);
+  }
+  const std::string reason = is_cancelled ? "cancelled" : overdue;
+  co_await end_most_queued(context.store, id, is_cancelled ? TaskState::kCancelled : TaskState::kSkipped,
+                           reason);
+  if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
+  if (planner.may_be_cut_short())
+    context.store.tasks.end_queued(id, std::nullopt, TaskState::kSkipped, overdue);
+  context.abandon(TaskState::kSkipped, overdue);
+}
+
 /// A failure does not keep the run from ending. The scheduler tries again before the next.
 Async<> give_back_host(RunContext& context) {
   co_await release_service(context);
+  warn_of_card_faults(context);
   try {
     if (is_present(context.host.layout.tuning_journal())) co_await wait_for_host_lock(context);
     context.tuning.reset();
@@ -169,6 +189,8 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
         "the submitter's PATH, pass_env values and passwords are gone, as after a restore from a backup; "
         "if the jobs need them, submit again");
 
+  co_await find_driver(context);
+
   RunEnvironments environments(context);
   std::unique_ptr<Planner> planner = extensions.first(&RunExtension::planner_for, context);
   if (!planner) planner = std::make_unique<Planner>();
@@ -193,13 +215,7 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
       co_return std::nullopt;
     }
   }
-  const bool is_cancelled = context.is_cancelled();
-  const std::string reason = is_cancelled ? "cancelled" : context.overdue_reason();
-  co_await end_most_queued(store, id, is_cancelled ? TaskState::kCancelled : TaskState::kSkipped, reason);
-  if (context.is_cancelled()) context.abandon(TaskState::kCancelled, "cancelled");
-  if (planner->may_be_cut_short())
-    store.tasks.end_queued(id, std::nullopt, TaskState::kSkipped, context.overdue_reason());
-  context.abandon(TaskState::kSkipped, context.overdue_reason());
+  co_await end_unstarted_tasks(context, *planner);
   co_await give_back_host(context);
   co_await run_teardown_hooks(context);
 

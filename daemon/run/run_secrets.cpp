@@ -92,12 +92,13 @@ std::string path_without_environments(const Variables& environment) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(RunSecrets, base, passed, installer_settings, tool_path, slurm_conf, slurm_conf_server,
-                   passwords);
+SWEEPD_DEFINE_JSON(RunSecrets, base, passed, installer_settings, tool_path, library_path, slurm_conf,
+                   slurm_conf_server, passwords);
 
 RunSecrets select_secrets(const Variables& environment, const Strings& pass_env) {
   RunSecrets secrets{.base = {{"PATH", path_without_environments(environment)}},
                      .tool_path = value_or(environment, "PATH"),
+                     .library_path = value_or(environment, "LD_LIBRARY_PATH"),
                      .slurm_conf = value_or(environment, "SLURM_CONF"),
                      .slurm_conf_server = value_or(environment, "SLURM_CONF_SERVER")};
   for (const auto& [name, value] : environment) {

@@ -11,6 +11,7 @@ struct RunSecrets {
   Variables passed;  ///< `pass_env`.
   Variables installer_settings;
   std::string tool_path;
+  std::string library_path;  ///< Only its entries that hold the GPU's driver reach a command.
   std::string slurm_conf;
   std::string slurm_conf_server;
   StringMap passwords;  ///< Of the URLs in the sweep, as UrlPasswords saves them.

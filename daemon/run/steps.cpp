@@ -122,6 +122,7 @@ void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spe
 }
 
 void launch_step(RunContext& context, const StepRow& step, StepSpec spec) {
+  context.held_by.reset();
   complete_spec(context, step, spec);
   spec.folder = folder_of(context, step);
   spec.cgroup_parent = context.host.cgroup_parent();

@@ -9,6 +9,7 @@ namespace sweepd {
 void TaskRunner::launch(const StepRow& step, StepSpec spec, const Slot& slot) const {
   place_attempt(spec, tune_request(context_.host, context_.spec), context_.tuning.value(), slot,
                 context_.host.layout.run(step.run));
+  if (!slot.gpus.gpus.empty()) spec.watch.gpus.own_steps = lingering_steps(context_, slot.gpus.devices());
   launch_step(context_, step, std::move(spec));
 }
 

@@ -152,6 +152,17 @@ struct RestoreHost {
   SWEEPD_FIELDS(host, journal);
 };
 
+/// Gives the folders that a job needs in its LD_LIBRARY_PATH, out of two such paths.
+struct FindDriver {
+  static constexpr auto kName = "find-driver";
+  static constexpr bool kMayRepeat = true;
+  static constexpr Seconds kTimeout{30};
+  using Reply = Strings;
+  std::string submitters_path;
+  std::string daemons_path;
+  SWEEPD_FIELDS(submitters_path, daemons_path);
+};
+
 struct CheckGpus {
   static constexpr auto kName = "check-gpus";
   using Reply = std::optional<GpuObstacle>;

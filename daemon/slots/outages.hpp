@@ -31,6 +31,8 @@ class Outages {
     if (!was_clean) looks_.erase(devices);
     if (looks_.contains(devices)) looks_.at(devices).since_attempt = {};
   }
+  /// After a time in which anything may have come onto the cards, such as a pause.
+  void forget_looks() { looks_.clear(); }
   /// That look cannot tell a busy card from the job's own work, so it does not serve for long.
   [[nodiscard]] bool needs_look(const Slot& slot) const {
     const auto found = looks_.find(slot.gpus.devices());
@@ -46,10 +48,14 @@ class Outages {
   /// Whether there were any.
   bool lift_bans() { return !std::exchange(banned_, {}).empty(); }
 
+  [[nodiscard]] bool is_banned(const Slot& slot) const {
+    return std::ranges::any_of(slot.gpus.gpus, [&](const ChosenGpu& gpu) {
+      return banned_.contains(gpu.uuid) || banned_.contains(gpu.device);
+    });
+  }
+
   [[nodiscard]] SlotBoard::Readiness readiness(const Slot& slot) const {
-    for (const ChosenGpu& gpu : slot.gpus.gpus) {
-      if (banned_.contains(gpu.uuid) || banned_.contains(gpu.device)) return SlotBoard::Readiness::kOut;
-    }
+    if (is_banned(slot)) return SlotBoard::Readiness::kOut;
     const auto found = passing_.find(slot.gpus.devices());
     if (found == passing_.end()) return SlotBoard::Readiness::kReady;
     return found->second.until_look() > Seconds::zero() ? SlotBoard::Readiness::kOut

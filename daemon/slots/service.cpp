@@ -22,9 +22,7 @@ class InSlots : public RunExtension {
     if (context.spec.slot_sizes().empty() || context.spec.bisect || context.is_cancelled()) co_return;
     const FindCrowding request{{context.host.layout.database()}, context.run.id};
     const Strings warnings = co_await call_worker(request);
-    for (const std::string& warning : warnings) {
-      if (!is_listed(context.store.runs.warnings(context.run.id, 1000), warning)) context.warn(warning);
-    }
+    for (const std::string& warning : warnings) context.warn_once(warning);
   }
 
   void describe_progress(Progress& progress) override {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "base/text.hpp"
-
 namespace sweepd {
 namespace {
 
@@ -14,32 +12,32 @@ bool overlap(const std::set<int>& cards, const std::set<int>& others) {
 
 }  // namespace
 
-std::vector<WaitingGroup> waiting_groups(const RunSpec& spec, const std::vector<TaskRow>& tasks,
-                                         const std::vector<TaskRow>& earlier) {
-  std::map<std::tuple<std::string, std::string, int>, std::string> homes;
-  for (const TaskRow& task : earlier) homes[{task.plan.job, task.cell.name, task.plan.round}] = task.gpus;
-  std::vector<WaitingGroup> groups;
-  std::map<std::tuple<std::string, std::string, int, int>, std::size_t> places;
-  for (const TaskState state : {TaskState::kQueued, TaskState::kSucceeded}) {
-    for (const TaskRow& task : tasks) {
-      if (task.state != state) continue;
-      const PlannedTask& plan = task.plan;
-      const JobSpec& job = spec.job(plan.job);
-      const std::tuple name(plan.job, job.service ? cell_name(job.served_part(plan.cell)) : task.cell.name,
-                            plan.block, plan.round);
-      if (state == TaskState::kSucceeded) {
-        if (places.contains(name)) groups[places.at(name)].begun_on = task.gpus;
-        continue;
-      }
-      const auto [place, is_new] = places.emplace(name, groups.size());
-      if (is_new)
-        groups.push_back(
-            {plan, {}, spec.gpus_per_task(job), "", homes[{plan.job, task.cell.name, plan.round}]});
-      if (Strings& configs = groups[place->second].configs; !is_listed(configs, plan.config))
-        configs.push_back(plan.config);
-    }
-  }
-  return groups;
+void SlotHistory::add_earlier(const TaskRow& task) {
+  jobs_[task.plan.job][task.cell.name].homes[task.plan.round] = task.gpus;
+  note_duration(task);
+}
+
+void SlotHistory::note_duration(const TaskRow& task) {
+  if (task.result.wall_time) jobs_[task.plan.job][task.cell.name].duration = task.result.wall_time;
+}
+
+const SlotHistory::CellHistory& SlotHistory::find(const WaitingGroup& group) const {
+  static const CellHistory unknown;
+  const auto job = jobs_.find(group.first.job);
+  if (job == jobs_.end()) return unknown;
+  const auto cell = job->second.find(group.cell);
+  return cell == job->second.end() ? unknown : cell->second;
+}
+
+const std::string& SlotHistory::home_of(const WaitingGroup& group) const {
+  static const std::string nowhere;
+  const std::map<int, std::string>& homes = find(group).homes;
+  const auto home = homes.find(group.first.round);
+  return home == homes.end() ? nowhere : home->second;
+}
+
+std::optional<double> SlotHistory::duration_of(const WaitingGroup& group) const {
+  return find(group).duration;
 }
 
 double Occupancy::end(StepId step, double time) {
@@ -56,20 +54,6 @@ double Occupancy::end(StepId step, double time) {
   return duration > 0 ? std::round(100 * shared / duration) / 100 : 1;
 }
 
-void SlotBoard::note_duration(const TaskRow& task) {
-  const auto job = std::find_if(spec_.jobs.begin(), spec_.jobs.end(),
-                                [&](const JobSpec& one) { return one.name == task.plan.job; });
-  if (job == spec_.jobs.end() || !task.result.wall_time) return;
-  // An earlier run may have had other cells.
-  const auto is_it = [&](const Cell& cell) { return cell_name(cell) == task.cell.name; };
-  const bool has_stayed = task.plan.cell < job->cells.size() && is_it(job->cells[task.plan.cell]);
-  const std::size_t cell =
-      has_stayed ? task.plan.cell
-                 : static_cast<std::size_t>(std::find_if(job->cells.begin(), job->cells.end(), is_it) -
-                                            job->cells.begin());
-  durations_[job->name][cell] = *task.result.wall_time;
-}
-
 // First what was begun here. Then what was here last time, which keeps a benchmark's history on one card, or
 // is new. Among those, round by round, the longest; one of unknown length may be the longest.
 SlotBoard::Group SlotBoard::best_for(const Slot& slot, const std::set<std::string>& working,
@@ -77,17 +61,18 @@ SlotBoard::Group SlotBoard::best_for(const Slot& slot, const std::set<std::strin
   const std::string here = slot.gpus.devices();
   auto best = groups_.end();
   std::tuple<bool, int, bool, int, double> best_rank;
-  for (auto group = groups_.begin(); group != groups_.end(); ++group) {
+  int seen = 0;
+  for (auto group = groups_.begin(); group != groups_.end() && seen < kLookAhead; ++group) {
+    if (group->size != slot.size) continue;
+    ++seen;
     const auto belongs_elsewhere = [&](const std::string& cards) {
       return cards != here && working.contains(cards);
     };
-    if (group->size != slot.size || belongs_elsewhere(group->begun_on) || !wanted(*group)) continue;
+    if (belongs_elsewhere(group->begun_on) || !wanted(*group)) continue;
     if (spec_.bisect) return group;
     const PlannedTask& first = group->first;
-    const std::map<std::size_t, double>& known = durations_[first.job];
-    const auto duration = known.find(first.cell);
-    const std::tuple rank(group->begun_on.empty(), first.block, belongs_elsewhere(group->home), first.round,
-                          duration == known.end() ? -HUGE_VAL : -duration->second);
+    const std::tuple rank(group->begun_on.empty(), first.block, belongs_elsewhere(history_.home_of(*group)),
+                          first.round, -history_.duration_of(*group).value_or(HUGE_VAL));
     if (best == groups_.end() || rank < best_rank) std::tie(best, best_rank) = std::tie(group, rank);
   }
   return best;
@@ -126,7 +111,7 @@ std::optional<SlotBoard::Turn> SlotBoard::take(const std::function<Readiness(con
 
 void SlotBoard::give_back(const Turn& turn, bool has_rest) {
   for (const int card : slots_[turn.slot].cards) busy_cards_.erase(card);
-  if (has_rest) groups_.insert(groups_.begin(), turn.group);
+  if (has_rest) groups_.push_front(turn.group);
 }
 
 }  // namespace sweepd

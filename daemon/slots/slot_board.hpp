@@ -4,25 +4,32 @@
 #include <cmath>
 #include <functional>
 
-#include "db/task_store.hpp"
+#include "daemon/slots/waiting_groups.hpp"
 #include "runners/host/slots.hpp"
 
 namespace sweepd {
 
-/// The tasks that run on one slot, back to back: a job, cell and round over all configs. Cells that share a
-/// service are one group.
-struct WaitingGroup {
-  PlannedTask first;
-  Strings configs;
-  int size = kAllGpus;
-  std::string begun_on;  ///< The cards on which some of it has run.
-  std::string home;      ///< The cards that it had in the sweep's last run.
-};
+/// Where a sweep's cells ran, and how long they took. It goes by names, as an earlier run may have had other
+/// cells.
+class SlotHistory {
+ public:
+  /// A task of the sweep's last run.
+  void add_earlier(const TaskRow& task);
+  void note_duration(const TaskRow& task);
 
-/// The groups that have a queued task, in the order of those. `earlier` are the tasks of the sweep's last
-/// run.
-std::vector<WaitingGroup> waiting_groups(const RunSpec& spec, const std::vector<TaskRow>& tasks,
-                                         const std::vector<TaskRow>& earlier);
+  /// The cards that it had in the sweep's last run; empty if it is new.
+  [[nodiscard]] const std::string& home_of(const WaitingGroup& group) const;
+  [[nodiscard]] std::optional<double> duration_of(const WaitingGroup& group) const;
+
+ private:
+  struct CellHistory {
+    std::optional<double> duration;
+    std::map<int, std::string> homes;  ///< By round.
+  };
+  [[nodiscard]] const CellHistory& find(const WaitingGroup& group) const;
+
+  std::map<std::string, std::map<std::string, CellHistory>> jobs_;
+};
 
 /// How many attempts were under way during one, on average and with itself.
 class Occupancy {
@@ -42,11 +49,12 @@ class SlotBoard {
     std::size_t slot = 0;
   };
 
-  SlotBoard(const RunSpec& spec, std::vector<Slot> slots, std::vector<WaitingGroup> groups)
-      : spec_(spec), slots_(std::move(slots)), groups_(std::move(groups)) {}
+  /// A slot chooses among this many groups, so that a choice stays quick in a run of any size.
+  static constexpr int kLookAhead = 2000;
 
-  /// How long its launches took counts for the order from now on.
-  void note_duration(const TaskRow& task);
+  SlotBoard(const RunSpec& spec, const SlotHistory& history, std::vector<Slot> slots, WaitingGroups groups)
+      : spec_(spec), history_(history), slots_(std::move(slots)), groups_(std::move(groups)) {}
+
   /// The next group that can start, whose slot is then busy. Only a group that is `wanted` is given.
   std::optional<Turn> take(const std::function<Readiness(const Slot&)>& readiness,
                            const std::function<bool(const WaitingGroup&)>& wanted);
@@ -54,20 +62,19 @@ class SlotBoard {
   void give_back(const Turn& turn, bool has_rest);
 
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
-  [[nodiscard]] const std::vector<WaitingGroup>& groups() const { return groups_; }
+  [[nodiscard]] const WaitingGroups& groups() const { return groups_; }
 
  private:
-  using Group = std::vector<WaitingGroup>::iterator;
+  using Group = WaitingGroups::iterator;
 
   Group best_for(const Slot& slot, const std::set<std::string>& working,
                  const std::function<bool(const WaitingGroup&)>& wanted);
 
   const RunSpec& spec_;
+  const SlotHistory& history_;
   std::vector<Slot> slots_;
-  std::vector<WaitingGroup> groups_;
+  WaitingGroups groups_;
   std::set<int> busy_cards_;
-  /// By job and by cell, as it is stored.
-  std::map<std::string, std::map<std::size_t, double>> durations_;
 };
 
 }  // namespace sweepd

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "daemon/run/gpu_hold.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/many_tasks.hpp"
 #include "daemon/run/services.hpp"
 #include "daemon/run/task_runner.hpp"
 #include "daemon/slots/outages.hpp"
@@ -21,8 +22,6 @@ class SlotExecutor : public Executor {
         needs_one_slot_(needs_one_slot),
         crew_(context.changed) {
     environments.expect_use_together();
-    for (const RunRow& last : store_.runs.of_sweep(context.run.sweep_identity(), 1))
-      earlier_ = store_.tasks.list(last.id);
   }
 
   Async<> adopt() override {
@@ -32,23 +31,24 @@ class SlotExecutor : public Executor {
     for (const StepRow& step : attempts) co_await crew_.start(adopt_attempt(step));
     co_await crew_.join();
     co_await release_service(context_);
+    const std::function<void(const TaskRow&)> remember = [this](const TaskRow& task) {
+      history_.add_earlier(task);
+    };
+    const std::vector<RunRow> earlier = store_.runs.of_sweep(context_.run.sweep_identity(), 1);
+    if (!earlier.empty()) co_await visit_tasks(store_.tasks, earlier.front().id, remember);
+    if (store_.tasks.any_attempted(context_.run.id)) co_await find_groups();
   }
 
   [[nodiscard]] bool has_work_out() const override { return false; }
 
-  [[nodiscard]] bool is_between_groups() const override {
-    const std::vector<WaitingGroup> groups =
-        waiting_groups(context_.spec, store_.tasks.list(context_.run.id), {});
-    return std::all_of(groups.begin(), groups.end(),
-                       [](const WaitingGroup& group) { return group.begun_on.empty(); });
-  }
+  [[nodiscard]] bool is_between_groups() const override { return !has_begun_groups_; }
 
   Async<> take_over() override {
     co_await tune_host(context_);
     if (!context_.tuning) co_return;
     for (const auto& [uuid, obstacle] : context_.tuning->untuned) {
       outages_.ban(uuid, hold_for(obstacle).value());
-      warn_once("going on without a card, which is not tuned either: " + obstacle.detail);
+      context_.warn_once("going on without a card, which is not tuned either: " + obstacle.detail);
     }
   }
 
@@ -56,19 +56,21 @@ class SlotExecutor : public Executor {
     const bool may_start = co_await pass_gate(context_, keys_in_use());
     if (!may_start) co_return;
     if (!context_.tuning) co_return co_await take_over();
-    SlotBoard board = new_board();
-    if (board.groups().empty()) co_return;
-    const auto begun = std::find_if(board.groups().begin(), board.groups().end(),
-                                    [](const WaitingGroup& group) { return !group.begun_on.empty(); });
-    const WaitingGroup& first = begun == board.groups().end() ? board.groups().front() : *begun;
-    if (!is_built(first)) co_return co_await environments_.provide_together(first.configs);
+    WaitingGroups groups = co_await find_groups();
+    if (groups.empty() || context_.is_time_to_give_way()) co_return;
+    if (!is_built(groups.front())) co_return co_await environments_.provide_together(groups.front().configs);
+    SlotBoard board(context_.spec, history_, slots_to_use(), std::move(groups));
     has_launched_ = false;
+    outages_.forget_looks();
     co_await work_slots(board);
+    has_begun_groups_ = is_any_begun(board.groups());
     if (has_launched_) stalled_ = {};
-    if (has_launched_ || !outages_.latest() || context_.must_stop()) co_return;
+    if (has_launched_ || context_.must_stop()) co_return;
+    // The caller comes straight back, and nothing above need have waited.
+    if (!outages_.latest()) co_return co_await let_others_run();
     const Finally moving([&] { context_.holds.clear(); });
     const std::optional<Hold> cause = outages_.latest();
-    co_await hold_queue(context_, cause, time_to_next_look(stalled_));
+    co_await hold_run(context_, cause, time_to_next_look(stalled_));
     if (outages_.lift_bans()) context_.tuning.reset();
   }
 
@@ -86,33 +88,43 @@ class SlotExecutor : public Executor {
                        [&](const std::string& config) { return environments_.find(config) != nullptr; });
   }
 
-  void warn_once(const std::string& text) {
-    if (!is_listed(store_.runs.warnings(context_.run.id, 1000), text)) context_.warn(text);
+  static bool is_any_begun(const WaitingGroups& groups) {
+    return std::ranges::any_of(groups, [](const WaitingGroup& group) { return !group.begun_on.empty(); });
   }
 
-  SlotBoard new_board() {
-    const std::vector<TaskRow> tasks = store_.tasks.list(context_.run.id);
-    std::vector<Slot> slots = context_.tuning.value().slots;
-    if (needs_one_slot_) keep_one_of_each_size(slots, tasks);
-    SlotBoard board(context_.spec, std::move(slots), waiting_groups(context_.spec, tasks, earlier_));
-    for (const TaskRow& task : earlier_) board.note_duration(task);
-    for (const TaskRow& task : tasks) board.note_duration(task);
-    return board;
-  }
-
-  /// The one that has been used, or else the first that works.
-  void keep_one_of_each_size(std::vector<Slot>& slots, const std::vector<TaskRow>& tasks) const {
-    const auto rank = [&](const Slot& slot) {
-      const auto was_here = [&](const TaskRow& task) {
-        return task.state == TaskState::kSucceeded && task.gpus == slot.gpus.devices();
-      };
-      return std::pair(std::none_of(tasks.begin(), tasks.end(), was_here),
-                       outages_.readiness(slot) != SlotBoard::Readiness::kReady);
+  Async<WaitingGroups> find_groups() {
+    GroupFinder finder(context_.spec);
+    const std::function<void(const TaskRow&)> take = [&](const TaskRow& task) {
+      finder.add(task);
+      history_.note_duration(task);
+      if (task.state == TaskState::kSucceeded) used_slots_.insert(task.gpus);
     };
-    std::stable_sort(slots.begin(), slots.end(),
-                     [&](const Slot& a, const Slot& b) { return rank(a) < rank(b); });
+    co_await visit_tasks(store_.tasks, context_.run.id, take);
+    WaitingGroups groups = std::move(finder).take();
+    has_begun_groups_ = is_any_begun(groups);
+    co_return groups;
+  }
+
+  /// Where one of each size must do: the one that has been used, or else the first that works.
+  [[nodiscard]] std::vector<Slot> slots_to_use() const {
+    std::vector<Slot> slots = context_.tuning.value().slots;
+    if (!needs_one_slot_) return slots;
+    std::ranges::stable_sort(slots, {}, [&](const Slot& slot) {
+      return std::pair(!used_slots_.contains(slot.gpus.devices()),
+                       outages_.readiness(slot) != SlotBoard::Readiness::kReady);
+    });
     std::set<int> sizes;
     std::erase_if(slots, [&](const Slot& slot) { return !sizes.insert(slot.size).second; });
+    return slots;
+  }
+
+  void ban(const std::string& card, const std::string& fault) {
+    outages_.ban(card, {HoldKind::kHostFault, fault});
+    context_.warn_once("a slot is out of use: " + fault);
+  }
+
+  void ban_faulty_cards() {
+    for (const auto& [uuid, fault] : take_card_faults(context_)) ban(uuid, fault);
   }
 
   Async<> work_slots(SlotBoard& board) {
@@ -139,10 +151,11 @@ class SlotExecutor : public Executor {
       const auto is_wanted = [&](const WaitingGroup& group) {
         return is_built(group) && !(is_closing && group.begun_on.empty());
       };
-      while (!(is_one_at_a_time_ && crew_.size() > 1)) {
+      while (!must_halt() && !(is_one_at_a_time_ && crew_.size() > 1)) {
         const std::optional<SlotBoard::Turn> turn = board.take(readiness, is_wanted);
         if (!turn) break;
         co_await crew_.start(run_group(board, *turn));
+        co_await let_others_run();  // A group can come back without ever having waited.
       }
       if (crew_.size() == 1) co_return;
       const Interest a_look{.timeout = outages_.until_next_look()};
@@ -163,6 +176,8 @@ class SlotExecutor : public Executor {
 
   /// A group that has begun here is worth a short wait.
   Async<bool> are_cards_free(const Slot& slot, bool has_begun) {
+    ban_faulty_cards();
+    if (outages_.is_banned(slot)) co_return false;
     if (!outages_.needs_look(slot)) co_return !must_halt();
     for (const Stopwatch waited; !must_halt();) {
       const std::optional<Hold> obstacle = co_await check_gpus(context_, slot.gpus);
@@ -173,7 +188,7 @@ class SlotExecutor : public Executor {
         continue;
       }
       if (!must_halt() && outages_.note(slot, *obstacle))
-        warn_once("a slot is out of use for now: " + obstacle->detail);
+        context_.warn_once("a slot is out of use for now: " + obstacle->detail);
       break;
     }
     co_return false;
@@ -210,7 +225,7 @@ class SlotExecutor : public Executor {
       std::tie(group.begun_on, has_launched_) = std::pair(gpus, true);
       co_await runner.advance(*task, *ready, slot);
       for (const TaskRow& done : store_.tasks.list(context_.run.id, task->id - 1, 1))
-        board.note_duration(done);
+        history_.note_duration(done);
       if (outages_.readiness(slot) == SlotBoard::Readiness::kOut) break;
     }
     co_await release_service(context_, gpus);
@@ -234,10 +249,9 @@ class SlotExecutor : public Executor {
       end.on_damage = [this, was_alone = end.busy_slots < 1.01](
                           const std::string& /*key*/, ExitRecord& record) { note_damage(record, was_alone); };
       outages_.note_end(gpus, end.record && end.record->wall_time && end.record->disturbances.empty());
+      ban_faulty_cards();
       if (!end.record || end.record->gpu_fault.empty()) return;
-      const Hold cause{HoldKind::kHostFault, end.record->gpu_fault};
-      for (const std::string& device : split(gpus, ',')) outages_.ban(device, cause);
-      warn_once("a slot is out of use: " + cause.detail);
+      for (const std::string& device : split(gpus, ',')) ban(device, end.record->gpu_fault);
     };
     return runner;
   }
@@ -245,18 +259,20 @@ class SlotExecutor : public Executor {
   void note_damage(ExitRecord& record, bool was_alone) {
     if (!was_alone) record.disturbances.emplace_back("its environment was damaged, perhaps by another task");
     if (!std::exchange(is_one_at_a_time_, true))
-      warn_once("a task damaged its environment, so the rest run on one slot at a time");
+      context_.warn_once("a task damaged its environment, so the rest run on one slot at a time");
   }
 
   RunContext& context_;
   Store& store_;
   RunEnvironments& environments_;
   bool needs_one_slot_;
-  std::vector<TaskRow> earlier_;  ///< Of the sweep's last run.
+  SlotHistory history_;
+  std::set<std::string> used_slots_;  ///< By their devices.
   Crew crew_;
   Outages outages_;
   Occupancy occupancy_;
   Stopwatch stalled_;
+  bool has_begun_groups_ = false;
   bool has_launched_ = false;
   bool is_one_at_a_time_ = false;
 };

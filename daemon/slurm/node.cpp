@@ -22,7 +22,8 @@
 #include "daemon/run/gpu_hold.hpp"
 #include "daemon/slurm/batch.hpp"
 #include "runners/gpu/backend.hpp"
-#include "runners/gpu/gpu_choice.hpp"
+#include "runners/gpu/card_events.hpp"
+#include "runners/gpu/gpu_obstacle.hpp"
 #include "runners/host/tuner.hpp"
 #include "runners/launcher.hpp"
 #include "runners/step.hpp"
@@ -106,8 +107,7 @@ class Node {
   }
 
   [[nodiscard]] std::optional<GpuObstacle> gpus_obstacle() const {
-    return tuning_.gpus.gpus.empty() ? std::nullopt
-                                     : gpu_obstacle(*gpu_backend(batch_.tuning.host), tuning_.gpus);
+    return tuning_.gpus.gpus.empty() ? std::nullopt : gpu_obstacle(batch_.tuning.host, tuning_.gpus);
   }
 
   /// False if the batch must end instead.
@@ -143,7 +143,7 @@ class Node {
   [[nodiscard]] Slot slot_of(std::size_t step) const {
     Slot slot =
         batch_.slots.empty() ? tuning_.whole() : slots_of(batch_.slots[step].first).at(slot_number(step));
-    slot.gpus.own_marks = tuning_.gpus.own_marks;
+    slot.gpus.own_steps = tuning_.gpus.own_steps;
     return slot;
   }
 
@@ -189,16 +189,21 @@ class Node {
     for (const char* name : {kStepLockFile, kStepExitFile, kStepSettledFile, kServiceUsedFile})
       unlink((service / name).c_str());
     launch(batch_.services.at(id), slot_of(step), service);
-    tuning_.gpus.own_marks.push_back(await(service, true).mark);
+    if (const auto started = await(service, true).lingering) tuning_.gpus.own_steps.push_back(*started);
     return true;
   }
 
   void stop_service(Path& service) {
     if (service.empty()) return;
-    std::erase(tuning_.gpus.own_marks, launcher_->probe(service).mark);
+    std::erase(tuning_.gpus.own_steps, launcher_->probe(service).lingering);
     launcher_->stop(service);
     await(service, false);
     launcher_->end_remains(std::exchange(service, {}));
+  }
+
+  void note_fault(const std::string& fault) {
+    status_.obstacle = fault;
+    status_.is_host_fault = true;
   }
 
   /// Whether more may follow.
@@ -206,6 +211,10 @@ class Node {
     if (!std::all_of(steps.begin(), steps.end(), [&](std::size_t step) { return serve(step); }) ||
         !wait_out([&] { return gpus_obstacle(); }))
       return false;
+    if (const StringMap faults = events_.take(tuning_.gpus).faults; !faults.empty()) {
+      note_fault(faults.begin()->second);
+      return false;
+    }
     status_.started += steps.size();
     publish();
     was_resumed_ = false;
@@ -224,8 +233,7 @@ class Node {
       if (!batch_.slots.empty())
         status_.slots.emplace_back(slot_of(status_.finished).gpus.devices(), busy_during(*record, records));
       ++status_.finished;
-      if (!record->gpu_fault.empty())
-        std::tie(status_.obstacle, status_.is_host_fault) = std::pair(record->gpu_fault, true);
+      if (!record->gpu_fault.empty()) note_fault(record->gpu_fault);
       may_go_on &= record->survivors.empty() && record->gpu_fault.empty();
     }
     return may_go_on;
@@ -245,6 +253,7 @@ class Node {
   Fd signals_ = watch_slurms_signals();
   Variables inherited_ = slurm_variables();
   std::unique_ptr<Launcher> launcher_ = make_local_launcher(own_program("sweepd-supervisor"));
+  CardEvents events_{batch_.tuning.host};
   Tuning tuning_;
   NodeStatus status_;
   std::map<std::size_t, Path> services_;  ///< By slot: the folder of the one that is up.

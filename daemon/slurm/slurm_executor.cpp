@@ -4,7 +4,8 @@
 
 #include "base/clock.hpp"
 #include "daemon/run/gate.hpp"
-#include "daemon/slots/slot_board.hpp"
+#include "daemon/run/many_tasks.hpp"
+#include "daemon/slots/waiting_groups.hpp"
 #include "daemon/slurm/allocations.hpp"
 
 namespace sweepd {
@@ -70,7 +71,9 @@ class SlurmExecutor : public Executor {
     const int size = spec.gpus_per_task(spec.job(first.front().plan.job));
     const int slots = size == kAllGpus ? 1 : spec.cards_of_allocation() / size;
     std::set<TaskId> taken{groups.front().front().id};
-    for (const WaitingGroup& other : waiting_groups(spec, store_.tasks.queued(context_.run.id), {})) {
+    GroupFinder finder(spec);
+    for (const TaskRow& task : store_.tasks.queued(context_.run.id, kTasksAtOnce)) finder.add(task);
+    for (const WaitingGroup& other : std::move(finder).take()) {
       if (std::ssize(groups) == slots) break;
       const std::vector<TaskRow> members = other.size == size
                                                ? store_.tasks.group_of(context_.run.id, spec, other.first)
@@ -134,7 +137,7 @@ class SlurmExecutor : public Executor {
     const Seconds patience = time_to_next_look(since_news_);
     std::optional<Hold> held;
     if (!allocations_.trouble.empty()) held = {HoldKind::kExecutor, "Slurm: " + allocations_.trouble};
-    if (!is_new_stop) co_await hold_queue(context_, held, std::min(patience, kLongestBetweenLooks));
+    if (!is_new_stop) co_await hold_run(context_, held, std::min(patience, kLongestBetweenLooks));
     const bool asks_slurm = is_new_stop || since_asking_.elapsed() >= patience;
     const bool has_any_ended = co_await allocations_.look(asks_slurm);
     if (asks_slurm) since_asking_ = {};

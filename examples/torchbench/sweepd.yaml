@@ -21,6 +21,7 @@ defaults:
   vars:
     CONFIG_VER: v1
     TORCHBENCH_VER: v1.1
+    GOMP_CPU_AFFINITY: 24-47  # TorchBench refuses to run unless this names the pinned CPUs
   # An AWS g4dn.metal. run.sh pins and sets the same values itself; with them here they are also watched and put back.
   machine:
     cpus: 24-47

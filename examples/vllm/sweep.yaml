@@ -1,7 +1,8 @@
-# Two releases of vLLM at three request rates, on one GPU. This example has not been run: it needs a card.
+# Two releases of vLLM at three request rates, on one GPU. Without a card it has run only as far as
+# the start of vLLM's engine.
 configs:
-  old: {packages: ["vllm[bench]==0.10.2"]}
-  new: {packages: ["vllm[bench]==0.11.0"]}
+  old: {packages: ["vllm[bench]==0.35.0"]}
+  new: {packages: ["vllm[bench]==0.36.0"]}
 vars:
   MODEL: Qwen/Qwen3-0.6B
 machine:

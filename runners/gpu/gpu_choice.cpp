@@ -1,141 +1,172 @@
 #include "runners/gpu/gpu_choice.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
-#include "base/json.hpp"
 #include "base/text.hpp"
-#include "runners/local/processes.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Percent. A card that drives a display is never quite at rest.
-constexpr double kIdleUtilization = 5;
-
-bool is_called(const ChosenGpu& gpu, const std::string& name) {
-  return name == "all" || parse_integer(name) == gpu.index || name == gpu.uuid || name == gpu.device;
-}
-
-bool is_allowed(const ChosenGpu& gpu, const Strings& allowed) {
-  return allowed.empty() || std::any_of(allowed.begin(), allowed.end(),
-                                        [&](const std::string& name) { return is_called(gpu, name); });
-}
-
 /// CUDA takes the start of a UUID for all of it.
-bool is_visible(const ChosenGpu& gpu, const std::optional<Strings>& visible) {
-  return !visible || std::any_of(visible->begin(), visible->end(), [&](const std::string& name) {
-    return is_called(gpu, name) || (name.starts_with("GPU-") && gpu.uuid.starts_with(name));
-  });
+bool is_called(const ChosenGpu& gpu, const std::string& name, bool may_be_cut_short) {
+  if (name == "all" || parse_integer(name) == gpu.index || name == gpu.uuid || name == gpu.device)
+    return true;
+  const bool is_uuid = name.starts_with("GPU-") || name.starts_with("MIG-");
+  return may_be_cut_short && is_uuid && (gpu.uuid.starts_with(name) || gpu.device.starts_with(name));
 }
 
-bool is_absent(const std::string& name, const std::vector<ChosenGpu>& cards) {
-  return !name.starts_with("MIG-") && std::none_of(cards.begin(), cards.end(), [&](const ChosenGpu& card) {
-    return is_called(card, name);
-  });
+bool is_among(const ChosenGpu& gpu, const Strings& names, bool may_be_cut_short) {
+  return std::ranges::any_of(names,
+                             [&](const std::string& name) { return is_called(gpu, name, may_be_cut_short); });
 }
 
-ChosenGpu find_gpu(const GpuBackend& backend, const std::vector<ChosenGpu>& cards, const std::string& name) {
-  const bool is_mig = name.starts_with("MIG-");
-  const std::string card_name = is_mig ? value_or(backend.partitions(), name) : name;
-  Strings present;
-  for (const ChosenGpu& card : cards) {
-    if (is_called(card, card_name)) return {card.index, card.uuid, is_mig ? name : card.uuid, {}, card.bus};
-    present.push_back(std::to_string(card.index));
-  }
-  fail(Fault::kFailure, "this host has no GPU {}; its cards are {}, as 'nvidia-smi -L' shows",
-       one_line(name, 80), join(present, ", "));
-}
-
-std::optional<GpuObstacle> busy_obstacle(const GpuBackend& backend, const GpuChoice& choice) {
-  const std::vector<GpuReading> rows = backend.sample(choice);
-  for (const GpuReading& row : rows) {
-    if (!row.fault.empty())
-      throw GpuFault(formatted("{} for GPU {}", row.fault, choice.find(row.uuid)->index));
-  }
-  Strings strangers;
-  Strings served;
-  for (const GpuProcess& process : backend.processes(choice.uuids())) {
-    if (has_any_mark(process.pid, choice.own_marks)) {
-      served.push_back(process.gpu);
-    } else {
-      strangers.push_back(formatted("{} on GPU {}", describe(process), choice.find(process.gpu)->index));
+class Chooser {
+ public:
+  Chooser(const CardList& list, const GpuWish& wish) : list_(list), wish_(wish) {
+    for (const ChosenGpu& card : list.cards) {
+      const auto divided = list.partitions.find(card.uuid);
+      for (const std::string& device :
+           divided == list.partitions.end() ? Strings{card.uuid} : divided->second)
+        devices_.emplace_back(card).device = device;
     }
   }
-  if (!strangers.empty()) return GpuObstacle{GpuTrouble::kForeignProcess, join_some(strangers, 5)};
-  for (const GpuReading& row : rows) {
-    const double use = row.sample.utilization.value_or(0);
-    if (use > kIdleUtilization && !is_listed(served, row.uuid))
-      return GpuObstacle{GpuTrouble::kBusy, formatted("GPU {} is {:.0f}% busy, though it lists no process",
-                                                      choice.find(row.uuid)->index, use)};
+
+  std::vector<ChosenGpu> choose() {
+    if (!wish_.earlier.empty()) {
+      take_earlier();
+    } else if (wish_.wanted == Strings{"all"}) {
+      take_all();
+    } else {
+      for (const std::string& name : wish_.wanted) take_named(name);
+    }
+    if (!missing_.empty() && (chosen_.empty() || !wish_.may_lack_some)) throw GpuFault(missing_);
+    if (!chosen_.empty()) return chosen_;
+    if (devices_.empty())
+      fail(Fault::kFailure, "its cards are in MIG mode, and have no MIG device; create one");
+    fail(Fault::kFailure, "none of the GPUs that the host file{} allows is present",
+         wish_.visible ? " and the submitter's CUDA_VISIBLE_DEVICES each" : "");
   }
-  return std::nullopt;
-}
+
+ private:
+  [[nodiscard]] bool is_allowed(const ChosenGpu& gpu) const {
+    return wish_.allowed.empty() || is_among(gpu, wish_.allowed, false);
+  }
+
+  [[nodiscard]] bool is_visible(const ChosenGpu& gpu) const {
+    return !wish_.visible || is_among(gpu, *wish_.visible, true);
+  }
+
+  [[nodiscard]] std::vector<ChosenGpu> devices_called(const std::string& name, bool may_be_cut_short) const {
+    std::vector<ChosenGpu> found = devices_;
+    std::erase_if(found, [&](const ChosenGpu& gpu) { return !is_called(gpu, name, may_be_cut_short); });
+    return found;
+  }
+
+  /// Whether the names leave no room for a card that does not answer.
+  [[nodiscard]] bool do_all_answer(const Strings& names) const {
+    return !names.empty() && std::ranges::all_of(names, [&](const std::string& name) {
+      return name != "all" && !devices_called(name, true).empty();
+    });
+  }
+
+  /// CUDA sees no card at all if one is listed twice.
+  void take(const ChosenGpu& gpu) {
+    if (std::ranges::count(chosen_, gpu.device, &ChosenGpu::device) == 0) chosen_.push_back(gpu);
+  }
+
+  void take_earlier() {
+    for (const std::string& name : wish_.earlier) {
+      const std::vector<ChosenGpu> found = devices_called(name, false);
+      for (const ChosenGpu& gpu : found) take(gpu);
+      if (found.empty()) missing_ = list_.lost.empty() ? name + " is no longer there" : list_.lost.front();
+    }
+  }
+
+  void take_all() {
+    for (const ChosenGpu& gpu : devices_) {
+      if (is_allowed(gpu) && is_visible(gpu)) take(gpu);
+    }
+    if (!list_.lost.empty() && !do_all_answer(wish_.allowed) &&
+        !do_all_answer(wish_.visible.value_or(Strings())))
+      missing_ = list_.lost.front();
+  }
+
+  void take_named(const std::string& name) {
+    const std::vector<ChosenGpu> found = devices_called(name, false);
+    if (found.empty() && list_.lost.empty()) refuse_absent(name);
+    if (found.empty()) missing_ = list_.lost.front();
+    std::vector<ChosenGpu> usable = found;
+    std::erase_if(usable, [&](const ChosenGpu& gpu) { return !is_allowed(gpu); });
+    if (usable.empty() && !found.empty())
+      fail(Fault::kFailure, "GPU {} is not allowed on this host; choose among {}", name,
+           join(wish_.allowed, ", "));
+    std::erase_if(usable, [&](const ChosenGpu& gpu) { return !is_visible(gpu); });
+    if (usable.empty() && !found.empty())
+      fail(Fault::kFailure,
+           "GPU {} is outside the submitter's CUDA_VISIBLE_DEVICES, '{}'; 'gpus: all' takes those", name,
+           one_line(join(wish_.visible.value_or(Strings()), ","), 200));
+    for (const ChosenGpu& gpu : usable) take(gpu);
+  }
+
+  [[noreturn]] void refuse_absent(const std::string& name) const {
+    Strings present;
+    for (const ChosenGpu& card : list_.cards) {
+      if (is_called(card, name, false))
+        fail(Fault::kFailure, "GPU {} is in MIG mode, and has no MIG device; create one", name);
+      present.push_back(std::to_string(card.index));
+    }
+    fail(Fault::kFailure, "this host has no GPU {}; its cards are {}, as 'nvidia-smi -L' shows",
+         one_line(name, 80), join(present, ", "));
+  }
+
+  const CardList& list_;
+  const GpuWish& wish_;
+  std::vector<ChosenGpu> devices_;  ///< What a job can be given: whole cards, and the parts of divided ones.
+  std::vector<ChosenGpu> chosen_;
+  std::string missing_;  ///< Why a card that may be wanted is not among them.
+};
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(ChosenGpu, index, uuid, device, locked, bus, memory_errors);
-SWEEPD_DEFINE_JSON(GpuReading, uuid, sample, has_reasons, fault, memory_errors);
-SWEEPD_DEFINE_JSON(GpuObstacle, kind, detail);
-SWEEPD_DEFINE_JSON(GpuChoice, gpus, sample_fields, own_marks);
-
-Strings GpuChoice::uuids() const {
-  Strings cards;
-  for (const ChosenGpu& gpu : gpus) {
-    if (!is_listed(cards, gpu.uuid)) cards.push_back(gpu.uuid);
-  }
-  return cards;
+std::vector<ChosenGpu> choose_gpus(const CardList& list, const GpuWish& wish) {
+  if (list.cards.empty() && list.lost.empty() && wish.earlier.empty())
+    fail(Fault::kFailure, "this host has no GPU: 'nvidia-smi -L' lists none");
+  return Chooser(list, wish).choose();
 }
 
-std::string GpuChoice::devices() const {
+// The numbers are the tools' own, so that a card which does not answer keeps its place.
+std::map<std::string, int> numbers_in_bus_order(const CardList& list) {
+  std::vector<ChosenGpu> by_index = list.cards;
+  std::ranges::sort(by_index, {}, &ChosenGpu::index);
+  std::vector<ChosenGpu> by_bus = by_index;
+  // The domain has four digits or more.
+  std::ranges::stable_sort(by_bus, {},
+                           [](const ChosenGpu& card) { return std::pair(card.bus.size(), card.bus); });
+  std::map<std::string, int> numbers;
+  for (std::size_t at = 0; at < by_bus.size(); ++at) numbers[by_bus[at].uuid] = by_index[at].index;
+  return numbers;
+}
+
+bool is_numbering_plain(const CardList& list) {
+  return list.lost.empty() && list.partitions.empty() &&
+         std::ranges::all_of(list.cards,
+                             [&](const ChosenGpu& card) { return card.index < std::ssize(list.cards); });
+}
+
+Variables device_variables(const std::vector<ChosenGpu>& gpus, const std::map<std::string, int>& numbers) {
   Strings names;
-  for (const ChosenGpu& gpu : gpus) names.push_back(gpu.device);
-  return join(names, ",");
-}
-
-const ChosenGpu* GpuChoice::find(const std::string& uuid) const {
-  const auto found =
-      std::find_if(gpus.begin(), gpus.end(), [&](const ChosenGpu& gpu) { return gpu.uuid == uuid; });
-  return found == gpus.end() ? nullptr : &*found;
-}
-
-GpuChoice choose_gpus(const GpuBackend& backend, const Strings& wanted, const Strings& allowed,
-                      const std::optional<Strings>& visible, Strings* lost) {
-  const std::vector<ChosenGpu> cards = backend.list(lost);
-  if (cards.empty()) fail(Fault::kFailure, "this host has no GPU: {} found no devices", backend.tool());
-  GpuChoice choice;
-  const bool wants_all = wanted == Strings{"all"};
-  Strings named = wants_all ? Strings() : wanted;
-  for (const std::string& name : wants_all ? visible.value_or(Strings()) : Strings()) {
-    if (name.starts_with("MIG-")) named.push_back(name);
+  for (const ChosenGpu& gpu : gpus) {
+    const auto number = numbers.find(gpu.uuid);
+    if (gpu.is_partition()) {
+      names.push_back(gpu.device);
+    } else if (number != numbers.end()) {
+      names.push_back(std::to_string(number->second));
+    } else {
+      throw GpuFault(formatted("CUDA does not see GPU {}", gpu.index));
+    }
   }
-  if (lost != nullptr && !lost->empty())
-    std::erase_if(named, [&](const std::string& name) { return is_absent(name, cards); });
-  if (wants_all)
-    std::copy_if(cards.begin(), cards.end(), std::back_inserter(choice.gpus),
-                 [&](const ChosenGpu& gpu) { return is_allowed(gpu, allowed) && is_visible(gpu, visible); });
-  for (const std::string& name : named) {
-    const ChosenGpu gpu = find_gpu(backend, cards, name);
-    if (!is_allowed(gpu, allowed))
-      fail(Fault::kFailure, "GPU {} is not allowed on this host; choose among {}", name, join(allowed, ", "));
-    if (!is_visible(gpu, visible))
-      fail(Fault::kFailure,
-           "GPU {} is outside the submitter's CUDA_VISIBLE_DEVICES, '{}'; 'gpus: all' takes those", name,
-           one_line(join(*visible, ","), 200));
-    // CUDA sees no card at all if one is listed twice.
-    if (std::none_of(choice.gpus.begin(), choice.gpus.end(),
-                     [&](const ChosenGpu& other) { return other.device == gpu.device; }))
-      choice.gpus.push_back(gpu);
-  }
-  if (choice.gpus.empty())
-    fail(Fault::kFailure, "none of the GPUs that the host file{} allows is present",
-         visible ? " and the submitter's CUDA_VISIBLE_DEVICES each" : "");
-  choice.sample_fields = backend.sample_fields(choice.uuids());
-  return choice;
-}
-
-std::optional<GpuObstacle> gpu_obstacle(const GpuBackend& backend, const GpuChoice& choice) try {
-  return busy_obstacle(backend, choice);
-} catch (const Error& error) {
-  return GpuObstacle{GpuTrouble::kFault, error.what()};
+  return {{"CUDA_VISIBLE_DEVICES", join(names, ",")}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}};
 }
 
 }  // namespace sweepd

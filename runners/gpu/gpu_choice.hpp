@@ -1,3 +1,4 @@
+// Which of the host's cards a run gets, and the names by which its jobs ask for them. Decisions only.
 #pragma once
 
 #include <optional>
@@ -6,22 +7,27 @@
 
 namespace sweepd {
 
-/// `wanted` and `allowed` hold indexes, UUIDs or "all". Throws an Error for a GPU that the host lacks or
-/// does not allow, or that is not `visible` to the submitter, and GpuFault if it cannot tell. With `lost`, it
-/// goes on without the cards that do not answer.
-GpuChoice choose_gpus(const GpuBackend& backend, const Strings& wanted, const Strings& allowed,
-                      const std::optional<Strings>& visible, Strings* lost = nullptr);
-
-enum class GpuTrouble { kFault, kBusy, kForeignProcess };
-constexpr auto names_of(GpuTrouble /*tag*/) { return std::array{"fault", "busy", "foreign-process"}; }
-
-struct GpuObstacle {
-  GpuTrouble kind = GpuTrouble::kFault;
-  std::string detail;
+/// The lists hold indexes, UUIDs or "all". A card in MIG mode stands for its devices.
+struct GpuWish {
+  Strings wanted;
+  Strings allowed;                 ///< By the host file. Empty: any.
+  std::optional<Strings> visible;  ///< The submitter's CUDA_VISIBLE_DEVICES.
+  /// The devices that the run got before. They replace the rest, since indexes shift when a card goes.
+  Strings earlier;
+  bool may_lack_some = false;  ///< It can go on without the cards that do not answer.
 };
-SWEEPD_DECLARE_JSON(GpuObstacle);
 
-/// Why a task must not start now, if it must not.
-std::optional<GpuObstacle> gpu_obstacle(const GpuBackend& backend, const GpuChoice& choice);
+/// Throws an Error for a GPU that the host lacks or does not allow, or that the submitter cannot see, and
+/// GpuFault for one that may be among those that do not answer.
+std::vector<ChosenGpu> choose_gpus(const CardList& list, const GpuWish& wish);
+
+/// By UUID, the number that CUDA should have for each card under CUDA_DEVICE_ORDER=PCI_BUS_ID.
+std::map<std::string, int> numbers_in_bus_order(const CardList& list);
+/// False if the host has a card that CUDA may leave out when it counts, and the tools do not.
+bool is_numbering_plain(const CardList& list);
+
+/// The variables that give a job exactly these devices. Whole cards go by number, because vLLM and DeepSpeed
+/// read no UUID. Throws GpuFault for a card that has no number.
+Variables device_variables(const std::vector<ChosenGpu>& gpus, const std::map<std::string, int>& numbers);
 
 }  // namespace sweepd

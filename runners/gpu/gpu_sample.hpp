@@ -33,7 +33,7 @@ SWEEPD_DECLARE_JSON(GpuSample);
 
 struct GpuProcess {
   std::string gpu;  ///< Its UUID.
-  pid_t pid = 0;
+  pid_t pid = 0;    ///< 0 in the one row that stands for a list which the driver refuses to give.
   std::string name;
 };
 SWEEPD_DECLARE_JSON(GpuProcess);

@@ -1,33 +1,25 @@
 #include "runners/host/doctor.hpp"
 
+#include <linux/capability.h>
 #include <unistd.h>
 
 #include "base/cpu_list.hpp"
 #include "base/error.hpp"
+#include "base/identity.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "runners/gpu/backend.hpp"
-#include "runners/gpu/gpu_sample.hpp"
+#include "runners/host/container.hpp"
+#include "runners/host/gpu_doctor.hpp"
 #include "runners/host/kernel_files.hpp"
 #include "runners/host/placement.hpp"
 #include "runners/host/timing_noise.hpp"
-#include "runners/host/validity.hpp"
 
 namespace sweepd {
 namespace {
 
-/// A setting that a sweep can tune is well if it is right now, or if the host's defaults see to it.
-Finding tunable(const std::string& check, bool is_right, bool is_in_defaults, const std::string& detail,
-                const std::string& setting) {
-  return finding_that(
-      is_right || is_in_defaults, check,
-      detail + (!is_right && is_in_defaults ? "; the host's defaults tune it for each run" : ""),
-      Health::kWarning, formatted("set 'machine: {{{}}}' in the sweep or the host's defaults", setting));
-}
-
 Finding uncontrollable(const std::string& check) {
   return {check, Health::kNote, "this host offers no control of it, as is usual in a virtual machine",
-          "fix it in the firmware, or measure on bare metal"};
+          remedy_on_host("fix it in the firmware, or measure on bare metal")};
 }
 
 Finding examine_turbo(const DoctorRequest& request) {
@@ -67,83 +59,57 @@ Finding examine_sleep_states(const HostAccess& host) {
       return {"c-states", Health::kOk, formatted("{}={}", option, value)};
   }
   return {"c-states", Health::kWarning, "CPUs may sleep deeply, and wake slowly",
-          "boot with intel_idle.max_cstate=1, or on AMD processor.max_cstate=1"};
+          remedy_on_host("boot with intel_idle.max_cstate=1, or on AMD processor.max_cstate=1")};
 }
 
 std::vector<Finding> examine_isolation(const DoctorRequest& request) {
   const CpuList isolated = isolated_cpus(request.host);
   const CpuList pinned = pinned_cpus(request.defaults, request.host);
   const std::string list = format_cpu_list(isolated);
-  return {
-      finding_that(!isolated.empty(), "isolation", isolated.empty() ? "no CPU is isolated" : "CPUs " + list,
-                   Health::kWarning, "boot with isolcpus= and nohz_full= for the CPUs that jobs will use"),
-      finding_that(!pinned.empty() && (isolated.empty() || without(pinned, isolated).empty()), "pinning",
-                   pinned.empty() ? "the host's defaults pin no CPUs"
-                                  : "the host's defaults pin jobs to " + format_cpu_list(pinned),
-                   pinned.empty() ? Health::kNote : Health::kWarning,
-                   formatted("set 'machine: {{cpus: {}}}', which also sets GOMP_CPU_AFFINITY",
-                             list.empty() ? "LIST" : list))};
+  return {finding_that(!isolated.empty(), "isolation",
+                       isolated.empty() ? "no CPU is isolated" : "CPUs " + list, Health::kWarning,
+                       remedy_on_host("boot with isolcpus= and nohz_full= for the CPUs that jobs will use")),
+          finding_that(!pinned.empty() && (isolated.empty() || without(pinned, isolated).empty()), "pinning",
+                       pinned.empty() ? "the host's defaults pin no CPUs"
+                                      : "the host's defaults pin jobs to " + format_cpu_list(pinned),
+                       pinned.empty() ? Health::kNote : Health::kWarning,
+                       formatted("set 'machine: {{cpus: {}}}'{}", list.empty() ? "LIST" : list,
+                                 is_in_container() ? ", but only if no other tenant uses those CPUs" : ""))};
 }
 
 Finding examine_permissions(const HostAccess& host) {
-  const bool is_root = geteuid() == 0;
+  if (is_in_container())
+    return {"permissions", Health::kNote,
+            "sweepd is in a container: it can pin jobs and choose GPUs, but tuning needs a privileged one",
+            "leave tuning out of the sweep, or list it in machine.optional"};
+  if (geteuid() != 0)
+    return {"permissions", Health::kWarning,
+            "sweepd is not root: it can pin jobs and choose GPUs, but not tune the host",
+            "install the systemd service"};
   const auto turbo = find_turbo_switch(host);
   for (const Path& file : {turbo ? turbo->file : Path(), cpu_file(host, 0, "cpufreq/scaling_governor"),
                            cpu_root(host) / "smt/control"}) {
-    if (is_root && access(file.c_str(), W_OK) != 0 && errno != ENOENT)
+    if (access(file.c_str(), W_OK) != 0 && errno != ENOENT)
       return {"permissions", Health::kWarning, file.string() + " is read-only",
-              "run sweepd outside a container, with a writable /sys"};
+              "give sweepd a writable /sys"};
   }
-  return finding_that(is_root, "permissions",
-                      is_root ? "sweepd runs as root, and can tune the host"
-                              : "sweepd is not root: it can pin jobs and choose GPUs, but not tune the host",
-                      Health::kWarning, "install the systemd service");
+  const bool may_tune_gpus = has_capability(CAP_SYS_ADMIN);
+  return finding_that(may_tune_gpus, "permissions",
+                      may_tune_gpus ? "sweepd runs as root, and can tune the host"
+                                    : "sweepd runs as root, but lacks the right to tune a GPU",
+                      Health::kWarning, "give it CAP_SYS_ADMIN, or leave GPU settings out of the sweep");
 }
 
-std::vector<Finding> examine_card(const DoctorRequest& request, const CardState& card,
-                                  const std::vector<GpuProcess>& processes) {
-  const std::string name = formatted("gpu{}", card.index);
-  if (!card.fault.empty())
-    return {{name, Health::kError, card.fault, "look for Xid errors in dmesg; reset the card, or reboot"}};
-  const std::string& clock = card.clock;
-  Strings users;
-  for (const GpuProcess& process : processes) {
-    if (process.gpu == card.uuid) users.push_back(describe(process));
-  }
-  Validity validity;
-  validity.take_sample({.index = card.index}, card.sample);
-  return {{name, Health::kOk, card.description},
-          tunable(name + "-persistence", card.persistence == "enabled",
-                  request.defaults.gpu_persistence == true || request.defaults.gpu_clocks.any(),
-                  card.persistence, "gpu_persistence: true"),
-          tunable(name + "-clocks", !card.is_clock_default, request.defaults.gpu_clocks.any(),
-                  clock.empty() ? "no application clock is set"
-                                : formatted("the application clock is {} MHz", clock),
-                  "gpu_clocks: {graphics: MHZ}"),
-          finding_that(validity.disturbances().empty(), name + "-throttling",
-                       !card.has_reasons                 ? "not reported"
-                       : validity.disturbances().empty() ? "none"
-                                                         : join(validity.disturbances(), "; "),
-                       Health::kWarning, "check its cooling and its power supply"),
-          finding_that(users.empty() || request.is_busy, name + "-processes",
-                       users.empty() ? "none" : join_some(users, 5), Health::kWarning,
-                       "end them; GPU tasks wait until then")};
-}
-
-std::vector<Finding> examine_gpus(const DoctorRequest& request) try {
-  const auto backend = gpu_backend(request.host);
-  const std::vector<CardState> cards =
-      backend->why_absent().empty() ? backend->inspect() : std::vector<CardState>();
-  if (cards.empty())
-    return {{"gpu", Health::kNote, "no GPU was found",
-             "for GPU sweeps, install NVIDIA's driver, or set paths.nvidia_smi"}};
-  const std::vector<GpuProcess> processes = backend->processes({});
-  std::vector<Finding> findings;
-  for (const CardState& card : cards) append(findings, examine_card(request, card, processes));
-  return findings;
-} catch (const Error& error) {
-  return {
-      {"gpu", Health::kError, error.what(), "look for Xid errors in dmesg; reload the driver, or reboot"}};
+Finding examine_quota(const HostAccess& host) {
+  const std::optional<CpuQuota> quota = find_cpu_quota(host);
+  if (!quota) return {"cpu-quota", Health::kOk, "none"};
+  const std::size_t visible = original_affinity().size();
+  return finding_that(quota->cpus >= static_cast<double>(visible), "cpu-quota",
+                      formatted("{:g} CPUs' time, on {}", quota->cpus, count_of(visible, "CPU")),
+                      Health::kWarning,
+                      formatted("libraries start a thread for each CPU, and are then throttled; set "
+                                "'vars: {{OMP_NUM_THREADS: {}}}', or raise the quota",
+                                std::max(1, static_cast<int>(quota->cpus))));
 }
 
 }  // namespace
@@ -159,7 +125,8 @@ std::vector<Finding> examine_machine(const DoctorRequest& request) {
       tunable("smt", !smt, request.defaults.smt == false, smt ? "on" : "off", "smt: false"),
       examine_governor(request, online),
       examine_frequency(request, online),
-      examine_sleep_states(request.host)};
+      examine_sleep_states(request.host),
+      examine_quota(request.host)};
   append(findings, examine_isolation(request));
   append(findings, examine_gpus(request));
   findings.push_back(request.is_busy ? Finding{"noise", Health::kNote,

@@ -22,4 +22,10 @@ SWEEPD_DECLARE_JSON(Finding);
 Finding finding_that(bool is_well, const std::string& check, const std::string& detail, Health otherwise,
                      const std::string& remedy);
 
+/// For a setting that a sweep can tune. It is well if it is right now, or if the host's defaults see to it.
+Finding tunable(const std::string& check, bool is_right, bool is_in_defaults, const std::string& detail,
+                const std::string& setting);
+/// The remedy itself, or in a container, which cannot change its host, what helps there.
+std::string remedy_on_host(const std::string& remedy);
+
 }  // namespace sweepd

@@ -6,6 +6,7 @@
 #include "base/cpu_list.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "runners/host/container.hpp"
 #include "runners/host/kernel_files.hpp"
 #include "runners/local/processes.hpp"
 
@@ -35,6 +36,7 @@ StringMap describe_system(const HostAccess& host) {
 StringMap describe_cpus(const HostAccess& host, const Placement& placement) {
   const std::string info = read_setting(host.procfs / "cpuinfo").value_or("");
   const CpuList online = online_cpus(host);
+  const std::optional<CpuQuota> quota = find_cpu_quota(host);
   const auto setting = [&](const char* file) {
     return all_of_them(cpu_values(host, placement.cpus.empty() ? online : placement.cpus, file));
   };
@@ -46,6 +48,7 @@ StringMap describe_cpus(const HostAccess& host, const Placement& placement) {
           {"cpu.max_khz", setting("cpufreq/scaling_max_freq")},
           {"cpu.turbo", on_or_off(is_turbo_on(host))},
           {"cpu.smt", on_or_off(is_smt_on(host))},
+          {"cpu.quota", quota ? formatted("{:g}", quota->cpus) : ""},
           {"job.cpus", format_cpu_list(placement.cpus)},
           {"job.numa", placement.memory_node ? std::to_string(*placement.memory_node) : ""},
           {"job.aslr", on_or_off(placement.aslr)}};

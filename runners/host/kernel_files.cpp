@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "runners/host/container.hpp"
 
 namespace sweepd {
 namespace {
@@ -34,7 +35,7 @@ void write_setting(const Path& file, const std::string& value) {
       !opened || !try_write_all(opened.get(), value + "\n")) {
     const int error = errno;
     fail(Fault::kFailure, "cannot write {} to {}: {}{}", value, file.string(), errno_text(error),
-         error == EACCES ? "; sweepd must run as root to tune the host" : "");
+         error == EACCES || error == EPERM || error == EROFS ? "; " + why_tuning_is_denied() : "");
   }
   // cpufreq applies a new limit a moment later.
   for (int tries = 0; tries < 50; ++tries) {

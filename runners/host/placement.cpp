@@ -40,12 +40,12 @@ bool pin_to(const CpuList& cpus) {
   return affinity_mask().words == mask.words;
 }
 
-bool bind_memory(int node) {
+bool bind_memory(int node, int policy) {
   BitMask mask;
   mask.add(node);
   int mode = 0;
-  return syscall(SYS_set_mempolicy, MPOL_BIND, mask.words.data(), node + 2) == 0 &&
-         syscall(SYS_get_mempolicy, &mode, nullptr, 0, nullptr, 0) == 0 && mode == MPOL_BIND;
+  return syscall(SYS_set_mempolicy, policy, mask.words.data(), node + 2) == 0 &&
+         syscall(SYS_get_mempolicy, &mode, nullptr, 0, nullptr, 0) == 0 && mode == policy;
 }
 
 bool randomise_addresses(bool wanted) {
@@ -57,11 +57,12 @@ bool randomise_addresses(bool wanted) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(Placement, cpus, memory_node, aslr);
+SWEEPD_DEFINE_JSON(Placement, cpus, memory_node, aslr, may_spill);
 
 bool take_placement(const Placement& placement) {
   return (placement.cpus.empty() || pin_to(placement.cpus)) &&
-         (!placement.memory_node || bind_memory(*placement.memory_node)) &&
+         (!placement.memory_node ||
+          bind_memory(*placement.memory_node, placement.may_spill ? MPOL_PREFERRED : MPOL_BIND)) &&
          (!placement.aslr || randomise_addresses(*placement.aslr));
 }
 

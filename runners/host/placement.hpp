@@ -9,6 +9,7 @@ struct Placement {
   CpuList cpus;
   std::optional<int> memory_node;
   std::optional<bool> aslr;
+  bool may_spill = false;  ///< Memory comes from other nodes once `memory_node` is full.
 };
 SWEEPD_DECLARE_JSON(Placement);
 

@@ -42,30 +42,25 @@ class Divider {
     return groups;
   }
 
-  /// All get equally many, or else none gets any.
+  /// All get equally many, or else none gets any. Each gets its part of those near its cards, and the rest
+  /// from wherever some are left.
   [[nodiscard]] std::vector<CoreShare> share_cores(const std::vector<CardSet>& units) const {
-    std::vector<CpuList> free = hardware_.cores;
-    if (free.size() < units.size()) return {};
-    // One is left for sweepd, unless the sweep has chosen the CPUs.
-    if (free.size() > units.size() && hardware_.placement.cpus.empty()) free.erase(free.begin());
-    std::size_t each = free.size() / units.size();
+    std::vector<CpuList> free = cores_to_share(units);
+    const std::size_t each = free.size() / units.size();
+    if (each == 0) return {};
     std::vector<CoreShare> shares;
+    std::vector<std::size_t> near_parts;
     for (const CardSet& unit : units) {
-      const auto near =
-          std::count_if(free.begin(), free.end(), [&](const CpuList& core) { return is_near(unit, core); });
-      const auto rivals = std::count_if(units.begin(), units.end(), [&](const CardSet& other) {
+      const auto near = std::ranges::count_if(free, [&](const CpuList& core) { return is_near(unit, core); });
+      const auto rivals = std::ranges::count_if(units, [&](const CardSet& other) {
         return place(*other.begin()).near_cpus == place(*unit.begin()).near_cpus;
       });
-      if (near >= rivals) each = std::min(each, static_cast<std::size_t>(near / rivals));
+      near_parts.push_back(std::min(each, static_cast<std::size_t>(near / rivals)));
       shares.push_back({unit});
     }
+    for (std::size_t at = 0; at < shares.size(); ++at) fill(shares[at], near_parts[at], false, free);
     for (const bool may_be_far : {false, true}) {
-      for (CoreShare& share : shares)
-        std::erase_if(free, [&](const CpuList& core) {
-          if (share.cores == each || !(may_be_far || is_near(share.cards, core))) return false;
-          share.cpus.insert(core.begin(), core.end());
-          return ++share.cores > 0;
-        });
+      for (CoreShare& share : shares) fill(share, each, may_be_far, free);
     }
     return shares;
   }
@@ -76,6 +71,9 @@ class Divider {
     slot.gpus.gpus.clear();
     for (const int card : cards)
       slot.gpus.gpus.push_back(hardware_.gpus.gpus[static_cast<std::size_t>(card)]);
+    slot.gpus.is_shared = std::ranges::count_if(hardware_.gpus.gpus, [&](const ChosenGpu& gpu) {
+                            return slot.gpus.find(gpu.uuid) != nullptr;
+                          }) > size;
     if (shares.empty()) return slot;
     slot.placement.cpus.clear();
     for (const CoreShare& share : shares) {
@@ -84,12 +82,42 @@ class Divider {
     }
     const std::optional<int> node = place(*cards.begin()).memory_node;
     if (!slot.placement.memory_node && is_near(cards, slot.placement.cpus) &&
-        std::all_of(cards.begin(), cards.end(), [&](int card) { return place(card).memory_node == node; }))
+        std::all_of(cards.begin(), cards.end(), [&](int card) { return place(card).memory_node == node; })) {
       slot.placement.memory_node = node;
+      slot.placement.may_spill = true;
+    }
     return slot;
   }
 
  private:
+  /// Unless the sweep has chosen the CPUs: none, if a slot would be cramped, and else one fewer for sweepd's
+  /// sake, if that can be spared.
+  [[nodiscard]] std::vector<CpuList> cores_to_share(const std::vector<CardSet>& units) const {
+    constexpr std::size_t kLeastCpusPerCard = 2;  // For its rank, and for a loader or a worker.
+    std::vector<CpuList> cores = hardware_.cores;
+    if (cores.empty() || !hardware_.placement.cpus.empty()) return cores;
+    const std::size_t threads = std::ranges::min(cores, {}, &CpuList::size).size();
+    const auto are_enough = [&](std::size_t count) {
+      return count / units.size() * threads >= kLeastCpusPerCard * units.front().size();
+    };
+    if (!are_enough(cores.size())) return {};
+    if (are_enough(cores.size() - 1)) cores.erase(cores.begin());
+    return cores;
+  }
+
+  /// Moves cores from `free` to the share, until it has that many.
+  void fill(CoreShare& share, std::size_t count, bool may_be_far, std::vector<CpuList>& free) const {
+    for (auto core = free.begin(); core != free.end() && share.cores < count;) {
+      if (may_be_far || is_near(share.cards, *core)) {
+        share.cpus.insert(core->begin(), core->end());
+        ++share.cores;
+        core = free.erase(core);
+      } else {
+        ++core;
+      }
+    }
+  }
+
   [[nodiscard]] int index_of(int card) const {
     return hardware_.gpus.gpus[static_cast<std::size_t>(card)].index;
   }
@@ -140,12 +168,12 @@ std::vector<Slot> divide_into_slots(const Hardware& hardware, const std::set<int
   const std::vector<CardSet> units =
       divider.linked_groups(*sizes.upper_bound(kAllGpus) == largest ? largest : 1);
   const std::vector<CoreShare> shares = divider.share_cores(units);
-  if (shares.empty())
+  if (hardware.cores.size() < units.size())
     warnings.push_back(
         formatted("there are only {} for {} slots, so the slots share them and can slow each other; choose "
                   "fewer cards in machine.gpus, or more CPUs in machine.cpus",
                   count_of(hardware.cores.size(), "CPU core"), units.size()));
-  if (hardware.places.empty() && cards > 1)
+  if (hardware.places.empty() && hardware.gpus.uuids().size() > 1)
     warnings.emplace_back(
         "'nvidia-smi topo -m' does not say how the cards are linked, so slots take them in order, with any "
         "CPUs");

@@ -4,6 +4,7 @@
 
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_sample.hpp"
+#include "runners/host/container.hpp"
 #include "sweeps/spec/machine.hpp"
 
 namespace sweepd {
@@ -30,6 +31,9 @@ struct WatchSpec {
   GpuChoice gpus;
   Seconds interval{0};       ///< Zero: check at the end only.
   bool shares_cpus = false;  ///< With other slots, whose load is then not foreign.
+  /// The sweep has named the job's CPUs, and so expects to have them to itself.
+  bool are_cpus_reserved = false;
+  std::optional<CpuQuota> quota;
   // For a slot.
   GpuChoice all_gpus;
   Path feed;

@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "base/format.hpp"
+#include "runners/host/container.hpp"
 #include "runners/host/placement.hpp"
 
 namespace sweepd {
@@ -31,7 +32,9 @@ Finding measure_timing_noise(const CpuList& cpus) {
   return finding_that(
       spread <= kQuietPercent, "noise",
       formatted("the middle 80% of {} timings of one loop spread over {:.1f}%", times.size(), spread),
-      Health::kWarning, "stop other work on the host, mend the CPU findings, or use more rounds");
+      Health::kWarning,
+      is_in_container() ? "use more rounds, or a container with CPUs of its own"
+                        : "stop other work on the host, mend the CPU findings, or use more rounds");
 }
 
 }  // namespace sweepd

@@ -3,6 +3,8 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "runners/gpu/card_events.hpp"
+#include "runners/gpu/gpu_choice.hpp"
 #include "runners/host/cpu_tuning.hpp"
 #include "runners/host/host_fingerprint.hpp"
 #include "runners/host/kernel_files.hpp"
@@ -20,6 +22,11 @@ Hardware hardware_for(const TuneRequest& request, const GpuBackend& backend, con
     cpus = without(cpus, without(cpus, online));
   return {gpus, gpus.gpus.empty() ? std::map<int, CardPlace>() : backend.places(),
           cores_of(request.host, cpus), placement};
+}
+
+GpuWish wish_of(const TuneRequest& request) {
+  return {request.machine.gpus, request.allowed_gpus, request.visible_gpus, request.earlier_gpus,
+          !request.slot_sizes.empty()};
 }
 
 class Tuner {
@@ -41,8 +48,10 @@ class Tuner {
     if (!request_.slot_sizes.empty() && tuning_.refusal.empty()) divide();
     tune_cpu_speed();
     tune_gpus();
-    if (tuning_.refusal.empty())
-      tuning_.fingerprint = take_fingerprint(host_, tuning_.placement, tuning_.gpus);
+    if (!tuning_.refusal.empty()) return tuning_;
+    if (!tuning_.gpus.gpus.empty()) say_what_is_unchecked();
+    tuning_.quota = find_cpu_quota(host_);
+    tuning_.fingerprint = take_fingerprint(host_, tuning_.placement, tuning_.gpus);
     return tuning_;
   }
 
@@ -70,12 +79,12 @@ class Tuner {
     if (const std::string absence = backend_->why_absent(); !absence.empty())
       throw Error(Fault::kFailure, absence);
     try {
-      Strings lost;
-      tuning_.gpus = choose_gpus(*backend_, wanted_.gpus, request_.allowed_gpus, request_.visible_gpus,
-                                 request_.slot_sizes.empty() ? nullptr : &lost);
-      for (const std::string& complaint : lost)
+      const CardList list = backend_->list();
+      GpuChoice choice{.gpus = choose_gpus(list, wish_of(request_)), .own_steps = request_.own_steps};
+      choice.sample_fields = backend_->sample_fields(choice.uuids());
+      tuning_.gpus = choice;
+      for (const std::string& complaint : list.lost)
         tuning_.warnings.push_back("going on without a card: " + complaint);
-      tuning_.gpus.own_marks = request_.own_marks;
       for (const GpuReading& card : backend_->sample(tuning_.gpus)) {
         for (ChosenGpu& gpu : tuning_.gpus.gpus)
           gpu.memory_errors = gpu.uuid == card.uuid ? card.memory_errors : gpu.memory_errors;
@@ -84,6 +93,8 @@ class Tuner {
               formatted("GPU {} reports no throttle reasons, so a slowdown can go unmarked",
                         tuning_.gpus.find(card.uuid)->index));
       }
+    } catch (const DriverNotFound& fault) {
+      fail(Fault::kFailure, "{}; {}", fault.what(), DriverNotFound::kRemedy);
     } catch (const GpuFault& fault) {
       // So it is where the tools are installed and no card is.
       const bool may_lack_one = is_listed(wanted_.optional, "gpus") || lacks_nvidia_card(host_);
@@ -93,16 +104,19 @@ class Tuner {
   }
 
   void look_for_obstacles() {
-    tuning_.obstacle = gpu_obstacle(*backend_, tuning_.gpus);
-    if (!tuning_.obstacle || request_.slot_sizes.empty()) return;
-    GpuChoice one = tuning_.gpus;
-    for (const ChosenGpu& gpu : tuning_.gpus.gpus) {
-      one.gpus = {gpu};
-      if (const auto obstacle = gpu_obstacle(*backend_, one)) tuning_.untuned[gpu.uuid] = *obstacle;
+    const auto obstacles = obstacles_by_card(host_, tuning_.gpus);
+    if (request_.slot_sizes.empty() || obstacles.size() == tuning_.gpus.uuids().size()) {
+      tuning_.obstacle = gravest_of(obstacles);
+    } else if (wanted_.gpu_persistence || wanted_.gpu_clocks.any() || wanted_.gpu_power_limit) {
+      tuning_.untuned = obstacles;
     }
-    if (tuning_.untuned.size() < tuning_.gpus.uuids().size()) tuning_.obstacle.reset();
-    if (!wanted_.gpu_persistence && !wanted_.gpu_clocks.any() && !wanted_.gpu_power_limit)
-      tuning_.untuned.clear();
+  }
+
+  void say_what_is_unchecked() {
+    if (is_in_container(host_.procfs)) tuning_.warnings.emplace_back(kOwnersUnchecked);
+    if (!CardEvents(host_).is_readable())
+      tuning_.warnings.push_back(formatted("not checked: the GPUs' Xid errors, as sweepd may not read {}",
+                                           host_.kernel_log.string()));
   }
 
   void divide() try {
@@ -167,38 +181,35 @@ class Tuner {
   void tune_gpus() {
     Strings cards = tuning_.gpus.uuids();
     std::erase_if(cards, [&](const std::string& uuid) { return tuning_.untuned.contains(uuid); });
-    apply("gpu_persistence", wanted_.gpu_persistence.has_value(), [&] {
-      for (const std::string& uuid : cards)
-        backend_->set_persistence(journal_, uuid, *wanted_.gpu_persistence);
-    });
+    if (cards.empty()) return;
+    apply("gpu_persistence", wanted_.gpu_persistence.has_value(),
+          [&] { backend_->set_persistence(journal_, cards, *wanted_.gpu_persistence); });
     apply("gpu_power_limit", wanted_.gpu_power_limit.has_value(), [&] {
-      for (const std::string& uuid : cards) {
-        if (!wanted_.gpu_persistence) keep_driver_loaded(uuid);
-        backend_->set_power_limit(journal_, uuid, *wanted_.gpu_power_limit);
-      }
+      const std::string warning = keep_driver_loaded(cards);
+      backend_->set_power_limit(journal_, cards, *wanted_.gpu_power_limit);
+      if (!warning.empty()) tuning_.warnings.push_back(warning);
     });
     apply("gpu_clocks", wanted_.gpu_clocks.any(), [&] {
-      for (const std::string& uuid : cards) {
-        if (!wanted_.gpu_persistence) keep_driver_loaded(uuid);
-        backend_->set_clocks(journal_, uuid, wanted_.gpu_clocks);
-      }
+      const std::string warning = keep_driver_loaded(cards);
+      backend_->set_clocks(journal_, cards, wanted_.gpu_clocks);
+      if (!warning.empty()) tuning_.warnings.push_back(warning);
       for (ChosenGpu& gpu : tuning_.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
       for (Slot& slot : tuning_.slots) {
         for (ChosenGpu& gpu : slot.gpus.gpus) gpu.locked = wanted_.gpu_clocks;
       }
-      if (!cards.empty() && wanted_.monitor <= Seconds::zero())
+      if (wanted_.monitor <= Seconds::zero())
         tuning_.warnings.emplace_back("with the monitor off, nothing shows whether the GPU's clocks held");
     });
   }
 
-  /// The driver forgets a card's clocks when its last process ends.
-  void keep_driver_loaded(const std::string& uuid) try {
-    backend_->set_persistence(journal_, uuid, true);
+  /// The driver forgets a card's settings when its last process ends. Returns a warning, if that may happen.
+  std::string keep_driver_loaded(const Strings& cards) try {
+    if (!wanted_.gpu_persistence) backend_->set_persistence(journal_, cards, true);
+    return "";
   } catch (const GpuFault&) {
     throw;
   } catch (const Error& error) {
-    tuning_.warnings.push_back(
-        formatted("the GPU's clocks may not last without persistence mode: {}", error.what()));
+    return formatted("the GPU's clocks may not last without persistence mode: {}", error.what());
   }
 
   const TuneRequest& request_;
@@ -211,9 +222,9 @@ class Tuner {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_marks, visible_gpus,
-                   slot_sizes);
-SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle, slots, untuned);
+SWEEPD_DEFINE_JSON(TuneRequest, host, journal, machine, allowed_cpus, allowed_gpus, own_steps, visible_gpus,
+                   slot_sizes, earlier_gpus);
+SWEEPD_DEFINE_JSON(Tuning, placement, gpus, fingerprint, warnings, refusal, obstacle, slots, untuned, quota);
 
 Tuning tune_machine(const TuneRequest& request) {
   restore_machine(request.host, request.journal);
@@ -225,10 +236,10 @@ Strings rehearse_slots(const TuneRequest& request) {
   Strings warnings;
   Hardware hardware;
   try {
-    hardware =
-        hardware_for(request, *backend,
-                     choose_gpus(*backend, request.machine.gpus, request.allowed_gpus, request.visible_gpus),
-                     {pinned_cpus(request.machine, request.host)});
+    GpuWish wish = wish_of(request);
+    wish.may_lack_some = false;  // Too few cards would then be blamed on the sweep.
+    const GpuChoice gpus{.gpus = choose_gpus(backend->list(), wish)};
+    hardware = hardware_for(request, *backend, gpus, {pinned_cpus(request.machine, request.host)});
   } catch (const Error& error) {
     return {formatted("the slots cannot be planned just now: {}", error.what())};
   }
@@ -241,17 +252,18 @@ void place_attempt(StepSpec& attempt, const TuneRequest& request, const Tuning& 
   constexpr int kTorchPort = 29500;
   attempt.placement = slot.placement;
   attempt.slot = slot.number();
-  attempt.watch = {request.host, slot.gpus, request.machine.monitor, slot.shares_cpus};
-  if (slot.gpus.gpus.size() < tuning.gpus.gpus.size())
-    std::tie(attempt.watch.all_gpus, attempt.watch.feed) = std::pair(tuning.gpus, folder / "gpu-feed");
+  attempt.watch = {
+      request.host, slot.gpus, request.machine.monitor, slot.shares_cpus, !tuning.placement.cpus.empty(),
+      tuning.quota};
+  if (slot.gpus.gpus.size() < tuning.gpus.gpus.size()) {
+    attempt.watch.all_gpus = tuning.gpus;
+    attempt.watch.feed = folder / "gpu-feed";
+  }
   for (Phase& phase : attempt.phases) {
-    // Empty where an optional GPU was not to be had, or the job would take an unwatched one.
+    // The supervisor fills it in. Where an optional GPU was not to be had it stays empty, or the job would
+    // take an unwatched one.
     if (!request.machine.gpus.empty())
-      phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] =
-          slot.gpus.devices();
-    // With spaces, as TorchBench's check cannot read commas.
-    if (phase.is_placed() && !slot.placement.cpus.empty())
-      phase.variables.emplace("GOMP_CPU_AFFINITY", format_cpu_list(slot.placement.cpus, " "));
+      phase.variables["CUDA_VISIBLE_DEVICES"] = phase.fixed_variables["CUDA_VISIBLE_DEVICES"] = "";
     if (!attempt.slot) continue;
     phase.variables["SWEEP_SLOT"] = std::to_string(*attempt.slot);
     // torch.distributed reads the first, and torchrun the second.

@@ -4,7 +4,7 @@
 
 #include "base/cpu_list.hpp"
 #include "runners/gpu/backend.hpp"
-#include "runners/gpu/gpu_choice.hpp"
+#include "runners/gpu/gpu_obstacle.hpp"
 #include "runners/host/placement.hpp"
 #include "runners/host/slots.hpp"
 #include "runners/step.hpp"
@@ -18,9 +18,10 @@ struct TuneRequest {
   MachineSpec machine;
   CpuList allowed_cpus;
   Strings allowed_gpus;
-  std::vector<std::uint64_t> own_marks;
+  std::vector<OwnStep> own_steps;
   std::optional<Strings> visible_gpus;  ///< The submitter's CUDA_VISIBLE_DEVICES.
   std::set<int> slot_sizes;
+  Strings earlier_gpus;  ///< The devices that the run had when it was last tuned, since the host started.
 };
 SWEEPD_DECLARE_JSON(TuneRequest);
 
@@ -29,12 +30,13 @@ struct Tuning {
   Placement placement;
   GpuChoice gpus;
   StringMap fingerprint;
-  Strings warnings;                     ///< For optional settings.
+  Strings warnings;                     ///< For optional settings, and for what cannot be checked.
   std::string refusal;                  ///< For one that is not: the run cannot go on.
   std::optional<GpuObstacle> obstacle;  ///< Someone is using a chosen GPU, so nothing was changed.
   std::vector<Slot> slots;
   /// By UUID, the cards that were left as they are for that reason, while other slots can work.
   std::map<std::string, GpuObstacle> untuned;
+  std::optional<CpuQuota> quota;
 
   [[nodiscard]] Slot whole() const { return {placement, gpus}; }
 };

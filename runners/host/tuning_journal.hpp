@@ -14,6 +14,8 @@ struct Undo {
 };
 SWEEPD_DECLARE_JSON(Undo);
 
+Strings gpus_of(const std::vector<Undo>& undos);
+
 /// The host's old settings. Each is on disk before it is changed, so any later process can put it back.
 class TuningJournal {
  public:
@@ -26,15 +28,15 @@ class TuningJournal {
 
   [[nodiscard]] std::size_t size() const { return undos_.size(); }
   /// Puts back, latest first, all but the first `kept`. What fails stays in the journal, and is thrown.
+  /// The settings of a card that has dropped off the bus stay too, and wait for its return.
   void undo(std::size_t kept = 0);
   /// For a change that was refused outright.
-  void forget_last();
+  void forget_latest_of(const std::string& gpu);
   /// For a tool that changes a card to inherit. It outlives a daemon that is killed, and must be waited for.
   int change_lock();
 
  private:
   void store() const;
-  [[nodiscard]] bool put_back(const Undo& undo);
 
   Path file_;
   HostAccess host_;

@@ -33,20 +33,49 @@ std::string clock_slip(const GpuSample& sample, const GpuClocks& locked) {
   return graphics.empty() ? slip("memory", sample.memory_clock, locked.memory) : graphics;
 }
 
+bool is_foreign_load(Seconds elapsed, Seconds everyone, Seconds own) {
+  return everyone - own >
+         std::max({kLeastForeignTime, elapsed * kLeastShareOfOneCpu, own * kLeastShareOfOwnTime});
+}
+
 void Validity::note(const std::string& cause, const std::string& text) {
   constexpr std::size_t kMostCauses = 20;
   if (causes_.size() < kMostCauses && causes_.insert(cause).second) disturbances_.push_back(text);
 }
 
 void Validity::take_sample(const ChosenGpu& gpu, const GpuSample& sample) {
-  const unsigned harmful = kSlowdowns | (gpu.locked.graphics && is_working(sample) ? kPowerCap : 0U);
-  for (const std::string& reason : reason_names(sample.reasons & harmful))
+  for (const std::string& reason : reason_names(sample.reasons & kSlowdowns))
     note(gpu.uuid + reason, formatted("GPU {} was throttled ({})", gpu.index, reason));
-  if (const std::string slip = clock_slip(sample, gpu.locked); !slip.empty())
-    note(gpu.uuid, formatted("on GPU {} {}{}", gpu.index, slip,
-                             gpu.locked.method == ClockMethod::kLock
-                                 ? ""
-                                 : "; if it always does, set 'method: lock' in gpu_clocks"));
+  const bool is_capped = gpu.locked.graphics && is_working(sample) && (sample.reasons & kPowerCap) != 0;
+  const std::string slip = clock_slip(sample, gpu.locked);
+  if (!is_capped && slip.empty()) return;
+  const double locked = gpu.locked.graphics.value_or(0);
+  ClockTrouble& trouble =
+      clocks_.try_emplace(gpu.index, ClockTrouble{gpu.locked, slip, locked}).first->second;
+  trouble.lowest_clock = std::min(trouble.lowest_clock, sample.graphics_clock.value_or(locked));
+  trouble.was_capped |= is_capped;
+  trouble.was_slowed |= (sample.reasons & kSlowdowns) != 0;
+}
+
+std::string Validity::describe_clocks(int index, const ClockTrouble& trouble) {
+  if (trouble.was_capped) {
+    const int locked = trouble.locked.graphics.value_or(0);
+    const std::string example =
+        trouble.lowest_clock < locked ? formatted(", such as {:.0f} MHz", trouble.lowest_clock) : "";
+    return formatted(
+        "GPU {} met its power limit (sw_power_cap) at the locked {} MHz; set a lower clock in "
+        "gpu_clocks{}",
+        index, locked, example);
+  }
+  const bool may_ignore_setting = trouble.locked.method != ClockMethod::kLock && !trouble.was_slowed;
+  return formatted("on GPU {} {}{}", index, trouble.slip,
+                   may_ignore_setting ? "; if it always does, set 'method: lock' in gpu_clocks" : "");
+}
+
+Strings Validity::disturbances() const {
+  Strings all = disturbances_;
+  for (const auto& [index, trouble] : clocks_) all.push_back(describe_clocks(index, trouble));
+  return all;
 }
 
 void Validity::take_foreign_process(const ChosenGpu& gpu, const GpuProcess& process) {
@@ -55,10 +84,8 @@ void Validity::take_foreign_process(const ChosenGpu& gpu, const GpuProcess& proc
 }
 
 void Validity::take_cpu_load(const CpuList& pinned, Seconds elapsed, Seconds everyone, Seconds own) {
-  const Seconds foreign = everyone - own;
-  if (foreign <= std::max({kLeastForeignTime, elapsed * kLeastShareOfOneCpu, own * kLeastShareOfOwnTime}))
-    return;
-  note("cpu", formatted("foreign load took {} of the pinned CPUs ({}) in {}", format_elapsed(foreign),
+  if (!is_foreign_load(elapsed, everyone, own)) return;
+  note("cpu", formatted("foreign load took {} of the pinned CPUs ({}) in {}", format_elapsed(everyone - own),
                         format_cpu_list(pinned), format_elapsed(elapsed)));
 }
 

@@ -56,8 +56,8 @@ class LocalLauncher : public Launcher {
     if (const auto record = read_json_file(step / kStepExitFile)) traces.record = record->get<ExitRecord>();
     traces.started = traces.record || read_start_record(step);
     traces.settled = traces.record && traces.record->lingering && is_present(step / kStepSettledFile);
-    if (traces.record && traces.record->lingering)
-      traces.mark = read_start_record(step).value_or(StartRecord()).mark;
+    if (const auto start = traces.record && traces.record->lingering ? read_start_record(step) : std::nullopt)
+      traces.lingering = {start->mark, start->supervisor.pid};
     traces.is_used = is_present(step / kServiceUsedFile);
     if (!traces.supervisor_alive) supervisors_.erase(step);
     return traces;

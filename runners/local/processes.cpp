@@ -23,12 +23,18 @@ std::vector<pid_t> all_pids() {
   return pids;
 }
 
-bool has_mark(pid_t pid, std::uint64_t mark) {
+constexpr std::uint64_t kLeastMark = std::uint64_t{1} << 61;
+
+/// The soft limit, or 0 if it is not a number.
+std::uint64_t lock_limit_of(pid_t pid) {
   rlimit limit{};
-  if (prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0) return limit.rlim_cur == mark;
+  if (prlimit(pid, RLIMIT_LOCKS, nullptr, &limit) == 0) return limit.rlim_cur;
   // Refused for another user's process, or inside a user namespace.
-  return errno == EPERM &&
-         contains(read_file_if_present(formatted("/proc/{}/limits", pid)).value_or(""), std::to_string(mark));
+  if (errno != EPERM) return 0;
+  constexpr std::string_view kLabel = "Max file locks";
+  const std::string limits = read_file_if_present(formatted("/proc/{}/limits", pid)).value_or("");
+  const std::size_t at = limits.find(kLabel);
+  return at == std::string::npos ? 0 : std::strtoull(limits.c_str() + at + kLabel.size(), nullptr, 10);
 }
 
 }  // namespace
@@ -78,6 +84,15 @@ std::vector<ProcessId> descendants_of(pid_t root) {
   return found;
 }
 
+std::vector<pid_t> ancestors_of(pid_t pid) {
+  constexpr std::size_t kDeepest = 1000;
+  std::vector<pid_t> ancestors;
+  for (auto info = inspect_process(pid); info && info->parent > 0 && ancestors.size() < kDeepest;
+       info = inspect_process(info->parent))
+    ancestors.push_back(info->parent);
+  return ancestors;
+}
+
 Seconds total_cpu_time(const std::vector<ProcessId>& processes, Seconds ended, const Path& cgroup) {
   Seconds total = ended;
   for (const ProcessId& process : processes)
@@ -90,7 +105,7 @@ bool signal_exactly(const ProcessId& id, int signal) {
   return process && is_running(id) && signal_process(process, signal);
 }
 
-std::uint64_t new_process_mark() { return random_number() >> 3 | std::uint64_t{1} << 61; }
+std::uint64_t new_process_mark() { return random_number() >> 3 | kLeastMark; }
 
 void mark_this_process(std::uint64_t mark) {
   rlimit limit{};
@@ -99,10 +114,9 @@ void mark_this_process(std::uint64_t mark) {
   setrlimit(RLIMIT_LOCKS, &limit);
 }
 
-bool has_any_mark(pid_t pid, const std::vector<std::uint64_t>& marks) {
-  return pid > 0 &&
-         std::any_of(marks.begin(), marks.end(), [&](std::uint64_t mark) { return has_mark(pid, mark); });
-}
+bool has_mark(pid_t pid, std::uint64_t mark) { return lock_limit_of(pid) == mark; }
+
+bool is_marked(pid_t pid) { return lock_limit_of(pid) / kLeastMark == 1; }
 
 std::vector<ProcessId> kill_marked_processes(std::uint64_t mark) {
   std::vector<ProcessId> found;

@@ -16,6 +16,8 @@ bool is_running(const ProcessId& id);
 
 /// The living descendants of `root`.
 std::vector<ProcessId> descendants_of(pid_t root);
+/// Its parent first.
+std::vector<pid_t> ancestors_of(pid_t pid);
 
 /// Of these, and `ended` more. Only a cgroup counts children whose parent ignores SIGCHLD; it may be empty.
 Seconds total_cpu_time(const std::vector<ProcessId>& processes, Seconds ended, const Path& cgroup);
@@ -27,7 +29,9 @@ bool signal_exactly(const ProcessId& id, int signal);
 /// setsid and `env -i`, so it finds a job's processes when there is neither a cgroup nor a supervisor.
 std::uint64_t new_process_mark();
 void mark_this_process(std::uint64_t mark);
-bool has_any_mark(pid_t pid, const std::vector<std::uint64_t>& marks);
+bool has_mark(pid_t pid, std::uint64_t mark);
+/// With any step's mark.
+bool is_marked(pid_t pid);
 /// Sends SIGKILL to each process with the mark, and returns them.
 std::vector<ProcessId> kill_marked_processes(std::uint64_t mark);
 

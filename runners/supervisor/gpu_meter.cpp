@@ -7,9 +7,8 @@ namespace sweepd {
 GpuMeter::GpuMeter(const GpuBackend& backend, const GpuChoice& gpus)
     : backend_(backend),
       gpus_(gpus),
-      is_divided_(std::any_of(gpus.gpus.begin(), gpus.gpus.end(),
-                              [](const ChosenGpu& gpu) { return gpu.device != gpu.uuid; })),
-      counter_at_start_(is_divided_ ? std::nullopt : backend.energy_so_far(gpus.uuids())) {}
+      is_divided_(std::ranges::any_of(gpus.gpus, &ChosenGpu::is_partition)),
+      counter_at_start_(is_divided_ ? std::nullopt : backend.energy_so_far(gpus)) {}
 
 void GpuMeter::take(int index, const GpuSample& sample) {
   if (duration_ && cards_.contains(index)) return;
@@ -22,7 +21,7 @@ void GpuMeter::take(int index, const GpuSample& sample) {
 
 void GpuMeter::stop() {
   duration_ = clock_.elapsed();
-  const std::optional<double> now = counter_at_start_ ? backend_.energy_so_far(gpus_.uuids()) : std::nullopt;
+  const std::optional<double> now = counter_at_start_ ? backend_.energy_so_far(gpus_) : std::nullopt;
   // The counter starts again when the driver is reloaded.
   if (now && counter_at_start_ && *now >= *counter_at_start_) counted_ = *now - *counter_at_start_;
 }

@@ -2,13 +2,11 @@
 
 #include <cmath>
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
-#include "base/files.hpp"
-#include "base/text.hpp"
 #include "base/units.hpp"
+#include "runners/gpu/process_owner.hpp"
 #include "runners/local/processes.hpp"
 #include "runners/supervisor/shared_stream.hpp"
 
@@ -18,12 +16,10 @@ GpuWatch::GpuWatch(const WatchSpec& spec, std::uint64_t mark, Validity& validity
     : spec_(spec),
       validity_(validity),
       backend_(gpu_backend(spec.host)),
-      marks_(spec.gpus.own_marks),
-      kernel_log_(try_open_file(spec.host.kernel_log, O_RDONLY | O_NONBLOCK)),
+      own_(spec.gpus),
       meter_(*backend_, spec.gpus),
       pid_at_start_(newest_pid()) {
-  lseek(kernel_log_.get(), 0, SEEK_END);
-  marks_.push_back(mark);
+  count_as_own({mark, getpid()});
   if (spec.interval <= Seconds::zero()) return;
   try {
     stream_ = spec.feed.empty() ? backend_->watch(spec.gpus, spec.interval, mark)
@@ -63,47 +59,31 @@ void GpuWatch::take_reading(const GpuReading& reading) {
   meter_.take(gpu->index, sample);
 }
 
-std::string GpuWatch::read_kernel_log() {
-  std::string text;
-  // The kernel gives one message a call, and EPIPE once for those that it has dropped.
-  std::array<char, 8 * kKiB> buffer;
-  for (ssize_t count = 0;
-       text.size() < 16 * kMiB && ((count = read(kernel_log_.get(), buffer.data(), buffer.size())) > 0 ||
-                                   (count < 0 && errno == EPIPE));)
-    text.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-  std::string complaint;
-  for (const std::string& line : split(text, '\n')) {
-    const std::optional<CardEvent> event = backend_->event_in(line);
-    if (!event || event->blame == CardEvent::Blame::kNobody) continue;
-    std::string& first = event->blame == CardEvent::Blame::kHost ? fault_ : complaint;
-    for (const ChosenGpu& gpu : spec_.gpus.gpus) {
-      if (gpu.bus == event->bus && first.empty())
-        first = formatted("GPU {} reported {}", gpu.index, event->text);
-    }
-  }
-  return complaint;
-}
-
-bool GpuWatch::is_foreign(pid_t pid) {
-  /// How long the driver may go on listing a process that has ended.
-  constexpr Seconds kLingering{2};
-  if (has_any_mark(pid, marks_)) own_.insert(pid);
-  if (own_.contains(pid)) return false;
-  if (inspect_process(pid)) return true;
-  // It is in another namespace, or has just ended. Only one born during the job can have been the job's.
+/// Only one that was born during the job can have been the job's.
+bool GpuWatch::has_just_ended(pid_t pid) const {
   const pid_t newest = newest_pid();
   const bool is_young =
       newest >= pid_at_start_ ? pid > pid_at_start_ && pid <= newest : pid > pid_at_start_ || pid <= newest;
-  return !is_young ||
-         clock_.elapsed() - unseen_since_.emplace(pid, clock_.elapsed()).first->second > kLingering;
+  return is_young && !inspect_process(pid);
 }
 
 void GpuWatch::take_process(const GpuProcess& process) {
   const ChosenGpu* gpu = spec_.gpus.find(process.gpu);
-  if (gpu != nullptr && is_foreign(process.pid)) validity_.take_foreign_process(*gpu, process);
+  if (gpu == nullptr || !judged_.insert(process.pid).second) return;
+  const Owner owner = owner_of(process, own_, spec_.host);
+  if (owner == Owner::kNobody) are_owners_unchecked_ = true;
+  if (owner != Owner::kStranger && owner != Owner::kUnknown) return;
+  if (has_just_ended(process.pid)) {
+    suspects_.push_back(process);
+  } else if (owner == Owner::kUnknown) {
+    suspects_.push_back(process);
+    are_owners_unchecked_ = true;
+  } else {
+    validity_.take_foreign_process(*gpu, process);
+  }
 }
 
-std::string GpuWatch::finish(bool last_look, ExitRecord& record) {
+std::vector<GpuProcess> GpuWatch::finish(bool last_look, ExitRecord& record) {
   serve();
   if (last_look) meter_.stop();
   require_recent_reading();
@@ -118,9 +98,10 @@ std::string GpuWatch::finish(bool last_look, ExitRecord& record) {
     validity_.take_blindness(error.what());
   }
   for (const auto& [index, series] : series_) record.telemetry.gpus[std::to_string(index)] = series.samples();
-  std::string complaint = read_kernel_log();
-  std::tie(record.gpu_costs, record.gpu_fault) = std::pair(meter_.costs(), fault_);
-  return complaint;
+  record.gpu_costs = meter_.costs();
+  if (record.gpu_fault.empty()) record.gpu_fault = fault_;
+  if (are_owners_unchecked_) record.host_notes.emplace_back(kOwnersUnchecked);
+  return suspects_;
 }
 
 }  // namespace sweepd

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "base/clock.hpp"
-#include "base/fd.hpp"
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_sample.hpp"
 #include "runners/host/telemetry.hpp"
@@ -20,25 +19,23 @@ class GpuWatch {
   GpuWatch(const WatchSpec& spec, std::uint64_t mark, Validity& validity);
 
   [[nodiscard]] std::array<int, 2> fds() const { return stream_ ? stream_->fds() : std::array{-1, -1}; }
-  void count_as_own(std::uint64_t mark) { marks_.push_back(mark); }
+  void count_as_own(const OwnStep& step) { own_.own_steps.push_back(step); }
   /// Takes what has come.
   void serve();
   /// Ends the stream. With `last_look`, asks once more, which covers a job shorter than the interval.
-  /// Returns what the driver holds against the job itself.
-  std::string finish(bool last_look, ExitRecord& record);
+  /// Returns the processes whose owners it could not tell.
+  std::vector<GpuProcess> finish(bool last_look, ExitRecord& record);
 
  private:
   void take_reading(const GpuReading& reading);
   void take_process(const GpuProcess& process);
-  std::string read_kernel_log();
-  bool is_foreign(pid_t pid);
+  [[nodiscard]] bool has_just_ended(pid_t pid) const;
   void require_recent_reading();
 
   const WatchSpec& spec_;
   Validity& validity_;
   std::unique_ptr<GpuBackend> backend_;
-  std::vector<std::uint64_t> marks_;
-  Fd kernel_log_;
+  GpuChoice own_;  ///< The spec's, with this step and its service among the run's.
   GpuMeter meter_;
   std::string fault_;
   Stopwatch clock_;
@@ -46,8 +43,9 @@ class GpuWatch {
   pid_t pid_at_start_;
   std::unique_ptr<GpuStream> stream_;
   std::map<int, BoundedSeries<GpuSample>> series_;
-  std::set<pid_t> own_;
-  std::map<pid_t, Seconds> unseen_since_;
+  std::set<pid_t> judged_;  ///< Each is judged once, as less can be learnt of it after its end.
+  std::vector<GpuProcess> suspects_;
+  bool are_owners_unchecked_ = false;
 };
 
 }  // namespace sweepd

@@ -18,7 +18,8 @@ Monitor::Monitor(const WatchSpec& spec, const CpuList& pinned, const ProcessTree
                  const std::optional<ServiceLink>& service)
     : spec_(spec), pinned_(pinned), tree_(tree), service_(service) {
   if (!spec.gpus.gpus.empty()) gpus_.emplace(spec, tree.mark(), validity_);
-  if (gpus_ && service) gpus_->count_as_own(service->mark());
+  if (gpus_ && service) gpus_->count_as_own(service->step());
+  if (spec.quota) throttled_at_start_ = spec.quota->time_throttled();
   if (spec.interval > Seconds::zero()) last_times_ = cpu_times({});
   if (pinned.empty() || spec.shares_cpus) return;
   own_at_start_ = own_cpu_time();
@@ -52,19 +53,45 @@ void Monitor::sample_host() {
   host_.add(sample);
 }
 
-std::string Monitor::finish(bool was_stopped, ExitRecord& record) {
+void Monitor::judge_cpu_load(ExitRecord& record) {
+  // The time of a service that has died can no longer be read.
+  if (!pinned_at_start_ || (service_ && service_->is_gone())) return;
+  const std::optional<CpuTimes> now = cpu_times(pinned_);
+  if (!now) return;
+  const Seconds everyone(now->processes - pinned_at_start_->processes);
+  const Seconds own = own_cpu_time() - own_at_start_;
+  if (spec_.are_cpus_reserved) {
+    validity_.take_cpu_load(pinned_, clock_.elapsed(), everyone, own);
+  } else if (is_foreign_load(clock_.elapsed(), everyone, own)) {
+    record.host_notes.emplace_back(
+        "other processes use the slots' CPUs, which can slow a job that is bound by the host; if you have "
+        "CPUs to yourself, name them in machine.cpus");
+  }
+}
+
+// The quota is the same for every config and every attempt, so running the job again would not help.
+void Monitor::judge_quota(ExitRecord& record) const {
+  constexpr Seconds kLeastWait{0.05};
+  if (!spec_.quota) return;
+  const Seconds waited = spec_.quota->time_throttled() - throttled_at_start_;
+  if (waited <= std::max(kLeastWait, clock_.elapsed() / 100)) return;
+  record.host_notes.push_back(formatted(
+      "the CPU quota, of {:g} CPUs, throttled the jobs, so their timings include waits for it; give them "
+      "fewer threads, as with OMP_NUM_THREADS, or raise the quota",
+      spec_.quota->cpus));
+}
+
+std::vector<GpuProcess> Monitor::finish(bool was_stopped, ExitRecord& record) {
   /// CPU use is counted in ticks, so over less than this it means nothing.
   constexpr Seconds kShortestSample{0.1};
-  // The time of a service that has died can no longer be read.
-  if (const auto now =
-          pinned_at_start_ && !(service_ && service_->is_gone()) ? cpu_times(pinned_) : std::nullopt)
-    validity_.take_cpu_load(pinned_, clock_.elapsed(), Seconds(now->processes - pinned_at_start_->processes),
-                            own_cpu_time() - own_at_start_);
+  judge_cpu_load(record);
+  judge_quota(record);
   if (spec_.interval > Seconds::zero() && clock_.elapsed() - sampled_at_ > kShortestSample) sample_host();
-  std::string complaint = gpus_ ? gpus_->finish(!was_stopped, record) : "";
+  std::vector<GpuProcess> suspects;
+  if (gpus_) suspects = gpus_->finish(!was_stopped, record);
   record.telemetry.host = host_.samples();
   record.disturbances = validity_.disturbances();
-  return complaint;
+  return suspects;
 }
 
 }  // namespace sweepd

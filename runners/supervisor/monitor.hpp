@@ -19,13 +19,15 @@ class Monitor {
   [[nodiscard]] Seconds until_next_sample() const;
   /// Call when a descriptor is readable or a sample is due.
   void serve();
-  /// Fills in what it saw. Returns the driver's complaint about the job, if it had one.
-  std::string finish(bool was_stopped, ExitRecord& record);
+  /// Fills in what it saw. Returns the processes on the cards whose owners it could not tell.
+  std::vector<GpuProcess> finish(bool was_stopped, ExitRecord& record);
 
  private:
   [[nodiscard]] std::optional<CpuTimes> cpu_times(const CpuList& cpus) const;
   [[nodiscard]] Seconds own_cpu_time() const;
   void sample_host();
+  void judge_cpu_load(ExitRecord& record);
+  void judge_quota(ExitRecord& record) const;
 
   const WatchSpec& spec_;
   const CpuList& pinned_;
@@ -36,6 +38,7 @@ class Monitor {
   std::optional<CpuTimes> last_times_;
   std::optional<CpuTimes> pinned_at_start_;
   Seconds own_at_start_{0};
+  Seconds throttled_at_start_{0};
   BoundedSeries<HostSample> host_;
   Validity validity_;
   std::optional<GpuWatch> gpus_;

@@ -15,7 +15,7 @@ class ServiceLink {
   explicit ServiceLink(Path folder);
 
   [[nodiscard]] const ExitRecord& record() const { return record_; }
-  [[nodiscard]] std::uint64_t mark() const { return start_.mark; }
+  [[nodiscard]] OwnStep step() const { return {start_.mark, start_.supervisor.pid}; }
   [[nodiscard]] bool was_used_before() const { return was_used_before_; }
   /// Becomes readable once the service is gone.
   [[nodiscard]] int fd() const { return supervisor_.get(); }

@@ -27,6 +27,7 @@
 #include "runners/supervisor/service_link.hpp"
 #include "runners/supervisor/short_temp.hpp"
 #include "runners/supervisor/sieve.hpp"
+#include "runners/supervisor/step_cards.hpp"
 #include "runners/supervisor/warm_caches.hpp"
 
 namespace sweepd {
@@ -93,6 +94,7 @@ class Supervisor final : public PhaseRunner {
     if (is_service() && record_.ending != Ending::kSucceeded) end_tree(kGraceAfterFailure);
     record_.lingering = spec_.linger && !tree_.empty();
     if (!record_.lingering) end_leftovers();
+    if (!service_ && !stop_requested_ && tree_.empty()) cards_.settle(suspects_, record_);
     finish_sieve();
     record_.disk_full = free_space(spec_.folder).value_or(kGiB) < kMiB;
     if (!record_.lingering) temp_name_.reset();
@@ -154,11 +156,16 @@ class Supervisor final : public PhaseRunner {
     if (!std::exchange(has_folders_, true)) make_folders();
     if (spec_.slot && record_.port == 0) record_.port = find_free_port(spec_.slot);
     finish_sieve();
+    if (phase.role != Role::kCleanUp) cards_.locate();
+    if (phase.role == Role::kSetUp) cards_.doubt();
     if (phase.role == Role::kService) return own_service_.start(phase, output_.write);
     if (phase.role == Role::kReady) return own_service_.await_readiness(phase);
     if (phase.role == Role::kReset && !(service_ && service_->was_used_before())) return {};
     if (phase.role == Role::kWarmUp && is_warm(spec_)) return {};
     return run_script(phase);
+  } catch (const GpuFault& fault) {
+    record_.gpu_fault = fault.what();
+    return {Ending::kFailed, fault.what()};
   } catch (const Error& error) {
     monitor_.reset();
     return {Ending::kFailed, error.what()};
@@ -168,7 +175,7 @@ class Supervisor final : public PhaseRunner {
     if (phase.role == Role::kJob && !spec_.warm_mark.empty()) mark_as_warm(spec_);
     const std::int64_t memory_kills = count_memory_kills();
     const Fd channel = memory_file();
-    if (phase.role == Role::kJob) monitor_.emplace(spec_.watch, spec_.placement.cpus, tree_, service_);
+    if (phase.role == Role::kJob) monitor_.emplace(cards_.watch(), spec_.placement.cpus, tree_, service_);
     if (phase.role == Role::kJob) sieve_.emplace(spec_);
     start(phase, channel, output_.write);
     const auto is_unserved = [&] {
@@ -185,8 +192,9 @@ class Supervisor final : public PhaseRunner {
     }
     drain_output();
     read_channel(phase, channel);
-    const std::string complaint = monitor_ ? monitor_->finish(must_stop(phase), record_) : "";
+    if (monitor_) suspects_ = monitor_->finish(must_stop(phase), record_);
     monitor_.reset();
+    const std::string complaint = phase.runs_job() ? cards_.take_reports(record_) : "";
 
     const int status = tree_.leader_status().value_or(SIGKILL);
     PhaseOutcome outcome = outcome_of_status(status, status != 0 && count_memory_kills() > memory_kills,
@@ -210,7 +218,8 @@ class Supervisor final : public PhaseRunner {
     return stop_requested_ && (phase.role != Role::kCleanUp || (is_hurried_ && phase.as_submitter));
   }
 
-  void start(const Phase& phase, const Fd& channel, const Fd& output) override {
+  void start(const Phase& written, const Fd& channel, const Fd& output) override {
+    const Phase phase = cards_.given_to(written);
     auto [argv, variables] = phase_command(phase, exports_);
     if (temp_name_) temp_name_->apply(variables);
     if (record_.port != 0) variables["SWEEP_PORT"] = std::to_string(record_.port);
@@ -398,7 +407,9 @@ class Supervisor final : public PhaseRunner {
   Fd record_file_ = open_file(record_draft_, O_WRONLY | O_CREAT, 0600);
   std::optional<ServiceLink> service_;  ///< Of an attempt.
   bool has_seen_service_go_ = false;
+  StepCards cards_{spec_.watch};
   std::optional<Monitor> monitor_;
+  std::vector<GpuProcess> suspects_;
   std::optional<Sieve> sieve_;
   bool has_folders_ = false;
   ExitRecord record_;

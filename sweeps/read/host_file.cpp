@@ -33,7 +33,7 @@ RunSpec parse_defaults(YamlNode defaults) {
 HostFile parse_host_file(const std::string& text, const Path& file) {
   const YamlNode root = parse_yaml(text, file);
   const Fields fields(root, {"sweep_root", "defaults", "hooks", "limits", "paths", "tuning", "containment",
-                             "retention", "uploads"});
+                             "retention", "uploads", "gpus"});
   const auto as_path = [&](const YamlNode& node) { return resolve_path(file.parent_path(), as_text(node)); };
   HostFile host{.file = file, .text = text};
   fields.read("sweep_root", host.sweep_root, as_path);
@@ -70,6 +70,8 @@ HostFile parse_host_file(const std::string& text, const Path& file) {
       return contains(name.text, "/") ? as_path(name).string() : as_text(name);
     });
   }
+  if (const YamlNode* node = fields.find("gpus"))
+    Fields(*node, {"allow"}).read("allow", host.access.allowed_processes, as_text_list);
   if (const YamlNode* node = fields.find("retention")) {
     const Fields retention(*node, {"older_than", "keep_last"});
     retention.read("older_than", host.retention_age, as_duration);

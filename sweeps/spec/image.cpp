@@ -1,8 +1,12 @@
 #include "sweeps/spec/image.hpp"
 
+#include <linux/capability.h>
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "base/identity.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
@@ -38,6 +42,44 @@ Strings gpu_options(const Variables& variables) {
     options.emplace_back("--nv");
   if (is_present("/dev/kfd")) options.emplace_back("--rocm");
   return options;
+}
+
+/// As root, Apptainer asks for every capability, and fails if one is missing, as under the systemd unit or in
+/// a container. So root gets those that it has, of the ones that files, profilers and pinned memory call for.
+Strings privilege_options() {
+  static const std::map<int, const char*> useful{
+      {CAP_CHOWN, "CAP_CHOWN"},           {CAP_DAC_OVERRIDE, "CAP_DAC_OVERRIDE"},
+      {CAP_FOWNER, "CAP_FOWNER"},         {CAP_IPC_LOCK, "CAP_IPC_LOCK"},
+      {CAP_SYS_PTRACE, "CAP_SYS_PTRACE"}, {CAP_SYS_ADMIN, "CAP_SYS_ADMIN"},
+      {CAP_SYS_NICE, "CAP_SYS_NICE"}};
+  if (geteuid() != 0) return {};
+  Strings options{"--no-privs"};
+  Strings held;
+  for (const auto& [capability, name] : useful) {
+    if (has_capability(capability)) held.emplace_back(name);
+  }
+  if (!held.empty()) options.push_back("--add-caps=" + join(held, ","));
+  return options;
+}
+
+/// The empty home would hide what an image has installed in that folder, such as /root/miniconda3. Its caches
+/// and settings stay hidden, since programs expect to write those.
+std::vector<Mount> show_images_home(const Path& root, const Mount& home) {
+  const Path own = root / home.target.relative_path();
+  std::vector<Mount> mounts;
+  if (std::filesystem::weakly_canonical(own) !=
+      std::filesystem::weakly_canonical(root) / home.target.relative_path())
+    return mounts;  // A link would be followed on the host.
+  for (const std::string& name : list_folder(own)) {
+    if (is_one_of(name, {".cache", ".config"})) continue;
+    if (std::filesystem::is_symlink(own / name)) {
+      std::error_code is_there_already;
+      std::filesystem::copy_symlink(own / name, home.source / name, is_there_already);
+    } else {
+      mounts.push_back({own / name, home.target / name, true});
+    }
+  }
+  return mounts;
 }
 
 }  // namespace
@@ -112,11 +154,18 @@ void ImageEntry::enter(Strings& argv, Variables& variables, const Path& workdir,
                 mount_option({temp, "/tmp"}),
                 mount_option({temp, "/var/tmp"})};
   append(entry, gpu_options(variables));
+  append(entry, privilege_options());
   std::map<Path, Mount> in_order;  // A folder comes before those within it.
   for (const Mount& mount : mounts) in_order.emplace(mount.target, mount);
   const auto holds_workdir = [&](const Mount& mount) { return is_within(workdir, mount.target); };
   if (workdir != "/" && std::ranges::none_of(mounts, holds_workdir))
     in_order.emplace(workdir, Mount{workdir, workdir});
+  for (const Mount& mount : show_images_home(root, home)) {
+    // Nothing could be mounted within it, as it is read-only.
+    const auto next = in_order.lower_bound(mount.target);
+    if (next == in_order.end() || !is_within(next->first, mount.target))
+      in_order.emplace(mount.target, mount);
+  }
   for (const auto& [target, mount] : in_order) {
     make_mount_point(mount, home.target, home.source);
     for (const char* folder : {"/tmp", "/var/tmp"}) make_mount_point(mount, folder, temp);

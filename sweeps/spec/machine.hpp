@@ -53,7 +53,9 @@ struct HostAccess {
   Path procfs = "/proc";
   Path kernel_log = "/dev/kmsg";
   std::string nvidia_smi = "nvidia-smi";
-  std::string search_path;  ///< The daemon's PATH.
+  std::string search_path;    ///< The daemon's PATH.
+  std::string library_path;   ///< The daemon's LD_LIBRARY_PATH.
+  Strings allowed_processes;  ///< `gpus.allow`.
   Seconds nvidia_smi_timeout{15};
 };
 SWEEPD_DECLARE_JSON(HostAccess);

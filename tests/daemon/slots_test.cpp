@@ -46,14 +46,16 @@ struct SlotRun {
     }
   }
 
-  SlotBoard board(const std::vector<TaskRow>& earlier = {}) const {
+  SlotBoard board(const std::vector<TaskRow>& earlier = {}) {
+    for (const TaskRow& task : earlier) history.add_earlier(task);
+    GroupFinder finder(spec);
+    for (const TaskRow& task : tasks) finder.add(task);
     Strings warnings;
-    SlotBoard made(spec, divide_into_slots(two_sockets(), spec.slot_sizes(), warnings),
-                   waiting_groups(spec, tasks, earlier));
-    for (const TaskRow& task : earlier) made.note_duration(task);
-    return made;
+    return {spec, history, divide_into_slots(two_sockets(), spec.slot_sizes(), warnings),
+            std::move(finder).take()};
   }
 
+  SlotHistory history;
   RunSpec spec;
   std::vector<TaskRow> tasks;
 };
@@ -86,8 +88,56 @@ TEST(Slots, LinkedCardsStayTogetherWithEquallyManyCoresNearThem) {
   EXPECT_THROW(described_slots({5}, warnings), Error);
 }
 
+TEST(Slots, CardsThatCrowdOneNodeLeaveNoCoresIdle) {
+  Hardware hardware;
+  for (const int node : {0, 0, 0, 1, 2, 2, 3, 3}) {
+    const int card = static_cast<int>(hardware.places.size());
+    hardware.gpus.gpus.push_back({card, std::to_string(card), std::to_string(card)});
+    hardware.places[card] = {{}, parse_cpu_list(formatted("{}-{}", 24 * node, 24 * node + 23)).value(), node};
+  }
+  for (int core = 0; core < 96; ++core) hardware.cores.push_back({core});
+  Strings warnings;
+  CpuList used;
+  std::vector<int> nodes;
+  for (const Slot& slot : divide_into_slots(hardware, {1}, warnings)) {
+    EXPECT_EQ(slot.placement.cpus.size(), 11);
+    EXPECT_GE(11 - without(slot.placement.cpus, hardware.places[*slot.cards.begin()].near_cpus).size(), 7);
+    used.insert(slot.placement.cpus.begin(), slot.placement.cpus.end());
+    nodes.push_back(slot.placement.memory_node.value_or(-1));
+  }
+  EXPECT_EQ(used.size(), 88);
+  EXPECT_THAT(nodes, ElementsAre(-1, -1, -1, 1, 2, 2, 3, 3));
+}
+
+TEST(Slots, NoSlotIsPinnedUnaskedToFewerThanTwoCpusForEachCard) {
+  const auto cpus_of_first = [](int cores, int size) {
+    Hardware hardware = two_sockets();
+    hardware.cores.clear();
+    for (int core = 0; core < cores; ++core) hardware.cores.push_back({core});
+    Strings warnings;
+    return format_cpu_list(divide_into_slots(hardware, {size}, warnings).front().placement.cpus);
+  };
+  EXPECT_EQ(cpus_of_first(9, 1), "1-2");
+  EXPECT_EQ(cpus_of_first(8, 1), "0-1");
+  EXPECT_EQ(cpus_of_first(7, 1), "");
+  EXPECT_EQ(cpus_of_first(7, 4), "");
+}
+
+TEST(Slots, AGroupThatHasBegunIsTakenFirstInARunOfAnySize) {
+  SlotRun run({1});
+  for (int round = 2; round <= 2 * SlotBoard::kLookAhead; ++round)
+    run.tasks.push_back({.plan = {"a", "0", 0, round}});
+  run.tasks.push_back(
+      {.plan = {"b", "0", 0, 2 * SlotBoard::kLookAhead}, .state = TaskState::kSucceeded, .gpus = "2"});
+  Strings names;
+  SlotBoard board = run.board();
+  const auto turns = take_turns(board, names);
+  EXPECT_EQ(turns.at(2).group.begun_on, "2");
+  EXPECT_EQ(turns.at(3).group.first.round, 3);
+}
+
 TEST(Slots, WideJobsGoFirstAndABrokenCardHoldsOnlyThem) {
-  const SlotRun run({1, 2, kAllGpus, 1});
+  SlotRun run({1, 2, kAllGpus, 1});
   Strings names;
   SlotBoard board = run.board();
   const auto turns = take_turns(board, names);
@@ -101,7 +151,7 @@ TEST(Slots, WideJobsGoFirstAndABrokenCardHoldsOnlyThem) {
 }
 
 TEST(Slots, TheLongestGoesFirstAndToTheCardThatItHad) {
-  const SlotRun run({1, 1, 1, 1, 1, 1});
+  SlotRun run({1, 1, 1, 1, 1, 1});
   std::vector<TaskRow> earlier = run.tasks;
   for (std::size_t at = 0; at < earlier.size(); ++at) earlier[at].result.wall_time = static_cast<double>(at);
   Strings names;
@@ -157,17 +207,6 @@ TEST(Slots, CrowdingIsFoundOnlyWhereItIs) {
     }
     EXPECT_NEAR(warned, cost_of_neighbour == 0 ? 0 : 200, 2);
   }
-}
-
-TEST(Slots, AnXidIsPutDownToTheJobOrToTheHost) {
-  const auto event =
-      parse_xid("4,1,2,-;NVRM: Xid (PCI:0000:3b:00): 79, pid='<unknown>', GPU has fallen off the bus.")
-          .value_or(CardEvent());
-  EXPECT_EQ(event.bus, kernel_bus_name("00000000:3B:00.0"));
-  EXPECT_EQ(event.blame, CardEvent::Blame::kHost);
-  EXPECT_EQ(parse_xid("NVRM: Xid (PCI:0000:8a:00.0): 31").value_or(CardEvent()).blame,
-            CardEvent::Blame::kJob);
-  EXPECT_FALSE(parse_xid("NVRM: loading NVIDIA UNIX x86_64 Kernel Module"));
 }
 
 }  // namespace sweepd

@@ -139,7 +139,7 @@ def test_the_submitters_visible_devices_confine_the_job_and_its_retry(rig, machi
     rig.wait(rig.json("retry", 1)["id"])
     rig.run(sweep, env={"CUDA_VISIBLE_DEVICES": ""})
     rig.run(sweep, "--set", "machine.gpus=all", env=confined)
-    assert sweep.lines() == ["1", "1", "", machine.state()["gpus"][1]["uuid"]]
+    assert sweep.lines() == ["1", "1", "", "1"]
     assert "outside the submitter's" in rig.run(sweep, "--set", "machine.gpus=[0]", env=confined, expect=1)["reason"]
     assert "do not keep to" in rig.run(sweep, "--var", "CUDA_VISIBLE_DEVICES=0", env=confined)["warnings"][0]
 

@@ -1,7 +1,10 @@
-"""`explain RUN`, with the real py-spy, perf and PyTorch. nsys is a stand-in."""
+"""`explain RUN`, with the real py-spy, perf and PyTorch. nsys is a stand-in, unless scripts/test-nvidia names it."""
 
+import contextlib
 import json
+import os
 import shutil
+import sqlite3
 import subprocess
 from pathlib import Path
 
@@ -9,7 +12,7 @@ import pytest
 
 from support.browser import visit
 from support.history import JOB, History
-from support.host import BLOCK, REPOSITORY, SYSTEM_PATH, job
+from support.host import BLOCK, REPOSITORY, SYSTEM_PATH, TRACE, job
 from support.nightly import Nightly, settled_alerts
 from support.packages import Repository
 from support.traces import lengthen, model_trace, nsight_export, rename
@@ -140,6 +143,31 @@ def test_auto_takes_nsys_for_gpu_work_and_its_files_go_nowhere(rig, machine, bro
         assert page.locator(".kernels .label").first.text_content() == "ampere&amp;_sgemm_128x64_nn"
         before, after = (page.locator(f".pair .{side}").first.bounding_box()["width"] for side in ("before", "after"))
         assert after / before == pytest.approx(3, rel=0.02)
+
+
+FORKING = """
+#include <nvtx3/nvToolsExt.h>
+#include <sys/wait.h>
+#include <unistd.h>
+int main() {
+  nvtxMarkA("frontend");
+  if (fork() == 0) { nvtxRangePushA("engine"); nvtxRangePop(); return 0; }
+  wait(0);
+}
+"""
+
+
+@pytest.mark.skipif("SWEEPD_NSYS" not in os.environ, reason="scripts/test-nvidia fetches the real nsys")
+def test_the_real_nsys_follows_a_fork_leaves_orphans_and_keeps_the_umask(host):
+    tools = Path(os.environ["SWEEPD_NSYS"]).parent
+    script = f"umask {TRACE}; setsid sleep 600 & ./server"
+    sweep, _ = costly(host, script, {"server.c": FORKING}, profile="nsys", timeout="30s")
+    subprocess.run(["cc", "-I", tools / "nvtx/include", "-o", sweep / "server", sweep / "server.c", "-ldl"], check=True)
+    reply = host.ctl("explain", 1, env={"PATH": f"{tools}:{SYSTEM_PATH}"}, umask=0o027, expect=1)
+    assert "it holds no GPU work" in reply.stdout and set(sweep.lines()) == {"0027"}
+    assert [task["attempts"] for task in host.json("status", 2)["tasks"]] == [1] * 8
+    with contextlib.closing(sqlite3.connect(next(host.state.rglob("profile.sqlite")))) as export:
+        assert export.execute("SELECT text FROM NVTX_EVENTS ORDER BY start").fetchall() == [("frontend",), ("engine",)]
 
 
 def test_the_regressed_row_shows_its_causes_and_a_flame_graph(host, browser):

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from support.host import BLOCK, RESULT, SHARED_DATA, TRACE, is_alive, states, wait_until, write_files
-from support.machine import HW_SLOWDOWN, IDLE, POWER_CAP, REASONS, THERMAL, t4
+from support.machine import HW_SLOWDOWN, IDLE, POWER_CAP, REASONS, THERMAL, divided, script_only, t4
 
 WATCHED = {"gpus": [0], "monitor": "100ms"}
 LOCKED = {**WATCHED, "gpu_clocks": {"graphics": 900}}
@@ -17,32 +17,16 @@ def stranger():
         assert process.poll() is None
 
 
-def loop_pid(machine, subject):
-    return int(wait_until(lambda: [call for call in machine.calls("-lms") if subject in call])[-1].split()[0])
-
-
-def await_samples(machine, subject):
-    """Returns once the monitor's loop has printed again, and so has seen the state as it is now."""
-
-    def written():
-        with open(f"/proc/{pid}/io") as file:
-            return int(dict(line.split(": ") for line in file)["syscw"])
-
-    pid = loop_pid(machine, subject)
-    before = written()
-    wait_until(lambda: written() > before + 3, "more samples")
-
-
 def test_a_foreign_process_is_waited_for_and_an_overlap_is_run_again(rig, machine, stranger):
     machine.set(0, processes=[stranger])
     sweep = rig.sweep(f"echo ran {TRACE}; {BLOCK}; {RESULT}", machine=WATCHED)
     run = rig.submit(sweep)
-    assert f"/opt/gpu_burn, v2 (pid {stranger['pid']}) on GPU 0" in rig.await_hold("foreign process")
+    assert f"/opt/gpu_burn? v2 (pid {stranger['pid']}) on GPU 0" in rig.await_hold("foreign process")
     assert sweep.lines() == []
     machine.set(0, processes=[])
     sweep.await_block()
     machine.set(0, processes=[stranger])
-    await_samples(machine, "compute-apps")
+    machine.await_samples("compute-apps")
     machine.set(0, processes=[])
     sweep.release()
     task = rig.wait(run)["tasks"][0]
@@ -62,7 +46,7 @@ def test_the_runs_own_processes_and_other_cards_disturb_nothing(rig, machine, st
     run = rig.submit(sweep)
     own = [{"pid": str(sweep.await_number(name)), "process_name": name} for name in ("pid", "server")]
     machine.set(0, processes=own)
-    await_samples(machine, "compute-apps")
+    machine.await_samples("compute-apps")
     sweep.release()
     assert rig.wait(run)["tasks"][0]["attempts"] == 1
 
@@ -84,9 +68,10 @@ def test_a_hung_then_failing_nvidia_smi_holds_the_queue(rig, machine, between_ta
     machine.set(hang=True)
     sweep.release()
     assert "no answer within 2s" in rig.await_hold("host fault")
-    machine.set(hang=False, error="Unable to determine the device handle for GPU0000:00:1E.0: Unknown Error")
+    machine.set(0, lost=True)
+    machine.set(hang=False)
     rig.await_hold("Unknown Error")
-    machine.set(error=None)
+    machine.set(0, lost=False)
     assert [task["attempts"] for task in rig.wait(run)["tasks"]] == [1, 1]
     wait_until(lambda: not any(is_alive(call.split()[0]) for call in machine.calls()), "each nvidia-smi to end")
 
@@ -101,13 +86,14 @@ def test_a_cancel_does_not_wait_for_a_hung_nvidia_smi(rig, machine):
     wait_until(lambda: not is_alive(pid), "nvidia-smi to end")
 
 
+@script_only
 @pytest.mark.parametrize("query", ["query-gpu", "query-compute-apps"])
 def test_a_job_that_could_not_be_watched_is_not_valid(rig, machine, query):
     sweep = rig.sweep(BLOCK, machine={**WATCHED, "reruns": 0})
     run = rig.submit(sweep)
     sweep.await_block()
-    loop = loop_pid(machine, query)
-    machine.set(error="Unable to determine the device handle for GPU0000:00:1E.0: GPU is lost", failing_query=query)
+    loop = machine.loop_pid(query)
+    machine.set(error="Failed to query the device: GPU is lost", failing_query=query)
     wait_until(lambda: not is_alive(loop), "the loop's end")
     sweep.release()
     assert "GPU is lost" in rig.wait(run, expect=1)["tasks"][0]["reason"]
@@ -120,6 +106,7 @@ def test_a_job_that_could_not_be_watched_is_not_valid(rig, machine, query):
         ({REASONS: HW_SLOWDOWN}, {**WATCHED, "monitor": False}, "hw_slowdown"),
         ({REASONS: POWER_CAP}, LOCKED, "sw_power_cap"),
         ({"clocks.current.graphics": "810 MHz"}, LOCKED, "ran at 810 MHz, though locked at 900"),
+        ({REASONS: POWER_CAP, "clocks.current.graphics": "810 MHz"}, LOCKED, "lower clock in gpu_clocks, such as 810"),
         ({REASONS: POWER_CAP, "clocks.current.graphics": "810 MHz"}, WATCHED, None),
         ({REASONS: IDLE, "clocks.current.graphics": "300 MHz"}, LOCKED, None),
     ],
@@ -140,6 +127,7 @@ def test_throttling_is_retried_a_bounded_number_of_times_and_idling_is_not(rig, 
         assert rig.json("monitor", 1)[0]["samples"]["gpus"]["0"][-1]["reasons"] in (["gpu_idle"], ["sw_power_cap"])
 
 
+@script_only
 @pytest.mark.parametrize("unknown", ["clocks_throttle_reasons.active", REASONS, "mig.mode.current"])
 def test_one_loop_gives_a_time_series_under_old_and_new_names(rig, machine, unknown):
     machine.set(unknown_fields=[unknown])
@@ -147,9 +135,9 @@ def test_one_loop_gives_a_time_series_under_old_and_new_names(rig, machine, unkn
     sweep = rig.sweep(BLOCK, machine=WATCHED)
     run = rig.submit(sweep)
     sweep.await_block()
-    await_samples(machine, "query-gpu")
+    machine.await_samples("query-gpu")
     launches = len(machine.calls())
-    await_samples(machine, "query-gpu")
+    machine.await_samples("query-gpu")
     assert len(machine.calls()) <= launches + 1  # The loop for processes may be slow to start.
     sweep.release()
     rig.wait(run)
@@ -166,12 +154,13 @@ def test_one_loop_gives_a_time_series_under_old_and_new_names(rig, machine, unkn
 
 
 def test_a_mig_device_is_chosen_by_uuid_and_no_value_is_not_zero(rig, machine):
-    machine.set(1, mig_devices=["MIG-11", "MIG-12"], **{"mig.mode.current": "Enabled", "utilization.gpu": "[N/A]"})
+    machine.set(1, **divided(t4(1), "MIG-11", "MIG-12"))
     sweep = rig.sweep(f"echo $CUDA_VISIBLE_DEVICES {TRACE}", machine={"gpus": ["MIG-12"]})
     assert rig.run(sweep)["host"]["gpu.1.mig"] == "Enabled" and sweep.lines() == ["MIG-12"]
     assert rig.json("monitor", 1)[0]["samples"]["gpus"]["1"][0]["utilization"] is None
 
 
+@script_only
 @pytest.mark.skipif(not SHARED_DATA.exists(), reason="the captures of real drivers are absent")
 def test_the_cells_of_a_real_h100(rig, machine):
     header, values = (SHARED_DATA / "results/nvidia-smi/h100-query-gpu.csv").read_text().splitlines()
@@ -228,7 +217,7 @@ def test_nothing_is_tuned_under_a_foreign_process(rig, machine, stranger):
     rig.wait(run)
 
 
-@pytest.mark.parametrize(("gpus", "seen"), [([0], t4(0)["uuid"]), ([7], "")])
+@pytest.mark.parametrize(("gpus", "seen"), [([0], "0"), ([7], "")])
 def test_nothing_moves_a_job_to_an_unwatched_card(rig, gpus, seen):
     hooks = {"before_job": "export CUDA_VISIBLE_DEVICES=1"}
     sweep = rig.sweep(
@@ -239,6 +228,6 @@ def test_nothing_moves_a_job_to_an_unwatched_card(rig, gpus, seen):
 
 
 def test_the_tools_without_a_card_fail_the_run_at_once(rig, machine):
-    machine.set(error="NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver.")
+    machine.set(has_driver=False)
     write_files(machine.sysfs, {"bus/pci/devices/0000:00:00.0/vendor": "0x8086\n"})
     assert "has no GPU" in rig.run(rig.sweep(machine=WATCHED), expect=1)["reason"]

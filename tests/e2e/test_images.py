@@ -3,6 +3,7 @@
 import base64
 import http.server
 import json
+import re
 import shutil
 import subprocess
 import threading
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, SYSTEM_PATH, TRACE, Host, copy_programs, is_alive, job, states, write_files
+from support.host import BLOCK, REPOSITORY, SYSTEM_PATH, TRACE, Host, copy_programs, is_alive, job, states, write_files
 from support.images import APPTAINER, LOGIN, USER, Image, apptainer_variables, hand_over, run_registry
 from support.packages import Repository
 
@@ -84,6 +85,20 @@ def test_two_images_are_compared_and_a_moved_tag_is_a_new_environment(host, new_
         assert list(host.state.glob("users/*/cache/items/*")) == []
         shown = host.ctl("env", "shell", 1, "new", "--", "python3", "-c", "import widget; print(widget.VALUE)")
         assert shown.stdout == "2.0\n"
+
+
+def test_root_runs_images_under_the_units_limits_and_sees_what_they_have_in_its_home(new_host, folder, root_only):
+    unit = (REPOSITORY / "systemd/sweepd.service").read_text()
+    dropped = re.search("CapabilityBoundingSet=~(.*)", unit)[1].lower().replace("cap_", "-").replace(" ", ",")
+    host = new_host()
+    command = ["setpriv", f"--bounding-set={dropped}", *host.daemon_command()]
+    host.daemon_command = lambda: command
+    host.start().environment |= {**apptainer_variables(folder / "tools", folder / "home"), "HOME": "/root"}
+    image = Image(in_home={"conda/bin/tool": "#!/bin/sh\necho from the image", ".cache/old": ""})
+    script = f"/root/conda/bin/tool {TRACE}; mkdir ~/.cache; echo > ~/made"
+    sweep = hand_over(host.sweep(script, files={"i.tar": image.archive()}, env={"image": "oci-archive:i.tar"}))
+    host.run(sweep)
+    assert sweep.lines() == ["from the image"]
 
 
 def test_a_job_sees_its_own_places_and_no_more_of_the_host(host, folder):
@@ -179,7 +194,7 @@ def test_a_sif_runs_a_service_and_gets_the_chosen_gpu(host, machine):
     variables = {"PATH": f"{APPTAINER.parent}:{SYSTEM_PATH}", "HOME": host.environment["HOME"]}
     subprocess.run([APPTAINER, "build", "i.sif", "oci-archive:i.tar"], cwd=sweep, env=variables, check=True, **USER)
     (task,) = host.run(sweep)["tasks"]
-    assert sweep.lines() == task["gpus"] and task["warnings"] == []
+    assert sweep.lines() == ["1"] and task["warnings"] == []
 
 
 def test_a_timeout_leaves_no_process_and_a_restart_loses_no_task(host):

@@ -143,7 +143,7 @@ def test_it_has_the_jobs_cards_and_is_no_stranger_on_them(rig, machine):
     machine.set(1, processes=[{"pid": str(server_pids(sweep)[0]), "process_name": "vllm", "used_memory": "9 MiB"}])
     sweep.release()
     assert states(rig.wait(run)) == ["succeeded"] * 2
-    assert sweep.lines() == [machine.state()["gpus"][1]["uuid"]] * 3
+    assert sweep.lines() == ["1"] * 3
 
 
 def test_its_load_on_the_pinned_cpus_is_not_foreign(rig, machine):

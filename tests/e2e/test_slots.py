@@ -4,18 +4,19 @@ import collections
 import json
 import os
 import random
-import shutil
+import signal
 import time
+from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, BUILD, TRACE, job, states, wait_until
-from support.machine import t4
+from support.host import BLOCK, TRACE, job, states, wait_until
+from support.machine import divided, t4
 
 CARDS = [t4(index)["uuid"] for index in range(4)]
 WHERE = f"echo $SWEEP_RUN_ID $SWEEP_CONFIG $SWEEP_MATRIX_N.$SWEEP_ROUND $CUDA_VISIBLE_DEVICES {TRACE}"
 # Fails if another task has one of its cards.
-CLAIM = "cards=${CUDA_VISIBLE_DEVICES//,/ }; mkdir $cards; trap 'rmdir $cards' EXIT"
+CLAIM = "cards=card-${CUDA_VISIBLE_DEVICES//,/ card-}; mkdir $cards; trap 'rmdir $cards' EXIT"
 STRANGER = [{"pid": "1", "process_name": "stranger"}]
 
 
@@ -193,7 +194,7 @@ def test_a_card_that_is_in_use_or_lost_at_the_start_is_left_alone(rig, machine):
     before = machine.settings()
     run = rig.run(slotted(rig, "true", machine={"gpu_power_limit": 60}))
     assert {task["gpus"][0] for task in run["tasks"]} <= set(CARDS[2:]) and machine.settings() == before
-    assert {call.split()[2] for call in machine.calls("-pl")} == set(CARDS[2:])
+    assert {call.split()[2] for call in machine.calls("-pl")} == {",".join(CARDS[2:]), "2,3", ",".join(CARDS[:1:-1])}
 
 
 def test_the_queue_is_held_while_every_slot_is_out(rig, machine):
@@ -256,7 +257,7 @@ def test_a_higher_priority_waits_for_the_groups_that_have_begun_only(rig):
 
 
 def test_adaptive_rounds_and_builds_go_with_slots(rig):
-    env = {"backend": "none", "install": '[ -z "$(ls -d "$SWEEP_DIR"/GPU-* 2>/dev/null)" ]'}
+    env = {"backend": "none", "install": '[ -z "$(ls -d "$SWEEP_DIR"/card-* 2>/dev/null)" ]'}
     run = rig.run(slotted(rig, f"{CLAIM}; {giving(BY_CARD)}", 2, "ab", env=env, repeat={"min": 4, "max": 20}))
     assert {row["verdict"] for row in rig.json("compare", 1)["comparisons"]} == {"unchanged"}
     assert 6 <= max(task["round"] for task in run["tasks"]) < 20
@@ -311,7 +312,7 @@ def test_energy_comes_from_the_counter_or_is_called_an_estimate(rig, machine):
     task, found = costs("sleep 0.3")
     assert found.pop(("gpu_peak_memory", "", "B")) == 44 * 2**20
     assert 1 <= found.pop(("gpu_energy", "estimated", "J")) / (2 * 26.78 * task["wall_time"]) < 3 and found == {}
-    shutil.copy(BUILD / "tests/libnvml.so", machine.root / "libnvidia-ml.so.1")
+    machine.install("nvml")
     for card in CARDS:
         (machine.root / card).write_text("5000")
     _, found = costs(f"echo 7500 | tee {machine.root}/GPU-*")
@@ -328,3 +329,46 @@ def test_the_clock_method_and_the_power_limit_are_obeyed_or_refused(rig, machine
     assert machine.settings() == before
     machine.set(1, **{"clocks.applications.graphics": "[N/A]"})
     assert "method: lock" in on_card(rig, "true", 1, gpu_clocks={"graphics": 900, "method": "application"})["reason"]
+
+
+def test_all_gives_a_slot_to_each_mig_device_and_their_jobs_are_no_strangers(rig, machine):
+    machine.set(gpus=[divided(t4(0), "MIG-a", "MIG-b"), t4(1), divided(t4(2))])
+    script = f"echo $CUDA_VISIBLE_DEVICES {TRACE}; exec {machine.using(0, '$$')} bash -c '{meet(3)}; sleep 0.3'"
+    sweep = slotted(
+        rig,
+        f"[ $SWEEP_SLOT != 2 ] || {{ echo $CUDA_VISIBLE_DEVICES {TRACE}; {meet(3)}; exit; }}; {script}",
+        3,
+        machine={"monitor": "100ms"},
+    )
+    run = rig.run(sweep)
+    assert sorted(sweep.lines()) == ["1", "MIG-a", "MIG-b"] and [task["attempts"] for task in run["tasks"]] == [1] * 3
+
+
+def test_a_slot_prefers_the_memory_near_its_card_and_is_not_confined_to_it(rig, machine):
+    if not Path("/proc/self/numa_maps").exists() or not {0, 1} <= os.sched_getaffinity(0):
+        pytest.skip("needs NUMA, and the CPUs 0 and 1")
+    machine.set(gpus=[t4(0)])
+    sweep = slotted(rig, f"head -1 /proc/self/numa_maps {TRACE}", 1, machine={"cpus": "0-1"})
+    rig.run(sweep)
+    assert " prefer:0 " in sweep.lines()[0]
+
+
+@pytest.mark.parametrize("event", ["timeout", "cancel", "pause"])
+def test_the_daemon_answers_when_a_run_is_stopped_while_it_deals_out_slots(rig, machine, event):
+    machine.set(gpus=[t4(index) for index in range(16)])
+    run = rig.submit(slotted(rig, "sleep 600", 32, timeout="6s"))
+    due = time.monotonic() + 6
+    wait_until(lambda: machine.calls("vbios"), "the last step of tuning")
+    children = Path(f"/proc/{rig.daemon.pid}/task/{rig.daemon.pid}/children")
+    while len(children.read_text().split()) < 3 and time.monotonic() < due:  # A worker for each slot's check.
+        pass
+    rig.daemon.send_signal(signal.SIGSTOP)
+    if event == "timeout":
+        wait_until(lambda: time.monotonic() > due + 0.5)
+        rig.daemon.send_signal(signal.SIGCONT)
+    else:
+        with rig.connect() as connection:
+            connection.sendall(json.dumps({"version": 1, "command": event, "run": run}).encode() + b"\n")
+            rig.daemon.send_signal(signal.SIGCONT)
+            assert b'"fault"' not in connection.recv(200)
+    assert rig.wait(run, expect=None)["state"] == ("cancelled" if event == "cancel" else "failed")

@@ -33,7 +33,7 @@ def test_settings_hold_during_the_job_and_come_back_exactly(rig, machine, ending
     assert (chosen["clocks.applications.graphics"], chosen["persistence_mode"]) == ("900 MHz", "Enabled")
     rig.ctl("cancel", run) if ending == "cancelled" else sweep.release()
     assert rig.wait(run, expect=None)["state"] == ending
-    assert sweep.lines() == [chosen["uuid"]]
+    assert sweep.lines() == ["1"]
     assert machine.settings() == before
 
 
@@ -186,7 +186,9 @@ def test_the_host_file_restricts_sweeps_but_not_its_own_defaults(rig, machine):
 
 @pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs")
 def test_the_job_is_pinned_and_sweepd_keeps_away(rig):
-    job = f'echo $GOMP_CPU_AFFINITY $(cat /proc/self/personality) {TRACE}; echo $$ > "$SWEEP_DIR/pid"; {BLOCK}'
+    job = (
+        f'echo ${{GOMP_CPU_AFFINITY-unset}} $(cat /proc/self/personality) {TRACE}; echo $$ > "$SWEEP_DIR/pid"; {BLOCK}'
+    )
     sweep = rig.sweep(job, machine={"cpus": [CPUS[-1]], "aslr": False})
     run = rig.submit(sweep)
     sweep.await_block()
@@ -195,7 +197,7 @@ def test_the_job_is_pinned_and_sweepd_keeps_away(rig):
         assert os.sched_getaffinity(pid) == set(CPUS[:-1])
     sweep.release()
     rig.wait(run)
-    assert sweep.lines() == [f"{CPUS[-1]} 00040000"]
+    assert sweep.lines() == ["unset 00040000"]
     assert os.sched_getaffinity(rig.daemon.pid) == set(CPUS)
 
 
@@ -237,5 +239,6 @@ def test_doctor_gives_each_finding_a_remedy_and_changes_nothing(rig, machine):
     rig.configure(paths=machine.paths, defaults={"machine": {**EVERYTHING, "cpus": CPUS[0]}})
     found = findings()
     assert [check for check in tunable if found[check]["status"] != "ok"] == []
-    machine.set(error="Unable to determine the device handle for GPU0000:00:1E.0: Unknown Error")
-    assert "Unknown Error" in rig.ctl("doctor", expect=1).stdout
+    machine.set(0, lost=True)
+    found = findings(expect=1)
+    assert "Unknown Error" in found["gpu"]["detail"] and found["gpu1"]["status"] == "ok"

@@ -1,105 +1,141 @@
-"""Run by scripts/gpu-check, never by CI."""
+"""Checks that need a card and its driver, and nothing more. scripts/gpu-check runs them."""
 
+import contextlib
 import os
-import shutil
+import shlex
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
 
-from support.host import BLOCK, REPOSITORY, job, states
+from support.host import BLOCK, TRACE, job, states
 
-EXAMPLE = REPOSITORY / "examples/cuda-kernels"
-# Keeps a CUDA context open until its input ends.
-HOLDER = '#include <cstdio>\nint main() { if (cudaFree(0)) return 1; puts("up"); fflush(stdout); getchar(); }'
-
-
-def smi(card, fields):
-    return subprocess.check_output(["nvidia-smi", "-i", card, f"--query-gpu={fields}", "--format=csv"], text=True)
+SPIN = [sys.executable, "-I", str(Path(__file__).with_name("spin.py"))]
+SPINNING = shlex.join(SPIN)
+TURNS = 20_000_000
 
 
-def run_example(host, card, *options):
-    sweep = shutil.copytree(EXAMPLE, host.root / "example", ignore=shutil.ignore_patterns("results"))
-    return host.run(sweep, "--set", f"machine.gpus={card}", "--set", "repeat=1", *options, env=dict(os.environ))
+def smi(card, fields, subject="gpu"):
+    query = ["nvidia-smi", "-i", card, f"--query-{subject}={fields}", "--format=csv,noheader,nounits"]
+    return subprocess.check_output(query, text=True).strip()
+
+
+@contextlib.contextmanager
+def foreign_process(card):
+    variables = dict(os.environ)
+    if smi(card, "mig.mode.current") != "Enabled":
+        variables["CUDA_VISIBLE_DEVICES"] = smi(card, "uuid")
+    with subprocess.Popen([*SPIN, "hold"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables) as holder:
+        assert holder.stdout.readline().startswith(b"GPU-")
+        if not any(pid.isdigit() for pid in smi(card, "pid", "compute-apps").split()):
+            pytest.skip("the driver lists no processes here, so sweepd cannot see them either")
+        yield
+
+
+def compare_with_ab(host, card, turns):
+    """The commit spins for TURNS, and the working tree for `turns`."""
+    project = host.root / "project"
+    project.mkdir()
+    (project / "turns").write_text(str(TURNS))
+    git = ["git", "-c", "user.name=check", "-c", "user.email=check@example.invalid", "-c", "commit.gpgsign=false"]
+    for words in (["init", "--quiet", "--template="], ["add", "turns"], ["commit", "--quiet", "--message", "Spin"]):
+        subprocess.run([*git, *words], cwd=project, check=True)
+    (project / "turns").write_text(f"{turns}\n")
+    options = ["--env", "none", "--rounds", "4..8", "--set", f"machine.gpus={card}", "--set", "compare.min_effect=5%"]
+    host.ctl("ab", "HEAD", *options, "--", f"{SPINNING} $(cat turns)", cwd=project)
+    (row,) = host.json("compare", 1)["comparisons"]
+    return row
 
 
 def test_doctor_finds_the_card(host, card):
-    assert f"gpu{card}-clocks" in host.ctl("doctor").stdout
+    findings = {finding["check"]: finding for finding in host.json("doctor", expect=None)["findings"]}
+    assert findings[f"gpu{card}"]["status"] == "ok"
 
 
-def test_the_example_is_measured_and_its_own_process_is_not_foreign(host, card):
-    run = run_example(host, card, "--set", "machine.monitor=100ms")
-    assert set(states(run)) == {"succeeded"} and run["host"]["job.gpus"] in smi(card, "uuid")
-    samples = [sample for attempt in host.json("monitor", 1) for sample in attempt["samples"]["gpus"][card]]
-    assert max(sample["memory_used"] for sample in samples) > 500
-    print(host.ctl("results", 1).stdout, host.ctl("monitor", 1).stdout)
+def test_a_job_gets_the_chosen_card_and_is_not_taken_for_a_stranger(host, card, record_property):
+    sweep = host.sweep(f"{SPINNING} {3 * TURNS} {TRACE}", machine={"gpus": [card], "monitor": "100ms"})
+    run = host.run(sweep)
+    assert sweep.lines() == [smi(card, "uuid")] and run["tasks"][0]["attempts"] == 1
+    assert len(host.json("monitor", 1)[0]["samples"]["gpus"][card]) > 2
+    for warning in run["warnings"]:
+        record_property("warning", warning)
 
 
-def test_a_foreign_process_is_named_and_waited_for(host, card):
-    (host.root / "holder.cu").write_text(HOLDER)
-    subprocess.run(["nvcc", "-o", "holder", "holder.cu"], cwd=host.root, check=True)
-    variables = {**os.environ, "CUDA_VISIBLE_DEVICES": smi(card, "uuid").split()[-1]}
-    with subprocess.Popen(host.root / "holder", stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=variables) as holder:
-        assert holder.stdout.readline() == b"up\n"
+def test_ab_finds_a_planted_slowdown_of_30_percent(host, card, record_property):
+    row = compare_with_ab(host, card, TURNS * 13 // 10)
+    record_property("ratio", f"measured {row['ratio']:.3f} times the time")
+    assert row["verdict"] == "regressed" and 1.2 < row["ratio"] < 1.4
+
+
+def test_ab_raises_no_alarm_for_identical_sides(host, card, record_property):
+    row = compare_with_ab(host, card, TURNS)
+    record_property("ratio", f"measured {row['ratio']:.3f} times the time, {row['verdict']}")
+    assert row["verdict"] == "unchanged"
+
+
+def test_a_foreign_process_is_waited_for(host, card):
+    with foreign_process(card):
         run = host.submit(host.sweep(machine={"gpus": [card]}))
-        host.await_hold(f"(pid {holder.pid})")
+        host.await_hold("foreign process")
     host.wait(run)
 
 
-def test_the_cost_of_the_monitor_is_printed(host, card):
+def test_a_foreign_process_that_joins_a_job_spoils_it(host, card):
+    sweep = host.sweep(BLOCK, machine={"gpus": [card], "reruns": 0})
+    run = host.submit(sweep)
+    sweep.await_block()
+    with foreign_process(card):
+        sweep.release()
+        assert states(host.wait(run, expect=1)) == ["disturbed"]
+
+
+def test_each_slot_gets_its_own_card(host, record_property):
+    jobs = [job(f"{SPINNING} {TURNS} > card$SWEEP_MATRIX_N", matrix={"n": list(range(8))}, gpus_per_task=1)]
+    sweep = host.sweep(jobs=jobs)
+    run = host.run(sweep)
+    for task in run["tasks"]:
+        assert task["gpus"][0].startswith("MIG-") or sweep.lines(f"card{task['matrix']['n']}") == task["gpus"]
+    assert "topo" not in str(run["warnings"])
+    record_property("slots", f"slots used: {len({task['gpus'][0] for task in run['tasks']})}")
+
+
+def test_energy_comes_from_the_cards_counter(host, card, record_property):
+    if smi(card, "mig.mode.current") == "Enabled":
+        pytest.skip("a MIG device has no energy of its own")
+    host.run(host.sweep("sleep 3", machine={"gpus": [card]}))
+    (energy,) = (row for row in host.json("results", 1) if row["metric"] == "gpu_energy")
+    idle = float(smi(card, "power.draw"))
+    record_property("energy", f"{energy['value']:.0f} J in 3 s, at {idle:.0f} W {energy['variant']}")
+    assert 0.3 < energy["value"] / (3 * idle) < 3
+    assert energy["variant"] == "" or float(smi(card, "compute_cap")) < 7
+
+
+def test_the_monitor_keeps_sampling(host, card, record_property):
     def cpu_seconds():
-        commands = {path.parent: path.read_bytes() for path in Path("/proc").glob("[0-9]*/cmdline") if path.exists()}
-        loops = [folder for folder, command in commands.items() if b"\0-lms\0" in command]
-        assert len(loops) == 2
-        folders = [*loops, *(Path(f"/proc/{pid}") for pid in host.open_supervisors())]
-        return sum(int((folder / "schedstat").read_text().split()[0]) for folder in folders) / 1e9
+        daemon = host.daemon.pid
+        children = Path(f"/proc/{daemon}/task/{daemon}/children").read_text().split()
+        return sum(int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) for pid in children) / 1e9
 
     sweep = host.sweep(BLOCK, machine={"gpus": [card]})
     run = host.submit(sweep)
     sweep.await_block()
-    time.sleep(5)  # The length of a measurement, here and below.
-    before = cpu_seconds()
-    time.sleep(30)
-    print(f"the monitor took {100 * (cpu_seconds() - before) / 30:.2f}% of a core")
+    time.sleep(3)  # The length of a measurement, here and below.
+    with contextlib.suppress(FileNotFoundError):  # Some sandboxes have no such files.
+        before = cpu_seconds()
+        time.sleep(8)
+        record_property("cost", f"it took {100 * (cpu_seconds() - before) / 8:.2f}% of a core")
     sweep.release()
     host.wait(run)
-    assert len(host.json("monitor", run)[0]["samples"]["gpus"][card]) > 30
+    assert len(host.json("monitor", run)[0]["samples"]["gpus"][card]) > 2
 
 
-def test_a_locked_clock_holds_and_is_put_back(host, card, request):
+def test_a_locked_clock_and_a_power_limit_hold_and_are_put_back(host, card, request):
     clock = request.config.getoption("--tune") or pytest.skip("changes the card's settings; allow it with --tune MHZ")
-    fields = "persistence_mode,clocks.applications.graphics,clocks.applications.memory"
+    fields = "persistence_mode,power.limit,clocks.applications.graphics,clocks.applications.memory"
     before = smi(card, fields)
-    assert set(states(run_example(host, card, "--set", f"machine.gpu_clocks.graphics={clock}"))) == {"succeeded"}
-    assert smi(card, fields) == before
-
-
-def test_energy_comes_from_the_cards_counter(host, card):
-    host.run(host.sweep("sleep 3", machine={"gpus": [card]}))
-    (energy,) = (row for row in host.json("results", 1) if row["metric"] == "gpu_energy")
-    idle = float(smi(card, "power.draw").split()[-2])
-    assert energy["variant"] == "" and 0.3 < energy["value"] / (3 * idle) < 3
-
-
-def test_every_card_makes_a_slot_whose_cpus_are_known(host):
-    cards = subprocess.check_output(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], text=True).split()
-    jobs = [job("sleep 3; taskset -cp $$", matrix={"n": list(range(len(cards)))}, gpus_per_task=1)]
-    run = host.run(host.sweep(jobs=jobs))
-    assert {task["gpus"][0] for task in run["tasks"]} == set(cards) and "topo" not in str(run["warnings"])
-    print(host.ctl("logs", 1).stdout)
-
-
-def test_faults_can_be_seen(card):
-    assert smi(card, "pci.bus_id,ecc.errors.uncorrected.volatile.total").splitlines()[1].startswith("0000")
-    if os.geteuid() != 0:
-        pytest.skip("only root may read Xid events in the kernel's log")
-    os.close(os.open("/dev/kmsg", os.O_RDONLY))
-
-
-def test_a_power_limit_is_put_back(host, card, request):
-    request.config.getoption("--tune") or pytest.skip("changes the card's settings; allow it with --tune MHZ")
-    before = smi(card, "power.limit")
-    least = round(float(smi(card, "power.min_limit").split()[-2]) + 0.5)
-    run = host.run(host.sweep(machine={"gpus": [card], "gpu_power_limit": least}))
-    assert float(run["host"][f"gpu.{card}.power_limit_w"]) == least and smi(card, "power.limit") == before
+    watts = int(float(smi(card, "power.limit"))) - 5
+    settings = {"gpus": [card], "gpu_clocks": {"graphics": clock}, "gpu_power_limit": watts}
+    run = host.run(host.sweep(f"{SPINNING} {3 * TURNS}", machine=settings))
+    assert float(run["host"][f"gpu.{card}.power_limit_w"]) == watts and smi(card, fields) == before

@@ -9,6 +9,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -22,7 +23,7 @@ SHARED_DATA = REPOSITORY.parent / "shared/data"
 # scripts/test puts there what this host lacks.
 LENT_TOOLS = REPOSITORY / "build/tools/lent"
 SYSTEM_PATH = f"{LENT_TOOLS}:/usr/bin:/bin" if LENT_TOOLS.exists() else "/usr/bin:/bin"
-SYSTEM_PYTHON = os.path.realpath(shutil.which("python3", path=SYSTEM_PATH))
+SYSTEM_PYTHON = os.path.realpath(shutil.which("python3", path=SYSTEM_PATH) or sys.executable)
 PATIENCE = 60
 # Shell that blocks until the test calls Sweep.release().
 BLOCK = 'touch "$SWEEP_DIR/blocked"; until [ -e "$SWEEP_DIR/go" ]; do sleep 0.02; done'

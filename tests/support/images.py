@@ -88,11 +88,12 @@ def base_layer(has_bash=True):
 
 
 class Image:
-    def __init__(self, has_bash=True, files=None, **packages):
+    def __init__(self, has_bash=True, files=None, in_home=None, **packages):
         site = {f"{SITE}/{path}": content for path, content in (files or {}).items()}
         for name, version in packages.items():
             site |= {f"{SITE}/{path}": text for path, text in wheel_files(name, version).items()}
-        layers = [base_layer(has_bash), tar_of({"/etc/marker": "", **site})]
+        home = {f"/root/{path}": content for path, content in (in_home or {}).items()}
+        layers = [base_layer(has_bash), tar_of({"/etc/marker": "", **site, **home})]
         settings = {
             "architecture": "amd64",
             "os": "linux",

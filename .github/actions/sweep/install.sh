@@ -20,7 +20,7 @@ else
   [[ -e $top/systemd/sweepd.service ]] || refuse "This runner has no sweepctl; give the action a 'tarball'."
   version=$(sed -n 's/^project(sweepd VERSION \([0-9.]*\).*/\1/p' "$top/CMakeLists.txt")
   release=${GITHUB_SERVER_URL-}/${ACTION_REPOSITORY:-${GITHUB_REPOSITORY-}}/releases/download/v$version
-  fetch "$release/sweepd-$version-linux-x86_64.tar.gz" || {
+  fetch "$release/sweepd-$version-linux-$(uname -m).tar.gz" || {
     [[ -z ${INPUT_SHA256-} ]] || refuse "There is no tarball under $release."
     echo "::warning::There is no tarball under $release, so sweepd is compiled. Attach one to that release, or give 'tarball'."
     # The build gets none of the job's secrets.

@@ -10,11 +10,11 @@
 #include "daemon/run/worker/try_rules.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "envmgr/builder.hpp"
-#include "runners/gpu/backend.hpp"
-#include "runners/gpu/gpu_choice.hpp"
+#include "runners/gpu/gpu_obstacle.hpp"
 #include "runners/host/tuner.hpp"
 #include "runners/step.hpp"
 #include "sweeps/read/sweep_reader.hpp"
+#include "sweeps/spec/driver_path.hpp"
 
 namespace sweepd {
 
@@ -31,7 +31,11 @@ void add_run_operations(Operations& operations) {
     restore_machine(asked.host, asked.journal);
     return Nothing();
   });
-  operations.add(+[](const CheckGpus& asked) { return gpu_obstacle(*gpu_backend(asked.host), asked.gpus); });
+  operations.add(+[](const CheckGpus& asked) { return gpu_obstacle(asked.host, asked.gpus); });
+  operations.add(+[](const FindDriver& asked) {
+    const Strings own = driver_folders_in(asked.submitters_path);
+    return own.empty() ? driver_folders_in(asked.daemons_path) : own;
+  });
   operations.add_standalone(+[](const PrepareEnvironment& asked) {
     write_all(kChannelFd, dump_json(prepare_environment(asked)), "to the supervisor");
     return 0;

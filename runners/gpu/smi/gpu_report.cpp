@@ -6,12 +6,16 @@ namespace sweepd {
 
 std::optional<SmiRow> SmiRow::parse(std::string_view line, const Strings& fields) {
   SmiRow row;
+  std::size_t errors = 0;
   for (const std::string& field : fields) {
     const std::size_t end = &field == &fields.back() ? line.size() : line.find(',');
     if (end == std::string_view::npos) return std::nullopt;
     const std::string_view cell = trim(line.substr(0, end));
     line.remove_prefix(std::min(end + 1, line.size()));
-    if (cell.starts_with('[') && contains_any(lowercase(cell), {"error", "is lost", "requires reset"}))
+    const std::string message = cell.starts_with('[') ? lowercase(cell) : "";
+    // A few errors are a failing sensor, on a card that works.
+    if (contains_any(message, {"is lost", "requires reset"}) ||
+        (contains(message, "error") && 2 * ++errors >= fields.size()))
       row.fault_ = cell;
     if (!cell.empty() && cell != "N/A" && !cell.starts_with('['))
       row.cells_[field == kOldReasonsField ? kReasonsField : field] = cell;
@@ -48,7 +52,7 @@ const Strings& gpu_sample_fields() {
   static const Strings fields{"uuid",        "utilization.gpu",         "utilization.memory",
                               "memory.used", "clocks.current.graphics", "clocks.current.memory",
                               "power.draw",  "temperature.gpu",         kMemoryErrorsField,
-                              kReasonsField};
+                              kReasonsField, "persistence_mode",        "display_active"};
   return fields;
 }
 
@@ -103,10 +107,20 @@ std::map<int, CardPlace> parse_topology(std::string_view matrix) {
   return places;
 }
 
-std::string kernel_bus_name(const std::string& bus_id) {
-  constexpr std::size_t kLength = 10;
-  const std::string device = lowercase(bus_id.substr(0, bus_id.find('.')));
-  return device.substr(device.size() - std::min(device.size(), kLength));
+std::string kernel_bus_name(const std::string& address) {
+  const Strings parts = split(address.substr(0, address.find('.')), ':');
+  if (parts.size() != 3) return "";
+  const auto number = [&](std::size_t at) { return std::strtoul(parts[at].c_str(), nullptr, 16); };
+  return formatted("{:04x}:{:02x}:{:02x}", number(0), number(1), number(2));
+}
+
+static CardEvent::Blame blame_for_xid(std::string_view number, std::string_view text) {
+  // By NVIDIA's catalogue: faults of a program, the clean-up after them, and errors that were corrected.
+  if (is_one_of(number, {"13", "31", "43", "68", "69", "109"})) return CardEvent::Blame::kJob;
+  if (is_one_of(number, {"45", "63", "92", "121"})) return CardEvent::Blame::kNobody;
+  // It names the recovery that the card needs from now on.
+  if (number == "154" && text.ends_with("(None)")) return CardEvent::Blame::kNobody;
+  return CardEvent::Blame::kHost;
 }
 
 std::optional<CardEvent> parse_xid(std::string_view message) {
@@ -114,28 +128,37 @@ std::optional<CardEvent> parse_xid(std::string_view message) {
   const std::size_t start = message.find(kOpening);
   const std::size_t end = message.find("): ", start);
   if (start == std::string_view::npos || end == std::string_view::npos) return std::nullopt;
+  std::string_view place = message.substr(0, end).substr(start + kOpening.size());
+  if (place.starts_with("PCI:")) place.remove_prefix(4);
+  const std::string address(place.substr(0, place.find(' ')));
   const std::string_view rest = trim(message.substr(end + 3));
-  const std::string_view number = rest.substr(0, rest.find(','));
-  // By NVIDIA's catalogue: faults of a program, the clean-up after them, and errors that were corrected.
-  const CardEvent::Blame blame = is_one_of(number, {"13", "31", "43", "68", "69", "109"})
-                                     ? CardEvent::Blame::kJob
-                                 : is_one_of(number, {"45", "63", "92", "121"}) ? CardEvent::Blame::kNobody
-                                                                                : CardEvent::Blame::kHost;
-  return CardEvent{kernel_bus_name(std::string(message.substr(start, end - start))),
-                   "Xid " + one_line(rest, 160), blame};
+  return CardEvent{kernel_bus_name(address), "Xid " + one_line(rest, 160),
+                   blame_for_xid(rest.substr(0, rest.find_first_of(", ")), rest)};
 }
 
-StringMap parse_mig_parents(std::string_view listing) {
+Strings lost_cards_in(std::string_view output) {
+  Strings complaints;
+  for (const std::string& line : split(output, '\n')) {
+    if (line.starts_with("Unable to determine the device handle") || line.starts_with("Problem with GPU"))
+      complaints.push_back(one_line(join(split_words(line), " "), 200));
+  }
+  return complaints;
+}
+
+CardList parse_card_listing(std::string_view listing) {
   constexpr std::string_view kLabel = "(UUID: ";
-  StringMap parents;
-  std::string card;
+  CardList list{.lost = lost_cards_in(listing)};
   for (const std::string& line : split(listing, '\n')) {
     if (!contains(line, kLabel)) continue;
     const std::size_t start = line.find(kLabel) + kLabel.size();
     const std::string uuid = line.substr(start, line.find(')', start) - start);
-    (uuid.starts_with("MIG-") ? parents[uuid] : card) = uuid.starts_with("MIG-") ? card : uuid;
+    if (line.starts_with("GPU ")) {
+      list.cards.push_back({static_cast<int>(std::strtol(line.c_str() + 4, nullptr, 10)), uuid, uuid});
+    } else if (uuid.starts_with("MIG-") && !list.cards.empty()) {
+      list.partitions[list.cards.back().uuid].push_back(uuid);
+    }
   }
-  return parents;
+  return list;
 }
 
 }  // namespace sweepd

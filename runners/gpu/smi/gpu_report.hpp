@@ -19,7 +19,7 @@ class SmiRow {
   /// With or without a unit after it.
   [[nodiscard]] std::optional<double> number(const std::string& field) const;
   [[nodiscard]] std::optional<int> whole(const std::string& field) const;
-  /// The text of a cell such as "[GPU is lost]" or "[Unknown Error]"; empty if there is none.
+  /// The text of a cell such as "[GPU is lost]", or of "[Unknown Error]" if half the cells have it.
   [[nodiscard]] const std::string& fault() const { return fault_; }
 
  private:
@@ -41,13 +41,16 @@ GpuSample gpu_sample_of(const SmiRow& row);
 
 const Strings& gpu_process_fields();
 GpuProcess gpu_process_of(const SmiRow& row);
-/// From each MIG device's UUID to its card's, out of `nvidia-smi -L`.
-StringMap parse_mig_parents(std::string_view listing);
+/// The lines about cards that do not answer.
+Strings lost_cards_in(std::string_view output);
+/// Out of `nvidia-smi -L`, which has no bus addresses.
+CardList parse_card_listing(std::string_view listing);
 /// Out of `nvidia-smi topo -m`.
 std::map<int, CardPlace> parse_topology(std::string_view matrix);
 /// "00000000:3B:00.0" gives "0000:3b:00".
-std::string kernel_bus_name(const std::string& bus_id);
-/// Out of "NVRM: Xid (PCI:0000:3b:00): 79, pid=12, GPU has fallen off the bus."
+std::string kernel_bus_name(const std::string& address);
+/// Out of "NVRM: Xid (PCI:0000:3b:00): 79, pid=12, GPU has fallen off the bus." Older drivers
+/// leave out "PCI:", and for a MIG device the address goes on with " GPU-I:01 GPU-CI:00".
 std::optional<CardEvent> parse_xid(std::string_view message);
 
 }  // namespace sweepd

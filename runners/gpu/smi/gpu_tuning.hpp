@@ -6,12 +6,12 @@
 
 namespace sweepd {
 
-// Each throws an Error if the card refuses, or does not then show the setting.
+// Each takes one card or more, and throws an Error if one refuses, or does not then show the setting.
 
-void tune_persistence(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid, bool wanted);
+void tune_persistence(TuningJournal& journal, const NvidiaSmi& smi, const Strings& uuids, bool wanted);
+void tune_power_limit(TuningJournal& journal, const NvidiaSmi& smi, const Strings& uuids, int watts);
 /// By application clocks, which can be read and so put back exactly; where the driver has none, by a lock.
-void tune_power_limit(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid, int watts);
-void tune_gpu_clocks(TuningJournal& journal, const NvidiaSmi& smi, const std::string& uuid,
+void tune_gpu_clocks(TuningJournal& journal, const NvidiaSmi& smi, const Strings& uuids,
                      const GpuClocks& wanted);
 
 }  // namespace sweepd

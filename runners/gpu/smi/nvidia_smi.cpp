@@ -11,15 +11,16 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "runners/host/container.hpp"
 #include "runners/local/processes.hpp"
 #include "runners/step.hpp"
 
 namespace sweepd {
 namespace {
 
-Strings query_arguments(const std::string& subject, const Strings& fields, const Strings& uuids) {
+Strings query_arguments(const std::string& subject, const Strings& fields, const Strings& cards) {
   Strings arguments{formatted("--query-{}={}", subject, join(fields, ",")), "--format=csv,noheader,nounits"};
-  if (!uuids.empty()) append(arguments, {"-i", join(uuids, ",")});
+  if (!cards.empty()) append(arguments, {"-i", join(cards, ",")});
   return arguments;
 }
 
@@ -83,7 +84,40 @@ CommandResult NvidiaSmi::run(const Strings& arguments, int lock) const {
   int status = 0;
   waitpid(child.pid, &status, 0);
   lseek(out.get(), 0, SEEK_SET);
-  return {shell_status(status), read_up_to(out.get(), 4 * kMiB, "nvidia-smi's output")};
+  CommandResult result{shell_status(status), read_up_to(out.get(), 4 * kMiB, "nvidia-smi's output")};
+  if (!result.ok() && contains(result.out, "couldn't find libnvidia-ml.so"))
+    throw DriverNotFound("nvidia-smi cannot find the driver's libnvidia-ml.so.1");
+  return result;
+}
+
+// A UUID cannot come to mean another card, so it is tried first. But while any card is off the bus,
+// nvidia-smi fails for every UUID and for all cards together. Indexes still work.
+CommandResult NvidiaSmi::run_on(const Strings& uuids, const Arguments& arguments, Strings* lost,
+                                int lock) const {
+  CommandResult result = run(arguments(uuids), lock);
+  if (lost_cards_in(result.out).empty()) return result;
+  const CardList list = listing();
+  if (lost != nullptr) *lost = list.lost;
+  Strings indexes;
+  for (const ChosenGpu& card : list.cards) {
+    if (uuids.empty() || is_listed(uuids, card.uuid)) indexes.push_back(std::to_string(card.index));
+  }
+  if (uuids.empty() && indexes.empty() && !list.lost.empty()) return {};
+  if (!indexes.empty() && indexes.size() >= uuids.size()) result = run(arguments(indexes), lock);
+  if (!lost_cards_in(result.out).empty()) throw GpuFault("nvidia-smi failed: " + said_by(result));
+  return result;
+}
+
+CommandResult NvidiaSmi::ask(const std::string& subject, const Strings& fields, const Strings& uuids,
+                             Strings* lost) const {
+  const auto arguments = [&](const Strings& cards) { return query_arguments(subject, fields, cards); };
+  return run_on(uuids, arguments, lost, -1);
+}
+
+Variables NvidiaSmi::variables() const {
+  Variables variables{{"PATH", host_.search_path}, {"LC_ALL", "C"}};
+  if (!host_.library_path.empty()) variables["LD_LIBRARY_PATH"] = host_.library_path;
+  return variables;
 }
 
 std::vector<SmiRow> NvidiaSmi::query(Strings fields, const Strings& uuids) const {
@@ -93,14 +127,9 @@ std::vector<SmiRow> NvidiaSmi::query(Strings fields, const Strings& uuids) const
 std::vector<SmiRow> NvidiaSmi::query_adjusting(Strings& fields, const Strings& uuids, Strings* lost) const {
   CommandResult result;
   do {
-    result = run(query_arguments("gpu", fields, uuids));
+    result = ask("gpu", fields, uuids, lost);
   } while (avoid_unknown_field(fields, result.out));
   if (uuids.empty() && contains(result.out, "No devices were found")) return {};
-  for (const std::string& line : lost != nullptr ? split(result.out, '\n') : Strings()) {
-    if (!line.starts_with("Unable to determine the device handle")) continue;
-    lost->push_back(one_line(line, 200));
-    result.status = 0;
-  }
   std::vector<SmiRow> rows = rows_in(result, fields);
   if (rows.empty() && !trim(result.out).empty()) throw GpuFault("nvidia-smi failed: " + said_by(result));
   if (uuids.empty()) return rows;
@@ -117,29 +146,35 @@ std::vector<SmiRow> NvidiaSmi::query_adjusting(Strings& fields, const Strings& u
 std::vector<GpuProcess> NvidiaSmi::processes(const Strings& uuids) const {
   std::vector<GpuProcess> found;
   for (const SmiRow& row :
-       rows_in(run(query_arguments("compute-apps", gpu_process_fields(), uuids)), gpu_process_fields())) {
+       rows_in(ask("compute-apps", gpu_process_fields(), uuids, nullptr), gpu_process_fields())) {
     if (uuids.empty() || is_listed(uuids, row.text("gpu_uuid"))) found.push_back(gpu_process_of(row));
   }
   return found;
 }
 
-StringMap NvidiaSmi::mig_parents() const { return parse_mig_parents(run({"-L"}).out); }
+CardList NvidiaSmi::listing() const { return parse_card_listing(run({"-L"}).out); }
 
 std::map<int, CardPlace> NvidiaSmi::topology() const { return parse_topology(run({"topo", "-m"}).out); }
 
-void NvidiaSmi::change(const std::string& uuid, const Strings& arguments, int lock) const {
-  Strings all{"-i", uuid};
-  append(all, arguments);
-  const CommandResult result = run(all, lock);
+void NvidiaSmi::change(const Strings& uuids, const Strings& arguments, int lock) const {
+  const auto for_cards = [&](const Strings& cards) {
+    Strings all{"-i", join(cards, ",")};
+    append(all, arguments);
+    return all;
+  };
+  const CommandResult result = run_on(uuids, for_cards, nullptr, lock);
   const std::string said = lowercase(result.out);
   if (result.ok() && !contains_any(said, {"not supported", "treating as warning"})) return;
-  fail(Fault::kFailure, "nvidia-smi {}: {}{}", join(arguments, " "), said_by(result),
-       contains(said, "permission") ? "; sweepd must run as root to tune a GPU" : "");
+  if (contains(said, "permission"))
+    fail(Fault::kFailure, "nvidia-smi {} is refused: {}", join(arguments, " "), why_tuning_is_denied());
+  fail(Fault::kFailure, "nvidia-smi {}: {}", join(arguments, " "), said_by(result));
 }
 
-Strings NvidiaSmi::loop_command(const std::string& subject, const Strings& fields, const Strings& uuids,
+Strings NvidiaSmi::loop_command(const std::string& subject, const Strings& fields, const GpuChoice& choice,
                                 Seconds interval) const {
-  Strings arguments = query_arguments(subject, fields, uuids);
+  Strings indexes;
+  for (const std::string& uuid : choice.uuids()) indexes.push_back(std::to_string(choice.find(uuid)->index));
+  Strings arguments = query_arguments(subject, fields, indexes);
   append(arguments, {"-lms", std::to_string(poll_milliseconds(interval))});
   return command(arguments);
 }

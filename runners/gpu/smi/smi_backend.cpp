@@ -2,7 +2,7 @@
 #include "base/text.hpp"
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_sample.hpp"
-#include "runners/gpu/smi/energy_counter.hpp"
+#include "runners/gpu/smi/driver_calls.hpp"
 #include "runners/gpu/smi/gpu_report.hpp"
 #include "runners/gpu/smi/gpu_tuning.hpp"
 #include "runners/gpu/smi/nvidia_smi.hpp"
@@ -14,9 +14,13 @@ namespace sweepd {
 namespace {
 
 GpuReading reading_of(const SmiRow& row) {
-  return {row.text("uuid"), gpu_sample_of(row), !row.text(kReasonsField).empty(),
+  return {row.text("uuid"),
+          gpu_sample_of(row),
+          !row.text(kReasonsField).empty(),
           row.fault().empty() ? "" : "nvidia-smi reports " + row.fault(),
-          row.whole(kMemoryErrorsField).value_or(0)};
+          row.whole(kMemoryErrorsField).value_or(0),
+          row.text("persistence_mode") == "Enabled",
+          row.text("display_active") == "Enabled"};
 }
 
 /// nvidia-smi cannot list readings and processes in one query, so there is a long-lived loop for each.
@@ -24,9 +28,9 @@ class SmiStream : public GpuStream {
  public:
   SmiStream(const NvidiaSmi& smi, const GpuChoice& choice, Seconds interval, std::uint64_t mark)
       : fields_(choice.sample_fields),
-        readings_(smi.loop_command("gpu", fields_, choice.uuids(), interval), smi.variables(), mark),
-        processes_(smi.loop_command("compute-apps", gpu_process_fields(), choice.uuids(), interval),
-                   smi.variables(), mark) {}
+        readings_(smi.loop_command("gpu", fields_, choice, interval), smi.variables(), mark),
+        processes_(smi.loop_command("compute-apps", gpu_process_fields(), choice, interval), smi.variables(),
+                   mark) {}
 
   [[nodiscard]] std::array<int, 2> fds() const override { return {readings_.fd(), processes_.fd()}; }
 
@@ -60,26 +64,31 @@ class SmiBackend : public GpuBackend {
     return contains(fault.what(), "communicate with the NVIDIA driver");
   }
 
-  [[nodiscard]] std::vector<ChosenGpu> list(Strings* lost) const override {
-    std::vector<ChosenGpu> cards;
-    Strings fields{"uuid", "index", "pci.bus_id"};
-    for (const SmiRow& row : smi_.query_adjusting(fields, {}, lost))
-      cards.push_back({row.whole("index").value_or(0),
-                       row.text("uuid"),
-                       row.text("uuid"),
-                       {},
-                       kernel_bus_name(row.text("pci.bus_id"))});
-    return cards;
+  [[nodiscard]] CardList list() const override {
+    CardList list;
+    Strings fields{"uuid", "index", "pci.bus_id", "mig.mode.current"};
+    for (const SmiRow& row : smi_.query_adjusting(fields, {}, &list.lost)) {
+      const std::string uuid = row.text("uuid");
+      list.cards.push_back(
+          {row.whole("index").value_or(0), uuid, uuid, {}, kernel_bus_name(row.text("pci.bus_id"))});
+      if (row.text("mig.mode.current") == "Enabled") list.partitions[uuid] = {};
+    }
+    if (list.partitions.empty()) return list;
+    for (const auto& [uuid, devices] : smi_.listing().partitions) list.partitions[uuid] = devices;
+    return list;
+  }
+  [[nodiscard]] std::map<std::string, int> numbers_for_programs() const override {
+    return read_cuda_numbers(host_);
   }
   [[nodiscard]] std::map<int, CardPlace> places() const override { return smi_.topology(); }
-  [[nodiscard]] std::optional<double> energy_so_far(const Strings& uuids) const override {
-    return read_energy_counters(host_, uuids);
+  [[nodiscard]] std::optional<double> energy_so_far(const GpuChoice& choice) const override {
+    std::vector<int> indexes;
+    for (const ChosenGpu& gpu : choice.gpus) indexes.push_back(gpu.index);
+    return read_energy_counters(host_, indexes);
   }
   [[nodiscard]] std::optional<CardEvent> event_in(std::string_view kernel_message) const override {
     return parse_xid(kernel_message);
   }
-
-  [[nodiscard]] StringMap partitions() const override { return smi_.mig_parents(); }
 
   [[nodiscard]] Strings sample_fields(const Strings& uuids) const override {
     Strings fields = gpu_sample_fields();
@@ -130,39 +139,30 @@ class SmiBackend : public GpuBackend {
 
   [[nodiscard]] std::vector<CardState> inspect() const override {
     Strings fields = gpu_sample_fields();
-    append(fields, {"index", "driver_version", "persistence_mode", "mig.mode.current",
-                    "clocks.applications.graphics", "clocks.default_applications.graphics", "name"});
+    append(fields, {"index", "driver_version", "mig.mode.current", "clocks.applications.graphics",
+                    "clocks.default_applications.graphics", "name"});
     std::vector<CardState> cards;
     for (const SmiRow& row : smi_.query(fields)) {
       const std::string clock = row.text("clocks.applications.graphics");
       cards.push_back({reading_of(row), row.whole("index").value_or(0),
                        formatted("{}, driver {}{}", row.text("name"), row.text("driver_version"),
                                  row.text("mig.mode.current") == "Enabled" ? ", with MIG" : ""),
-                       lowercase(row.text("persistence_mode")), clock,
-                       clock == row.text("clocks.default_applications.graphics")});
+                       clock, clock == row.text("clocks.default_applications.graphics")});
     }
     return cards;
   }
 
-  void set_persistence(TuningJournal& journal, const std::string& uuid, bool wanted) const override {
-    tune_persistence(journal, smi_, uuid, wanted);
+  void set_persistence(TuningJournal& journal, const Strings& uuids, bool wanted) const override {
+    tune_persistence(journal, smi_, uuids, wanted);
   }
-  void set_clocks(TuningJournal& journal, const std::string& uuid, const GpuClocks& wanted) const override {
-    tune_gpu_clocks(journal, smi_, uuid, wanted);
+  void set_clocks(TuningJournal& journal, const Strings& uuids, const GpuClocks& wanted) const override {
+    tune_gpu_clocks(journal, smi_, uuids, wanted);
   }
-  void set_power_limit(TuningJournal& journal, const std::string& uuid, int watts) const override {
-    tune_power_limit(journal, smi_, uuid, watts);
+  void set_power_limit(TuningJournal& journal, const Strings& uuids, int watts) const override {
+    tune_power_limit(journal, smi_, uuids, watts);
   }
-  [[nodiscard]] bool restore(const std::string& uuid, const Strings& undo, int lock) const override try {
-    smi_.change(uuid, undo, lock);
-    return true;
-  } catch (const GpuFault&) {
-    throw;
-  } catch (const Error&) {
-    Strings lost;
-    const std::vector<ChosenGpu> cards = list(&lost);
-    if (lost.empty() || std::ranges::count(cards, uuid, &ChosenGpu::uuid) > 0) throw;
-    return false;
+  void restore(const Strings& uuids, const Strings& undo, int lock) const override {
+    smi_.change(uuids, undo, lock);
   }
 
  private:
