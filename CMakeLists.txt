@@ -38,7 +38,7 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
 # conda-forge ships these two as headers alone.
-find_path(SWEEPD_BOOST_HEADERS boost/process/v2/process.hpp REQUIRED DOC "Boost 1.81 or 1.82")
+find_path(SWEEPD_BOOST_HEADERS boost/asio/awaitable.hpp REQUIRED DOC "Boost 1.81 or 1.82")
 add_library(Boost::headers INTERFACE IMPORTED)
 target_include_directories(Boost::headers INTERFACE ${SWEEPD_BOOST_HEADERS})
 pkg_check_modules(httplib QUIET IMPORTED_TARGET cpp-httplib)

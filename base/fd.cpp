@@ -8,7 +8,6 @@
 #include <cerrno>
 
 #include "base/error.hpp"
-#include "base/kernel.hpp"
 
 namespace sweepd {
 
@@ -72,12 +71,6 @@ std::string read_up_to(int fd, Bytes limit, const std::string& what) {
     content.append(buffer.data(), static_cast<std::size_t>(count));
   }
   return content;
-}
-
-Fd open_process(pid_t pid) { return Fd(static_cast<int>(syscall(kernel::kPidfdOpen, pid, 0))); }
-
-bool signal_process(const Fd& process, int signal) {
-  return syscall(kernel::kPidfdSendSignal, process.get(), signal, nullptr, 0) == 0;
 }
 
 }  // namespace sweepd

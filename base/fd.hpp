@@ -47,8 +47,4 @@ void write_all(int fd, std::string_view data, const std::string& what);
 /// Reads until the end of the file or `limit` bytes, whichever is first.
 std::string read_up_to(int fd, Bytes limit, const std::string& what);
 
-/// Empty if the process is gone.
-Fd open_process(pid_t pid);
-bool signal_process(const Fd& process, int signal);
-
 }  // namespace sweepd

@@ -16,7 +16,6 @@ constexpr long kPidfdOpen = 434;
 constexpr long kClone3 = 435;
 constexpr long kCloseRange = 436;
 
-constexpr long kClonePidfd = 0x1000;
 constexpr std::uint64_t kCloneIntoCgroup = 0x200000000;
 
 struct CloneArguments {
@@ -30,11 +29,6 @@ inline void close_from(int first) {
   if (syscall(kCloseRange, first, ~0U, 0) == 0 || getrlimit(RLIMIT_NOFILE, &files) != 0) return;
   for (int number = first; number < static_cast<int>(std::min<rlim_t>(files.rlim_cur, 1 << 20)); ++number)
     close(number);
-}
-
-inline void close_on_exec_from(int first) {
-  constexpr unsigned kOnExec = 4;
-  syscall(kCloseRange, first, ~0U, kOnExec);
 }
 
 }  // namespace sweepd::kernel

@@ -111,8 +111,8 @@ CStrings::CStrings(const Variables& variables) : CStrings(assignments(variables)
 Child spawn(const Spawn& request) {
   Child child{ChildSetUp(request).start()};
   if (child.pid < 0) fail_errno("start", formatted("{} in {}", request.argv[0], request.directory.string()));
-  child.process = open_process(child.pid);
-  if (!child.process) fail_errno("watch", request.argv[0] + " (sweepd needs Linux 5.3 or newer)");
+  child.process = ProcessHandle(child.pid);
+  if (!child.process) fail_errno("watch", request.argv[0]);
   return child;
 }
 
@@ -135,14 +135,14 @@ CommandResult run_command(const Command& command) {
   CommandResult result;
   const Stopwatch clock;
   bool overdue = false;
-  std::array<pollfd, 2> watched{{{child.process.get(), POLLIN, 0}, {messages.read.get(), POLLIN, 0}}};
+  std::array<pollfd, 2> watched{{{child.process.fd(), POLLIN, 0}, {messages.read.get(), POLLIN, 0}}};
   for (std::optional<Seconds> deadline = command.timeout; watched[0].revents == 0;) {
     poll(watched.data(), watched.size(), deadline ? poll_milliseconds(*deadline - clock.elapsed()) : -1);
     drain_messages(messages.read, command.echo, result.messages);
     if (watched[0].revents != 0 || !deadline || clock.elapsed() < *deadline) continue;
     // One that is stuck in a driver, or on a dead mount, is left behind.
     if (std::exchange(overdue, true)) break;
-    signal_process(child.process, SIGKILL);
+    child.process.signal(SIGKILL);
     *deadline += kTimeToDie;
   }
   int status = SIGKILL;

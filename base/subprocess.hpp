@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/fd.hpp"
+#include "base/process_handle.hpp"
 
 namespace sweepd {
 
@@ -31,7 +31,7 @@ struct Spawn {
 
 struct Child {
   pid_t pid = -1;
-  Fd process;  ///< Readable once the child has ended.
+  ProcessHandle process;
 };
 Child spawn(const Spawn& request);
 

@@ -15,6 +15,15 @@ StringMap MachineStore::fingerprint(RunId run) {
       .value_or(StringMap());
 }
 
+StringMap MachineStore::first_fingerprint(RunId run, const std::string& boot_id) {
+  return db_
+      .select_one(
+          "SELECT facts FROM fingerprints WHERE run_id = ? AND json_extract(facts, '$.boot_id') = ? ORDER BY "
+          "id LIMIT 1",
+          {run, boot_id}, [](Row& row) { return parse_json(row.text()).get<StringMap>(); })
+      .value_or(StringMap());
+}
+
 std::vector<Difference> MachineStore::changes_between(RunId earlier, RunId later) {
   const StringMap before = fingerprint(earlier);
   const StringMap after = fingerprint(later);

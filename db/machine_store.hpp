@@ -14,6 +14,9 @@ class MachineStore {
   /// The latest. Empty for a run that never started, was imported, or is older than fingerprints.
   StringMap fingerprint(RunId run);
 
+  /// The first since that boot of the host. Empty if there is none.
+  StringMap first_fingerprint(RunId run, const std::string& boot_id);
+
   /// None if either has no fingerprint.
   std::vector<Difference> changes_between(RunId earlier, RunId later);
 

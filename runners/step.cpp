@@ -14,7 +14,7 @@ SWEEPD_DEFINE_JSON(StartRecord, supervisor, boot_id, mark, cgroup);
 SWEEPD_DEFINE_JSON(ExitRecord, version, ending, reason, exit_code, signal, wall_time, max_rss, started_ns,
                    ended_at, reply, warnings, survivors, has_output, has_temp_files, disk_full, lingering,
                    disturbances, telemetry, has_caches, wrote_caches, output_problem, port, start_up,
-                   was_listening, is_service_spent, gpu_costs, gpu_fault, host_notes);
+                   was_listening, is_service_spent, gpu_costs, gpu_fault, faulty_cards, host_notes);
 
 Recovery plan_recovery(const StepTraces& found, bool same_boot) {
   if (found.record) return Recovery::kCollect;

@@ -140,6 +140,8 @@ struct ExitRecord {
   bool is_service_spent = false;  ///< The next attempt must get a new one.
   GpuCosts gpu_costs;
   std::string gpu_fault;  ///< Of a card, during the step.
+  /// By UUID, the cards with an Xid or an ECC error, and which. A look that failed blames none.
+  StringMap faulty_cards;
 };
 SWEEPD_DECLARE_JSON(ExitRecord);
 

@@ -89,13 +89,6 @@ std::optional<DaemonOptions> parse_daemon_options(int count, char** words) {
 }
 
 Fd prepare_process() {
-  // Or each run would hold the queue, with a fault that no wait can mend.
-  if (!open_process(getpid()))
-    fail(Fault::kFailure,
-         "cannot watch processes here (pidfd_open: {}); sweepd needs Linux 5.3 or newer, and a sandbox such "
-         "as "
-         "gVisor must be a release that has that call",
-         errno_text(errno));
   umask(022);
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
@@ -114,7 +107,13 @@ void serve_until_stopped(const Path& socket, Fd signals, Loop& loop, Server& ser
                          Activity& activity) {
   Fd listener = socket_from_systemd();
   const bool is_activated = static_cast<bool>(listener);
-  if (!is_activated) listener = listen_on_socket(socket, host.is_private() ? 0600 : 0660);
+  const bool knows_users = can_tell_peers_apart();
+  if (is_activated && !knows_users)
+    fail(Fault::kFailure,
+         "this sandbox cannot tell users apart on a socket; start sweepd without systemd's socket");
+  if (!knows_users)
+    log_warning("this sandbox cannot tell users apart on a socket, so only sweepd's own user is served");
+  if (!is_activated) listener = listen_on_socket(socket, host.is_private() || !knows_users ? 0600 : 0660);
   const Finally remove_socket([&] {
     if (!is_activated) unlink(socket.c_str());
   });

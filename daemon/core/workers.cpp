@@ -1,17 +1,12 @@
 #include "daemon/core/workers.hpp"
 
 #include <unistd.h>
-#include <boost/asio/io_context.hpp>
-#include <boost/process/v2/posix/vfork_launcher.hpp>
-#include <boost/process/v2/process.hpp>
-#include <boost/process/v2/stdio.hpp>
 #include <csignal>
 
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/json.hpp"
-#include "base/kernel.hpp"
 #include "base/subprocess.hpp"
 #include "base/units.hpp"
 #include "daemon/core/log.hpp"
@@ -23,54 +18,17 @@
 namespace sweepd {
 namespace {
 
-namespace process = boost::process::v2;
-
-struct Detached {
-  /// No variables: the daemon's may hold credentials. process_environment would need Boost.Filesystem's
-  /// library.
-  template <typename Launcher>
-  boost::system::error_code on_setup(Launcher& launcher, const process::filesystem::path& /*program*/,
-                                     const char* const*& /*words*/) {
-    static constexpr std::array<const char*, 1> kNone{};
-    launcher.env = kNone.data();
-    return {};
-  }
-
-  /// Runs in the child, between vfork and exec.
-  template <typename Launcher>
-  boost::system::error_code on_exec_setup(Launcher& /*launcher*/,
-                                          const process::filesystem::path& /*program*/,
-                                          const char* const*& /*words*/) {
-    sigset_t none;
-    sigemptyset(&none);
-    std::signal(SIGPIPE, SIG_DFL);
-    // Boost.Process 1.81 would let it inherit whatever a library has left open.
-    kernel::close_on_exec_from(STDERR_FILENO + 1);
-    const bool is_done = setsid() >= 0 && chdir("/") == 0 && sigprocmask(SIG_SETMASK, &none, nullptr) == 0;
-    return {is_done ? 0 : errno, boost::system::system_category()};
-  }
-
-  /// The launcher would call exit(), and so destroy the daemon's static objects.
-  /// Boost 1.81 looks for this with one list of arguments, and calls it with another.
-  template <typename... Any>
-  void on_exec_error(const Any&... /*arguments*/) {
-    _exit(1);
-  }
-};
-
 Child start_worker(const WorkerCall& call, Fd& answers) try {
   const Fd input = memory_file(dump_json(call.request));
   Pipe pipe = make_pipe();
   answers = std::move(pipe.read);
-  // Not the loop: the child would reset its reactor, in memory that the two share.
-  boost::asio::io_context own_context;
-  process::process worker = process::posix::vfork_launcher()(
-      own_context, own_program(call.program).string(),
-      Strings{call.name, dump_json(WorkerGreeting{WorkerGreeting::kVersion, call.user})},
-      process::process_stdio{.in = input.get(), .out = pipe.write.get()}, Detached());
-  Child child{worker.id(), open_process(worker.id())};
-  worker.detach();  // The daemon reaps all its children in one place.
-  return child;
+  // No variables: the daemon's may hold credentials.
+  return spawn({
+      .argv = {own_program(call.program), call.name,
+               dump_json(WorkerGreeting{WorkerGreeting::kVersion, call.user})},
+      .descriptors = {input.get(), pipe.write.get(), STDERR_FILENO},
+      .new_session = true,
+  });
 } catch (const std::exception& error) {
   fail(Fault::kUnreachable, "cannot start the {} worker: {}", call.name, error.what());
 }
@@ -84,7 +42,7 @@ Async<Json> try_worker(const WorkerCall& call) {
   bool has_answered = false;
   const Finally end_worker([&] {
     // It is our child and not yet reaped, so its group is still its own.
-    if (!has_answered && signal_process(worker.process, SIGKILL)) kill(-worker.pid, SIGKILL);
+    if (!has_answered && worker.process.signal(SIGKILL)) kill(-worker.pid, SIGKILL);
   });
 
   const Interest first_answer{.readable = answers.get(), .timeout = Seconds(0.25)};

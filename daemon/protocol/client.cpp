@@ -91,7 +91,7 @@ void Client::start_private_daemon() const {
                               .variables = private_daemon_variables(),
                               .descriptors = {-1, log.get(), log.get()},
                               .new_session = true});
-  pollfd ended{daemon.process.get(), POLLIN, 0};
+  pollfd ended{daemon.process.fd(), POLLIN, 0};
   while (poll(&ended, 1, 2) <= 0) {
     if (connect_to_socket(socket_)) return;
   }

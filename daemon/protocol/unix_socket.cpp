@@ -6,6 +6,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include <array>
+
 #include "base/error.hpp"
 #include "base/files.hpp"
 
@@ -51,6 +53,15 @@ Fd listen_on_socket(const Path& path, mode_t mode) {
   return listener;
 }
 
+bool can_tell_peers_apart() {
+  std::array<int, 2> ends{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+  const Fd one(ends[0]);
+  const Fd other(ends[1]);
+  socklen_t size = 0;
+  return getsockopt(one.get(), SOL_SOCKET, SO_PEERGROUPS, nullptr, &size) == 0 || errno != ENOPROTOOPT;
+}
+
 Identity peer_of(const Fd& connection) {
   ucred credentials{};
   socklen_t size = sizeof credentials;
@@ -58,7 +69,9 @@ Identity peer_of(const Fd& connection) {
     fail_errno("identify", "a client");
   Identity peer{.uid = credentials.uid, .gid = credentials.gid};
   size = 0;
-  getsockopt(connection.get(), SOL_SOCKET, SO_PEERGROUPS, nullptr, &size);  // Asks how many there are.
+  // Asks how many there are.
+  if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERGROUPS, nullptr, &size) != 0 && errno == ENOPROTOOPT)
+    return peer.uid == geteuid() ? own_identity() : peer;
   peer.groups.resize(size / sizeof(gid_t));
   if (getsockopt(connection.get(), SOL_SOCKET, SO_PEERGROUPS, peer.groups.data(), &size) != 0)
     fail_errno("identify", "a client");

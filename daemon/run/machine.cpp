@@ -44,11 +44,10 @@ void take_tuning(RunContext& context, Tuning tuning) {
   context.tuning = std::move(tuning);
 }
 
-/// The devices that it was given last, unless the host has started again since, perhaps with other cards.
+/// The devices that it was given first, unless the host has started again since, perhaps with other cards.
 Strings earlier_gpus(const RunContext& context) {
-  const StringMap facts = context.store.machine.fingerprint(context.run.id);
-  if (value_or(facts, "boot_id") != read_boot_id(context.host.settings().access.procfs)) return {};
-  return split(value_or(facts, "job.gpus"), ',');
+  const std::string boot = read_boot_id(context.host.settings().access.procfs);
+  return split(value_or(context.store.machine.first_fingerprint(context.run.id, boot), "job.gpus"), ',');
 }
 
 /// What keeps the host from being tuned just now, if anything did.

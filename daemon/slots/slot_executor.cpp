@@ -248,10 +248,11 @@ class SlotExecutor : public Executor {
       end.is_environment_in_use = true;
       end.on_damage = [this, was_alone = end.busy_slots < 1.01](
                           const std::string& /*key*/, ExitRecord& record) { note_damage(record, was_alone); };
-      outages_.note_end(gpus, end.record && end.record->wall_time && end.record->disturbances.empty());
+      outages_.note_end(gpus, end.record && end.record->wall_time && end.record->disturbances.empty() &&
+                                  end.record->gpu_fault.empty());
       ban_faulty_cards();
-      if (!end.record || end.record->gpu_fault.empty()) return;
-      for (const std::string& device : split(gpus, ',')) ban(device, end.record->gpu_fault);
+      if (!end.record) return;
+      for (const auto& [uuid, fault] : end.record->faulty_cards) ban(uuid, fault);
     };
     return runner;
   }

@@ -179,11 +179,14 @@ void copy_stamped(const Path& from, const Path& to, const FileStamp& stamp) {
   {
     const Fd source = open_file(from, O_RDONLY);
     const Fd target = open_file(to, O_WRONLY | O_CREAT | O_EXCL, 0600);
+    const off_t size = lseek(source.get(), 0, SEEK_END);
     // Only the parts that hold data, so that a sparse file stays sparse.
     for (off_t start = 0, end = 0; (start = lseek(source.get(), end, SEEK_DATA)) >= 0;)
       copy_range(source, target, start, end = lseek(source.get(), start, SEEK_HOLE), to);
-    if (errno != ENXIO || ftruncate(target.get(), lseek(source.get(), 0, SEEK_END)) != 0)
-      fail_errno("copy", from);
+    const int cause = errno;
+    // gVisor's file systems cannot say which those are.
+    if (cause == EINVAL) copy_range(source, target, 0, size, to);
+    if ((cause != ENXIO && cause != EINVAL) || ftruncate(target.get(), size) != 0) fail_errno("copy", from);
   }
   set_modified(to, stamp);
 }

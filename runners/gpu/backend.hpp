@@ -41,7 +41,8 @@ struct CardList {
   std::vector<ChosenGpu> cards;
   /// For each card in MIG mode, by its UUID: its devices, which may be none.
   std::map<std::string, Strings> partitions;
-  Strings lost;  ///< What the tools say of each card that does not answer.
+  Strings lost;             ///< What the tools say of each card that does not answer.
+  bool has_faulty = false;  ///< One of those that answer gives only errors.
 
   /// Null if it is not among those that answer.
   [[nodiscard]] const ChosenGpu* find(const std::string& uuid) const;
@@ -134,9 +135,9 @@ class GpuBackend : public Interface {
   /// Whether a fault only says that there is no driver.
   [[nodiscard]] virtual bool is_lack_of_driver(const GpuFault& fault) const = 0;
   [[nodiscard]] virtual CardList list() const = 0;
-  /// The number by which a program asks for each card in bus order, by UUID. It starts the compute driver to
-  /// find out, which takes seconds. Empty if that cannot be done.
-  [[nodiscard]] virtual std::map<std::string, int> numbers_for_programs() const = 0;
+  /// The UUIDs of the cards that a program with these variables finds, in its order. It starts the compute
+  /// driver, which takes seconds, and is empty if that fails. Nothing if no such driver is installed.
+  [[nodiscard]] virtual std::optional<Strings> cards_seen_with(const Variables& variables) const = 0;
   /// By index. Empty if it cannot tell.
   [[nodiscard]] virtual std::map<int, CardPlace> places() const = 0;
   /// In joules, summed over the cards. Nothing unless each has a counter. Their indexes must be fresh.

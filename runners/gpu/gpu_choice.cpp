@@ -33,14 +33,14 @@ class Chooser {
   }
 
   std::vector<ChosenGpu> choose() {
-    if (!wish_.earlier.empty()) {
+    if (has_earlier()) {
       take_earlier();
     } else if (wish_.wanted == Strings{"all"}) {
       take_all();
     } else {
       for (const std::string& name : wish_.wanted) take_named(name);
     }
-    if (!missing_.empty() && (chosen_.empty() || !wish_.may_lack_some)) throw GpuFault(missing_);
+    if (!missing_.empty() && (!wish_.enough || chosen_.size() < *wish_.enough)) throw GpuFault(missing_);
     if (!chosen_.empty()) return chosen_;
     if (devices_.empty())
       fail(Fault::kFailure, "its cards are in MIG mode, and have no MIG device; create one");
@@ -73,6 +73,17 @@ class Chooser {
   /// CUDA sees no card at all if one is listed twice.
   void take(const ChosenGpu& gpu) {
     if (std::ranges::count(chosen_, gpu.device, &ChosenGpu::device) == 0) chosen_.push_back(gpu);
+  }
+
+  [[nodiscard]] bool has_earlier() const {
+    if (wish_.earlier.empty()) return false;
+    const auto is_earlier = [&](const ChosenGpu& gpu) { return is_among(gpu, wish_.earlier, false); };
+    // The host file has changed since.
+    if (std::ranges::any_of(devices_,
+                            [&](const ChosenGpu& gpu) { return is_earlier(gpu) && !is_allowed(gpu); }))
+      return false;
+    return !wish_.may_have_moved || !list_.lost.empty() || devices_.empty() ||
+           std::ranges::any_of(devices_, is_earlier);
   }
 
   void take_earlier() {
@@ -149,7 +160,7 @@ std::map<std::string, int> numbers_in_bus_order(const CardList& list) {
 }
 
 bool is_numbering_plain(const CardList& list) {
-  return list.lost.empty() && list.partitions.empty() &&
+  return list.lost.empty() && !list.has_faulty && list.partitions.empty() &&
          std::ranges::all_of(list.cards,
                              [&](const ChosenGpu& card) { return card.index < std::ssize(list.cards); });
 }
@@ -158,13 +169,8 @@ Variables device_variables(const std::vector<ChosenGpu>& gpus, const std::map<st
   Strings names;
   for (const ChosenGpu& gpu : gpus) {
     const auto number = numbers.find(gpu.uuid);
-    if (gpu.is_partition()) {
-      names.push_back(gpu.device);
-    } else if (number != numbers.end()) {
-      names.push_back(std::to_string(number->second));
-    } else {
-      throw GpuFault(formatted("CUDA does not see GPU {}", gpu.index));
-    }
+    names.push_back(gpu.is_partition() || number == numbers.end() ? gpu.device
+                                                                  : std::to_string(number->second));
   }
   return {{"CUDA_VISIBLE_DEVICES", join(names, ",")}, {"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}};
 }

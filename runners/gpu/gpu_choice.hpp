@@ -14,7 +14,9 @@ struct GpuWish {
   std::optional<Strings> visible;  ///< The submitter's CUDA_VISIBLE_DEVICES.
   /// The devices that the run got before. They replace the rest, since indexes shift when a card goes.
   Strings earlier;
-  bool may_lack_some = false;  ///< It can go on without the cards that do not answer.
+  /// With this many it can go on without the cards that do not answer. Nothing: it needs them all.
+  std::optional<std::size_t> enough;
+  bool may_have_moved = false;  ///< As a pod does, which can get other cards when it is made again.
 };
 
 /// Throws an Error for a GPU that the host lacks or does not allow, or that the submitter cannot see, and
@@ -27,7 +29,7 @@ std::map<std::string, int> numbers_in_bus_order(const CardList& list);
 bool is_numbering_plain(const CardList& list);
 
 /// The variables that give a job exactly these devices. Whole cards go by number, because vLLM and DeepSpeed
-/// read no UUID. Throws GpuFault for a card that has no number.
+/// read no UUID. One whose number is not known goes by its UUID, which can never name another card.
 Variables device_variables(const std::vector<ChosenGpu>& gpus, const std::map<std::string, int>& numbers);
 
 }  // namespace sweepd

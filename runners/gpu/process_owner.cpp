@@ -73,6 +73,8 @@ Owner judge_owner(const GpuProcess& process, const ProcessFacts& facts, const St
   if (has_name_in(process, allowed)) return Owner::kAllowed;
   if (has_name_in(process, resident_names())) return Owner::kResident;
   if (facts.may_be_of_runs_container) return Owner::kUnknown;
+  // gVisor lists all of its sandbox's work as that of the first process.
+  if (process.pid == 1 && facts.are_ids_in_doubt) return Owner::kUnknown;
   // The name comes from our /proc, so a process that has one was here a moment ago.
   if (!facts.exists && (facts.are_ids_in_doubt || process.name.empty())) return Owner::kUnknown;
   return Owner::kStranger;

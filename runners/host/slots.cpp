@@ -10,6 +10,8 @@ namespace {
 
 using CardSet = std::set<int>;
 
+constexpr std::size_t kLeastCpusPerCard = 2;  // For its rank, and for a loader or a worker.
+
 /// The cores of cards that are always used together.
 struct CoreShare {
   CardSet cards;
@@ -90,12 +92,12 @@ class Divider {
   }
 
  private:
-  /// Unless the sweep has chosen the CPUs: none, if a slot would be cramped, and else one fewer for sweepd's
-  /// sake, if that can be spared.
+  /// Unless the sweep has chosen the very CPUs, and not a node: none, if a slot would be cramped, and else
+  /// one fewer for sweepd's sake, if that can be spared.
   [[nodiscard]] std::vector<CpuList> cores_to_share(const std::vector<CardSet>& units) const {
-    constexpr std::size_t kLeastCpusPerCard = 2;  // For its rank, and for a loader or a worker.
     std::vector<CpuList> cores = hardware_.cores;
-    if (cores.empty() || !hardware_.placement.cpus.empty()) return cores;
+    const bool are_chosen = !hardware_.placement.cpus.empty() && !hardware_.placement.memory_node;
+    if (cores.empty() || are_chosen) return cores;
     const std::size_t threads = std::ranges::min(cores, {}, &CpuList::size).size();
     const auto are_enough = [&](std::size_t count) {
       return count / units.size() * threads >= kLeastCpusPerCard * units.front().size();
@@ -173,6 +175,10 @@ std::vector<Slot> divide_into_slots(const Hardware& hardware, const std::set<int
         formatted("there are only {} for {} slots, so the slots share them and can slow each other; choose "
                   "fewer cards in machine.gpus, or more CPUs in machine.cpus",
                   count_of(hardware.cores.size(), "CPU core"), units.size()));
+  if (!shares.empty() && shares.front().cpus.size() < shares.front().cards.size())
+    warnings.push_back(
+        formatted("a slot has {} for its {} cards, so its ranks take turns; choose more in machine.cpus",
+                  count_of(shares.front().cpus.size(), "CPU"), shares.front().cards.size()));
   if (hardware.places.empty() && hardware.gpus.uuids().size() > 1)
     warnings.emplace_back(
         "'nvidia-smi topo -m' does not say how the cards are linked, so slots take them in order, with any "

@@ -24,9 +24,16 @@ Hardware hardware_for(const TuneRequest& request, const GpuBackend& backend, con
           cores_of(request.host, cpus), placement};
 }
 
+/// Slots can do without some cards, while the widest can still be formed as it was.
+std::optional<std::size_t> cards_that_suffice(const TuneRequest& request) {
+  if (request.slot_sizes.empty()) return std::nullopt;
+  if (request.slot_sizes.contains(kAllGpus) && !request.earlier_gpus.empty()) return std::nullopt;
+  return static_cast<std::size_t>(std::max(1, *request.slot_sizes.rbegin()));
+}
+
 GpuWish wish_of(const TuneRequest& request) {
-  return {request.machine.gpus, request.allowed_gpus, request.visible_gpus, request.earlier_gpus,
-          !request.slot_sizes.empty()};
+  return {request.machine.gpus, request.allowed_gpus,        request.visible_gpus,
+          request.earlier_gpus, cards_that_suffice(request), is_in_container(request.host.procfs)};
 }
 
 class Tuner {
@@ -50,6 +57,7 @@ class Tuner {
     tune_gpus();
     if (!tuning_.refusal.empty()) return tuning_;
     if (!tuning_.gpus.gpus.empty()) say_what_is_unchecked();
+    warn_of_joined_partitions();
     tuning_.quota = find_cpu_quota(host_);
     tuning_.fingerprint = take_fingerprint(host_, tuning_.placement, tuning_.gpus);
     return tuning_;
@@ -117,6 +125,17 @@ class Tuner {
     if (!CardEvents(host_).is_readable())
       tuning_.warnings.push_back(formatted("not checked: the GPUs' Xid errors, as sweepd may not read {}",
                                            host_.kernel_log.string()));
+  }
+
+  void warn_of_joined_partitions() {
+    const auto joins_one = [](const GpuChoice& choice) {
+      return choice.gpus.size() > 1 && std::ranges::any_of(choice.gpus, &ChosenGpu::is_partition);
+    };
+    if (tuning_.slots.empty() ? joins_one(tuning_.gpus)
+                              : std::ranges::any_of(tuning_.slots, joins_one, &Slot::gpus))
+      tuning_.warnings.emplace_back(
+          "a task gets a MIG device together with other devices, and CUDA may show it only one; name one in "
+          "machine.gpus, or set gpus_per_task: 1");
   }
 
   void divide() try {
@@ -236,9 +255,7 @@ Strings rehearse_slots(const TuneRequest& request) {
   Strings warnings;
   Hardware hardware;
   try {
-    GpuWish wish = wish_of(request);
-    wish.may_lack_some = false;  // Too few cards would then be blamed on the sweep.
-    const GpuChoice gpus{.gpus = choose_gpus(backend->list(), wish)};
+    const GpuChoice gpus{.gpus = choose_gpus(backend->list(), wish_of(request))};
     hardware = hardware_for(request, *backend, gpus, {pinned_cpus(request.machine, request.host)});
   } catch (const Error& error) {
     return {formatted("the slots cannot be planned just now: {}", error.what())};

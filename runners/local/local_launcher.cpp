@@ -24,9 +24,9 @@ bool is_supervised(const Path& step) {
   return is_present(step / kStepLockFile) && !try_lock_file(step / kStepLockFile, LockMode::kShared);
 }
 
-void add_to_poller(const Fd& poller, const Fd& watched) {
+void add_to_poller(const Fd& poller, int watched) {
   epoll_event event{.events = EPOLLIN};
-  if (epoll_ctl(poller.get(), EPOLL_CTL_ADD, watched.get(), &event) != 0) fail_errno("watch", "a supervisor");
+  if (epoll_ctl(poller.get(), EPOLL_CTL_ADD, watched, &event) != 0) fail_errno("watch", "a supervisor");
 }
 
 class LocalLauncher : public Launcher {
@@ -67,11 +67,11 @@ class LocalLauncher : public Launcher {
     Supervisor* supervisor = find(step);
     if (supervisor == nullptr) return {};
     Fd poller(epoll_create1(EPOLL_CLOEXEC));
-    add_to_poller(poller, supervisor->process);
+    add_to_poller(poller, supervisor->process.fd());
     if (!until_record) return poller;
     supervisor->renames = Fd(inotify_init1(IN_CLOEXEC));
     if (inotify_add_watch(supervisor->renames.get(), step.c_str(), IN_MOVED_TO) < 0) return {};
-    add_to_poller(poller, supervisor->renames);
+    add_to_poller(poller, supervisor->renames.get());
     return is_present(step / kStepExitFile) ? Fd() : std::move(poller);
   }
 
@@ -92,21 +92,21 @@ class LocalLauncher : public Launcher {
 
  private:
   struct Supervisor {
-    Fd process;
+    ProcessHandle process;
     Fd renames;
   };
 
   void send(const Path& step, int signal) {
     if (const Supervisor* supervisor = find(step);
-        supervisor != nullptr && signal_process(supervisor->process, signal))
-      signal_process(supervisor->process, SIGCONT);
+        supervisor != nullptr && supervisor->process.signal(signal))
+      supervisor->process.signal(SIGCONT);
   }
 
   /// Adopts a supervisor that an earlier daemon started.
   Supervisor* find(const Path& step) {
     if (const auto known = supervisors_.find(step); known != supervisors_.end()) return &known->second;
     const auto start = read_start_record(step);
-    Fd process = start ? open_process(start->supervisor.pid) : Fd();
+    ProcessHandle process = start ? ProcessHandle(start->supervisor.pid) : ProcessHandle();
     if (!process || !is_running(start->supervisor) || !is_supervised(step)) return nullptr;
     return &(supervisors_[step] = {.process = std::move(process)});
   }

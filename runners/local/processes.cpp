@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/process_handle.hpp"
 #include "base/text.hpp"
 #include "runners/local/cgroup.hpp"
 
@@ -101,8 +102,8 @@ Seconds total_cpu_time(const std::vector<ProcessId>& processes, Seconds ended, c
 }
 
 bool signal_exactly(const ProcessId& id, int signal) {
-  const Fd process = open_process(id.pid);
-  return process && is_running(id) && signal_process(process, signal);
+  const ProcessHandle process(id.pid);
+  return process && is_running(id) && process.signal(signal);
 }
 
 std::uint64_t new_process_mark() { return random_number() >> 3 | kLeastMark; }
@@ -122,14 +123,14 @@ std::vector<ProcessId> kill_marked_processes(std::uint64_t mark) {
   std::vector<ProcessId> found;
   for (const pid_t pid : all_pids()) {
     if (!has_mark(pid, mark)) continue;
-    const Fd process = open_process(pid);
+    const ProcessHandle process(pid);
     const pid_t group = getpgid(pid);
     const auto info = inspect_process(pid);
     if (!process || !info || !has_mark(pid, mark)) continue;
     // A job starts in a session of its own, so its groups hold no strangers. A signal to a group
     // also reaches a child that is being forked.
     if (group > 1) kill(-group, SIGKILL);
-    signal_process(process, SIGKILL);
+    process.signal(SIGKILL);
     if (!info->is_dead) found.push_back(info->id);
   }
   return found;

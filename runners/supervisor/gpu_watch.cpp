@@ -53,7 +53,7 @@ void GpuWatch::take_reading(const GpuReading& reading) {
   sample.time = std::round(clock_.elapsed().count() * 100) / 100;
   validity_.take_sample(*gpu, sample);
   if (reading.memory_errors > gpu->memory_errors)
-    fault_ = formatted("GPU {} has a new uncorrected ECC error", gpu->index);
+    faults_[gpu->uuid] = formatted("GPU {} has a new uncorrected ECC error", gpu->index);
   if (spec_.interval <= Seconds::zero()) return;
   series_[gpu->index].add(sample);
   meter_.take(gpu->index, sample);
@@ -99,7 +99,8 @@ std::vector<GpuProcess> GpuWatch::finish(bool last_look, ExitRecord& record) {
   }
   for (const auto& [index, series] : series_) record.telemetry.gpus[std::to_string(index)] = series.samples();
   record.gpu_costs = meter_.costs();
-  if (record.gpu_fault.empty()) record.gpu_fault = fault_;
+  if (record.gpu_fault.empty() && !faults_.empty()) record.gpu_fault = faults_.begin()->second;
+  record.faulty_cards.insert(faults_.begin(), faults_.end());
   if (are_owners_unchecked_) record.host_notes.emplace_back(kOwnersUnchecked);
   return suspects_;
 }

@@ -37,7 +37,7 @@ class GpuWatch {
   std::unique_ptr<GpuBackend> backend_;
   GpuChoice own_;  ///< The spec's, with this step and its service among the run's.
   GpuMeter meter_;
-  std::string fault_;
+  StringMap faults_;
   Stopwatch clock_;
   Stopwatch since_reading_;
   pid_t pid_at_start_;

@@ -17,14 +17,14 @@ ServiceLink::ServiceLink(Path folder)
     : folder_(std::move(folder)),
       start_(read_json_file(folder_ / kStepLockFile).value_or(Json::object()).get<StartRecord>()),
       record_(read_json_file(folder_ / kStepExitFile).value_or(Json::object()).get<ExitRecord>()),
-      supervisor_(open_process(start_.supervisor.pid)),
+      supervisor_(start_.supervisor.pid),
       was_used_before_(is_present(folder_ / kServiceUsedFile)) {
   if (!is_running(start_.supervisor)) supervisor_ = {};
   try_open_file(folder_ / kServiceUsedFile, O_WRONLY | O_CREAT, 0600);
 }
 
 bool ServiceLink::is_gone() const {
-  pollfd ended{supervisor_.get(), POLLIN, 0};
+  pollfd ended{supervisor_.fd(), POLLIN, 0};
   return !supervisor_ || poll(&ended, 1, 0) > 0;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/clock.hpp"
-#include "base/fd.hpp"
+#include "base/process_handle.hpp"
 #include "runners/step.hpp"
 
 namespace sweepd {
@@ -18,7 +18,7 @@ class ServiceLink {
   [[nodiscard]] OwnStep step() const { return {start_.mark, start_.supervisor.pid}; }
   [[nodiscard]] bool was_used_before() const { return was_used_before_; }
   /// Becomes readable once the service is gone.
-  [[nodiscard]] int fd() const { return supervisor_.get(); }
+  [[nodiscard]] int fd() const { return supervisor_.fd(); }
   [[nodiscard]] bool is_gone() const;
   /// Whether its port has been closed at two looks in a row, as when a server dies under its wrapper.
   bool has_stopped_listening();
@@ -32,7 +32,7 @@ class ServiceLink {
   Path folder_;
   StartRecord start_;
   ExitRecord record_;
-  Fd supervisor_;
+  ProcessHandle supervisor_;
   bool was_used_before_;
   Stopwatch since_look_;
   int closed_looks_ = 0;

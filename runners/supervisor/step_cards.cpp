@@ -16,6 +16,23 @@ void renumber(GpuChoice& choice, const CardList& list) {
   for (ChosenGpu& gpu : choice.gpus) gpu.index = list.find(gpu.uuid)->index;
 }
 
+/// For a host where CUDA may count otherwise than the tools. It holds only numbers that CUDA has confirmed.
+std::map<std::string, int> confirmed_numbers(const GpuBackend& backend, const CardList& list,
+                                             const GpuChoice& choice) {
+  std::map<std::string, int> in_bus_order = numbers_in_bus_order(list);
+  const auto seen = backend.cards_seen_with({{"CUDA_DEVICE_ORDER", "PCI_BUS_ID"}});
+  if (!seen) return in_bus_order;  // No program here can take a card by its number.
+  std::map<std::string, int> numbers;
+  for (int number = 0; const std::string& uuid : *seen) numbers.emplace(uuid, number++);
+  const Strings wanted = choice.uuids();
+  if (seen->empty() ||
+      std::ranges::all_of(wanted, [&](const std::string& uuid) { return numbers.contains(uuid); }))
+    return numbers;
+  // While it sees a MIG device, CUDA shows no whole card unless it is asked for one.
+  if (backend.cards_seen_with(device_variables(choice.gpus, in_bus_order)) == wanted) return in_bus_order;
+  return {};
+}
+
 }  // namespace
 
 StepCards::StepCards(const WatchSpec& spec) : spec_(spec) {
@@ -34,11 +51,10 @@ void StepCards::locate() {
   }
   renumber(spec_.gpus, list);
   renumber(spec_.all_gpus, list);
-  std::map<std::string, int> numbers;
-  if (!is_numbering_plain(list) && !std::ranges::all_of(spec_.gpus.gpus, &ChosenGpu::is_partition))
-    numbers = backend->numbers_for_programs();
-  if (numbers.empty()) numbers = numbers_in_bus_order(list);
-  variables_ = device_variables(spec_.gpus.gpus, numbers);
+  const bool must_ask =
+      !is_numbering_plain(list) && !std::ranges::all_of(spec_.gpus.gpus, &ChosenGpu::is_partition);
+  variables_ = device_variables(
+      spec_.gpus.gpus, must_ask ? confirmed_numbers(*backend, list, spec_.gpus) : numbers_in_bus_order(list));
   is_located_ = true;
 }
 
@@ -52,6 +68,7 @@ std::string StepCards::take_reports(ExitRecord& record) {
   if (!events_) return "";
   const CardReports reports = events_->take(spec_.gpus);
   if (record.gpu_fault.empty() && !reports.faults.empty()) record.gpu_fault = reports.faults.begin()->second;
+  record.faulty_cards.insert(reports.faults.begin(), reports.faults.end());
   return reports.complaint;
 }
 

@@ -121,6 +121,7 @@ class Supervisor final : public PhaseRunner {
     if (failure.empty()) return false;
     std::tie(record_.ending, record_.reason, record_.is_service_spent) =
         std::tuple(Ending::kFailed, failure, true);
+    if (record_.gpu_fault.empty()) record_.gpu_fault = service_->record().gpu_fault;
     log_.write("sweepd: the service failed. Its log ends:\n" + service_->log_end());
     return true;
   }

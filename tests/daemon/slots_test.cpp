@@ -121,6 +121,12 @@ TEST(Slots, NoSlotIsPinnedUnaskedToFewerThanTwoCpusForEachCard) {
   EXPECT_EQ(cpus_of_first(8, 1), "0-1");
   EXPECT_EQ(cpus_of_first(7, 1), "");
   EXPECT_EQ(cpus_of_first(7, 4), "");
+
+  Hardware on_a_node = two_sockets();
+  on_a_node.cores = {{0}, {1}, {2}, {3}};
+  on_a_node.placement = {{0, 1, 2, 3}, 0};
+  Strings warnings;
+  EXPECT_EQ(format_cpu_list(divide_into_slots(on_a_node, {1}, warnings).front().placement.cpus), "0-3");
 }
 
 TEST(Slots, AGroupThatHasBegunIsTakenFirstInARunOfAnySize) {

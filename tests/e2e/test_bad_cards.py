@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.host import BLOCK, TRACE, job, states
+from support.host import BLOCK, TRACE, job, states, wait_until
 from support.machine import t4
 
 CARDS = [t4(index)["uuid"] for index in range(4)]
@@ -41,6 +41,29 @@ def test_the_others_are_restored_when_a_card_is_lost_and_it_when_it_returns(rig,
     machine.set(1, lost=False)
     rig.run(rig.sweep())
     assert machine.state()["gpus"] == before
+
+
+@pytest.mark.parametrize("width", [4, "all"])
+def test_a_run_whose_slot_needs_the_lost_card_waits_for_it(rig, machine, width):
+    settings = {"gpus": "all", "gpus_per_task": width, "gpu_power_limit": 60}
+    sweep = rig.sweep(f"echo $CUDA_VISIBLE_DEVICES {TRACE}; {BLOCK}", repeat=2, machine=settings)
+    run = rig.submit(sweep)
+    sweep.await_block()
+    rig.ctl("pause")
+    sweep.release()
+    wait_until(lambda: not (rig.state / "tuning.json").exists(), "the cards to be restored")
+    machine.set(1, lost=True)
+    rig.ctl("resume")
+    rig.await_hold("Unable to determine the device handle")
+    machine.set(1, lost=False)
+    assert states(rig.wait(run)) == ["succeeded"] * 2 and set(sweep.lines()) == {"0,1,2,3"}
+
+
+def test_a_fault_in_a_wide_slot_takes_out_only_its_card(rig, machine):
+    wide = job(f"[ -e once ] || {{ touch once; {machine.xid(3, '48, DBE')}; }}", name="wide", gpus_per_task=2)
+    machine.set(gpus=[t4(2), t4(3)])
+    run = rig.run(rig.sweep(jobs=[wide, *cells(3)], machine=SLOTS))
+    assert [task["gpus"] for task in run["tasks"][1:]] == [[CARDS[2]]] * 3
 
 
 def test_the_loss_of_the_only_card_holds_no_sweep_that_needs_none(rig, machine):

@@ -163,22 +163,36 @@ def test_a_process_that_has_lost_its_mark_is_still_the_jobs(rig, machine):
     assert rig.run(rig.sweep(script, machine=WATCHED))["tasks"][0]["attempts"] == 1
 
 
-def test_a_sandbox_without_pidfd_is_refused_at_the_start(new_host):
-    def refuse_pidfd():
-        load_number, jump_if_equal, give = 0x20, 0x15, 0x06
-        steps = [
-            (load_number, 0, 0, 0),
-            (jump_if_equal, 0, 1, 434),
-            (give, 0, 0, 0x50000 | errno.ENOSYS),
-            (give, 0, 0, 0x7FFF0000),
-        ]
-        code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
-        set_no_new_privs, set_seccomp, as_filter = 38, 22, 2
-        libc = ctypes.CDLL(None)
-        libc.prctl(set_no_new_privs, 1, 0, 0, 0)
-        libc.prctl(set_seccomp, as_filter, struct.pack("HP", len(steps), ctypes.addressof(code)))
+def refuse_what_gvisor_lacks():
+    """A seccomp filter against pidfd_open, lseek's SEEK_DATA and getsockopt's SO_PEERGROUPS."""
+    load, jump_if_equal, give = 0x20, 0x15, 0x06
+    number, third_argument, fail_with, allow = 0, 32, 0x50000, 0x7FFF0000
+    steps = [(load, 0, 0, number), (jump_if_equal, 0, 1, 434), (give, 0, 0, fail_with | errno.ENOSYS)]
+    for call, argument, error in ((8, os.SEEK_DATA, errno.EINVAL), (55, 59, errno.ENOPROTOOPT)):
+        steps += [(load, 0, 0, number), (jump_if_equal, 0, 3, call), (load, 0, 0, third_argument)]
+        steps += [(jump_if_equal, 0, 1, argument), (give, 0, 0, fail_with | error)]
+    steps.append((give, 0, 0, allow))
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    set_no_new_privs, set_seccomp, as_filter = 38, 22, 2
+    libc = ctypes.CDLL(None)
+    libc.prctl(set_no_new_privs, 1, 0, 0, 0)
+    assert libc.prctl(set_seccomp, as_filter, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
 
-    done = subprocess.run(
-        new_host().daemon_command(), preexec_fn=refuse_pidfd, capture_output=True, text=True, timeout=60
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="the filter has the call numbers of x86-64")
+def test_services_timeouts_a_restart_and_publishing_work_without_what_gvisor_lacks(new_host, machine):
+    host = new_host(paths=machine.paths).start(preexec_fn=refuse_what_gvisor_lacks)
+    assert Path(host.socket).stat().st_mode & 0o777 == 0o600
+    served = job(
+        f"{BLOCK}; echo kept > $SWEEP_OUTPUT/note",
+        name="served",
+        service={"run": "touch up; sleep 600", "ready": "test -e up"},
     )
-    assert done.returncode == 1 and "gVisor" in done.stderr
+    sweep = host.sweep(jobs=[served, job("sleep 600", name="slow", timeout="1s")], machine=WATCHED)
+    run = host.submit(sweep)
+    sweep.await_block()
+    host.kill()
+    host.start(preexec_fn=refuse_what_gvisor_lacks)
+    sweep.release()
+    assert states(host.wait(run, expect=1)) == ["succeeded", "timed-out"]
+    assert [file.read_text() for file in sweep.path.glob("results/**/note")] == ["kept\n"]

@@ -48,19 +48,28 @@ def test_the_number_follows_the_card_when_another_vanishes(rig, machine, meanwhi
     assert sweep.lines() == ["2 PCI_BUS_ID", "1 PCI_BUS_ID"]
 
 
+def test_a_whole_card_has_its_number_beside_a_divided_one(rig, machine):
+    machine.set(gpus=[divided(t4(0), "MIG-a"), t4(1)])
+    machine.install("cuda")
+    sweep = rig.sweep(SHOW, machine={"gpus": [1]})
+    assert rig.run(sweep)["warnings"] == [] and sweep.lines() == ["1 PCI_BUS_ID"]
+
+
 def test_cuda_itself_is_asked_how_it_counts_past_a_lost_card(rig, machine):
     machine.set(gpus=[t4(0), t4(1, lost=True), t4(2)])
     sweep = rig.sweep(SHOW, machine={"gpus": [2]})
     rig.run(sweep)
     machine.install("cuda")
     rig.run(sweep)
-    assert sweep.lines() == ["2 PCI_BUS_ID", "1 PCI_BUS_ID"]
+    machine.set(cuda_fails=True)
+    rig.run(sweep)
+    assert sweep.lines() == ["2 PCI_BUS_ID", "1 PCI_BUS_ID", f"{t4(2)['uuid']} PCI_BUS_ID"]
 
 
 def test_a_card_in_mig_mode_stands_for_its_devices(rig, machine):
     machine.set(gpus=[divided(t4(0), "MIG-a", "MIG-b"), divided(t4(1))])
     sweep = rig.sweep(SHOW, machine={"gpus": "all"})
-    rig.run(sweep)
+    assert "set gpus_per_task: 1" in rig.run(sweep)["warnings"][0]
     rig.run(sweep, env={"CUDA_VISIBLE_DEVICES": "MIG-b"})
     assert sweep.lines() == ["MIG-a,MIG-b PCI_BUS_ID", "MIG-b PCI_BUS_ID"]
     assert "has no MIG device" in rig.run(rig.sweep(machine={"gpus": [1]}), expect=1)["reason"]

@@ -71,7 +71,8 @@ def test_each_slot_has_its_own_cpus(rig):
         pytest.skip("needs the CPUs 0 and 1")
     script = f"{meet(2)}; grep Cpus_allowed_list /proc/self/status | cut -f2 {TRACE}"
     sweep = slotted(rig, script, 2, machine={"gpus_per_task": 2, "cpus": "0-1"})
-    assert rig.run(sweep)["warnings"] == [] and sorted(sweep.lines()) == ["0", "1"]
+    (warning,) = rig.run(sweep)["warnings"]
+    assert "a slot has 1 CPU for its 2 cards" in warning and sorted(sweep.lines()) == ["0", "1"]
 
 
 def test_jobs_of_different_sizes_share_a_run_and_linked_cards_stay_together(rig, machine):

@@ -12,6 +12,7 @@ import pytest
 # In seconds. What is left of eight minutes is for clearing up.
 LIMIT_OF_ALL = 420
 LIMIT_OF_ONE = 120
+LIMIT_OF_CLEARING = 30
 
 
 def describe_cards():
@@ -31,10 +32,21 @@ class Report:
         self.failures = []
 
     @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_setup(self):
+        return (yield from self.within(self.time_for_one()))
+
+    @pytest.hookimpl(wrapper=True)
     def pytest_runtest_call(self):
-        left = min(LIMIT_OF_ONE, self.start + LIMIT_OF_ALL - time.monotonic())
-        if left <= 0:
-            pytest.fail("not run, as the time was up")
+        return (yield from self.within(self.time_for_one()))
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_teardown(self):
+        return (yield from self.within(LIMIT_OF_CLEARING))
+
+    def time_for_one(self):
+        return max(0.001, min(LIMIT_OF_ONE, self.start + LIMIT_OF_ALL - time.monotonic()))
+
+    def within(self, left):
         signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"no result within {left:.0f} s"))
         signal.setitimer(signal.ITIMER_REAL, left)
         try:
@@ -53,8 +65,9 @@ class Report:
             self.failures.append(f"{report.nodeid}\n{report.longreprtext}\n{report.capstdout}")
         check = report.head_line.removeprefix("test_").replace("_", " ")
         self.rows[check] = (report.outcome, f"{report.duration:3.0f} s", "".join(f"\n{'':15}{note}" for note in notes))
+        self.write()
 
-    def pytest_terminal_summary(self, terminalreporter):
+    def write(self):
         outcomes = [outcome for outcome, *_ in self.rows.values()]
         counts = ", ".join(f"{outcomes.count(kind)} {kind}" for kind in ("passed", "failed", "skipped"))
         lines = [
@@ -70,4 +83,7 @@ class Report:
         details.unlink(missing_ok=True)
         if self.failures:
             details.write_text("\n\n".join(self.failures))
+
+    def pytest_terminal_summary(self, terminalreporter):
+        self.write()
         terminalreporter.write_line(f"{self.file.read_text()}\nThe report is in {self.file}")

@@ -91,9 +91,9 @@ def test_a_foreign_process_that_joins_a_job_spoils_it(host, card):
         assert states(host.wait(run, expect=1)) == ["disturbed"]
 
 
-def test_each_slot_gets_its_own_card(host, record_property):
+def test_each_slot_gets_its_own_card(host, card, request, record_property):
     jobs = [job(f"{SPINNING} {TURNS} > card$SWEEP_MATRIX_N", matrix={"n": list(range(8))}, gpus_per_task=1)]
-    sweep = host.sweep(jobs=jobs)
+    sweep = host.sweep(jobs=jobs, machine={"gpus": [card] if request.config.getoption("--gpu") else "all"})
     run = host.run(sweep)
     for task in run["tasks"]:
         assert task["gpus"][0].startswith("MIG-") or sweep.lines(f"card{task['matrix']['n']}") == task["gpus"]

@@ -38,10 +38,11 @@ TEST(GpuChoice, ALostCardIsAFaultOnlyForWhoeverMayWantIt) {
   EXPECT_EQ(devices_for(list, {.wanted = {"2", "GPU-00", "0"}}), "GPU-22,GPU-00");
   EXPECT_EQ(devices_for(list, {.wanted = {"all"}, .visible = Strings{"GPU-2"}}), "GPU-22");
   EXPECT_EQ(devices_for(list, {.wanted = {"all"}, .allowed = {"0"}}), "GPU-00");
-  EXPECT_EQ(devices_for(list, {.wanted = {"1", "2"}, .may_lack_some = true}), "GPU-22");
+  EXPECT_EQ(devices_for(list, {.wanted = {"1", "2"}, .enough = 1}), "GPU-22");
   EXPECT_THROW(devices_for(list, {.wanted = {"all"}}), GpuFault);
+  EXPECT_THROW(devices_for(list, {.wanted = {"all"}, .enough = 3}), GpuFault);
   EXPECT_THROW(devices_for(list, {.wanted = {"all"}, .visible = Strings{"1", "2"}}), GpuFault);
-  EXPECT_THROW(devices_for(list, {.wanted = {"1"}, .may_lack_some = true}), GpuFault);
+  EXPECT_THROW(devices_for(list, {.wanted = {"1"}, .enough = 1}), GpuFault);
 }
 
 TEST(GpuChoice, ARunKeepsItsCardsWhateverTheirIndexesBecome) {
@@ -50,13 +51,22 @@ TEST(GpuChoice, ARunKeepsItsCardsWhateverTheirIndexesBecome) {
   EXPECT_THROW(devices_for(list, {.wanted = {"0", "1"}, .earlier = {"GPU-11", "GPU-77"}}), GpuFault);
 }
 
+TEST(GpuChoice, ARunChoosesAgainInANewPodOrWhenItsCardIsNoLongerAllowed) {
+  const CardList list = cards_numbered({0, 1});
+  EXPECT_THROW(devices_for(list, {.wanted = {"0"}, .earlier = {"GPU-77"}}), GpuFault);
+  EXPECT_EQ(devices_for(list, {.wanted = {"0"}, .earlier = {"GPU-77"}, .may_have_moved = true}), "GPU-00");
+  EXPECT_EQ(devices_for(list, {.wanted = {"0"}, .earlier = {"GPU-11"}, .may_have_moved = true}), "GPU-11");
+  EXPECT_EQ(devices_for(list, {.wanted = {"all"}, .allowed = {"1"}, .earlier = {"GPU-00", "GPU-11"}}),
+            "GPU-11");
+}
+
 TEST(GpuChoice, NumbersFollowTheBusAndOnlyMigDevicesKeepTheirUuids) {
   CardList list = cards_numbered({0, 1, 2});
   list.cards[0].bus = "10000:01:00";
   std::vector<ChosenGpu> gpus = list.cards;
   gpus[2].device = "MIG-a";
   EXPECT_EQ(device_variables(gpus, numbers_in_bus_order(list)).at("CUDA_VISIBLE_DEVICES"), "2,0,MIG-a");
-  EXPECT_THROW(device_variables(gpus, {{"GPU-11", 0}}), GpuFault);
+  EXPECT_EQ(device_variables(gpus, {{"GPU-11", 0}}).at("CUDA_VISIBLE_DEVICES"), "GPU-00,0,MIG-a");
   EXPECT_TRUE(is_numbering_plain(list));
   EXPECT_FALSE(is_numbering_plain(cards_numbered({0, 2})));
 }
@@ -67,6 +77,9 @@ TEST(ProcessOwner, IsUnknownOnlyWhereNothingCanTell) {
   EXPECT_EQ(judge_owner(named, {.exists = true, .are_ids_in_doubt = true}, {}), Owner::kStranger);
   EXPECT_EQ(judge_owner(named, {}, {}), Owner::kStranger);
   EXPECT_EQ(judge_owner(named, {.are_ids_in_doubt = true}, {}), Owner::kUnknown);
+  const GpuProcess sandbox{"GPU-00", 1, "/bin/dumb-init"};
+  EXPECT_EQ(judge_owner(sandbox, {.exists = true, .are_ids_in_doubt = true}, {}), Owner::kUnknown);
+  EXPECT_EQ(judge_owner({"GPU-00", 77}, {.are_ids_in_doubt = true}, {"*"}), Owner::kAllowed);
   EXPECT_EQ(judge_owner({"GPU-00", 77}, {}, {}), Owner::kUnknown);
   EXPECT_EQ(judge_owner({"GPU-00", 0}, {}, {}), Owner::kNobody);
   for (const char* pattern : {"python3", "py*", "/usr/bin/*", "*train.py"})

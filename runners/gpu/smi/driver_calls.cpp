@@ -80,20 +80,22 @@ std::string uuid_text(const std::array<unsigned char, 16>& bytes) {
   return text;
 }
 
+constexpr const char* kNotInstalled = "not installed";
+
 /// A line for each card, in CUDA's order.
-std::string ask_for_cuda_cards(const HostAccess& host) {
-  setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
+std::string ask_for_cuda_cards(const HostAccess& host, const Variables& variables) {
+  for (const auto& [name, value] : variables) setenv(name.c_str(), value.c_str(), 1);
   void* library = open_driver_library(host, kCudaLibrary);
+  if (library == nullptr) return kNotInstalled;
   int count = 0;
   if (!call_driver(library, "cuInit", 0U) || !call_driver(library, "cuDeviceGetCount", &count)) return "";
   std::string lines;
   for (int number = 0; number < count; ++number) {
     int device = 0;
     std::array<unsigned char, 16> uuid{};
-    if (call_driver(library, "cuDeviceGet", &device, number) &&
-        call_driver(library, "cuDeviceGetUuid", uuid.data(), device))
-      lines += uuid_text(uuid);
-    lines += '\n';
+    const bool has_answered = call_driver(library, "cuDeviceGet", &device, number) &&
+                              call_driver(library, "cuDeviceGetUuid", uuid.data(), device);
+    lines += (has_answered ? uuid_text(uuid) : "unknown") + '\n';
   }
   return lines;
 }
@@ -106,12 +108,9 @@ std::optional<double> read_energy_counters(const HostAccess& host, const std::ve
   return millijoules ? std::optional(*millijoules / 1000) : std::nullopt;
 }
 
-std::map<std::string, int> read_cuda_numbers(const HostAccess& host) {
-  std::map<std::string, int> numbers;
-  int number = 0;
-  for (const std::string& uuid : split(ask_in_child(host, [&] { return ask_for_cuda_cards(host); }), '\n'))
-    numbers.emplace(uuid, number++);
-  return numbers;
+std::optional<Strings> read_cuda_cards(const HostAccess& host, const Variables& variables) {
+  const std::string answer = ask_in_child(host, [&] { return ask_for_cuda_cards(host, variables); });
+  return answer == kNotInstalled ? std::nullopt : std::optional(split_words(answer));
 }
 
 }  // namespace sweepd

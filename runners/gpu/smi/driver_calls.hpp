@@ -8,7 +8,8 @@ namespace sweepd {
 /// The joules that these cards have used since the driver was loaded.
 std::optional<double> read_energy_counters(const HostAccess& host, const std::vector<int>& indexes);
 
-/// CUDA's number for each card in bus order, by UUID. Empty if it does not start.
-std::map<std::string, int> read_cuda_numbers(const HostAccess& host);
+/// The UUIDs of the cards that CUDA finds under these variables, in its order. Empty if it does not start,
+/// and nothing if it is not installed.
+std::optional<Strings> read_cuda_cards(const HostAccess& host, const Variables& variables);
 
 }  // namespace sweepd

@@ -75,10 +75,10 @@ CommandResult NvidiaSmi::run(const Strings& arguments, int lock) const {
   const Fd out = memory_file();
   const Child child = spawn(
       {.argv = command(arguments), .variables = variables(), .descriptors = {lock, out.get(), out.get()}});
-  pollfd ended{child.process.get(), POLLIN, 0};
+  pollfd ended{child.process.fd(), POLLIN, 0};
   if (poll(&ended, 1, poll_milliseconds(host_.nvidia_smi_timeout)) <= 0) {
     for (const ProcessId& process : descendants_of(child.pid)) signal_exactly(process, SIGKILL);
-    signal_process(child.process, SIGKILL);
+    child.process.signal(SIGKILL);
     throw GpuFault("nvidia-smi timed out: no answer within " + format_duration(host_.nvidia_smi_timeout));
   }
   int status = 0;

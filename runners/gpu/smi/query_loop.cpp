@@ -8,7 +8,6 @@
 #include <csignal>
 
 #include "base/error.hpp"
-#include "base/kernel.hpp"
 #include "base/subprocess.hpp"
 #include "base/text.hpp"
 #include "runners/local/processes.hpp"
@@ -46,20 +45,18 @@ QueryLoop::QueryLoop(const Strings& argv, const Variables& variables, std::uint6
   const CStrings arguments(argv);
   const CStrings environment(variables);
   Pipe channel = terminal_or_pipe();
-  int process = -1;
-  pid_ = static_cast<pid_t>(
-      syscall(SYS_clone, CLONE_PARENT | kernel::kClonePidfd | SIGCHLD, nullptr, &process, nullptr, nullptr));
+  pid_ = static_cast<pid_t>(syscall(SYS_clone, CLONE_PARENT | SIGCHLD, nullptr, nullptr, nullptr, nullptr));
   if (pid_ == 0) become_loop(arguments, environment, channel.write.get(), mark);
   if (pid_ < 0) fail_errno("start", argv.front());
-  process_ = Fd(process);
+  process_ = ProcessHandle(pid_);
   output_ = std::move(channel.read);
   set_nonblocking(output_.get());
 }
 
 QueryLoop::~QueryLoop() {
   // Stopped first: while it lives, its group's number cannot pass to a stranger.
-  if (signal_process(process_, SIGSTOP)) kill(-pid_, SIGKILL);
-  signal_process(process_, SIGKILL);
+  if (process_.signal(SIGSTOP)) kill(-pid_, SIGKILL);
+  process_.signal(SIGKILL);
 }
 
 Strings QueryLoop::take_lines() {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/fd.hpp"
+#include "base/process_handle.hpp"
 
 namespace sweepd {
 
@@ -22,7 +22,7 @@ class QueryLoop {
 
  private:
   pid_t pid_ = -1;
-  Fd process_;
+  ProcessHandle process_;
   Fd output_;
   std::string partial_;
 };

@@ -72,13 +72,14 @@ class SmiBackend : public GpuBackend {
       list.cards.push_back(
           {row.whole("index").value_or(0), uuid, uuid, {}, kernel_bus_name(row.text("pci.bus_id"))});
       if (row.text("mig.mode.current") == "Enabled") list.partitions[uuid] = {};
+      list.has_faulty |= !row.fault().empty();
     }
     if (list.partitions.empty()) return list;
     for (const auto& [uuid, devices] : smi_.listing().partitions) list.partitions[uuid] = devices;
     return list;
   }
-  [[nodiscard]] std::map<std::string, int> numbers_for_programs() const override {
-    return read_cuda_numbers(host_);
+  [[nodiscard]] std::optional<Strings> cards_seen_with(const Variables& variables) const override {
+    return read_cuda_cards(host_, variables);
   }
   [[nodiscard]] std::map<int, CardPlace> places() const override { return smi_.topology(); }
   [[nodiscard]] std::optional<double> energy_so_far(const GpuChoice& choice) const override {

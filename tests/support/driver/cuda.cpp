@@ -4,6 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <sstream>
 #include <thread>
@@ -20,7 +21,12 @@ std::vector<Json> visible_cards() {
   std::vector<Json> all = load_state()->at("gpus");
   std::erase_if(all, [](const Json& card) { return card.value("lost", false); });
   const char* names = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (names == nullptr) return all;
+  if (names == nullptr) {
+    // A MIG device hides the whole cards.
+    const auto divided =
+        std::ranges::find_if(all, [](const Json& card) { return card.contains("mig_devices"); });
+    return divided == all.end() ? all : std::vector<Json>(1, *divided);
+  }
   std::vector<Json> chosen;
   std::istringstream list(names);
   for (std::string name; std::getline(list, name, ',');) {
@@ -37,7 +43,9 @@ std::vector<Json> visible_cards() {
 #pragma GCC visibility push(default)
 extern "C" {
 
-int cuInit(unsigned /*flags*/) { return visible_cards().empty() ? kNoDevice : 0; }
+int cuInit(unsigned /*flags*/) {
+  return visible_cards().empty() || load_state()->value("cuda_fails", false) ? kNoDevice : 0;
+}
 
 int cuDeviceGetCount(int* count) {
   *count = static_cast<int>(visible_cards().size());
