@@ -136,8 +136,12 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
   add_costs(collected, task.plan.job, result);
-  if (record) add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
-  if (record) add_gpu_costs(collected, context.spec.job(task.plan.job), record->gpu_costs);
+  Strings host_notes;
+  if (record) {
+    add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
+    add_gpu_costs(collected, context.spec.job(task.plan.job), record->gpu_costs);
+    host_notes = record->host_notes;
+  }
   const bool runs_again =
       should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
       !context.must_stop();
@@ -147,7 +151,7 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
   store.transact([&] {
     context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
     for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
-    for (const std::string& note : record ? record->host_notes : Strings()) context.warn_once(note);
+    for (const std::string& note : host_notes) context.warn_once(note);
     store.measurements.add(step.id, collected.measurements);
     if (collected.reply.has_settings)
       store.settings.note_launch(step.run, task.plan.job, task.cell.name, step.id);
