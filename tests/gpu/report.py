@@ -11,7 +11,7 @@ import pytest
 
 # In seconds. What is left of eight minutes is for clearing up.
 LIMIT_OF_ALL = 420
-LIMIT_OF_ONE = 120
+LIMIT_OF_ONE = 240  # That of `explain` starts PyTorch ten times.
 LIMIT_OF_CLEARING = 30
 
 
