@@ -74,15 +74,19 @@ Fd take_lock(const Path& path, LockMode mode, int flags) {
 
 }  // namespace
 
-std::string read_file(const Path& path, Bytes limit) {
-  const Fd file = try_open_file(path, O_RDONLY | O_NONBLOCK);
+Fd open_regular_file(const Path& path, Bytes limit) {
+  Fd file = try_open_file(path, O_RDONLY | O_NONBLOCK);
   struct stat status {};
   if (!file || fstat(file.get(), &status) != 0) reject({path}, "cannot be read: {}", errno_text(errno));
   if (!S_ISREG(status.st_mode)) reject({path}, "is not a regular file");
   if (static_cast<Bytes>(status.st_size) > limit) {
     reject({path}, "is larger than the limit of {}", format_size(limit));
   }
-  return read_up_to(file.get(), limit, path);
+  return file;
+}
+
+std::string read_file(const Path& path, Bytes limit) {
+  return read_up_to(open_regular_file(path, limit).get(), limit, path);
 }
 
 std::optional<std::string> read_file_if_present(const Path& path) {
@@ -113,6 +117,23 @@ void replace_file(const Path& path, std::string_view content, Durability durabil
 
 void sync_path(const Path& path) {
   if (fsync(open_file(path, O_RDONLY | O_NONBLOCK).get()) != 0 && errno != EINVAL) fail_errno("flush", path);
+}
+
+void sync_tree(const Path& root) {
+  constexpr std::size_t kMostSyncedOneByOne = 200;
+  std::vector<Path> paths{root, root.parent_path()};
+  walk_tree(root, [&](const std::string& relative, const struct stat& status) {
+    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) paths.push_back(root / relative);
+    return paths.size() <= kMostSyncedOneByOne;
+  });
+  if (paths.size() > kMostSyncedOneByOne) {
+    if (syncfs(open_file(root, O_RDONLY).get()) != 0) fail_errno("flush", root);
+    return;
+  }
+  for (const Path& path : paths) {
+    const Fd file = try_open_file(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW);
+    if (file && fsync(file.get()) != 0 && errno != EINVAL) fail_errno("flush", path);
+  }
 }
 
 void make_directories(const Path& path, mode_t mode) {

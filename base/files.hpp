@@ -9,6 +9,8 @@
 namespace sweepd {
 
 /// Refuses, as bad input, anything but a regular file of at most `limit` bytes. Never blocks on a FIFO.
+Fd open_regular_file(const Path& path, Bytes limit);
+/// The whole of such a file.
 std::string read_file(const Path& path, Bytes limit = kGiB);
 std::optional<std::string> read_file_if_present(const Path& path);
 
@@ -18,6 +20,8 @@ enum class Durability { kCached, kOnDisk };
 /// Readers see the old content or the new, never a part.
 void replace_file(const Path& path, std::string_view content, Durability durability, mode_t mode = 0666);
 void sync_path(const Path& path);
+/// Puts a folder on disk, with its name and all that is in it. What cannot be opened is passed over.
+void sync_tree(const Path& root);
 
 /// Like `mkdir -p`; `mode` applies to every folder that it creates.
 void make_directories(const Path& path, mode_t mode = 0777);

@@ -6,6 +6,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
@@ -45,9 +46,13 @@ Strings shell_split(std::string_view text) {
   return words;
 }
 
-Strings bash_command(const std::string& prelude, const std::string& script) {
+Strings bash_command(const std::string& prelude, const std::string& script, Variables& variables) {
   const std::string first = prelude.empty() ? "" : "eval " + shell_quote(prelude) + "; set -eo pipefail; ";
-  return {"/bin/bash", "--norc", "-c", "set -eo pipefail; " + first + script, "bash"};
+  std::string text = "set -eo pipefail; " + first + script;
+  if (Masker(secrets_in(variables)).finds_any(text))
+    variables["__sweepd_script"] =
+        "unset __sweepd_script; " + std::exchange(text, R"(eval "$__sweepd_script")");
+  return {"/bin/bash", "--norc", "-c", text, "bash"};
 }
 
 bool is_variable_name(std::string_view name) {

@@ -225,6 +225,28 @@ std::string last_line(std::string_view text) {
   return one_line(text.substr(text.find_last_of("\r\n") + 1));
 }
 
+std::string url_encoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_kept = is_alphanumeric(c) || contains("-._~", {&c, 1}) || contains(kept, {&c, 1});
+    encoded += is_kept ? std::string(1, c) : formatted("%{:02X}", static_cast<unsigned char>(c));
+  }
+  return encoded;
+}
+
+std::string url_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned byte = 0;
+    const char* digits = text.data() + at + 1;
+    const bool is_escape = text[at] == '%' && at + 2 < text.size() &&
+                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
+    decoded += is_escape ? static_cast<char>(byte) : text[at];
+    at += is_escape ? 2 : 0;
+  }
+  return decoded;
+}
+
 std::string to_base64(std::string_view data) {
   std::string text(base64::encoded_size(data.size()), '\0');
   base64::encode(text.data(), data.data(), data.size());

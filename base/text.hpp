@@ -52,6 +52,9 @@ std::string last_line(std::string_view text);
 /// As a reading has. A tolerance such as 0.00001 has only zeros before its last digits.
 bool has_many_decimals(const std::string& text);
 
+/// Escapes all but letters, digits, `-._~` and `kept`.
+std::string url_encoded(std::string_view text, std::string_view kept = "");
+std::string url_decoded(std::string_view text);
 std::string to_base64(std::string_view data);
 std::string from_base64(std::string_view text);
 

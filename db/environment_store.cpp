@@ -35,4 +35,17 @@ std::vector<EnvironmentRow> EnvironmentStore::list(RunId run) {
   return db_.select(select_environments("WHERE run_id = ? ORDER BY id"), {run}, read_environment);
 }
 
+Strings EnvironmentStore::keys_in_use(uid_t uid, RunId makes_room) {
+  return db_.select(R"sql(
+WITH pending AS (SELECT id, spec ->> 'repeat_max' > spec ->> 'repeat' AS may_add_rounds
+                 FROM runs INDEXED BY runs_in_queue JOIN run_specs ON run_id = id
+                 WHERE queue_position IS NOT NULL AND uid = ?1 AND id IN (SELECT run_id FROM environments))
+SELECT DISTINCT key FROM pending JOIN environments ON run_id = pending.id
+WHERE (run_id, config) IN (SELECT run_id, config FROM steps WHERE is_open)
+   OR (run_id != ?2 AND may_add_rounds)
+   OR ((run_id, config) IN (SELECT DISTINCT run_id, config FROM tasks WHERE state = 'queued' AND run_id IN (SELECT id FROM pending))
+       AND (run_id != ?2 OR config IN (SELECT DISTINCT config FROM steps WHERE run_id = ?2 AND kind = 'attempt'))))sql",
+                    {uid, makes_room}, [](Row& row) { return row.text(); });
+}
+
 }  // namespace sweepd

@@ -22,6 +22,9 @@ class EnvironmentStore {
   std::int64_t save(RunId run, const EnvironmentRow& environment);
   std::optional<EnvironmentRow> latest(RunId run, const std::string& config);
   std::vector<EnvironmentRow> list(RunId run);
+  /// Of the environments that this user's runs have a step in, or tasks left for. The run that `makes_room`
+  /// for itself gives up those in which it has run nothing yet.
+  Strings keys_in_use(uid_t uid, RunId makes_room);
 
  private:
   Database& db_;

@@ -295,6 +295,12 @@ CREATE TABLE explanations (
   answer TEXT NOT NULL                    -- JSON, or empty until there is one
 );
 CREATE INDEX explanations_of_run ON explanations (of_run);
+)sql",
+                                 R"sql(
+ALTER TABLE runs ADD COLUMN gives_way_until REAL NOT NULL DEFAULT 0;  -- or until another run has ended
+ALTER TABLE runs ADD COLUMN requeued_at REAL;
+-- It may use the daemon's credentials whoever owns its run, as may those that were asked for before this column.
+ALTER TABLE uploads ADD COLUMN is_authorised INTEGER NOT NULL DEFAULT 1;
 )sql"};
 
 int schema_version(Database& db) {

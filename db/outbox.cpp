@@ -11,7 +11,7 @@ constexpr const char* kAskedAnew =
 std::string select_uploads(std::string_view rest) {
   return formatted(
       "SELECT id, run_id, target, ci, is_forced, state, reason, tries, first_try_at, next_try_at, stamp, "
-      "is_in_doubt, may_have_repeated FROM uploads {}",
+      "is_in_doubt, may_have_repeated, is_authorised FROM uploads {}",
       rest);
 }
 
@@ -22,7 +22,7 @@ UploadRow read_upload(Row& row) {
           row.text(),          row.small_integer(),
           row.optional_real(), row.real(),
           row.optional_real(), row.boolean(),
-          row.boolean()};
+          row.boolean(),       row.boolean()};
 }
 
 }  // namespace
@@ -39,6 +39,11 @@ void Outbox::ask(RunId run, const std::string& target, const CiInfo& ci, bool is
     db_.execute("UPDATE uploads SET is_forced = 1 WHERE run_id = ? AND target = ?", {run, target});
 }
 
+void Outbox::set_authorised(RunId run, const std::string& target, bool is_authorised) {
+  db_.execute("UPDATE uploads SET is_authorised = ? WHERE run_id = ? AND target = ?",
+              {is_authorised, run, target});
+}
+
 void Outbox::mark_outdated(RunId run) {
   db_.execute("UPDATE uploads SET is_outdated = 1 WHERE run_id = ?", {run});
 }
@@ -52,7 +57,7 @@ void Outbox::put_off_others(const UploadRow& failed) {
 }
 
 void Outbox::reopen(RunId run) {
-  db_.execute(formatted("UPDATE uploads SET {} WHERE run_id = ?", kAskedAnew), {run});
+  db_.execute(formatted("UPDATE uploads SET {}, is_authorised = 0 WHERE run_id = ?", kAskedAnew), {run});
 }
 
 void Outbox::renew(std::int64_t upload) {

@@ -25,6 +25,7 @@ struct UploadRow {
   std::optional<double> stamp;
   bool is_in_doubt = false;
   bool may_have_repeated = false;
+  bool is_authorised = false;  ///< To use the daemon's credentials, whoever owns the run.
 };
 
 class Outbox {
@@ -33,6 +34,7 @@ class Outbox {
 
   /// Adds an upload, or makes one due again that was not delivered.
   void ask(RunId run, const std::string& target, const CiInfo& ci, bool is_forced);
+  void set_authorised(RunId run, const std::string& target, bool is_authorised);
   /// Lets ask() make delivered uploads due again, for what the run has gained.
   void mark_outdated(RunId run);
   /// Gives the other uploads to a target the pause that this one has.

@@ -13,6 +13,19 @@ constexpr const char* kNextPosition =
 /// As the value of a Priority.
 constexpr const char* kRank = "CASE priority WHEN 'low' THEN 0 WHEN 'normal' THEN 1 ELSE 2 END";
 
+/// A run's priority at the time ?1. A low one counts as normal once it has waited for an hour, and until it
+/// has had the host for as long as it has waited.
+std::string rank_now() {
+  constexpr int kLongestWait = 3600;
+  constexpr const char* kQueuedAt = "ifnull(requeued_at, submitted_at)";
+  const std::string waited =
+      formatted("(ifnull(started_at, ?1) - {} + time_aside + ifnull(?1 - set_aside_at, 0))", kQueuedAt);
+  return formatted(
+      "CASE WHEN gives_way_until > ?1 THEN -1 WHEN priority = 'low' AND {0} >= {1} AND 2 * {0} > ?1 - {2} "
+      "THEN 1 ELSE {3} END",
+      waited, kLongestWait, kQueuedAt, kRank);
+}
+
 std::string select_runs(std::string_view rest) {
   return formatted(
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
@@ -125,20 +138,31 @@ RunSpec RunStore::spec(RunId id) {
 }
 
 std::vector<RunRow> RunStore::queue(int most) {
-  return db_.select(
-      select_runs(formatted(
-          "WHERE queue_position IS NOT NULL ORDER BY state = 'running' DESC, {} DESC, queue_position LIMIT ?",
-          kRank)),
-      {most}, read_run);
+  return db_.select(select_runs(formatted("WHERE queue_position IS NOT NULL ORDER BY state = 'running' DESC, "
+                                          "{} DESC, queue_position LIMIT ?2",
+                                          rank_now())),
+                    {unix_time(), most}, read_run);
 }
 
+// By the others' own priorities, so that a run which has merely waited long interrupts nobody.
 bool RunStore::is_outranked(const RunRow& run) {
   return db_
-      .find_integer(formatted("SELECT 1 FROM runs INDEXED BY runs_in_queue WHERE queue_position IS NOT NULL "
-                              "AND id != ? AND {} > ? LIMIT 1",
-                              kRank),
-                    {run.id, static_cast<int>(run.priority)})
+      .find_integer(
+          formatted(
+              "SELECT 1 FROM runs INDEXED BY runs_in_queue WHERE queue_position IS NOT NULL "
+              "AND id != ?2 AND gives_way_until <= ?1 AND {} > (SELECT {} FROM runs WHERE id = ?2) LIMIT 1",
+              kRank, rank_now()),
+          {unix_time(), run.id})
       .has_value();
+}
+
+Strings RunStore::pending_commits(uid_t uid) {
+  return db_.select(
+      "SELECT DISTINCT part.atom FROM runs INDEXED BY runs_in_queue JOIN run_specs ON run_id = runs.id, "
+      "json_tree(json_extract(spec, '$.recipe.checkouts', '$.configs', '$.own_recipes', '$.bisect.start', "
+      "'$.bisect.end')) AS part "
+      "WHERE queue_position IS NOT NULL AND uid = ? AND part.type = 'text' AND length(part.atom) = 40",
+      {uid}, [](Row& row) { return row.text(); });
 }
 
 std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
@@ -225,7 +249,9 @@ std::vector<Identity> RunStore::submitters() {
 void RunStore::mark_running(RunId id) {
   db_.execute(
       "UPDATE runs SET state = 'running', started_at = ifnull(started_at, ?1), time_aside = time_aside + "
-      "max(0, ifnull(?1 - set_aside_at, 0)), set_aside_at = NULL WHERE id = ?2 AND state = 'queued'",
+      "max(0, ifnull(?1 - set_aside_at, 0)), set_aside_at = NULL, gives_way_until = 0 WHERE id = ?2 AND "
+      "state "
+      "= 'queued'",
       {unix_time(), id});
 }
 
@@ -243,13 +269,11 @@ void RunStore::mark_judged(RunId id, int epoch) {
 }
 
 void RunStore::move_to_back(RunId id) {
-  db_.execute(formatted("UPDATE runs SET priority = (SELECT priority FROM runs WHERE queue_position IS NOT "
-                        "NULL ORDER BY {} LIMIT 1) WHERE id = ? AND queue_position IS NOT NULL",
-                        kRank),
-              {id});
-  db_.execute(formatted("UPDATE runs SET queue_position = {} WHERE id = ? AND queue_position IS NOT NULL",
+  constexpr double kUntilNextTry = 15 * 60;
+  db_.execute(formatted("UPDATE runs SET gives_way_until = ?, queue_position = {} WHERE id = ? AND "
+                        "queue_position IS NOT NULL",
                         kNextPosition),
-              {id});
+              {unix_time() + kUntilNextTry, id});
 }
 
 void RunStore::reveal(RunId id) {
@@ -268,19 +292,23 @@ void RunStore::replace_reason(RunId id, const std::string& reason) {
 }
 
 void RunStore::finish(RunId id, RunState state, const std::string& published) {
-  db_.execute("UPDATE runs SET state = ?, published = ?, ended_at = ?, queue_position = NULL WHERE id = ?",
-              {state, published, unix_time(), id});
+  db_.transact([&] {
+    db_.execute(
+        "UPDATE runs INDEXED BY runs_in_queue SET gives_way_until = 0 WHERE queue_position IS NOT NULL AND "
+        "gives_way_until > 0");
+    db_.execute("UPDATE runs SET state = ?, published = ?, ended_at = ?, queue_position = NULL WHERE id = ?",
+                {state, published, unix_time(), id});
+  });
 }
 
 void RunStore::requeue(RunId id, const Identity& identity, const std::string& request_id) {
   db_.execute("DELETE FROM summaries WHERE run_id = ?", {id});
-  db_.execute(formatted("UPDATE runs SET state = 'queued', reason = '', epoch = epoch + 1, cancel_requested "
-                        "= 0, started_at = NULL, "
-                        "set_aside_at = NULL, time_aside = 0, ended_at = NULL, files_removed = 0, identity = "
-                        "?, request_id = ?, queue_position = "
-                        "{} WHERE id = ?",
-                        kNextPosition),
-              {dump_json(identity), request_id, id});
+  db_.execute(
+      formatted("UPDATE runs SET state = 'queued', reason = '', epoch = epoch + 1, cancel_requested = 0, "
+                "started_at = NULL, set_aside_at = NULL, time_aside = 0, ended_at = NULL, files_removed = 0, "
+                "requeued_at = ?, identity = ?, request_id = ?, queue_position = {} WHERE id = ?",
+                kNextPosition),
+      {unix_time(), dump_json(identity), request_id, id});
 }
 
 void RunStore::mark_files_removed(RunId id, int epoch) {

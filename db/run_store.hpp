@@ -96,7 +96,9 @@ class RunStore {
   std::vector<RunRow> queue(int most);
   /// Whether one waits that has a higher priority.
   bool is_outranked(const RunRow& run);
-  /// Those of them that are in one of this user's concurrency groups.
+  /// All that this user's runs in the queue may check out.
+  Strings pending_commits(uid_t uid);
+  /// The runs in the queue that are in one of this user's concurrency groups.
   std::vector<RunRow> group(uid_t uid, const std::string& name);
   /// Newest first.
   std::vector<RunRow> list(RunId before, int most);
@@ -118,7 +120,8 @@ class RunStore {
   /// Back into the queue, in its place and its epoch.
   void set_aside(RunId id);
   void mark_judged(RunId id, int epoch);
-  /// Keeps its state and its epoch, and loses any priority over those that wait.
+  /// It lets all others go first, until one of them has ended or for a quarter of an hour. It keeps its
+  /// state, its epoch and its priority.
   void move_to_back(RunId id);
   /// The first reason given stands.
   void set_reason(RunId id, const std::string& reason);

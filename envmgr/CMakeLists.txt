@@ -7,8 +7,8 @@ sweepd_embed(${CMAKE_CURRENT_SOURCE_DIR}/image/stocktaking.bash kStocktakingBash
 
 add_library(sweepd_envmgr STATIC
   backend.cpp base_environment.cpp build_commands.cpp builder.cpp compiler_cache.cpp installer_output.cpp
-  remembered.cpp resolver.cpp workshop.cpp
-  cache/cache.cpp cache/eviction.cpp cache/fingerprint.cpp cache/inspection.cpp cache/manifest.cpp
+  logins.cpp remembered.cpp resolver.cpp workshop.cpp
+  cache/cache.cpp cache/eviction.cpp cache/fingerprint.cpp cache/handover.cpp cache/inspection.cpp cache/manifest.cpp
   conda/conda.cpp conda/conda_backend.cpp
   git/git.cpp git/git_command.cpp git/history.cpp git/mirror.cpp git/snapshot.cpp git/working_tree.cpp
   image/apptainer.cpp image/image_backend.cpp image/image_packages.cpp image/image_store.cpp

@@ -96,14 +96,14 @@ void run_build_command(Workshop& workshop, const Environment& environment, const
   const std::string prelude =
       workshop.reveal_passwords(activation_script(environment, workshop.request.recipe));
   workshop.say("running " + build.name);
-  const Command command{.argv = bash_command(prelude, workshop.reveal_passwords(build.script)),
-                        .variables = variables_for_building(workshop, environment),
-                        .directory = build.directory,
-                        .echo = true};
+  Command command{
+      .variables = variables_for_building(workshop, environment), .directory = build.directory, .echo = true};
+  command.argv = bash_command(prelude, workshop.reveal_passwords(build.script), command.variables);
   const CommandResult result =
       run_command(environment.image ? in_image(workshop, *environment.image, command) : command);
   if (result.ok()) return;
-  const std::string cause = replace_all(cause_in(result.messages), build.directory.string() + "/", "");
+  const std::string cause =
+      replace_all(cause_in(workshop.masked(result.messages)), build.directory.string() + "/", "");
   fail(classify_trouble(result.messages) == Trouble::kNoSpace ? Fault::kNoSpace : Fault::kFailure,
        "{}: exit {}{}", build.name, result.status, cause.empty() ? "" : ": " + cause);
 }
@@ -119,6 +119,7 @@ Variables variables_for_building(Workshop& workshop, const Environment& environm
   Environment unguarded = environment;
   unguarded.python_guard.clear();
   activate(unguarded, variables);
+  for (auto& [name, value] : variables) value = workshop.reveal_passwords(value);
   if (compares_commits(workshop.request) && !environment.image &&
       !use_compiler_cache(workshop, workshop.cache.folder(environment.key), variables))
     workshop.say("with ccache on PATH, a build after an edit would compile only what has changed");

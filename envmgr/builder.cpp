@@ -12,6 +12,7 @@
 #include "envmgr/base_environment.hpp"
 #include "envmgr/build_commands.hpp"
 #include "envmgr/cache/cache.hpp"
+#include "envmgr/cache/handover.hpp"
 #include "envmgr/cache/inspection.hpp"
 #include "envmgr/cache/manifest.hpp"
 #include "envmgr/git/git.hpp"
@@ -84,14 +85,15 @@ void install_into(Workshop& workshop, const Lock& lock, const Environment& envir
     item.facts.python = environment.prefix / "bin/python";
 }
 
-CacheItem build(Workshop& workshop, const Lock& lock, const std::string& user) {
+CacheItem build(Workshop& workshop, const Lock& lock, const Holder& user) {
   const Cache& cache = workshop.cache;
   const EnvRequest& request = workshop.request;
   const std::int64_t started_ns = file_clock_ns();
   CacheItem item{.key = lock.key,
                  .description = request.recipe.sweep_dir.filename() / request.config.name,
                  .origin = lock.key,
-                 .last_user = user};
+                 .last_user = user.name};
+  item.aside = user.aside;
   cache.remove(lock.key);
   make_directories(cache.folder(lock.key));
   workshop.cache_grew = true;
@@ -123,10 +125,15 @@ void wait_for_visitors(Workshop& workshop, const std::string& key) {
   std::ignore = workshop.cache.lock(key, LockMode::kExclusive);
 }
 
+Holder holder_of(const EnvRequest& request) {
+  return {request.run_token + " " + request.config.name,
+          request.scratch.empty() ? Path() : request.scratch / "aside" / request.config.name};
+}
+
 std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock, bool may_build) {
   const Cache& cache = workshop.cache;
   wait_for_visitors(workshop, lock.key);
-  const std::string user = workshop.request.run_token + " " + workshop.request.config.name;
+  const Holder user = holder_of(workshop.request);
   const Fd turn = cache.lock(lock.key + ".build", LockMode::kExclusive);
   const auto [found, finding] = inspect_item(cache, lock.key, std::nullopt,
                                              workshop.request.is_visit ? std::nullopt : std::optional(user));
@@ -139,6 +146,7 @@ std::optional<CacheItem> find_or_build(Workshop& workshop, const Lock& lock, boo
     workshop.say("what it built in place has been replaced since; building again");
   if (found && !is_overwritten) return found;
   if (!may_build) return std::nullopt;
+  if (found) rescue_files(cache, *found);
   const Stopwatch clock;
   try {
     CacheItem item = build(workshop, lock, user);
@@ -158,6 +166,9 @@ void prepare(Workshop& workshop, EnvReply& reply) {
     item = find_or_build(workshop, *reply.lock, true);
   }
   if (!item) return;
+  if (const Holder user = holder_of(workshop.request);
+      !user.aside.empty() && !workshop.request.recipe.checkouts.empty())
+    bring_back(workshop.cache, item->key, user);
   workshop.cache.touch(item->key);
   workshop.say("the environment is ready in " + workshop.cache.folder(item->key).string());
   reply.ready = layout_of(workshop, *reply.lock);
@@ -178,7 +189,7 @@ EnvReply prepare_environment(const EnvRequest& request) {
   try {
     prepare(workshop.emplace(request), reply);
   } catch (const std::exception& error) {
-    reply.error = one_line(workshop ? workshop->conceal(error.what()) : error.what(), 600);
+    reply.error = one_line(workshop ? workshop->masked(error.what()) : error.what(), 600);
     reply.no_space = fault_of(error) == Fault::kNoSpace;
     try_write_all(STDERR_FILENO, "sweepd: " + reply.error + "\n");
   }

@@ -18,9 +18,10 @@ SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
 SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts, variables, prelude,
                    built_in_place, redirects, python_guard, image);
 SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, build_variables, run_token, cache, scratch,
-                   variables, installer_settings, tool_path, passwords, lock, build, is_replica, is_alone,
-                   is_visit);
+                   variables, installer_settings, tool_path, passwords, secrets, lock, build, is_replica,
+                   is_alone, is_visit);
 SWEEPD_DEFINE_JSON(EnvReply, lock, ready, error, no_space, cache_grew, warnings, took);
+SWEEPD_DEFINE_JSON(SnapshotRule, needed, spared_after, dropped_before);
 SWEEPD_DEFINE_JSON(Trimmed, evicted, freed, remaining);
 
 bool is_project_tool_setting(const std::string& name) {

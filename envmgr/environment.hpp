@@ -2,6 +2,7 @@
 
 // What the daemon and the environment builder say to each other. Passwords in these are masked.
 
+#include "base/secrets/secrets.hpp"
 #include "sweeps/spec/recipe.hpp"
 
 namespace sweepd {
@@ -100,7 +101,8 @@ struct EnvRequest {
   Variables variables;           ///< For every command.
   Variables installer_settings;  ///< Indexes, proxies and certificates.
   std::string tool_path;         ///< Where else to look for uv, conda and git.
-  StringMap passwords;           ///< As UrlPasswords saves them.
+  StringMap passwords;           ///< As Vault saves them.
+  Secrets secrets;               ///< Kept out of reasons.
   std::optional<Lock> lock;      ///< From earlier in the run.
   bool build = false;            ///< False: resolve, and hand over the environment only if it is cached.
   bool is_replica = false;       ///< The lock is another run's, and nothing else will do.
@@ -144,6 +146,14 @@ struct EnvReply {
   Seconds took{0};
 };
 SWEEPD_DECLARE_JSON(EnvReply);
+
+/// Which copies of uncommitted work a trim must leave, and which it removes whatever the cache's size.
+struct SnapshotRule {
+  Strings needed;  ///< Commits.
+  double spared_after = 0;
+  double dropped_before = 0;
+};
+SWEEPD_DECLARE_JSON(SnapshotRule);
 
 struct Trimmed {
   Strings evicted;

@@ -2,9 +2,11 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <thread>
 
 #include "base/identity.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -62,7 +64,7 @@ std::string Workshop::reveal(const std::string& text) {
     const std::string name = result.substr(at + 2, end - at - 2);
     const std::string value = value_or(request.variables, name, value_or(request.installer_settings, name));
     if (value.empty() || contains(value, "${")) continue;
-    if (value.size() >= Redactor::kShortestSecret) expansions_[value] = "${" + name + "}";
+    if (value.size() >= Secrets::kShortest) expansions_[value] = "${" + name + "}";
     result.replace(at, end + 1 - at, value);
   }
   return result;
@@ -71,6 +73,14 @@ std::string Workshop::reveal(const std::string& text) {
 std::string Workshop::conceal(std::string text) {
   for (const auto& [value, reference] : expansions_) text = replace_all(text, value, reference);
   return passwords_.mask(text);
+}
+
+std::string Workshop::masked(const std::string& text) { return Masker(request.secrets).mask(conceal(text)); }
+
+std::string Workshop::adopt_address(const std::string& url) {
+  const GitLogins::value_type login{passwords_.mask(url), url};
+  if (login.first != url && std::ranges::find(adopted_, login) == adopted_.end()) adopted_.push_back(login);
+  return login.first;
 }
 
 CommandResult Workshop::insist(const InstallerCall& call) {
@@ -87,7 +97,7 @@ CommandResult Workshop::insist(const InstallerCall& call) {
       say(formatted("{} failed; trying once more, in case its download cache is damaged", call.name));
     } else {
       fail(trouble == Trouble::kNoSpace ? Fault::kNoSpace : Fault::kFailure, "{}: {}{}", call.name,
-           conceal(installer_reason(result.messages)),
+           installer_reason(masked(result.messages)),
            trouble == Trouble::kNetwork ? " (a network fault that outlasted the retries)" : "");
     }
   }

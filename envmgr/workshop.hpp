@@ -1,8 +1,9 @@
 #pragma once
 
-#include "base/secrets.hpp"
+#include "base/secrets/vault.hpp"
 #include "base/subprocess.hpp"
 #include "envmgr/cache/cache.hpp"
+#include "envmgr/logins.hpp"
 
 namespace sweepd {
 
@@ -35,6 +36,12 @@ class Workshop {
   std::string reveal(const std::string& text);
   /// The reverse, for anything that is stored or shown.
   std::string conceal(std::string text);
+  /// Without any of the run's secrets, for a tool's messages before they are cut down to a reason.
+  std::string masked(const std::string& text);
+  /// For an address that git gave, such as a clone's remote. Returns it masked, and git gets its login from
+  /// now on.
+  std::string adopt_address(const std::string& url);
+  [[nodiscard]] const GitLogins& adopted_addresses() const { return adopted_; }
 
   /// Tries again after a network fault, with back-off, and once without the download cache.
   /// Throws the installer's own reason.
@@ -53,8 +60,9 @@ class Workshop {
  private:
   Fd building_;
   Path scratch_;
-  UrlPasswords passwords_;
+  Vault passwords_;
   StringMap expansions_;
+  GitLogins adopted_;
 };
 
 }  // namespace sweepd

@@ -61,4 +61,10 @@ std::string exports_as_script(const Exports& exports) {
   return script;
 }
 
+Secrets secrets_in(const Exports& exports) {
+  Secrets secrets;
+  for (const Export& change : exports) secrets.add_variable(change.name, change.after.value_or(""));
+  return secrets;
+}
+
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/secrets/secrets.hpp"
 #include "base/types.hpp"
 
 namespace sweepd {
@@ -21,5 +22,7 @@ void apply_exports(const Exports& exports, Variables& variables);
 
 /// Shell commands with the same effect.
 std::string exports_as_script(const Exports& exports);
+
+Secrets secrets_in(const Exports& exports);
 
 }  // namespace sweepd

@@ -5,6 +5,7 @@
 
 #include "base/identity.hpp"
 #include "base/names.hpp"
+#include "base/secrets/secrets.hpp"
 #include "runners/host/placement.hpp"
 #include "runners/host/telemetry.hpp"
 #include "sweeps/spec/extraction.hpp"
@@ -22,6 +23,8 @@ constexpr const char* kStepSettledFile = "settled";
 /// Left in a service's folder by the first attempt that turns to it.
 constexpr const char* kServiceUsedFile = "used";
 
+/// Holds the secrets that an attempt's own hooks exported, until its results are collected.
+inline Path exported_secrets_file(const Path& temp_folder) { return temp_folder.string() + ".secrets"; }
 /// A program writes its reply here. High, to be out of the way of scripts.
 constexpr int kChannelFd = 243;
 
@@ -67,7 +70,7 @@ struct StepSpec {
   Path folder;
   Identity submitter;
   std::vector<Phase> phases;
-  Strings secrets;  ///< Kept out of the log.
+  Secrets secrets;  ///< Kept out of the log.
   Bytes log_limit = 0;
   Path cgroup_parent;  ///< Empty: contain by subreaper alone.
   /// Report as soon as the phases are done, but keep what they started until told to stop.

@@ -41,6 +41,12 @@ void LogWriter::write(std::string_view data) {
   }
 }
 
+void LogWriter::flush() const {
+  if (offset_ == 0) return;
+  fsync(try_open_file(folder_ / kStepLogFile, O_RDONLY).get());
+  for (const Path& piece : pieces_) fsync(try_open_file(piece, O_RDONLY).get());
+}
+
 void LogWriter::start_piece() {
   if (pieces_.size() == 2) {
     unlink(pieces_.front().c_str());

@@ -16,6 +16,8 @@ class LogWriter {
   LogWriter(Path folder, Bytes limit);
   /// Never fails: on a full disk the job matters more than its log.
   void write(std::string_view data);
+  /// Puts what it has written on disk.
+  void flush() const;
 
  private:
   void start_piece();

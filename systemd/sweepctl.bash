@@ -20,7 +20,7 @@ _sweepctl() {
       explain) words="--before --after --config --benchmark --priority" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;
       report | metrics) words="--output" ;;
-      dashboard) words="--listen --allow-host" ;;
+      dashboard) words="--listen --allow-host --no-token" ;;
       upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;

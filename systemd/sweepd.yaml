@@ -21,6 +21,7 @@
 #  min_free_disk: 6GiB  # below this, the cache is freed, and then the queue is held
 #  env_cache: 100GiB    # for each user
 #  log: 64MiB           # for each attempt, hook and build
+#  timeout: 7d          # the longest timeout of a run
 #  grace: 5m            # the most that a job may ask for between SIGTERM and SIGKILL
 #  hook: 30m            # for any one hook; without this, only clean-up hooks have that limit
 #  high_priority: [ci]  # who may use --priority high; without this, anyone
@@ -37,7 +38,7 @@
 
 ## Where `sweepctl upload` may send a run. Credentials do not go here; see uploads.md.
 #uploads:
-#  dashboard: {type: v3, bucket: ossci-benchmarks}
+#  dashboard: {type: v3, bucket: ossci-benchmarks, users: [ci]}  # beside root, only these get the daemon's credentials
 
 ## What `sweepctl gc` removes: the logs and outputs of runs that are both this old and not among the newest.
 #retention:

@@ -25,7 +25,7 @@ Async<RunView> answer_ab(const SubmitAb& request, const Call& call, RunQueue& qu
 
 void install_ab(Wiring& daemon) {
   daemon.extensions.add<AbRuns>();
-  daemon.commands.add(answer_ab, daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_ab, daemon.queue);
 }
 
 }  // namespace sweepd

@@ -182,7 +182,7 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
          request.base);
   Submission submission{store.runs.spec(source.id)};
   RunSpec& spec = submission.spec;
-  submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec);
+  submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec, request.environment);
   BisectSpec bisect = search_between(spec, request.base, request.config, comparison, request.tests,
                                      threshold ? std::optional(*threshold * 100) : std::nullopt);
   if (is_of_commits) {
@@ -215,10 +215,11 @@ Async<RunView> answer_between_configs(const Asked& request, const Call& call, St
 
 void install_bisect(Wiring& daemon) {
   daemon.extensions.add<Bisecting>(daemon.store.runs, daemon.store.bisections);
-  daemon.commands.add(answer_bisect, daemon.queue);
-  daemon.commands.add(answer_between_configs<BisectPackages>, daemon.store, daemon.host.layout, daemon.queue);
-  daemon.commands.add(answer_between_configs<BisectBetweenConfigs>, daemon.store, daemon.host.layout,
-                      daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_bisect, daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_between_configs<BisectPackages>, daemon.store,
+                      daemon.host.layout, daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_between_configs<BisectBetweenConfigs>, daemon.store,
+                      daemon.host.layout, daemon.queue);
 }
 
 }  // namespace sweepd

@@ -1,7 +1,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/vault.hpp"
 #include "base/text.hpp"
 #include "daemon/bisect/advance.hpp"
 #include "daemon/bisect/feature.hpp"
@@ -25,7 +25,7 @@ namespace {
 
 void pin_history(BisectSpec& bisect, EnvRequest request) {
   // The mirror is named, and git is given the password, by the masked address.
-  UrlPasswords passwords;
+  Vault passwords;
   for (Checkout& checkout : request.recipe.checkouts) checkout.repo = passwords.mask(checkout.repo);
   request.passwords = passwords.saved();
   Workshop workshop(request);
@@ -70,11 +70,13 @@ Path publish_bisection(const BisectionFiles& files) {
   replace_file(folder / "report.md", files.report, Durability::kCached);
   for (const auto& [name, content] : files.other_files)
     replace_file(folder / name, content, Durability::kCached);
+  sync_tree(folder);
   replace_file(folder / "result.json", files.result, Durability::kOnDisk);
   const Path link = files.directory / ".result.json.new";
   std::filesystem::remove(link);
   std::filesystem::create_symlink(folder / "result.json", link);
   std::filesystem::rename(link, files.directory / "result.json");
+  sync_path(files.directory);
 
   const Path issue = files.directory / "gh-issue.md";
   const std::string mark = formatted("<!-- sweepd bisection {} -->", hash_text(files.token).substr(0, 16));

@@ -80,8 +80,8 @@ Async<Encoded<RankingsView>> answer_rank(const AskRankings& asked, const Call& /
 
 void install_compare(Wiring& daemon) {
   daemon.extensions.add<Comparing>(daemon.store.tasks);
-  daemon.commands.add(answer_compare, daemon.store, daemon.host.layout);
-  daemon.commands.add(answer_rank, daemon.store, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_compare, daemon.store, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_rank, daemon.store, daemon.host.layout);
 }
 
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #include "daemon/core/commands.hpp"
 
+#include <poll.h>
 #include <pwd.h>
 #include <unistd.h>
 
@@ -21,10 +22,11 @@ Submitter Call::submitter() const {
   return {rights, user_name(rights.uid)};
 }
 
-bool Call::is_among(const Strings& users) const {
-  return is_administrator() || is_listed(users, user_name(identity.uid)) ||
-         is_listed(users, std::to_string(identity.uid));
+bool is_among(uid_t uid, const Strings& users) {
+  return is_administrator(uid) || is_listed(users, user_name(uid)) || is_listed(users, std::to_string(uid));
 }
+
+bool Call::is_among(const Strings& users) const { return sweepd::is_among(identity.uid, users); }
 
 RunRow find_run(Store& store, const RunName& name) {
   const auto id = name.text == "last" ? store.runs.last_id() : parse_integer(name.text);
@@ -57,6 +59,18 @@ uid_t user_id(const std::string& name) {
 std::string user_name(uid_t uid) {
   const passwd* user = getpwuid(uid);
   return user != nullptr ? user->pw_name : std::to_string(uid);
+}
+
+Async<Response> Commands::answer_in_turn(Turns& turns, const Call& call, Async<Response> work) {
+  Signal turn;
+  const Turns::Ticket ticket(turns, call.identity.uid, [&turn] { turn.notify(); });
+  const Interest leaving{.hung_up = call.connection};
+  while (!ticket.has_turn()) {
+    co_await turn.wait(leaving);
+    if (pollfd client{call.connection, 0, 0}; poll(&client, 1, 0) > 0)
+      fail(Fault::kUnreachable, "the client has gone");
+  }
+  co_return co_await std::move(work);
 }
 
 Async<Response> Commands::dispatch(const Call& call) const {

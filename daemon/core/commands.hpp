@@ -4,6 +4,7 @@
 
 #include "base/identity.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/core/turns.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/wire.hpp"
 #include "db/run_store.hpp"
@@ -18,7 +19,6 @@ struct Call {
   Request request;
 
   [[nodiscard]] bool is_administrator() const;
-  /// By name or number. An administrator always is.
   [[nodiscard]] bool is_among(const Strings& users) const;
   [[nodiscard]] bool may_change(const RunRow& run) const { return is_owner_of(run) || is_administrator(); }
   [[nodiscard]] bool is_owner_of(const RunRow& run) const {
@@ -35,6 +35,8 @@ RunRow find_own_run(Store& store, const RunName& name, const Call& call);
 RunRow find_run_to(std::string_view action, Store& store, const RunName& name, const Call& call);
 
 bool is_administrator(uid_t uid);
+/// By name or number. An administrator always is.
+bool is_among(uid_t uid, const Strings& users);
 /// The number, for a user without a name.
 std::string user_name(uid_t uid);
 uid_t user_id(const std::string& name);
@@ -59,6 +61,13 @@ Response answer_of(const Reply& reply) {
   }
 }
 
+/// Commands that start workers wait for a turn, each kind in a queue of its own. A run's own workers need
+/// none.
+enum class Lane {
+  kReports,      ///< Its worker may hold a whole run in memory.
+  kSubmissions,  ///< Its worker may wait for a network.
+};
+
 /// What the socket answers.
 class Commands {
  public:
@@ -71,6 +80,15 @@ class Commands {
     };
   }
 
+  /// The same for one that starts workers, one at a time.
+  template <typename Result, typename R, typename... Owners>
+  void add(Lane lane, Result (*handler)(const R&, const Call&, Owners&...),
+           std::type_identity_t<Owners>&... owners) {
+    handlers_[R::kName] = [&turns = lane == Lane::kReports ? reports_ : submissions_, handler,
+                           &owners...](const Call& call) {
+      return answer_in_turn(turns, call, answer(handler, call, owners...));
+    };
+  }
   [[nodiscard]] Async<Response> dispatch(const Call& call) const;
 
  private:
@@ -97,7 +115,11 @@ class Commands {
     }
   }
 
+  static Async<Response> answer_in_turn(Turns& turns, const Call& call, Async<Response> work);
+
   std::map<std::string, std::function<Async<Response>(const Call&)>> handlers_;
+  Turns reports_{4};
+  Turns submissions_{8};
 };
 
 }  // namespace sweepd

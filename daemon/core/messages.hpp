@@ -17,7 +17,8 @@ struct TrimCache {
   Bytes min_free = 0;
   Strings keep;
   Path cache;
-  SWEEPD_FIELDS(limit, min_free, keep, cache);
+  SnapshotRule snapshots;
+  SWEEPD_FIELDS(limit, min_free, keep, cache, snapshots);
 };
 
 struct RemoveTree {

@@ -27,7 +27,8 @@ Async<std::optional<std::string>> LineStream::read_line(Bytes limit, Seconds tim
     buffer_.resize(searched + kBlock);
     const ssize_t count = read(fd_.get(), &buffer_[searched], kBlock);
     buffer_.resize(searched + static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    if (count == 0 || (count < 0 && errno != EAGAIN)) co_return std::nullopt;
+    has_ended_ = count == 0 || (count < 0 && errno != EAGAIN);
+    if (has_ended_) co_return std::nullopt;
   }
 }
 

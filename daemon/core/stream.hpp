@@ -18,11 +18,14 @@ class LineStream {
   /// False if the other end has gone, or takes longer than `timeout`.
   Async<bool> write(std::string data, Seconds timeout);
 
+  /// Whether read_line() has met the end.
+  [[nodiscard]] bool has_ended() const { return has_ended_; }
   [[nodiscard]] const Fd& fd() const { return fd_; }
 
  private:
   Fd fd_;
   std::string buffer_;
+  bool has_ended_ = false;
 };
 
 }  // namespace sweepd

@@ -33,6 +33,10 @@ Child start_worker(const WorkerCall& call, Fd& answers) try {
   fail(Fault::kUnreachable, "cannot start the {} worker: {}", call.name, error.what());
 }
 
+void require_wanted(const WorkerCall& call) {
+  if (call.is_unwanted && call.is_unwanted()) fail(Fault::kFailure, "the {} worker was stopped", call.name);
+}
+
 Async<Json> try_worker(const WorkerCall& call) {
   constexpr Bytes kLongestAnswer = 128 * kMiB;
   const char* name = call.name;
@@ -45,18 +49,18 @@ Async<Json> try_worker(const WorkerCall& call) {
     if (!has_answered && worker.process.signal(SIGKILL)) kill(-worker.pid, SIGKILL);
   });
 
-  const Interest first_answer{.readable = answers.get(), .timeout = Seconds(0.25)};
+  const Seconds between_looks = call.is_unwanted ? Seconds(0.25) : call.timeout;
   const Stopwatch clock;
-  while (call.is_unwanted && clock.elapsed() < call.timeout) {
-    const bool is_there = co_await wait_for(first_answer);
-    if (is_there) break;
-    if (call.is_unwanted()) fail(Fault::kFailure, "the {} worker was stopped", name);
-  }
   LineStream stream(std::move(answers));
   for (;;) {
-    const auto line = co_await stream.read_line(kLongestAnswer, call.timeout - clock.elapsed());
+    const auto line =
+        co_await stream.read_line(kLongestAnswer, std::min(between_looks, call.timeout - clock.elapsed()));
     if (!line && clock.elapsed() >= call.timeout)
       fail(Fault::kFailure, "the {} worker took longer than {}", name, format_duration(call.timeout));
+    if (!line && !stream.has_ended()) {
+      require_wanted(call);
+      continue;
+    }
     if (!line)
       throw WorkerLost(Fault::kFailure,
                        formatted("the {} worker ended without an answer; see sweepd's log", name));
@@ -68,6 +72,7 @@ Async<Json> try_worker(const WorkerCall& call) {
     has_answered = !answer.contains("part");
     if (has_answered) co_return decode_reply(std::move(answer));
     call.on_part(answer.at("part"));
+    require_wanted(call);
   }
 }
 

@@ -53,7 +53,7 @@ class Worker {
   void on_part(Take take) {
     call_.on_part = [take](const Json& part) { take(part.get<typename Op::Part>()); };
   }
-  /// Asked a few times a second until the worker first answers. True ends it, with an error.
+  /// Asked a few times a second. True ends it, with an error.
   void stop_when(std::function<bool()> is_unwanted) { call_.is_unwanted = std::move(is_unwanted); }
 
   /// Throws the worker's error: kUnreachable if it cannot start.

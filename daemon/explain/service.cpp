@@ -116,7 +116,8 @@ Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store
   const SubjectWish wish{request.config, request.benchmark};
   const ExplainSpec subject = co_await choose_subject(store, layout, source, wish);
   Submission submission{profiling_spec(store, layout, subject)};
-  submission.passwords = co_await queue.read_passwords(run.submitter.identity, submission.spec);
+  submission.passwords =
+      co_await queue.read_passwords(run.submitter.identity, submission.spec, request.environment);
   prefer_devices_in(request.environment, submission.spec);
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);
@@ -126,7 +127,7 @@ Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store
 
 void install_explain(Wiring& daemon) {
   daemon.extensions.add<Explaining>(daemon.store, daemon.queue, daemon.extensions);
-  daemon.commands.add(answer_explain, daemon.store, daemon.host.layout, daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_explain, daemon.store, daemon.host.layout, daemon.queue);
 }
 
 }  // namespace sweepd

@@ -48,10 +48,10 @@ Async<Encoded<SweepPage>> answer_sweep_page(const AskSweepPage& asked, const Cal
 }  // namespace
 
 void install_history(Wiring& daemon) {
-  daemon.commands.add(answer_history, daemon.store.runs, daemon.host.layout);
-  daemon.commands.add(answer_sweep_runs, daemon.store.runs, daemon.host.layout);
-  daemon.commands.add(answer_sweeps, daemon.host.layout);
-  daemon.commands.add(answer_sweep_page, daemon.store, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_history, daemon.store.runs, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_sweep_runs, daemon.store.runs, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_sweeps, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_sweep_page, daemon.store, daemon.host.layout);
 }
 
 }  // namespace sweepd

@@ -7,7 +7,7 @@
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/vault.hpp"
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
 #include "daemon/run/run_secrets.hpp"
@@ -26,9 +26,10 @@ void add_callers_secrets(ShellRequest& request) {
   EnvRequest& env = request.environment;
   const RunSecrets secrets = select_secrets(own_variables(), request.pass_env);
   env.passwords = find_passwords({env.recipe, {env.config}});
+  env.passwords.merge(passwords_for({.recipe = env.recipe, .configs = {env.config}}, own_variables()));
   Variables variables = secrets.base;
   overlay(variables, secrets.passed);
-  for (const auto& [name, value] : env.variables) variables[name] = UrlPasswords(env.passwords).unmask(value);
+  for (const auto& [name, value] : env.variables) variables[name] = Vault(env.passwords).unmask(value);
   add_to_library_path(variables, driver_folders_in(secrets.library_path));
   env.variables = variables;
   env.installer_settings = secrets.installer_settings;
@@ -41,7 +42,8 @@ int run_on_terminal(const ShellRequest& request, const Environment& environment)
   activate(environment, variables);
   variables["TERM"] = value_or(own_variables(), "TERM", "dumb");
   variables["SWEEPD_PROMPT"] = "(" + env.config.name + ")";
-  Strings argv = bash_command(activation_script(environment, env.recipe), R"(exec "$@")");
+  Strings argv = bash_command(Vault(env.passwords).unmask(activation_script(environment, env.recipe)),
+                              R"(exec "$@")", variables);
   // No start-up files: they could activate another environment.
   append(argv, request.command.empty() ? Strings{"env", R"(PS1=${SWEEPD_PROMPT} \w\$ )", "bash", "--norc"}
                                        : request.command);

@@ -136,7 +136,7 @@ MonitorPage answer_monitor(const ReadMonitor& request, const Call& /*call*/, Sto
 }  // namespace
 
 void install_inspection(Wiring& daemon) {
-  daemon.commands.add(answer_doctor, daemon.host, daemon.store, daemon.holds, daemon.chores);
+  daemon.commands.add(Lane::kReports, answer_doctor, daemon.host, daemon.store, daemon.holds, daemon.chores);
   daemon.commands.add(answer_monitor, daemon.store, daemon.host.layout);
 }
 

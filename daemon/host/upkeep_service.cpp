@@ -37,6 +37,7 @@ struct Cleanup {
   std::vector<Identity> users;
   Bytes cache_limit = 0;
   bool drops_measurements = false;
+  double old_before = 0;
   // The outcome.
   bool is_done = false;
   Bytes cache_freed = 0;
@@ -50,15 +51,21 @@ std::vector<Identity> users_in_reach(RunStore& runs, const Call& call) {
   return users;
 }
 
-std::vector<RunRow> runs_past_retention(const CollectGarbage& request, const Call& call, const HostFile& host,
-                                        RunStore& stored) {
+/// The time before which a run or a snapshot counts as old.
+double start_of_retention(const CollectGarbage& request, const HostFile& host) {
   const auto age = request.older_than ? parse_duration(*request.older_than) : host.retention_age;
   if (!age) fail(Fault::kInput, "--older-than needs a duration with a unit, such as 30d");
+  return unix_time() - age->count();
+}
+
+std::vector<RunRow> runs_past_retention(const CollectGarbage& request, const Call& call, const HostFile& host,
+                                        RunStore& stored) {
+  const double old_before = start_of_retention(request, host);
   std::int64_t spared = request.keep_last.value_or(host.retention_runs);
   std::vector<RunRow> runs;
   for (RunRow& run : stored.list(INT64_MAX, INT32_MAX)) {
     if (!has_ended(run.state) || !call.may_change(run)) continue;
-    const bool is_old = spared-- <= 0 && run.ended_at <= unix_time() - age->count();
+    const bool is_old = spared-- <= 0 && run.ended_at <= old_before;
     if (is_old && (request.measurements || !run.files_removed)) runs.push_back(std::move(run));
   }
   return runs;
@@ -128,7 +135,8 @@ Async<> clean_up(const StateLayout& layout, Store& store, const Caches& caches, 
         log_error("gc: " + cleanup->errors.emplace_back(formatted("run {}: {}", batch[at].id, error)));
     }
   }
-  const TrimCache request{.limit = cleanup->cache_limit};
+  const TrimCache request{.limit = cleanup->cache_limit,
+                          .snapshots = {.dropped_before = cleanup->old_before}};
   for (const Identity& user : cleanup->users) {
     const Trimmed trimmed = co_await caches.trim(user, request);
     cleanup->cache_freed += trimmed.freed;
@@ -140,9 +148,10 @@ Async<> clean_up(const StateLayout& layout, Store& store, const Caches& caches, 
 Async<CleanupView> answer_gc(const CollectGarbage& request, const Call& call, const Host& host, Store& store,
                              const Caches& caches, Chores& chores, Signal& changed, const ActiveRuns& active,
                              const RunExtensions& extensions) {
-  const auto cleanup = std::make_shared<Cleanup>(Cleanup{
-      runs_past_retention(request, call, host.settings(), store.runs), users_in_reach(store.runs, call),
-      request.cache ? 0 : host.settings().env_cache, request.measurements});
+  const auto cleanup = std::make_shared<Cleanup>(
+      Cleanup{runs_past_retention(request, call, host.settings(), store.runs),
+              users_in_reach(store.runs, call), request.cache ? 0 : host.settings().env_cache,
+              request.measurements, start_of_retention(request, host.settings())});
   std::erase_if(cleanup->runs,
                 [&](const RunRow& run) { return extensions.first(&RunExtension::needs_files_of, run.id); });
   if (!request.dry_run) {
@@ -219,8 +228,8 @@ ShellRequest answer_env_shell(const OpenEnvironment& asked, const Call& call, St
 void install_upkeep(Wiring& daemon) {
   daemon.commands.add(answer_gc, daemon.host, daemon.store, daemon.caches, daemon.chores, daemon.changed,
                       daemon.active, daemon.extensions);
-  daemon.commands.add(answer_backup, daemon.host.layout);
-  daemon.commands.add(answer_env_list, daemon.host, daemon.store.runs);
+  daemon.commands.add(Lane::kReports, answer_backup, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_env_list, daemon.host, daemon.store.runs);
   daemon.commands.add(answer_env_shell, daemon.store, daemon.host.layout, daemon.scheduler);
 }
 

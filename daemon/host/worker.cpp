@@ -18,10 +18,8 @@ namespace {
 
 CacheView list_cache(const ListCache& request) {
   const Cache cache(request.cache);
-  std::vector<CacheItem> items = cache.sealed_items();
-  append(items, cache.download_items());
   CacheView view;
-  for (const CacheItem& item : items) {
+  for (const CacheItem& item : cache.all_items()) {
     view.size += item.bytes;
     if (item.kind != ItemKind::kEnvironment) continue;
     Bytes size = item.bytes;

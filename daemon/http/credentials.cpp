@@ -1,5 +1,8 @@
 #include "daemon/http/credentials.hpp"
 
+#include <algorithm>
+#include <set>
+
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -10,15 +13,23 @@ namespace {
 struct Service {
   Strings secrets;  ///< One of these makes a side count.
   Strings others;
+  std::set<TargetType> targets;
+
+  [[nodiscard]] bool is_in(const Variables& side) const {
+    return std::ranges::any_of(secrets, [&](const std::string& name) { return side.contains(name); });
+  }
 };
 
 const std::vector<Service>& services() {
+  using enum TargetType;
   static const std::vector<Service> all{
-      {{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}, {"AWS_ACCESS_KEY_ID"}},
-      {{"ACTIONS_ID_TOKEN_REQUEST_TOKEN"}, {"ACTIONS_ID_TOKEN_REQUEST_URL", "AWS_ENDPOINT_URL_STS"}},
-      {{"GITHUB_TOKEN", "GH_TOKEN"}, {"GITHUB_API_URL"}},
-      {{"CLICKHOUSE_PASSWORD"}, {"CLICKHOUSE_USER"}},
-      {{"SCRIBE_GRAPHQL_ACCESS_TOKEN"}, {}}};
+      {{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"}, {"AWS_ACCESS_KEY_ID"}, {kV3, kS3}},
+      {{"ACTIONS_ID_TOKEN_REQUEST_TOKEN"},
+       {"ACTIONS_ID_TOKEN_REQUEST_URL", "AWS_ENDPOINT_URL_STS"},
+       {kV3, kS3}},
+      {{"GITHUB_TOKEN", "GH_TOKEN"}, {"GITHUB_API_URL"}, {kGitHubIssue, kGitHubComment}},
+      {{"CLICKHOUSE_PASSWORD"}, {"CLICKHOUSE_USER"}, {kClickHouse}},
+      {{"SCRIBE_GRAPHQL_ACCESS_TOKEN"}, {}, {kScribe}}};
   return all;
 }
 
@@ -55,27 +66,21 @@ Variables own_credentials() {
   return select_credentials(found);
 }
 
+bool has_credentials_for(const UploadTarget& target, const Variables& credentials) {
+  return std::ranges::any_of(services(), [&](const Service& service) {
+    return service.targets.contains(target.type) && service.is_in(credentials);
+  });
+}
+
 Variables choose_credentials(const Variables& lent, const Variables& own) {
   Variables chosen;
   for (const Service& service : services()) {
-    const auto has_secret = [&](const Variables& side) {
-      return std::any_of(service.secrets.begin(), service.secrets.end(),
-                         [&](const std::string& name) { return side.contains(name); });
-    };
-    const Variables& side = has_secret(lent) || !has_secret(own) ? lent : own;
+    const Variables& side = service.is_in(lent) || !service.is_in(own) ? lent : own;
     for (const std::string& name : names_in(service)) {
       if (side.contains(name)) chosen[name] = side.at(name);
     }
   }
   return chosen;
-}
-
-Strings credential_secrets(const Variables& credentials) {
-  Strings values{value_or(credentials, "AWS_ACCESS_KEY_ID")};
-  for (const Service& service : services()) {
-    for (const std::string& name : service.secrets) values.push_back(value_or(credentials, name));
-  }
-  return values;
 }
 
 }  // namespace sweepd

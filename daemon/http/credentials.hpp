@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/types.hpp"
+#include "sweeps/read/upload_sections.hpp"
 
 namespace sweepd {
 
@@ -10,9 +11,8 @@ Variables select_credentials(const Variables& environment);
 Variables select_network_settings(const Variables& environment);
 /// From systemd's credentials folder, else from this process's environment.
 Variables own_credentials();
+bool has_credentials_for(const UploadTarget& target, const Variables& credentials);
 /// Each service's variables come whole from one side, so that a lent address never gets the daemon's token.
 Variables choose_credentials(const Variables& lent, const Variables& own);
-/// The values to keep out of messages.
-Strings credential_secrets(const Variables& credentials);
 
 }  // namespace sweepd

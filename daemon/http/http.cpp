@@ -191,17 +191,6 @@ TransferError failure_in(const HttpRequest& request, const HttpReply& reply) {
   return error;
 }
 
-std::string url_encoded(std::string_view text, std::string_view kept) {
-  if (text.empty()) return "";  // libcurl would look for its end.
-  const std::unique_ptr<char, void (*)(void*)> escaped(
-      curl_easy_escape(nullptr, text.data(), static_cast<int>(text.size())), curl_free);
-  if (!escaped) throw std::bad_alloc();
-  std::string encoded = escaped.get();
-  for (const char c : kept)
-    encoded = replace_all(encoded, formatted("%{:02X}", static_cast<unsigned char>(c)), std::string(1, c));
-  return encoded;
-}
-
 std::string form_encoded(const std::vector<std::pair<std::string, std::string>>& fields) {
   Strings pairs;
   for (const auto& [name, value] : fields)

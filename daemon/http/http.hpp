@@ -63,8 +63,6 @@ class Http {
 
 /// What a reply that is no success means.
 TransferError failure_in(const HttpRequest& request, const HttpReply& reply);
-/// All but letters, digits, `-._~` and `kept`.
-std::string url_encoded(std::string_view text, std::string_view kept = "");
 std::string form_encoded(const std::vector<std::pair<std::string, std::string>>& fields);
 /// The text of the first element of that name in an XML reply.
 std::string xml_text(const std::string& xml, const char* name);

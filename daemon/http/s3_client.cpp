@@ -40,7 +40,7 @@ S3Client::Keys S3Client::assume_role() {
                   answer.status));
   }
   const std::string identity = parse_json(answer.body).value("value", "");
-  secrets_.push_back(identity);
+  secrets_.add(identity, "identity");
   const std::string sts = target_.sts_endpoint.empty()
                               ? value_or(credentials_, "AWS_ENDPOINT_URL_STS",
                                          formatted("https://sts.{}.amazonaws.com", target_.region))
@@ -57,7 +57,7 @@ S3Client::Keys S3Client::assume_role() {
   Keys keys{xml_text(xml, "AccessKeyId"), xml_text(xml, "SecretAccessKey"), xml_text(xml, "SessionToken")};
   if (keys.id.empty() || keys.secret.empty())
     throw TransferError(Outcome::kRefused, "STS answered without credentials");
-  append(secrets_, {keys.id, keys.secret, keys.token});
+  for (const std::string& part : {keys.id, keys.secret, keys.token}) secrets_.add(part, "role");
   return keys;
 }
 

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "base/secrets/secrets.hpp"
 #include "daemon/http/http.hpp"
 #include "sweeps/read/upload_sections.hpp"
 
@@ -12,7 +13,7 @@ namespace sweepd {
 /// role and the CI job lends a token, else as they were given. It never asks an instance's metadata.
 class S3Client {
  public:
-  S3Client(Http& http, const UploadTarget& target, const Variables& credentials, Strings& secrets)
+  S3Client(Http& http, const UploadTarget& target, const Variables& credentials, Secrets& secrets)
       : http_(http), target_(target), credentials_(credentials), secrets_(secrets) {}
 
   /// Fills in the address and the signature. `query` is encoded and sorted already.
@@ -35,7 +36,7 @@ class S3Client {
   Http& http_;
   const UploadTarget& target_;
   const Variables& credentials_;
-  Strings& secrets_;
+  Secrets& secrets_;
   std::optional<Keys> keys_;
   double renew_at_ = 0;
 };

@@ -8,9 +8,8 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
-#include "daemon/http/credentials.hpp"
 #include "daemon/http/github_api.hpp"
 #include "daemon/http/http.hpp"
 #include "daemon/http/outcome.hpp"
@@ -60,7 +59,7 @@ void add_from_bucket(const ArtifactRequest& request, Http& http, ArtifactReply& 
   } catch (const TransferError& error) {
     if (list_folder(request.into).empty()) throw;
     reply.warnings.push_back("only GitHub's artifacts were taken, as the bucket cannot be listed: " +
-                             one_line(redact(error.what(), credential_secrets(request.credentials))));
+                             one_line(Masker(secrets_in(request.credentials)).mask(error.what())));
   }
   for (const std::string& name : names) {
     if (!is_wanted_artifact(name) || is_present(request.into / name)) continue;
@@ -131,7 +130,7 @@ ArtifactReply fetch_artifacts(const ArtifactRequest& request) try {
   return download_artifacts(request);
 } catch (const TransferError& error) {
   fail(Fault::kFailure, "cannot import from GitHub: {}",
-       one_line(redact(error.what(), credential_secrets(request.credentials)), 600));
+       one_line(Masker(secrets_in(request.credentials)).mask(error.what()), 600));
 }
 
 }  // namespace sweepd

@@ -181,7 +181,6 @@ class Gatherer {
     write_all(file.get(), start, origin);
     total_ += start.size();
     copy(source, file, origin, kMaxResultFileSize);
-    fsync(file.get());
     origins.push_back(origin);
   }
 

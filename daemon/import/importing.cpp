@@ -4,6 +4,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/identity.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
@@ -16,7 +17,7 @@ namespace {
 
 AttemptResult judge_imported_file(const std::string& origin, const CollectReply& reply) {
   AttemptResult result{.state = TaskState::kSucceeded,
-                       .has_output = true,
+                       .has_output = reply.is_output_masked,
                        .warnings = reply.warnings,
                        .ended_at = unix_time()};
   if (!reply.has_results)
@@ -49,7 +50,8 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
   });
   const CollectRequest request{.output = host.layout.output(user.uid, id, step.id),
                                .metrics = job.metrics,
-                               .move_from = host.layout.scratch(user.uid, id) / std::to_string(index)};
+                               .move_from = host.layout.scratch(user.uid, id) / std::to_string(index),
+                               .secrets = import.secrets};
   const Collected collected = co_await collect_results(store.measurements, step.id, Worker(user, request));
   import.has_settings |= collected.reply.has_settings;
   const AttemptResult result = judge_imported_file(origin, collected.reply);
@@ -81,11 +83,13 @@ Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
   if (import.spec.has_artifacts) co_await download_import(host, store, import, id);
   const GatherFiles gathering{import.paths, host.layout.scratch(user.uid, id), import.spec.has_artifacts};
   const Strings origins = co_await call_worker(user, gathering);
+  const Masker masker(import.secrets, Masker::Use::kResults);
   Strings reasons;
   bool has_broken_file = false;
   for (std::size_t index = 0; index < origins.size(); ++index) {
-    const std::string origin =
-        one_line(replace_all(origins[index], host.layout.artifacts(user.uid, id).string() + "/", ""), 1000);
+    const std::string origin = one_line(
+        masker.mask(replace_all(origins[index], host.layout.artifacts(user.uid, id).string() + "/", "")),
+        1000);
     const AttemptResult result = co_await import_file(host, store, import, id, index, origin);
     if (result.state != TaskState::kSucceeded) reasons.push_back(result.reason);
     has_broken_file |= result.state == TaskState::kBadOutput;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/secrets/secrets.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
 #include "db/database.hpp"
@@ -17,6 +18,7 @@ struct Import {
   Variables credentials;
   Variables network;
   std::string bucket_url;
+  Secrets secrets;            ///< The credentials in its caller's environment.
   bool has_settings = false;  ///< Known once its files are read.
 };
 

@@ -90,6 +90,7 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
   for (const std::string& path : request.paths)
     import.paths.push_back(resolve_path(Path("/") / request.directory, path));
   import.spec.ci = request.ci_info();
+  import.secrets = secrets_in(request.environment);
   sweep.sweep = import.spec.sweep;
   const SweepIdentity joined = find_sweep(store.runs, sweep, import.run.submitter.identity.uid, true)
                                    .value_or(SweepIdentity{.folder = sweep.is_name ? "" : sweep.folder});
@@ -106,8 +107,8 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
 void install_import(Wiring& daemon) {
   daemon.extensions.add<Importing>();
   daemon.loop.start(discard_unfinished_imports(daemon.host, daemon.store));
-  daemon.commands.add(answer_import, daemon.host, daemon.store, daemon.queue, daemon.viewer,
-                      daemon.extensions);
+  daemon.commands.add(Lane::kSubmissions, answer_import, daemon.host, daemon.store, daemon.queue,
+                      daemon.viewer, daemon.extensions);
 }
 
 }  // namespace sweepd

@@ -18,6 +18,7 @@ struct StateLayout {
   [[nodiscard]] Path database() const { return root / "sweepd.db"; }
   [[nodiscard]] Path daemon_lock() const { return root / "sweepd.lock"; }
 
+  [[nodiscard]] Path dashboard_token() const { return root / "dashboard-token"; }
   /// Exists only while the host is tuned.
   [[nodiscard]] Path tuning_journal() const { return root / "tuning.json"; }
   [[nodiscard]] Path runs() const { return root / "runs"; }

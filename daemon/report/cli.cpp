@@ -21,7 +21,7 @@ void write_output(const Path& file, const std::string& text) {
     fail(Fault::kInput, "cannot write {}: name a file in a folder that exists", file.string());
   const auto kind = std::filesystem::symlink_status(file).type();
   kind == std::filesystem::file_type::regular || kind == std::filesystem::file_type::not_found
-      ? replace_file(std::filesystem::absolute(file), text, Durability::kCached)
+      ? replace_file(std::filesystem::absolute(file), text, Durability::kOnDisk)
       : write_file(file, text);
 }
 
@@ -71,7 +71,9 @@ void add_report_commands(CommandLine& line) {
                command_dashboard);
   dashboard
       .value("--listen", "ADDRESS:PORT", serving.listen, "Default 127.0.0.1:8765; port 0 picks a free one")
-      .repeated("--allow-host", "NAME", serving.hosts, "Another name that it may be reached by. Repeatable");
+      .repeated("--allow-host", "NAME", serving.hosts, "Another name that it may be reached by. Repeatable")
+      .flag("--no-token", serving.no_token,
+            "Answer anyone who reaches it, as behind a proxy with a login of its own");
 
   auto [metrics, file] = line.add(
       {"metrics", "Print Prometheus metrics", "metrics -o /var/lib/prometheus/node-exporter/sweepd.prom"},

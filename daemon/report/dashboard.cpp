@@ -2,8 +2,10 @@
 
 #include <arpa/inet.h>
 #include <httplib.h>
+#include <netinet/tcp.h>
 #include <csignal>
 #include <cstdio>
+#include <thread>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -41,18 +43,48 @@ std::optional<std::int64_t> number_in(const HttpQuery& request, const char* name
   return number;
 }
 
+/// In a time that does not tell how much of it was right.
+bool is_same_token(std::string_view given, std::string_view token) {
+  unsigned difference = given.size() == token.size() ? 0 : 1;
+  for (std::size_t at = 0; at < std::min(given.size(), token.size()); ++at)
+    difference |= static_cast<unsigned char>(given[at] ^ token[at]);
+  return difference == 0;
+}
+
+/// The library's own pool has eight threads, which as many silent connections would take.
+class ThreadPerConnection : public httplib::TaskQueue {
+  using Accepted =
+      decltype(std::declval<httplib::TaskQueue&>().enqueue({}));  // void in its earlier releases.
+
+ public:
+  Accepted enqueue(std::function<void()> work) override {
+    try {
+      std::thread(work).detach();
+    } catch (const std::system_error&) {
+      work();
+    }
+    return static_cast<Accepted>(true);
+  }
+  void shutdown() override {}
+};
+
 class Dashboard {
  public:
   Dashboard(std::string socket, Strings hosts) : socket_(std::move(socket)), hosts_(std::move(hosts)) {
     // An idle connection would be polled; and with the library's SO_REUSEPORT, two servers could share a
     // port.
     server_.set_keep_alive_max_count(1);
-    server_.set_socket_options([](int fd) {
+    server_.set_socket_options([this](int fd) {
       const int on = 1;
-      setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+      setsockopt(listener_ = fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+      // The kernel then keeps a connection to itself until that has something to say.
+      const int seconds = 60;
+      setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &seconds, sizeof seconds);
     });
+    server_.new_task_queue = [] { return new ThreadPerConnection; };
     server_.set_default_headers({{"X-Content-Type-Options", "nosniff"},
                                  {"Cache-Control", "no-store"},
+                                 {"Referrer-Policy", "no-referrer"},
                                  {"Content-Security-Policy", "frame-ancestors 'none'"}});
     server_.set_pre_routing_handler([this](const HttpQuery& request, Response& response) {
       return refuse(request, response) ? httplib::Server::HandlerResponse::Handled
@@ -71,8 +103,11 @@ class Dashboard {
       fail(Fault::kFailure,
            "cannot listen on port {} of {}; it may be in use, so choose another with --listen", port,
            address);
+    listen(listener_, SOMAXCONN);  // The library lets only five connections wait.
     return bound;
   }
+
+  void require(const std::string& token) { token_ = token; }
   bool serve() { return server_.listen_after_bind(); }
 
   template <typename R>
@@ -83,12 +118,31 @@ class Dashboard {
   }
 
  private:
+  /// A browser that brings the token in the URL gets a cookie, for the pages that follow.
+  bool admit(const HttpQuery& request, Response& response) const {
+    if (token_.empty() || is_same_token(request.get_header_value("Authorization"), "Bearer " + token_))
+      return true;
+    // A browser keeps no cookies apart by their ports, and several hosts may be tunnelled to one laptop.
+    const std::string cookie = formatted("sweepd-{:x}={}", std::hash<std::string>()(token_) & 0xffff, token_);
+    if (is_same_token(request.get_param_value("token"), token_)) {
+      response.set_header("Set-Cookie", cookie + "; Path=/; Max-Age=31536000; HttpOnly; SameSite=Lax");
+      return true;
+    }
+    return std::ranges::any_of(split(request.get_header_value("Cookie"), ';'),
+                               [&](const std::string& given) { return is_same_token(trim(given), cookie); });
+  }
+
   // A name that someone else controls could be pointed at this address, and their page would then read ours.
   bool refuse(const HttpQuery& request, Response& response) const {
     const std::string host = without_port(request.get_header_value("Host"));
     if (host != "localhost" && !is_ip_address(host) && (host.empty() || !is_listed(hosts_, host))) {
       response.status = 403;
       response.set_content("The dashboard does not answer to this name; start it with --allow-host NAME.\n",
+                           "text/plain");
+    } else if (!admit(request, response)) {
+      response.status = 401;
+      response.set_header("WWW-Authenticate", "Bearer");
+      response.set_content("The dashboard needs its token; open the URL that 'sweepctl dashboard' prints.\n",
                            "text/plain");
     } else if (request.method != "GET" && request.method != "HEAD") {
       response.status = 405;
@@ -152,6 +206,8 @@ class Dashboard {
 
   std::string socket_;
   Strings hosts_;
+  std::string token_;  ///< Empty if none is needed.
+  int listener_ = -1;
   httplib::Server server_;
 };
 
@@ -165,9 +221,11 @@ int run_dashboard(const ServeDashboard& options) {
   std::transform(hosts.begin(), hosts.end(), hosts.begin(), without_port);
   std::signal(SIGCHLD, SIG_IGN);  // A private daemon that it starts is its child.
   Dashboard dashboard(options.socket, hosts);
-  std::ignore = dashboard.ask(ShowQueue());
-  const std::string url = formatted("http://{}:{}/", contains(address, ":") ? "[" + address + "]" : address,
-                                    dashboard.bind(address, static_cast<int>(*port)));
+  const std::string token = dashboard.ask(AskDashboardToken()).decoded();
+  if (!options.no_token) dashboard.require(token);
+  const std::string url = formatted("http://{}:{}/{}", contains(address, ":") ? "[" + address + "]" : address,
+                                    dashboard.bind(address, static_cast<int>(*port)),
+                                    options.no_token ? "" : "?token=" + url_encoded(token));
   std::puts((options.json ? dump_json({{"url", url}}) : "The dashboard is at " + url).c_str());
   std::fflush(stdout);
   return dashboard.serve() ? 0 : 1;

@@ -147,13 +147,20 @@ struct TallyDatabase : DatabaseReading {
   using Reply = MetricsView;
 };
 
+/// Whoever may use the socket may read all that the dashboard shows.
+struct AskDashboardToken : Nothing {
+  static constexpr auto kName = "dashboard-token";
+  using Reply = std::string;
+};
+
 struct ServeDashboard {
   static constexpr auto kName = "serve";
   std::string socket;
   std::string listen = "127.0.0.1:8765";
   Strings hosts;
   bool json = false;
-  SWEEPD_FIELDS(socket, listen, hosts, json);
+  bool no_token = false;
+  SWEEPD_FIELDS(socket, listen, hosts, json, no_token);
 };
 
 }  // namespace sweepd

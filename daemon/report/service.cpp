@@ -1,6 +1,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "daemon/core/commands.hpp"
 #include "daemon/core/holds.hpp"
 #include "daemon/core/host.hpp"
@@ -91,12 +92,21 @@ Async<MetricsView> answer_metrics(const AskMetrics& /*request*/, const Call& /*c
   co_return facts;
 }
 
+std::string answer_dashboard_token(const AskDashboardToken& /*request*/, const Call& /*call*/,
+                                   const StateLayout& layout) {
+  std::string token(trim(read_file_if_present(layout.dashboard_token()).value_or("")));
+  if (token.empty())
+    replace_file(layout.dashboard_token(), token = random_token(), Durability::kOnDisk, 0600);
+  return token;
+}
+
 }  // namespace
 
 void install_report(Wiring& daemon) {
   daemon.extensions.add<Reporting>(daemon.viewer);
-  daemon.commands.add(answer_report, daemon.store, daemon.host.layout, daemon.viewer);
-  daemon.commands.add(answer_metrics, daemon.host, daemon.holds);
+  daemon.commands.add(answer_dashboard_token, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_report, daemon.store, daemon.host.layout, daemon.viewer);
+  daemon.commands.add(Lane::kReports, answer_metrics, daemon.host, daemon.holds);
 }
 
 }  // namespace sweepd

@@ -67,8 +67,9 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   if (has_succeeded) request.extraction = extraction_of(job, true);
   const bool expects_output =
       has_succeeded && (!request.patterns.empty() || !request.extraction.rules.empty());
-  if (expects_output || (record && record->has_output))
-    request.output = layout.output(uid, step.run, step.id);
+  if (expects_output || !record || record->has_output) request.output = layout.output(uid, step.run, step.id);
+  request.only_masks = !record;
+  request.secrets = context.hidden();
   request.is_environment_in_use = end.is_environment_in_use;
   request.metrics = job.metrics;
   const PlannedTask& plan = attempt.task.plan;
@@ -78,7 +79,21 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() && record &&
       !record->has_temp_files)
     co_return Collected();
-  co_return co_await collect_results(context.store.measurements, step.id, context.worker_for(request));
+  Worker worker = context.worker_for(request);
+  // A few seconds are enough for most results, and a cancelled task's are worth having.
+  worker.stop_when([&context, since = Stopwatch()]() mutable {
+    if (!context.must_stop()) since = {};
+    return since.elapsed() > kForcedPatience;
+  });
+  Collected collected = co_await collect_results(context.store.measurements, step.id, worker);
+  if (!request.output.empty() && !collected.reply.is_output_masked) {
+    if (context.must_stop())
+      collected.reply.problem = "its results were not read in time: " +
+                                (context.is_cancelled() ? "the run was cancelled" : context.overdue_reason());
+    collected.reply.warnings.push_back("its files could not be checked for secrets, so they stay in " +
+                                       request.output.string());
+  }
+  co_return collected;
 }
 
 void add_costs(Collected& collected, const std::string& job, const AttemptResult& result) {
@@ -127,12 +142,14 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
   // Profiles lie among a profiled launch's results, which matter little.
   if (context.spec.explain)
     collected.reply = {.has_settings = collected.reply.has_settings,
-                       .has_results = collected.reply.has_results};
+                       .has_results = collected.reply.has_results,
+                       .is_output_masked = collected.reply.is_output_masked};
   const std::string& problem =
       record && !record->output_problem.empty() ? record->output_problem : collected.reply.problem;
   AttemptResult result = judge_attempt(record, context.conceal(problem), context.is_cancelled());
   if (!record && !end.loss.empty()) result.reason = end.loss;
   result.busy_slots = end.busy_slots;
+  result.has_output &= collected.reply.is_output_masked;
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
   add_costs(collected, task.plan.job, result);

@@ -16,14 +16,15 @@ Async<Collected> collect_results(MeasurementStore& store, StepId attempt, Worker
     collected.measurements = unpack_measurements(part);
   });
   // A worker that was killed says nothing about the files, unless that happens every time.
+  store.clear(attempt);
   for (int tries = 0; tries < 3; ++tries) {
-    store.clear(attempt);
-    collected.measurements.clear();
     try {
       collected.reply = co_await worker.answer();
       break;
     } catch (const std::exception& error) {
       if (is_storing || fault_of(error) == Fault::kUnreachable) throw;  // Our trouble, not the task's.
+      store.clear(attempt);
+      collected.measurements.clear();
       collected.reply = {.problem = formatted("cannot read the results: {}", error.what()),
                          .environment_damaged = true};
       if (dynamic_cast<const WorkerLost*>(&error) == nullptr) break;

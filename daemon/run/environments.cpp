@@ -4,7 +4,8 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/names.hpp"
+#include "base/secrets/vault.hpp"
 #include "base/subprocess.hpp"
 #include "base/units.hpp"
 #include "daemon/protocol/operations.hpp"
@@ -23,12 +24,12 @@ std::size_t parallel_builds() { return std::clamp<std::size_t>(std::thread::hard
 Variables variables_that_builds_see(const RunContext& context) {
   Variables exported;
   for (const auto& [name, value] : context.secrets.passed) {
-    if (!looks_like_credential(name)) exported[name] = mask_url_passwords(value);
+    if (!names_credential(name, value)) exported[name] = without_passwords(value);
   }
   for (const Exports* exports : {&context.host_exports, &context.sweep_exports}) {
     for (const Export& change : *exports) {
-      if (!looks_like_credential(change.name))
-        exported[change.name] = mask_url_passwords(change.after.value_or(""));
+      if (!names_credential(change.name, change.after.value_or("")))
+        exported[change.name] = without_passwords(change.after.value_or(""));
     }
   }
   return exported;
@@ -90,6 +91,7 @@ StepRow RunEnvironments::launch(const std::string& config, bool build, bool is_a
   request.installer_settings = context_.secrets.installer_settings;
   request.tool_path = context_.secrets.tool_path;
   request.passwords = context_.secrets.passwords;
+  request.secrets = context_.hidden();
   request.build_variables = variables_that_builds_see(context_);
   request.is_alone = is_alone;
   request.scratch = context_.host.layout.scratch(context_.user().uid, context_.run.id);
@@ -150,6 +152,8 @@ bool RunEnvironments::store_outcome(const StepRow& step, const std::optional<Exi
   const EnvReply reply = record ? reply_in(*record) : EnvReply{.error = "its supervisor was lost each time"};
   const bool is_host_fault = !record || reply.no_space;
   const bool will_repeat = is_host_fault && setbacks_[step.config]++ < kMaxRerunsAfterLoss;
+  // A builder that was cut off leaves half an environment, which a trim removes.
+  cache_grew_ |= record && record->ending != Ending::kSucceeded && !context_.is_cancel_forced();
   ran_out_of_space_ |= reply.no_space && will_repeat;
   context_.store.transact([&] {
     context_.store.steps.close(step.id);
@@ -204,7 +208,7 @@ Async<> RunEnvironments::prepare(Strings configs, bool build, Strings keep) {
 
 Async<> RunEnvironments::trim(Bytes limit, Strings keep) {
   const TrimCache request{.limit = limit, .keep = keep};
-  const Trimmed trimmed = co_await context_.caches.trim(context_.user(), request);
+  const Trimmed trimmed = co_await context_.caches.trim(context_.user(), request, context_.run.id);
   is_over_limit_ = trimmed.remaining > context_.host.settings().env_cache;
   const std::set<std::string> evicted(trimmed.evicted.begin(), trimmed.evicted.end());
   std::erase_if(ready_, [&](const auto& entry) { return evicted.contains(entry.second.environment.key); });

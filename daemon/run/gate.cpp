@@ -128,7 +128,7 @@ Async<bool> pass_gate(RunContext& context, Strings keep) {
     if (!obstacle) obstacle = co_await own_disk_obstacle(context, false);
     if (has_lock && obstacle && obstacle->kind == HoldKind::kDisk && !std::exchange(has_freed, true)) {
       const TrimCache request{context.host.settings().env_cache, context.host.settings().min_free_disk, keep};
-      co_await context.caches.free_all(request);
+      co_await context.caches.free_all(request, context.run.id);
       continue;
     }
     const bool is_of_sweep = !obstacle;
@@ -170,7 +170,7 @@ Async<> make_room(RunContext& context, Strings keep, bool wait) {
   // The install may have filled some other disk, which we would watch in vain.
   constexpr Seconds kLongestWait{600};
   const TrimCache everything{.keep = keep};
-  co_await context.caches.free_all(everything);
+  co_await context.caches.free_all(everything, context.run.id);
   const Path folder = context.host.layout.user(context.user().uid);
   const std::optional<Bytes> at_first = co_await free_space_of_user(context);
   const Bytes before = at_first.value_or(0);

@@ -1,7 +1,6 @@
 #include "daemon/run/hooks.hpp"
 
 #include "base/json.hpp"
-#include "base/secrets.hpp"
 #include "daemon/run/gate.hpp"
 #include "daemon/run/steps.hpp"
 
@@ -15,12 +14,7 @@ Path exports_file(const RunContext& context, StepKind kind) {
 void load_exports(RunContext& context, StepKind kind) {
   Exports& exports = kind == StepKind::kHostSetup ? context.host_exports : context.sweep_exports;
   exports = read_json_file(exports_file(context, kind)).value_or(Json::array()).get<Exports>();
-  UrlPasswords urls;
-  for (const Export& change : exports) {
-    if (change.after && looks_like_credential(change.name)) context.hidden.push_back(*change.after);
-    urls.mask(change.after.value_or(""));
-  }
-  append(context.hidden, urls.passwords());
+  context.hide(secrets_in(exports));
 }
 
 bool is_still_in_effect(const RunContext& context, const StepRow& step, const Phase& phase,

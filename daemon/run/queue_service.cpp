@@ -67,9 +67,9 @@ PauseView answer_resume(const ResumeQueue& /*request*/, const Call& call, RunSto
 }  // namespace
 
 void install_queue_service(Wiring& daemon) {
-  daemon.commands.add(answer_check, daemon.queue, daemon.host);
-  daemon.commands.add(answer_submit, daemon.queue);
-  daemon.commands.add(answer_retry, daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_check, daemon.queue, daemon.host);
+  daemon.commands.add(Lane::kSubmissions, answer_submit, daemon.queue);
+  daemon.commands.add(Lane::kSubmissions, answer_retry, daemon.queue);
   daemon.commands.add(answer_cancel, daemon.store, daemon.queue, daemon.viewer);
   daemon.commands.add(answer_pause, daemon.store.runs, daemon.changed, daemon.viewer);
   daemon.commands.add(answer_resume, daemon.store.runs, daemon.scheduler, daemon.viewer);

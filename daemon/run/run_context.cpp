@@ -50,6 +50,7 @@ void save_secrets(const StateLayout& layout, RunId run, const RunSecrets& secret
   remove_tree(layout.secrets(run));
   make_directories(layout.secrets(run), 0700);
   replace_file(layout.secrets(run) / kSecretsFile, dump_json(secrets), Durability::kOnDisk, 0600);
+  sync_path(layout.all_secrets());
 }
 
 RunContext::RunContext(const Facilities& facilities, RunRow row)
@@ -57,12 +58,20 @@ RunContext::RunContext(const Facilities& facilities, RunRow row)
       run(std::move(row)),
       spec(store.runs.spec(run.id)),
       secrets(load_secrets(host.layout, run.id)),
-      hidden(secret_values(secrets)),
       host_hooks(read_json_file(host.layout.secrets(run.id) / kHooksFile).value_or(current_hooks(host))),
       held_by(holds.shown()),
       passwords_(secrets.passwords),
       spent_before_(time_spent_by(run)) {
+  hide(secret_values(secrets));
+  spec.timeout =
+      std::min(spec.timeout, host.settings().longest_run);  // It may have been lowered since the submission.
   if (!spec.machine.gpus.empty() && !spec.spans_hosts()) card_events.emplace(host.settings().access);
+}
+
+void RunContext::hide(const Secrets& more) {
+  hidden_.add(more);
+  for_messages_ = Masker(hidden_);
+  for_news_ = Masker(hidden_, Masker::Use::kResults);
 }
 
 bool RunContext::is_cancelled() const {
@@ -73,7 +82,7 @@ bool RunContext::is_cancelled() const {
 void RunContext::start() {
   host_hooks = current_hooks(host);
   if (is_present(host.layout.secrets(run.id)))
-    replace_file(host.layout.secrets(run.id) / kHooksFile, dump_json(host_hooks), Durability::kCached, 0600);
+    replace_file(host.layout.secrets(run.id) / kHooksFile, dump_json(host_hooks), Durability::kOnDisk, 0600);
   store.runs.mark_running(run.id);
   run = store.runs.get(run.id);
   std::tie(spent_before_, clock_) = std::pair(time_spent_by(run), Stopwatch());
@@ -155,19 +164,14 @@ Phase RunContext::host_phase(const std::string& name, Role role, const std::stri
 }
 
 void RunContext::report(const std::string& text, EventKind kind) const {
-  store.runs.add_event(run.id, text, kind);
-  log_info(formatted("run {}: {}", run.id, text));
-  changed.notify();
-}
-
-void RunContext::warn(const std::string& text) const {
-  store.runs.add_warning(run.id, text);
-  log_warning(formatted("run {}: {}", run.id, text));
+  const std::string masked = for_news_.mask(text);
+  store.runs.add_event(run.id, masked, kind);
+  (kind == EventKind::kWarning ? log_warning : log_info)(formatted("run {}: {}", run.id, masked));
   changed.notify();
 }
 
 void RunContext::warn_once(const std::string& text) const {
-  if (!store.runs.has_warning(run.id, text)) warn(text);
+  if (!store.runs.has_warning(run.id, for_news_.mask(text))) warn(text);
 }
 
 void RunContext::abandon(TaskState state, const std::string& reason) const {

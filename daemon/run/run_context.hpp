@@ -4,7 +4,8 @@
 
 #include "base/clock.hpp"
 #include "base/identity.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/masker.hpp"
+#include "base/secrets/vault.hpp"
 #include "daemon/core/caches.hpp"
 #include "daemon/core/chores.hpp"
 #include "daemon/core/holds.hpp"
@@ -85,9 +86,10 @@ class RunContext : public Facilities {
   [[nodiscard]] Phase host_phase(const std::string& name, Role role, const std::string& script) const;
 
   [[nodiscard]] std::string reveal(const std::string& text) const { return passwords_.unmask(text); }
-  [[nodiscard]] std::string conceal(const std::string& text) const {
-    return mask_url_passwords(redact(text, hidden));
-  }
+  /// For what a command has said.
+  [[nodiscard]] std::string conceal(const std::string& text) const { return for_messages_.mask(text); }
+  [[nodiscard]] const Secrets& hidden() const { return hidden_; }
+  void hide(const Secrets& more);
 
   /// For work in the submitter's folders, which may hang.
   template <typename Op>
@@ -101,7 +103,7 @@ class RunContext : public Facilities {
 
   /// Tells the log and the run's followers.
   void report(const std::string& text, EventKind kind = EventKind::kNews) const;
-  void warn(const std::string& text) const;
+  void warn(const std::string& text) const { report(text, EventKind::kWarning); }
   /// Not if the run has that warning already.
   void warn_once(const std::string& text) const;
   /// Ends all queued tasks, and gives the run the reason for its failure.
@@ -110,7 +112,6 @@ class RunContext : public Facilities {
   RunRow run;
   RunSpec spec;  ///< Its planner may add configs.
   const RunSecrets secrets;
-  Strings hidden;  ///< Kept out of logs and reasons.
   HostHooks host_hooks;
   Exports host_exports;
   Exports sweep_exports;
@@ -133,7 +134,10 @@ class RunContext : public Facilities {
  private:
   [[nodiscard]] Phase phase(const std::string& name, Role role) const;
 
-  UrlPasswords passwords_;
+  Vault passwords_;
+  Secrets hidden_;
+  Masker for_messages_;
+  Masker for_news_;  ///< It leaves plain settings, which configs and jobs may be named after.
   Seconds spent_before_;
   Stopwatch clock_;
 };

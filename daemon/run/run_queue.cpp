@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/core/log.hpp"
@@ -13,8 +14,13 @@
 namespace sweepd {
 namespace {
 
-Strings unset_variable_warnings(const RunSpec& spec, const RunSecrets& secrets) {
+Strings missing_secret_warnings(const RunSpec& spec, const RunSecrets& secrets) {
   Strings warnings;
+  if (lacks_passwords(spec, secrets.passwords))
+    warnings.emplace_back(
+        "some of the sweep's passwords or tokens were not kept, and are neither in its files nor in your "
+        "variables; "
+        "if it needs them, submit it again with them");
   for (const std::string& name : spec.pass_env) {
     if (!secrets.passed.contains(name))
       warnings.push_back(formatted("pass_env names {}, which is not set", name));
@@ -23,7 +29,7 @@ Strings unset_variable_warnings(const RunSpec& spec, const RunSecrets& secrets) 
 }
 
 Strings retry_notices(Store& store, RunId id, const RunSpec& spec, const RunSecrets& secrets) {
-  Strings notices = unset_variable_warnings(spec, secrets);
+  Strings notices = missing_secret_warnings(spec, secrets);
   const std::vector<TaskRow> tasks = store.tasks.list(id);
   if (std::any_of(tasks.begin(), tasks.end(),
                   [](const TaskRow& task) { return task.state == TaskState::kEnvFailed; })) {
@@ -60,6 +66,8 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call) {
            one_line(*request.priority, 40));
     run.priority = *priority;
   }
+  if (has_shape_of_secret(run.label))
+    fail(Fault::kInput, "--label looks like a token, and others can read it; choose another");
   const std::string problem = request.label ? name_problem(run.label) : "";
   if (!problem.empty())
     fail(Fault::kInput, "--label '{}' cannot name a folder, as {}; choose another", one_line(run.label, 60),
@@ -109,12 +117,19 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
                                               format_duration(longest)));
     job.grace = std::min(job.grace, longest);
   }
+  if (const Seconds limit = host_.settings().longest_run; spec.timeout > limit) {
+    if (spec.timeout != RunSpec().timeout)
+      submission.warnings.push_back(formatted("the timeout is cut from {} to {}, the host's limits.timeout",
+                                              format_duration(spec.timeout), format_duration(limit)));
+    spec.timeout = limit;
+  }
   const std::string no_gpu =
       submission.executor ? "" : missing_gpu_problem(host_.settings().access, spec.machine);
   if (!no_gpu.empty() && !is_check) reject(file, "{}", no_gpu);
   if (!no_gpu.empty()) submission.warnings.push_back(no_gpu);
-  append(submission.warnings,
-         unset_variable_warnings(spec, select_secrets(request.environment, spec.pass_env)));
+  RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
+  secrets.passwords = submission.passwords;
+  append(submission.warnings, missing_secret_warnings(spec, secrets));
 }
 
 std::optional<RunView> RunQueue::find_repeat(const NewRun& asked, const Call& call) const {
@@ -204,6 +219,10 @@ Async<> RunQueue::end_if_cancelled_in_queue(RunId id) {
   };
   if (is_due()) co_await end_most_queued(store_, id, TaskState::kCancelled, std::string("cancelled"));
   if (!is_due()) co_return;
+  // Only one that has had the host before can have temporary files.
+  if (const RunRow waiting = store_.runs.get(id); waiting.started_at || waiting.epoch > 1)
+    co_await remove_as(waiting.submitter.identity, host_.layout.scratch(waiting.submitter.identity.uid, id));
+  if (!is_due()) co_return;
   store_.tasks.end_queued(id, std::nullopt, TaskState::kCancelled, "cancelled");
   const RunRow run = store_.runs.get(id);
   if (run.started_at)
@@ -230,8 +249,11 @@ void RunQueue::end(RunId id, const std::string& published) {
   }
 }
 
-Async<StringMap> RunQueue::read_passwords(const Identity& user, const RunSpec& spec) const {
-  return call_worker(user, FindPasswords{spec.recipe, spec.configs, host_.settings().text});
+Async<StringMap> RunQueue::read_passwords(Identity user, const RunSpec& spec, Variables environment) const {
+  const FindPasswords finding{spec.recipe, spec.configs, host_.settings().text};
+  StringMap passwords = co_await call_worker(user, finding);
+  passwords.merge(passwords_for(spec, environment));
+  co_return passwords;
 }
 
 bool RunQueue::has_work_to_retry(const RunRow& run) const {
@@ -256,9 +278,10 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
          run.submitter.name);
   const Identity identity = is_owner ? caller.identity : run.submitter.identity;
 
-  const StringMap passwords = co_await read_passwords(identity, spec);
+  const Variables environment = is_owner ? request.environment : Variables();
+  const StringMap passwords = co_await read_passwords(identity, spec, environment);
   if (store_.runs.get(run.id).epoch != run.epoch) co_return viewer_.view(run.id);
-  RunSecrets secrets = select_secrets(is_owner ? request.environment : Variables(), spec.pass_env);
+  RunSecrets secrets = select_secrets(environment, spec.pass_env);
   secrets.passwords = passwords;
   Strings notices = retry_notices(store_, run.id, spec, secrets);
   store_.transact([&] {

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "base/identity.hpp"
+#include "daemon/core/caches.hpp"
 #include "daemon/core/commands.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
@@ -24,9 +25,14 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call);
 /// Takes runs into the queue, and out of it.
 class RunQueue {
  public:
-  RunQueue(const Host& host, Store& store, Signal& changed, const RunViewer& viewer,
+  RunQueue(const Host& host, Store& store, Signal& changed, Caches& caches, const RunViewer& viewer,
            const RunExtensions& extensions)
-      : host_(host), store_(store), changed_(changed), viewer_(viewer), extensions_(extensions) {}
+      : host_(host),
+        store_(store),
+        changed_(changed),
+        caches_(caches),
+        viewer_(viewer),
+        extensions_(extensions) {}
 
   /// The operation that reads the request's sweep as that user.
   [[nodiscard]] Async<ReadSweep> reading_of(const SubmitSweep& request, Identity user) const;
@@ -43,6 +49,7 @@ class RunQueue {
   Async<RunView> submit(const SubmitSweep& request, const Call& call, Reading reading = {}) {
     const NewRun run = new_run_of(request, call);
     if (auto earlier = find_repeat(run, call)) co_return std::move(*earlier);
+    const Finally sparing = caches_.spare_new_snapshots();
     static_cast<ReadSweep&>(reading) = co_await reading_of(request, run.submitter.identity);
     Submission submission = co_await call_worker(run.submitter.identity, reading);
     vet(submission, call);
@@ -54,8 +61,9 @@ class RunQueue {
   Async<> end_if_cancelled_in_queue(RunId id);
   /// Gives a run its final state, and forgets its secrets.
   void end(RunId id, const std::string& published);
-  /// For a run whose own are gone.
-  [[nodiscard]] Async<StringMap> read_passwords(const Identity& user, const RunSpec& spec) const;
+  /// For a run whose own are gone: from the sweep's files, and from its owner's variables.
+  [[nodiscard]] Async<StringMap> read_passwords(Identity user, const RunSpec& spec,
+                                                Variables environment) const;
 
  private:
   /// Returns the runs that it asked to stop.
@@ -65,6 +73,7 @@ class RunQueue {
   const Host& host_;
   Store& store_;
   Signal& changed_;
+  Caches& caches_;
   const RunViewer& viewer_;
   const RunExtensions& extensions_;
 };

@@ -1,7 +1,7 @@
 #include "daemon/run/run_secrets.hpp"
 
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/shapes.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "envmgr/environment.hpp"
@@ -126,14 +126,31 @@ void prefer_devices_in(const Variables& environment, RunSpec& spec) {
   if (Variables own = visible_devices_in(environment); !own.empty()) spec.visible_devices = std::move(own);
 }
 
-Strings secret_values(const RunSecrets& secrets) {
-  UrlPasswords urls(secrets.passwords);
-  for (const auto& [name, value] : secrets.installer_settings) urls.mask(value);
-  Strings values = urls.passwords();
-  for (const auto& [name, value] : secrets.passed) values.push_back(value);
-  for (const auto& [name, value] : secrets.installer_settings) {
-    if (is_project_tool_setting(name) && looks_like_credential(name)) values.push_back(value);
+StringMap passwords_for(const RunSpec& spec, const Variables& environment) {
+  Vault callers;
+  for (const auto& [name, value] : environment) {
+    callers.mask_variable(name, value);
+    callers.mask(value);
   }
+  StringMap needed = callers.saved();
+  std::erase_if(needed, [text = dump_json(spec)](const auto& entry) { return !contains(text, entry.first); });
+  return needed;
+}
+
+bool lacks_passwords(RunSpec spec, const StringMap& passwords) {
+  spec.sweep_file.clear();
+  const std::string text = Vault(passwords).unmask(dump_json(spec));
+  for (std::size_t at = 0; (at = text.find(kMask, at)) != std::string::npos; ++at) {
+    const std::string next = text.substr(at + kMask.size(), kDigitsOfPassword);
+    if (next.starts_with("*@") || std::ranges::count_if(next, is_digit) == kDigitsOfPassword) return true;
+  }
+  return false;
+}
+
+Secrets secret_values(const RunSecrets& secrets) {
+  Secrets values = secrets_in(secrets.installer_settings);
+  for (const auto& [name, value] : secrets.passed) values.add_passed(name, value);
+  values.add(Vault(secrets.passwords));
   return values;
 }
 

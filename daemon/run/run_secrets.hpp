@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/secrets/secrets.hpp"
 #include "base/types.hpp"
 #include "sweeps/spec/spec.hpp"
 
@@ -14,7 +15,7 @@ struct RunSecrets {
   std::string library_path;  ///< Only its entries that hold the GPU's driver reach a command.
   std::string slurm_conf;
   std::string slurm_conf_server;
-  StringMap passwords;  ///< Of the URLs in the sweep, as UrlPasswords saves them.
+  StringMap passwords;  ///< Those in the sweep and in its clones' remotes, as a Vault saves them.
 };
 SWEEPD_DECLARE_JSON(RunSecrets);
 
@@ -26,7 +27,12 @@ Variables visible_devices_in(const Variables& environment);
 /// For a run that is made from an earlier one, whose devices it keeps if its submitter names none.
 void prefer_devices_in(const Variables& environment, RunSpec& spec);
 
-/// The values to keep out of logs and reasons.
-Strings secret_values(const RunSecrets& secrets);
+/// Those of the caller's variables that the spec has masks for, as after `--var API_KEY=$API_KEY`.
+StringMap passwords_for(const RunSpec& spec, const Variables& environment);
+/// Whether the spec has a mask that none of them would fill in.
+bool lacks_passwords(RunSpec spec, const StringMap& passwords);
+
+/// The values to keep out of all that others can read.
+Secrets secret_values(const RunSecrets& secrets);
 
 }  // namespace sweepd

@@ -109,13 +109,14 @@ bool is_of_this_boot(const RunContext& context, const StepRow& step) {
 
 void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spec) {
   spec.submitter = context.user();
-  spec.secrets = context.hidden;
+  spec.secrets = context.hidden();
   spec.log_limit = context.host.settings().log_limit;
   // GitHub's runner allows 10 seconds for all of a cancel.
   if (context.spec.ci.provider == "github" && !spec.linger) spec.stop_grace = Seconds(4);
 
   for (Phase& phase : spec.phases) {
     if (!phase.as_submitter) continue;
+    for (auto& [name, value] : phase.variables) value = context.reveal(value);
     spec.temp_folder = context.host.layout.temp(context.user().uid, step.run, step.id);
     phase.variables.emplace("TMPDIR", spec.temp_folder);
   }

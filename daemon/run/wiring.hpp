@@ -34,13 +34,13 @@ struct Wiring {
   Store store{host.layout.database()};
   Activity activity;
   Holds holds{store.runs, changed};
-  Caches caches{host, store.runs};
+  Caches caches{host, store};
   Chores chores{caches, changed};
   Supervisors supervisors;
   ActiveRuns active;
   RunExtensions extensions;
   RunViewer viewer{host, store, holds, active, extensions};
-  RunQueue queue{host, store, changed, viewer, extensions};
+  RunQueue queue{host, store, changed, caches, viewer, extensions};
   Scheduler scheduler{
       {host, store, changed, holds, caches, chores, supervisors}, activity, active, queue, extensions};
   Commands commands;

@@ -66,12 +66,14 @@ struct CollectReply {
   bool environment_damaged = false;
   bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
   bool has_settings = false;
-  bool has_results = false;  ///< Even if all of them were flagged.
+  bool has_results = false;       ///< Even if all of them were flagged.
+  bool is_output_masked = false;  ///< Only then may its files be published or uploaded.
   SWEEPD_FIELDS(problem, cause, warnings, environment_damaged, environment_has_litter, has_settings,
-                has_results);
+                has_results, is_output_masked);
 };
 
-/// After an attempt: sends its measurements, clears its temporary files and checks its environment.
+/// After an attempt: masks its files, sends its measurements, clears its temporary files and checks its
+/// environment.
 struct CollectRequest {
   static constexpr auto kName = "collect";
   static constexpr Seconds kTimeout{3600};
@@ -89,8 +91,10 @@ struct CollectRequest {
   Path move_from;                      ///< A folder that first becomes `output`.
   Path spent_caches;                   ///< The compile caches of a round that is over.
   Extraction extraction;               ///< The rules for files.
-  SWEEPD_FIELDS(output, patterns, temp, cache, environment_key, since_ns, metrics, is_environment_in_use,
-                move_from, spent_caches, extraction);
+  Secrets secrets;
+  bool only_masks = false;  ///< For the output of an attempt that was lost.
+  SWEEPD_FIELDS(secrets, only_masks, output, patterns, temp, cache, environment_key, since_ns, metrics,
+                is_environment_in_use, move_from, spent_caches, extraction);
 };
 
 /// A batch of them, in a form that is quick to write and to read.

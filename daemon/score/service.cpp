@@ -126,7 +126,7 @@ Async<RunScores> answer_score(const AskScore& request, const Call& call, Store& 
 
 void install_score(Wiring& daemon) {
   daemon.extensions.add<Scoring>(daemon.store.scores);
-  daemon.commands.add(answer_score, daemon.store, daemon.host.layout, daemon.extensions);
+  daemon.commands.add(Lane::kReports, answer_score, daemon.store, daemon.host.layout, daemon.extensions);
 }
 
 }  // namespace sweepd

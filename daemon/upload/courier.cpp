@@ -9,6 +9,7 @@
 #include "daemon/alerts/alert_view.hpp"
 #include "daemon/compare/comparison_text.hpp"
 #include "daemon/compare/messages.hpp"
+#include "daemon/core/commands.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/explain/messages.hpp"
@@ -76,7 +77,9 @@ Async<DeliveryReply> Courier::call_transfer(UploadRow upload, UploadTarget targe
   try {
     DeliveryRequest request = co_await describe_delivery(upload, target);
     const Variables lent = lent_[upload.run];
-    request.credentials = choose_credentials(lent, own_credentials());
+    const bool may_use_own =
+        upload.is_authorised || is_among(store_.runs.get(upload.run).submitter.identity.uid, target.users);
+    request.credentials = choose_credentials(lent, may_use_own ? own_credentials() : Variables());
     // A private daemon has no proxies or certificates of its own.
     request.network = select_network_settings(host_.is_private() ? lent : own_variables());
     Worker worker(own_identity(), request);

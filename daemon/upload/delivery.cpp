@@ -1,8 +1,7 @@
 #include "daemon/upload/delivery.hpp"
 
-#include "base/secrets.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
-#include "daemon/http/credentials.hpp"
 #include "daemon/http/github_api.hpp"
 
 namespace sweepd {
@@ -12,7 +11,7 @@ Delivery::Delivery(const DeliveryRequest& asked)
       request(asked),
       target(asked.target),
       http(asked.network, target.ca_file, target.timeout),
-      secrets(credential_secrets(asked.credentials)),
+      secrets(secrets_in(asked.credentials)),
       parts_(store.outbox.parts(asked.upload)) {}
 
 void Delivery::offer(const std::string& part, const std::string& description,
@@ -61,8 +60,7 @@ DeliveryReply deliver(const DeliveryRequest& request) {
   } catch (const std::exception& error) {
     reply = {Outcome::kRefused, error.what()};
   }
-  for (const std::string& secret : Strings(delivery.secrets)) delivery.secrets.push_back(url_encoded(secret));
-  reply.reason = one_line(redact(reply.reason, delivery.secrets), 600);
+  reply.reason = one_line(Masker(delivery.secrets).mask(reply.reason), 600);
   return reply;
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/secrets/secrets.hpp"
 #include "daemon/http/http.hpp"
 #include "daemon/upload/messages.hpp"
 #include "daemon/upload/run_export.hpp"
@@ -28,7 +29,7 @@ class Delivery : public RunExport {
   const DeliveryRequest& request;
   const UploadTarget& target;
   Http http;
-  Strings secrets;  ///< Kept out of the reply.
+  Secrets secrets;  ///< Kept out of the reply.
   DeliveryReply reply;
 
  private:

@@ -53,7 +53,7 @@ Fd RunExport::open(const Path& file) const {
 void RunExport::for_each_result_file(
     const TaskRow& task, std::string_view extension,
     const std::function<void(const std::string&, const std::string&)>& visit) const {
-  for (const std::string& name : files_in(output_of(task))) {
+  for (const std::string& name : files_of(task)) {
     if (!lowercase(Path(name).extension().string()).starts_with(extension) ||
         !is_wanted_result(spec.job(task.plan.job).results, name))
       continue;

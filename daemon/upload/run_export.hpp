@@ -31,6 +31,10 @@ class RunExport {
   }
   /// The regular files at any depth, relative to the folder.
   [[nodiscard]] Strings files_in(const Path& folder) const;
+  /// Those of a task's output. None unless they have been checked for secrets.
+  [[nodiscard]] Strings files_of(const TaskRow& task) const {
+    return task.result.has_output ? files_in(output_of(task)) : Strings();
+  }
   [[nodiscard]] Fd open(const Path& file) const;
   /// The task's sound result files with this extension. `visit` gets each one's name and text.
   void for_each_result_file(

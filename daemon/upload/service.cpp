@@ -7,6 +7,7 @@
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/core/workers.hpp"
+#include "daemon/http/credentials.hpp"
 #include "daemon/http/outcome.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/wire.hpp"
@@ -54,7 +55,8 @@ class Uploading : public RunExtension {
       : courier(host, store, changed, chores, activity, viewer), host_(host), store_(store) {}
 
   void amend(Submission& submission, const Call& call) override {
-    if (call.request.as<UploadWish>().upload) std::ignore = targets_of({}, submission.spec, call);
+    if (call.request.as<UploadWish>().upload)
+      require_credentials(targets_of({}, submission.spec, call), call.request.as<FromSubmitter>(), call);
   }
 
   void on_asked(RunId run, const Call& call) override {
@@ -111,13 +113,30 @@ class Uploading : public RunExtension {
     return names;
   }
 
+  /// Refuses at once what only the daemon's own credentials could deliver, if those are not for this caller.
+  void require_credentials(const Strings& names, const FromSubmitter& request, const Call& call) const {
+    for (const std::string& name : names) {
+      const UploadTarget& target = *find_target(host_.settings().uploads, name);
+      if (!call.is_among(target.users) && has_credentials_for(target, own_credentials()) &&
+          !has_credentials_for(target, select_credentials(request.environment)))
+        fail(Fault::kDenied,
+             "the target {} would use sweepd's own credentials, which serve only root and its 'users'; set "
+             "credentials of your "
+             "own, or ask to be added to its 'users' in the host file",
+             name);
+    }
+  }
+
   /// Puts the run in the outbox, and returns the targets. It joins a transaction under way.
   Strings ask(RunId run, const UploadRun& request, const Call& call) {
     const RunSpec spec = store_.runs.spec(run);
     Strings names = targets_of(request, spec, call);
+    require_credentials(names, request, call);
     store_.transact([&] {
-      for (const std::string& name : names)
+      for (const std::string& name : names) {
         store_.outbox.ask(run, name, filing_of(request, spec), !request.to.empty());
+        store_.outbox.set_authorised(run, name, call.is_administrator());
+      }
     });
     // A CI job's token dies with the job, so the issues of earlier nights need tonight's.
     for (const Alert& alert : store_.alerts.beside(store_.runs.get(run), true))
@@ -226,9 +245,9 @@ void install_upload(Wiring& daemon) {
   auto& uploading = daemon.extensions.add<Uploading>(daemon.host, daemon.store, daemon.changed, daemon.chores,
                                                      daemon.activity, daemon.viewer);
   daemon.loop.start(uploading.courier.run_for_ever());
-  daemon.commands.add(answer_upload, daemon.host, daemon.store, uploading);
+  daemon.commands.add(Lane::kSubmissions, answer_upload, daemon.host, daemon.store, uploading);
   daemon.commands.add(answer_watch_uploads, daemon.store, daemon.changed, daemon.active, uploading);
-  daemon.commands.add(answer_v3, daemon.host, daemon.store);
+  daemon.commands.add(Lane::kReports, answer_v3, daemon.host, daemon.store);
 }
 
 }  // namespace sweepd

@@ -86,8 +86,7 @@ void deliver_s3(Delivery& delivery) {
     std::string folder = home;
     for (const std::string& part : task_path(delivery.spec, task.plan)) folder += as_key_part(part) + "/";
     if (!task.result.disturbances.empty()) folder += "disturbed/";
-    for (const std::string& name :
-         task.attempt == 0 ? Strings() : delivery.files_in(delivery.output_of(task)))
+    for (const std::string& name : delivery.files_of(task))
       sender.offer(task.attempt, folder + name, delivery.open(delivery.output_of(task) / name));
   }
   send_logs(delivery, sender, home);

@@ -4,6 +4,8 @@
 
 #include "base/hash.hpp"
 #include "base/json.hpp"
+#include "base/secrets/json_keys.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
 #include "daemon/http/http.hpp"
 #include "daemon/http/outcome.hpp"
@@ -15,7 +17,6 @@
 #include "db/task_store.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/lenient_json.hpp"
-#include "results/identity/settings.hpp"
 #include "results/measurement.hpp"
 #include "runners/host/host_fingerprint.hpp"
 #include "sweeps/plan/plan.hpp"
@@ -137,7 +138,9 @@ class V3Objects {
         if (values->empty()) return;
       }
       for (Json& part : record) {
-        if (part.is_object() && part.contains("extra_info")) mask_credentials(part["extra_info"]);
+        if (part.is_object() && part.contains("extra_info"))
+          part["extra_info"] = parse_json(
+              Masker().mask(mask_credential_keys(dump_json(part["extra_info"]), KeyMasking::kAll)));
       }
       sink(std::move(record));
     });

@@ -21,7 +21,7 @@ void touch_path(const Path& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0
 }  // namespace
 
 SWEEPD_DEFINE_JSON(CacheItem, kind, key, description, bytes, uses, origin, facts, last_user, last_used,
-                   warnings, additions, in_place);
+                   warnings, additions, in_place, aside);
 
 Cache::Cache(Path root) : root_(std::move(root)) {
   for (const char* name : {"items", "records", "downloads", "memos", "locks", "snapshots", "support", "tmp"})
@@ -70,8 +70,8 @@ std::vector<CacheItem> Cache::sealed_items() const {
   return items;
 }
 
-std::vector<CacheItem> Cache::download_items() const {
-  std::vector<CacheItem> items;
+std::vector<CacheItem> Cache::all_items() const {
+  std::vector<CacheItem> items = sealed_items();
   for (const std::string& name : list_folder(root_ / "downloads")) {
     const Path path = root_ / "downloads" / name;
     const bool is_mirror = name.starts_with(kMirrorPrefix);
@@ -83,7 +83,40 @@ std::vector<CacheItem> Cache::download_items() const {
                      .bytes = survey.own_bytes + (is_mirror ? survey.shared_bytes : 0),
                      .last_used = modified_at(path)});
   }
+  for (const std::string& name : list_folder(snapshots())) {
+    const Survey survey = survey_tree(snapshots() / name);
+    items.push_back({.kind = ItemKind::kSnapshot,
+                     .key = name,
+                     .bytes = survey.own_bytes + survey.shared_bytes,
+                     .last_used = modified_at(snapshots() / name)});
+  }
   return items;
+}
+
+std::optional<Path> Cache::find_snapshot(const std::string& commit) const {
+  if (commit.size() != 40) return std::nullopt;
+  if (is_folder(snapshots() / commit)) return snapshots() / commit;
+  const Path shared = snapshots() / "objects";
+  return is_present(shared / commit.substr(0, 2) / commit.substr(2)) ? std::optional(shared) : std::nullopt;
+}
+
+// File by file, since a run that is queued may need the same snapshot at any moment.
+void Cache::keep_snapshot(const std::string& commit, const std::vector<Path>& pack) const {
+  const Fd turn = lock("snapshots", LockMode::kExclusive);
+  const Path folder = snapshots() / commit / "pack";
+  for (const Path& path : {snapshots(), folder.parent_path(), folder}) {
+    if (!is_folder(path)) remove_tree(path);
+    make_directories(path, 0700);
+  }
+  Strings stale = list_folder(folder);
+  for (const Path& file : pack) {
+    sync_path(file);
+    std::filesystem::rename(file, folder / file.filename());
+    std::erase(stale, file.filename());
+  }
+  touch_path(folder.parent_path());
+  sync_tree(folder.parent_path());
+  for (const std::string& name : stale) remove_tree(folder / name);
 }
 
 // Not flushed: after a power cut, files that never reached the disk no longer match the manifest.
@@ -109,11 +142,13 @@ void Cache::remove(const std::string& key) const {
 }
 
 void Cache::remove(const CacheItem& item) const {
-  if (item.kind != ItemKind::kMirror && item.kind != ItemKind::kDownloads) return remove(item.key);
+  const bool is_snapshot = item.kind == ItemKind::kSnapshot;
+  if (!is_snapshot && item.kind != ItemKind::kMirror && item.kind != ItemKind::kDownloads)
+    return remove(item.key);
   // Moved away first: half a mirror would look like a whole one.
   const Path doomed = temp_root() / item.key;
   remove_tree(doomed);
-  const Path path = root_ / "downloads" / item.key;
+  const Path path = (is_snapshot ? snapshots() : root_ / "downloads") / item.key;
   remove_tree(rename(path.c_str(), doomed.c_str()) == 0 ? doomed : path);
 }
 
@@ -123,17 +158,6 @@ void Cache::remove_unsealed() const {
     if (is_present(record(key))) continue;
     if (const Fd unused = try_lock(key, LockMode::kExclusive)) remove(key);
   }
-}
-
-void Cache::remove_old_snapshots() const {
-  constexpr double kKeptFor = 30 * 24 * 3600;
-  const Path objects = snapshots() / "objects";
-  walk_tree(objects,
-            [&, oldest = unix_time() - kKeptFor](const std::string& path, const struct stat& status) {
-              if (S_ISREG(status.st_mode) && static_cast<double>(status.st_mtime) < oldest)
-                remove_tree(objects / path);
-              return true;
-            });
 }
 
 std::optional<Json> Cache::recall(const std::string& key) const {

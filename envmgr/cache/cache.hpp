@@ -7,9 +7,9 @@
 
 namespace sweepd {
 
-enum class ItemKind { kEnvironment, kBase, kPackage, kMirror, kDownloads };
+enum class ItemKind { kEnvironment, kBase, kPackage, kMirror, kDownloads, kSnapshot };
 constexpr auto names_of(ItemKind /*tag*/) {
-  return std::array{"environment", "base", "package", "mirror", "downloads"};
+  return std::array{"environment", "base", "package", "mirror", "downloads", "snapshot"};
 }
 
 struct CacheItem {
@@ -24,6 +24,7 @@ struct CacheItem {
   double last_used = 0;
   Strings warnings;     ///< For each run that uses it.
   StringMap additions;  ///< As in its lock.
+  Path aside;           ///< Where the last user's files wait while another has it. Gone once that run ends.
   StringMap in_place;   ///< The stamps of the files that its build wrote outside it.
 };
 SWEEPD_DECLARE_JSON(CacheItem);
@@ -34,7 +35,8 @@ SWEEPD_DECLARE_JSON(CacheItem);
 ///   records/KEY.manifest
 ///   records/KEY.json      written last: an item without it does not exist
 ///   downloads/NAME/       the installers' own caches, and git mirrors
-///   snapshots/            a git repository of uncommitted work, which cannot be made again
+///   snapshots/COMMIT/     git's objects for one copy of uncommitted work, which cannot be made again
+///   snapshots/objects/    the same for all those that were stored with database version 4
 ///   support/              small files that jobs and builds are pointed to
 ///   memos/, locks/, tmp/
 class Cache {
@@ -47,7 +49,6 @@ class Cache {
   [[nodiscard]] Path prefix(const std::string& key) const { return folder(key) / kPrefixFolder; }
   /// Creates it if need be, and counts as a use.
   [[nodiscard]] Path downloads(const std::string& name) const;
-  [[nodiscard]] Path snapshots() const { return root_ / "snapshots"; }
   [[nodiscard]] Path support() const { return root_ / "support"; }
   [[nodiscard]] Path temp_root() const { return root_ / "tmp"; }
 
@@ -57,7 +58,13 @@ class Cache {
   [[nodiscard]] std::optional<CacheItem> find(const std::string& key) const;
   [[nodiscard]] std::optional<Manifest> manifest(const std::string& key) const;
   [[nodiscard]] std::vector<CacheItem> sealed_items() const;
-  [[nodiscard]] std::vector<CacheItem> download_items() const;
+  /// Those, the download caches, the mirrors and the snapshots.
+  [[nodiscard]] std::vector<CacheItem> all_items() const;
+
+  /// The folder of git's objects that has this commit, if it is a snapshot. Its name is the item's key.
+  [[nodiscard]] std::optional<Path> find_snapshot(const std::string& commit) const;
+  /// Moves the files of its pack here, and returns once they are on disk.
+  void keep_snapshot(const std::string& commit, const std::vector<Path>& pack) const;
 
   void seal(const CacheItem& item, const Manifest& manifest) const;
   void save(const CacheItem& item) const;
@@ -68,14 +75,13 @@ class Cache {
   void remove(const CacheItem& item) const;
   /// Deletes what builds that died have left. Only while nothing is being built.
   void remove_unsealed() const;
-  /// Of snapshots that were taken long ago. git stamps an object each time that it is written again.
-  void remove_old_snapshots() const;
 
   /// Small answers that are dear to get again.
   [[nodiscard]] std::optional<Json> recall(const std::string& key) const;
   void memorise(const std::string& key, const Json& value) const;
 
  private:
+  [[nodiscard]] Path snapshots() const { return root_ / "snapshots"; }
   [[nodiscard]] Path record(const std::string& key, const char* extension = ".json") const {
     return root_ / "records" / (key + extension);
   }

@@ -3,6 +3,7 @@
 #include "base/clock.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "envmgr/cache/handover.hpp"
 
 namespace sweepd {
 namespace {
@@ -38,14 +39,26 @@ std::vector<CacheItem> plan_eviction(std::vector<CacheItem> items, Bytes limit, 
   return doomed;
 }
 
-Trimmed trim_cache(const Cache& cache, Bytes limit, Bytes min_free, Strings keep) {
+Trimmed trim_cache(const Cache& cache, Bytes limit, Bytes min_free, Strings keep,
+                   const SnapshotRule& snapshots) {
   Trimmed trimmed;
   const Fd no_builders = cache.try_lock(kWholeCacheLock, LockMode::kExclusive);
   if (!no_builders) return trimmed;
   cache.remove_unsealed();
-  cache.remove_old_snapshots();
-  std::vector<CacheItem> items = cache.sealed_items();
-  append(items, cache.download_items());
+  for (const std::string& commit : snapshots.needed) {
+    if (const auto folder = cache.find_snapshot(commit)) keep.push_back(folder->filename());
+  }
+  std::vector<CacheItem> items;
+  for (CacheItem& item : cache.all_items()) {
+    const bool is_snapshot = item.kind == ItemKind::kSnapshot;
+    if (is_snapshot && item.last_used >= snapshots.spared_after) keep.push_back(item.key);
+    if (is_snapshot && item.last_used < snapshots.dropped_before && !is_listed(keep, item.key)) {
+      cache.remove(item);
+      trimmed.freed += item.bytes;
+    } else {
+      items.push_back(std::move(item));
+    }
+  }
   const Bytes total = trimmed.remaining = total_size(items);
   const Bytes shortfall = min_free - std::min(min_free, free_space(cache.temp_root()).value_or(min_free));
   limit = std::min(limit, total - std::min(total, shortfall));
@@ -56,6 +69,7 @@ Trimmed trim_cache(const Cache& cache, Bytes limit, Bytes min_free, Strings keep
       keep.push_back(item.key);
   }
   for (const CacheItem& item : plan_eviction(std::move(items), limit, keep)) {
+    rescue_files(cache, item);
     cache.remove(item);
     trimmed.evicted.push_back(item.key);
     trimmed.freed += item.bytes;

@@ -10,6 +10,7 @@ std::vector<CacheItem> plan_eviction(std::vector<CacheItem> items, Bytes limit, 
 
 /// Evicts down to `limit`, and further while the disk has less than `min_free` free.
 /// Passes over environments that someone has open.
-Trimmed trim_cache(const Cache& cache, Bytes limit, Bytes min_free, Strings keep);
+Trimmed trim_cache(const Cache& cache, Bytes limit, Bytes min_free, Strings keep,
+                   const SnapshotRule& snapshots);
 
 }  // namespace sweepd

@@ -31,14 +31,18 @@ void drop(const Cache& cache, const CacheItem& item, bool is_prefix_damaged) {
     remove_tree(cache.downloads("pixi"));
 }
 
-void drop_with_relatives(const Cache& cache, const CacheItem& item, const TreeChanges& changes) {
+void drop_with_relatives(const Cache& cache, const CacheItem& item, const TreeChanges& changes,
+                         bool is_in_use) {
   const std::set<std::uint64_t>& written = changes.written_inodes;
   for (const CacheItem& other : written.empty() ? std::vector<CacheItem>() : cache.sealed_items()) {
     const auto manifest = cache.manifest(other.key);
-    if (other.key != item.key && (!manifest || links_any(*manifest, written))) drop(cache, other, true);
+    if (other.key == item.key || (manifest && !links_any(*manifest, written))) continue;
+    if (!is_in_use) rescue_files(cache, other);
+    drop(cache, other, true);
   }
   // A file that was edited and then deleted here shows only there.
-  for (const auto& [key, bytes] : item.uses) inspect_item(cache, key);
+  for (const auto& [key, bytes] : item.uses) inspect_item(cache, key, std::nullopt, std::nullopt, is_in_use);
+  if (!is_in_use) put_aside(cache, item, changes.added);
   // Last, so that an inspection that is cut short finds the damage again.
   drop(cache, item, std::any_of(changes.damaged.begin(), changes.damaged.end(), is_in_prefix));
 }
@@ -46,25 +50,24 @@ void drop_with_relatives(const Cache& cache, const CacheItem& item, const TreeCh
 }  // namespace
 
 Inspection inspect_item(const Cache& cache, const std::string& key, std::optional<std::int64_t> since_ns,
-                        const std::optional<std::string>& user, bool is_in_use) {
+                        const std::optional<Holder>& user, bool is_in_use) {
   auto item = cache.find(key);
   if (!item) return {};
   const auto manifest = cache.manifest(key);
   TreeChanges changes = manifest ? find_changes(cache.folder(key), *manifest, since_ns)
                                  : TreeChanges{.damaged = {"its manifest"}};
   if (!changes.damaged.empty()) {
-    drop_with_relatives(cache, *item, changes);
+    drop_with_relatives(cache, *item, changes, is_in_use);
     return {std::nullopt, describe_paths("changed", changes.damaged)};
   }
-  const bool changes_hands = user && *user != item->last_user;
-  for (const std::string& path : changes.added) {
-    if (!is_in_use && (changes_hands || is_in_prefix(path))) remove_tree(cache.folder(key) / path);
-  }
-  if (changes_hands) {
-    item->last_user = *user;
+  // A retry has another name, and still gets what the run's earlier jobs prepared.
+  if (user && user->name != item->last_user) {
+    if (!is_in_use && user->aside != item->aside) put_aside(cache, *item, changes.added);
+    std::tie(item->last_user, item->aside) = std::tie(user->name, user->aside);
     cache.save(*item);
   }
   std::erase_if(changes.added, [](const std::string& path) { return !is_in_prefix(path); });
+  for (const std::string& path : is_in_use ? Strings() : changes.added) remove_tree(cache.folder(key) / path);
   return {item, changes.added.empty() ? "" : describe_paths("added", changes.added)};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "envmgr/cache/cache.hpp"
+#include "envmgr/cache/handover.hpp"
 
 namespace sweepd {
 
@@ -12,11 +13,11 @@ struct Inspection {
 /// Checks an item against its manifest. Files added to its prefix are deleted. If any is changed or gone,
 /// the item is dropped, and so is every other that shares the damage. `since_ns` is as for find_changes().
 ///
-/// Jobs may leave new files in a checkout; with `user`, those of any other user are deleted. From an item
-/// that `is_in_use`, nothing is.
+/// Jobs may leave new files in a checkout; with `user`, those of any other user are put aside. From an item
+/// that `is_in_use`, nothing is taken.
 Inspection inspect_item(const Cache& cache, const std::string& key,
                         std::optional<std::int64_t> since_ns = std::nullopt,
-                        const std::optional<std::string>& user = std::nullopt, bool is_in_use = false);
+                        const std::optional<Holder>& user = std::nullopt, bool is_in_use = false);
 
 /// Makes conda unpack its downloads again.
 void remove_unpacked_conda_packages(const Cache& cache);

@@ -23,7 +23,36 @@ std::string failure_in_words(Command command, const CommandResult& failure) {
   return again.ok() ? failure.out + failure.messages : again.messages;
 }
 
-CommandResult run_conda(Workshop& workshop, const Strings& arguments, const Path& prefix) {
+/// Gives each channel's URL a name, in a folder of settings that also has those which CONDARC named.
+void define_channels(const Path& folder, const Json& urls_by_name, Variables& variables) {
+  remove_tree(folder);
+  make_directories(folder, 0700);
+  write_file(folder / "sweepd.yml", dump_json({{"custom_multichannels", urls_by_name}}), 0600);
+  const Path own = std::exchange(variables["CONDARC"], folder);
+  for (const std::string& name : list_folder(own)) std::filesystem::create_symlink(own / name, folder / name);
+  if (is_present(own) && !is_folder(own)) std::filesystem::create_symlink(own, folder / "own.yml");
+}
+
+/// A solver reports a URL with its login and its token left out, or starred.
+std::string without_login_or_token(const std::string& url) {
+  std::string bare = without_credentials(url);
+  const std::size_t path = authority_of(bare).size();
+  if (bare.compare(path, 3, "/t/") == 0) bare.erase(path, bare.find('/', path + 3) - path);
+  return bare;
+}
+
+/// With what the config's channel has of those, masked.
+std::string as_in_channel(const std::string& url, const Strings& channels) {
+  const std::string bare = without_login_or_token(url);
+  for (const std::string& channel : channels) {
+    const std::string start = without_login_or_token(channel);
+    if (start != channel && is_within(bare, start)) return channel + bare.substr(start.size());
+  }
+  return url;
+}
+
+CommandResult run_conda(Workshop& workshop, const Strings& arguments, const Path& prefix,
+                        const Json& private_channels = {}) {
   const EnvRequest& request = workshop.request;
   const Path tool =
       find_conda({request.config.file}, value_or(request.variables, "PATH") + ":" + request.tool_path);
@@ -33,6 +62,8 @@ CommandResult run_conda(Workshop& workshop, const Strings& arguments, const Path
                   .capture = is_listed(arguments, "--json"),
                   .echo = true};
   append(command.argv, arguments);
+  if (!private_channels.empty())
+    define_channels(workshop.scratch() / "condarc.d", private_channels, command.variables);
   // None of the three tools is safe with a second writer in its package cache.
   const Fd turn = workshop.cache.lock("conda", LockMode::kExclusive);
   const Path downloads = workshop.cache.downloads("conda");
@@ -142,23 +173,36 @@ std::vector<CondaPackage> solve_conda(Workshop& workshop) {
   Strings arguments{"--dry-run", "--json"};
   const Strings channels = conda_channels(request.recipe, request.config);
   if (has_only_own_channels(request.recipe, request.config)) arguments.emplace_back("--override-channels");
+  // What has a password stays off the command line.
+  Json private_channels = Json::object();
   for (const std::string& channel : channels) {
     const bool is_path = channel.starts_with('.') || channel.starts_with('/');
-    append(arguments, {"--channel", is_path ? url_of_path(resolve_path(request.recipe.sweep_dir, channel))
-                                            : workshop.reveal(channel)});
+    std::string name = is_path ? url_of_path(resolve_path(request.recipe.sweep_dir, channel)) : channel;
+    if (const std::string url = workshop.reveal(name); url != name) {
+      name = formatted("sweepd-channel-{}", private_channels.size() + 1);
+      private_channels[name] = Json::array({url});
+    }
+    append(arguments, {"--channel", name});
   }
   const Strings specs = conda_specs(request.recipe, request.config);
-  for (const std::string& spec : specs) arguments.push_back(workshop.reveal(spec));
+  if (const std::string lines = workshop.reveal(join(specs, "\n")); lines != join(specs, "\n")) {
+    write_file(workshop.scratch() / "specs.txt", lines + "\n", 0600);
+    append(arguments, {"--file", workshop.scratch() / "specs.txt"});
+  } else {
+    append(arguments, specs);
+  }
   workshop.say("solving " + join(specs, ", "));
   const Json actions =
-      parse_json(run_conda(workshop, arguments, workshop.scratch() / "solve").out).at("actions");
+      parse_json(run_conda(workshop, arguments, workshop.scratch() / "solve", private_channels).out)
+          .at("actions");
 
   std::vector<CondaPackage> packages;
   for (const Json& link : actions.value("LINK", Json::array())) {
     const Json record =
         full_record(link, actions.value("FETCH", Json::array()), workshop.cache.downloads("conda"));
     packages.push_back({record.at("name"), record.at("version"), record.at("build"),
-                        workshop.conceal(record.at("url")), record.value("md5", "")});
+                        as_in_channel(workshop.conceal(record.at("url")), channels),
+                        record.value("md5", "")});
   }
   return packages;
 }
@@ -168,13 +212,8 @@ void create_conda_environment(Workshop& workshop, const std::vector<CondaPackage
   const Strings channels = conda_channels(workshop.request.recipe, workshop.request.config);
   std::string list = "@EXPLICIT\n";
   for (const CondaPackage& package : packages) {
-    std::string url = package.url;
-    // The solver reports a URL without the credentials of its channel.
-    for (const std::string& channel : channels) {
-      const std::string bare = without_credentials(channel);
-      if (bare != channel && url.starts_with(bare)) url.replace(0, bare.size(), channel);
-    }
-    list += workshop.reveal(url) + (package.md5.empty() ? "" : "#" + package.md5) + "\n";
+    list += workshop.reveal(as_in_channel(package.url, channels)) +
+            (package.md5.empty() ? "" : "#" + package.md5) + "\n";
   }
   const Path file = workshop.scratch() / "explicit.txt";
   write_file(file, list, 0600);

@@ -78,8 +78,8 @@ Pin pin_commit(const Checkout& checkout, const Variables& variables, const std::
   command.variables["GIT_TERMINAL_PROMPT"] = "0";
   // Or git would take a mistyped folder for the repository around it.
   command.variables["GIT_CEILING_DIRECTORIES"] = Path(checkout.repo).parent_path();
-  supply_password(command.variables, mask_url_passwords(checkout.repo), checkout.repo);
-  command.argv = is_remote ? Strings{git, "ls-remote", mask_url_passwords(checkout.repo), ref, ref + "^{}"}
+  supply_password(command.variables, checkout.repo);
+  command.argv = is_remote ? Strings{git, "ls-remote", without_passwords(checkout.repo), ref, ref + "^{}"}
                            : Strings{git, "-C", checkout.repo};
   if (!is_remote) append(command.argv, question_for(ref));
   const CommandResult result = run_command(command);
@@ -134,12 +134,12 @@ void check_out(Workshop& workshop, const Checkout& checkout, const std::string& 
 std::string hash_of_tags(Workshop& workshop, const std::string& url) {
   const auto git = workshop.find_tool("git");
   if (!git) return "";
-  Command command{.argv = {*git, "ls-remote", "--tags", "--", mask_url_passwords(url)},
+  Command command{.argv = {*git, "ls-remote", "--tags", "--", without_passwords(url)},
                   .variables = workshop.installer_variables(),
                   .capture = true,
                   .timeout = kPinTimeout};
   command.variables["GIT_TERMINAL_PROMPT"] = "0";
-  supply_password(command.variables, mask_url_passwords(url), url);
+  supply_password(command.variables, url);
   const CommandResult result = run_command(command);
   return result.ok() && !result.out.empty() ? hash_text(result.out) : "";
 }

@@ -12,13 +12,9 @@ Path require_git(const std::optional<Path>& git, const Checkout& checkout) {
   return *git;
 }
 
-void supply_password(Variables& variables, const std::string& masked, const std::string& url) {
-  if (url == masked) return;
-  overlay(variables, {{"GIT_CONFIG_COUNT", "2"},
-                      {"GIT_CONFIG_KEY_0", "url." + url + ".insteadOf"},
-                      {"GIT_CONFIG_VALUE_0", masked},
-                      {"GIT_CONFIG_KEY_1", "url." + authority_of(url) + ".insteadOf"},
-                      {"GIT_CONFIG_VALUE_1", authority_of(masked)}});
+void supply_password(Variables& variables, const std::string& url) {
+  if (const std::string masked = without_passwords(url); masked != url)
+    supply_git_logins(variables, {{masked, url}});
 }
 
 Path local_folder_of(const std::string& repo) {
@@ -40,7 +36,10 @@ Command Git::command(const Path& folder, const Strings& arguments) const {
   // git-lfs may be beside the submitter's other tools. Its files are fetched once the origin is known.
   command.variables["PATH"] += ":" + workshop.request.tool_path;
   command.variables["GIT_LFS_SKIP_SMUDGE"] = "1";
-  supply_password(command.variables, checkout.repo, workshop.reveal(checkout.repo));
+  GitLogins logins = workshop.adopted_addresses();
+  if (const std::string url = workshop.reveal(checkout.repo); url != checkout.repo)
+    logins.emplace_back(checkout.repo, url);
+  supply_git_logins(command.variables, logins);
   return command;
 }
 
@@ -58,6 +57,13 @@ CommandResult Git::run_quietly(const Path& folder, const Strings& arguments) con
 std::optional<std::string> Git::ask(const Path& folder, const Strings& arguments) const {
   const CommandResult result = run_command(command(folder, arguments));
   return result.ok() ? std::optional(std::string(trim(result.out))) : std::nullopt;
+}
+
+void Git::adopt_remotes_of(const Path& clone) const {
+  const std::string listing =
+      run_quietly(clone, {"config", "-z", "--get-regexp", R"(^remote\..*\.url$)"}).out;
+  for (const std::string& entry : split(listing, '\0'))
+    workshop.adopt_address(entry.substr(entry.find('\n') + 1));
 }
 
 }  // namespace sweepd

@@ -20,6 +20,8 @@ class Git {
   [[nodiscard]] CommandResult run_quietly(const Path& folder, const Strings& arguments) const;
   /// Nothing if it fails.
   [[nodiscard]] std::optional<std::string> ask(const Path& folder, const Strings& arguments) const;
+  /// So that their passwords are known, and can be used.
+  void adopt_remotes_of(const Path& clone) const;
 
   Workshop& workshop;
   const Checkout& checkout;
@@ -33,9 +35,8 @@ constexpr Seconds kPinTimeout{60};
 inline std::string ref_of(const Checkout& checkout) { return checkout.ref.empty() ? "HEAD" : checkout.ref; }
 
 Path require_git(const std::optional<Path>& git, const Checkout& checkout);
-/// Makes git use `url` wherever it is given `masked`. Through the environment, so that the password is
-/// neither on a command line nor in .git/config.
-void supply_password(Variables& variables, const std::string& masked, const std::string& url);
+/// Makes git use `url` wherever it is given that without its password.
+void supply_password(Variables& variables, const std::string& url);
 /// Empty for a repository on another host.
 Path local_folder_of(const std::string& repo);
 

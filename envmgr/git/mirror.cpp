@@ -15,7 +15,12 @@ Mirror::Mirror(Workshop& workshop, const Checkout& checkout)
       git_(workshop, checkout),
       name_(std::string(kMirrorPrefix) + workshop.cache.key_for(checkout.repo)),
       lock_(workshop.cache.lock(name_, LockMode::kExclusive)),
-      folder_(workshop.cache.downloads(name_)) {}
+      folder_(workshop.cache.downloads(name_)) {
+  // The mirror of a partial clone fetches what it lacks from that clone's own remote.
+  const Path origin = local_folder_of(checkout.repo);
+  if (!origin.empty() && contains(read_file_if_present(folder_ / "config").value_or(""), "promisor"))
+    git_.adopt_remotes_of(origin);
+}
 
 std::string Mirror::with_repair(const std::function<std::string(Mirror&)>& use) {
   for (bool may_repair = !list_folder(folder_).empty();; may_repair = false) {
@@ -36,14 +41,14 @@ std::string Mirror::with_repair(const std::function<std::string(Mirror&)>& use) 
 
 std::string Mirror::commit_named(const std::string& name) {
   if (auto commit = lookup(name)) return *commit;
-  if (is_snapshot(workshop_.cache, name)) {
-    adopt_snapshot(name);
+  if (const auto objects = workshop_.cache.find_snapshot(name)) {
+    adopt_snapshot(name, *objects);
     return name;
   }
   fetch({"+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"});
   if (!lookup(name) && checkout_.ref == kWorktree && !git_.ask(checkout_.repo, {"cat-file", "-e", name}))
     fail(Fault::kFailure,
-         "the copy of the uncommitted files is gone, as it is kept for 30 days; submit again");
+         "the copy of the uncommitted files has left the cache since its run ended; submit again");
   // A commit on no branch, as a CI checkout or a pull request has.
   if (!lookup(name) && name.size() >= 40) fetch({name});
   if (auto commit = lookup(name)) return *commit;
@@ -157,12 +162,10 @@ StringMap Mirror::read_files(const std::string& commit, const Strings& paths) {
 }
 
 // As a pack of its own, so that the mirror and its clones outlive the snapshot.
-void Mirror::adopt_snapshot(const std::string& commit) {
-  const Path snapshots = workshop_.cache.snapshots();
-  const std::string parent =
-      commit_named(split_words(git_.run(snapshots, {"--git-dir=.", "cat-file", "commit", commit})).at(3));
+void Mirror::adopt_snapshot(const std::string& commit, const Path& objects) {
+  const std::string parent = commit_named(read_snapshot(git_, folder_, objects, commit).parent);
   Command command = git_.command(folder_, {"pack-objects", "--quiet", "--revs", "objects/pack/pack"});
-  command.variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = snapshots / "objects";
+  command.variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = objects;
   command.input = formatted("{}\n^{}\n", commit, parent);
   workshop_.insist({"git", [&](bool /*distrust_cache*/) { return run_command(command); }, false});
 }

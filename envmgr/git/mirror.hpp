@@ -30,7 +30,7 @@ class Mirror {
   void catch_up();
   std::string origins_depth();
   void fetch(const Strings& refspecs);
-  void adopt_snapshot(const std::string& commit);
+  void adopt_snapshot(const std::string& commit, const Path& objects);
 
   Workshop& workshop_;
   const Checkout& checkout_;

@@ -77,10 +77,11 @@ std::string LocalRepository::read(const Path& folder, const Strings& arguments) 
 
 // Without the user's repository as an alternate, since git touches the objects that it finds there.
 std::string LocalRepository::write(const Strings& arguments, const std::string& input) const {
-  Command command = Git(workshop_, checkout_).command(workshop_.cache.snapshots(), arguments);
+  Command command = Git(workshop_, checkout_).command(draft(), arguments);
+  // They are compressed once, as they are packed.
+  command.argv.insert(command.argv.begin() + 1, {"-c", "core.looseCompression=0"});
   std::tie(command.echo, command.input) = std::pair(false, input);
-  overlay(command.variables,
-          {{"GIT_DIR", workshop_.cache.snapshots()}, {"GIT_INDEX_FILE", workshop_.scratch() / "index"}});
+  command.variables["GIT_DIR"] = draft();
   const CommandResult result = run_command(command);
   if (!result.ok())
     fail(Fault::kFailure, "cannot copy the uncommitted files of {}: {}", checkout_.repo,
@@ -176,28 +177,44 @@ std::string LocalRepository::snapshot(const Strings& left_out) const {
   for (const std::string& path : changes.paths) add_change(path, changes);
   require_within_limits(checkout_, changes.files);
 
-  const Fd turn = workshop_.cache.lock("snapshots", LockMode::kExclusive);
+  remove_tree(draft());
+  make_directories(draft());
   std::ignore = write({"init", "--quiet", "--bare", "--template="});
-  remove_tree(workshop_.scratch() / "index");
   std::ignore = write({"update-index", "-z", "--index-info"},
                       read(top, {"ls-tree", "-r", "-z", "--full-tree", head[1]}) + index_lines(changes));
   const std::string tree = write({"write-tree", "--missing-ok"});
   if (tree == tree_of(head[1])) return head[1];
   const std::string author = formatted("sweepd <> {} +0000", head[0]);
-  return write({"hash-object", "-t", "commit", "-w", "--stdin"},
-               formatted("tree {}\nparent {}\nauthor {}\ncommitter {}\n\nUncommitted changes\n", tree,
-                         head[1], author, author));
+  std::string commit = write({"hash-object", "-t", "commit", "-w", "--stdin"},
+                             formatted("tree {}\nparent {}\nauthor {}\ncommitter {}\n\nUncommitted changes\n",
+                                       tree, head[1], author, author));
+  store(commit);
+  return commit;
+}
+
+// Written anew each time, so that one which was damaged is mended by submitting its files again.
+void LocalRepository::store(const std::string& commit) const {
+  const std::string objects = write({"cat-file", "--batch-all-objects", "--batch-check=%(objectname)"});
+  const Path pack =
+      draft() /
+      ("pack-" +
+       write({"pack-objects", "--quiet", "--window=0", "--compression=1", draft() / "pack"}, objects + "\n"));
+  workshop_.cache.keep_snapshot(commit, {pack.string() + ".pack", pack.string() + ".idx"});
 }
 
 std::string LocalRepository::tree_of(const std::string& commit) const {
-  const Strings question{"rev-parse", "--quiet", "--verify", commit + "^{tree}"};
-  return is_snapshot(workshop_.cache, commit) ? write(question)
-                                              : std::string(trim(read(checkout_.repo, question)));
+  if (const auto objects = workshop_.cache.find_snapshot(commit))
+    return read_snapshot(Git(workshop_, checkout_), checkout_.repo, *objects, commit).tree;
+  return std::string(trim(read(checkout_.repo, {"rev-parse", "--quiet", "--verify", commit + "^{tree}"})));
 }
 
-bool is_snapshot(const Cache& cache, const std::string& commit) {
-  return commit.size() == 40 &&
-         is_present(cache.snapshots() / "objects" / commit.substr(0, 2) / commit.substr(2));
+SnapshotLinks read_snapshot(const Git& git, const Path& repository, const Path& objects,
+                            const std::string& commit) {
+  Command command = git.command(repository, {"cat-file", "commit", commit});
+  command.variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = objects;
+  const Strings words = split_words(run_command(command).out);
+  if (words.size() < 4) fail(Fault::kFailure, "the copy of the uncommitted files is damaged; submit again");
+  return {words[1], words[3]};
 }
 
 }  // namespace sweepd

@@ -2,6 +2,7 @@
 
 // `ref: WORKTREE`.
 
+#include "envmgr/git/git_command.hpp"
 #include "envmgr/workshop.hpp"
 
 namespace sweepd {
@@ -25,6 +26,8 @@ class LocalRepository {
   struct Changes;
   [[nodiscard]] std::string read(const Path& folder, const Strings& arguments) const;
   [[nodiscard]] std::string write(const Strings& arguments, const std::string& input = "") const;
+  [[nodiscard]] Path draft() const { return workshop_.scratch() / "snapshot.git"; }
+  void store(const std::string& commit) const;
   [[nodiscard]] Changes changes_in(const Path& folder, const Strings& left_out) const;
   void add_change(const std::string& path, Changes& changes) const;
   [[nodiscard]] std::string index_lines(const Changes& changes) const;
@@ -33,7 +36,12 @@ class LocalRepository {
   Checkout checkout_;
 };
 
-/// Whether the cache holds that commit as a snapshot.
-bool is_snapshot(const Cache& cache, const std::string& commit);
+struct SnapshotLinks {
+  std::string tree;
+  std::string parent;
+};
+/// git runs in `repository`, which may be any. Throws if the snapshot is damaged.
+SnapshotLinks read_snapshot(const Git& git, const Path& repository, const Path& objects,
+                            const std::string& commit);
 
 }  // namespace sweepd

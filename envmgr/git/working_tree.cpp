@@ -15,7 +15,7 @@ std::string upstream_of(const Git& git, const Path& clone) {
   const std::string url =
       git.ask(clone, {"remote", "get-url", is_listed(remotes, "origin") ? "origin" : remotes.front()})
           .value_or("");
-  return is_remote_repository(url) ? url : resolve_path(clone, url).string();
+  return is_remote_repository(url) ? git.workshop.adopt_address(url) : resolve_path(clone, url).string();
 }
 
 Path git_path(const Git& git, const Path& repository, const std::string& name) {
@@ -64,7 +64,7 @@ void add_submodule(const Git& git, const Path& folder, const Path& origin, const
   if (!origin.empty() || !local_folder_of(git.checkout.repo).empty())
     update.insert(update.begin(), {"-c", "protocol.file.allow=always"});
   for (const std::string& address : addresses) {
-    git.run(folder, {"config", key, address});
+    git.run(folder, {"config", key, git.workshop.adopt_address(address)});
     if (&address == &addresses.back()) git.run(folder, update);
     if (&address == &addresses.back() || git.ask(folder, update)) break;
     remove_tree(folder / path);
@@ -82,7 +82,7 @@ bool copy_partial_clone(const Git& git, const Path& from, const Path& to) {
   const std::string remote = promisor.front().substr(0, promisor.front().rfind('.'));
   for (const char* key : {".url", ".promisor", ".partialclonefilter"}) {
     if (const auto value = git.ask(from, {"config", remote + key}))
-      git.run(to, {"config", std::string("remote.promisor") + key, *value});
+      git.run(to, {"config", std::string("remote.promisor") + key, git.workshop.adopt_address(*value)});
   }
   using std::filesystem::copy_options;
   std::filesystem::copy(git_path(git, from, "objects"), git_path(git, to, "objects"),

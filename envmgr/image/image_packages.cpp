@@ -82,7 +82,7 @@ void run_pip_in_image(PipInput& input, const Lock& lock, Strings lines, const St
   Command command = recent_pip_for(input, facts, entry);
   append(command.argv, {"install", "--no-input", "--disable-pip-version-check", "--progress-bar=off", "-r",
                         input.write("requirements.txt", lines)});
-  append(command.argv, input.arguments);
+  input.complete_for_pip(command);
   append(command.argv, arguments);
   overlay(command.variables, {{"PIP_USER", "0"},
                               {"PIP_BREAK_SYSTEM_PACKAGES", "1"},

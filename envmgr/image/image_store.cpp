@@ -97,7 +97,7 @@ void unpack_image(Workshop& workshop, const Lock& lock, const ImageEntry& entry)
     const Trouble trouble = classify_trouble(result.messages);
     if (trouble == Trouble::kNetwork && tries < 3) continue;
     fail(trouble == Trouble::kNoSpace ? Fault::kNoSpace : Fault::kFailure, "Apptainer cannot unpack {}: {}",
-         lock.image, apptainer_reason(result.messages));
+         lock.image, apptainer_reason(workshop.masked(result.messages)));
   }
 }
 
@@ -158,10 +158,9 @@ CacheItem ensure_image(Workshop& workshop, const Lock& lock) {
 
 EnvFacts facts_in(Workshop& workshop, const ImageEntry& entry, const std::string& prelude,
                   const Variables& variables) {
-  Command command{.argv = bash_command(prelude, std::string(kStocktakingBash)),
-                  .variables = workshop.request.variables,
-                  .capture = true};
+  Command command{.variables = workshop.request.variables, .capture = true};
   overlay(command.variables, variables);
+  command.argv = bash_command(prelude, std::string(kStocktakingBash), command.variables);
   const CommandResult result = run_command(in_image(workshop, entry, command));
   if (!result.ok()) {
     const std::string trouble =
@@ -170,7 +169,8 @@ EnvFacts facts_in(Workshop& workshop, const ImageEntry& entry, const std::string
       fail(Fault::kFailure, "Apptainer does not work for this user ({}); see 'sweepctl doctor'", trouble);
     if (!std::filesystem::is_symlink(entry.root / "bin/bash") && !is_present(entry.root / "bin/bash"))
       fail(Fault::kFailure, "the image has no /bin/bash, which runs its jobs and hooks; add bash to it");
-    fail(Fault::kFailure, "bash does not run in the image: {}", apptainer_reason(result.messages));
+    fail(Fault::kFailure, "bash does not run in the image: {}",
+         apptainer_reason(workshop.masked(result.messages)));
   }
   EnvFacts facts;
   for (const std::string& line : split(result.out, '\n')) {

@@ -51,7 +51,7 @@ class PipProjectBackend : public EnvBackend {
         .variables = variables_for_building(workshop, environment),
         .directory = input.directory,
         .echo = true};
-    append(command.argv, input.arguments);
+    input.complete_for_pip(command);
     const Fd turn =
         spec.path.is_absolute() ? workshop.cache.lock("local-builds", LockMode::kExclusive) : Fd();
     const StringMap before = installed_packages(environment.prefix);

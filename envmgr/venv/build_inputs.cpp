@@ -2,7 +2,8 @@
 
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/names.hpp"
+#include "base/secrets/vault.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "envmgr/venv/pip_settings.hpp"
@@ -43,8 +44,8 @@ Json build_inputs(const Workshop& workshop) {
     if (request.variables.contains(name))
       compilers[name] = std::filesystem::canonical(request.variables.at(name), absent);
   }
-  return mask_url_passwords(dump_json({request.recipe.vars, request.setup_hook, request.build_variables,
-                                       request.config.conda_variables, pip_choices(request), compilers}));
+  return without_passwords(dump_json({request.recipe.vars, request.setup_hook, request.build_variables,
+                                      request.config.conda_variables, pip_choices(request), compilers}));
 }
 
 bool builds_without_isolation(const Workshop& workshop) {

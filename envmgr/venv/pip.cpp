@@ -49,7 +49,7 @@ void run_pip(PipInput& input, const Path& prefix, const std::optional<Path>& whe
                   .directory = input.directory,
                   .echo = true};
   command.argv.insert(command.argv.begin() + 2, pip.begin(), pip.end());
-  append(command.argv, input.arguments);
+  input.complete_for_pip(command);
   append(command.argv, arguments);
   overlay(command.variables, {{"PIP_USER", "0"},
                               {"PIP_REQUIRE_VIRTUALENV", "0"},

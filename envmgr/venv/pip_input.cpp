@@ -2,6 +2,7 @@
 
 #include "base/identity.hpp"
 #include "base/json.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "envmgr/cache/fingerprint.hpp"
 #include "envmgr/git/git.hpp"
@@ -103,7 +104,7 @@ Json PipInput::question() const {
       named_files[file] = fingerprint(workshop.cache, directory / file);
   }
   // A new password for the same index asks the same question.
-  return mask_url_passwords(
+  return without_passwords(
       dump_json({texts_of(requirements, Lines::kAll), texts_of(constraints, Lines::kAll), choices,
                  named_files, settings.source_lines(directory), has_local_paths() ? directory : Path()}));
 }
@@ -114,7 +115,33 @@ Path PipInput::write(const std::string& name, const Strings& lines) {
   const std::string text = join(lines, "\n") + "\n";
   const bool is_ascii = std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; });
   write_file(file, is_ascii ? text : "\xEF\xBB\xBF" + text, 0600);
+  written_.insert(file);
   return file;
+}
+
+void PipInput::complete_for_pip(Command& command) {
+  Strings words = arguments;
+  PipSettings given = PipSettings::of_user(command.variables);
+  given.add_arguments(words);
+  for (const auto& [option, value] : given.take_addresses_with_secrets(words)) {
+    const std::string name = "PIP_" + variable_suffix(option);
+    if (option != "proxy") {
+      command.variables[name] = logins_.take_from_all(value);
+      continue;
+    }
+    // pip would hand its own option on as an argument.
+    for (const std::string& unset : {name, std::string("no_proxy"), std::string("NO_PROXY")})
+      command.variables.erase(unset);
+    overlay(command.variables, {{"http_proxy", value}, {"https_proxy", value}});
+  }
+  for (const std::string& word : words) command.argv.push_back(logins_.take_from_all(word));
+  for (const Path& file : written_) write_file(file, logins_.take_from_all(read_file(file)));
+  logins_.supply(command.variables, workshop.scratch() / "netrc");
+}
+
+void PipInput::complete_for_uv(Command& command) {
+  for (const Path& file : written_) write_file(file, logins_.take_from_repositories(read_file(file)));
+  logins_.supply(command.variables, workshop.scratch() / "netrc");
 }
 
 std::string PipInput::with_origins(std::string message) const {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "envmgr/venv/pip_settings.hpp"
 #include "envmgr/venv/requirement.hpp"
 #include "envmgr/workshop.hpp"
@@ -40,6 +42,11 @@ class PipInput {
 
   /// Writes lines to a private file. Only its path goes on a command line, so passwords stay off it.
   Path write(const std::string& name, const Strings& lines);
+  /// Adds `pip_args` to a command of pip's, once its files are written. No password is then on its command
+  /// line, nor on those of the pip and git that it starts.
+  void complete_for_pip(Command& command);
+  /// The same for the git that uv starts.
+  void complete_for_uv(Command& command);
   /// Turns "line 3 of <that file>" in an installer's message into the config's own file and line.
   [[nodiscard]] std::string with_origins(std::string message) const;
   /// Builds write into a local project's folder, so they take turns.
@@ -59,6 +66,9 @@ class PipInput {
   [[nodiscard]] const Line* line_for(const ChosenPackage& chosen) const;
   [[nodiscard]] std::string location_for(const ChosenPackage& chosen) const;
   std::string content_of(const ChosenPackage& chosen, Lock& lock) const;
+
+  std::set<Path> written_;
+  InstallerLogins logins_;
 };
 
 /// Which lines to take: options such as `--index-url`, requirements, or both.

@@ -4,6 +4,7 @@
 
 #include "base/files.hpp"
 #include "base/format.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -214,6 +215,21 @@ Variables PipSettings::pip_variables() const {
     if (values_.contains(option)) variables[name] = join(values(option), " ");
   }
   return variables;
+}
+
+StringMap PipSettings::take_addresses_with_secrets(Strings& arguments) const {
+  StringMap taken;
+  for (const char* option : {"index-url", "extra-index-url", "find-links", "proxy"}) {
+    if (const std::string all = join(values(option), " "); has_shape_of_secret(all)) taken[option] = all;
+  }
+  Strings others;
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const auto [option, value] = split_option(arguments[at]);
+    if (!taken.contains(option)) others.push_back(arguments[at]);
+    if (taken.contains(option) && !value) ++at;
+  }
+  arguments = others;
+  return taken;
 }
 
 std::map<std::string, Strings> PipSettings::choices() const {

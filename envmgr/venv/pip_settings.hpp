@@ -23,6 +23,9 @@ class PipSettings {
   /// The same and the trusted hosts, for a pip that does not see where they were set.
   [[nodiscard]] Variables pip_variables() const;
 
+  /// The indexes, links and proxy that have a password or a token, each option with all its values. Removes
+  /// those options from `arguments`.
+  [[nodiscard]] StringMap take_addresses_with_secrets(Strings& arguments) const;
   /// Options that change what pip does and have no counterpart in uv.
   [[nodiscard]] Strings untranslated() const;
   /// Everything that may change which packages are chosen.

@@ -1,7 +1,6 @@
 #include "envmgr/venv/requirement.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/format.hpp"
 #include "base/shell.hpp"
@@ -112,27 +111,10 @@ std::optional<Path> path_of_url(std::string_view url) {
   if (!url.starts_with("file:")) return std::nullopt;
   url = before(url.substr(5), "#?");
   if (url.starts_with("//")) url.remove_prefix(std::min(url.find('/', 2), url.size()));
-  std::string path;
-  for (std::size_t at = 0; at < url.size(); ++at) {
-    unsigned byte = 0;
-    const char* digits = url.data() + at + 1;
-    const bool is_escape = url[at] == '%' && at + 2 < url.size() &&
-                           std::from_chars(digits, digits + 2, byte, 16).ptr == digits + 2;
-    path += is_escape ? static_cast<char>(byte) : url[at];
-    at += is_escape ? 2 : 0;
-  }
-  return Path(path).lexically_normal();
+  return Path(url_decoded(url)).lexically_normal();
 }
 
-std::string url_of_path(const Path& path) {
-  std::string url = "file://";
-  for (const char c : path.string()) {
-    url += is_alphanumeric(c) || contains("/-._~", {&c, 1})
-               ? std::string(1, c)
-               : formatted("%{:02X}", static_cast<unsigned char>(c));
-  }
-  return url;
-}
+std::string url_of_path(const Path& path) { return "file://" + url_encoded(path.string(), "/"); }
 
 std::string without_credentials(std::string_view url) {
   const std::size_t scheme = url.find("://");

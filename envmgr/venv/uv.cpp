@@ -33,6 +33,7 @@ CommandResult run_uv(PipInput& input, const Command& command, bool has_cache) {
   input.workshop.cache_grew = true;
   const auto run = [&](bool distrust_cache) {
     Command attempt = command;
+    input.complete_for_uv(attempt);
     if (distrust_cache) attempt.argv.emplace_back("--refresh");
     CommandResult result = run_command(attempt);
     result.messages = input.with_origins(result.messages);

@@ -75,10 +75,11 @@ void add_match(const Strings& names, std::string_view line, const Pattern::Match
 
 }  // namespace
 
-Extractor::Extractor(const Extraction& extraction, const RecordSink& sink) {
+Extractor::Extractor(const Extraction& extraction, const RecordSink& sink, const Masker& masker)
+    : masker_(masker) {
   for (const ExtractRule& rule : extraction.rules) {
     Search search{rule.regex};
-    rules_.emplace_back(std::move(search), RuleMatches(rule, extraction.job, sink));
+    rules_.emplace_back(std::move(search), RuleMatches(rule, extraction.job, sink, masker));
   }
   for (const std::string& pattern : extraction.reject) rejects_.push_back({pattern});
 }
@@ -122,7 +123,7 @@ void Extractor::take(const Lines& lines) {
   for (Search& reject : rejects_) {
     if (!rejection_.empty()) break;
     reject.for_each_line(lines, [&](std::string_view line) {
-      rejection_ = formatted("the output matches 'reject': {}", one_line(trim(line), 200));
+      rejection_ = formatted("the output matches 'reject': {}", one_line(masker_.mask(line), 200));
       return false;
     });
   }
@@ -144,8 +145,8 @@ void Extractor::remember(std::string_view text) {
 Strings Extractor::problems() const {
   Strings found;
   for (const auto& [search, matches] : rules_)
-    found.push_back(
-        matches.problem(matches.is_empty() ? nearest_lines(search.text, head_ + earlier_tail_ + tail_) : ""));
+    found.push_back(matches.problem(
+        matches.is_empty() ? nearest_lines(search.text, masker_.mask(head_ + earlier_tail_ + tail_)) : ""));
   std::erase(found, "");
   return found;
 }

@@ -9,8 +9,9 @@ namespace sweepd {
 /// Applies regular expressions to a stream of lines, in bounded memory.
 class Extractor {
  public:
-  /// All its rules have a `regex`.
-  Extractor(const Extraction& extraction, const RecordSink& sink);
+  /// All its rules have a `regex`. `masker` is for what its complaints quote; the records are as they were
+  /// found.
+  Extractor(const Extraction& extraction, const RecordSink& sink, const Masker& masker = Masker());
 
   void take(const Lines& lines);
   /// What follows is from this one of several files.
@@ -34,6 +35,7 @@ class Extractor {
 
   void remember(std::string_view text);
 
+  Masker masker_;
   std::vector<std::pair<Search, RuleMatches>> rules_;
   std::vector<Search> rejects_;
   std::string rejection_;

@@ -75,8 +75,12 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
   sink_(record);
 }
 
+std::string RuleMatches::quote(std::string_view text, std::size_t limit) const {
+  return one_line(masker_.mask(text), limit);
+}
+
 void RuleMatches::note_split(std::string_view line) {
-  if (split_line_.empty()) split_line_ = one_line(trim(line), 100);
+  if (split_line_.empty()) split_line_ = quote(line, 100);
 }
 
 std::string RuleMatches::problem(const std::string& hint) const {
@@ -90,13 +94,13 @@ std::string RuleMatches::problem(const std::string& hint) const {
     return formatted(
         R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does, and match a k or M after it)",
         name, split_line_);
-  if (!has_number_) return formatted("{} found no number, only '{}'", name, one_line(last_text_, 40));
+  if (!has_number_) return formatted("{} found no number, only '{}'", name, quote(last_text_, 40));
   const auto spent = std::find_if(skipped_.begin(), skipped_.end(),
                                   [&](const auto& entry) { return entry.second <= rule_.skip; });
   if (spent == skipped_.end()) return "";
   return formatted("{} found {} of {}, and 'skip' is {}", name,
                    count_of(static_cast<std::size_t>(spent->second), "value"),
-                   one_line(spent->first.front(), 60), rule_.skip);
+                   quote(spent->first.front(), 60), rule_.skip);
 }
 
 }  // namespace sweepd

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "base/secrets/masker.hpp"
 #include "sweeps/spec/extraction.hpp"
 
 namespace sweepd {
@@ -17,8 +18,8 @@ class RuleMatches {
  public:
   static constexpr std::size_t kMostMatches = 1'000'000;
 
-  RuleMatches(ExtractRule rule, std::string job, RecordSink sink)
-      : rule_(std::move(rule)), job_(std::move(job)), sink_(std::move(sink)) {}
+  RuleMatches(ExtractRule rule, std::string job, RecordSink sink, Masker masker)
+      : rule_(std::move(rule)), job_(std::move(job)), sink_(std::move(sink)), masker_(std::move(masker)) {}
 
   /// `named` has what else the match gave, such as its benchmark.
   void add(const StringMap& named, const Json& value);
@@ -30,11 +31,14 @@ class RuleMatches {
   [[nodiscard]] bool is_full() const { return matches_ > kMostMatches; }
   /// Empty if it gave values. `hint` says what there was instead of a match.
   [[nodiscard]] std::string problem(const std::string& hint) const;
+  /// What was found, for a complaint.
+  [[nodiscard]] std::string quote(std::string_view text, std::size_t limit) const;
 
  private:
   ExtractRule rule_;
   std::string job_;
   RecordSink sink_;
+  Masker masker_;
   std::string file_;
   std::map<Strings, int> skipped_;
   std::size_t matches_ = 0;

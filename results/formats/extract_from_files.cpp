@@ -44,7 +44,7 @@ class PointerSearch {
     Strings keys;
     const StringMap outer = labels_;
     for (const auto& item : (value.is_structured() ? value : kNothingInside).items()) {
-      if (keys.size() < 100) keys.push_back(one_line(item.key(), 40));
+      if (keys.size() < 100) keys.push_back(matches_.quote(item.key(), 40));
       if (step == "*" && value.is_array()) labels_ = with_labels_of(item.value(), outer);
       const bool is_naming = step == "*" && value.is_object();
       if (step == "*" || (depth < steps_.size() && step == item.key()))
@@ -95,30 +95,36 @@ RecordSink record_reader(Readings& readings) {
 
 void scan_file(const Path& file, Extractor& extractor) {
   constexpr Bytes kMostDecoded = 4 * kMiB;
-  const Fd input = open_file(file, O_RDONLY | O_NONBLOCK);
+  const Fd input = open_regular_file(file, kMaxResultFileSize);
   LineSplitter stream([&](const Lines& lines) { extractor.take(lines); });
   // Only a small file is likely to have been through an editor.
   std::string piece = read_up_to(input.get(), kMostDecoded, file);
   if (piece.size() < kMostDecoded) piece = decode_text(std::move(piece));
-  for (; !piece.empty(); piece = read_up_to(input.get(), 64 * kKiB, file)) stream.feed(piece);
+  // It may still be growing.
+  for (Bytes size = 0; !piece.empty() && size < kMaxResultFileSize;
+       piece = read_up_to(input.get(), 64 * kKiB, file)) {
+    stream.feed(piece);
+    size += piece.size();
+  }
   stream.finish();
 }
 
 std::string extract_from_files(const ExtractRule& rule, const std::string& job, const Path& folder,
-                               const std::vector<Path>& files, const RecordSink& sink) try {
+                               const std::vector<Path>& files, const RecordSink& sink,
+                               const Masker& masker) try {
   if (files.empty()) return formatted("extract: no file in SWEEP_OUTPUT matches '{}'", one_line(rule.file));
   const auto name_of = [&](const Path& file) {
     return files.size() > 1 ? file.lexically_relative(folder) : Path();
   };
   if (rule.path.empty()) {
-    Extractor extractor({job, {rule}}, sink);
+    Extractor extractor({job, {rule}}, sink, masker);
     for (const Path& file : files) {
       extractor.begin_file(name_of(file));
       scan_file(file, extractor);
     }
     return join(extractor.problems(), "");
   }
-  RuleMatches matches(rule, job, sink);
+  RuleMatches matches(rule, job, sink, masker);
   PointerSearch search(rule, matches);
   for (const Path& file : files) {
     matches.begin_file(name_of(file));

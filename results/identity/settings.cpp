@@ -1,7 +1,8 @@
 #include "results/identity/settings.hpp"
 
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/names.hpp"
+#include "base/secrets/vault.hpp"
 #include "base/text.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/stable_names.hpp"
@@ -18,17 +19,10 @@ bool has_word(const Strings& words, std::initializer_list<std::string_view> choi
                      [&](const std::string& word) { return is_one_of(word, choices); });
 }
 
-bool names_credential(const Strings& words, bool is_number) {
-  return (!is_number &&
-          (words.back() == "token" || (words.size() > 1 && is_one_of(words.back(), {"key", "keys"})))) ||
-         has_word(words, {"password", "secret", "header", "headers", "apikey", "auth", "authorization",
-                          "cookie", "credentials"});
-}
-
-bool is_secret_setting(const Strings& words, bool is_number) {
-  return names_credential(words, is_number) ||
-         (!is_number && is_one_of(words.back(), {"key", "keys", "env", "environ", "environment", "argv",
-                                                 "cmd", "command"}));
+/// It may hold anything, and so a secret.
+bool is_catch_all(const Strings& words, bool is_number) {
+  return !is_number &&
+         is_one_of(words.back(), {"key", "keys", "env", "environ", "environment", "argv", "cmd", "command"});
 }
 
 /// "run_number" counts repeats, and "num_iterations" sets how many there are.
@@ -75,11 +69,12 @@ bool names_figure(const std::string& key) {
          meaning.quantity == Quantity::kRate;
 }
 
-/// Of the well-known kinds, under whatever key. A model called hf_Bert_large is none.
-bool is_access_token(const std::string& text) {
-  const auto tail = std::find_if_not(text.rbegin(), text.rend(), is_alphanumeric) - text.rbegin();
-  return tail >= 30 && std::ranges::any_of(std::array{"hf_", "sk-", "ghp_", "ghs_", "github_pat_"},
-                                           [&](const char* start) { return text.starts_with(start); });
+std::string text_of(const Json& value) {
+  return value.is_string() ? value.get<std::string>() : dump_json(value);
+}
+
+bool holds_credential(const std::string& key, const Json& value) {
+  return names_credential(key.substr(key.rfind('.') + 1), value.is_structured() ? "" : text_of(value));
 }
 
 /// Of keys that move together, the one that comes first names the series.
@@ -102,24 +97,12 @@ StringMap parse_settings(const std::string& text) {
 
 }  // namespace
 
-void mask_credentials(Json& value) {
-  if (value.is_string()) value = mask_url_passwords(value.get_ref<const std::string&>());
-  if (!value.is_structured()) return;
-  for (const auto& item : value.items()) {
-    Json& inner = item.value();
-    const Strings words = value.is_object() && !inner.empty() && (inner.is_string() || inner.is_structured())
-                              ? words_of_name(item.key())
-                              : Strings();
-    const bool is_number = inner.is_string() && parse_number(inner.get_ref<const std::string&>());
-    if (!words.empty() && names_credential(words, is_number)) inner = "***";
-    mask_credentials(inner);
-  }
-}
-
 void Settings::add(const std::string& key, const Json& value) {
   const Strings words = last_words_of(key);
   const bool is_number = holds_number(value);
-  if (!words.empty() && (is_secret_setting(words, is_number) || is_of_the_launch(words, is_number))) return;
+  if (holds_credential(key, value) ||
+      (!words.empty() && (is_catch_all(words, is_number) || is_of_the_launch(words, is_number))))
+    return;
   if (!value.is_object()) return add_named(key, value);
   for (const auto& item : value.items())
     add(key.empty() || key == "args" ? item.key() : key + "." + item.key(), item.value());
@@ -128,14 +111,12 @@ void Settings::add(const std::string& key, const Json& value) {
 void Settings::add_named(const std::string& key, const Json& value) {
   const Strings words = last_words_of(key);
   const bool is_number = holds_number(value);
-  const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
-  if (words.empty() || names_credential(words, is_number) || is_access_token(text) ||
-      values_.size() >= kMostSettings)
-    return;
+  const std::string text = text_of(value);
+  if (words.empty() || holds_credential(key, value) || values_.size() >= kMostSettings) return;
   // One harness writes 4 where another release of it writes 4.0.
   const bool is_whole = is_number && text.ends_with(".0");
   values_[one_line(key, 100)] = one_line(
-      without_sweepd_folders(mask_url_passwords(is_whole ? text.substr(0, text.size() - 2) : text)), 200);
+      without_sweepd_folders(without_passwords(is_whole ? text.substr(0, text.size() - 2) : text)), 200);
 }
 
 void Settings::add_unless_measured(const std::string& key, const Json& value) {
@@ -144,7 +125,7 @@ void Settings::add_unless_measured(const std::string& key, const Json& value) {
       add_unless_measured(key.empty() ? item.key() : key + "." + item.key(), item.value());
     return;
   }
-  const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
+  const std::string text = text_of(value);
   const bool is_figure = parse_number(text) || (value.is_array() && contains(text, "."));
   if (!is_figure || describes_workload(key) || !(has_many_decimals(text) || names_figure(key)))
     add(key, value);

@@ -28,9 +28,6 @@ class Settings {
 /// Whether a number or truth value that stands beside a figure is more likely a setting than another figure.
 bool looks_chosen(const std::string& key, const Json& value);
 
-/// Hides what stands under a key such as `api_key` or `header`, at any depth.
-void mask_credentials(Json& value);
-
 /// Names the records that would be one series but for their settings.
 std::string settings_scope(const std::string& job, const std::string& cell, const std::string& benchmark,
                            const std::string& variant, const std::string& metric);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/clock.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
 #include "runners/local/processes.hpp"
 #include "runners/supervisor/phase_command.hpp"
@@ -35,7 +35,7 @@ PhaseOutcome OwnService::try_ready(const Phase& phase, Seconds limit) {
   tree_.kill_leader();
   if (!status) return {Ending::kTimedOut, "'ready' does not end"};
   PhaseOutcome outcome =
-      outcome_of_status(*status, false, last_line(redact(content_of_channel(said), spec_.secrets)));
+      outcome_of_status(*status, false, last_line(Masker(spec_.secrets).mask(content_of_channel(said))));
   outcome.reason = "'ready' gave " + outcome.reason;
   return outcome;
 }

@@ -38,7 +38,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
     prelude += "__sweepd_dump; trap __sweepd_dump EXIT\n";
     script += "\n\n{ __sweepd_status=$?; set +x; } 2>/dev/null; __sweepd_dump; exit $__sweepd_status";
   }
-  command.argv = bash_command(prelude, script);
+  command.argv = bash_command(prelude, script, command.variables);
   return command;
 }
 

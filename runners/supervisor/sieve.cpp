@@ -45,11 +45,12 @@ void Sieve::Spool::deliver() {
   write_all(target.get(), held_, name_);
 }
 
-Sieve::Sieve(const StepSpec& spec)
+Sieve::Sieve(const StepSpec& spec, const Masker& masker)
     : extracted_(spec, kExtractedFile),
       printed_(spec, kPrintedFile),
-      extractor_(spec.extraction,
-                 [this](const Json& record) { extracted_.write(dump_json(record) + "\n"); }) {}
+      extractor_(
+          spec.extraction, [this](const Json& record) { extracted_.write(dump_json(record) + "\n"); },
+          masker) {}
 
 // On a full disk the job goes on, and its task fails afterwards.
 void Sieve::take(const Lines& lines) try {

@@ -9,7 +9,8 @@ namespace sweepd {
 /// Takes results out of all that a job prints, of which its log may keep only a part.
 class Sieve {
  public:
-  explicit Sieve(const StepSpec& spec);
+  /// `masker` is for the lines that its complaints quote.
+  Sieve(const StepSpec& spec, const Masker& masker);
 
   void feed(std::string_view piece) { stream_.feed(piece); }
   /// Puts what it found into the output folder. Returns what makes the output bad, if anything does.

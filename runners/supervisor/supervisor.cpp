@@ -13,7 +13,7 @@
 #include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/text.hpp"
 #include "runners/launcher.hpp"
 #include "runners/local/processes.hpp"
@@ -59,25 +59,13 @@ StartRecord announce_start(const StepSpec& spec) {
   return start;
 }
 
-/// So that an exit record which survives a power cut never points at files that did not.
-void flush_tree(const Path& root) {
-  const auto flush = [](const Path& path) {
-    fsync(try_open_file(path, O_RDONLY | O_NONBLOCK | O_NOFOLLOW).get());
-  };
-  walk_tree(root, [&](const std::string& relative, const struct stat& status) {
-    if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) flush(root / relative);
-    return true;
-  });
-  flush(root);
-}
-
 class Supervisor final : public PhaseRunner {
  public:
   Supervisor(const StepSpec& spec, const StartRecord& start)
       : spec_(spec),
         tree_(start.cgroup, start.mark),
         log_(spec.folder, spec.log_limit),
-        redactor_(spec.secrets) {
+        masker_(spec.secrets) {
     set_nonblocking(output_.read.get());
     // Or the job could not open /dev/stdout.
     if (geteuid() == 0 && fchown(output_.write.get(), spec.submitter.uid, spec.submitter.gid) != 0) {
@@ -100,6 +88,7 @@ class Supervisor final : public PhaseRunner {
     if (!record_.lingering) temp_name_.reset();
     close_folders();
     note_caches(spec_, record_);
+    log_.flush();
     record_.ended_at = unix_time();
     publish();
     if (record_.lingering) linger();
@@ -177,7 +166,7 @@ class Supervisor final : public PhaseRunner {
     const std::int64_t memory_kills = count_memory_kills();
     const Fd channel = memory_file();
     if (phase.role == Role::kJob) monitor_.emplace(cards_.watch(), spec_.placement.cpus, tree_, service_);
-    if (phase.role == Role::kJob) sieve_.emplace(spec_);
+    if (phase.role == Role::kJob) sieve_.emplace(spec_, masker_);
     start(phase, channel, output_.write);
     const auto is_unserved = [&] {
       return service_ && phase.role != Role::kCleanUp &&
@@ -257,6 +246,9 @@ class Supervisor final : public PhaseRunner {
 
   void record_exports(const Phase& phase, const Exports& exported) {
     append(phase.as_submitter ? exports_.from_submitter : exports_.from_host, exported);
+    exported_secrets_.add(secrets_in(exported));
+    masker_.learn(exported_secrets_);
+    pass_on_exported_secrets();
     if (!spec_.exports_file.empty())
       replace_file(spec_.exports_file, dump_json(exported), Durability::kOnDisk, 0600);
   }
@@ -302,14 +294,16 @@ class Supervisor final : public PhaseRunner {
     if (count == std::ssize(buffer) && !std::exchange(is_pipe_widened_, true))
       fcntl(output_.read.get(), F_SETPIPE_SZ, kMiB);
     const std::string_view piece(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    if (count > 0) spec_.secrets.empty() ? keep(piece) : keep(redactor_.feed(piece));
+    if (count > 0) keep(masker_.feed(piece));
+    // As it was printed, since a mask could take the place of a figure. What it finds is masked when it is
+    // collected.
+    if (count > 0 && sieve_) sieve_->feed(piece);
     return count > 0;
   }
 
   void keep(std::string_view text) {
     constexpr std::size_t kRemembered = 4 * kKiB;
     log_.write(text);
-    if (sieve_) sieve_->feed(text);
     last_output_ += text.substr(text.size() - std::min(text.size(), kRemembered));
     last_output_.erase(0, last_output_.size() - std::min(last_output_.size(), kRemembered));
   }
@@ -317,7 +311,7 @@ class Supervisor final : public PhaseRunner {
   // Bounded, because a leftover may keep the pipe full.
   void drain_output() {
     for (int reads = 0; reads < 32 && copy_output();) ++reads;
-    if (tree_.empty()) keep(redactor_.finish());
+    if (tree_.empty()) keep(masker_.finish());
   }
 
   void warn(const std::string& text) {
@@ -370,7 +364,20 @@ class Supervisor final : public PhaseRunner {
     };
     record_.has_temp_files = !record_.lingering && is_used(spec_.temp_folder);
     record_.has_output = is_used(spec_.output_folder);
-    if (record_.has_output) flush_tree(spec_.output_folder);
+    try {
+      // So that an exit record which survives a power cut never points at files that did not.
+      if (record_.has_output) sync_tree(spec_.output_folder);
+    } catch (const Error& error) {
+      warn(error.what());
+    }
+  }
+
+  /// Before the job, so that its files can be masked even if this process is lost.
+  void pass_on_exported_secrets() const {
+    if (exported_secrets_.masks().empty() || spec_.output_folder.empty()) return;
+    const ActingAs submitter(spec_.submitter);
+    replace_file(exported_secrets_file(spec_.temp_folder), dump_json(exported_secrets_), Durability::kOnDisk,
+                 0600);
   }
 
   /// Waits for room if need be: without the record, the work would be done again.
@@ -394,6 +401,7 @@ class Supervisor final : public PhaseRunner {
       try_write_all(try_open_file(spec_.folder / kStepSettledFile, O_WRONLY | O_CREAT, 0600).get(),
                     has_failed ? own_service_.cause_of_death() : "");
     end_tree(has_failed ? kGraceAfterFailure : spec_.phases.back().grace);
+    log_.flush();
   }
 
   const StepSpec& spec_;
@@ -402,7 +410,8 @@ class Supervisor final : public PhaseRunner {
   Pipe output_ = make_pipe();
   bool is_pipe_widened_ = false;
   LogWriter log_;
-  Redactor redactor_;
+  Masker masker_;
+  Secrets exported_secrets_;
   std::string last_output_;
   Path record_draft_ = spec_.folder / "exit.draft";
   Fd record_file_ = open_file(record_draft_, O_WRONLY | O_CREAT, 0600);

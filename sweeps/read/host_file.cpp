@@ -48,9 +48,10 @@ HostFile parse_host_file(const std::string& text, const Path& file) {
     host.defaults.key.clear();
   }
   if (const YamlNode* node = fields.find("limits")) {
-    const Fields limits(*node, {"min_free_disk", "env_cache", "log", "nvidia_smi", "grace", "hook", "worker",
-                                "high_priority"});
+    const Fields limits(*node, {"min_free_disk", "env_cache", "log", "nvidia_smi", "timeout", "grace", "hook",
+                                "worker", "high_priority"});
     limits.read("high_priority", host.high_priority, as_text_list);
+    limits.read("timeout", host.longest_run, as_positive_duration);
     limits.read("grace", host.longest_grace, as_duration);
     limits.read("hook", host.longest_hook, as_positive_duration);
     limits.read("worker", host.longest_worker, as_positive_duration);

@@ -20,6 +20,7 @@ struct HostFile {
   Bytes min_free_disk = 6 * kGiB;
   Bytes env_cache = 100 * kGiB;
   Bytes log_limit = 64 * kMiB;
+  Seconds longest_run{7 * 86400};
   Seconds longest_grace{300};
   std::optional<Seconds> longest_hook;
   Seconds longest_worker{3600};

@@ -17,7 +17,7 @@ struct UploadTarget {
   std::string name;
   TargetType type = TargetType::kV3;
   Strings needs;
-  Strings users;        ///< Who may use it, beside root; none for everyone.
+  Strings users;        ///< Who may use it, beside root. Without any, others need credentials of their own.
   Seconds timeout{30};  ///< Without a byte moving.
   Path ca_file;
   std::string bucket;

@@ -1,7 +1,7 @@
 #include "sweeps/spec/recipe.hpp"
 
 #include "base/json.hpp"
-#include "base/secrets.hpp"
+#include "base/secrets/names.hpp"
 #include "base/text.hpp"
 #include "sweeps/spec/commit.hpp"
 
@@ -32,7 +32,7 @@ StringMap settings_of(const Recipe& recipe, const Config& config) {
   StringMap settings;
   for (const Variables* layer : {&recipe.vars, &config.vars, &config.conda_variables}) {
     for (const auto& [name, value] : *layer)
-      settings[name] = value.empty() ? "''" : looks_like_credential(name) ? "(hidden)" : value;
+      settings[name] = value.empty() ? "''" : names_credential(name, value) ? "(hidden)" : value;
   }
   if (!config.image.empty())
     settings["image"] = replace_all(config.image, recipe.sweep_dir.string() + "/", "");

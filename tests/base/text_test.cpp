@@ -69,11 +69,17 @@ TEST(Shell, BashReadsAQuotedWordAsItWas) {
     script += " " + shell_quote(word);
     expected += word + "|";
   }
-  EXPECT_EQ(run_command({.argv = bash_command("", script), .capture = true}).out, expected);
+  Variables none;
+  EXPECT_EQ(run_command({.argv = bash_command("", script, none), .capture = true}).out, expected);
 }
 
 TEST(Shell, APreludeLeavesLineNumbersAlone) {
-  EXPECT_EQ(run_command({.argv = bash_command("a=1\nb=2", "\necho $LINENO$b"), .capture = true}).out, "22\n");
+  for (const std::string comment : {"", " # https://me:hunter2@host"}) {
+    Command command{.capture = true};
+    command.argv = bash_command("a=1\nb=2", "\necho $LINENO$b$__sweepd_script" + comment, command.variables);
+    EXPECT_EQ(run_command(command).out, "22\n");
+    EXPECT_FALSE(contains(join(command.argv, " "), "hunter2"));
+  }
 }
 
 TEST(Shell, SplittingHonoursQuotes) {

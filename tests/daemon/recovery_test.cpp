@@ -46,7 +46,7 @@ TEST_F(Adoption, ACancelIsPassedOn) {
 }
 
 TEST_F(Adoption, SecretsAreKeptOutOfTheReason) {
-  context.hidden = {"hunter2hunter2"};
+  context.hide(secrets_in(Variables{{"DB_PASSWORD", "hunter2hunter2"}}));
   const StepEnd end = adopt(
       {{.started = true, .record = ExitRecord{.ending = Ending::kFailed, .reason = "said hunter2hunter2"}}});
   EXPECT_EQ(end.record.value_or(ExitRecord()).reason, "said ***");

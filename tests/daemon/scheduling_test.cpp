@@ -15,6 +15,49 @@ TEST(Scheduler, PausesGrowAfterAFaultButAFullDiskIsLookedAtSoon) {
   EXPECT_EQ(after_fault(full, Seconds(0)).hold, (Hold{HoldKind::kDisk, "full"}));
 }
 
+TEST(Turns, GoRoundTheUsersAndNoUserGetsAll) {
+  Turns turns(3);
+  std::string order;
+  std::list<Turns::Ticket> tickets;
+  for (const char user : std::string("aaaabbc"))
+    tickets.emplace_back(turns, user, [&order, user] { order += user; });
+  EXPECT_EQ(order, "aab");
+  while (!tickets.empty()) tickets.erase(std::ranges::find_if(tickets, &Turns::Ticket::has_turn));
+  EXPECT_EQ(order, "aabcaab");
+}
+
+TEST_F(Queue, ALowPriorityThatHasWaitedGetsItsTurnAndKeepsItForAsLong) {
+  const RunId low = submit({{"priority", "low"}}).id;
+  const RunId normal = submit().id;
+  Database clock(daemon.host.layout.database());
+  const auto let_pass = [&](int hours) {
+    clock.execute("UPDATE runs SET submitted_at = submitted_at - ?1, started_at = started_at - ?1",
+                  {hours * 3600});
+  };
+  EXPECT_THAT(ids_of(store.runs.queue(9)), ElementsAre(normal, low));
+  let_pass(2);
+  EXPECT_THAT(ids_of(store.runs.queue(9)), ElementsAre(low, normal));
+  store.runs.mark_running(low);
+  let_pass(1);
+  EXPECT_FALSE(store.runs.is_outranked(store.runs.get(low)));
+  let_pass(2);
+  EXPECT_TRUE(store.runs.is_outranked(store.runs.get(low)));
+  store.runs.requeue(low, own_identity(), "retry");
+  EXPECT_THAT(ids_of(store.runs.queue(9)), ElementsAre(normal, low));
+}
+
+TEST_F(Queue, ARunThatGivesWayHasItsPriorityAgainOnceAnotherHasEnded) {
+  const RunId high = submit({{"priority", "high"}}).id;
+  const RunId first = submit().id;
+  const RunId second = submit().id;
+  store.runs.move_to_back(high);
+  EXPECT_THAT(ids_of(store.runs.queue(9)), ElementsAre(first, second, high));
+  EXPECT_FALSE(store.runs.is_outranked(store.runs.get(first)));
+  EXPECT_EQ(store.runs.get(high).priority, Priority::kHigh);
+  daemon.queue.end(first, "");
+  EXPECT_THAT(ids_of(store.runs.queue(9)), ElementsAre(high, second));
+}
+
 TEST_F(Queue, ARepeatedRequestQueuesNothingAndSaysNothing) {
   const RunId first = submit({{"request_id", "r"}}).id;
   const RunView again = submit({{"request_id", "r"}});

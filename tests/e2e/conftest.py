@@ -14,6 +14,7 @@ from support.packages import serve_index
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=50, help="how often the crash test kills the daemon")
+    parser.addoption("--cuts", type=int, default=6, help="how often the test of power cuts cuts it")
     parser.addoption("--seed", type=int, default=1, help="of the crash and fault tests")
 
 

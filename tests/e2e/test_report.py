@@ -1,7 +1,10 @@
+import contextlib
 import csv
 import http.client
 import json
+import select
 import shutil
+import socket
 import subprocess
 import urllib.parse
 from pathlib import Path
@@ -140,7 +143,8 @@ def test_a_bisection_shows_its_commits_and_the_culprit(host, browser):
 
 
 def test_the_dashboard_follows_the_queue_and_a_log_to_the_end(host, browser):
-    with run_dashboard(host) as url, visit(browser, url) as page:
+    with run_dashboard(host, token=True) as url, visit(browser, url, url.partition("?")[0]) as page:
+        assert "token" not in page.url
         expect(page.locator("main")).to_contain_text("There are no runs yet")
         sweep = host.sweep(f"echo '<b>é'; {BLOCK}; echo next; until [ -e end ]; do sleep 0.02; done; {RESULT}")
         host.submit(sweep)
@@ -153,6 +157,29 @@ def test_the_dashboard_follows_the_queue_and_a_log_to_the_end(host, browser):
         expect(page.locator("header")).to_contain_text("succeeded")
         page.get_by_text("Show the log").click()
         expect(page.locator("pre.log")).to_contain_text("<b>é\nnext")
+
+
+def test_the_dashboard_needs_a_token_that_lasts(host):
+    with run_dashboard(host, token=True) as url:
+        token = url.partition("?token=")[2]
+        for path in ("/", "/runs/1", "/metrics", "/api/runs", "/api/runs/1/logs", "/nothing", f"/?token={token[:-1]}"):
+            assert fetch(url, path)[0] == 401
+        assert fetch(url, "/metrics", Authorization="Bearer " + token[::-1])[0] == 401
+        assert fetch(url, "/metrics", Authorization="Bearer " + token)[0] == 200
+    host.restart()
+    with run_dashboard(host, token=True) as url:
+        assert fetch(url, f"/api/runs?token={token}")[0] == 200
+    assert (host.state / "dashboard-token").stat().st_mode & 0o077 == 0
+
+
+def test_silent_connections_do_not_stall_the_dashboard(host):
+    with run_dashboard(host) as url, contextlib.ExitStack() as stack:
+        address = urllib.parse.urlsplit(url)
+        idle = [stack.enter_context(socket.create_connection((address.hostname, address.port))) for _ in range(100)]
+        for connection in idle[::2]:
+            connection.sendall(b"GET /api/status HTTP/1.1\r\n")
+        assert fetch(url, "/api/status")[0] == 200
+        assert select.select(idle, [], [], 0)[0] == [], "it answered only once it had dropped others"
 
 
 def test_the_dashboard_is_read_only_and_checks_the_host_header(host):

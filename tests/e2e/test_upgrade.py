@@ -5,7 +5,8 @@ import sqlite3
 
 import pytest
 
-from support.host import REPOSITORY, states
+from support.host import REPOSITORY, states, wait_until
+from support.packages import Repository
 from support.services import AWS_KEYS
 
 
@@ -27,14 +28,18 @@ def test_the_first_releases_database_opens_whole_and_its_queue_goes_on(new_host)
     assert host.sql("PRAGMA foreign_key_check") == []
 
 
-def open_second_releases_state(host):
-    """As that release left it: a finished run, a queued one, and an upload whose second part had no reply."""
-    shutil.copytree(REPOSITORY / "tests/fixtures/state-2", host.state)
-    shutil.copytree(host.state / "users/0/outputs/1/1", host.root / "nightly/files")
+def open_state(host, fixture):
+    shutil.copytree(REPOSITORY / "tests/fixtures" / fixture, host.state)
     script = (host.state / "sweepd.sql").read_text().replace("/srv/host", str(host.root))
     with contextlib.closing(sqlite3.connect(host.state / "sweepd.db")) as database:
         database.executescript(script)
-        return dict(database.execute("SELECT name, value FROM upload_parts"))
+
+
+def open_second_releases_state(host):
+    """As that release left it: a finished run, a queued one, and an upload whose second part had no reply."""
+    open_state(host, "state-2")
+    shutil.copytree(host.state / "users/0/outputs/1/1", host.root / "nightly/files")
+    return dict(host.sql("SELECT name, value FROM upload_parts"))
 
 
 def test_the_second_releases_series_line_up_with_new_ones(root_only, new_host):
@@ -66,3 +71,25 @@ def test_the_second_releases_pending_upload_goes_on_and_nothing_goes_twice(root_
     models = [record["model"]["name"] for record in new]
     assert (len(old), models.count("chat")) == ((1, 0) if has_arrived else (0, 1))
     assert "gemm" not in models and "serve" in models
+
+
+def test_a_state_directory_of_version_4_opens_whole(root_only, new_host, bucket):
+    """It has seven nights, an open alert, an upload that waits for credentials, and a queued run of WORKTREE."""
+    host = new_host(uploads={"dashboard": bucket.target()})
+    open_state(host, "state-4")
+    Repository(host.root / "project").commit({"a.txt": "committed\n"})
+    for name in ("nightly", "edits"):
+        (host.root / name).mkdir()
+    host.start(env=AWS_KEYS)
+    wait_until(lambda: host.json("status", 7)["uploads"][0]["state"] == "delivered", "the upload")
+    assert [2.001] in [record["metric"]["benchmark_values"] for record in bucket.records()]
+    assert [(alert["state"], alert["first_run"]) for alert in host.json("alerts")] == [("open", 6)]
+    track = host.json("history", host.root / "nightly")["benchmarks"][0]
+    assert len(track["values"]) == 7 and "measured" in host.ctl("logs", 1).stdout
+
+    assert not host.json("gc", "--cache", "--older-than", "0s")["deferred"]
+    host.ctl("resume")
+    assert states(host.wait(8)) == ["succeeded"]
+    host.ctl("gc", "--cache")
+    assert list((host.state / "users/0/cache/snapshots").iterdir()) == []
+    assert host.sql("PRAGMA foreign_key_check") == []

@@ -4,7 +4,8 @@ import os
 
 import pytest
 
-from support.host import BLOCK, RESULT, copy_programs, job, states
+from support.host import BLOCK, RESULT, copy_programs, job, states, wait_until
+from support.services import AWS_KEYS
 
 GROUP = 61000
 ALICE, BOB = ({"user": uid, "group": uid, "extra_groups": [GROUP], "env": {"HOME": "/"}} for uid in (61001, 61002))
@@ -154,3 +155,25 @@ def test_a_dry_run_needs_the_right_to_upload_and_a_target_may_list_its_users(sha
 def test_check_notices_a_sweep_that_cannot_be_published_into(shared):
     assert "cannot publish" in shared.json("check", shared.sweep(), **ALICE)["warnings"][0]
     assert shared.json("check", shared.sweep(publish="none"), **ALICE)["warnings"] == []
+
+
+def test_the_daemons_credentials_serve_only_root_and_the_listed_users(root_only, new_host, folder, bucket):
+    targets = {"open": bucket.target(), "listed": bucket.target(users=[str(ALICE["user"])])}
+    host = new_host(binaries=copy_programs(folder), uploads=targets).start(env=AWS_KEYS)
+    os.chown(host.socket, 0, GROUP)
+    sweep = sweep_of(host, ALICE, RESULT, upload={"to": ["open"]})
+    assert "sweepd's own credentials" in host.ctl("run", sweep, "--upload", expect=None, **ALICE).stderr
+    assert host.json("list") == []
+
+    # A restart forgets what she lent, and the daemon's own do not take its place.
+    host.ctl("pause")
+    run = host.submit(sweep, "--upload", **ALICE | {"env": AWS_KEYS})
+    host.kill()
+    host.start(env=AWS_KEYS).ctl("resume")
+    os.chown(host.socket, 0, GROUP)
+    wait_until(lambda: host.json("status", run)["uploads"][0]["state"] == "waiting", "the upload to be tried")
+    assert bucket.writes() == []
+    host.ctl("upload", run)
+    host.ctl("upload", host.run(sweep, **ALICE)["id"], "--to", "listed", **ALICE)
+    host.run(sweep, "--upload", **ALICE | {"env": AWS_KEYS})
+    assert len(bucket.writes()) == 3

@@ -38,7 +38,9 @@ def visit(browser, url, origin=None, **options):
 
 
 @contextlib.contextmanager
-def run_dashboard(host, *options):
+def run_dashboard(host, *options, token=False):
+    """Without `token`, its URL is one that paths can be added to."""
+    options += () if token else ("--no-token",)
     server = host.spawn("dashboard", "--listen", "127.0.0.1:0", "--json", *options)
     try:
         yield json.loads(server.stdout.readline())["url"]

@@ -201,6 +201,11 @@ function showRun(content, name) {
 }
 
 {
+  // The cookie has taken its place, and a link that someone copies from the address bar should not carry it.
+  const address = new URL(location);
+  address.searchParams.delete("token");
+  history.replaceState(null, "", address);
+
   const content = el("div");
   const [, kind, run] = location.pathname.split("/");
   fill(

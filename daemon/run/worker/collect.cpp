@@ -5,7 +5,9 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "daemon/protocol/operations.hpp"
+#include "daemon/run/worker/output_masking.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/cache/inspection.hpp"
 #include "results/extract/text_marks.hpp"
@@ -13,6 +15,7 @@
 #include "results/formats/readings.hpp"
 #include "results/formats/result_file.hpp"
 #include "results/identity/namesakes.hpp"
+#include "runners/step.hpp"
 
 namespace sweepd {
 namespace {
@@ -73,8 +76,8 @@ class HeldMeasurements {
 class OutputReader {
  public:
   /// `earlier` is from a first reading of the same files.
-  OutputReader(const CollectRequest& request, const Namesakes* earlier)
-      : request_(request), earlier_(earlier) {}
+  OutputReader(const CollectRequest& request, const OutputMasker& masker, const Namesakes* earlier)
+      : request_(request), masker_(masker), earlier_(earlier) {}
 
   CollectReply run() {
     for (; file_ < files_.size(); ++file_) read(files_[file_].first, files_[file_].second);
@@ -127,15 +130,25 @@ class OutputReader {
   void extract(const ExtractRule& rule) {
     std::vector<Path> files;
     for (const std::string& path : all_files_) {
-      if (!matches_pattern(rule.file, path) || is_one_of(path, {kExtractedFile, kPrintedFile})) continue;
+      if (!matches_pattern(rule.file, path) || !masker_.is_read_by_rule(path)) continue;
       files.push_back(request_.output / path);
       accounted_for_.push_back(path);
       std::erase(unknown_, one_line(path));
     }
+    std::string records;
+    std::string problem = extract_from_files(
+        rule, request_.extraction.job, request_.output, files,
+        [&](const Json& record) { records += dump_json(record) + "\n"; }, masker_.for_messages());
     HeldMeasurements held;
     Readings readings = readings_into(held);
-    const std::string problem =
-        extract_from_files(rule, request_.extraction.job, request_.output, files, record_reader(readings));
+    try {
+      if (problem.empty())
+        readings =
+            read_result_text(kExtractedFile, masker_.masked_results({kExtractedFile, records}).text, readings)
+                .readings;
+    } catch (const Error& error) {
+      problem = formatted("extract: {}: {}", one_line(rule.file), error.what());
+    }
     if (!problem.empty())
       return problems_.push_back(replace_all(problem, request_.output.string() + "/", ""));
     has_results_ = true;
@@ -154,7 +167,9 @@ class OutputReader {
       for (const auto& [format, first] : formats_) {
         if (first < channel) settings.known_formats.insert(format);
       }
-      parsed = parse_result_file(path, read_file(file, kMaxResultFileSize), std::move(settings));
+      NamedText content{path, decode_text(read_file(file, kMaxResultFileSize))};
+      if (masker_.is_read_by_rule(path)) content = masker_.masked_results(content);
+      parsed = read_result_text(content.name, content.text, std::move(settings));
     } catch (const Error& error) {
       cause_ = one_line(replace_all(error.what(), file.string() + ": ", ""));
       problems_.push_back(
@@ -190,6 +205,7 @@ class OutputReader {
   }
 
   const CollectRequest& request_;
+  const OutputMasker& masker_;
   const Namesakes* earlier_;
   Strings all_files_ = files_in(request_.output);
   std::vector<std::pair<Channel, std::string>> files_ = result_files_in(request_, all_files_);
@@ -204,12 +220,21 @@ class OutputReader {
   bool has_settings_ = false;
 };
 
-CollectReply read_output(const CollectRequest& request) {
-  OutputReader first(request, nullptr);
+CollectReply read_output(const CollectRequest& request, const OutputMasker& masker) {
+  OutputReader first(request, masker, nullptr);
   CollectReply reply = first.run();
   if (!first.namesakes.is_any_spoilt()) return reply;
   send_to_daemon(encode_part(nullptr));
-  return OutputReader(request, &first.namesakes).run();
+  return OutputReader(request, masker, &first.namesakes).run();
+}
+
+CollectReply mask_and_read_output(const CollectRequest& request) {
+  const OutputMasker masker(request);
+  masker.mask_files(false);
+  CollectReply reply = request.only_masks ? CollectReply() : read_output(request, masker);
+  if (!request.extraction.rules.empty()) masker.mask_files(true);
+  reply.is_output_masked = true;
+  return reply;
 }
 
 void check_environment(const CollectRequest& request, CollectReply& reply) {
@@ -232,11 +257,13 @@ CollectReply collect(const CollectRequest& request) {
   if (is_present(request.move_from)) {
     make_directories(request.output.parent_path(), 0700);
     std::filesystem::rename(request.move_from, request.output);
+    sync_tree(request.output);
   }
-  CollectReply reply = request.output.empty() ? CollectReply() : read_output(request);
+  CollectReply reply = request.output.empty() ? CollectReply() : mask_and_read_output(request);
   try {
     if (!request.environment_key.empty()) check_environment(request, reply);
     if (!request.temp.empty()) remove_tree(request.temp);
+    if (!request.temp.empty()) remove_tree(exported_secrets_file(request.temp));
     if (!request.spent_caches.empty()) remove_tree(request.spent_caches);
   } catch (const std::exception& error) {
     // The results are sound whatever became of the clean-up.

@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "envmgr/git/git.hpp"
+#include "envmgr/git/git_command.hpp"
 #include "envmgr/git/snapshot.hpp"
 #include "envmgr/own_code/own_code.hpp"
 
@@ -97,11 +98,21 @@ void warn_of_shared_files(const RunSpec& spec, const CallersTree& tree, Strings&
   }
 }
 
+Strings remotes_with_logins(Workshop& workshop, const std::vector<Checkout>& checkouts) {
+  for (const Checkout& checkout : checkouts) {
+    if (const Path clone = local_folder_of(checkout.repo); !clone.empty())
+      Git(workshop, checkout).adopt_remotes_of(clone);
+  }
+  Strings urls;
+  for (const auto& [masked, url] : workshop.adopted_addresses()) urls.push_back(url);
+  return urls;
+}
+
 }  // namespace
 
-void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& warnings) {
+Strings pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& warnings) {
   Recipe& recipe = spec.recipe;
-  if (recipe.checkouts.empty()) return;
+  if (recipe.checkouts.empty()) return {};
   Pinner pinner(spec, tools, offline);
   const auto has_ref = [](const Config& config) { return !config.ref.empty(); };
   const bool has_own_refs = std::any_of(spec.configs.begin(), spec.configs.end(), has_ref);
@@ -131,6 +142,7 @@ void pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, Strings& 
     recipe.callers_tree = survey_callers_tree(pinner.workshop, recipe, layers);
     warn_of_shared_files(spec, *recipe.callers_tree, warnings);
   }
+  return remotes_with_logins(pinner.workshop, recipe.checkouts);
 }
 
 }  // namespace sweepd

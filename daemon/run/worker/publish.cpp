@@ -100,8 +100,12 @@ void fill(const PublishRequest& request, const Path& folder) {
 
 // Filled under a hidden name and then renamed, so a folder that has its label is complete.
 std::string publish(const PublishRequest& request) {
-  std::error_code ignored;  // What a job left there may not be ours to delete; gc tries again.
-  std::filesystem::remove_all(request.scratch, ignored);
+  std::error_code ignored;
+  try {
+    remove_tree(request.scratch);
+  } catch (const Error&) {
+    // What a job left there may not be ours to delete; gc tries again.
+  }
   if (request.style == Publish::kNone) return {};
   const Path results = request.home / "results";
   const Path draft = results / (".draft-" + hash_text(request.token).substr(0, 12));
@@ -112,11 +116,13 @@ std::string publish(const PublishRequest& request) {
     try {
       remove_tree(draft);
       fill(request, draft);
+      sync_tree(draft);
       std::filesystem::rename(draft, folder);  // Fails if someone has filled that name meanwhile.
     } catch (const std::exception&) {
       std::filesystem::remove_all(draft, ignored);
       throw;
     }
+    for (const Path& above : {results, request.home}) sync_path(above);
     return folder;
   }
 }
