@@ -1,6 +1,7 @@
 #include "base/secrets/masker.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <set>
 
 #include "base/json.hpp"
@@ -10,10 +11,14 @@
 namespace sweepd {
 namespace {
 
-std::size_t pair_at(std::string_view text, std::size_t at) {
-  return static_cast<std::size_t>(static_cast<unsigned char>(text[at])) << 8 |
-         static_cast<unsigned char>(text[at + 1]);
+std::uint16_t pair_at(std::string_view text, std::size_t at) {
+  std::uint16_t pair = 0;
+  std::memcpy(&pair, text.data() + at, sizeof pair);
+  return pair;
 }
+
+constexpr std::uint8_t kAnyByte = 0xff;
+std::uint8_t bit_of(char byte) { return static_cast<std::uint8_t>(1U << (byte & 7)); }
 
 std::string as_in_json(const std::string& value, bool is_ascii) {
   const std::string quoted = Json(value).dump(-1, ' ', is_ascii, Json::error_handler_t::replace);
@@ -62,7 +67,7 @@ Masker::Masker(const Secrets& secrets, Use use) : use_(use) {
 }
 
 void Masker::note_opening(std::string_view text) {
-  openings_.set(pair_at(text, 0));
+  openings_[pair_at(text, 0)] |= text.size() > 2 ? bit_of(text[2]) : kAnyByte;
   first_bytes_.set(static_cast<unsigned char>(text.front()));
 }
 
@@ -105,9 +110,26 @@ std::optional<Masker::Find> Masker::look_at(std::string_view text, std::size_t a
   return Find{at, shape.start - at + secret.size, mask(text.substr(at, shape.start - at)) + secret.mask};
 }
 
+// All that a job prints passes here, so it looks at many places for each branch.
+std::size_t Masker::next_opening(std::string_view text, std::size_t at) const {
+  constexpr std::size_t kAtOnce = 8;
+  const std::uint8_t* thirds = openings_.data();
+  for (; at + kAtOnce + 1 < text.size(); at += kAtOnce) {
+    std::uint8_t any = 0;
+#pragma GCC unroll 8
+    for (std::size_t step = 0; step < kAtOnce; ++step) any |= thirds[pair_at(text, at + step)];
+    if (any == 0) continue;
+#pragma GCC unroll 8
+    for (std::size_t place = at; place < at + kAtOnce; ++place) {
+      if ((thirds[pair_at(text, place)] & bit_of(text[place + 2])) != 0) return place;
+    }
+  }
+  while (at + 1 < text.size() && thirds[pair_at(text, at)] == 0) ++at;
+  return at;
+}
+
 Masker::Find Masker::find(std::string_view text, std::size_t from, bool is_whole) const {
-  for (std::size_t at = from; at + 1 < text.size(); ++at) {
-    if (!openings_[pair_at(text, at)]) continue;
+  for (std::size_t at = next_opening(text, from); at + 1 < text.size(); at = next_opening(text, at + 1)) {
     if (auto found = look_at(text, at, is_whole)) return std::move(*found);
   }
   const bool may_open =
@@ -134,7 +156,7 @@ bool Masker::finds_any(std::string_view text) const { return find(text, 0, true)
 std::string Masker::release(bool is_whole) {
   std::size_t end = context_;
   std::string masked = mask_from(held_, end, is_whole);
-  has_masked_ |= masked != std::string_view(held_).substr(context_, end - context_);
+  has_masked_ = has_masked_ || masked != std::string_view(held_).substr(context_, end - context_);
   context_ = std::min(end, kShapeContext);
   held_.erase(0, end - context_);
   return masked;

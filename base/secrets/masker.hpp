@@ -45,6 +45,7 @@ class Masker {
   // These two give nothing if the search is to go on, and an empty find if it must wait for more text.
   [[nodiscard]] std::optional<Find> known_at(std::string_view text, std::size_t at, bool is_whole) const;
   [[nodiscard]] std::optional<Find> look_at(std::string_view text, std::size_t at, bool is_whole) const;
+  [[nodiscard]] std::size_t next_opening(std::string_view text, std::size_t at) const;
   [[nodiscard]] Find find(std::string_view text, std::size_t from, bool is_whole) const;
   /// Moves `from` to the end of what it returns the masked form of.
   std::string mask_from(std::string_view text, std::size_t& from, bool is_whole) const;
@@ -54,7 +55,8 @@ class Masker {
   Use use_;
   bool finds_shapes_ = true;
   std::vector<Spelling> spellings_;  ///< The longest first.
-  std::bitset<1 << 16> openings_;    ///< The pairs of bytes at which a closer look is worth it.
+  /// For each pair of bytes, a bit for each kind of third byte with which a closer look is worth it.
+  std::vector<std::uint8_t> openings_ = std::vector<std::uint8_t>(1 << 16);
   std::bitset<1 << 8> first_bytes_;
   std::string held_;         ///< With a little of what came before it.
   std::size_t context_ = 0;  ///< How much that is.

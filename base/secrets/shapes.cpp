@@ -145,7 +145,7 @@ Shape query_value_at(std::string_view text, std::size_t at) {
 const Strings& shape_openings() {
   static const Strings openings = [] {
     Strings all{":/"};
-    for (const TokenKind& kind : kTokenKinds) all.emplace_back(kind.prefix.substr(0, 2));
+    for (const TokenKind& kind : kTokenKinds) all.emplace_back(kind.prefix);
     for (char letter = 'A'; letter <= 'z'; ++letter) {
       if (is_letter(letter)) append(all, {std::string{'?', letter}, std::string{'&', letter}});
     }

@@ -20,7 +20,7 @@ struct Shape {
   bool is_cut_off = false;  ///< More text could change the answer.
 };
 
-/// The two characters that a shape can be found at.
+/// What the text starts with where a shape can be found; two characters at least.
 const Strings& shape_openings();
 /// A token of a well-known kind that starts at `at`. Or, from the `://`, `?` or `&` there, a URL's password
 /// or a credential in its query.
