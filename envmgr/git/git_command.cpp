@@ -36,6 +36,8 @@ Command Git::command(const Path& folder, const Strings& arguments) const {
   // git-lfs may be beside the submitter's other tools. Its files are fetched once the origin is known.
   command.variables["PATH"] += ":" + workshop.request.tool_path;
   command.variables["GIT_LFS_SKIP_SMUDGE"] = "1";
+  // Or it would take a damaged mirror for a folder of any repository that the state directory is in.
+  command.variables["GIT_CEILING_DIRECTORIES"] = workshop.request.cache;
   GitLogins logins = workshop.adopted_addresses();
   if (const std::string url = workshop.reveal(checkout.repo); url != checkout.repo)
     logins.emplace_back(checkout.repo, url);

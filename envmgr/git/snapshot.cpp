@@ -212,9 +212,9 @@ SnapshotLinks read_snapshot(const Git& git, const Path& repository, const Path& 
                             const std::string& commit) {
   Command command = git.command(repository, {"cat-file", "commit", commit});
   command.variables["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = objects;
-  const Strings words = split_words(run_command(command).out);
-  if (words.size() < 4) fail(Fault::kFailure, "the copy of the uncommitted files is damaged; submit again");
-  return {words[1], words[3]};
+  const auto attempt = [&](bool /*distrust_cache*/) { return run_command(command); };
+  const Strings words = split_words(git.workshop.insist({"git", attempt, false}).out);
+  return {words.at(1), words.at(3)};
 }
 
 }  // namespace sweepd

@@ -40,7 +40,7 @@ struct SnapshotLinks {
   std::string tree;
   std::string parent;
 };
-/// git runs in `repository`, which may be any. Throws if the snapshot is damaged.
+/// git runs in `repository`, which may be any. Throws git's own reason if either is damaged.
 SnapshotLinks read_snapshot(const Git& git, const Path& repository, const Path& objects,
                             const std::string& commit);
 

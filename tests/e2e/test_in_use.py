@@ -145,3 +145,13 @@ def test_the_host_limits_a_runs_timeout(new_host):
     host = new_host(limits={"timeout": "1s"}).start()
     done = host.run(host.sweep(BLOCK, timeout="30d"), expect=1)
     assert states(done) == ["timed-out"] and "limits.timeout" in done["warnings"][0]
+
+
+def test_a_snapshot_is_taken_up_by_a_mirror_that_a_power_cut_has_emptied(host, project):
+    sweep = host.sweep("grep edited a.txt", source={"repo": str(project.path), "ref": "WORKTREE"})
+    Repository(host.root / "around").path.joinpath(".git").rename(host.root / ".git")
+    for text in ("edited", "edited again"):
+        write_files(project.path, {"a.txt": text})
+        host.run(sweep)
+        next(host.state.glob("users/*/cache/downloads/git-*/HEAD")).write_text("")
+    assert list((host.root / ".git/objects").glob("*/*")) == []

@@ -182,7 +182,9 @@ def test_what_was_acknowledged_survives_a_power_cut(on_image, pytestconfig):
             lambda: not (queue := host.json("status"))["queue"] and not queue["outbox"], "the work that was cut off"
         )
         runs = {run["id"]: run for run in host.json("list", "--limit", 1000)}
-        assert {run["state"] for run in runs.values()} == {"succeeded"} and set(user.queued) <= set(runs), number
+        assert set(user.queued) <= set(runs), number
+        for run in runs.values():
+            assert run["state"] == "succeeded", f"cut {number}: {host.ctl('logs', run['id']).stdout}"
         for run in list(user.finished)[-4:]:
             assert contents_of(host, run) == user.finished[run], number
         # Each of the sweep's two tasks is sent once.
