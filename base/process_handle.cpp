@@ -16,8 +16,6 @@
 namespace sweepd {
 namespace {
 
-bool is_unreaped(pid_t pid) { return kill(pid, 0) == 0 || errno == EPERM; }
-
 bool has_ended(pid_t pid) {
   const std::string stat = read_file_if_present(formatted("/proc/{}/stat", pid)).value_or("");
   const std::size_t name_end = stat.rfind(')');
@@ -48,10 +46,12 @@ std::shared_ptr<Fd> start_waiting_for(pid_t pid) {
 
 }  // namespace
 
+bool is_unreaped(pid_t pid) { return pid > 0 && (kill(pid, 0) == 0 || errno == EPERM); }
+
 ProcessHandle::ProcessHandle(pid_t pid) : pidfd_(static_cast<int>(syscall(kernel::kPidfdOpen, pid, 0))) {
   // An old seccomp profile answers EPERM for a call that it does not know.
   const bool is_unsupported = !pidfd_ && (errno == ENOSYS || errno == EPERM);
-  if (pidfd_ || (is_unsupported && pid > 0 && is_unreaped(pid))) pid_ = pid;
+  if (pidfd_ || (is_unsupported && is_unreaped(pid))) pid_ = pid;
 }
 
 ProcessHandle& ProcessHandle::operator=(ProcessHandle&& other) noexcept {

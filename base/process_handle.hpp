@@ -6,6 +6,9 @@
 
 namespace sweepd {
 
+/// By a signal's check, which also works where /proc hides other users' processes.
+bool is_unreaped(pid_t pid);
+
 /// Waits for one process and signals it, and never another that gets its id later.
 ///
 /// That is a pidfd. Releases of the gVisor sandbox before 2026 have none, and rented GPU containers still run

@@ -11,7 +11,7 @@
 #include "base/shell.hpp"
 #include "base/subprocess.hpp"
 #include "daemon/run/run_secrets.hpp"
-#include "daemon/run/worker/read_sweep.hpp"
+#include "daemon/run/worker/sweep_secrets.hpp"
 #include "envmgr/builder.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/cache/inspection.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "base/process_handle.hpp"
 #include "base/text.hpp"
 #include "runners/host/container.hpp"
 #include "runners/local/processes.hpp"
@@ -53,9 +54,7 @@ bool has_container_client(const OwnStep& step) {
 }
 
 ProcessFacts facts_about(pid_t pid, const GpuChoice& choice) {
-  // A signal's check works where /proc hides other users' processes.
-  ProcessFacts facts{.exists = pid > 0 && (kill(pid, 0) == 0 || errno == EPERM),
-                     .are_ids_in_doubt = is_in_container()};
+  ProcessFacts facts{.exists = is_unreaped(pid), .are_ids_in_doubt = is_in_container()};
   if (!facts.exists) return facts;
   // The driver lists the processes of all of a card's MIG devices together. Daemons take turns, so any
   // marked one is a neighbouring slot's.

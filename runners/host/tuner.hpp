@@ -21,7 +21,7 @@ struct TuneRequest {
   std::vector<OwnStep> own_steps;
   std::optional<Strings> visible_gpus;  ///< The submitter's CUDA_VISIBLE_DEVICES.
   std::set<int> slot_sizes;
-  Strings earlier_gpus;  ///< The devices that the run had when it was last tuned, since the host started.
+  Strings earlier_gpus;  ///< The devices that the run had when it was first tuned, since the host started.
 };
 SWEEPD_DECLARE_JSON(TuneRequest);
 

@@ -220,7 +220,7 @@ def test_no_secret_comes_out_of_sweeps_that_succeed_or_fail(planted, secrets, fo
         clone.git("update-index", "--add", "--cacheinfo", f"160000,{library},lib")
         clone.git("commit", "-qm", "A submodule that is not checked out")
         clone.git("remote", "add", "origin", private.address("origin", secrets["remote"]))
-        script = 'grep library lib/b.txt; echo "$(<"$VAULT/remote")"'
+        script = f"grep library lib/b.txt; echo {secrets['remote']}"
         run([expected], script, source={"repo": str(clone.path), "submodules": True})
 
     # pip and uv. A build's own requirements are fetched by a second pip, which the first gives its indexes to.

@@ -7,6 +7,7 @@
 #include "daemon/run/worker/collect.hpp"
 #include "daemon/run/worker/publish.hpp"
 #include "daemon/run/worker/read_sweep.hpp"
+#include "daemon/run/worker/sweep_secrets.hpp"
 #include "daemon/run/worker/try_rules.hpp"
 #include "daemon/run/worker_messages.hpp"
 #include "envmgr/builder.hpp"

@@ -14,6 +14,5 @@ namespace sweepd {
 Submission read_and_pin(const ReadSweep& request,
                         const std::function<Sweep(const SweepRequest&, const HostFile&)>& read,
                         const std::function<void(RunSpec&, const EnvRequest&)>& pin_more = nullptr);
-StringMap find_passwords(const FindPasswords& request);
 
 }  // namespace sweepd
