@@ -50,7 +50,7 @@ class KeyJudge {
 
 }  // namespace
 
-std::string mask_credential_keys(std::string_view json, KeyMasking extent) {
+std::optional<std::string> mask_credential_keys(std::string_view json, KeyMasking extent) {
   std::string masked;
   std::size_t copied = 0;
   std::string_view key;
@@ -84,7 +84,8 @@ std::string mask_credential_keys(std::string_view json, KeyMasking extent) {
       copied = at;
     }
   }
-  return masked.append(json.substr(copied));
+  if (copied == 0) return std::nullopt;
+  return std::move(masked.append(json.substr(copied)));
 }
 
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,6 +14,7 @@ enum class KeyMasking {
 
 /// Puts `***` in place of each text, or password of digits, that stands under a key such as `api_key` or
 /// `header`, at any depth. The rest of the JSON stays byte for byte, even if it is cut off or has comments.
-std::string mask_credential_keys(std::string_view json, KeyMasking extent);
+/// Nothing if there is none, as a file may be large.
+std::optional<std::string> mask_credential_keys(std::string_view json, KeyMasking extent);
 
 }  // namespace sweepd

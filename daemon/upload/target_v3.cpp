@@ -62,6 +62,14 @@ class GzipLines {
   std::string body_;
 };
 
+/// The files of a run that an earlier release collected have not been masked.
+void mask_credentials(Json& extra_info) {
+  static const Masker masker;
+  const std::string text = dump_json(extra_info);
+  const std::string masked = masker.mask(mask_credential_keys(text, KeyMasking::kAll).value_or(text));
+  if (masked != text) extra_info = parse_json(masked);
+}
+
 using RecordSink = std::function<void(Json)>;
 
 struct V3Object {
@@ -138,9 +146,7 @@ class V3Objects {
         if (values->empty()) return;
       }
       for (Json& part : record) {
-        if (part.is_object() && part.contains("extra_info"))
-          part["extra_info"] = parse_json(
-              Masker().mask(mask_credential_keys(dump_json(part["extra_info"]), KeyMasking::kAll)));
+        if (part.is_object() && part.contains("extra_info")) mask_credentials(part["extra_info"]);
       }
       sink(std::move(record));
     });

@@ -36,6 +36,7 @@ def main(root, s3, sql):
         file = root / f"{name}.json"
         file.write_text("\n".join(json.dumps(shape(n)) for n in range(RECORDS)))
         host.ctl("import", file)
+        host.ctl("alerts")  # It waits for the import to be judged, whose worker is no part of the upload.
         peer = seconds(lambda f=file: upload_in_python(f, bucket))
         for target in ("v3", "clickhouse"):
             taken, memory = measure_command(host, "upload", "last", "--to", target)

@@ -93,3 +93,15 @@ def test_a_state_directory_of_version_4_opens_whole(root_only, new_host, bucket)
     host.ctl("gc", "--cache")
     assert list((host.state / "users/0/cache/snapshots").iterdir()) == []
     assert host.sql("PRAGMA foreign_key_check") == []
+
+
+def test_a_pending_upload_of_files_that_were_never_masked_hides_their_tokens(root_only, new_host, bucket):
+    host = new_host(uploads={"dashboard": bucket.target()})
+    open_state(host, "state-4")
+    extra = {"command": "serve --token hf_" + "q" * 34, "args": {"api_key": "qqqqqq"}}
+    metric = {"name": "latency", "benchmark_values": [1]}
+    record = {"benchmark": {"name": "b", "extra_info": extra}, "model": {"name": "m"}, "metric": metric}
+    (host.state / "users/0/outputs/7/7/v3.json").write_text(json.dumps([record]))
+    host.start().ctl("upload", 7, env=AWS_KEYS)
+    sent = json.dumps(bucket.records())
+    assert "serve --token ***" in sent and "qqqqqq" not in sent

@@ -135,17 +135,15 @@ class OutputReader {
       accounted_for_.push_back(path);
       std::erase(unknown_, one_line(path));
     }
-    std::string records;
+    NamedText records{kExtractedFile};
     std::string problem = extract_from_files(
         rule, request_.extraction.job, request_.output, files,
-        [&](const Json& record) { records += dump_json(record) + "\n"; }, masker_.for_messages());
+        [&](const Json& record) { records.text += dump_json(record) + "\n"; }, masker_.for_messages());
     HeldMeasurements held;
     Readings readings = readings_into(held);
     try {
-      if (problem.empty())
-        readings =
-            read_result_text(kExtractedFile, masker_.masked_results({kExtractedFile, records}).text, readings)
-                .readings;
+      masker_.mask_results(records);
+      if (problem.empty()) readings = read_result_text(records.name, records.text, readings).readings;
     } catch (const Error& error) {
       problem = formatted("extract: {}: {}", one_line(rule.file), error.what());
     }
@@ -168,7 +166,7 @@ class OutputReader {
         if (first < channel) settings.known_formats.insert(format);
       }
       NamedText content{path, decode_text(read_file(file, kMaxResultFileSize))};
-      if (masker_.is_read_by_rule(path)) content = masker_.masked_results(content);
+      if (masker_.is_read_by_rule(path)) masker_.mask_results(content);
       parsed = read_result_text(content.name, content.text, std::move(settings));
     } catch (const Error& error) {
       cause_ = one_line(replace_all(error.what(), file.string() + ": ", ""));

@@ -60,14 +60,16 @@ NamedText masked_by(const Masker& masker, const NamedText& file) {
 }
 
 /// A harness lists its own options, among them credentials that sweepd was never told of.
-NamedText without_credential_keys(NamedText file, const CollectRequest& request) {
-  if (!trim(file.text).starts_with('{') && !trim(file.text).starts_with('[')) return file;
-  const NamedText masked{file.name, mask_credential_keys(file.text, KeyMasking::kAll)};
-  if (masked == file) return file;
+std::optional<std::string> without_credential_keys(const NamedText& file, const CollectRequest& request) {
+  if (!trim(file.text).starts_with('{') && !trim(file.text).starts_with('[')) return std::nullopt;
+  std::optional<std::string> text = mask_credential_keys(file.text, KeyMasking::kAll);
+  if (!text) return std::nullopt;
   const Figures before = figures_of(file, request);
-  if (before.format.empty()) return {file.name, mask_credential_keys(file.text, KeyMasking::kSure)};
+  if (before.format.empty()) return mask_credential_keys(file.text, KeyMasking::kSure);
+  NamedText masked{file.name, std::move(*text)};
   const Figures after = figures_of(masked, request);
-  return before.are_kept_in(after) && before.sum_of_names == after.sum_of_names ? masked : file;
+  if (!before.are_kept_in(after) || before.sum_of_names != after.sum_of_names) return std::nullopt;
+  return std::move(masked.text);
 }
 
 Masker for_results(const Secrets& secrets) { return Masker(secrets, Masker::Use::kResults); }
@@ -124,10 +126,16 @@ bool OutputMasker::is_read_by_rule(const std::string& path) const {
                              [&](const ExtractRule& rule) { return matches_pattern(rule.file, path); });
 }
 
-NamedText OutputMasker::masked_results(const NamedText& original) const {
-  const NamedText file = without_credential_keys(original, request_);
+bool OutputMasker::mask_results(NamedText& file) const {
+  std::optional<std::string> without_keys = without_credential_keys(file, request_);
+  if (without_keys) file.text = std::move(*without_keys);
+  const bool has_secrets = masker_.finds_any(file.text);
+  if (has_secrets || masker_.finds_any(file.name)) file = masked_with_same_figures(file);
+  return without_keys || has_secrets;
+}
+
+NamedText OutputMasker::masked_with_same_figures(const NamedText& file) const {
   NamedText masked = masked_by(masker_, file);
-  if (masked == file) return masked;
   const Figures figures = figures_of(file, request_);
   const auto keeps_figures = [&](const NamedText& tried) {
     return figures.are_kept_in(figures_of(tried, request_));
@@ -157,17 +165,16 @@ void OutputMasker::replace(const std::string& path, const std::function<void(con
 }
 
 std::string OutputMasker::mask_result_file(const std::string& path) const {
-  const std::string bytes = read_file(request_.output / path, kMaxResultFileSize);
-  const NamedText file{path, decode_text(bytes)};
-  const NamedText masked = masked_results(file);
-  if (masked.text != file.text) {
+  const auto read_bytes = [&] { return read_file(request_.output / path, kMaxResultFileSize); };
+  NamedText file{path, decode_text(read_bytes())};
+  if (mask_results(file)) {
     // Where that comes to the same, it keeps its encoding and its line ends.
-    const std::string in_place = masker_.mask(bytes);
+    const std::string in_place = masker_.mask(read_bytes());
     replace(path, [&](const Fd& draft) {
-      write_all(draft.get(), decode_text(in_place) == masked.text ? in_place : masked.text, masked.name);
+      write_all(draft.get(), decode_text(in_place) == file.text ? in_place : file.text, file.name);
     });
   }
-  return masked.name;
+  return file.name;
 }
 
 void OutputMasker::mask_text_file(const std::string& path, const Fd& file) const {

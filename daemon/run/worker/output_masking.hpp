@@ -11,7 +11,6 @@ namespace sweepd {
 struct NamedText {
   std::string name;  ///< Below the output folder.
   std::string text;
-  bool operator==(const NamedText&) const = default;
 };
 
 /// Takes secrets out of the names and the text files of an attempt's output, where they lie. Files that are
@@ -24,13 +23,14 @@ class OutputMasker {
   /// afterwards.
   [[nodiscard]] bool is_read_by_rule(const std::string& path) const;
   void mask_files(bool those_of_rules) const;
-  /// A result file without its secrets, and with the same figures. A secret that is a word of the format
-  /// itself, or one of its figures, is not there as a secret, and stays.
-  [[nodiscard]] NamedText masked_results(const NamedText& original) const;
+  /// Masks a result file in memory, and says whether its text had a secret. It keeps its figures: a secret
+  /// that is a word of the format itself, or one of its figures, is not there as a secret, and stays.
+  bool mask_results(NamedText& file) const;
   /// For what a complaint quotes.
   [[nodiscard]] Masker for_messages() const { return Masker(secrets_); }
 
  private:
+  [[nodiscard]] NamedText masked_with_same_figures(const NamedText& file) const;
   void mask_file(const std::string& path) const;
   /// Returns the name that it is to have.
   [[nodiscard]] std::string mask_result_file(const std::string& path) const;
