@@ -48,44 +48,69 @@ class KeyJudge {
   std::unordered_map<std::string_view, bool> may_hide_;
 };
 
+class KeyMasker {
+ public:
+  KeyMasker(std::string_view json, KeyMasking extent) : json_(json), judge_(extent) {}
+
+  std::optional<std::string> run() {
+    for (std::size_t at = 0; at < json_.size();) {
+      if (json_[at] == '"') {
+        at = take_string(at);
+      } else if (is_digit(json_[at]) || json_[at] == '-') {
+        at = take_number(at);
+      } else {
+        take_punctuation(json_[at++]);
+      }
+    }
+    if (copied_ == 0) return std::nullopt;
+    return std::move(masked_.append(json_.substr(copied_)));
+  }
+
+ private:
+  void take_punctuation(char c) {
+    const bool opens = c == '{' || c == '[';
+    if (opens) is_within_credential_.push_back(is_within_credential_.back() || judge_.hides(key_, ""));
+    if ((c == '}' || c == ']') && is_within_credential_.size() > 1) is_within_credential_.pop_back();
+    if (opens || c == ',') key_ = {};
+  }
+
+  // These two return where their value ends.
+  std::size_t take_string(std::size_t at) {
+    const std::size_t end = closing_quote(json_, at);
+    const std::string_view text = json_.substr(at + 1, end - at - 1);
+    const std::size_t next = json_.find_first_not_of(" \t\r\n", end + 1);
+    if (next != std::string_view::npos && json_[next] == ':') {
+      key_ = text;
+    } else if (!text.empty() && !text.starts_with(kMask) &&
+               (is_within_credential_.back() || judge_.hides(key_, text))) {
+      replace(at + 1, end, kMask);
+    }
+    return end + 1;
+  }
+
+  std::size_t take_number(std::size_t at) {
+    const std::size_t end = std::min(json_.find_first_not_of("0123456789.eE+-", at), json_.size());
+    if (judge_.hides_number(key_, json_.substr(at, end - at))) replace(at, end, formatted("\"{}\"", kMask));
+    return end;
+  }
+
+  void replace(std::size_t start, std::size_t end, std::string_view mask) {
+    masked_.append(json_.substr(copied_, start - copied_)).append(mask);
+    copied_ = end;
+  }
+
+  std::string_view json_;
+  KeyJudge judge_;
+  std::string masked_;
+  std::size_t copied_ = 0;
+  std::string_view key_;
+  std::vector<bool> is_within_credential_{false};
+};
+
 }  // namespace
 
 std::optional<std::string> mask_credential_keys(std::string_view json, KeyMasking extent) {
-  std::string masked;
-  std::size_t copied = 0;
-  std::string_view key;
-  KeyJudge judge(extent);
-  std::vector<bool> is_within_credential{false};
-  for (std::size_t at = 0; at < json.size(); ++at) {
-    const char c = json[at];
-    if (c == '{' || c == '[')
-      is_within_credential.push_back(is_within_credential.back() || judge.hides(key, ""));
-    if ((c == '}' || c == ']') && is_within_credential.size() > 1) is_within_credential.pop_back();
-    if (c == ',' || c == '{' || c == '[') key = {};
-    if (is_digit(c)) {
-      // A password of digits may be written as a number.
-      const std::string_view number = json.substr(at, json.find_first_not_of("0123456789.eE+-", at) - at);
-      if (judge.hides_number(key, number) && json[at - 1] != '-') {
-        masked.append(json.substr(copied, at - copied)).append(formatted("\"{}\"", kMask));
-        copied = at + number.size();
-      }
-      at += number.size() - 1;
-    }
-    if (c != '"') continue;
-    const std::size_t start = at + 1;
-    at = closing_quote(json, at);
-    const std::string_view text = json.substr(start, at - start);
-    const std::size_t next = json.find_first_not_of(" \t\r\n", at + 1);
-    if (next != std::string_view::npos && json[next] == ':') {
-      key = text;
-    } else if (!text.empty() && !text.starts_with(kMask) &&
-               (is_within_credential.back() || judge.hides(key, text))) {
-      masked.append(json.substr(copied, start - copied)).append(kMask);
-      copied = at;
-    }
-  }
-  if (copied == 0) return std::nullopt;
-  return std::move(masked.append(json.substr(copied)));
+  return KeyMasker(json, extent).run();
 }
 
 }  // namespace sweepd

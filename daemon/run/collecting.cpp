@@ -15,8 +15,8 @@ Async<Collected> collect_results(MeasurementStore& store, StepId attempt, Worker
     is_storing = false;
     collected.measurements = unpack_measurements(part);
   });
-  // A worker that was killed says nothing about the files, unless that happens every time.
   store.clear(attempt);
+  // A worker that was killed says nothing about the files, unless that happens every time.
   for (int tries = 0; tries < 3; ++tries) {
     try {
       collected.reply = co_await worker.answer();

@@ -9,6 +9,7 @@
 #include "daemon/run/hooks.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/many_tasks.hpp"
+#include "daemon/run/publishing.hpp"
 #include "daemon/run/services.hpp"
 
 namespace sweepd {
@@ -133,36 +134,13 @@ Path checkout_of(const RunContext& context, const RunEnvironments& environments)
   return context.spec.recipe.sweep_dir;
 }
 
-PublishRequest publish_request(const RunContext& context) {
-  const RunSpec& spec = context.spec;
-  const RunRow& run = context.run;
-  const StateLayout& layout = context.host.layout;
-  PublishRequest request{spec.recipe, spec.publish, run.label,
-                         formatted("run {} of {}, {}.{}\n", run.id, context.host.name, spec.seed, run.epoch)};
-  request.scratch = layout.scratch(context.user().uid, run.id);
-  request.home = spec.home();
-  request.reserve = context.host.settings().min_free_disk;
-  for (const TaskRow& task : context.store.tasks.with_output(run.id)) {
-    request.tasks.push_back({layout.output(context.user().uid, run.id, task.attempt),
-                             task_path(spec, task.plan), spec.job(task.plan.job).results});
-  }
-  for (const Config& config : spec.configs) {
-    const auto row = config.backend == Backend::kNone
-                         ? std::nullopt
-                         : context.store.environments.latest(run.id, config.name);
-    if (row) request.locks.emplace_back(config, parse_json(row->lock).get<Lock>());
-  }
-  return request;
-}
-
 Async<std::string> publish_results(const RunContext& context, const RunEnding& ending) {
-  PublishRequest request = publish_request(context);
+  PublishRequest request = publish_request(context.host, context.store, context.run, context.spec);
   request.files = ending.files;
   try {
     co_return co_await context.worker_for(request).answer();
   } catch (const std::exception& error) {
-    context.warn(formatted("cannot publish the results ({}); the outputs are in {}", error.what(),
-                           context.host.layout.outputs(context.user().uid, context.run.id).string()));
+    context.warn(describe_unpublished(context.host.layout, context.run, error));
   }
   co_return "";
 }

@@ -9,6 +9,7 @@
 #include "daemon/core/workers.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/many_tasks.hpp"
+#include "daemon/run/publishing.hpp"
 #include "sweeps/read/fields.hpp"
 
 namespace sweepd {
@@ -19,8 +20,7 @@ Strings missing_secret_warnings(const RunSpec& spec, const RunSecrets& secrets) 
   if (lacks_passwords(spec, secrets.passwords))
     warnings.emplace_back(
         "some of the sweep's passwords or tokens were not kept, and are neither in its files nor in your "
-        "variables; "
-        "if it needs them, submit it again with them");
+        "variables; if it needs them, submit it again with them");
   for (const std::string& name : spec.pass_env) {
     if (!secrets.passed.contains(name))
       warnings.push_back(formatted("pass_env names {}, which is not set", name));
@@ -219,17 +219,28 @@ Async<> RunQueue::end_if_cancelled_in_queue(RunId id) {
   };
   if (is_due()) co_await end_most_queued(store_, id, TaskState::kCancelled, std::string("cancelled"));
   if (!is_due()) co_return;
-  // Only one that has had the host before can have temporary files.
-  if (const RunRow waiting = store_.runs.get(id); waiting.started_at || waiting.epoch > 1)
-    co_await remove_as(waiting.submitter.identity, host_.layout.scratch(waiting.submitter.identity.uid, id));
+  const RunRow run = store_.runs.get(id);
+  std::string published = run.published;
+  // Only one that has had the host before has files.
+  if (run.started_at || run.epoch > 1) published = co_await publish_unfinished(run);
   if (!is_due()) co_return;
   store_.tasks.end_queued(id, std::nullopt, TaskState::kCancelled, "cancelled");
-  const RunRow run = store_.runs.get(id);
-  if (run.started_at)
-    store_.runs.add_warning(id,
-                            "it was cancelled while set aside, so nothing is published; its outputs are in " +
-                                host_.layout.outputs(run.submitter.identity.uid, id).string());
-  end(id, run.published);
+  end(id, published);
+}
+
+Async<std::string> RunQueue::publish_unfinished(RunRow run) {
+  PublishRequest request = publish_request(host_, store_, run, store_.runs.spec(run.id));
+  // A retry that has not begun has nothing to add to what its run published.
+  if (!run.started_at && !run.published.empty()) request.style = Publish::kNone;
+  Worker worker(run.submitter.identity, request);
+  worker.end_within(run.is_cancel_forced ? kForcedPatience : host_.settings().longest_worker);
+  try {
+    const std::string folder = co_await worker.answer();
+    if (!folder.empty()) co_return folder;
+  } catch (const Error& error) {
+    store_.runs.add_warning(run.id, describe_unpublished(host_.layout, run, error));
+  }
+  co_return run.published;
 }
 
 void RunQueue::end(RunId id, const std::string& published) {

@@ -68,6 +68,8 @@ class RunQueue {
  private:
   /// Returns the runs that it asked to stop.
   std::vector<RunId> make_way_in_group(const NewRun& newcomer, RunId id, bool cancels_running);
+  /// For a run that ends without another turn. Returns the folder.
+  Async<std::string> publish_unfinished(RunRow run);
   [[nodiscard]] bool has_work_to_retry(const RunRow& run) const;
 
   const Host& host_;

@@ -125,7 +125,8 @@ struct PublishRequest {
   StringMap files;
   Bytes reserve = 0;  ///< To leave free.
   Path home;          ///< Of `results/`.
-  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files, reserve, home);
+  Path outputs;       ///< Of all its tasks.
+  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files, reserve, home, outputs);
 };
 
 struct MeasureDisk {

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.host import BLOCK, job, states, wait_until, write_files
+from support.host import BLOCK, RESULT, job, states, wait_until, write_files
 from support.packages import Repository
 
 
@@ -16,7 +16,9 @@ def project(folder):
 
 
 def preparing_sweep(host, project, bench="cat data/set"):
-    prepare = job(f'mkdir data; echo x > data/set; chmod a-w data; echo x > "$TMPDIR/../kept"; {BLOCK}', "prepare")
+    prepare = job(
+        f'{RESULT}; mkdir data; echo x > data/set; chmod a-w data; echo x > "$TMPDIR/../kept"; {BLOCK}', "prepare"
+    )
     source = {"repo": str(project.path)}
     return host.sweep(jobs=[prepare, job(bench)], source=source)
 
@@ -62,7 +64,7 @@ def test_a_retry_still_has_what_the_run_prepared(host, project):
     host.wait(1)
 
 
-def test_a_run_that_is_cancelled_while_set_aside_leaves_no_temporary_files(host, project):
+def test_a_run_that_is_cancelled_while_set_aside_publishes_and_leaves_no_temporary_files(host, project):
     sweep, urgent = preparing_sweep(host, project), host.sweep(BLOCK)
     run = host.submit(sweep)
     sweep.await_block()
@@ -72,6 +74,7 @@ def test_a_run_that_is_cancelled_while_set_aside_leaves_no_temporary_files(host,
     assert list(host.state.glob(f"users/*/tmp/{run}/kept"))
     assert host.json("cancel", run)["state"] == "cancelled"
     assert list(host.state.glob(f"users/*/tmp/{run}")) == []
+    assert len(list((sweep / "results").rglob("r.json"))) == 1
 
 
 def test_a_cancelled_build_leaves_no_half_environment(host, project):

@@ -118,7 +118,7 @@ Secrets all_secrets_of(const CollectRequest& request) {
 }  // namespace
 
 OutputMasker::OutputMasker(const CollectRequest& request)
-    : request_(request), secrets_(all_secrets_of(request)), masker_(for_results(secrets_)) {}
+    : request_(request), secrets_(all_secrets_of(request)), masker_(secrets_, Masker::Use::kResults) {}
 
 bool OutputMasker::is_read_by_rule(const std::string& path) const {
   return !is_one_of(path, {kExtractedFile, kPrintedFile}) &&

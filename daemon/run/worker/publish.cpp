@@ -1,6 +1,9 @@
 #include "daemon/run/worker/publish.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
+
+#include <fcntl.h>
 #include <unistd.h>
 #include <cstdio>
 
@@ -108,6 +111,9 @@ std::string publish(const PublishRequest& request) {
   }
   if (request.style == Publish::kNone) return {};
   const Path results = request.home / "results";
+  // A cancel and the scheduler may both be ending the run. A file server may have no such locks.
+  const Fd turn = try_open_file(request.outputs, O_RDONLY | O_DIRECTORY);
+  if (turn) flock(turn.get(), LOCK_EX);
   const Path draft = results / (".draft-" + hash_text(request.token).substr(0, 12));
   for (int copy = 1;; ++copy) {
     Path folder = results / (copy == 1 ? request.label : formatted("{}-{}", request.label, copy));

@@ -3,16 +3,16 @@
 #include "base/files.hpp"
 #include "base/identity.hpp"
 #include "base/json.hpp"
+#include "base/secrets/masker.hpp"
 #include "base/secrets/vault.hpp"
 #include "daemon/run/run_secrets.hpp"
 #include "daemon/run/worker/pin_sources.hpp"
+#include "daemon/run/worker/sweep_secrets.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/venv/interpreter.hpp"
 #include "envmgr/venv/pip_packages.hpp"
 
 #include <unistd.h>
-#include "base/secrets/masker.hpp"
-#include "daemon/run/worker/sweep_secrets.hpp"
 
 namespace sweepd {
 namespace {
