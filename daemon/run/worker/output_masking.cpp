@@ -117,8 +117,11 @@ Secrets all_secrets_of(const CollectRequest& request) {
 
 }  // namespace
 
+// NOLINTBEGIN(clang-analyzer-optin.cplusplus.UninitializedObject): Masker's constructor is in another
+// library.
 OutputMasker::OutputMasker(const CollectRequest& request)
     : request_(request), secrets_(all_secrets_of(request)), masker_(secrets_, Masker::Use::kResults) {}
+// NOLINTEND(clang-analyzer-optin.cplusplus.UninitializedObject)
 
 bool OutputMasker::is_read_by_rule(const std::string& path) const {
   return !is_one_of(path, {kExtractedFile, kPrintedFile}) &&
