@@ -46,10 +46,11 @@ Strings shell_split(std::string_view text) {
   return words;
 }
 
-Strings bash_command(const std::string& prelude, const std::string& script, Variables& variables) {
+Strings bash_command(const std::string& prelude, const std::string& script, Variables& variables,
+                     const Secrets& secrets) {
   const std::string first = prelude.empty() ? "" : "eval " + shell_quote(prelude) + "; set -eo pipefail; ";
   std::string text = "set -eo pipefail; " + first + script;
-  if (Masker(secrets_in(variables)).finds_any(text))
+  if (Masker(secrets, Masker::Use::kResults).finds_any(text))
     variables["__sweepd_script"] =
         "unset __sweepd_script; " + std::exchange(text, R"(eval "$__sweepd_script")");
   return {"/bin/bash", "--norc", "-c", text, "bash"};

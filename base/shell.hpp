@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/secrets/secrets.hpp"
 #include "base/types.hpp"
 
 namespace sweepd {
@@ -11,8 +12,9 @@ std::string shell_quote(std::string_view text);
 Strings shell_split(std::string_view text);
 
 /// bash with errexit and pipefail. `prelude` runs first in the same shell; line numbers stay the script's.
-/// Text with a password or a token in it travels in `variables`, since every user can read a command line.
-Strings bash_command(const std::string& prelude, const std::string& script, Variables& variables);
+/// Text with a secret in it travels in `variables`, since every user can read a command line.
+Strings bash_command(const std::string& prelude, const std::string& script, Variables& variables,
+                     const Secrets& secrets);
 
 bool is_variable_name(std::string_view name);
 /// "batch-size" gives "BATCH_SIZE".

@@ -98,7 +98,8 @@ void run_build_command(Workshop& workshop, const Environment& environment, const
   workshop.say("running " + build.name);
   Command command{
       .variables = variables_for_building(workshop, environment), .directory = build.directory, .echo = true};
-  command.argv = bash_command(prelude, workshop.reveal_passwords(build.script), command.variables);
+  command.argv = bash_command(prelude, workshop.reveal_passwords(build.script), command.variables,
+                              workshop.request.secrets);
   const CommandResult result =
       run_command(environment.image ? in_image(workshop, *environment.image, command) : command);
   if (result.ok()) return;

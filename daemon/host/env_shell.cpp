@@ -27,6 +27,8 @@ void add_callers_secrets(ShellRequest& request) {
   const RunSecrets secrets = select_secrets(own_variables(), request.pass_env);
   env.passwords = find_passwords({env.recipe, {env.config}});
   env.passwords.merge(passwords_for({.recipe = env.recipe, .configs = {env.config}}, own_variables()));
+  env.secrets = secret_values(secrets);
+  env.secrets.add(Vault(env.passwords));
   Variables variables = secrets.base;
   overlay(variables, secrets.passed);
   for (const auto& [name, value] : env.variables) variables[name] = Vault(env.passwords).unmask(value);
@@ -43,7 +45,7 @@ int run_on_terminal(const ShellRequest& request, const Environment& environment)
   variables["TERM"] = value_or(own_variables(), "TERM", "dumb");
   variables["SWEEPD_PROMPT"] = "(" + env.config.name + ")";
   Strings argv = bash_command(Vault(env.passwords).unmask(activation_script(environment, env.recipe)),
-                              R"(exec "$@")", variables);
+                              R"(exec "$@")", variables, env.secrets);
   // No start-up files: they could activate another environment.
   append(argv, request.command.empty() ? Strings{"env", R"(PS1=${SWEEPD_PROMPT} \w\$ )", "bash", "--norc"}
                                        : request.command);

@@ -160,7 +160,8 @@ EnvFacts facts_in(Workshop& workshop, const ImageEntry& entry, const std::string
                   const Variables& variables) {
   Command command{.variables = workshop.request.variables, .capture = true};
   overlay(command.variables, variables);
-  command.argv = bash_command(prelude, std::string(kStocktakingBash), command.variables);
+  command.argv =
+      bash_command(prelude, std::string(kStocktakingBash), command.variables, workshop.request.secrets);
   const CommandResult result = run_command(in_image(workshop, entry, command));
   if (!result.ok()) {
     const std::string trouble =

@@ -14,7 +14,7 @@ constexpr std::string_view kEndOfDump("\0\0", 2);
 
 }  // namespace
 
-PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
+PhaseCommand phase_command(const Phase& phase, const StepExports& exports, const Secrets& secrets) {
   PhaseCommand command{phase.argv, phase.variables};
   if (phase.role == Role::kProgram) return command;
   apply_exports(exports.from_host, command.variables);
@@ -38,7 +38,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports) {
     prelude += "__sweepd_dump; trap __sweepd_dump EXIT\n";
     script += "\n\n{ __sweepd_status=$?; set +x; } 2>/dev/null; __sweepd_dump; exit $__sweepd_status";
   }
-  command.argv = bash_command(prelude, script, command.variables);
+  command.argv = bash_command(prelude, script, command.variables, secrets);
   return command;
 }
 

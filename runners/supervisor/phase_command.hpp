@@ -17,7 +17,7 @@ struct PhaseCommand {
   Strings argv;
   Variables variables;
 };
-PhaseCommand phase_command(const Phase& phase, const StepExports& exports);
+PhaseCommand phase_command(const Phase& phase, const StepExports& exports, const Secrets& secrets);
 
 std::string content_of_channel(const Fd& channel);
 

@@ -210,7 +210,7 @@ class Supervisor final : public PhaseRunner {
 
   void start(const Phase& written, const Fd& channel, const Fd& output) override {
     const Phase phase = cards_.given_to(written);
-    auto [argv, variables] = phase_command(phase, exports_);
+    auto [argv, variables] = phase_command(phase, exports_, spec_.secrets);
     if (temp_name_) temp_name_->apply(variables);
     if (record_.port != 0) variables["SWEEP_PORT"] = std::to_string(record_.port);
     if (phase.image) enter_image(spec_, phase, argv, variables);

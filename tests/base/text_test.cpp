@@ -70,13 +70,14 @@ TEST(Shell, BashReadsAQuotedWordAsItWas) {
     expected += word + "|";
   }
   Variables none;
-  EXPECT_EQ(run_command({.argv = bash_command("", script, none), .capture = true}).out, expected);
+  EXPECT_EQ(run_command({.argv = bash_command("", script, none, {}), .capture = true}).out, expected);
 }
 
 TEST(Shell, APreludeLeavesLineNumbersAlone) {
-  for (const std::string comment : {"", " # https://me:hunter2@host"}) {
+  for (const std::string comment : {"", " # https://me:hunter22@host", " # hunter2"}) {
     Command command{.capture = true};
-    command.argv = bash_command("a=1\nb=2", "\necho $LINENO$b$__sweepd_script" + comment, command.variables);
+    command.argv = bash_command("a=1\nb=2", "\necho $LINENO$b$__sweepd_script" + comment, command.variables,
+                                secrets_in({{"A_TOKEN", "hunter2"}}));
     EXPECT_EQ(run_command(command).out, "22\n");
     EXPECT_FALSE(contains(join(command.argv, " "), "hunter2"));
   }

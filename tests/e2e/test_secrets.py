@@ -138,6 +138,8 @@ def all_that_others_see(host, watch, receiver):
     return seen
 
 
+# A short script may end between two looks at the processes.
+OWN_ARGUMENTS = 'cat /proc/$$/cmdline >> "$VAULT/arguments"'
 # Says every secret that it can reach. Saying them twice puts one across each place where a text is cut short.
 BLURT = """
 said() {
@@ -166,7 +168,9 @@ END
 
 def test_no_secret_comes_out_of_sweeps_that_succeed_or_fail(planted, secrets, folder, path_with):
     host, private, watch, receiver = planted
-    blurt = BLURT.replace("IN_SCRIPT", f"{secrets['in_script']} {secrets['by_var']} {secrets['passed']}")
+    blurt = OWN_ARGUMENTS + BLURT.replace(
+        "IN_SCRIPT", f"{secrets['in_script']} {secrets['by_var']} {secrets['passed']}"
+    )
     fail = blurt + "blurt >&2; exit 1"
     hooks = {
         "setup": 'export SETUP_TOKEN=$(<"$VAULT/setup_export")',
@@ -220,7 +224,7 @@ def test_no_secret_comes_out_of_sweeps_that_succeed_or_fail(planted, secrets, fo
         clone.git("update-index", "--add", "--cacheinfo", f"160000,{library},lib")
         clone.git("commit", "-qm", "A submodule that is not checked out")
         clone.git("remote", "add", "origin", private.address("origin", secrets["remote"]))
-        script = f"grep library lib/b.txt; echo {secrets['remote']}"
+        script = f"{OWN_ARGUMENTS}; grep library lib/b.txt; echo {secrets['remote']}"
         run([expected], script, source={"repo": str(clone.path), "submodules": True})
 
     # pip and uv. A build's own requirements are fetched by a second pip, which the first gives its indexes to.
@@ -255,6 +259,7 @@ def test_no_secret_comes_out_of_sweeps_that_succeed_or_fail(planted, secrets, fo
     imported = host.json("import", "imported.json", env={"OTHER_TOKEN": secrets["at_import"]})
     host.ctl("upload", imported["id"], "--to", "v3", "--to", "s3")
 
+    watch.seen.add((folder / "vault/arguments").read_bytes())
     seen = all_that_others_see(host, watch, receiver)
     assert b"git-remote-http" in seen["arguments"] and b"--ignore-installed" in seen["arguments"]
     assert sum(b"***" in data for place, data in seen.items() if place.startswith("upload")) > 10
