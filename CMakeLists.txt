@@ -51,6 +51,9 @@ endif()
 include_directories(${PROJECT_SOURCE_DIR})
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     $<$<BOOL:${SWEEPD_WERROR}>:-Werror>)
+# GCC 12 wrongly pairs Asio's coroutine allocator with the global operator delete, and in a unity build it
+# takes coroutine frames for types in a header.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete;-Wno-subobject-linkage>")
 add_link_options(LINKER:--as-needed LINKER:--gc-sections)
 if(SWEEPD_SANITIZE)
   add_compile_options(-fsanitize=${SWEEPD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
@@ -80,6 +83,7 @@ function(sweepd_embed file name)
 endfunction()
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
 
+include(cmake/folders.cmake)
 set(modules base sweeps results runners envmgr db daemon)
 foreach(module IN LISTS modules)
   add_subdirectory(${module})

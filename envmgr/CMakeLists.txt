@@ -1,5 +1,5 @@
 # The daemon needs these value types and nothing else of this module.
-add_library(sweepd_environment STATIC environment.cpp)
+add_library(sweepd_environment STATIC cache_window.cpp environment.cpp)
 target_link_libraries(sweepd_environment PUBLIC sweepd_spec)
 
 sweepd_embed(${CMAKE_CURRENT_SOURCE_DIR}/own_code/sitecustomize.py kSitecustomizePy)

@@ -9,11 +9,14 @@ add_library(sweepd_runners STATIC
   gpu/smi/smi_backend.cpp)
 target_link_libraries(sweepd_runners PUBLIC sweepd_spec PRIVATE ${CMAKE_DL_LIBS})
 
-add_executable(sweepd-supervisor
+add_library(sweepd_supervision STATIC
   supervisor/gpu_meter.cpp supervisor/own_service.cpp supervisor/shared_stream.cpp
-  supervisor/gpu_watch.cpp supervisor/main.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
+  supervisor/gpu_watch.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
   supervisor/phase_outcome.cpp supervisor/ports.cpp supervisor/service_link.cpp supervisor/sieve.cpp
   supervisor/process_tree.cpp supervisor/short_temp.cpp supervisor/step_cards.cpp
   supervisor/supervisor.cpp supervisor/warm_caches.cpp)
-target_link_libraries(sweepd-supervisor PRIVATE sweepd_runners sweepd_extract)
+target_link_libraries(sweepd_supervision PUBLIC sweepd_runners sweepd_extract)
+
+add_executable(sweepd-supervisor supervisor/main.cpp)
+target_link_libraries(sweepd-supervisor PRIVATE sweepd_supervision)
 sweepd_start_quickly(sweepd-supervisor)

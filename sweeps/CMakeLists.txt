@@ -1,5 +1,5 @@
 add_library(sweepd_spec STATIC
-  plan/plan.cpp spec/bisect_spec.cpp spec/ci.cpp spec/commit.hpp spec/compile_caches.cpp spec/driver_path.cpp
+  plan/group.cpp plan/plan.cpp spec/bisect_spec.cpp spec/ci.cpp spec/commit.hpp spec/compile_caches.cpp spec/driver_path.cpp
   spec/explain_spec.hpp spec/extraction.cpp spec/image.cpp spec/limits.hpp spec/service.hpp spec/machine.cpp
   spec/metric_rule.cpp spec/recipe.cpp spec/slurm_spec.cpp spec/spec.cpp spec/states.hpp spec/sweep_identity.cpp)
 target_link_libraries(sweepd_spec PUBLIC sweepd_base)

@@ -1,4 +1,5 @@
-target_sources(sweepd_messages PRIVATE messages.hpp)
-target_sources(sweepd PRIVATE service.cpp)
-target_sources(sweepd-worker PRIVATE ab_settings.cpp job_script.cpp worker.cpp)
-target_sources(sweepctl PRIVATE cli.cpp)
+sweepd_folder(ab USES analysis intake queue run_cli
+  MESSAGES messages.hpp
+  SERVICE service.cpp
+  WORKER ab_settings.cpp job_script.cpp worker.cpp
+  CLIENT cli.cpp)

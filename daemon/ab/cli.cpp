@@ -3,9 +3,9 @@
 #include "base/text.hpp"
 #include "daemon/ab/feature.hpp"
 #include "daemon/ab/messages.hpp"
-#include "daemon/compare/comparison_text.hpp"
-#include "daemon/run/cli/run_table.hpp"
-#include "daemon/run/cli/submitting.hpp"
+#include "daemon/analysis/comparison_text.hpp"
+#include "daemon/run_cli/run_table.hpp"
+#include "daemon/run_cli/submitting.hpp"
 #include "results/measurement.hpp"
 
 namespace sweepd {

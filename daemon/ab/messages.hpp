@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/run/messages.hpp"
-#include "daemon/run/worker_messages.hpp"
+#include "daemon/api/messages.hpp"
+#include "daemon/api/worker_messages.hpp"
 
 namespace sweepd {
 

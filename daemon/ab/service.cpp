@@ -1,8 +1,8 @@
 #include "daemon/ab/feature.hpp"
 #include "daemon/ab/messages.hpp"
+#include "daemon/queue/run_queue.hpp"
+#include "daemon/queue/wiring.hpp"
 #include "daemon/run/extension.hpp"
-#include "daemon/run/run_queue.hpp"
-#include "daemon/run/wiring.hpp"
 
 namespace sweepd {
 namespace {

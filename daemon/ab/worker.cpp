@@ -3,9 +3,9 @@
 #include "base/text.hpp"
 #include "daemon/ab/ab_settings.hpp"
 #include "daemon/ab/feature.hpp"
+#include "daemon/api/run_secrets.hpp"
+#include "daemon/intake/read_sweep.hpp"
 #include "daemon/protocol/operations.hpp"
-#include "daemon/run/run_secrets.hpp"
-#include "daemon/run/worker/read_sweep.hpp"
 #include "sweeps/read/overrides.hpp"
 
 namespace sweepd {

@@ -1,5 +1,6 @@
-target_sources(sweepd_messages PRIVATE alert_text.cpp messages.hpp)
-target_sources(sweepd_rules PRIVATE alert_view.cpp findings.cpp)
-target_sources(sweepd PRIVATE alert_keeper.cpp inquiries.cpp service.cpp)
-target_sources(sweepd-worker PRIVATE config_judge.hpp judge.cpp)
-target_sources(sweepctl PRIVATE cli.cpp)
+sweepd_folder(alerts USES bisect compare explain import
+  MESSAGES alert_text.cpp messages.hpp
+  RULES alert_view.cpp findings.cpp
+  SERVICE alert_keeper.cpp inquiries.cpp service.cpp
+  WORKER config_judge.hpp judge.cpp
+  CLIENT cli.cpp)

@@ -3,8 +3,8 @@
 #include <deque>
 
 #include "daemon/core/activity.hpp"
+#include "daemon/queue/run_queue.hpp"
 #include "daemon/run/extension.hpp"
-#include "daemon/run/run_queue.hpp"
 
 namespace sweepd {
 

@@ -3,8 +3,8 @@
 #include "base/text.hpp"
 #include "daemon/alerts/alert_text.hpp"
 #include "daemon/alerts/feature.hpp"
-#include "daemon/run/cli/presenter.hpp"
-#include "daemon/run/cli/submitting.hpp"
+#include "daemon/run_cli/presenter.hpp"
+#include "daemon/run_cli/submitting.hpp"
 
 namespace sweepd {
 namespace {

@@ -1,8 +1,8 @@
 // What the outcome of a follow-up means for its alert. Decisions only.
 #pragma once
 
+#include "daemon/analysis/messages.hpp"
 #include "daemon/bisect/bisection_text.hpp"
-#include "daemon/compare/messages.hpp"
 #include "results/alert.hpp"
 
 namespace sweepd {

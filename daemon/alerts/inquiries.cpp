@@ -5,7 +5,7 @@
 #include "daemon/alerts/findings.hpp"
 #include "daemon/bisect/between_configs.hpp"
 #include "daemon/explain/profiling_run.hpp"
-#include "daemon/run/past_build.hpp"
+#include "daemon/queue/past_build.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/scores/torchbench_score.hpp"
 #include "sweeps/read/bisect_file.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/compare/messages.hpp"
-#include "daemon/run/messages.hpp"
+#include "daemon/analysis/messages.hpp"
+#include "daemon/api/messages.hpp"
 #include "results/alert.hpp"
 
 namespace sweepd {

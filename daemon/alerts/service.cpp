@@ -2,8 +2,8 @@
 #include "daemon/alerts/alert_keeper.hpp"
 #include "daemon/alerts/alert_view.hpp"
 #include "daemon/alerts/feature.hpp"
-#include "daemon/run/sweep_lookup.hpp"
-#include "daemon/run/wiring.hpp"
+#include "daemon/queue/sweep_lookup.hpp"
+#include "daemon/queue/wiring.hpp"
 
 namespace sweepd {
 namespace {

@@ -8,7 +8,6 @@
 #include "base/units.hpp"
 #include "daemon/bisect/bisection_result.hpp"
 #include "daemon/bisect/bisection_text.hpp"
-#include "daemon/run/verdicts.hpp"
 #include "db/allocation_store.hpp"
 #include "db/database.hpp"
 #include "db/environment_store.hpp"

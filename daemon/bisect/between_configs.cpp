@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "daemon/bisect/messages.hpp"
 #include "daemon/core/workers.hpp"
-#include "daemon/run/past_build.hpp"
+#include "daemon/queue/past_build.hpp"
 #include "results/scores/torchbench_score.hpp"
 
 namespace sweepd {

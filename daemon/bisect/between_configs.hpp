@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "daemon/compare/messages.hpp"
+#include "daemon/analysis/messages.hpp"
+#include "daemon/api/run_secrets.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/protocol/layout.hpp"
-#include "daemon/run/run_secrets.hpp"
 #include "db/store.hpp"
 #include "envmgr/environment.hpp"
 #include "sweeps/spec/spec.hpp"

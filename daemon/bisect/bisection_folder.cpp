@@ -5,7 +5,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "results/scores/torchbench_score.hpp"
 
 namespace sweepd {

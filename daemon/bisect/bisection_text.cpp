@@ -2,7 +2,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 
 namespace sweepd {
 namespace {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "daemon/api/messages.hpp"
+#include "daemon/api/views.hpp"
+#include "daemon/api/worker_messages.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/protocol/wire.hpp"
-#include "daemon/run/messages.hpp"
-#include "daemon/run/views.hpp"
-#include "daemon/run/worker_messages.hpp"
 #include "sweeps/plan/bisect/evidence.hpp"
 
 namespace sweepd {

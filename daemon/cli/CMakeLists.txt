@@ -1,1 +1,2 @@
-target_sources(sweepd_cli PRIVATE actions_guard.hpp command_line.cpp output.cpp)
+sweepd_folder(cli USES protocol
+  CLIENT actions_guard.hpp command_line.cpp output.cpp)

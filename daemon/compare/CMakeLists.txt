@@ -1,4 +1,5 @@
-target_sources(sweepd_messages PRIVATE comparison_text.cpp messages.hpp)
-target_sources(sweepd PRIVATE adaptive_planner.cpp service.cpp)
-target_sources(sweepd-worker PRIVATE rankings.cpp sides.cpp worker.cpp)
-target_sources(sweepctl PRIVATE cli.cpp ranking_text.cpp)
+sweepd_folder(compare USES analysis queue run_cli
+  MESSAGES messages.hpp
+  SERVICE adaptive_planner.cpp service.cpp
+  WORKER rankings.cpp worker.cpp
+  CLIENT cli.cpp ranking_text.cpp)

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/analysis/messages.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/core/workers.hpp"
 #include "sweeps/plan/plan.hpp"

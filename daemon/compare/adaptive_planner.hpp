@@ -1,8 +1,8 @@
 #pragma once
 
+#include "daemon/api/views.hpp"
 #include "daemon/run/planner.hpp"
 #include "daemon/run/run_context.hpp"
-#include "daemon/run/views.hpp"
 
 namespace sweepd {
 

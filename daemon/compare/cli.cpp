@@ -2,10 +2,11 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/compare/feature.hpp"
+#include "daemon/compare/messages.hpp"
 #include "daemon/compare/ranking_text.hpp"
-#include "daemon/run/cli/presenter.hpp"
+#include "daemon/run_cli/presenter.hpp"
 
 namespace sweepd {
 namespace {

@@ -3,15 +3,14 @@
 #include <functional>
 #include <optional>
 
+#include "daemon/analysis/messages.hpp"
 #include "daemon/cli/command_line.hpp"
-#include "daemon/compare/messages.hpp"
 #include "daemon/protocol/client.hpp"
 #include "daemon/protocol/wire.hpp"
 
 namespace sweepd {
 
 constexpr int kExitRegression = 3;
-constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
 
 /// `sweepctl compare`, to which other features may add.
 struct CompareCommand {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/analysis/messages.hpp"
 #include "daemon/compare/messages.hpp"
 
 namespace sweepd {

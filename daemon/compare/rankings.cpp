@@ -1,7 +1,7 @@
 #include "daemon/compare/rankings.hpp"
 
 #include "base/text.hpp"
-#include "daemon/compare/sides.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "db/store.hpp"
 #include "results/identity/variant.hpp"
 #include "results/stats/looks.hpp"
@@ -198,15 +198,6 @@ class Ranker {
 };
 
 }  // namespace
-
-std::vector<PlannedCell> planned_cells(const RunSpec& spec) {
-  std::vector<PlannedCell> cells;
-  for (const JobSpec& job : spec.jobs) {
-    for (const Cell& cell : job.cells)
-      cells.push_back({job.name, cell_name(cell), dump_json(matrix_json(cell)), cell.shard});
-  }
-  return cells;
-}
 
 RankingsView rank_settings(const RankSettings& request) { return Ranker(request).rank(); }
 

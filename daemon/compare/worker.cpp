@@ -1,7 +1,8 @@
+#include "daemon/analysis/messages.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/compare/messages.hpp"
 #include "daemon/compare/rankings.hpp"
-#include "daemon/compare/sides.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "db/database.hpp"
 #include "db/sample_reader.hpp"
@@ -13,18 +14,6 @@
 
 namespace sweepd {
 namespace {
-
-ComparisonView compare_runs(const CompareRuns& request) {
-  Store store(request.database, ReadOnly());
-  SampleReader samples = store.read_samples(runs_compared(request));
-  const Sides sides(store, samples, request);
-  const std::vector<Series>& series = samples.series();
-  const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
-  ComparisonView view{comparison_summary(store, request, sides, series, comparisons)};
-  for (const Comparison& row : comparisons.rows)
-    view.comparisons.push_back(comparison_row(row, sides.matchups[row.matchup], series[row.series]));
-  return view;
-}
 
 Unsettled look_at_verdicts(const LookAtVerdicts& request) {
   Store store(request.database, ReadOnly());
@@ -48,7 +37,6 @@ Unsettled look_at_verdicts(const LookAtVerdicts& request) {
 }  // namespace
 
 void add_compare_operations(Operations& operations) {
-  operations.add(compare_runs);
   operations.add(rank_settings);
   operations.add(look_at_verdicts);
 }

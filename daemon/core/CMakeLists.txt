@@ -1,6 +1,5 @@
-target_sources(sweepd_core PRIVATE
-  activity.cpp caches.cpp chores.cpp commands.cpp holds.cpp host.cpp log.cpp loop.cpp process.cpp server.cpp
-  stream.cpp systemd.cpp turns.cpp workers.cpp)
-target_sources(sweepd-worker PRIVATE worker.cpp)
-target_sources(sweepd_core PRIVATE messages.hpp)
-target_sources(sweepd-worker PRIVATE messages.hpp)
+sweepd_folder(core USES protocol
+  MESSAGES messages.hpp
+  SERVICE activity.cpp caches.cpp chores.cpp commands.cpp holds.cpp host.cpp log.cpp loop.cpp many_tasks.cpp
+    process.cpp server.cpp stream.cpp supervisors.cpp systemd.cpp turns.cpp workers.cpp
+  WORKER worker.cpp)

@@ -1,8 +1,8 @@
 #include "base/text.hpp"
 #include "daemon/explain/feature.hpp"
 #include "daemon/explain/messages.hpp"
-#include "daemon/run/cli/run_table.hpp"
-#include "daemon/run/cli/submitting.hpp"
+#include "daemon/run_cli/run_table.hpp"
+#include "daemon/run_cli/submitting.hpp"
 #include "results/profiles/explanation_text.hpp"
 
 namespace sweepd {

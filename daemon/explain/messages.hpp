@@ -1,7 +1,7 @@
 #pragma once
 
+#include "daemon/api/messages.hpp"
 #include "daemon/protocol/operations.hpp"
-#include "daemon/run/messages.hpp"
 #include "results/profiles/explanation.hpp"
 
 namespace sweepd {

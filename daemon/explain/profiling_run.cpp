@@ -4,7 +4,7 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
-#include "daemon/run/past_build.hpp"
+#include "daemon/queue/past_build.hpp"
 #include "embedded/record.bash.hpp"
 
 namespace sweepd {

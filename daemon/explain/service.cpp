@@ -4,8 +4,8 @@
 #include "daemon/explain/feature.hpp"
 #include "daemon/explain/profiling_run.hpp"
 #include "daemon/explain/subject.hpp"
-#include "daemon/run/past_build.hpp"
-#include "daemon/run/wiring.hpp"
+#include "daemon/queue/past_build.hpp"
+#include "daemon/queue/wiring.hpp"
 
 namespace sweepd {
 namespace {

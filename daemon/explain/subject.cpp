@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/explain/profiling_run.hpp"
 #include "results/scores/torchbench_score.hpp"

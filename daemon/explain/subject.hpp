@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/compare/messages.hpp"
+#include "daemon/analysis/messages.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "db/store.hpp"

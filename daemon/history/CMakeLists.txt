@@ -1,4 +1,5 @@
-target_sources(sweepd_messages PRIVATE messages.hpp)
-target_sources(sweepd PRIVATE service.cpp)
-target_sources(sweepd-worker PRIVATE history.cpp sweep_pages.cpp worker.cpp)
-target_sources(sweepctl PRIVATE cli.cpp export_cli.cpp)
+sweepd_folder(history USES alerts
+  MESSAGES messages.hpp
+  SERVICE service.cpp
+  WORKER history.cpp sweep_pages.cpp worker.cpp
+  CLIENT cli.cpp export_cli.cpp)

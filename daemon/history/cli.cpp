@@ -1,16 +1,15 @@
-#include "daemon/compare/cli.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/analysis/comparison_text.hpp"
+#include "daemon/api/messages.hpp"
+#include "daemon/api/views.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
-#include "daemon/compare/comparison_text.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/history/messages.hpp"
 #include "daemon/protocol/message.hpp"
-#include "daemon/run/cli/submitting.hpp"
-#include "daemon/run/messages.hpp"
-#include "daemon/run/views.hpp"
+#include "daemon/run_cli/submitting.hpp"
 
 namespace sweepd {
 namespace {

@@ -5,9 +5,9 @@
 #include "daemon/cli/command_line.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/history/messages.hpp"
-#include "daemon/run/cli/results_csv.hpp"
-#include "daemon/run/cli/run_table.hpp"
-#include "daemon/run/cli/submitting.hpp"
+#include "daemon/run_cli/results_csv.hpp"
+#include "daemon/run_cli/run_table.hpp"
+#include "daemon/run_cli/submitting.hpp"
 
 namespace sweepd {
 namespace {

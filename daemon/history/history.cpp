@@ -5,7 +5,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
-#include "daemon/compare/sides.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "results/identity/settings.hpp"
 #include "results/stats/cards.hpp"
 #include "results/stats/change_points.hpp"

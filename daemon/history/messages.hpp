@@ -1,8 +1,8 @@
 #pragma once
 
 #include "daemon/alerts/messages.hpp"
-#include "daemon/compare/messages.hpp"
-#include "daemon/run/messages.hpp"
+#include "daemon/analysis/messages.hpp"
+#include "daemon/api/messages.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
 namespace sweepd {

@@ -1,9 +1,9 @@
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/history/messages.hpp"
-#include "daemon/run/sweep_lookup.hpp"
-#include "daemon/run/wiring.hpp"
+#include "daemon/queue/sweep_lookup.hpp"
+#include "daemon/queue/wiring.hpp"
 
 namespace sweepd {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "base/text.hpp"
 #include "daemon/alerts/alert_view.hpp"
-#include "daemon/compare/comparison_text.hpp"
-#include "daemon/compare/sides.hpp"
+#include "daemon/analysis/comparison_text.hpp"
+#include "daemon/analysis/sides.hpp"
+#include "daemon/api/run_summary.hpp"
 #include "daemon/history/history.hpp"
-#include "daemon/run/run_summary.hpp"
 
 namespace sweepd {
 namespace {

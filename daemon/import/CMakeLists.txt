@@ -1,5 +1,6 @@
-target_sources(sweepd_messages PRIVATE messages.hpp)
-target_sources(sweepd_rules PRIVATE artifact_name.cpp)
-target_sources(sweepd PRIVATE importing.cpp service.cpp)
-target_sources(sweepd-transfer PRIVATE artifacts.cpp bucket_artifacts.cpp gather.cpp worker.cpp)
-target_sources(sweepctl PRIVATE cli.cpp)
+sweepd_folder(import USES http queue run_cli
+  MESSAGES messages.hpp
+  RULES artifact_name.cpp
+  SERVICE importing.cpp service.cpp
+  TRANSFER artifacts.cpp bucket_artifacts.cpp gather.cpp worker.cpp
+  CLIENT cli.cpp)

@@ -1,13 +1,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/api/views.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/import/feature.hpp"
 #include "daemon/import/messages.hpp"
 #include "daemon/protocol/message.hpp"
-#include "daemon/run/cli/ci_report.hpp"
-#include "daemon/run/cli/submitting.hpp"
-#include "daemon/run/views.hpp"
+#include "daemon/run_cli/ci_report.hpp"
+#include "daemon/run_cli/submitting.hpp"
 #include "sweeps/spec/states.hpp"
 
 namespace sweepd {

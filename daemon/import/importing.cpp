@@ -6,11 +6,11 @@
 #include "base/identity.hpp"
 #include "base/secrets/masker.hpp"
 #include "base/text.hpp"
+#include "daemon/api/worker_messages.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/import/messages.hpp"
-#include "daemon/run/collecting.hpp"
-#include "daemon/run/worker_messages.hpp"
+#include "daemon/outputs/collecting.hpp"
 
 namespace sweepd {
 namespace {

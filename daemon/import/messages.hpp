@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "daemon/api/messages.hpp"
+#include "daemon/api/views.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
-#include "daemon/run/messages.hpp"
-#include "daemon/run/views.hpp"
 #include "sweeps/spec/ci.hpp"
 
 namespace sweepd {

@@ -7,13 +7,14 @@
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/process.hpp"
+#include "daemon/execute/feature.hpp"
 #include "daemon/explain/feature.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
+#include "daemon/queue/feature.hpp"
+#include "daemon/queue/wiring.hpp"
 #include "daemon/report/feature.hpp"
-#include "daemon/run/feature.hpp"
-#include "daemon/run/wiring.hpp"
 #include "daemon/score/feature.hpp"
 #include "daemon/slots/feature.hpp"
 #include "daemon/slurm/feature.hpp"
@@ -29,8 +30,8 @@ int main(int argc, char** argv) try {
   // A report shows what those before it have concluded.
   for (const auto install :
        {install_queue_service, install_read_service, install_inspection, install_upkeep, install_slurm,
-        install_slots, install_ab, install_compare, install_score, install_bisect, install_explain,
-        install_alerts, install_history, install_report, install_import, install_upload})
+        install_slots, install_local_executor, install_ab, install_compare, install_score, install_bisect,
+        install_explain, install_alerts, install_history, install_report, install_import, install_upload})
     install(daemon);
   daemon.loop.start(daemon.scheduler.run_for_ever());
   serve_until_stopped(options->socket, std::move(signals), daemon.loop, daemon.server, daemon.host,

@@ -2,11 +2,14 @@
 
 #include "daemon/ab/feature.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/analysis/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/feature.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
+#include "daemon/intake/feature.hpp"
+#include "daemon/outputs/feature.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/report/feature.hpp"
 #include "daemon/run/feature.hpp"
@@ -18,9 +21,10 @@ int main(int argc, char** argv) try {
   using namespace sweepd;
   Operations operations;
   for (const auto add :
-       {add_core_operations, add_run_operations, add_host_operations, add_ab_operations,
-        add_compare_operations, add_score_operations, add_bisect_operations, add_alert_operations,
-        add_history_operations, add_report_operations, add_slot_operations, add_slurm_operations})
+       {add_core_operations, add_intake_operations, add_run_operations, add_output_operations,
+        add_analysis_operations, add_host_operations, add_ab_operations, add_compare_operations,
+        add_score_operations, add_bisect_operations, add_alert_operations, add_history_operations,
+        add_report_operations, add_slot_operations, add_slurm_operations})
     add(operations);
   return operations.run({argv, argv + argc});
 } catch (const std::exception&) {

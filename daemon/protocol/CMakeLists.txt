@@ -1,2 +1,2 @@
-target_sources(sweepd_protocol PRIVATE
-  client.cpp hold.cpp layout.hpp message.hpp operations.cpp unix_socket.cpp wire.cpp)
+sweepd_folder(protocol
+  MESSAGES client.cpp hold.cpp layout.hpp message.hpp operations.cpp unix_socket.cpp wire.cpp)

@@ -8,9 +8,10 @@ foreach(script Benchmarks Causes Charts Curves Dashboard Elements Report Sweeps)
   sweepd_embed(${web}/${file} k${script}Js)
 endforeach()
 
-target_sources(sweepd_messages PRIVATE messages.hpp prometheus.cpp report_text.cpp)
-target_sources(sweepd_page PRIVATE page.cpp)
-target_sources(sweepd PRIVATE service.cpp)
-target_sources(sweepd-worker PRIVATE curves.cpp report_data.cpp worker.cpp)
-target_sources(sweepd-dashboard PRIVATE dashboard.cpp)
-target_sources(sweepctl PRIVATE cli.cpp)
+sweepd_folder(report USES explain history score upload
+  MESSAGES messages.hpp prometheus.cpp report_text.cpp
+  PAGE page.cpp
+  SERVICE service.cpp
+  WORKER curves.cpp report_data.cpp worker.cpp
+  DASHBOARD dashboard.cpp
+  CLIENT cli.cpp)

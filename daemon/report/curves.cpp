@@ -3,9 +3,8 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "daemon/compare/comparison_text.hpp"
-#include "daemon/compare/rankings.hpp"
-#include "daemon/compare/sides.hpp"
+#include "daemon/analysis/comparison_text.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "results/stats/distributions.hpp"
 #include "results/stats/matchup.hpp"
 #include "results/stats/median.hpp"

@@ -9,6 +9,7 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/api/messages.hpp"
 #include "daemon/protocol/client.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
@@ -17,7 +18,6 @@
 #include "daemon/report/messages.hpp"
 #include "daemon/report/page.hpp"
 #include "daemon/report/prometheus.hpp"
-#include "daemon/run/messages.hpp"
 
 namespace sweepd {
 namespace {

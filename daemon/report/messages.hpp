@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "daemon/compare/messages.hpp"
+#include "daemon/analysis/messages.hpp"
+#include "daemon/api/views.hpp"
 #include "daemon/history/messages.hpp"
 #include "daemon/protocol/hold.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/protocol/wire.hpp"
-#include "daemon/run/views.hpp"
 #include "sweeps/spec/states.hpp"
 
 namespace sweepd {

@@ -2,7 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "daemon/compare/sides.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "daemon/history/history.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/report/curves.hpp"

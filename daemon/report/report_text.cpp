@@ -3,7 +3,7 @@
 #include "base/format.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/explain/messages.hpp"
 #include "daemon/score/messages.hpp"
 #include "results/profiles/explanation_text.hpp"

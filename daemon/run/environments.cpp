@@ -8,11 +8,13 @@
 #include "base/secrets/vault.hpp"
 #include "base/subprocess.hpp"
 #include "base/units.hpp"
+#include "daemon/api/views.hpp"
+#include "daemon/api/worker_messages.hpp"
 #include "daemon/protocol/operations.hpp"
-#include "daemon/run/gate.hpp"
+#include "daemon/run/clearance.hpp"
 #include "daemon/run/steps.hpp"
-#include "daemon/run/views.hpp"
-#include "daemon/run/worker_messages.hpp"
+#include "envmgr/cache_window.hpp"
+#include "sweeps/spec/limits.hpp"
 
 namespace sweepd {
 namespace {
@@ -188,7 +190,7 @@ Async<> RunEnvironments::prepare(Strings configs, bool build, Strings keep) {
   for (bool is_repeat = false; !configs.empty() && context_.store.tasks.next(context_.run.id);
        is_repeat = true) {
     // What was built ahead gives way if the disk is short.
-    const bool may_start = co_await pass_gate(context_, Strings());
+    const bool may_start = co_await await_clearance(context_, Strings());
     if (!may_start) co_return;
     std::vector<StepRow> steps;
     const bool is_alone = configs.size() == 1;

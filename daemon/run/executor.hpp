@@ -24,7 +24,4 @@ class Executor : public Interface {
   virtual Async<> run_queued() = 0;
 };
 
-/// On this host, one task at a time.
-std::unique_ptr<Executor> make_local_executor(RunContext& context, RunEnvironments& environments);
-
 }  // namespace sweepd

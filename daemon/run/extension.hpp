@@ -3,6 +3,8 @@
 #include <memory>
 #include <optional>
 
+#include "daemon/api/views.hpp"
+#include "daemon/api/worker_messages.hpp"
 #include "daemon/core/commands.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/protocol/message.hpp"
@@ -10,8 +12,6 @@
 #include "daemon/run/executor.hpp"
 #include "daemon/run/planner.hpp"
 #include "daemon/run/run_context.hpp"
-#include "daemon/run/views.hpp"
-#include "daemon/run/worker_messages.hpp"
 #include "db/database.hpp"
 #include "db/run_store.hpp"
 #include "sweeps/spec/spec.hpp"

@@ -1,8 +1,9 @@
 #include "daemon/run/hooks.hpp"
 
 #include "base/json.hpp"
-#include "daemon/run/gate.hpp"
+#include "daemon/run/clearance.hpp"
 #include "daemon/run/steps.hpp"
+#include "sweeps/spec/limits.hpp"
 
 namespace sweepd {
 namespace {
@@ -28,7 +29,7 @@ bool is_still_in_effect(const RunContext& context, const StepRow& step, const Ph
 Async<std::optional<StepRow>> launch_hook(RunContext& context, StepKind kind, Phase phase) {
   const bool is_setup = phase.role == Role::kSetUp;
   if (is_setup) {
-    const bool may_start = co_await pass_gate(context, Strings());
+    const bool may_start = co_await await_clearance(context, Strings());
     if (!may_start) co_return std::nullopt;
     phase.timeout = std::min(phase.timeout, context.time_left());
   } else {

@@ -5,10 +5,10 @@
 #include "base/files.hpp"
 #include "base/identity.hpp"
 #include "base/text.hpp"
+#include "daemon/api/gpu_hold.hpp"
+#include "daemon/api/worker_messages.hpp"
 #include "daemon/core/workers.hpp"
-#include "daemon/run/gate.hpp"
-#include "daemon/run/gpu_hold.hpp"
-#include "daemon/run/worker_messages.hpp"
+#include "daemon/run/clearance.hpp"
 #include "results/differences.hpp"
 #include "runners/local/processes.hpp"
 

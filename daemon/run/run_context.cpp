@@ -9,7 +9,7 @@
 #include "base/shell.hpp"
 #include "base/units.hpp"
 #include "daemon/core/log.hpp"
-#include "daemon/run/priority.hpp"
+#include "sweeps/plan/group.hpp"
 #include "sweeps/spec/driver_path.hpp"
 
 namespace sweepd {

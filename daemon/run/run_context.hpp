@@ -6,16 +6,15 @@
 #include "base/identity.hpp"
 #include "base/secrets/masker.hpp"
 #include "base/secrets/vault.hpp"
+#include "daemon/api/run_secrets.hpp"
 #include "daemon/core/caches.hpp"
 #include "daemon/core/chores.hpp"
 #include "daemon/core/holds.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/core/supervisors.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/protocol/layout.hpp"
-#include "daemon/run/run_secrets.hpp"
-#include "daemon/run/supervisors.hpp"
-#include "daemon/run/verdicts.hpp"
 #include "db/database.hpp"
 #include "db/run_store.hpp"
 #include "db/step_store.hpp"
@@ -67,7 +66,7 @@ class RunContext : public Facilities {
   }
   [[nodiscard]] Seconds clean_up_limit() const;
   [[nodiscard]] bool must_stop() const {
-    return is_set_aside || is_cancelled() || time_left() <= Seconds::zero();
+    return yields_for_disk || is_cancelled() || time_left() <= Seconds::zero();
   }
   /// Whether it is to give the host to a run of higher priority, as soon as that is fair.
   [[nodiscard]] bool must_give_way() const;
@@ -127,7 +126,7 @@ class RunContext : public Facilities {
   /// For each step that this daemon launched: the time_spent() by which its supervisor must have ended.
   std::map<StepId, Seconds> deadlines;
   /// It gives way to other runs, because its own disk is full or does not answer.
-  bool is_set_aside = false;
+  bool yields_for_disk = false;
   /// Whether must_give_way() holds and no comparison is open, so that a wait for a GPU should end.
   std::function<bool()> is_time_to_give_way = [] { return false; };
 

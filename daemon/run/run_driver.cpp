@@ -4,13 +4,13 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/core/many_tasks.hpp"
 #include "daemon/core/workers.hpp"
-#include "daemon/run/gate.hpp"
+#include "daemon/outputs/publishing.hpp"
+#include "daemon/run/clearance.hpp"
 #include "daemon/run/hooks.hpp"
 #include "daemon/run/machine.hpp"
-#include "daemon/run/many_tasks.hpp"
-#include "daemon/run/publishing.hpp"
-#include "daemon/run/services.hpp"
+#include "daemon/run/steps.hpp"
 
 namespace sweepd {
 namespace {
@@ -79,7 +79,7 @@ Async<bool> run_tasks(RunContext& context, RunEnvironments& environments, Planne
   co_await run_setup_hooks(context);
   // Before the environments, so that a setting that cannot be applied costs no hours of building.
   if (has_queued_tasks(context) && !executor.has_work_out()) {
-    const bool may_start = co_await pass_gate(context, Strings());
+    const bool may_start = co_await await_clearance(context, Strings());
     if (may_start) co_await executor.take_over();
   }
   if (context.is_time_to_give_way()) co_return false;
@@ -152,8 +152,8 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   const StateLayout& layout = context.host.layout;
   const RunId id = context.run.id;
   if (context.run.state == RunState::kQueued) {
-    const bool may_start = co_await pass_gate(context, Strings());
-    if (context.is_set_aside) store.runs.move_to_back(id);
+    const bool may_start = co_await await_clearance(context, Strings());
+    if (context.yields_for_disk) store.runs.move_to_back(id);
     // One that was cancelled after it had begun still has its ending to come.
     const bool must_end = context.run.started_at && context.is_cancelled();
     if (!must_end && (!may_start || store.runs.is_outranked(context.run))) co_return std::nullopt;
@@ -174,7 +174,6 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   if (!planner) planner = std::make_unique<Planner>();
   std::unique_ptr<Executor> executor =
       extensions.first(&RunExtension::executor_for, context, environments, *planner);
-  if (!executor) executor = make_local_executor(context, environments);
   const bool is_through = co_await run_tasks(context, environments, *planner, *executor);
   if (!is_through) co_await give_back_host(context);
   if (!is_through && !context.is_cancelled()) {
@@ -185,7 +184,7 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
     co_return std::nullopt;
   }
 
-  if (context.is_set_aside) {
+  if (context.yields_for_disk) {
     co_await give_back_host(context);
     co_await run_teardown_hooks(context);
     if (!context.is_cancelled()) {

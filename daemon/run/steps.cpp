@@ -172,6 +172,21 @@ Async<> release_step(RunContext& context, StepRow step) {
   context.store.steps.close(step.id);
 }
 
+std::optional<StepRow> open_service(const RunContext& context, const std::string& gpus) {
+  const std::vector<JobSpec>& jobs = context.spec.jobs;
+  if (std::none_of(jobs.begin(), jobs.end(), [](const JobSpec& job) { return job.service.has_value(); }))
+    return std::nullopt;
+  for (const StepRow& step : context.store.steps.open_steps(context.run.id)) {
+    if (step.kind == StepKind::kService && (gpus.empty() || step.gpus == gpus)) return step;
+  }
+  return std::nullopt;
+}
+
+Async<> release_service(RunContext& context, std::string gpus) {
+  while (const std::optional<StepRow> step = open_service(context, gpus))
+    co_await release_step(context, *step);
+}
+
 void fail_unstarted(const RunContext& context, const StepRow& step) {
   const std::string said = last_line(read_log(folder_of(context, step), 0, 4 * kKiB).data);
   fail(Fault::kFailure, "the supervisor of '{}' ended before it began{}", step.title,

@@ -32,6 +32,11 @@ Async<StepEnd> await_step(RunContext& context, StepRow step);
 /// Stops a lingering step and waits until its processes are gone.
 Async<> release_step(RunContext& context, StepRow step);
 
+/// The job's service that is up on this host, or was. With `gpus`, only that of the slot with these cards.
+std::optional<StepRow> open_service(const RunContext& context, const std::string& gpus = "");
+/// Stops that service, with all its processes.
+Async<> release_service(RunContext& context, std::string gpus = "");
+
 /// For a supervisor that ended before it began: throws what it said.
 [[noreturn]] void fail_unstarted(const RunContext& context, const StepRow& step);
 

@@ -1,4 +1,5 @@
-target_sources(sweepd_messages PRIVATE messages.cpp)
-target_sources(sweepd PRIVATE service.cpp)
-target_sources(sweepd-worker PRIVATE score_files.cpp score_reference.cpp worker.cpp)
-target_sources(sweepctl PRIVATE cli.cpp)
+sweepd_folder(score USES analysis queue run_cli
+  MESSAGES messages.cpp
+  SERVICE service.cpp
+  WORKER score_files.cpp score_reference.cpp worker.cpp
+  CLIENT cli.cpp)

@@ -2,10 +2,10 @@
 
 #include <optional>
 
+#include "daemon/api/views.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/protocol/wire.hpp"
-#include "daemon/run/views.hpp"
 #include "results/scores/torchbench_score.hpp"
 #include "sweeps/spec/spec.hpp"
 

@@ -2,7 +2,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "daemon/compare/sides.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/score/feature.hpp"
 #include "daemon/score/messages.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "daemon/compare/messages.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
 
 namespace sweepd {
 

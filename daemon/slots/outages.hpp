@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/protocol/hold.hpp"
-#include "daemon/run/gate.hpp"
+#include "daemon/run/clearance.hpp"
 #include "daemon/slots/slot_board.hpp"
 
 namespace sweepd {

@@ -1,5 +1,5 @@
 #include "base/text.hpp"
-#include "daemon/run/wiring.hpp"
+#include "daemon/queue/wiring.hpp"
 #include "daemon/slots/feature.hpp"
 #include "daemon/slots/messages.hpp"
 #include "daemon/slots/slot_executor.hpp"

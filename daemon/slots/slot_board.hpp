@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "daemon/slots/waiting_groups.hpp"
+#include "daemon/execute/waiting_groups.hpp"
 #include "runners/host/slots.hpp"
 
 namespace sweepd {

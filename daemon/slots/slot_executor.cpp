@@ -1,11 +1,11 @@
 #include "daemon/slots/slot_executor.hpp"
 
 #include "base/text.hpp"
-#include "daemon/run/gpu_hold.hpp"
+#include "daemon/api/gpu_hold.hpp"
+#include "daemon/core/many_tasks.hpp"
+#include "daemon/execute/services.hpp"
+#include "daemon/execute/task_runner.hpp"
 #include "daemon/run/machine.hpp"
-#include "daemon/run/many_tasks.hpp"
-#include "daemon/run/services.hpp"
-#include "daemon/run/task_runner.hpp"
 #include "daemon/slots/outages.hpp"
 
 namespace sweepd {
@@ -53,7 +53,7 @@ class SlotExecutor : public Executor {
   }
 
   Async<> run_queued() override {
-    const bool may_start = co_await pass_gate(context_, keys_in_use());
+    const bool may_start = co_await await_clearance(context_, keys_in_use());
     if (!may_start) co_return;
     if (!context_.tuning) co_return co_await take_over();
     WaitingGroups groups = co_await find_groups();
@@ -145,7 +145,7 @@ class SlotExecutor : public Executor {
   Async<> deal_out(SlotBoard& board) {
     const auto readiness = [&](const Slot& slot) { return outages_.readiness(slot); };
     for (bool is_first = true;; is_first = false) {
-      const bool is_open = co_await is_gate_open(context_);
+      const bool is_open = co_await is_clear_to_start(context_);
       if ((!is_open && !is_first) || must_halt()) co_return;
       const bool is_closing = !needs_one_slot_ && context_.must_give_way();
       const auto is_wanted = [&](const WaitingGroup& group) {

@@ -1,6 +1,7 @@
-target_sources(sweepd_messages PRIVATE batch.cpp messages.hpp)
-target_sources(sweepd_rules PRIVATE allocation_rules.cpp slurm_launcher.cpp slurm_text.cpp)
-target_sources(sweepd PRIVATE allocations.cpp service.cpp slurm_executor.cpp)
-target_sources(sweepd-worker PRIVATE worker.cpp)
-target_sources(sweepd-node PRIVATE node.cpp)
-target_sources(sweepctl PRIVATE cli.cpp)
+sweepd_folder(slurm USES execute run_cli
+  MESSAGES batch.cpp messages.hpp
+  RULES allocation_rules.cpp slurm_launcher.cpp slurm_text.cpp
+  SERVICE allocations.cpp service.cpp slurm_executor.cpp
+  WORKER worker.cpp
+  NODE node.cpp
+  CLIENT cli.cpp)

@@ -1,7 +1,7 @@
 #include "base/json.hpp"
 #include "base/table.hpp"
-#include "daemon/run/cli/presenter.hpp"
-#include "daemon/run/views.hpp"
+#include "daemon/api/views.hpp"
+#include "daemon/run_cli/presenter.hpp"
 #include "daemon/slurm/feature.hpp"
 #include "daemon/slurm/messages.hpp"
 

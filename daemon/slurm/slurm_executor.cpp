@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/clock.hpp"
-#include "daemon/run/gate.hpp"
-#include "daemon/run/many_tasks.hpp"
-#include "daemon/slots/waiting_groups.hpp"
+#include "daemon/core/many_tasks.hpp"
+#include "daemon/execute/waiting_groups.hpp"
+#include "daemon/run/clearance.hpp"
 #include "daemon/slurm/allocations.hpp"
 
 namespace sweepd {
@@ -110,7 +110,7 @@ class SlurmExecutor : public Executor {
 
   /// Building may evict or replace an environment, so it is done only while no node uses one.
   Async<> prepare() {
-    const bool may_start = co_await pass_gate(context_, Strings());
+    const bool may_start = co_await await_clearance(context_, Strings());
     const std::vector<TaskRow> tasks = next_batch();
     Strings configs;
     for (const TaskRow& task : tasks) configs.push_back(task.plan.config);
@@ -120,7 +120,7 @@ class SlurmExecutor : public Executor {
   Async<> submit_more() {
     while (allocations_.trouble.empty() && !has_failed_to_submit_ && !context_.must_stop() &&
            !is_giving_way() && count_out() < allocations_.limit() && store_.tasks.next(context_.run.id)) {
-      const bool is_open = co_await is_gate_open(context_);
+      const bool is_open = co_await is_clear_to_start(context_);
       if (!is_open) break;
       const std::vector<TaskRow> tasks = next_batch();
       if (tasks.empty() || !is_ready(tasks)) break;

@@ -1,7 +1,7 @@
 #include "daemon/upload/comment_text.hpp"
 
 #include "base/text.hpp"
-#include "daemon/compare/comparison_text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/explain/messages.hpp"
 
 namespace sweepd {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/compare/messages.hpp"
-#include "daemon/run/views.hpp"
+#include "daemon/analysis/messages.hpp"
+#include "daemon/api/views.hpp"
 
 namespace sweepd {
 

@@ -6,7 +6,7 @@
 #include "daemon/core/chores.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
-#include "daemon/run/run_viewer.hpp"
+#include "daemon/queue/run_viewer.hpp"
 #include "daemon/upload/messages.hpp"
 #include "daemon/upload/upload_rules.hpp"
 #include "db/database.hpp"

@@ -24,4 +24,7 @@ constexpr std::size_t kMaxUncommittedFiles = 50'000;
 /// Linux allows 128 KiB for one argument or variable.
 constexpr Bytes kMaxTextSize = 48 * kKiB;
 
+/// How often a step runs again after the host has lost it.
+constexpr int kMaxRerunsAfterLoss = 3;
+
 }  // namespace sweepd

@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace sweepd {
 namespace {
@@ -101,6 +102,10 @@ std::optional<std::string> RunSpec::line() const {
       !branch.empty() && recipe.has_source() && !is_one_of(recipe.checkouts.front().ref, {"", "HEAD"});
   const std::string name = is_named || ci.branch.empty() ? branch : replace_all(ci.branch, "refs/heads/", "");
   return is_one_of(name, {"main", "master"}) ? "" : name;
+}
+
+std::string overdue_reason(const RunSpec& spec) {
+  return formatted("the run's timeout of {} passed", format_duration(spec.timeout));
 }
 
 const Config& RunSpec::config(const std::string& name) const { return find_named(configs, name, "config"); }

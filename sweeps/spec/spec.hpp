@@ -185,4 +185,7 @@ struct RunSpec {  // NOLINT(clang-analyzer-optin.performance.Padding): ordered f
 };
 SWEEPD_DECLARE_JSON(RunSpec);
 
+/// The reason of a task that the run's own timeout ended, or kept from starting.
+std::string overdue_reason(const RunSpec& spec);
+
 }  // namespace sweepd

@@ -1,10 +1,10 @@
-#include "daemon/run/gate.hpp"
-#include "daemon/run/gpu_hold.hpp"
+#include "daemon/api/gpu_hold.hpp"
+#include "daemon/run/clearance.hpp"
 #include "tests/support/wired_daemon.hpp"
 
 namespace sweepd {
 
-using Gate = WiredDaemon;
+using Clearance = WiredDaemon;
 
 TEST(Hold, ItsSentenceIsWhatReleasedClientsMatch) {
   EXPECT_EQ(sentence_of(Hold{HoldKind::kDisk, "x"}), "low disk space: x");
@@ -16,20 +16,20 @@ TEST(Hold, ItsSentenceIsWhatReleasedClientsMatch) {
   EXPECT_EQ(sentence_of(hold_for(std::nullopt)), std::nullopt);
 }
 
-TEST_F(Gate, APauseShowsAtOnceButAnotherHoldComesFirst) {
+TEST_F(Clearance, APauseShowsAtOnceButAnotherHoldComesFirst) {
   store.runs.set_pause(Pause{0, "by me"});
   EXPECT_EQ(daemon.viewer.pause().held, "paused: by me");
   daemon.holds.set(Hold{HoldKind::kDisk, "full"});
   EXPECT_EQ(daemon.viewer.pause().held, "low disk space: full");
 }
 
-TEST_F(Gate, ResumingLiftsOnlyAPause) {
+TEST_F(Clearance, ResumingLiftsOnlyAPause) {
   daemon.holds.set(Hold{HoldKind::kHostFault, "paused"});
   daemon.scheduler.resume();
   EXPECT_TRUE(daemon.holds.is(HoldKind::kHostFault));
 }
 
-TEST_F(Gate, APauseGivesBackTheHostAndDoubtsTheCache) {
+TEST_F(Clearance, APauseGivesBackTheHostAndDoubtsTheCache) {
   RunContext context = start_run();
   context.tuning.emplace();
   ASSERT_FALSE(daemon.supervisors.claim_host());
@@ -40,14 +40,14 @@ TEST_F(Gate, APauseGivesBackTheHostAndDoubtsTheCache) {
          was_lock_free = HostLock("another").try_acquire(folder / "lock");
          daemon.scheduler.resume();
        });
-  EXPECT_TRUE(finish(pass_gate(context, {})));
+  EXPECT_TRUE(finish(await_clearance(context, {})));
   EXPECT_TRUE(was_lock_free);
   EXPECT_FALSE(context.tuning);
   EXPECT_GT(daemon.caches.generation(), 0);
   EXPECT_FALSE(daemon.holds.shown());
 }
 
-TEST_F(Gate, AnotherDaemonsLockHoldsTheQueueUntilItIsReleased) {
+TEST_F(Clearance, AnotherDaemonsLockHoldsTheQueueUntilItIsReleased) {
   RunContext context = start_run();
   HostLock other("another");
   ASSERT_TRUE(other.try_acquire(folder / "lock"));
@@ -56,22 +56,22 @@ TEST_F(Gate, AnotherDaemonsLockHoldsTheQueueUntilItIsReleased) {
          other.release();
          daemon.changed.notify();
        });
-  EXPECT_TRUE(finish(pass_gate(context, {})));
+  EXPECT_TRUE(finish(await_clearance(context, {})));
   EXPECT_FALSE(other.try_acquire(folder / "lock"));
 }
 
-TEST_F(Gate, ACancelEndsTheWait) {
+TEST_F(Clearance, ACancelEndsTheWait) {
   RunContext context = start_run();
   store.runs.set_pause(Pause{0, "by me"});
   when([&] { return daemon.holds.is(HoldKind::kPaused); },
        [&] { daemon.loop.start(daemon.queue.cancel(context.run)); });
-  EXPECT_FALSE(finish(pass_gate(context, {})));
+  EXPECT_FALSE(finish(await_clearance(context, {})));
 }
 
-TEST_F(Gate, ARunWhoseTimeIsSpentDoesNotPass) {
+TEST_F(Clearance, ARunWhoseTimeIsSpentDoesNotPass) {
   spec.timeout = Seconds(0);
   RunContext context = start_run();
-  EXPECT_FALSE(finish(pass_gate(context, {})));
+  EXPECT_FALSE(finish(await_clearance(context, {})));
 }
 
 Async<> note_chore(Strings& done, std::string name) {
@@ -79,25 +79,25 @@ Async<> note_chore(Strings& done, std::string name) {
   co_return;
 }
 
-TEST_F(Gate, ChoresGoFirstUnlessTheyNeedACacheThatIsInUse) {
+TEST_F(Clearance, ChoresGoFirstUnlessTheyNeedACacheThatIsInUse) {
   RunContext context = start_run();
   Strings done;
   daemon.caches.spare_while([] { return true; });
   daemon.chores.add({[&] { return note_chore(done, "gc"); }, false});
   daemon.chores.add({[&] { return note_chore(done, "upload"); }, true});
-  EXPECT_TRUE(finish(pass_gate(context, {})));
+  EXPECT_TRUE(finish(await_clearance(context, {})));
   EXPECT_EQ(done, Strings{"upload"});
   EXPECT_EQ(daemon.caches.generation(), 0);
-  EXPECT_FALSE(finish(is_gate_open(context)));
+  EXPECT_FALSE(finish(is_clear_to_start(context)));
 }
 
-TEST_F(Gate, AChoreThatTouchesTheCachePutsEnvironmentsInDoubt) {
+TEST_F(Clearance, AChoreThatTouchesTheCachePutsEnvironmentsInDoubt) {
   RunContext context = start_run();
   Strings done;
   daemon.chores.add({[&] { return note_chore(done, "gc"); }, false});
-  EXPECT_TRUE(finish(pass_gate(context, {})));
+  EXPECT_TRUE(finish(await_clearance(context, {})));
   EXPECT_EQ(daemon.caches.generation(), 1);
-  EXPECT_TRUE(finish(is_gate_open(context)));
+  EXPECT_TRUE(finish(is_clear_to_start(context)));
 }
 
 }  // namespace sweepd

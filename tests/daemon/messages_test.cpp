@@ -1,4 +1,4 @@
-#include "daemon/run/messages.hpp"
+#include "daemon/api/messages.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

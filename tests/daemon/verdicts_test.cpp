@@ -1,5 +1,7 @@
-#include "daemon/run/verdicts.hpp"
+#include "daemon/execute/attempt_rules.hpp"
 
+#include "daemon/queue/run_viewer.hpp"
+#include "envmgr/cache_window.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

@@ -4,9 +4,9 @@
 
 #include "base/json.hpp"
 #include "base/units.hpp"
+#include "daemon/api/messages.hpp"
+#include "daemon/api/run_secrets.hpp"
 #include "daemon/host/messages.hpp"
-#include "daemon/run/messages.hpp"
-#include "daemon/run/run_secrets.hpp"
 #include "sweeps/read/fields.hpp"
 
 namespace sweepd {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/files.hpp"
-#include "daemon/run/wiring.hpp"
+#include "daemon/queue/wiring.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {

@@ -1,0 +1,161 @@
+#include "daemon/analysis/comparison_text.hpp"
+
+#include "base/format.hpp"
+#include "base/names.hpp"
+#include "base/table.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+
+namespace sweepd {
+namespace {
+
+std::string shown_verdict(const ComparisonRow& row) {
+  const std::string verdict(row.verdict ? name_of(*row.verdict) : "");
+  Strings remarks;
+  if (row.rounds_needed)
+    remarks.push_back(formatted("needs {} {} rounds", row.low ? "about" : "at least", *row.rounds_needed));
+  if (row.note) remarks.push_back(*row.note);
+  return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
+}
+
+Table table_of_rows(const std::vector<ComparisonRow>& rows, bool with_job) {
+  Table table({"CONFIG", "BENCHMARK", "METRIC", "BASELINE", "VALUE", "CHANGE", "INTERVAL", "VERDICT"});
+  for (const ComparisonRow& row : rows) {
+    const auto quantity = [&](const std::optional<double>& value) {
+      return value ? format_quantity(*value, row.unit) : "";
+    };
+    table.add({row.config, shown_benchmark(row, with_job),
+               row.metric + (row.better == Better::kHigher ? " (higher is better)" : ""),
+               quantity(row.baseline_value), quantity(row.value), shown_ratio(row.ratio),
+               row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "",
+               shown_verdict(row)});
+  }
+  return table;
+}
+
+Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
+  constexpr std::size_t kMostQuietRows = 30;
+  std::vector<ComparisonRow> rows;
+  std::size_t quiet = 0;
+  for (const ComparisonRow& row : comparison.comparisons) {
+    const bool is_quiet = row.verdict == Verdict::kUnchanged || row.verdict == Verdict::kInconclusive;
+    if (all || !is_quiet || ++quiet <= kMostQuietRows) rows.push_back(row);
+  }
+  if (quiet > kMostQuietRows)
+    footnotes.push_back(
+        formatted("{} more are unchanged or inconclusive; --all shows them.", quiet - kMostQuietRows));
+  return table_of_rows(rows, has_several_jobs(comparison.comparisons));
+}
+
+Strings lines_of_means(const ComparisonSummary& comparison) {
+  Strings lines;
+  for (const MeanView& mean : comparison.summaries)
+    lines.push_back(one_line(
+        formatted("Geometric mean of {} over {}{}: {}.", mean.config, count_of(mean.benchmarks, "benchmark"),
+                  mean.better == Better::kHigher ? ", where higher is better" : "", shown_mean(mean)),
+        1000));
+  return lines;
+}
+
+Strings footnotes_of(const ComparisonView& comparison) {
+  Strings lines;
+  const auto add = [&](const std::string& what, const std::vector<Difference>& changes) {
+    if (!changes.empty()) lines.push_back(formatted("{}: {}.", what, describe(changes, 12)));
+  };
+  for (const ConfigDifferences& config : comparison.differences.configs) {
+    add("Packages of " + config.config, config.packages);
+    add("Commit of " + config.config, config.commits);
+    add("Settings of " + config.config, config.settings);
+  }
+  if (comparison.differences.host) add("The host differs", *comparison.differences.host);
+  for (const std::string& note : comparison.notes) lines.push_back("Note: " + note + ".");
+  if (comparison.comparisons.empty()) return lines;
+  lines.emplace_back(
+      "The baseline and the value are medians. The change is the typical ratio between their launches, so it "
+      "can differ from theirs.");
+  lines.push_back(formatted(
+      "Identical configs raise an alarm in at most {:g}% of sweeps. A change under {:g}% counts as none.",
+      100 * comparison.error_rate, 100 * comparison.min_effect));
+  return lines;
+}
+
+}  // namespace
+
+std::string shown_benchmark(const SeriesView& row, bool with_job) {
+  if (with_job && row.benchmark == row.job) return with_variant(row.shown_job(), row.variant);
+  return (with_job ? row.shown_job() + " " : "") + with_variant(row.benchmark, row.variant);
+}
+
+std::string shown_ratio(const std::optional<double>& ratio) {
+  if (!ratio) return "";
+  return *ratio >= 2 ? format_quantity(*ratio, "") + "x" : formatted("{:+.1f}%", 100 * (*ratio - 1));
+}
+
+std::optional<double> min_effect_of(const Text& given) {
+  if (!given) return std::nullopt;
+  const auto fraction = parse_percentage(*given);
+  if (!fraction) fail(Fault::kInput, "--min-effect must be a percentage with its sign, such as 1% or 0.5%");
+  return fraction;
+}
+
+std::string shown_baseline(const ComparisonSummary& comparison) {
+  return comparison.baseline_run ? formatted("run {}", *comparison.baseline_run) : comparison.baseline;
+}
+
+std::string summarise_comparison(const ComparisonSummary& comparison) {
+  Strings parts;
+  for (const Verdict verdict : {Verdict::kRegressed, Verdict::kMissing, Verdict::kImproved,
+                                Verdict::kUnchanged, Verdict::kInconclusive}) {
+    if (comparison.count(verdict) != 0)
+      parts.push_back(formatted("{} {}", comparison.count(verdict), name_of(verdict)));
+  }
+  if (parts.empty()) return "There is nothing to compare.";
+  std::string text = one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
+  if (comparison.has_regression() && !comparison.has_worse_benchmark())
+    text += " The geometric mean regressed.";
+  return comparison.too_few_rounds ? text + " " + *comparison.too_few_rounds : text;
+}
+
+std::string shown_mean(const MeanView& mean) {
+  const std::string interval =
+      mean.low && mean.high ? formatted(" ({} to {})", shown_ratio(mean.low), shown_ratio(mean.high)) : "";
+  return formatted("{}{}, {}", shown_ratio(mean.ratio), interval, name_of(mean.verdict));
+}
+
+std::string means_markdown(const ComparisonSummary& comparison) {
+  std::string text;
+  for (const std::string& line : lines_of_means(comparison)) text += markdown_text(line) + "\n\n";
+  return text;
+}
+
+std::string comparison_table(const ComparisonView& comparison, bool all) {
+  Strings footnotes;
+  const Table table = table_of(comparison, all, footnotes);
+  append(footnotes, footnotes_of(comparison));
+  std::string text = summarise_comparison(comparison) + "\n";
+  for (const std::string& line : lines_of_means(comparison)) text += line + "\n";
+  if (!table.empty()) text += "\n" + table.text() + "\n";
+  for (const std::string& line : footnotes) text += one_line(line, 2000) + "\n";
+  return text;
+}
+
+std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job) {
+  return rows.empty() ? "" : table_of_rows(rows, with_job).markdown() + "\n";
+}
+
+std::string footnotes_markdown(const ComparisonView& comparison) {
+  std::string text;
+  for (const std::string& line : footnotes_of(comparison)) text += "- " + markdown_text(line) + "\n";
+  return text;
+}
+
+std::string comparison_markdown(const ComparisonView& comparison, bool all) {
+  Strings footnotes;
+  const Table table = table_of(comparison, all, footnotes);
+  std::string text = "**" + markdown_text(summarise_comparison(comparison)) + "**\n\n" +
+                     means_markdown(comparison) + (table.empty() ? "" : table.markdown() + "\n");
+  for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
+  return text + footnotes_markdown(comparison);
+}
+
+}  // namespace sweepd

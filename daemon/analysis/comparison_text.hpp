@@ -1,0 +1,43 @@
+#pragma once
+
+// A comparison, for people.
+
+#include <algorithm>
+#include <optional>
+
+#include "daemon/analysis/messages.hpp"
+#include "db/database.hpp"
+
+namespace sweepd {
+
+/// "Against torch-2.3: 2 regressed, 7 unchanged."
+std::string summarise_comparison(const ComparisonSummary& comparison);
+/// Without `all`, a long list keeps only the worst of its unchanged and inconclusive rows.
+std::string comparison_table(const ComparisonView& comparison, bool all);
+std::string comparison_markdown(const ComparisonView& comparison, bool all);
+// Two of its parts.
+std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job);
+std::string footnotes_markdown(const ComparisonView& comparison);
+constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
+/// From --min-effect.
+std::optional<double> min_effect_of(const Text& given);
+
+/// A config's name, or "run 6".
+std::string shown_baseline(const ComparisonSummary& comparison);
+/// "gemm [batch 8]", with the job and cell before it where `with_job` is set.
+std::string shown_benchmark(const SeriesView& row, bool with_job);
+/// "+5.2%" for 1.052; "3.1x" for a large ratio.
+std::string shown_ratio(const std::optional<double>& ratio);
+
+template <typename Row>
+bool has_several_jobs(const std::vector<Row>& rows) {
+  return std::any_of(rows.begin(), rows.end(), [&](const Row& row) {
+    return row.job != rows.front().job || row.cell != rows.front().cell;
+  });
+}
+
+/// "+1.5% (+1.1% to +1.9%), regressed"
+std::string shown_mean(const MeanView& mean);
+std::string means_markdown(const ComparisonSummary& comparison);
+
+}  // namespace sweepd

@@ -1,0 +1,54 @@
+#pragma once
+
+// From stored runs to comparisons, for the workers of any feature.
+
+#include <optional>
+
+#include "daemon/analysis/messages.hpp"
+#include "db/database.hpp"
+#include "db/sample_reader.hpp"
+#include "db/store.hpp"
+#include "results/stats/along.hpp"
+#include "results/stats/comparison.hpp"
+#include "results/stats/rank_interval.hpp"
+#include "results/stats/samples.hpp"
+#include "sweeps/spec/spec.hpp"
+
+namespace sweepd {
+
+/// The request's one or two, the earlier first.
+std::vector<RunId> runs_compared(const CompareRuns& request);
+
+/// The two sides of each comparison: a run's configs and its baseline, or one config in two runs.
+struct Sides {
+  Sides(Store& store, SampleReader& reader, const CompareRuns& request);
+  Sides(const Sides&) = delete;
+  Sides& operator=(const Sides&) = delete;
+
+  RunSpec spec;
+  std::string baseline;
+  std::map<std::string, ConfigSamples> before;  ///< Of the earlier run, if there are two.
+  std::map<std::string, ConfigSamples> after;
+  std::vector<Matchup> matchups;
+  Strings baseline_configs;  ///< For each matchup.
+  ComparisonRules rules;
+  Strings notes;
+};
+
+std::vector<PlannedCell> planned_cells(const RunSpec& spec);
+SeriesView series_view(const std::string& config, const Series& series);
+ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, const Series& series);
+/// `is_ending`: the run has only its publishing left.
+ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
+                                     const std::vector<Series>& series, const Comparisons& comparisons,
+                                     bool is_ending = false);
+
+/// Each is absent where there is none, or one side is zero.
+struct Ratio {
+  std::optional<double> estimate;
+  std::optional<double> low;
+  std::optional<double> high;
+};
+Ratio ratio_of(const std::optional<Shift>& log_ratio);
+
+}  // namespace sweepd

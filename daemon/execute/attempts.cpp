@@ -1,0 +1,242 @@
+#include "daemon/execute/attempts.hpp"
+
+#include "base/json.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/api/worker_messages.hpp"
+#include "daemon/core/commands.hpp"
+#include "daemon/outputs/collecting.hpp"
+#include "daemon/run/steps.hpp"
+#include "daemon/execute/attempt_rules.hpp"
+
+namespace sweepd {
+namespace {
+
+std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
+                             const StepRow& step) {
+  const Path output = context.host.layout.output(context.user().uid, step.run, step.id);
+  const RunSpec& spec = context.spec;
+  const Hooks& host = context.host_hooks.scripts;
+  const JobSpec& job = spec.job(task.plan.job);
+  std::vector<Phase> phases;
+  const auto add = [&](bool is_hosts, const char* name, Role role, const std::string& script) {
+    if (!script.empty())
+      phases.push_back(is_hosts ? context.host_phase(name, role, script)
+                                : context.sweep_phase(name, role, script));
+  };
+  add(true, "before_job hook", Role::kSetUp, host.before_job);
+  add(false, "before_job hook", Role::kSetUp, spec.hooks.before_job);
+  if (job.service) add(false, "reset of the service", Role::kReset, job.service->reset);
+  for (int launch = 0; launch < job.warmup; ++launch) add(false, "warm-up", Role::kWarmUp, job.run);
+  add(false, "", Role::kJob, job.run);
+  add(false, "after_job hook", Role::kCleanUp, spec.hooks.after_job);
+  add(true, "after_job hook", Role::kCleanUp, host.after_job);
+
+  for (Phase& phase : phases) {
+    if (phase.as_submitter) enter_environment(context, task.plan, environment, phase);
+    overlay(phase.variables, task_variables(spec, task.plan));
+    // A root hook that wrote there would follow any link that the job had left for it.
+    if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
+    if (phase.role == Role::kWarmUp)
+      overlay(phase.variables,
+              {{"SWEEP_WARMUP", "1"},
+               {"SWEEP_OUTPUT", context.host.layout.temp(context.user().uid, step.run, step.id) /
+                                    formatted("warm-up-{}", &phase - phases.data())}});
+    phase.grace = std::min(job.grace, context.host.settings().longest_grace);
+    std::optional<Seconds> timeout = phase.runs_job() ? job.timeout : std::nullopt;
+    if (phase.role == Role::kReset) timeout = job.service->timeout;
+    if (!timeout || *timeout > phase.timeout) continue;
+    phase.timeout = *timeout;
+    phase.overdue = "no exit within " + format_duration(*timeout);
+  }
+  return phases;
+}
+
+Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
+                                 const AttemptEnd& end) {
+  const std::optional<ExitRecord>& record = end.record;
+  const StateLayout& layout = context.host.layout;
+  const uid_t uid = context.user().uid;
+  const JobSpec& job = context.spec.job(attempt.task.plan.job);
+  CollectRequest request{
+      .patterns = job.results,
+      .temp = layout.temp(uid, step.run, step.id),
+      .cache = layout.cache(uid),
+      .environment_key = end.does_service_go_on ? "" : attempt.environment_key,
+      .since_ns = record ? record->started_ns : static_cast<std::int64_t>(step.started_at * 1e9)};
+  const bool has_succeeded = record && record->ending == Ending::kSucceeded;
+  if (has_succeeded) request.extraction = extraction_of(job, true);
+  const bool expects_output =
+      has_succeeded && (!request.patterns.empty() || !request.extraction.rules.empty());
+  if (expects_output || !record || record->has_output) request.output = layout.output(uid, step.run, step.id);
+  request.only_masks = !record;
+  request.secrets = context.hidden();
+  request.is_environment_in_use = end.is_environment_in_use;
+  request.metrics = job.metrics;
+  const PlannedTask& plan = attempt.task.plan;
+  if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
+      !context.store.tasks.has_more_in_round(step.run, attempt.task))
+    request.spent_caches = context.caches_of(plan);
+  if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() && record &&
+      !record->has_temp_files)
+    co_return Collected();
+  Worker worker = context.worker_for(request);
+  // A few seconds are enough for most results, and a cancelled task's are worth having.
+  worker.stop_when([&context, since = Stopwatch()]() mutable {
+    if (!context.must_stop()) since = {};
+    return since.elapsed() > kForcedPatience;
+  });
+  Collected collected = co_await collect_results(context.store.measurements, step.id, worker);
+  if (!request.output.empty() && !collected.reply.is_output_masked) {
+    if (context.must_stop())
+      collected.reply.problem = "its results were not read in time: " +
+                                (context.is_cancelled() ? "the run was cancelled" : context.overdue_reason());
+    collected.reply.warnings.push_back("its files could not be checked for secrets, so they stay in " +
+                                       request.output.string());
+  }
+  co_return collected;
+}
+
+void add_costs(Collected& collected, const std::string& job, const AttemptResult& result) {
+  if (!result.wall_time) return;
+  std::vector<Measurement>& measurements = collected.measurements;
+  const bool is_all_there_is = !collected.reply.has_results;
+  measurements.push_back({job, "wall_time", *result.wall_time, "s", Better::kLower, is_all_there_is});
+  measurements.push_back(
+      {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
+}
+
+void add_gpu_costs(Collected& collected, const JobSpec& job, const GpuCosts& costs) {
+  const auto add = [&](const char* metric, std::optional<double> value, const char* unit,
+                       const char* variant) {
+    const auto rule = std::find_if(job.metrics.begin(), job.metrics.end(),
+                                   [&](const MetricRule& one) { return one.pattern == metric; });
+    if (value)
+      collected.measurements.push_back({job.name, metric, *value, unit, Better::kLower,
+                                        rule != job.metrics.end() && rule->main == true, variant});
+  };
+  add("gpu_energy", costs.energy, "J", costs.is_estimate ? "estimated" : "");
+  add("gpu_peak_memory", costs.peak_memory, "B", "");
+}
+
+/// The first of the cells that share a service bears its start-up, so that it stays one series in any order.
+void add_start_up(Collected& collected, const JobSpec& job, std::size_t cell, const ExitRecord& record) {
+  if (!record.start_up || job.cells_served_with(cell).front() != cell) return;
+  Measurement start_up{job.name, kStartUpMetric, record.start_up->count(), "s", Better::kLower, false};
+  for (const MetricRule& rule : job.metrics) {
+    if (rule.pattern == kStartUpMetric) start_up.main = rule.main.value_or(false);
+  }
+  collected.measurements.push_back(start_up);
+}
+
+std::string describe_result(const AttemptResult& result, bool runs_again) {
+  return formatted("{}{}{}{}", name_of(result.state),
+                   result.wall_time ? " in " + format_elapsed(Seconds(*result.wall_time)) : "",
+                   result.reason.empty() || result.state == TaskState::kCancelled ? "" : ": " + result.reason,
+                   runs_again ? "; it runs again" : "");
+}
+
+void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task, const AttemptEnd& end,
+                   Collected collected) {
+  const std::optional<ExitRecord>& record = end.record;
+  Store& store = context.store;
+  // Profiles lie among a profiled launch's results, which matter little.
+  if (context.spec.explain)
+    collected.reply = {.has_settings = collected.reply.has_settings,
+                       .has_results = collected.reply.has_results,
+                       .is_output_masked = collected.reply.is_output_masked};
+  const std::string& problem =
+      record && !record->output_problem.empty() ? record->output_problem : collected.reply.problem;
+  AttemptResult result = judge_attempt(record, context.conceal(problem), context.is_cancelled());
+  if (!record && !end.loss.empty()) result.reason = end.loss;
+  result.busy_slots = end.busy_slots;
+  result.has_output &= collected.reply.is_output_masked;
+  append(result.warnings, collected.reply.warnings);
+  for (std::string& warning : result.warnings) warning = context.conceal(warning);
+  add_costs(collected, task.plan.job, result);
+  Strings host_notes;
+  if (record) {
+    add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
+    add_gpu_costs(collected, context.spec.job(task.plan.job), record->gpu_costs);
+    host_notes = record->host_notes;
+  }
+  const bool runs_again =
+      should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
+      !context.must_stop();
+  if (result.state == TaskState::kDisturbed && !runs_again)
+    result.reason =
+        formatted("no valid samples in {}: {}", count_of(task.disturbed + 1, "attempt"), result.reason);
+  store.transact([&] {
+    context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
+    for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
+    for (const std::string& note : host_notes) context.warn_once(note);
+    store.measurements.add(step.id, collected.measurements);
+    if (collected.reply.has_settings)
+      store.settings.note_launch(step.run, task.plan.job, task.cell.name, step.id);
+    store.tasks.finish_attempt(step.id, task.id, result, runs_again);
+    if (record && !record->telemetry.empty())
+      store.machine.add_telemetry(step.id, dump_json(record->telemetry));
+    store.steps.close(step.id);
+    if (result.state != TaskState::kSucceeded && !runs_again && !context.spec.keep_going &&
+        !context.must_stop()) {
+      context.abandon(TaskState::kSkipped, formatted("{} failed, and keep_going is false", step.title));
+    }
+  });
+}
+
+}  // namespace
+
+void enter_environment(const RunContext& context, const PlannedTask& task, const Environment& environment,
+                       Phase& phase) {
+  phase.variables = context.sweep_variables(task.config, context.caches_of(task));
+  activate(environment, phase.variables);
+  phase.prelude = context.reveal(activation_script(environment, context.spec.recipe_of(task.config)));
+  phase.image = environment.image;
+  phase.workdir = working_directory(environment, context.spec.recipe_of(task.config));
+  phase.grace = std::min(context.spec.job(task.job).grace, context.host.settings().longest_grace);
+}
+
+std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
+                                           const ReadyEnvironment& ready, StepId service) {
+  StepRow step = new_step(context, StepKind::kAttempt, task_title(context.spec, task.plan));
+  step.config = task.plan.config;
+  step.job = task.plan.job;
+  context.store.transact([&] {
+    step.id = context.store.steps.add(step);
+    context.store.tasks.begin_attempt(step.id, task.id, ready.row);
+  });
+  StepSpec spec{.phases = phases_of(context, task, ready.environment, step)};
+  spec.output_folder = context.host.layout.output(context.user().uid, step.run, step.id);
+  spec.caches = context.caches_of(task.plan);
+  const JobSpec& job = context.spec.job(task.plan.job);
+  // A new service is as cold as empty caches.
+  if (job.warmup > 0)
+    spec.warm_mark = spec.caches / "warm" / job.name /
+                     (std::to_string(task.plan.cell) + (service == 0 ? "" : formatted("-{}", service)));
+  spec.extraction = extraction_of(job, false);
+  if (service != 0) spec.service = context.host.layout.step(step.run, service);
+  return {step, std::move(spec)};
+}
+
+void withdraw_attempt(const RunContext& context, const StepRow& step) {
+  context.store.transact([&] {
+    context.store.tasks.withdraw_attempt(step.id, context.store.tasks.open_attempt(step.id).task.id);
+    context.store.steps.remove(step.id);
+  });
+}
+
+Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end) {
+  const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
+  Collected collected = co_await collect_attempt(context, step, attempt, end);
+  if (collected.reply.environment_damaged || collected.reply.environment_has_litter) context.caches.doubt();
+  if (collected.reply.environment_damaged && end.record && end.on_damage)
+    end.on_damage(attempt.environment_key, *end.record);
+  store_attempt(context, step, attempt.task, end, std::move(collected));
+}
+
+std::string with_position(const RunContext& context, const std::string& text) {
+  const RunRow now = context.store.runs.get(context.run.id);
+  return formatted("[{}/{}] {}", now.tasks_done + 1, now.tasks_total, text);
+}
+
+}  // namespace sweepd

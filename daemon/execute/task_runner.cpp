@@ -1,0 +1,67 @@
+#include "daemon/execute/task_runner.hpp"
+
+#include "daemon/execute/services.hpp"
+#include "daemon/run/machine.hpp"
+#include "daemon/run/steps.hpp"
+
+namespace sweepd {
+
+void TaskRunner::launch(const StepRow& step, StepSpec spec, const Slot& slot) const {
+  place_attempt(spec, tune_request(context_.host, context_.spec), context_.tuning.value(), slot,
+                context_.host.layout.run(step.run));
+  if (!slot.gpus.gpus.empty()) spec.watch.gpus.own_steps = lingering_steps(context_, slot.gpus.devices());
+  launch_step(context_, step, std::move(spec));
+}
+
+Async<> TaskRunner::advance(TaskRow task, const ReadyEnvironment& ready, Slot slot) {
+  const std::optional<StepRow> service = open_service(context_, gpus_);
+  const bool lacks_service = !service && context_.spec.job(task.plan.job).service;
+  task.plan.slot = slot.number();
+  StepRow step;
+  StepSpec spec;
+  context_.store.transact([&] {
+    std::tie(step, spec) = lacks_service ? begin_service(context_, task.plan, ready.environment)
+                                         : begin_attempt(context_, task, ready, service ? service->id : 0);
+    if (!slot.gpus.gpus.empty()) context_.store.steps.set_place(step.id, step.host, slot.gpus.devices());
+    if (lacks_service) return context_.report("starting the " + step.title);
+    context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
+  });
+  launch(step, std::move(spec), slot);
+  bool started = false;
+  if (lacks_service) {
+    const StepEnd end = co_await await_step(context_, step);
+    started = end.started;
+  } else {
+    started = co_await finish(step);
+  }
+  if (!started) fail_unstarted(context_, step);
+}
+
+bool TaskRunner::does_service_go_on(const StepRow& step, const std::optional<ExitRecord>& record) const {
+  const std::optional<StepRow> service = open_service(context_, gpus_);
+  if (!service || !record || record->is_service_spent || !record->gpu_fault.empty() || context_.must_stop())
+    return false;
+  if (record->ending == Ending::kFailed &&
+      context_.store.tasks.open_attempt(step.id).task.failures < context_.spec.job(step.job).retries)
+    return true;
+  const std::optional<TaskRow> next = next_task();
+  return next && service_title(context_.spec, next->plan) == service->title;
+}
+
+Async<bool> TaskRunner::finish(StepRow step) {
+  // With slots, their executor sees to that.
+  const AvoidingCpus out_of_the_way(
+      gpus_.empty() ? pinned_cpus(context_.spec.machine, context_.host.settings().access) : CpuList());
+  const StepEnd end = co_await await_step(context_, step);
+  AttemptEnd attempt{.record = end.record, .does_service_go_on = does_service_go_on(step, end.record)};
+  if (!end.started) {
+    withdraw_attempt(context_, step);
+    co_return false;
+  }
+  on_end(step, attempt);
+  if (!attempt.does_service_go_on) co_await release_service(context_, gpus_);
+  co_await conclude_attempt(context_, step, attempt);
+  co_return true;
+}
+
+}  // namespace sweepd

@@ -1,0 +1,3 @@
+sweepd_folder(outputs USES api core
+  SERVICE collecting.cpp publishing.cpp
+  WORKER collect.cpp output_masking.cpp publish.cpp try_rules.cpp worker.cpp)

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "daemon/api/worker_messages.hpp"
+
+namespace sweepd {
+
+CollectReply collect(const CollectRequest& request);
+
+}  // namespace sweepd

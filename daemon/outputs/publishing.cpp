@@ -1,0 +1,35 @@
+#include "daemon/outputs/publishing.hpp"
+
+#include "base/format.hpp"
+#include "base/json.hpp"
+#include "sweeps/plan/plan.hpp"
+
+namespace sweepd {
+
+PublishRequest publish_request(const Host& host, Store& store, const RunRow& run, const RunSpec& spec) {
+  const uid_t uid = run.submitter.identity.uid;
+  const StateLayout& layout = host.layout;
+  PublishRequest request{spec.recipe, spec.publish, run.label,
+                         formatted("run {} of {}, {}.{}\n", run.id, host.name, spec.seed, run.epoch)};
+  request.scratch = layout.scratch(uid, run.id);
+  request.outputs = layout.outputs(uid, run.id);
+  request.home = spec.home();
+  request.reserve = host.settings().min_free_disk;
+  for (const TaskRow& task : store.tasks.with_output(run.id)) {
+    request.tasks.push_back({layout.output(uid, run.id, task.attempt), task_path(spec, task.plan),
+                             spec.job(task.plan.job).results});
+  }
+  for (const Config& config : spec.configs) {
+    const auto row =
+        config.backend == Backend::kNone ? std::nullopt : store.environments.latest(run.id, config.name);
+    if (row) request.locks.emplace_back(config, parse_json(row->lock).get<Lock>());
+  }
+  return request;
+}
+
+std::string describe_unpublished(const StateLayout& layout, const RunRow& run, const std::exception& error) {
+  return formatted("cannot publish the results ({}); the outputs are in {}", error.what(),
+                   layout.outputs(run.submitter.identity.uid, run.id).string());
+}
+
+}  // namespace sweepd

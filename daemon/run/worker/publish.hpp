@@ -1,9 +1,0 @@
-#pragma once
-
-#include "daemon/run/worker_messages.hpp"
-
-namespace sweepd {
-
-std::string publish(const PublishRequest& request);
-
-}  // namespace sweepd

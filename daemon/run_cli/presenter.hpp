@@ -1,0 +1,83 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "daemon/api/messages.hpp"
+#include "daemon/api/views.hpp"
+#include "daemon/cli/command_line.hpp"
+#include "daemon/protocol/client.hpp"
+#include "daemon/protocol/message.hpp"
+#include "daemon/protocol/wire.hpp"
+
+namespace sweepd {
+
+/// What the features add to the account of a run.
+struct Presentation {
+  Text in_place_of_table;
+  Text in_place_of_markdown;
+  Text in_place_of_json;
+  std::map<std::string, StringMap> columns;  ///< More for the table: by heading, and then by config.
+  std::string above;
+  std::string below;
+  /// For a step summary: the items of a list, and what follows it.
+  std::string markdown_items;
+  std::string markdown_end;
+  Strings failures;
+  Strings closing_sentences;
+  bool has_own_ending = false;  ///< It gives the verdicts, where the results are, and what to do next.
+  Strings warnings;
+  int exit_status = 0;  ///< For a run that succeeded. The first that is not 0 stands.
+};
+
+enum class Asking { kSweep, kSearch, kWaiting };
+
+/// How a feature takes part in the commands that queue, follow and show runs. They are asked in the order of
+/// sweepctl's table.
+// NOLINTBEGIN(misc-unused-parameters): the names document the calls.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+class Presenter : public Interface {
+ public:
+  virtual void add_options(CommandOptions& options, Asking asking) {}
+  /// What its options add to the request for a run.
+  virtual void add_fields(Sections& fields) {}
+  /// Waits for what goes on after the run's end. True if the run may have changed.
+  virtual bool settle(Client& client, const RunView& run) { return false; }
+  virtual void present(const RunView& run, Presentation& shown) {}
+  /// After present(), for a run that was followed to its end.
+  virtual void conclude(Session& session, RunView& run, Presentation& shown) {}
+  virtual std::string describe_queue(const QueueView& queue) { return ""; }
+};
+#pragma GCC diagnostic pop
+// NOLINTEND(misc-unused-parameters)
+
+class Presenters {
+ public:
+  template <typename One>
+  One& add() {
+    return static_cast<One&>(*all_.emplace_back(std::make_unique<One>()));
+  }
+  [[nodiscard]] auto begin() const { return all_.begin(); }
+  [[nodiscard]] auto end() const { return all_.end(); }
+
+  /// For `results`: a flag that prints them in a feature's own form.
+  struct ResultsForm {
+    const char* flag;
+    const char* help;
+    void (*print)(Session& session, const RunName& run);
+    bool is_chosen = false;
+  };
+  std::deque<ResultsForm> results_forms;
+
+  [[nodiscard]] Presentation present(const RunView& run) const {
+    Presentation shown;
+    for (const auto& presenter : all_) presenter->present(run, shown);
+    return shown;
+  }
+
+ private:
+  std::vector<std::unique_ptr<Presenter>> all_;
+};
+
+}  // namespace sweepd
