@@ -52,4 +52,10 @@ std::vector<Alert> AlertStore::beside(const RunRow& run, bool only_live) {
   return alerts;
 }
 
+std::vector<Alert> AlertStore::open_at(const RunRow& run) {
+  std::vector<Alert> alerts = beside(run, true);
+  std::erase_if(alerts, [&](const Alert& alert) { return alert.first_run > run.id; });
+  return alerts;
+}
+
 }  // namespace sweepd

@@ -18,6 +18,8 @@ class AlertStore {
   std::vector<Alert> of_sweep(const SweepIdentity& sweep, bool only_live);
   /// Those of its sweep and its line.
   std::vector<Alert> beside(const RunRow& run, bool only_live);
+  /// Those of its sweep and its line that are open, and that began in this run or before it.
+  std::vector<Alert> open_at(const RunRow& run);
 
  private:
   Database& db_;

@@ -7,7 +7,7 @@
 namespace sweepd {
 namespace {
 
-class AbRuns : public RunExtension {
+class AbDescriber : public RunDescriber {
  public:
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
     if (spec.is_ab)
@@ -24,7 +24,7 @@ Async<RunView> answer_ab(const SubmitAb& request, const Call& call, RunQueue& qu
 }  // namespace
 
 void install_ab(Wiring& daemon) {
-  daemon.extensions.add<AbRuns>();
+  daemon.describers.add<AbDescriber>();
   daemon.commands.add(Lane::kSubmissions, answer_ab, daemon.queue);
 }
 

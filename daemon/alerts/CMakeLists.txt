@@ -1,6 +1,6 @@
 sweepd_folder(alerts USES bisect compare explain import
   MESSAGES alert_text.cpp messages.hpp
   RULES alert_view.cpp findings.cpp
-  SERVICE alert_keeper.cpp inquiries.cpp service.cpp
+  SERVICE events.hpp alert_keeper.cpp inquiries.cpp service.cpp
   WORKER config_judge.hpp judge.cpp
   CLIENT cli.cpp)

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "daemon/alerts/alert_view.hpp"
+#include "daemon/alerts/events.hpp"
 #include "daemon/alerts/findings.hpp"
 #include "daemon/alerts/inquiries.hpp"
 #include "daemon/core/log.hpp"
@@ -48,7 +49,7 @@ void take_explanation(Alert& alert, const ExplanationView& view, const std::stri
 void AlertKeeper::save(Alert& alert, const Variables& environment) {
   store_.transact([&] {
     store_.alerts.save(alert);
-    for (const auto& extension : extensions_) extension->on_news_of(alert.raised_by, environment);
+    events_.emit(AlertChanged{alert.raised_by, environment});
   });
   changed_.notify();
 }
@@ -164,7 +165,7 @@ Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
   for (const Alert& alert : store_.alerts.raised_by(context.run.id)) co_await follow_up(context, alert.id);
 }
 
-void AlertKeeper::on_ended(RunId run) {
+void AlertKeeper::take_ended(RunId run) {
   if (!store_.runs.get(run).is_follow_up) return;
   Alert alert = store_.alerts.find(store_.runs.spec(run).alert).value_or(Alert());
   if (!waits_for(alert, run)) return;
@@ -174,13 +175,7 @@ void AlertKeeper::on_ended(RunId run) {
   save(alert);
 }
 
-void AlertKeeper::describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) {
-  std::vector<Alert> alerts = store_.alerts.beside(run, true);
-  std::erase_if(alerts, [&](const Alert& alert) { return alert.first_run > run.id; });
-  sections.add(AlertsSection{alert_views(store_, alerts)});
-}
-
-void AlertKeeper::on_imported(RunId run) {
+void AlertKeeper::take_import(RunId run) {
   imports_.push_back(run);
   activity_.set_busy("alerts", true);
   imports_changed_.notify();

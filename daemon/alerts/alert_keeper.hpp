@@ -13,18 +13,14 @@ namespace sweepd {
 class AlertKeeper : public RunExtension {
  public:
   AlertKeeper(const Host& host, Store& store, Signal& changed, Activity& activity, RunQueue& queue,
-              const RunExtensions& extensions)
-      : host_(host),
-        store_(store),
-        changed_(changed),
-        activity_(activity),
-        queue_(queue),
-        extensions_(extensions) {}
+              const Events& events)
+      : host_(host), store_(store), changed_(changed), activity_(activity), queue_(queue), events_(events) {}
 
   Async<> conclude(RunContext& context, RunEnding& ending) override;
-  void on_ended(RunId run) override;
-  void on_imported(RunId run) override;
-  void describe_run(const RunRow& run, const RunSpec& spec, Sections& sections) override;
+  /// Ends the inquiries of an alert whose follow-up has ended without an outcome, as after a cancel.
+  void take_ended(RunId run);
+  /// Has it judged soon.
+  void take_import(RunId run);
 
   /// Judges imports, which do not wait for that.
   Async<> run_for_ever();
@@ -47,7 +43,7 @@ class AlertKeeper : public RunExtension {
   Signal& changed_;
   Activity& activity_;
   RunQueue& queue_;
-  const RunExtensions& extensions_;
+  const Events& events_;
   std::deque<RunId> imports_;
   Signal imports_changed_;
 };

@@ -2,11 +2,24 @@
 #include "daemon/alerts/alert_keeper.hpp"
 #include "daemon/alerts/alert_view.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/import/events.hpp"
 #include "daemon/queue/sweep_lookup.hpp"
 #include "daemon/queue/wiring.hpp"
 
 namespace sweepd {
 namespace {
+
+class AlertsDescriber : public RunDescriber {
+ public:
+  explicit AlertsDescriber(Store& store) : store_(store) {}
+
+  void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
+    sections.add(AlertsSection{alert_views(store_, store_.alerts.open_at(run))});
+  }
+
+ private:
+  Store& store_;
+};
 
 Async<std::vector<AlertView>> answer_alerts(const ListAlerts& asked, const Call& call, Store& store,
                                             AlertKeeper& keeper) {
@@ -66,7 +79,10 @@ Async<std::vector<AlertView>> answer_ack(const AcknowledgeAlerts& asked, const C
 
 void install_alerts(Wiring& daemon) {
   auto& keeper = daemon.extensions.add<AlertKeeper>(daemon.host, daemon.store, daemon.changed,
-                                                    daemon.activity, daemon.queue, daemon.extensions);
+                                                    daemon.activity, daemon.queue, daemon.events);
+  daemon.describers.add<AlertsDescriber>(daemon.store);
+  daemon.events.on<RunEnded>([&keeper](const RunEnded& event) { keeper.take_ended(event.run); });
+  daemon.events.on<RunImported>([&keeper](const RunImported& event) { keeper.take_import(event.run); });
   daemon.loop.start(keeper.run_for_ever());
   daemon.commands.add(answer_alerts, daemon.store, keeper);
   daemon.commands.add(answer_ack, daemon.store, keeper);

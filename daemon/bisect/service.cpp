@@ -93,11 +93,7 @@ class BisectionPlanner : public Planner {
 
 class Bisecting : public RunExtension {
  public:
-  Bisecting(RunStore& runs, BisectionStore& bisections) : runs_(runs), bisections_(bisections) {}
-
-  void on_retry(RunId run) override {
-    if (runs_.spec(run).bisect) bisections_.save(run, {bisections_.get(run).probes});
-  }
+  explicit Bisecting(BisectionStore& bisections) : bisections_(bisections) {}
 
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
     return context.spec.bisect ? std::make_unique<BisectionPlanner>(context) : nullptr;
@@ -131,6 +127,14 @@ class Bisecting : public RunExtension {
     }
   }
 
+ private:
+  BisectionStore& bisections_;
+};
+
+class BisectionDescriber : public RunDescriber {
+ public:
+  BisectionDescriber(RunStore& runs, BisectionStore& bisections) : runs_(runs), bisections_(bisections) {}
+
   void describe_run(const RunRow& run, const RunSpec& spec, Sections& sections) override {
     if (!spec.bisect) return;
     const BisectionRow row = bisections_.get(run.id);
@@ -163,6 +167,11 @@ class Bisecting : public RunExtension {
   RunStore& runs_;
   BisectionStore& bisections_;
 };
+
+/// A retry keeps the launches, and searches on from them.
+void forget_conclusion(Store& store, RunId run) {
+  if (store.runs.spec(run).bisect) store.bisections.save(run, {store.bisections.get(run).probes});
+}
 
 Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, RunQueue& queue) {
   return queue.submit<ReadBisection>(request, call);
@@ -214,7 +223,10 @@ Async<RunView> answer_between_configs(const Asked& request, const Call& call, St
 }  // namespace
 
 void install_bisect(Wiring& daemon) {
-  daemon.extensions.add<Bisecting>(daemon.store.runs, daemon.store.bisections);
+  daemon.extensions.add<Bisecting>(daemon.store.bisections);
+  daemon.describers.add<BisectionDescriber>(daemon.store.runs, daemon.store.bisections);
+  daemon.events.on<RunRetried>(
+      [&store = daemon.store](const RunRetried& event) { forget_conclusion(store, event.run); });
   daemon.commands.add(Lane::kSubmissions, answer_bisect, daemon.queue);
   daemon.commands.add(Lane::kSubmissions, answer_between_configs<BisectPackages>, daemon.store,
                       daemon.host.layout, daemon.queue);

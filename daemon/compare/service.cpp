@@ -26,8 +26,6 @@ namespace {
 
 class Comparing : public RunExtension {
  public:
-  explicit Comparing(TaskStore& tasks) : tasks_(tasks) {}
-
   void amend(Submission& submission, const Call& call) override {
     submission.spec.fail_on_regression = call.request.as<GateSection>().fail_on_regression;
   }
@@ -35,6 +33,16 @@ class Comparing : public RunExtension {
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
     return context.spec.is_adaptive() ? make_adaptive_planner(context, looks_) : nullptr;
   }
+
+  [[nodiscard]] const LastLooks& looks() const { return looks_; }
+
+ private:
+  LastLooks looks_;
+};
+
+class RoundsDescriber : public RunDescriber {
+ public:
+  RoundsDescriber(TaskStore& tasks, const LastLooks& looks) : tasks_(tasks), looks_(looks) {}
 
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
     sections.add(GateSection{spec.fail_on_regression});
@@ -52,7 +60,7 @@ class Comparing : public RunExtension {
 
  private:
   TaskStore& tasks_;
-  LastLooks looks_;
+  const LastLooks& looks_;
 };
 
 Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const Call& /*call*/, Store& store,
@@ -80,7 +88,8 @@ Async<Encoded<RankingsView>> answer_rank(const AskRankings& asked, const Call& /
 }  // namespace
 
 void install_compare(Wiring& daemon) {
-  daemon.extensions.add<Comparing>(daemon.store.tasks);
+  const Comparing& comparing = daemon.extensions.add<Comparing>();
+  daemon.describers.add<RoundsDescriber>(daemon.store.tasks, comparing.looks());
   daemon.commands.add(Lane::kReports, answer_compare, daemon.store, daemon.host.layout);
   daemon.commands.add(Lane::kReports, answer_rank, daemon.store, daemon.host.layout);
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "daemon/explain/events.hpp"
 #include "daemon/explain/explanation_views.hpp"
 #include "daemon/explain/feature.hpp"
 #include "daemon/explain/profiling_run.hpp"
@@ -57,21 +58,10 @@ Async<> store_answer(const RunContext& context, ExplainSpec subject) {
 
 class Explaining : public RunExtension {
  public:
-  Explaining(Store& store, RunQueue& queue, const RunExtensions& extensions)
-      : store_(store), queue_(queue), extensions_(extensions) {}
+  Explaining(Store& store, RunQueue& queue) : store_(store), queue_(queue) {}
 
   void amend(Submission& submission, const Call& call) override {
     submission.spec.wants_explanation = call.request.as<ExplainWish>().explain && !submission.spec.explain;
-  }
-
-  void on_queued(RunId run, const RunSpec& spec) override {
-    if (!spec.explain) return;
-    store_.explanations.save({run, spec.explain->of_run});
-    for (const auto& [build, name] :
-         {std::pair(spec.explain->before, kBeforeConfig), std::pair(spec.explain->after, kAfterConfig)}) {
-      for (const EnvironmentRow& lock : PastBuild(store_, build.run, build.config).locks_as(name))
-        store_.environments.save(run, lock);
-    }
   }
 
   Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
@@ -89,12 +79,14 @@ class Explaining : public RunExtension {
     }
   }
 
-  void on_ended(RunId run) override {
-    for (const ExplanationRow& row : store_.explanations.about(run)) {
-      if (row.run != run) continue;
-      for (const auto& extension : extensions_) extension->on_explained(row.of_run);
-    }
-  }
+ private:
+  Store& store_;
+  RunQueue& queue_;
+};
+
+class ExplanationsDescriber : public RunDescriber {
+ public:
+  explicit ExplanationsDescriber(Store& store) : store_(store) {}
 
   void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
     sections.add(ExplanationsSection{explanation_views(store_, run.id)});
@@ -102,9 +94,25 @@ class Explaining : public RunExtension {
 
  private:
   Store& store_;
-  RunQueue& queue_;
-  const RunExtensions& extensions_;
 };
+
+/// Records which run a profiling run is about, and gives it the locks of the two builds.
+void prepare_profiling(Store& store, const RunQueued& queued) {
+  if (!queued.spec.explain) return;
+  const ExplainSpec& subject = *queued.spec.explain;
+  store.explanations.save({queued.run, subject.of_run});
+  for (const auto& [build, name] :
+       {std::pair(subject.before, kBeforeConfig), std::pair(subject.after, kAfterConfig)}) {
+    for (const EnvironmentRow& lock : PastBuild(store, build.run, build.config).locks_as(name))
+      store.environments.save(queued.run, lock);
+  }
+}
+
+void announce_explanation(Store& store, const Events& events, RunId ended) {
+  for (const ExplanationRow& row : store.explanations.about(ended)) {
+    if (row.run == ended) events.emit(RunExplained{row.of_run});
+  }
+}
 
 Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store& store,
                               const StateLayout& layout, RunQueue& queue) {
@@ -126,7 +134,13 @@ Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store
 }  // namespace
 
 void install_explain(Wiring& daemon) {
-  daemon.extensions.add<Explaining>(daemon.store, daemon.queue, daemon.extensions);
+  Store& store = daemon.store;
+  Events& events = daemon.events;
+  daemon.extensions.add<Explaining>(store, daemon.queue);
+  daemon.describers.add<ExplanationsDescriber>(store);
+  events.on<RunQueued>([&store](const RunQueued& event) { prepare_profiling(store, event); });
+  events.on<RunEnded>(
+      [&store, &events](const RunEnded& event) { announce_explanation(store, events, event.run); });
   daemon.commands.add(Lane::kSubmissions, answer_explain, daemon.store, daemon.host.layout, daemon.queue);
 }
 

@@ -7,6 +7,7 @@
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/http/credentials.hpp"
+#include "daemon/import/events.hpp"
 #include "daemon/import/feature.hpp"
 #include "daemon/import/importing.hpp"
 #include "daemon/import/messages.hpp"
@@ -74,17 +75,8 @@ void aim_at_github_run(const ImportFiles& request, const Call& call, Import& imp
   import.network = select_network_settings(environment);
 }
 
-class Importing : public RunExtension {
- public:
-  void vet_retry(RunId run, const RunSpec& spec) override {
-    if (spec.is_imported)
-      fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run);
-  }
-};
-
 Async<RunView> answer_import(const ImportFiles& request, const Call& call, const Host& host, Store& store,
-                             const RunQueue& queue, const RunViewer& viewer,
-                             const RunExtensions& extensions) {
+                             const RunQueue& queue, const RunViewer& viewer, const Events& events) {
   auto sweep = call.request.as<SweepName>();
   Import import{new_run_of(request, call), import_spec(request, sweep)};
   for (const std::string& path : request.paths)
@@ -98,17 +90,16 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
   if (request.github_run) aim_at_github_run(request, call, import);
   if (auto earlier = queue.find_repeat(import.run, call)) co_return std::move(*earlier);
   const RunId id = co_await import_files(host, store, import);
-  for (const auto& extension : extensions) extension->on_imported(id);
+  events.emit(RunImported{id});
   co_return viewer.view(id);
 }
 
 }  // namespace
 
 void install_import(Wiring& daemon) {
-  daemon.extensions.add<Importing>();
   daemon.loop.start(discard_unfinished_imports(daemon.host, daemon.store));
   daemon.commands.add(Lane::kSubmissions, answer_import, daemon.host, daemon.store, daemon.queue,
-                      daemon.viewer, daemon.extensions);
+                      daemon.viewer, daemon.events);
 }
 
 }  // namespace sweepd

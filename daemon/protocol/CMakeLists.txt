@@ -1,2 +1,2 @@
 sweepd_folder(protocol
-  MESSAGES client.cpp hold.cpp layout.hpp message.hpp operations.cpp unix_socket.cpp wire.cpp)
+  MESSAGES client.cpp hold.cpp layout.hpp message.hpp operations.cpp registry.hpp unix_socket.cpp wire.cpp)

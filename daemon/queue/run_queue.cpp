@@ -137,7 +137,7 @@ std::optional<RunView> RunQueue::find_repeat(const NewRun& asked, const Call& ca
   if (!id) return std::nullopt;
   const auto run = store_.runs.find(*id);
   if (!run) fail(Fault::kFailure, "the same request is under way already; wait for it");
-  for (const auto& extension : extensions_) extension->on_asked(*id, call);
+  events_.emit(RunRequested{*id, call});
   RunView view = viewer_.view(*id);
   Strings& notices = view.notices.emplace();
   if (run->request_id != asked.request_id)
@@ -161,10 +161,15 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
   try {
     if (hidden != 0) co_await add_many_tasks(store_.tasks, id, spec, tasks);
     store_.transact([&] {
-      hidden != 0 ? store_.runs.reveal(id) : store_.tasks.add(id = store_.runs.add(run, spec), spec, tasks);
+      if (hidden != 0) {
+        store_.runs.reveal(id);
+      } else {
+        id = store_.runs.add(run, spec);
+        store_.tasks.add(id, spec, tasks);
+      }
       for (const std::string& warning : submission.warnings) store_.runs.add_warning(id, warning);
-      for (const auto& extension : extensions_) extension->on_queued(id, spec);
-      for (const auto& extension : extensions_) extension->on_asked(id, call);
+      events_.emit(RunQueued{id, spec});
+      events_.emit(RunRequested{id, call});
       if (run.group) replaced = make_way_in_group(run, id, request.cancel_in_progress);
       save_secrets(host_.layout, id, secrets);  // Before the commit, so that no run is queued without them.
     });
@@ -185,7 +190,7 @@ RunId RunQueue::add_follow_up(const RunContext& cause, const RunSpec& spec) {
                    .priority = spec.alert == 0 ? cause.run.priority : Priority::kLow};
   const RunId id = store_.runs.add(run, spec);
   store_.tasks.add(id, spec, plan_next_batch(spec, {}));
-  for (const auto& extension : extensions_) extension->on_queued(id, spec);
+  events_.emit(RunQueued{id, spec});
   save_secrets(host_.layout, id, cause.secrets);
   changed_.notify();
   return id;
@@ -251,13 +256,9 @@ void RunQueue::end(RunId id, const std::string& published) {
   log_info(formatted("run {}: {}", id, name_of(state)));
   changed_.notify();
   // The run has ended for good, so one feature's fault must not keep that from the others.
-  for (const auto& extension : extensions_) {
-    try {
-      extension->on_ended(id);
-    } catch (const Error& error) {
-      log_warning(formatted("run {}: after its end: {}", id, error.what()));
-    }
-  }
+  events_.emit_to_all(RunEnded{id}, [id](const Error& error) {
+    log_warning(formatted("run {}: after its end: {}", id, error.what()));
+  });
 }
 
 Async<StringMap> RunQueue::read_passwords(Identity user, const RunSpec& spec, Variables environment) const {
@@ -280,7 +281,8 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
   const std::string request_id = request.request_id.value_or(random_token());
   if (run.request_id == request_id || !has_work_to_retry(run)) co_return viewer_.view(run.id);
   const RunSpec spec = store_.runs.spec(run.id);
-  for (const auto& extension : extensions_) extension->vet_retry(run.id, spec);
+  if (spec.is_imported)
+    fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run.id);
   const Submitter caller = call.submitter();
   const bool is_owner = caller.identity.uid == run.submitter.identity.uid;
   // The sweep chose the names, and its commands run as its owner: it would be handed root's values.
@@ -299,7 +301,7 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
     if (store_.runs.get(run.id).files_removed) notices.push_back(make_up_for_gc(store_, run.id));
     store_.runs.requeue(run.id, identity, request_id);
     store_.tasks.requeue_unsuccessful(run.id);
-    for (const auto& extension : extensions_) extension->on_retry(run.id);
+    events_.emit(RunRetried{run.id});
     save_secrets(host_.layout, run.id, secrets);
   });
   changed_.notify();

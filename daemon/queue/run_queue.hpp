@@ -8,8 +8,10 @@
 #include "daemon/api/worker_messages.hpp"
 #include "daemon/core/caches.hpp"
 #include "daemon/core/commands.hpp"
+#include "daemon/core/events.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/queue/events.hpp"
 #include "daemon/queue/run_viewer.hpp"
 #include "daemon/run/extension.hpp"
 #include "db/database.hpp"
@@ -26,13 +28,14 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call);
 class RunQueue {
  public:
   RunQueue(const Host& host, Store& store, Signal& changed, Caches& caches, const RunViewer& viewer,
-           const RunExtensions& extensions)
+           const RunExtensions& extensions, const Events& events)
       : host_(host),
         store_(store),
         changed_(changed),
         caches_(caches),
         viewer_(viewer),
-        extensions_(extensions) {}
+        extensions_(extensions),
+        events_(events) {}
 
   /// The operation that reads the request's sweep as that user.
   [[nodiscard]] Async<ReadSweep> reading_of(const SubmitSweep& request, Identity user) const;
@@ -78,6 +81,7 @@ class RunQueue {
   Caches& caches_;
   const RunViewer& viewer_;
   const RunExtensions& extensions_;
+  const Events& events_;
 };
 
 }  // namespace sweepd

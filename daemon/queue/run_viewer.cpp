@@ -109,7 +109,7 @@ RunOverview RunViewer::overview(RunId id) const {
   for (const EnvironmentRow& row : store_.environments.list(id))
     view.environments.push_back({parse_json(row.facts).get<EnvironmentFacts>(), row.id, row.config, row.key,
                                  Seconds(row.setup_time)});
-  for (const auto& extension : extensions_) extension->describe_run(run, spec, view.sections);
+  for (const auto& describer : describers_) describer->describe_run(run, spec, view.sections);
   return view;
 }
 
@@ -144,7 +144,7 @@ Progress RunViewer::progress(const RunRow& run) const {
                                                                             : 0);
     view.time_left = *typical * (run.tasks_total - run.tasks_done) - std::min(spent, *typical);
   }
-  for (const auto& extension : extensions_) extension->describe_progress(view);
+  for (const auto& describer : describers_) describer->describe_progress(view);
   return view;
 }
 
@@ -155,7 +155,7 @@ QueueView RunViewer::queue(int most) const {
   const std::vector<RunRow> runs = store_.runs.queue(most);
   for (const RunRow& run : runs) view.queue.push_back(progress(run));
   if (!view.held) estimate_starts(store_, host_.settings().hooks, runs, view.queue);
-  for (const auto& extension : extensions_) extension->describe_queue(view.sections);
+  for (const auto& describer : describers_) describer->describe_queue(view.sections);
   return view;
 }
 

@@ -10,7 +10,7 @@
 #include "daemon/core/host.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/queue/active_runs.hpp"
-#include "daemon/run/extension.hpp"
+#include "daemon/queue/describer.hpp"
 #include "db/database.hpp"
 #include "db/measurement_store.hpp"
 #include "db/run_store.hpp"
@@ -31,8 +31,8 @@ RunState final_state(const RunRow& run, std::int64_t unsuccessful_tasks);
 class RunViewer {
  public:
   RunViewer(const Host& host, Store& store, const Holds& holds, const ActiveRuns& active,
-            const RunExtensions& extensions)
-      : host_(host), store_(store), holds_(holds), active_(active), extensions_(extensions) {}
+            const RunDescribers& describers)
+      : host_(host), store_(store), holds_(holds), active_(active), describers_(describers) {}
 
   [[nodiscard]] RunOverview overview(RunId id) const;
   [[nodiscard]] RunView view(RunId id) const;
@@ -40,7 +40,7 @@ class RunViewer {
   [[nodiscard]] PauseView pause() const;
   [[nodiscard]] QueueView queue(int most) const;
   [[nodiscard]] std::optional<RunFindings> findings(const RunRow& run) const {
-    return extensions_.first(&RunExtension::findings_of, run);
+    return describers_.first(&RunDescriber::findings_of, run);
   }
   /// The state that a run would have if it ended now.
   [[nodiscard]] RunState state_at_end(RunId id) const;
@@ -50,7 +50,7 @@ class RunViewer {
   Store& store_;
   const Holds& holds_;
   const ActiveRuns& active_;
-  const RunExtensions& extensions_;
+  const RunDescribers& describers_;
 };
 
 }  // namespace sweepd

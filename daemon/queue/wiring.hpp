@@ -38,9 +38,11 @@ struct Wiring {
   Chores chores{caches, changed};
   Supervisors supervisors;
   ActiveRuns active;
+  Events events;
   RunExtensions extensions;
-  RunViewer viewer{host, store, holds, active, extensions};
-  RunQueue queue{host, store, changed, caches, viewer, extensions};
+  RunDescribers describers;
+  RunViewer viewer{host, store, holds, active, describers};
+  RunQueue queue{host, store, changed, caches, viewer, extensions, events};
   Scheduler scheduler{
       {host, store, changed, holds, caches, chores, supervisors}, activity, active, queue, extensions};
   Commands commands;

@@ -170,11 +170,11 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
   co_await find_driver(context);
 
   RunEnvironments environments(context);
-  std::unique_ptr<Planner> planner = extensions.first(&RunExtension::planner_for, context);
-  if (!planner) planner = std::make_unique<Planner>();
+  Planners planners;
+  for (const auto& extension : extensions) planners.add(extension->planner_for(context));
   std::unique_ptr<Executor> executor =
-      extensions.first(&RunExtension::executor_for, context, environments, *planner);
-  const bool is_through = co_await run_tasks(context, environments, *planner, *executor);
+      extensions.first(&RunExtension::executor_for, context, environments, planners);
+  const bool is_through = co_await run_tasks(context, environments, planners, *executor);
   if (!is_through) co_await give_back_host(context);
   if (!is_through && !context.is_cancelled()) {
     store.transact([&] {
@@ -192,7 +192,7 @@ Async<Text> drive_run(RunContext& context, const RunExtensions& extensions) {
       co_return std::nullopt;
     }
   }
-  co_await end_unstarted_tasks(context, *planner);
+  co_await end_unstarted_tasks(context, planners);
   co_await give_back_host(context);
   co_await run_teardown_hooks(context);
 

@@ -8,6 +8,7 @@
 #include "daemon/cli/command_line.hpp"
 #include "daemon/protocol/client.hpp"
 #include "daemon/protocol/message.hpp"
+#include "daemon/protocol/registry.hpp"
 #include "daemon/protocol/wire.hpp"
 
 namespace sweepd {
@@ -52,15 +53,8 @@ class Presenter : public Interface {
 #pragma GCC diagnostic pop
 // NOLINTEND(misc-unused-parameters)
 
-class Presenters {
+class Presenters : public Registry<Presenter> {
  public:
-  template <typename One>
-  One& add() {
-    return static_cast<One&>(*all_.emplace_back(std::make_unique<One>()));
-  }
-  [[nodiscard]] auto begin() const { return all_.begin(); }
-  [[nodiscard]] auto end() const { return all_.end(); }
-
   /// For `results`: a flag that prints them in a feature's own form.
   struct ResultsForm {
     const char* flag;
@@ -72,12 +66,9 @@ class Presenters {
 
   [[nodiscard]] Presentation present(const RunView& run) const {
     Presentation shown;
-    for (const auto& presenter : all_) presenter->present(run, shown);
+    for (const auto& presenter : *this) presenter->present(run, shown);
     return shown;
   }
-
- private:
-  std::vector<std::unique_ptr<Presenter>> all_;
 };
 
 }  // namespace sweepd

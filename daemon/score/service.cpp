@@ -9,6 +9,7 @@
 #include "daemon/queue/wiring.hpp"
 #include "daemon/run/extension.hpp"
 #include "daemon/run/run_context.hpp"
+#include "daemon/score/events.hpp"
 #include "daemon/score/feature.hpp"
 #include "daemon/score/messages.hpp"
 #include "db/database.hpp"
@@ -47,8 +48,6 @@ class Scoring : public RunExtension {
  public:
   explicit Scoring(ScoreStore& scores) : scores_(scores) {}
 
-  void on_retry(RunId run) override { scores_.clear(run); }
-
   Async<> conclude(RunContext& context, RunEnding& ending) override {
     if (!context.spec.score || context.is_cancelled()) co_return;
     const ScoreSpec& wanted = *context.spec.score;
@@ -63,6 +62,14 @@ class Scoring : public RunExtension {
       context.warn(formatted("cannot score the run: {}", error.what()));
     }
   }
+
+ private:
+  ScoreStore& scores_;
+};
+
+class ScoresDescriber : public RunDescriber {
+ public:
+  explicit ScoresDescriber(ScoreStore& scores) : scores_(scores) {}
 
   void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
     ScoresSection section;
@@ -95,7 +102,7 @@ ScoreSpec score_asked_for(const AskScore& request, const RunSpec& spec) {
 }
 
 Async<RunScores> answer_score(const AskScore& request, const Call& call, Store& store,
-                              const StateLayout& layout, const RunExtensions& extensions) {
+                              const StateLayout& layout, const Events& events) {
   const RunRow run = find_run(store, request.run);
   const RunSpec spec = store.runs.spec(run.id);
   const ScoreSpec score = score_asked_for(request, spec);
@@ -117,7 +124,7 @@ Async<RunScores> answer_score(const AskScore& request, const Call& call, Store& 
   if (has_any && call.may_change(run) && has_ended(run.state) && store.runs.get(run.id).epoch == run.epoch)
     store.transact([&] {
       scored.save(store.scores, run.id, score.method);
-      for (const auto& extension : extensions) extension->on_results_added(run.id);
+      events.emit(RunScored{run.id});
     });
   co_return reply;
 }
@@ -125,8 +132,11 @@ Async<RunScores> answer_score(const AskScore& request, const Call& call, Store& 
 }  // namespace
 
 void install_score(Wiring& daemon) {
-  daemon.extensions.add<Scoring>(daemon.store.scores);
-  daemon.commands.add(Lane::kReports, answer_score, daemon.store, daemon.host.layout, daemon.extensions);
+  ScoreStore& scores = daemon.store.scores;
+  daemon.extensions.add<Scoring>(scores);
+  daemon.describers.add<ScoresDescriber>(scores);
+  daemon.events.on<RunRetried>([&scores](const RunRetried& event) { scores.clear(event.run); });
+  daemon.commands.add(Lane::kReports, answer_score, daemon.store, daemon.host.layout, daemon.events);
 }
 
 }  // namespace sweepd

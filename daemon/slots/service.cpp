@@ -9,8 +9,6 @@ namespace {
 
 class InSlots : public RunExtension {
  public:
-  explicit InSlots(StepStore& steps) : steps_(steps) {}
-
   std::unique_ptr<Executor> executor_for(RunContext& context, RunEnvironments& environments,
                                          const Planner& planner) override {
     return context.spec.slot_sizes().empty()
@@ -24,6 +22,11 @@ class InSlots : public RunExtension {
     const Strings warnings = co_await call_worker(request);
     for (const std::string& warning : warnings) context.warn_once(warning);
   }
+};
+
+class SlotsDescriber : public RunDescriber {
+ public:
+  explicit SlotsDescriber(StepStore& steps) : steps_(steps) {}
 
   void describe_progress(Progress& progress) override {
     const std::vector<StepRow> open = steps_.open_steps(progress.id);
@@ -41,6 +44,9 @@ class InSlots : public RunExtension {
 
 }  // namespace
 
-void install_slots(Wiring& daemon) { daemon.extensions.add<InSlots>(daemon.store.steps); }
+void install_slots(Wiring& daemon) {
+  daemon.extensions.add<InSlots>();
+  daemon.describers.add<SlotsDescriber>(daemon.store.steps);
+}
 
 }  // namespace sweepd

@@ -59,7 +59,7 @@ std::string describe_allocations(const std::vector<AllocationView>& allocations)
 
 class OnSlurm : public RunExtension {
  public:
-  OnSlurm(const Host& host, AllocationStore& allocations) : host_(host), allocations_(allocations) {}
+  explicit OnSlurm(const Host& host) : host_(host) {}
 
   void amend(Submission& submission, const Call& call) override {
     RunSpec& spec = submission.spec;
@@ -76,6 +76,14 @@ class OnSlurm : public RunExtension {
                                          const Planner& planner) override {
     return context.spec.slurm ? make_slurm_executor(context, environments, planner) : nullptr;
   }
+
+ private:
+  const Host& host_;
+};
+
+class AllocationsDescriber : public RunDescriber {
+ public:
+  explicit AllocationsDescriber(AllocationStore& allocations) : allocations_(allocations) {}
 
   void describe_run(const RunRow& run, const RunSpec& spec, Sections& sections) override {
     if (spec.slurm) sections.add(AllocationsSection{out_for(run.id)});
@@ -98,14 +106,14 @@ class OnSlurm : public RunExtension {
     return views;
   }
 
-  const Host& host_;
   AllocationStore& allocations_;
 };
 
 }  // namespace
 
 void install_slurm(Wiring& daemon) {
-  daemon.extensions.add<OnSlurm>(daemon.host, daemon.store.allocations);
+  daemon.extensions.add<OnSlurm>(daemon.host);
+  daemon.describers.add<AllocationsDescriber>(daemon.store.allocations);
   daemon.caches.spare_while([&allocations = daemon.store.allocations] { return allocations.any_open(); });
 }
 

@@ -1,6 +1,7 @@
 #include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "daemon/alerts/events.hpp"
 #include "daemon/api/worker_messages.hpp"
 #include "daemon/core/activity.hpp"
 #include "daemon/core/chores.hpp"
@@ -8,6 +9,7 @@
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/core/workers.hpp"
+#include "daemon/explain/events.hpp"
 #include "daemon/http/credentials.hpp"
 #include "daemon/http/outcome.hpp"
 #include "daemon/protocol/message.hpp"
@@ -16,6 +18,7 @@
 #include "daemon/queue/run_viewer.hpp"
 #include "daemon/queue/wiring.hpp"
 #include "daemon/run/extension.hpp"
+#include "daemon/score/events.hpp"
 #include "daemon/upload/courier.hpp"
 #include "daemon/upload/feature.hpp"
 #include "daemon/upload/messages.hpp"
@@ -59,20 +62,8 @@ class Uploading : public RunExtension {
       require_credentials(targets_of({}, submission.spec, call), call.request.as<FromSubmitter>(), call);
   }
 
-  void on_asked(RunId run, const Call& call) override {
-    if (call.request.as<UploadWish>().upload) ask(run, call.request.as<UploadRun>(), call);
-  }
-
-  void on_retry(RunId run) override { store_.outbox.reopen(run); }
-  void on_results_added(RunId run) override { store_.outbox.mark_outdated(run); }
-
-  void on_news_of(RunId run, const Variables& environment) override {
-    courier.renew_issues(run, environment);
-  }
-
-  void on_explained(RunId run) override { courier.renew_comments(run); }
-
-  void on_ended(RunId run) override {
+  /// Skips the uploads that a run in its state does not want, and starts the rest.
+  void take_ended(RunId run) {
     courier.plan_deliveries();  // First, as it cannot fail. They start later.
     for (UploadRow& upload : store_.outbox.of_run(run)) {
       if (is_open_upload(upload) &&
@@ -85,16 +76,6 @@ class Uploading : public RunExtension {
   bool needs_files_of(RunId run) override {
     const std::vector<UploadRow> uploads = store_.outbox.of_run(run);
     return std::any_of(uploads.begin(), uploads.end(), is_open_upload);
-  }
-
-  void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
-    sections.add(UploadsSection{of_run(run.id)});
-  }
-
-  void describe_queue(Sections& sections) override {
-    OutboxSection section;
-    for (const UploadRow& upload : store_.outbox.backlog()) section.outbox.push_back(upload_view(upload));
-    sections.add(section);
   }
 
   [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec, const Call& call) const {
@@ -121,8 +102,7 @@ class Uploading : public RunExtension {
           !has_credentials_for(target, select_credentials(request.environment)))
         fail(Fault::kDenied,
              "the target {} would use sweepd's own credentials, which serve only root and its 'users'; set "
-             "credentials of your "
-             "own, or ask to be added to its 'users' in the host file",
+             "credentials of your own, or ask to be added to its 'users' in the host file",
              name);
     }
   }
@@ -169,6 +149,40 @@ class Uploading : public RunExtension {
   const Host& host_;
   Store& store_;
 };
+
+class UploadsDescriber : public RunDescriber {
+ public:
+  UploadsDescriber(const Uploading& uploading, Outbox& outbox) : uploading_(uploading), outbox_(outbox) {}
+
+  void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
+    sections.add(UploadsSection{uploading_.of_run(run.id)});
+  }
+
+  void describe_queue(Sections& sections) override {
+    OutboxSection section;
+    for (const UploadRow& upload : outbox_.backlog()) section.outbox.push_back(upload_view(upload));
+    sections.add(section);
+  }
+
+ private:
+  const Uploading& uploading_;
+  Outbox& outbox_;
+};
+
+void listen_for_uploads(Events& events, Uploading& uploading, Outbox& outbox) {
+  events.on<RunRequested>([&uploading](const RunRequested& event) {
+    const Request& request = event.call.request;
+    if (request.as<UploadWish>().upload) uploading.ask(event.run, request.as<UploadRun>(), event.call);
+  });
+  events.on<RunEnded>([&uploading](const RunEnded& event) { uploading.take_ended(event.run); });
+  events.on<RunRetried>([&outbox](const RunRetried& event) { outbox.reopen(event.run); });
+  events.on<RunScored>([&outbox](const RunScored& event) { outbox.mark_outdated(event.run); });
+  events.on<AlertChanged>([&uploading](const AlertChanged& event) {
+    uploading.courier.renew_issues(event.raised_by, event.environment);
+  });
+  events.on<RunExplained>(
+      [&uploading](const RunExplained& event) { uploading.courier.renew_comments(event.run); });
+}
 
 Async<UploadPlan> plan_uploads(const UploadRun& request, const Call& call, const Host& host, Store& store,
                                const Uploading& uploading) {
@@ -244,6 +258,8 @@ Async<std::string> answer_v3(const AskV3& request, const Call& call, const Host&
 void install_upload(Wiring& daemon) {
   auto& uploading = daemon.extensions.add<Uploading>(daemon.host, daemon.store, daemon.changed, daemon.chores,
                                                      daemon.activity, daemon.viewer);
+  daemon.describers.add<UploadsDescriber>(uploading, daemon.store.outbox);
+  listen_for_uploads(daemon.events, uploading, daemon.store.outbox);
   daemon.loop.start(uploading.courier.run_for_ever());
   daemon.commands.add(Lane::kSubmissions, answer_upload, daemon.host, daemon.store, uploading);
   daemon.commands.add(answer_watch_uploads, daemon.store, daemon.changed, daemon.active, uploading);
