@@ -63,18 +63,19 @@ std::vector<RunId> ids_of(const std::vector<RunRow>& runs) {
 }
 
 RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
+  const RunId explained = spec.purpose.explained_run();
   RunId id = 0;
   db_.transact([&] {
-    id =
-        db_.execute(formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
-                              "submitted_at, concurrency_group, folder, ci_repository, ci_place, priority, "
-                              "line, follows, queue_position) "
-                              "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), {})",
-                              kNextPosition),
-                    {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
-                     dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
-                     spec.recipe.sweep_dir.native(), spec.ci_home.repository, spec.ci_home.place,
-                     run.priority, spec.line(), spec.explain ? spec.explain->of_run : spec.alert});
+    id = db_.execute(
+        formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
+                  "submitted_at, concurrency_group, folder, ci_repository, ci_place, priority, "
+                  "line, follows, queue_position) "
+                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), {})",
+                  kNextPosition),
+        {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
+         dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
+         spec.recipe.sweep_dir.native(), spec.origin.ci_home.repository, spec.origin.ci_home.place,
+         run.priority, spec.line(), explained != 0 ? explained : spec.purpose.alert});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -174,7 +175,7 @@ std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
 
 void RunStore::replace_spec(RunId id, const RunSpec& spec) {
   db_.execute("REPLACE INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
-  if (spec.is_imported) db_.execute("UPDATE runs SET line = ? WHERE id = ?", {spec.line(), id});
+  db_.execute("UPDATE runs SET line = ? WHERE id = ?", {spec.line(), id});
 }
 
 std::vector<RunRow> RunStore::list(RunId before, int most) {
@@ -207,7 +208,7 @@ std::optional<RunId> RunStore::predecessor(const RunRow& run) {
   constexpr int kRunsSearched = 100;
   const auto has_one_config = [&](RunId id) {
     const RunSpec found = spec(id);
-    return found.configs.size() == 1 && !found.bisect;
+    return found.configs.size() == 1 && !found.purpose.traits().compares_across_rounds;
   };
   if (!has_one_config(run.id)) return std::nullopt;
   const std::vector<RunRow> earlier = of_sweep(run.sweep_identity(), kRunsSearched, run.id);

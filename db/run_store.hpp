@@ -89,7 +89,7 @@ class RunStore {
   std::optional<RunId> last_id();
   void skip_ids(RunId last) { db_.skip_ids("runs", last); }
   RunSpec spec(RunId id);
-  /// For an import, which learns of its source as it goes.
+  /// For an import, which learns of its source as it goes, and a search, which adds configs.
   void replace_spec(RunId id, const RunSpec& spec);
 
   /// Runs that have not ended, next first.

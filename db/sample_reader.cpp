@@ -18,8 +18,7 @@ bool has_concluded(const TaskRow& task) {
 namespace {
 
 std::string exact_name(const Series& series) {
-  return formatted("{}\n{}\n{}\n{}\n{}\n{}", series.place, series.benchmark, series.variant, series.metric,
-                   series.unit, name_of(series.better));
+  return join({series.text(), series.unit, std::string(name_of(series.better))}, "\n");
 }
 
 }  // namespace
@@ -51,23 +50,18 @@ SampleReader::Stored& SampleReader::stored_as(const std::string& job, const Stor
       "FROM "
       "harness_settings WHERE id = ?3) FROM series WHERE id = ?1",
       {key[1], key[2], key[3]}, [&](Row& row) {
-        series = {job,        cell.name,           cell.matrix,
-                  row.text(), row.text(),          row.text(),
-                  row.text(), row.named<Better>(), static_cast<std::size_t>(key[0])};
+        const SeriesKey stored_key{job, cell.name, row.text(), row.text(), row.text()};
+        series = {stored_key, cell.matrix, row.text(), row.named<Better>(), static_cast<std::size_t>(key[0])};
         stored.settings = row.text();
       });
-  if (!stored.settings.empty())
-    series.variant =
-        varied_.name(settings_scope(series.job, series.cell, series.benchmark, series.variant, series.metric),
-                     series.variant, stored.settings);
+  if (!stored.settings.empty()) series.variant = varied_.name(series.text(), series.variant, stored.settings);
   series.benchmark = without_sweepd_folders(series.benchmark);
   const CommonUnit common = common_unit(series.benchmark, series.metric, series.unit);
   stored.factor = common.factor;
   if (common.unit == "s") series.unit = "s";
-  const std::string name = blurred_name(series.benchmark + "\n" + series.variant, folder_);
-  stored.is_blurred = contains(name, "*");
-  stored.index =
-      index_named(formatted("{}\n{}\n{}\n{}", series.place, name, series.metric, common.unit), series);
+  const SeriesKey blurred = blurred_key(series, folder_);
+  stored.is_blurred = contains(blurred.benchmark, "*") || contains(blurred.variant, "*");
+  stored.index = index_named(blurred.text() + "\n" + std::string(common.unit), series);
   return stored;
 }
 
@@ -154,7 +148,8 @@ void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Str
 std::size_t SampleReader::concluded(const ConfigSamples& samples, const std::string& job,
                                     const std::string& cell) const {
   const auto place = places_.find({job, cell});
-  if (place == places_.end() || samples.is_imported || !samples.concluded.contains(place->second)) return 0;
+  if (place == places_.end() || samples.launches_are_files || !samples.concluded.contains(place->second))
+    return 0;
   return static_cast<std::size_t>(samples.concluded.at(place->second));
 }
 

@@ -1,6 +1,7 @@
 #include "db/settings_store.hpp"
 
 #include "base/json.hpp"
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
@@ -16,7 +17,7 @@ void SettingsStore::note(RunId run, const std::string& job, const std::string& c
           attempt ? "= ?" : "IN (SELECT id FROM steps WHERE run_id = ?)"),
       {attempt.value_or(run)}, [&](Row& row) {
         const Strings cells{row.text(), row.text(), row.text(), row.text()};
-        scopes[settings_scope(job, cell, cells[0], cells[1], cells[2])].push_back(cells[3]);
+        scopes[SeriesKey{job, cell, cells[0], cells[1], cells[2]}.text()].push_back(cells[3]);
       });
   for (const auto& [scope, settings] : scopes) {
     if (settings.size() < 2) continue;

@@ -4,6 +4,7 @@
 
 #include "results/differences.hpp"
 #include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
@@ -16,14 +17,8 @@ constexpr auto names_of(AlertState /*tag*/) {
 enum class Inquiry { kConfirm, kCommits, kPackages, kExplain };
 constexpr auto names_of(Inquiry /*tag*/) { return std::array{"confirm", "commits", "packages", "explain"}; }
 
-struct AlertedSeries {
-  std::string key;  ///< The same in any run.
-  std::string job;
-  std::string cell;
-  std::string matrix;  ///< JSON.
-  std::string benchmark;
-  std::string variant;
-  std::string metric;
+struct AlertedSeries : SeriesKey {
+  std::string matrix;  ///< The cell, as JSON.
   std::string unit;
   double level = 0;             ///< That it had held.
   std::optional<double> value;  ///< Absent if it has vanished.

@@ -10,7 +10,7 @@ namespace {
 class AbDescriber : public RunDescriber {
  public:
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
-    if (spec.is_ab)
+    if (spec.purpose.as<AbSpec>() != nullptr)
       sections.add(AbSection{AbSection::Refs{spec.config(kBaseConfig).ref, spec.config(kHeadConfig).ref}});
   }
 };

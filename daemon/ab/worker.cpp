@@ -97,7 +97,8 @@ Sweep read_ab(const ReadAb& request, const HostFile& host) {
   }
   RunSpec& spec = sweep.spec;
   if (has_sweep) spec.sweep = "ab-" + spec.sweep;
-  std::tie(spec.own_home, spec.is_ab) = std::pair(home, true);
+  spec.own_home = home;
+  spec.purpose.kind = AbSpec();
   append(sweep.warnings, warnings);
   return sweep;
 }

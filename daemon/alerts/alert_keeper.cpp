@@ -97,24 +97,27 @@ Async<> AlertKeeper::judge(RunRow run, std::set<FollowUp> follow_up) {
 
 Async<> AlertKeeper::take_outcome(const RunContext& context) {
   const RunId run = context.run.id;
-  if (context.is_cancelled() || !waits_for(store_.alerts.find(context.spec.alert).value(), run)) co_return;
+  Alert alert = store_.alerts.find(context.spec.purpose.alert).value();
+  if (context.is_cancelled() || !waits_for(alert, run)) co_return;
+  const Inquiry inquiry = alert.inquiries.front();
+  const bool is_search = inquiry == Inquiry::kCommits || inquiry == Inquiry::kPackages;
   ComparisonView comparison;
   const CompareRuns comparing{{host_.layout.database()}, run};
-  if (!context.spec.bisect && !context.spec.explain) comparison = co_await call_worker(comparing);
-  Alert alert = store_.alerts.find(context.spec.alert).value();
+  if (inquiry == Inquiry::kConfirm) comparison = co_await call_worker(comparing);
+  alert = store_.alerts.find(alert.id).value();  // It may have been acknowledged meanwhile.
   alert.is_under_way = false;
   alert.inquiries.erase(alert.inquiries.begin());
   const std::string unbuilt = unbuilt_baseline(context);
   const std::string trouble = store_.runs.get(run).reason;
   if (!alert.is_live()) {
     alert.inquiries.clear();
-  } else if (context.spec.explain) {
+  } else if (inquiry == Inquiry::kExplain) {
     take_explanation(alert, explanation_views(store_, run).front(), trouble);
-  } else if (!unbuilt.empty() && (!context.spec.bisect || !trouble.empty())) {
+  } else if (!unbuilt.empty() && (!is_search || !trouble.empty())) {
     alert.inquiries.clear();
     alert.news.push_back(
         one_line(formatted("Run {} could not make the last good build again: {}", run, unbuilt), 1000));
-  } else if (context.spec.bisect) {
+  } else if (is_search) {
     take_bisection(alert, parse_json(store_.bisections.get(run).result).get<BisectionResult>(), run);
   } else if (!trouble.empty() && !comparison.has_worse_benchmark()) {
     alert.inquiries.clear();
@@ -155,11 +158,11 @@ Async<> AlertKeeper::follow_up(const RunContext& context, std::int64_t id) {
 }
 
 Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
-  if (context.spec.alert != 0) {
+  if (context.spec.purpose.alert != 0) {
     co_await take_outcome(context);
-    co_return co_await follow_up(context, context.spec.alert);
+    co_return co_await follow_up(context, context.spec.purpose.alert);
   }
-  if (context.spec.explain) co_return;
+  if (context.run.is_follow_up) co_return;
   co_await await_imports();
   co_await judge(context.run, context.spec.follow_up);
   for (const Alert& alert : store_.alerts.raised_by(context.run.id)) co_await follow_up(context, alert.id);
@@ -167,7 +170,7 @@ Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
 
 void AlertKeeper::take_ended(RunId run) {
   if (!store_.runs.get(run).is_follow_up) return;
-  Alert alert = store_.alerts.find(store_.runs.spec(run).alert).value_or(Alert());
+  Alert alert = store_.alerts.find(store_.runs.spec(run).purpose.alert).value_or(Alert());
   if (!waits_for(alert, run)) return;
   alert.is_under_way = false;
   alert.inquiries.clear();

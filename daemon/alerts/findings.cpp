@@ -16,10 +16,8 @@ double size_of_ratio(const std::optional<double>& ratio) {
 
 /// The same benchmark, measured on both sides.
 const ComparisonRow* measured_again(const AlertedSeries& one, const std::vector<ComparisonRow>& rows) {
-  const auto found = std::find_if(rows.begin(), rows.end(), [&](const ComparisonRow& row) {
-    return std::tie(row.job, row.cell, row.benchmark, row.variant, row.metric) ==
-           std::tie(one.job, one.cell, one.benchmark, one.variant, one.metric);
-  });
+  const auto found = std::find_if(rows.begin(), rows.end(),
+                                  [&](const ComparisonRow& row) { return row.key() == one.key(); });
   return found != rows.end() && found->value && found->baseline_value && one.value ? &*found : nullptr;
 }
 

@@ -8,7 +8,7 @@
 #include "daemon/queue/past_build.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/scores/torchbench_score.hpp"
-#include "sweeps/read/bisect_file.hpp"
+#include "sweeps/spec/derived_runs.hpp"
 
 namespace sweepd {
 namespace {
@@ -20,14 +20,14 @@ constexpr int kMostSearchLaunches = 200;
 constexpr double kLargestOverlooked = 0.03;
 
 /// Only the jobs and cells that the alert names, and what prepares for them.
-RunSpec narrowed_spec(const RunContext& context, const Alert& alert, const PastBuild& good, RunSpec spec) {
+Workload narrowed_workload(Store& store, const Alert& alert, const PastBuild& good, Workload workload) {
   std::set<std::string> named;
   for (const AlertedSeries& one : alert.series) named.insert(one.job);
   std::set<std::string> preparing;
   for (const std::string& name : named) {
-    for (const JobSpec& job : jobs_preparing_for(context.store, good, name)) preparing.insert(job.name);
+    for (const JobSpec& job : jobs_preparing_for(store, good, name)) preparing.insert(job.name);
   }
-  for (JobSpec& job : spec.jobs) {
+  for (JobSpec& job : workload.jobs) {
     if (preparing.contains(job.name)) continue;
     std::erase_if(job.cells, [&](const Cell& cell) {
       return std::none_of(alert.series.begin(), alert.series.end(), [&](const AlertedSeries& one) {
@@ -35,38 +35,43 @@ RunSpec narrowed_spec(const RunContext& context, const Alert& alert, const PastB
       });
     });
   }
-  std::erase_if(spec.jobs, [](const JobSpec& job) { return job.cells.empty(); });
-  spec.alert = alert.id;
-  make_follow_up(spec, context.host.layout, context.user().uid);
-  return spec;
+  std::erase_if(workload.jobs, [](const JobSpec& job) { return job.cells.empty(); });
+  return workload;
 }
 
-FollowUpRun confirmation(RunSpec spec, const Alert& alert, const PastBuild& good, const PastBuild& bad) {
-  for (const JobSpec& job : spec.jobs) {
+/// Both builds run today's jobs, which says nothing about a change of the jobs themselves.
+void require_same_workload(const Workload& workload, const PastBuild& good, const PastBuild& bad) {
+  for (const JobSpec& job : workload.jobs) {
     const JobSpec& earlier = good.spec.job(job.name);
     if (earlier.run != job.run || Json(earlier.service) != Json(job.service))
       fail(Fault::kInput, "the job '{}' itself was changed between runs {} and {}", job.name, good.run,
            bad.run);
   }
-  if (Json(good.spec.hooks) != Json(spec.hooks) || Json(good.spec.machine) != Json(spec.machine))
+  if (Json(good.spec.hooks) != Json(workload.hooks) || Json(good.spec.machine) != Json(workload.machine))
     fail(Fault::kInput, "the sweep's 'hooks' or 'machine' were changed between runs {} and {}", good.run,
          bad.run);
-  FollowUpRun run;
-  spec.configs.clear();
+}
+
+FollowUpRun confirmation(const Workload& workload, const Alert& alert, const PastBuild& good,
+                         const PastBuild& bad, const Path& home) {
+  require_same_workload(workload, good, bad);
+  Experiment experiment{.baseline = kLastGoodConfig,
+                        .repeat = workload.spreads_rounds() ? 6 : 4,
+                        .caches = CacheLife::kRound,
+                        .min_effect = bad.spec.min_effect};
+  if (const std::optional<double> threshold = threshold_of(alert)) {
+    experiment.repeat_max = kMostConfirmingRounds;
+    // The night's step may be part accident, and a smaller one behind it still counts.
+    experiment.min_effect = std::min(*threshold / 100, std::max(experiment.min_effect, kLargestOverlooked));
+  }
+  ConfirmSpec confirming;
+  for (const AlertedSeries& one : alert.series) confirming.focus.insert(focus_key(one));
+  const Purpose purpose{confirming, alert.id};
+  FollowUpRun run{follow_up_of(bad.spec, workload, experiment, purpose, home)};
   for (const auto& [build, name] : {std::pair(&good, kLastGoodConfig), std::pair(&bad, "new")}) {
-    build->add_to(spec, name);
+    build->add_to(run.spec, name);
     append(run.locks, build->locks_as(name));
   }
-  for (const AlertedSeries& one : alert.series)
-    spec.focus.insert(focus_key(one.job, one.cell, one.benchmark, one.metric));
-  const std::optional<double> threshold = threshold_of(alert);
-  std::tie(spec.baseline, spec.order, spec.caches) =
-      std::tuple(kLastGoodConfig, Order::kInterleaved, CacheLife::kRound);
-  std::tie(spec.repeat, spec.repeat_max) =
-      std::pair(spec.spreads_rounds() ? 6 : 4, threshold ? kMostConfirmingRounds : 0);
-  // The night's step may be part accident, and a smaller one behind it still counts.
-  if (threshold) spec.min_effect = std::min(*threshold / 100, std::max(spec.min_effect, kLargestOverlooked));
-  run.spec = std::move(spec);
   return run;
 }
 
@@ -119,21 +124,15 @@ const AlertedSeries* worst_with_time(const Alert& alert) {
 FollowUpRun profiling(const RunContext& context, const Alert& alert) {
   const AlertedSeries* worst = worst_with_time(alert);
   if (worst == nullptr) fail(Fault::kInput, "none of its benchmarks has a time");
-  ExplainSpec subject{alert.first_run,
-                      {alert.last_good_run, alert.config},
-                      {alert.first_run, alert.config},
-                      worst->job,
-                      worst->cell,
-                      worst->benchmark,
-                      worst->variant,
-                      worst->metric,
-                      worst->ratio()};
+  const BuildOfRun before{alert.last_good_run, alert.config};
+  const BuildOfRun after{alert.first_run, alert.config};
+  ExplainSpec subject{alert.first_run, before, after, worst->key(), worst->ratio()};
   for (const RunId run : alert.follow_ups) {
     if (const auto blame = culprit_of(context.store, run, short_test_name(worst->benchmark)))
       aim_at_culprit(subject, run, *blame);
   }
   RunSpec spec = profiling_spec(context.store, context.host.layout, subject);
-  spec.alert = alert.id;
+  spec.purpose.alert = alert.id;
   return {spec};
 }
 
@@ -141,7 +140,10 @@ FollowUpRun profiling(const RunContext& context, const Alert& alert) {
 
 std::vector<Inquiry> inquiries_for(Store& store, Alert& alert, const std::set<FollowUp>& wanted) {
   if (wanted.empty()) return {};
-  if (store.runs.spec(alert.last_good_run).is_imported || store.runs.spec(alert.first_run).is_imported) {
+  const auto is_imported = [&](RunId run) {
+    return store.runs.spec(run).purpose.traits().launches_are_files;
+  };
+  if (is_imported(alert.last_good_run) || is_imported(alert.first_run)) {
     alert.news.emplace_back("It is not followed up, as an imported run cannot be built again.");
     return {};
   }
@@ -158,19 +160,24 @@ Async<FollowUpRun> plan_inquiry(const RunContext& context, Alert alert) {
   if (alert.inquiries.front() == Inquiry::kExplain) co_return profiling(context, alert);
   const PastBuild good(context.store, alert.last_good_run, alert.config);
   const PastBuild bad(context.store, alert.first_run, alert.config);
-  FollowUpRun run{narrowed_spec(context, alert, good, bad.spec)};
-  if (alert.inquiries.front() == Inquiry::kConfirm) co_return confirmation(run.spec, alert, good, bad);
+  const Workload workload = narrowed_workload(context.store, alert, good, bad.spec);
+  const Path home = context.host.layout.user(context.user().uid);
+  if (alert.inquiries.front() == Inquiry::kConfirm) co_return confirmation(workload, alert, good, bad, home);
   BisectSpec bisect = search_for(context, alert, good);
   if (alert.inquiries.front() == Inquiry::kCommits) {
-    std::tie(bisect.start, bisect.end) = std::pair(good.commit(), bad.commit());
+    bisect.start = good.commit();
+    bisect.end = bad.commit();
     if (have_packages_changed(good, bad)) pin_packages(bisect, good.lock());
-    co_await read_commits(bisect, run.spec.recipe, context.secrets, context.user(), context.host.layout);
+    co_await read_commits(bisect, workload.recipe, context.secrets, context.user(), context.host.layout);
   } else {
-    std::tie(bisect.start, bisect.end, bisect.base.commit) =
-        std::tuple(formatted("run {}", good.run), formatted("run {}", bad.run), bad.commit());
+    bisect.start = formatted("run {}", good.run);
+    bisect.end = formatted("run {}", bad.run);
+    bisect.base.commit = bad.commit();
     aim_at_packages(bisect, bad.config, good.lock(), bad.lock());
   }
-  make_bisection(run.spec, std::move(bisect));
+  const Purpose purpose{bisect, alert.id};
+  const FollowUpRun run{follow_up_of(bad.spec, workload_for_search(workload, bisect),
+                                     experiment_for_search(bad.spec), purpose, home)};
   co_return run;
 }
 

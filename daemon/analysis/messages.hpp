@@ -12,6 +12,7 @@
 #include "results/stats/verdict.hpp"
 #include "sweeps/plan/plan.hpp"
 #include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_key.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
 namespace sweepd {
@@ -30,6 +31,8 @@ struct SeriesView : JobCell {
   Better better = Better::kLower;
   Knowledge direction = Knowledge::kKnown;
   SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, unit, better, direction);
+
+  [[nodiscard]] SeriesKey key() const { return {job, cell, benchmark, variant, metric}; }
 };
 
 struct ComparisonRow : SeriesView {

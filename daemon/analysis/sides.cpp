@@ -13,19 +13,18 @@ namespace {
 
 void take_settings(std::map<std::string, ConfigSamples>& configs, const RunSpec& spec) {
   for (auto& [config, samples] : configs) {
-    samples.is_imported = spec.is_imported;
+    samples.launches_are_files = spec.purpose.traits().launches_are_files;
     samples.keeps_caches = spec.caches == CacheLife::kRun;
   }
 }
 
-void keep_to_focus(Sides& sides, const std::vector<Series>& all) {
+void keep_to_focus(Sides& sides, const std::set<SeriesKey>& focus, const std::vector<Series>& all) {
   for (auto& [config, samples] : sides.after) {
     for (std::size_t at = 0; at < samples.launches.size(); ++at) {
-      if (!sides.spec.focus.contains(focus_key(all[at].job, all[at].cell, all[at].benchmark, all[at].metric)))
-        samples.launches[at].clear();
+      if (!focus.contains(focus_key(all[at]))) samples.launches[at].clear();
     }
   }
-  sides.notes.push_back(formatted("only the benchmarks of alert {} are compared", sides.spec.alert));
+  sides.notes.push_back(formatted("only the benchmarks of alert {} are compared", sides.spec.purpose.alert));
 }
 
 void match_within_run(Sides& sides, const CompareRuns& request) {
@@ -133,11 +132,10 @@ Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
   const int fewest = rounds == 0 ? 0 : fewest_rounds(sides.matchups.front().spans_nodes);
   if (rounds >= static_cast<std::size_t>(fewest)) return std::nullopt;
   const RunSpec& spec = sides.spec;
-  const std::string remedy = spec.is_imported ? formatted("import {} launches of each side", fewest)
-                             : std::max(spec.repeat, spec.repeat_max) >= fewest && sides.before.empty()
-                                 ? "the run has not given that many"
-                             : spec.is_ab ? formatted("give --rounds {}", fewest)
-                                          : formatted("set 'repeat: {}'", fewest);
+  const PurposeTraits traits = spec.purpose.traits();
+  std::string remedy = replace_all(traits.how_to_get_rounds, "{}", std::to_string(fewest));
+  const bool has_asked_for_enough = std::max(spec.repeat, spec.repeat_max) >= fewest && sides.before.empty();
+  if (has_asked_for_enough) remedy = "the run has not given that many";
   return formatted("No verdict is possible after {}, as one needs at least {} rounds; {}.",
                    count_of(rounds, "round"), fewest, remedy);
 }
@@ -154,7 +152,8 @@ Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
   if (request.baseline_run) before = reader.load(*request.baseline_run);
   after = reader.load(request.run);
   take_settings(after, spec);
-  if (!spec.focus.empty()) keep_to_focus(*this, reader.series());
+  if (const auto* confirmation = spec.purpose.as<ConfirmSpec>())
+    keep_to_focus(*this, confirmation->focus, reader.series());
   if (!request.baseline_run) {
     match_within_run(*this, request);
     return;

@@ -123,7 +123,8 @@ Variables visible_devices_in(const Variables& environment) {
 }
 
 void prefer_devices_in(const Variables& environment, RunSpec& spec) {
-  if (Variables own = visible_devices_in(environment); !own.empty()) spec.visible_devices = std::move(own);
+  if (Variables own = visible_devices_in(environment); !own.empty())
+    spec.origin.visible_devices = std::move(own);
 }
 
 StringMap passwords_for(const RunSpec& spec, const Variables& environment) {

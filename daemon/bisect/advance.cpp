@@ -51,7 +51,7 @@ void name_tests(std::vector<BisectedTest>& tests) {
 class EvidenceReader {
  public:
   EvidenceReader(Store& store, RunId run, const RunSpec& spec)
-      : store_(store), run_(run), spec_(spec), bisect_(spec.bisect.value()) {
+      : store_(store), run_(run), spec_(spec), bisect_(spec.purpose.get<BisectSpec>()) {
     for (const Probe& probe : store.bisections.get(run).probes) evidence.observations.push_back({probe});
     read_outcomes();
     read_values();
@@ -193,7 +193,7 @@ std::string describe_search(const BisectSpec& bisect, const Findings& findings) 
 BisectionReply advance_bisection(const AdvanceBisection& request) {
   Store store(request.database, ReadOnly());
   const RunSpec spec = store.runs.spec(request.run);
-  const BisectSpec& bisect = spec.bisect.value();
+  const BisectSpec& bisect = spec.purpose.get<BisectSpec>();
   EvidenceReader reader(store, request.run, spec);
   Conclusion& conclusion = reader.conclusion;
   // A hair less, so that a step of exactly the threshold counts however it rounds.

@@ -119,7 +119,7 @@ std::string benchmark_branch(const Recipe& recipe) {
 }  // namespace
 
 std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
-  const BisectSpec& bisect = *spec.bisect;
+  const BisectSpec& bisect = spec.purpose.get<BisectSpec>();
   const Findings& findings = conclusion.findings;
   const std::string& doubt = findings.stage == Stage::kDone ? findings.doubt : conclusion.cut_short;
   Ordered units = Ordered::object();

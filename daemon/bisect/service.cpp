@@ -27,13 +27,15 @@
 #include "db/store.hpp"
 #include "sweeps/plan/bisect/evidence.hpp"
 #include "sweeps/plan/plan.hpp"
-#include "sweeps/read/bisect_file.hpp"
 #include "sweeps/spec/bisect_spec.hpp"
+#include "sweeps/spec/derived_runs.hpp"
 #include "sweeps/spec/recipe.hpp"
 #include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
 namespace {
+
+bool is_bisection(const RunSpec& spec) { return spec.purpose.as<BisectSpec>() != nullptr; }
 
 void store_conclusion(const RunContext& context, const BisectionReply& reply) {
   BisectionRow row = context.store.bisections.get(context.run.id);
@@ -51,7 +53,7 @@ void queue_probes(RunContext& context, const BisectionReply& reply) {
   store.transact([&] {
     if (std::exchange(row.progress, reply.progress) != reply.progress) context.report(reply.progress);
     for (const Probe& probe : reply.next) {
-      const Config config = config_for_point(*spec.bisect, probe.point);
+      const Config config = config_for_point(spec.purpose.get<BisectSpec>(), probe.point);
       const bool is_new = std::none_of(spec.configs.begin(), spec.configs.end(),
                                        [&](const Config& known) { return known.name == config.name; });
       if (is_new) spec.configs.push_back(config);
@@ -80,8 +82,12 @@ class BisectionPlanner : public Planner {
   Async<bool> plan_more() override {
     if (!context_.store.bisections.get(context_.run.id).result.empty()) co_return false;
     const BisectionReply reply = co_await ask_search(context_, false);
-    reply.next.empty() ? store_conclusion(context_, reply) : queue_probes(context_, reply);
-    co_return !reply.next.empty();
+    if (reply.next.empty()) {
+      store_conclusion(context_, reply);
+      co_return false;
+    }
+    queue_probes(context_, reply);
+    co_return true;
   }
 
   [[nodiscard]] bool may_be_cut_short() const override { return true; }
@@ -96,11 +102,11 @@ class Bisecting : public RunExtension {
   explicit Bisecting(BisectionStore& bisections) : bisections_(bisections) {}
 
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
-    return context.spec.bisect ? std::make_unique<BisectionPlanner>(context) : nullptr;
+    return is_bisection(context.spec) ? std::make_unique<BisectionPlanner>(context) : nullptr;
   }
 
   Async<> conclude(RunContext& context, RunEnding& ending) override {
-    if (!context.spec.bisect) co_return;
+    if (!is_bisection(context.spec)) co_return;
     ending.is_published = true;
     if (!bisections_.get(context.run.id).result.empty()) co_return;
     const BisectionReply reply = co_await ask_search(context, true);
@@ -108,15 +114,15 @@ class Bisecting : public RunExtension {
   }
 
   Async<> publish(RunContext& context, const RunEnding& ending) override {
-    if (!context.spec.bisect) co_return;
+    if (!is_bisection(context.spec)) co_return;
     const RunRow& run = context.run;
     const BisectionRow row = bisections_.get(run.id);
-    const BisectionFiles files{context.spec.bisect->directory,
+    const BisectionFiles files{context.spec.purpose.get<BisectSpec>().directory,
                                run.label,
                                formatted("run {}, {}.{}\n", run.id, context.spec.seed, run.epoch),
                                row.result,
                                row.report,
-                               context.spec.ci.url,
+                               context.spec.origin.ci.url,
                                ending.files,
                                context.is_cancelled()};
     try {
@@ -136,7 +142,7 @@ class BisectionDescriber : public RunDescriber {
   BisectionDescriber(RunStore& runs, BisectionStore& bisections) : runs_(runs), bisections_(bisections) {}
 
   void describe_run(const RunRow& run, const RunSpec& spec, Sections& sections) override {
-    if (!spec.bisect) return;
+    if (!is_bisection(spec)) return;
     const BisectionRow row = bisections_.get(run.id);
     sections.add(BisectionSection{BisectionSection::State{
         unless_empty(row.progress), unless_empty(row.result), unless_empty(row.report)}});
@@ -150,7 +156,7 @@ class BisectionDescriber : public RunDescriber {
   }
 
   std::optional<RunFindings> findings_of(const RunRow& run) override {
-    if (!runs_.spec(run.id).bisect) return std::nullopt;
+    if (!is_bisection(runs_.spec(run.id))) return std::nullopt;
     const BisectionRow row = bisections_.get(run.id);
     if (row.result.empty()) return RunFindings{.answer = "The search has not ended."};
     const Json stored = parse_json(row.result);
@@ -170,7 +176,7 @@ class BisectionDescriber : public RunDescriber {
 
 /// A retry keeps the launches, and searches on from them.
 void forget_conclusion(Store& store, RunId run) {
-  if (store.runs.spec(run).bisect) store.bisections.save(run, {store.bisections.get(run).probes});
+  if (is_bisection(store.runs.spec(run))) store.bisections.save(run, {store.bisections.get(run).probes});
 }
 
 Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, RunQueue& queue) {
@@ -189,8 +195,8 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
   if (request.base == request.config)
     fail(Fault::kInput, "both are the config {}, and so have the same packages and commit; name two",
          request.base);
-  Submission submission{store.runs.spec(source.id)};
-  RunSpec& spec = submission.spec;
+  const RunSpec spec = store.runs.spec(source.id);
+  Submission submission;
   submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec, request.environment);
   BisectSpec bisect = search_between(spec, request.base, request.config, comparison, request.tests,
                                      threshold ? std::optional(*threshold * 100) : std::nullopt);
@@ -205,10 +211,9 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
     const Lock before = PastBuild(store, source.id, bisect.start).lock();
     aim_at_packages(bisect, spec.config(bisect.end), before, PastBuild(store, source.id, bisect.end).lock());
   }
-  spec.sweep += is_of_commits ? "-commits" : "-packages";
-  make_bisection(spec, std::move(bisect));
+  submission.spec = bisection_of(spec, std::move(bisect));
+  submission.spec.sweep += is_of_commits ? "-commits" : "-packages";
   prefer_devices_in(request.environment, submission.spec);
-  submission.spec.seed = random_number() >> 12;
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);
 }

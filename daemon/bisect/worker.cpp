@@ -41,14 +41,16 @@ Submission read_bisection_for_run(const ReadBisection& request) {
       request,
       [](const SweepRequest& asked, const HostFile& host) {
         Sweep sweep = read_bisection(asked, host);
-        sweep.spec.configs = {sweep.spec.bisect.value().base};  // So that its tools are checked for.
+        sweep.spec.configs = {
+            sweep.spec.purpose.get<BisectSpec>().base};  // So that its tools are checked for.
         return sweep;
       },
       [](RunSpec& spec, const EnvRequest& tools) {
-        Config& base = spec.bisect.value().base = spec.configs.front();
-        base.commit.clear();
+        BisectSpec& search = *spec.purpose.as<BisectSpec>();
+        search.base = spec.configs.front();
+        search.base.commit.clear();
         spec.configs.clear();
-        pin_history(spec.bisect.value(), tools);
+        pin_history(search, tools);
       });
 }
 

@@ -26,7 +26,8 @@ class Ranker {
         reader_(store_.read_samples({request.run})),
         samples_(reader_.load(request.run)),
         view_{request.run, request.along, kErrorRate, request.min_effect.value_or(spec_.min_effect)} {
-    for (auto& [config, samples] : samples_) samples.is_imported = spec_.is_imported;
+    for (auto& [config, samples] : samples_)
+      samples.launches_are_files = spec_.purpose.traits().launches_are_files;
   }
 
   RankingsView rank() {
@@ -130,7 +131,7 @@ class Ranker {
   }
 
   void judge(Field& field, double risk) {
-    const bool is_paired = !spec_.is_imported &&
+    const bool is_paired = !spec_.purpose.traits().launches_are_files &&
                            (is_along_configs_ ? spec_.order == Order::kInterleaved || spec_.spreads_rounds()
                                               : !spec_.spreads_rounds());
     const RankingRules rules{field.better, risk, view_.min_effect, is_paired,

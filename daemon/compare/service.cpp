@@ -27,7 +27,7 @@ namespace {
 class Comparing : public RunExtension {
  public:
   void amend(Submission& submission, const Call& call) override {
-    submission.spec.fail_on_regression = call.request.as<GateSection>().fail_on_regression;
+    submission.spec.origin.fail_on_regression = call.request.as<GateSection>().fail_on_regression;
   }
 
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
@@ -45,7 +45,7 @@ class RoundsDescriber : public RunDescriber {
   RoundsDescriber(TaskStore& tasks, const LastLooks& looks) : tasks_(tasks), looks_(looks) {}
 
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
-    sections.add(GateSection{spec.fail_on_regression});
+    sections.add(GateSection{spec.origin.fail_on_regression});
   }
 
   void describe_progress(Progress& progress) override {

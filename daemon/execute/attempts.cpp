@@ -140,8 +140,8 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
                    Collected collected) {
   const std::optional<ExitRecord>& record = end.record;
   Store& store = context.store;
-  // Profiles lie among a profiled launch's results, which matter little.
-  if (context.spec.explain)
+  // Files such as profiles may lie among its results, and must not fail it.
+  if (context.spec.purpose.traits().ignores_results)
     collected.reply = {.has_settings = collected.reply.has_settings,
                        .has_results = collected.reply.has_results,
                        .is_output_masked = collected.reply.is_output_masked};

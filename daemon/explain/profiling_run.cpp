@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "daemon/queue/past_build.hpp"
 #include "embedded/record.bash.hpp"
+#include "sweeps/spec/derived_runs.hpp"
 
 namespace sweepd {
 namespace {
@@ -29,13 +30,13 @@ void put_under_profiler(JobSpec& job, const std::string& cell, bool uses_gpu) {
 
 std::vector<JobSpec> jobs_to_run(Store& store, const PastBuild& build, const ExplainSpec& subject) {
   const auto had_gpu = [&](const TaskRow& task) {
-    return task.plan.job == subject.job && !task.gpus.empty();
+    return task.plan.job == subject.series.job && !task.gpus.empty();
   };
   const bool uses_gpu = !build.spec.machine.gpus.empty() ||
                         (build.spec.slurm && build.spec.slurm->gpus > 0) ||
                         std::ranges::any_of(store.tasks.list(build.run), had_gpu);
-  std::vector<JobSpec> jobs = jobs_preparing_for(store, build, subject.job);
-  put_under_profiler(jobs.emplace_back(build.spec.job(subject.job)), subject.cell, uses_gpu);
+  std::vector<JobSpec> jobs = jobs_preparing_for(store, build, subject.series.job);
+  put_under_profiler(jobs.emplace_back(build.spec.job(subject.series.job)), subject.series.cell, uses_gpu);
   return jobs;
 }
 
@@ -59,31 +60,28 @@ void aim_at_culprit(ExplainSpec& subject, RunId bisection, const Blame& blame) {
 RunSpec profiling_spec(Store& store, const StateLayout& layout, ExplainSpec subject) {
   const PastBuild before(store, subject.before.run, subject.before.config);
   const PastBuild after(store, subject.after.run, subject.after.config);
-  if (before.spec.is_imported || after.spec.is_imported) {
+  if (!before.can_run_again() || !after.can_run_again()) {
     fail(Fault::kInput,
          "an imported run cannot be launched again; give your own profiles to 'sweepctl explain --before "
          "FILE --after FILE'");
   }
-  if (before.spec.job(subject.job).run != after.spec.job(subject.job).run) {
+  if (before.spec.job(subject.series.job).run != after.spec.job(subject.series.job).run) {
     subject.notes.push_back(
         formatted("the job itself was changed since run {}, and both sides ran the new one", before.run));
   }
-  RunSpec spec = after.spec;
-  make_follow_up(spec, layout, store.runs.get(after.run).submitter.identity.uid);
-  spec.jobs = jobs_to_run(store, after, subject);
-  spec.configs.clear();
+  Workload workload = after.spec;
+  workload.jobs = jobs_to_run(store, after, subject);
+  const Experiment experiment{.baseline = kBeforeConfig,
+                              .repeat = kProfiledRounds,
+                              .caches = after.spec.caches,
+                              .min_effect = after.spec.min_effect,
+                              .keep_going = false};
+  const Path home = layout.user(store.runs.get(after.run).submitter.identity.uid);
+  const Purpose purpose{std::move(subject)};
+  RunSpec spec = follow_up_of(after.spec, workload, experiment, purpose, home);
   before.add_to(spec, kBeforeConfig);
   after.add_to(spec, kAfterConfig);
-  for (Config& config : spec.configs) {
-    if (spec.bisect) overlay(config.vars, test_variables(*spec.bisect));
-  }
-  spec.bisect.reset();
-  spec.focus.clear();
-  spec.fresh_rounds.clear();
-  std::tie(spec.baseline, spec.order, spec.repeat, spec.repeat_max) =
-      std::tuple(kBeforeConfig, Order::kInterleaved, kProfiledRounds, 0);
-  std::tie(spec.alert, spec.is_ab, spec.keep_going) = std::tuple(0, false, false);
-  spec.explain = std::move(subject);
+  for (Config& config : spec.configs) overlay(config.vars, after.spec.purpose.job_variables());
   return spec;
 }
 

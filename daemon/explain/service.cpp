@@ -14,10 +14,15 @@ namespace {
 ExplainOutputs outputs_of(const RunContext& context, const ExplainSpec& subject) {
   ExplainOutputs outputs;
   for (const TaskRow& task : context.store.tasks.with_output(context.run.id)) {
-    if (task.plan.job != subject.job) continue;
-    auto& side = task.plan.config == kBeforeConfig ? outputs.before : outputs.after;
-    (task.state == TaskState::kSucceeded ? side : outputs.failed)
-        .push_back(context.host.layout.output(context.user().uid, context.run.id, task.attempt));
+    if (task.plan.job != subject.series.job) continue;
+    const Path output = context.host.layout.output(context.user().uid, context.run.id, task.attempt);
+    if (task.state != TaskState::kSucceeded) {
+      outputs.failed.push_back(output);
+    } else if (task.plan.config == kBeforeConfig) {
+      outputs.before.push_back(output);
+    } else {
+      outputs.after.push_back(output);
+    }
   }
   return outputs;
 }
@@ -61,13 +66,16 @@ class Explaining : public RunExtension {
   Explaining(Store& store, RunQueue& queue) : store_(store), queue_(queue) {}
 
   void amend(Submission& submission, const Call& call) override {
-    submission.spec.wants_explanation = call.request.as<ExplainWish>().explain && !submission.spec.explain;
+    submission.spec.origin.wants_explanation =
+        call.request.as<ExplainWish>().explain && submission.spec.purpose.explained_run() == 0;
   }
 
   Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
     if (context.is_cancelled()) co_return;
-    if (context.spec.explain) co_return co_await store_answer(context, *context.spec.explain);
-    if (!context.spec.wants_explanation || !store_.explanations.about(context.run.id).empty()) co_return;
+    if (const auto* subject = context.spec.purpose.as<ExplainSpec>())
+      co_return co_await store_answer(context, *subject);
+    if (!context.spec.origin.wants_explanation || !store_.explanations.about(context.run.id).empty())
+      co_return;
     const SubjectWish wish{.only_regressions = true};
     try {
       const ExplainSpec subject = co_await choose_subject(store_, context.host.layout, context.run, wish);
@@ -98,8 +106,8 @@ class ExplanationsDescriber : public RunDescriber {
 
 /// Records which run a profiling run is about, and gives it the locks of the two builds.
 void prepare_profiling(Store& store, const RunQueued& queued) {
-  if (!queued.spec.explain) return;
-  const ExplainSpec& subject = *queued.spec.explain;
+  if (queued.spec.purpose.explained_run() == 0) return;
+  const auto& subject = queued.spec.purpose.get<ExplainSpec>();
   store.explanations.save({queued.run, subject.of_run});
   for (const auto& [build, name] :
        {std::pair(subject.before, kBeforeConfig), std::pair(subject.after, kAfterConfig)}) {

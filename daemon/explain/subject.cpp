@@ -64,11 +64,12 @@ const ComparisonRow& worst_of(const ComparedRows& rows, const ComparisonView& co
 
 Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRow run, SubjectWish wish) {
   const RunSpec spec = store.runs.spec(run.id);
-  if (spec.explain)
+  if (const RunId explained = spec.purpose.explained_run(); explained != 0)
     fail(Fault::kInput, "run {} is itself the explanation of run {}; 'sweepctl status {}' shows it", run.id,
-         spec.explain->of_run, run.id);
+         explained, run.id);
   CompareRuns comparing{{layout.database()}, run.id};
-  if (spec.bisect) {
+  const bool is_bisection = spec.purpose.as<BisectSpec>() != nullptr;
+  if (is_bisection) {
     const auto blame = culprit_of(store, run.id, wish.benchmark.value_or(""));
     if (!blame)
       fail(Fault::kInput, "the bisection of run {} found no culprit{}, so there is nothing to explain",
@@ -79,7 +80,7 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
   } else {
     comparing.baseline_run = store.runs.predecessor(run);
   }
-  if (wish.config && spec.config(*wish.config).name == spec.baseline && !spec.bisect &&
+  if (wish.config && spec.config(*wish.config).name == spec.baseline && !is_bisection &&
       !comparing.baseline_run) {
     fail(Fault::kInput, "{} is the baseline of run {}; name the config that is compared with it",
          spec.baseline, run.id);
@@ -95,9 +96,8 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
   const BuildOfRun before{comparing.baseline_run.value_or(run.id),
                           comparing.baseline_run ? row.config : comparison.baseline};
   const BuildOfRun after{run.id, row.config};
-  ExplainSpec subject{run.id,        before,      after,      row.job,      row.cell,
-                      row.benchmark, row.variant, row.metric, ratio_in(row)};
-  if (row.verdict != Verdict::kRegressed && !spec.bisect) {
+  ExplainSpec subject{run.id, before, after, row.key(), ratio_in(row)};
+  if (row.verdict != Verdict::kRegressed && !is_bisection) {
     subject.notes.push_back(formatted("in run {} its verdict was {}", run.id,
                                       name_of(row.verdict.value_or(Verdict::kInconclusive))));
   }
@@ -106,10 +106,8 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
 
 Text doubt_about(const ExplainSpec& subject, const ComparisonView& profiled, double ratio_of_profiles) {
   const ComparedRows& rows = profiled.comparisons;
-  const auto same = std::ranges::find_if(rows, [&](const ComparisonRow& row) {
-    return row.ratio && std::tie(row.job, row.benchmark, row.variant, row.metric) ==
-                            std::tie(subject.job, subject.benchmark, subject.variant, subject.metric);
-  });
+  const auto same = std::ranges::find_if(
+      rows, [&](const ComparisonRow& row) { return row.ratio && row.key() == subject.series; });
   const double measured = std::log(subject.ratio.value_or(1));
   // Without the benchmark's own figure, only the profiles' time can tell, and that is a cost.
   const double shown = same == rows.end() ? std::copysign(1, measured) * std::log(ratio_of_profiles)
@@ -118,8 +116,8 @@ Text doubt_about(const ExplainSpec& subject, const ComparisonView& profiled, dou
   return formatted(
       "the profiled launches do not show the regression: {} {} was {} in run {}, but {} {} under the "
       "profiler, so these causes may not be its own",
-      one_line(subject.benchmark, 100), subject.metric, shown_ratio(subject.ratio), subject.of_run,
-      same == rows.end() ? "the profiles' time is" : "is",
+      one_line(subject.series.benchmark, 100), subject.series.metric, shown_ratio(subject.ratio),
+      subject.of_run, same == rows.end() ? "the profiles' time is" : "is",
       shown_ratio(same == rows.end() ? ratio_of_profiles : ratio_in(*same)));
 }
 

@@ -26,7 +26,10 @@ void add_callers_secrets(ShellRequest& request) {
   EnvRequest& env = request.environment;
   const RunSecrets secrets = select_secrets(own_variables(), request.pass_env);
   env.passwords = find_passwords({env.recipe, {env.config}});
-  env.passwords.merge(passwords_for({.recipe = env.recipe, .configs = {env.config}}, own_variables()));
+  RunSpec of_config;
+  of_config.recipe = env.recipe;
+  of_config.configs = {env.config};
+  env.passwords.merge(passwords_for(of_config, own_variables()));
   env.secrets = secret_values(secrets);
   env.secrets.add(Vault(env.passwords));
   Variables variables = secrets.base;

@@ -69,19 +69,20 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
 
 Async<> download_import(const Host& host, Store& store, Import& import, RunId id) {
   const Identity& user = import.run.submitter.identity;
-  const ArtifactRequest request{import.spec.ci, import.credentials, import.network,
+  const ArtifactRequest request{import.spec.origin.ci, import.credentials, import.network,
                                 host.layout.artifacts(user.uid, id), import.bucket_url};
   const ArtifactReply reply = co_await call_worker(user, request);
   import.paths = reply.reports;
-  import.spec.ci = reply.ci;
+  import.spec.origin.ci = reply.ci;
   store.runs.replace_spec(id, import.spec);
   for (const std::string& warning : reply.warnings) store.runs.add_warning(id, warning);
 }
 
 Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
   const Identity& user = import.run.submitter.identity;
-  if (import.spec.has_artifacts) co_await download_import(host, store, import, id);
-  const GatherFiles gathering{import.paths, host.layout.scratch(user.uid, id), import.spec.has_artifacts};
+  if (import.spec.origin.has_artifacts) co_await download_import(host, store, import, id);
+  const GatherFiles gathering{import.paths, host.layout.scratch(user.uid, id),
+                              import.spec.origin.has_artifacts};
   const Strings origins = co_await call_worker(user, gathering);
   const Masker masker(import.secrets, Masker::Use::kResults);
   Strings reasons;
@@ -94,7 +95,7 @@ Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
     if (result.state != TaskState::kSucceeded) reasons.push_back(result.reason);
     has_broken_file |= result.state == TaskState::kBadOutput;
   }
-  if (reasons.size() == origins.size() && !import.spec.has_artifacts)
+  if (reasons.size() == origins.size() && !import.spec.origin.has_artifacts)
     fail(Fault::kInput, "nothing was imported: {}",
          reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there, and no log with results"
                          : join_some(reasons, 3));

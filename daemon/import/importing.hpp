@@ -14,7 +14,7 @@ struct Import {
   NewRun run;
   RunSpec spec;  ///< With one config and one job.
   std::vector<Path> paths;
-  /// For `spec.has_artifacts`, whose files are downloaded.
+  /// For `spec.origin.has_artifacts`, whose files are downloaded.
   Variables credentials;
   Variables network;
   std::string bucket_url;

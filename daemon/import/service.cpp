@@ -40,25 +40,27 @@ RunSpec import_spec(const ImportFiles& request, const SweepName& sweep) {
   rule.unit = request.unit;
   if (request.better) rule.better = parse_better(*request.better);
   const std::string config = name("config", request.config, "default");
-  return {.sweep = name("sweep", sweep.sweep, "imported"),
-          .configs = {{.name = config, .backend = Backend::kNone}},
-          .jobs = {{.name = name("job", request.job, "imported"),
-                    .cells = {Cell()},
-                    .metrics = rule.unit || rule.better ? std::vector{rule} : std::vector<MetricRule>()}},
-          .is_imported = true,
-          .baseline = config,
-          .publish = Publish::kNone};
+  JobSpec job{.name = name("job", request.job, "imported"), .cells = {Cell()}};
+  if (rule.unit || rule.better) job.metrics = {rule};
+  RunSpec spec;
+  spec.purpose.kind = ImportSpec();
+  spec.sweep = name("sweep", sweep.sweep, "imported");
+  spec.jobs = {job};
+  spec.configs = {{.name = config, .backend = Backend::kNone}};
+  spec.baseline = config;
+  spec.publish = Publish::kNone;
+  return spec;
 }
 
 void aim_at_github_run(const ImportFiles& request, const Call& call, Import& import) {
-  CiInfo& ci = import.spec.ci;
+  CiInfo& ci = import.spec.origin.ci;
   ci = {.provider = "github",
         .repo = request.repo.value_or(ci.repo),
         .run_id = request.github_run.value_or(0),
         .attempt = request.attempt.value_or(1)};
   if (!is_repository_name(ci.repo))
     fail(Fault::kInput, "--github-run needs --repo OWNER/NAME, or GITHUB_REPOSITORY");
-  import.spec.has_artifacts = true;
+  import.spec.origin.has_artifacts = true;
   // A run on another server, such as GitHub Enterprise, is not in PyTorch's bucket.
   const bool is_pytorchs =
       lowercase(ci.repo).starts_with("pytorch/") &&
@@ -81,12 +83,12 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
   Import import{new_run_of(request, call), import_spec(request, sweep)};
   for (const std::string& path : request.paths)
     import.paths.push_back(resolve_path(Path("/") / request.directory, path));
-  import.spec.ci = request.ci_info();
+  import.spec.origin.take_ci(request.ci_info(), request.environment);
   import.secrets = secrets_in(request.environment);
   sweep.sweep = import.spec.sweep;
   const SweepIdentity joined = find_sweep(store.runs, sweep, import.run.submitter.identity.uid, true)
                                    .value_or(SweepIdentity{.folder = sweep.is_name ? "" : sweep.folder});
-  std::tie(import.spec.recipe.sweep_dir, import.spec.ci_home) = std::pair(joined.folder, joined.ci);
+  std::tie(import.spec.recipe.sweep_dir, import.spec.origin.ci_home) = std::pair(joined.folder, joined.ci);
   if (request.github_run) aim_at_github_run(request, call, import);
   if (auto earlier = queue.find_repeat(import.run, call)) co_return std::move(*earlier);
   const RunId id = co_await import_files(host, store, import);

@@ -136,7 +136,7 @@ Strings pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, String
   warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
   if (has_own_refs) warn_of_equal_sides(spec, pinner.workshop, warnings);
   const Checkout& source = recipe.checkouts.front();
-  if (recipe.has_source() && is_source_used) spec.branch = pinner.pin(source).branch;
+  if (recipe.has_source() && is_source_used) spec.origin.branch = pinner.pin(source).branch;
   if (recipe.has_source() && !is_remote_repository(source.repo) &&
       (has_own_refs || source.ref == kWorktree)) {
     recipe.callers_tree = survey_callers_tree(pinner.workshop, recipe, layers);

@@ -45,8 +45,8 @@ Submission read_and_pin(const ReadSweep& request,
   const Strings remotes = pin_sources(spec, tools, request.offline, warnings);
   tools.recipe = spec.recipe;
   if (pin_more) pin_more(spec, tools);
-  spec.ci_home = ci_home_of(spec.recipe.sweep_dir, request.environment);
-  spec.visible_devices = visible_devices_in(request.environment);
+  spec.origin.ci_home = ci_home_of(spec.recipe.sweep_dir, request.environment);
+  spec.origin.visible_devices = visible_devices_in(request.environment);
   if (spec.publish != Publish::kNone) {
     const Path results = spec.home() / "results";
     const Path nearest = is_present(results) ? results : spec.home();
@@ -56,7 +56,7 @@ Submission read_and_pin(const ReadSweep& request,
                     "or set 'publish: none'",
                     nearest.string()));
   }
-  spec.seed = random_number() >> 12;  // Exact in any JSON reader.
+  spec.seed = new_seed();
   const auto state = status_of(request.cache);
   spec.is_on_state_disk = state && state->st_dev == status_of(spec.home()).value().st_dev;
 

@@ -59,7 +59,7 @@ RunSpec without_secrets(RunSpec spec, Variables passed, const Strings& remotes, 
       mask_variables(*variables, passwords);
   };
   for (Config& config : spec.configs) add(config);
-  if (spec.bisect) add(spec.bisect->base);
+  if (auto* search = spec.purpose.as<BisectSpec>()) add(search->base);
   Json texts = spec;
   mask_texts(texts, passwords);
   mask_commands(texts, passwords);

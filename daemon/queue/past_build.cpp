@@ -47,16 +47,4 @@ std::vector<JobSpec> jobs_preparing_for(Store& store, const PastBuild& build, co
   return measuring.contains(job) ? jobs : std::vector<JobSpec>();
 }
 
-void make_follow_up(RunSpec& spec, const StateLayout& layout, uid_t user) {
-  constexpr Seconds kLongestFollowUp{6 * 3600};
-  spec.timeout = std::min(spec.timeout, kLongestFollowUp);
-  spec.seed = random_number() >> 12;
-  spec.ci = {};
-  std::tie(spec.publish, spec.keep_going, spec.fail_on_regression, spec.wants_explanation) =
-      std::tuple(Publish::kNone, true, false, false);
-  spec.score.reset();
-  spec.own_home = layout.user(user);
-  spec.is_on_state_disk = true;
-}
-
 }  // namespace sweepd

@@ -15,6 +15,7 @@ struct PastBuild {
   /// Throws if there is none.
   [[nodiscard]] Lock lock() const;
   [[nodiscard]] std::string commit() const;
+  [[nodiscard]] bool can_run_again() const { return !spec.purpose.traits().launches_are_files; }
   /// Makes it a config of another run.
   void add_to(RunSpec& other, const std::string& name) const;
   /// For that run to start with.
@@ -29,8 +30,5 @@ struct PastBuild {
 
 /// The jobs of a run that come before this one and left no results, and so are there to prepare for others.
 std::vector<JobSpec> jobs_preparing_for(Store& store, const PastBuild& build, const std::string& job);
-
-/// Takes out what only the run that was asked for should do, such as publishing.
-void make_follow_up(RunSpec& spec, const StateLayout& layout, uid_t user);
 
 }  // namespace sweepd

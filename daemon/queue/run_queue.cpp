@@ -91,7 +91,7 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
   const auto request = call.request.as<FromSubmitter>();
   RunSpec& spec = submission.spec;
   const Location file{spec.recipe.sweep_dir / "sweep.yaml"};
-  spec.ci = request.ci_info();
+  spec.origin.take_ci(request.ci_info(), request.environment);
   if (const auto& users = host_.settings().high_priority;
       users && call.request.as<NewRunRequest>().priority == "high" && !call.is_among(*users))
     fail(Fault::kDenied,
@@ -101,7 +101,7 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
       !objection.empty())
     reject(file, "{}", objection);
   for (const auto& extension : extensions_) extension->amend(submission, call);
-  for (const auto& [name, value] : spec.visible_devices) {
+  for (const auto& [name, value] : spec.origin.visible_devices) {
     const auto sets_it = [&, &name = name, &value = value](const Config& config) {
       return value_or(config.vars, name, value_or(spec.recipe.vars, name, value)) != value;
     };
@@ -184,10 +184,11 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
 }
 
 RunId RunQueue::add_follow_up(const RunContext& cause, const RunSpec& spec) {
-  const NewRun run{.submitter = cause.run.submitter,
-                   .label = spec.alert == 0 ? "" : formatted("alert{}", spec.alert),
-                   .request_id = random_token(),
-                   .priority = spec.alert == 0 ? cause.run.priority : Priority::kLow};
+  NewRun run{.submitter = cause.run.submitter, .request_id = random_token(), .priority = cause.run.priority};
+  if (spec.purpose.alert != 0) {
+    run.label = formatted("alert{}", spec.purpose.alert);
+    run.priority = Priority::kLow;
+  }
   const RunId id = store_.runs.add(run, spec);
   store_.tasks.add(id, spec, plan_next_batch(spec, {}));
   events_.emit(RunQueued{id, spec});
@@ -281,7 +282,7 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
   const std::string request_id = request.request_id.value_or(random_token());
   if (run.request_id == request_id || !has_work_to_retry(run)) co_return viewer_.view(run.id);
   const RunSpec spec = store_.runs.spec(run.id);
-  if (spec.is_imported)
+  if (spec.purpose.traits().launches_are_files)
     fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run.id);
   const Submitter caller = call.submitter();
   const bool is_owner = caller.identity.uid == run.submitter.identity.uid;

@@ -36,7 +36,7 @@ OutcomeView outcome_of(const StateLayout& layout, const RunRow& run, const TaskR
 MeasurementView measurement_view(const MeasurementRow& row, const VariedSettings& varied) {
   const Measurement& stored = row.measurement;
   const std::string scope =
-      settings_scope(row.job, row.cell.name, stored.benchmark, stored.variant, stored.metric);
+      SeriesKey{row.job, row.cell.name, stored.benchmark, stored.variant, stored.metric}.text();
   return {planned_view({row.config, row.job, 0, row.round, row.block}, row.cell),
           stored.benchmark,
           varied.name(scope, stored.variant, stored.settings),
@@ -99,7 +99,7 @@ RunOverview RunViewer::overview(RunId id) const {
   RunOverview view{summary_of(run), spec.recipe.sweep_dir, spec.baseline,
                    store_.runs.warnings(id, kMostWarnings)};
   if (!has_ended(run.state)) view.held = sentence_of(holds_.shown());
-  if (!spec.ci.provider.empty()) view.ci = spec.ci;
+  if (!spec.origin.ci.provider.empty()) view.ci = spec.origin.ci;
   view.host = store_.machine.fingerprint(id);
   view.task_states = store_.tallies.tasks_of(id);
   for (const Config& config : spec.configs) {

@@ -51,8 +51,9 @@ class Reporting : public RunExtension {
 
   /// The page of a run that has now been explained gets the answer.
   Async<> publish(RunContext& context, const RunEnding& /*ending*/) override {
-    if (!context.spec.explain || context.is_cancelled()) co_return;
-    const RunRow explained = context.store.runs.get(context.spec.explain->of_run);
+    const RunId subject = context.spec.purpose.explained_run();
+    if (subject == 0 || context.is_cancelled()) co_return;
+    const RunRow explained = context.store.runs.get(subject);
     if (explained.published.empty()) co_return;
     GatherReport request = gathering(context.host.layout, viewer_, explained);
     request.is_ending = true;

@@ -70,7 +70,7 @@ EnvRequest environment_request(const StateLayout& layout, Store& store, const Ru
                      .cache = layout.cache(run.submitter.identity.uid)};
   if (const auto row = store.environments.latest(run.id, config))
     request.lock = parse_json(row->lock).get<Lock>();
-  request.is_replica = spec.is_follow_up() && !spec.bisect;
+  request.is_replica = spec.purpose.traits().replays_builds;
   return request;
 }
 

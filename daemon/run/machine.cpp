@@ -72,8 +72,8 @@ TuneRequest tune_request(const Host& owned, const RunSpec& spec) {
   const HostFile& host = owned.settings();
   TuneRequest request{host.access, owned.layout.tuning_journal(), spec.machine, host.tuning.cpus,
                       host.tuning.gpus};
-  if (const auto found = spec.visible_devices.find("CUDA_VISIBLE_DEVICES");
-      found != spec.visible_devices.end())
+  if (const auto found = spec.origin.visible_devices.find("CUDA_VISIBLE_DEVICES");
+      found != spec.origin.visible_devices.end())
     request.visible_gpus = split(replace_all(found->second, " ", ""), ',');
   request.slot_sizes = spec.slot_sizes();
   return request;

@@ -106,7 +106,7 @@ Path RunContext::caches_of(const PlannedTask& task) const {
 Variables RunContext::sweep_variables(const std::string& config, const Path& compiled) const {
   Variables variables = secrets.base;
   variables.emplace("USER", run.submitter.name);
-  overlay(variables, spec.visible_devices);
+  overlay(variables, spec.origin.visible_devices);
   overlay(variables, secrets.passed);
   for (const auto& [name, value] : spec.recipe_of(config).vars) variables[name] = reveal(value);
   apply_exports(host_exports, variables);

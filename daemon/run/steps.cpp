@@ -112,7 +112,7 @@ void complete_spec(const RunContext& context, const StepRow& step, StepSpec& spe
   spec.secrets = context.hidden();
   spec.log_limit = context.host.settings().log_limit;
   // GitHub's runner allows 10 seconds for all of a cancel.
-  if (context.spec.ci.provider == "github" && !spec.linger) spec.stop_grace = Seconds(4);
+  if (context.spec.origin.ci.provider == "github" && !spec.linger) spec.stop_grace = Seconds(4);
 
   for (Phase& phase : spec.phases) {
     if (!phase.as_submitter) continue;

@@ -17,7 +17,9 @@ class InSlots : public RunExtension {
   }
 
   Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
-    if (context.spec.slot_sizes().empty() || context.spec.bisect || context.is_cancelled()) co_return;
+    if (context.spec.slot_sizes().empty() || context.spec.purpose.traits().compares_across_rounds ||
+        context.is_cancelled())
+      co_return;
     const FindCrowding request{{context.host.layout.database()}, context.run.id};
     const Strings warnings = co_await call_worker(request);
     for (const std::string& warning : warnings) context.warn_once(warning);

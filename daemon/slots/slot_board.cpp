@@ -69,7 +69,7 @@ SlotBoard::Group SlotBoard::best_for(const Slot& slot, const std::set<std::strin
       return cards != here && working.contains(cards);
     };
     if (belongs_elsewhere(group->begun_on) || !wanted(*group)) continue;
-    if (spec_.bisect) return group;
+    if (spec_.purpose.traits().compares_across_rounds) return group;
     const PlannedTask& first = group->first;
     const std::tuple rank(group->begun_on.empty(), first.block, belongs_elsewhere(history_.home_of(*group)),
                           first.round, -history_.duration_of(*group).value_or(HUGE_VAL));

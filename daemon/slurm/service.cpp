@@ -67,7 +67,7 @@ class OnSlurm : public RunExtension {
     const std::string objection = slurm_objection(host_, call.submitter().identity.uid);
     if (!objection.empty()) reject({spec.recipe.sweep_dir / "sweep.yaml"}, "{}", objection);
     submission.executor = "slurm";
-    for (const auto& [name, value] : std::exchange(spec.visible_devices, {}))
+    for (const auto& [name, value] : std::exchange(spec.origin.visible_devices, {}))
       submission.warnings.push_back(
           formatted("your {} does not reach the nodes, where Slurm gives out the GPUs", name));
   }

@@ -38,7 +38,7 @@ CiInfo Delivery::filing(bool needs_job_id) {
     std::tie(ci.run_id, ci.job_id) = std::pair(static_cast<std::int64_t>(run.submitted_at), run.id);
   if (ci.job_id != 0 || !needs_job_id) return ci;
   // The artifacts of another run came from many jobs.
-  if (recall("job id").empty() && !request.is_dry_run && !spec.has_artifacts)
+  if (recall("job id").empty() && !request.is_dry_run && !spec.origin.has_artifacts)
     remember("job id", std::to_string(look_up_job_id(http, request.credentials, ci)));
   ci.job_id = parse_integer(recall("job id")).value_or(0);
   return ci;

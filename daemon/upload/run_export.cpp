@@ -72,8 +72,9 @@ void RunExport::for_each_measurement(const TaskRow& task, const SentWhole& whole
                                      const std::function<void(const Measurement&)>& visit) {
   store.measurements.for_each(task.attempt, [&](Measurement m) {
     if (whole.has(m)) return;
-    m.variant = varied_.name(settings_scope(task.plan.job, task.cell.name, m.benchmark, m.variant, m.metric),
-                             m.variant, m.settings);
+    m.variant =
+        varied_.name(SeriesKey{task.plan.job, task.cell.name, m.benchmark, m.variant, m.metric}.text(),
+                     m.variant, m.settings);
     visit(m);
   });
 }

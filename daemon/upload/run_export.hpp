@@ -25,7 +25,9 @@ class RunExport {
   RunExport(const Path& state_dir, RunId id);
 
   /// The tasks whose numbers may be shown to others: not the disturbed ones.
-  [[nodiscard]] std::vector<TaskRow> measured_tasks();
+  std::vector<TaskRow> measured_tasks();
+  /// Whether its result files came from a user, and so keep their own names.
+  [[nodiscard]] bool holds_files_as_given() const { return spec.purpose.traits().launches_are_files; }
   [[nodiscard]] Path output_of(const TaskRow& task) const {
     return layout.output(run.submitter.identity.uid, run.id, task.attempt);
   }

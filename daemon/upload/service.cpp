@@ -37,7 +37,7 @@ namespace {
 
 /// The run's own CI job; for a run from outside CI, the caller's.
 CiInfo filing_of(const FromSubmitter& request, const RunSpec& spec) {
-  return spec.ci.provider.empty() ? request.ci_info() : spec.ci;
+  return spec.origin.ci.provider.empty() ? request.ci_info() : spec.origin.ci;
 }
 
 UploadView upload_view(const UploadRow& upload) {
@@ -79,10 +79,10 @@ class Uploading : public RunExtension {
   }
 
   [[nodiscard]] Strings targets_of(const UploadRun& request, const RunSpec& spec, const Call& call) const {
-    if (spec.explain)
+    if (const RunId subject = spec.purpose.explained_run(); subject != 0)
       fail(Fault::kInput,
            "profiled launches are no measurements, and their files stay on this host; upload run {}",
-           spec.explain->of_run);
+           subject);
     Strings names =
         delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
     for (const std::string& name : names) {

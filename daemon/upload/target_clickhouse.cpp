@@ -166,7 +166,7 @@ void deliver_clickhouse(Delivery& delivery) {
     const std::string token = formatted("{} {}", delivery.token(), task.attempt);
     // Another import of the same CI run gives the same batches.
     const std::string source =
-        delivery.spec.has_artifacts
+        delivery.spec.origin.has_artifacts
             ? dump_json({common["repo"], common["workflow_id"], common["run_attempt"], common["job_id"]})
             : token;
     SentWhole whole;

@@ -13,8 +13,9 @@ constexpr std::string_view kTimeMark = "<!-- sweepd submitted ";
 
 /// The same for each run of a sweep, on whichever runner. Each command of `ab` is a sweep of its own.
 std::string sweep_mark(const RunSpec& spec) {
-  const std::string which =
-      spec.is_ab && spec.sweep_file.empty() ? spec.jobs.front().run : spec.ci_home.place;
+  const std::string which = spec.purpose.as<AbSpec>() != nullptr && spec.sweep_file.empty()
+                                ? spec.jobs.front().run
+                                : spec.origin.ci_home.place;
   return formatted("<!-- sweepd sweep {} -->", hash_text(dump_json({spec.sweep, which})).substr(0, 16));
 }
 

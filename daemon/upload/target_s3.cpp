@@ -74,7 +74,7 @@ void send_logs(Delivery& delivery, FileSender& sender, const std::string& home) 
 void deliver_s3(Delivery& delivery) {
   if (delivery.run.files_removed) throw TransferError(Outcome::kRefused, "gc has removed the run's files");
   FileSender sender(delivery);
-  if (delivery.spec.has_artifacts) {
+  if (delivery.spec.origin.has_artifacts) {
     const Path artifacts = delivery.layout.artifacts(delivery.run.submitter.identity.uid, delivery.run.id);
     for (const std::string& name : delivery.files_in(artifacts))
       sender.offer(0, name, delivery.open(artifacts / name));

@@ -43,8 +43,8 @@ class FileScores {
   explicit FileScores(Delivery& delivery) {
     for_each_record(delivery, [&](const TaskRow& task, const std::string& /*name*/, const Json& record) {
       if (member(record, "file").is_string() && member(record, "score").is_object())
-        given_[{delivery.spec.is_imported ? 0 : task.id, Path(text_member(record, "file")).filename()}] =
-            record.at("score").flatten();
+        given_[{delivery.holds_files_as_given() ? 0 : task.id,
+                Path(text_member(record, "file")).filename()}] = record.at("score").flatten();
     });
     const auto stored = delivery.store.scores.torchbench_reference(
         delivery.run.id, delivery.spec.score.value_or(ScoreSpec()).method);

@@ -83,7 +83,7 @@ class V3Objects {
  public:
   explicit V3Objects(Delivery& delivery) : ci(delivery.filing(true)), delivery_(delivery) {
     // An import's files are taken to be from this host, unless they came from another CI run.
-    const bool is_local_import = delivery.spec.is_imported && !delivery.spec.has_artifacts;
+    const bool is_local_import = delivery.holds_files_as_given() && !delivery.spec.origin.has_artifacts;
     const StringMap host = is_local_import ? take_fingerprint(delivery.request.host, {}, {})
                                            : delivery.store.machine.fingerprint(delivery.run.id);
     if (!host.empty()) runners_.push_back(v3_runner(host));
@@ -100,9 +100,9 @@ class V3Objects {
       delivery_.for_each_result_file(task, ".json", [&](const std::string& name, const std::string& text) {
         if (!whole.add_file(name, text, kV3Format.name)) return;
         const std::string stem =
-            (delivery_.spec.is_imported ? "" : prefix_of(task) + "_") + Path(name).stem().string();
+            (delivery_.holds_files_as_given() ? "" : prefix_of(task) + "_") + Path(name).stem().string();
         visit({formatted("{}/{}", task.attempt, name), stem,
-               hash_text(text) + (delivery_.spec.is_imported ? "" : delivery_.token()),
+               hash_text(text) + (delivery_.holds_files_as_given() ? "" : delivery_.token()),
                [&](const RecordSink& sink) { pass_through(text, sink); }});
       });
       visit({std::to_string(task.attempt), prefix_of(task),
@@ -264,7 +264,7 @@ void deliver_v3(Delivery& delivery) {
   const CiInfo& ci = objects.ci;
   const std::string folder =
       formatted("v3/{}/{}/{}/", ci.repo, ci.run_id,
-                ci.job_id == 0 && !delivery.spec.has_artifacts ? "JOB_ID" : std::to_string(ci.job_id));
+                ci.job_id == 0 && !delivery.spec.origin.has_artifacts ? "JOB_ID" : std::to_string(ci.job_id));
   objects.for_each([&](const V3Object& object) {
     if (delivery.has_sent(object.part)) return;
     GzipLines lines;

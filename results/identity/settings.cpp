@@ -140,11 +140,6 @@ bool looks_chosen(const std::string& key, const Json& value) {
 
 std::string Settings::text() const { return values_.empty() ? "" : dump_json(values_); }
 
-std::string settings_scope(const std::string& job, const std::string& cell, const std::string& benchmark,
-                           const std::string& variant, const std::string& metric) {
-  return join({job, cell, benchmark, variant, metric}, "\n");
-}
-
 std::map<std::string, TellingKey> telling_keys(const Strings& settings) {
   std::vector<StringMap> records;
   std::set<std::pair<int, std::string>> keys;

@@ -28,10 +28,6 @@ class Settings {
 /// Whether a number or truth value that stands beside a figure is more likely a setting than another figure.
 bool looks_chosen(const std::string& key, const Json& value);
 
-/// Names the records that would be one series but for their settings.
-std::string settings_scope(const std::string& job, const std::string& cell, const std::string& benchmark,
-                           const std::string& variant, const std::string& metric);
-
 struct TellingKey {
   std::set<std::string> values;
   std::set<std::string> implied_by;  ///< The other keys that decide its value.

@@ -34,9 +34,12 @@ std::string blurred_name(std::string_view text, const std::string& sweep_folder)
   return name;
 }
 
-std::string focus_key(const std::string& job, const std::string& cell, const std::string& benchmark,
-                      const std::string& metric) {
-  return job + '\n' + cell + '\n' + blurred_name(benchmark) + '\n' + metric;
+SeriesKey blurred_key(SeriesKey key, const std::string& sweep_folder) {
+  key.benchmark = blurred_name(key.benchmark, sweep_folder);
+  if (!key.variant.empty()) key.variant = blurred_name(key.variant, sweep_folder);
+  return key;
 }
+
+SeriesKey focus_key(const SeriesKey& key) { return blurred_key(key.without_variant()); }
 
 }  // namespace sweepd

@@ -3,6 +3,7 @@
 // Harnesses name benchmarks by commands and paths, parts of which differ from launch to launch.
 
 #include "base/types.hpp"
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
@@ -13,8 +14,9 @@ std::string without_sweepd_folders(std::string text);
 /// sweep's own folder. Different benchmarks can blur to one text, so it is for matching, and never shown.
 std::string blurred_name(std::string_view text, const std::string& sweep_folder = "");
 
-/// Names a metric of a benchmark in any run, in all its variants.
-std::string focus_key(const std::string& job, const std::string& cell, const std::string& benchmark,
-                      const std::string& metric);
+/// The key with its benchmark and variant blurred, so that it names the series in any run.
+SeriesKey blurred_key(SeriesKey key, const std::string& sweep_folder = "");
+/// The same for all of its variants.
+SeriesKey focus_key(const SeriesKey& key);
 
 }  // namespace sweepd

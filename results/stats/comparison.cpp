@@ -27,8 +27,8 @@ Failures failures_of(const Matchup& matchup, const Series& series, std::size_t i
   const auto count = [&](const ConfigSamples& side) {
     const std::size_t given = side.of(index).size();
     const auto tried = static_cast<std::size_t>(concluded_tasks(side, series));
-    return side.is_imported && given > 0 ? std::pair(given, std::size_t{0})
-                                         : std::pair(tried, tried - std::min(given, tried));
+    return side.launches_are_files && given > 0 ? std::pair(given, std::size_t{0})
+                                                : std::pair(tried, tried - std::min(given, tried));
   };
   const auto [tried_before, before] = count(*matchup.baseline);
   const auto [tried, now] = count(*matchup.candidate);

@@ -65,7 +65,7 @@ std::vector<Launch> Contest::launches_of(std::size_t side, std::size_t index) co
   if (side == 0 && block_ != 0)
     std::erase_if(launches, [&](const Launch& launch) { return launch.block != block_; });
   // Each imported file may hold other benchmarks, so a file is no round.
-  for (std::size_t at = 0; sides_[side]->is_imported && at < launches.size(); ++at)
+  for (std::size_t at = 0; sides_[side]->launches_are_files && at < launches.size(); ++at)
     launches[at].round = static_cast<int>(at) + 1;
   return launches;
 }

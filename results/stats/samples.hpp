@@ -3,17 +3,13 @@
 #include "sweeps/spec/metric_rule.hpp"
 
 #include <set>
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
-/// One metric of one benchmark, in one job and cell.
-struct Series {
-  std::string job;
-  std::string cell;
-  std::string matrix = "{}";  ///< JSON.
-  std::string benchmark;
-  std::string variant;
-  std::string metric;
+/// A series, with what is known of its values.
+struct Series : SeriesKey {
+  std::string matrix = "{}";  ///< The cell, as JSON.
   std::string unit;
   Better better = Better::kLower;
   std::size_t place = 0;  ///< Numbers its job and cell.
@@ -43,7 +39,8 @@ struct ConfigSamples {
   std::map<std::size_t, std::set<std::string>> settings;
   /// By series: the names that it had, where they hold a date, a port or the like.
   std::map<std::size_t, std::set<std::string>> names;
-  bool is_imported = false;  ///< Then each file may hold other benchmarks, and lacking one is no failure.
+  /// Each file may hold other benchmarks, so lacking one is no failure.
+  bool launches_are_files = false;
   int block = 1;
   int rounds = 0;  ///< The last in which a task has ended.
 

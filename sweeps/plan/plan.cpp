@@ -47,7 +47,8 @@ std::vector<Item> balanced_from_written(const std::vector<Item>& items, std::siz
 /// Cells that share a service stay together. A bisection compares launches of different rounds, to which a
 /// changing order would only add noise.
 std::vector<std::size_t> cells_in_order(const RunSpec& spec, const JobSpec& job, int round) {
-  const bool varies = !spec.bisect && (spec.order == Order::kInterleaved || job.service);
+  const bool varies =
+      !spec.purpose.traits().compares_across_rounds && (spec.order == Order::kInterleaved || job.service);
   const auto round_index = static_cast<std::size_t>(varies ? round - 1 : 0);
   std::vector<std::vector<std::size_t>> groups;
   std::map<std::string, std::size_t> group_named;
@@ -132,10 +133,9 @@ std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanPro
 }
 
 Variables cell_variables(const RunSpec& spec, const PlannedTask& task, const Cell& cell) {
-  Variables variables{
-      {"SWEEP_CONFIG", spec.is_follow_up() ? spec.config(task.config).name_for_jobs() : task.config},
-      {"SWEEP_JOB", task.job},
-      {"SWEEP_ROUND", std::to_string(task.round)}};
+  Variables variables{{"SWEEP_CONFIG", spec.config(task.config).name_for_jobs()},
+                      {"SWEEP_JOB", task.job},
+                      {"SWEEP_ROUND", std::to_string(task.round)}};
   for (const MatrixValue& value : cell.values)
     variables["SWEEP_MATRIX_" + variable_suffix(value.key)] = value.text;
   return variables;
@@ -143,9 +143,11 @@ Variables cell_variables(const RunSpec& spec, const PlannedTask& task, const Cel
 
 std::string cell_title(const RunSpec& spec, const PlannedTask& task, const Cell& cell) {
   const std::string name = cell_name(cell);
-  return formatted(
-      "{} {}{}{}", task.config, task.job, name.empty() ? "" : "[" + name + "]",
-      spec.repeat > 1 || spec.is_adaptive() || spec.bisect ? formatted(" round {}", task.round) : "");
+  std::string title = task.config + " " + task.job;
+  if (!name.empty()) title += "[" + name + "]";
+  if (spec.repeat > 1 || spec.is_adaptive() || spec.purpose.traits().compares_across_rounds)
+    title += formatted(" round {}", task.round);
+  return title;
 }
 
 }  // namespace
@@ -196,7 +198,7 @@ Variables task_variables(const RunSpec& spec, const PlannedTask& task) {
   Variables variables = cell_variables(spec, task, cell);
   overlay(variables,
           {{"SHARD_NUMBER", std::to_string(cell.shard)}, {"NUM_TEST_SHARDS", std::to_string(cell.shards)}});
-  if (spec.bisect) overlay(variables, test_variables(*spec.bisect));
+  overlay(variables, spec.purpose.job_variables());
   if (!job.has_test_matrix) return variables;
   const auto is_on = [&](const char* key) {
     return is_one_of(value_or(variables, "SWEEP_MATRIX_" + variable_suffix(key)), {"", "false", "0"}) ? "0"

@@ -5,6 +5,7 @@
 #include "base/text_file.hpp"
 #include "base/units.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/spec/derived_runs.hpp"
 #include "sweeps/spec/limits.hpp"
 
 namespace sweepd {
@@ -31,23 +32,6 @@ double as_minutes(const YamlNode& node) {
 }
 
 }  // namespace
-
-void make_bisection(RunSpec& spec, BisectSpec bisect) {
-  const Seconds limit(bisect.timeout * 60);
-  for (JobSpec& job : spec.jobs) {
-    if (bisect.timeout > 0) job.timeout = std::min(job.timeout.value_or(limit), limit);
-  }
-  spec.configs.clear();
-  spec.baseline.clear();
-  spec.repeat = 1;
-  spec.repeat_max = 0;
-  spec.keep_going = true;
-  spec.fail_on_regression = false;
-  spec.is_ab = false;
-  spec.wants_explanation = false;
-  spec.score.reset();
-  spec.bisect = std::move(bisect);
-}
 
 Sweep read_bisection(const SweepRequest& request, const HostFile& host) {
   Path folder = resolve_path(request.directory, request.sweep);
@@ -92,7 +76,7 @@ Sweep read_bisection(const SweepRequest& request, const HostFile& host) {
         formatted("a bisection uses one config, here {}; choose with --only", spec.baseline));
   bisect.base = spec.config(spec.baseline);
   spec.sweep = folder.filename();
-  make_bisection(spec, std::move(bisect));
+  sweep.spec = bisection_of(spec, std::move(bisect));
   return sweep;
 }
 

@@ -8,7 +8,4 @@ namespace sweepd {
 /// left as written, and the history empty.
 Sweep read_bisection(const SweepRequest& request, const HostFile& host);
 
-/// Makes a spec into a bisection's, whose configs and tasks come as the search goes.
-void make_bisection(RunSpec& spec, BisectSpec bisect);
-
 }  // namespace sweepd

@@ -187,7 +187,7 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   }
   spec.sweep = folder.filename();
   spec.sweep_file = text;
-  spec.is_adjusted = !request.settings.empty() || !request.vars.empty() || !request.only.empty();
+  spec.origin.is_adjusted = !request.settings.empty() || !request.vars.empty() || !request.only.empty();
   spec.recipe.sweep_dir = folder;
   resolve_paths(spec.recipe, settings);
   require_workdir(spec, settings);

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/types.hpp"
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
@@ -22,11 +23,7 @@ struct ExplainSpec {
   std::int64_t of_run = 0;  ///< Whose report shows the answer.
   BuildOfRun before;
   BuildOfRun after;
-  std::string job;
-  std::string cell;
-  std::string benchmark;
-  std::string variant;
-  std::string metric;
+  SeriesKey series;
   std::optional<double> ratio;  ///< As it was measured without a profiler.
   Strings notes;
 };

@@ -18,7 +18,7 @@ class StoreTest : public testing::Test {
 
   TempFolder folder;
   Store store{folder / "db"};
-  RunSpec spec{.configs = {{.name = "a"}, {.name = "b"}}, .jobs = {{.name = "j", .cells = {{}}}}};
+  RunSpec spec = spec_of({"a", "b"});
   RunId run = store.runs.add({}, spec);
 };
 

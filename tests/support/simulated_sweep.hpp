@@ -26,7 +26,11 @@ class SimulatedSweep {
   SimulatedSweep(const Shape& shape, std::uint64_t seed, const Launcher& launcher,
                  const Method& method = look)
       : series(shape.benchmarks), rules{0.01, shape.least, shape.most, true}, samples_(shape.configs) {
-    RunSpec spec{.repeat = shape.least, .repeat_max = shape.most, .baseline = "0", .seed = seed};
+    RunSpec spec;
+    spec.repeat = shape.least;
+    spec.repeat_max = shape.most;
+    spec.baseline = "0";
+    spec.seed = seed;
     for (std::size_t job = 0; job < shape.jobs; ++job)
       spec.jobs.push_back({.name = std::to_string(job), .cells = {Cell()}});
     for (std::size_t at = 0; at < series.size(); ++at)

@@ -9,6 +9,7 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/identity.hpp"
+#include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
 
@@ -30,6 +31,15 @@ class TempFolder {
  private:
   Path path_ = std::filesystem::temp_directory_path() / ("sweepd-unit-" + random_token());
 };
+
+/// One job "j" with one cell, for these configs. The first is the baseline.
+inline RunSpec spec_of(const Strings& configs) {
+  RunSpec spec;
+  spec.jobs = {{.name = "j", .cells = {{}}}};
+  for (const std::string& name : configs) spec.configs.push_back({.name = name});
+  spec.baseline = configs.front();
+  return spec;
+}
 
 /// The message that `action` throws; empty if it does not.
 inline std::string error_of(const std::function<void()>& action) {

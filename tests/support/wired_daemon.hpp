@@ -71,8 +71,7 @@ class WiredDaemon : public testing::Test {
   Wiring daemon{options_in(folder / "."), std::make_unique<ScriptedLauncher>()};
   Store& store = daemon.store;
   ScriptedLauncher& launcher = dynamic_cast<ScriptedLauncher&>(daemon.supervisors.launcher());
-  RunSpec spec{
-      .configs = {{.name = "a"}, {.name = "b"}}, .jobs = {{.name = "j", .cells = {{}}}}, .baseline = "a"};
+  RunSpec spec = spec_of({"a", "b"});
 
  private:
   Async<bool> cancelling(RunId run, bool is_forced) {

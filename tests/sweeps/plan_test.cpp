@@ -8,7 +8,11 @@ namespace sweepd {
 namespace {
 
 RunSpec spec_with(int configs, int repeat, std::uint64_t seed = 7) {
-  RunSpec spec{.jobs = {{.name = "j", .cells = {{}}}}, .repeat = repeat, .baseline = "a", .seed = seed};
+  RunSpec spec;
+  spec.jobs = {{.name = "j", .cells = {{}}}};
+  spec.repeat = repeat;
+  spec.baseline = "a";
+  spec.seed = seed;
   for (int index = 0; index < configs; ++index)
     spec.configs.push_back({.name = std::string(1, static_cast<char>('a' + index))});
   return spec;

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "sweeps/spec/explain_spec.hpp"
+#include "sweeps/spec/extraction.hpp"
+#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/service.hpp"
+
+namespace sweepd {
+
+struct MatrixValue {
+  std::string key;
+  std::string text;  ///< As spelt, for variables and folder names.
+  std::string json;  ///< With its YAML type.
+};
+SWEEPD_DECLARE_JSON(MatrixValue);
+
+/// One combination of a job's matrix, and one shard of it.
+struct Cell {
+  std::vector<MatrixValue> values;
+  int shard = 1;
+  int shards = 1;
+};
+SWEEPD_DECLARE_JSON(Cell);
+
+/// "suite=models,shard=2"; empty for a job with neither matrix nor shards.
+std::string cell_name(const Cell& cell);
+/// The matrix as a JSON object.
+Json matrix_json(const Cell& cell);
+
+/// A job's `v3:`. Values may hold `$NAME` of the task's variables.
+struct V3Naming {
+  StringMap names;
+  StringMap extra_info;
+};
+SWEEPD_DECLARE_JSON(V3Naming);
+
+struct JobSpec {
+  std::string name;
+  std::string run;
+  std::optional<Seconds> timeout;
+  Seconds grace{10};
+  int retries = 0;
+  int warmup = 0;  ///< Unmeasured launches, after each emptying of the caches.
+  std::vector<Cell> cells;
+  Strings results;
+  std::vector<MetricRule> metrics;
+  V3Naming v3;
+  bool has_test_matrix = false;  ///< From --matrix, whose keys PyTorch's tests know by other names.
+  std::optional<ServiceSpec> service;
+  std::vector<ExtractRule> extract;
+  Strings reject;
+  std::optional<int> gpus_per_task;
+  Profiler profile = Profiler::kAuto;
+
+  /// What its service sees of a cell. Cells that agree in that share one.
+  [[nodiscard]] Cell served_part(std::size_t cell) const;
+  [[nodiscard]] Strings keys_sharing_service() const;
+  /// The cells that share a service with this one, and itself, as they were written.
+  [[nodiscard]] std::vector<std::size_t> cells_served_with(std::size_t cell) const;
+};
+SWEEPD_DECLARE_JSON(JobSpec);
+
+/// The job's rules for its files, or those for what it prints.
+Extraction extraction_of(const JobSpec& job, bool of_files);
+
+}  // namespace sweepd

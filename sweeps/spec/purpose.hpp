@@ -1,0 +1,67 @@
+#pragma once
+
+#include <set>
+#include <variant>
+
+#include "sweeps/spec/bisect_spec.hpp"
+#include "sweeps/spec/explain_spec.hpp"
+
+namespace sweepd {
+
+/// To measure a sweep as it is written.
+struct MeasureSpec {};
+/// To compare two versions of a repository, for `sweepctl ab`.
+struct AbSpec {};
+/// To hold result files that were measured elsewhere.
+struct ImportSpec {};
+/// To measure an alert's last good build beside its first bad one.
+struct ConfirmSpec {
+  std::set<SeriesKey> focus;  ///< The only series that count, each as focus_key() gives it.
+};
+
+/// How runs of one purpose differ from others. Code outside a purpose's own feature asks these, so that a new
+/// purpose is one more row in purpose.cpp.
+struct PurposeTraits {
+  /// It measures the sweep itself, and so may be on a line.
+  bool may_set_level = false;
+  /// Its launches are result files. Each may hold other benchmarks, and none can be run again.
+  bool launches_are_files = false;
+  /// It picks configs as it goes, and compares launches of different rounds. So a round is one launch, and
+  /// tasks keep their order.
+  bool compares_across_rounds = false;
+  /// Its environments are made from the locks of earlier runs.
+  bool replays_builds = false;
+  /// Its launches run for their side effects, so their results may be broken, and mean little.
+  bool ignores_results = false;
+  /// What a user does to get some number of rounds, which stands for the braces.
+  const char* how_to_get_rounds = "set 'repeat: {}'";
+};
+
+/// What a run is for.
+struct Purpose {
+  std::variant<MeasureSpec, AbSpec, ImportSpec, BisectSpec, ConfirmSpec, ExplainSpec> kind;
+  std::int64_t alert = 0;  ///< The alert that it looks into, or 0.
+
+  /// Null if it is of another kind.
+  template <typename Kind>
+  [[nodiscard]] const Kind* as() const {
+    return std::get_if<Kind>(&kind);
+  }
+  template <typename Kind>
+  [[nodiscard]] Kind* as() {
+    return std::get_if<Kind>(&kind);
+  }
+  /// Throws if it is of another kind.
+  template <typename Kind>
+  [[nodiscard]] const Kind& get() const {
+    return std::get<Kind>(kind);
+  }
+
+  [[nodiscard]] PurposeTraits traits() const;
+  /// The run whose change it explains, or 0.
+  [[nodiscard]] std::int64_t explained_run() const;
+  /// What it tells each of its jobs.
+  [[nodiscard]] Variables job_variables() const;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,39 @@
+#include "sweeps/spec/sweep_spec.hpp"
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace sweepd {
+namespace {
+
+template <typename Named>
+const Named& find_named(const std::vector<Named>& list, const std::string& name, std::string_view kind) {
+  Strings names;
+  for (const Named& item : list) {
+    if (item.name == name) return item;
+  }
+  for (const Named& item : list) names.push_back(item.name);
+  fail(Fault::kInput, "the run has no {} '{}'; {}", kind, name, suggest(name, names));
+}
+
+}  // namespace
+
+std::set<int> Workload::slot_sizes() const {
+  std::set<int> sizes;
+  for (const JobSpec& one : jobs) sizes.insert(gpus_per_task(one));
+  return sizes == std::set{kAllGpus} ? std::set<int>() : sizes;
+}
+
+int Workload::cards_of_allocation() const {
+  const auto named = static_cast<int>(machine.gpus.size());
+  const bool takes_all = machine.gpus.empty() || machine.gpus.front() == "all";
+  return takes_all ? std::max(slurm.value().gpus, named) : named;
+}
+
+const Config& Experiment::config(const std::string& name) const {
+  return find_named(configs, name, "config");
+}
+
+const JobSpec& Workload::job(const std::string& name) const { return find_named(jobs, name, "job"); }
+
+}  // namespace sweepd
