@@ -40,6 +40,12 @@ void append(std::vector<T>& list, const std::vector<T>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+/// Drops all but the last `most`.
+template <typename T>
+void keep_last(std::vector<T>& list, std::size_t most) {
+  if (list.size() > most) list.erase(list.begin(), list.end() - static_cast<std::ptrdiff_t>(most));
+}
+
 /// The base of a seam: it is used through a pointer, and never copied.
 class Interface {
  public:

@@ -2,7 +2,6 @@
 
 #include "base/clock.hpp"
 #include "base/json.hpp"
-#include "db/measurement_store.hpp"
 
 namespace sweepd {
 namespace {
@@ -202,21 +201,6 @@ std::vector<SweepIdentity> RunStore::sweeps_named(const std::string& name) {
       {name}, [&](Row& row) {
         return SweepIdentity{name, static_cast<uid_t>(row.integer()), row.text(), {row.text(), row.text()}};
       });
-}
-
-std::optional<RunId> RunStore::predecessor(const RunRow& run) {
-  constexpr int kRunsSearched = 100;
-  const auto has_one_config = [&](RunId id) {
-    const RunSpec found = spec(id);
-    return found.configs.size() == 1 && !found.purpose.traits().compares_across_rounds;
-  };
-  if (!has_one_config(run.id)) return std::nullopt;
-  const std::vector<RunRow> earlier = of_sweep(run.sweep_identity(), kRunsSearched, run.id);
-  const auto last = std::find_if(earlier.rbegin(), earlier.rend(), [&](const RunRow& other) {
-    return other.state == RunState::kSucceeded && has_one_config(other.id) &&
-           MeasurementStore(db_).any_of_run(other.id);
-  });
-  return last == earlier.rend() ? std::nullopt : std::optional(last->id);
 }
 
 StringMap RunStore::commits(RunId id) {

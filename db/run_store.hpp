@@ -104,8 +104,6 @@ class RunStore {
   std::vector<RunRow> list(RunId before, int most);
   /// The latest that have ended, oldest first.
   std::vector<RunRow> of_sweep(const SweepIdentity& sweep, int most, RunId before = INT64_MAX);
-  /// For a run of one config: its sweep's last such run that succeeded, and still has its measurements.
-  std::optional<RunId> predecessor(const RunRow& run);
   /// By config. Under an empty name is one for the whole run.
   StringMap commits(RunId id);
   /// Of each sweep that has a line, in each folder that it has had; newest first.

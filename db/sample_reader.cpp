@@ -163,10 +163,9 @@ std::size_t SampleReader::place_of(const std::string& job, const std::string& ce
   return places_.try_emplace({job, cell}, places_.size()).first->second;
 }
 
-std::map<std::string, ConfigFigures> SampleReader::load_figures(RunId run,
-                                                                const std::vector<CellSummary>& summary) {
+RunFigures SampleReader::load_figures(RunId run, const std::vector<CellSummary>& summary) {
   turn_to(run);
-  std::map<std::string, ConfigFigures> configs;
+  RunFigures configs;
   for (const CellSummary& cell : summary) {
     const std::size_t place = place_of(cell.job, cell.cell.name);
     ConfigFigures& own = configs[cell.config];

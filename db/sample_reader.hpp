@@ -6,25 +6,12 @@
 #include "db/task_store.hpp"
 #include "results/identity/settings.hpp"
 #include "results/stats/samples.hpp"
+#include "results/trend/figures.hpp"
 
 namespace sweepd {
 
 /// Whether a task's outcome is the doing of its config, rather than of the host or the user.
 bool has_concluded(const TaskRow& task);
-
-/// One series in one run.
-struct Figure {
-  std::size_t series = 0;
-  double median = 0;
-  float error = 0;                        ///< As in a StoredFigure.
-  const std::string* settings = nullptr;  ///< The harness's. The reader owns them.
-  const std::string* gpus = nullptr;      ///< Its main_slot(). The same name has the same address.
-};
-
-struct ConfigFigures {
-  std::vector<Figure> figures;
-  std::set<std::size_t> places;  ///< That should have given some.
-};
 
 /// Loads some runs for analysis, and lines up their series.
 class SampleReader {
@@ -35,7 +22,7 @@ class SampleReader {
   /// of a failed one all but its pass rates. Load older runs first: the latest says what a series is called.
   std::map<std::string, ConfigSamples> load(RunId run, const Strings& metrics = {});
   /// The same from the run's summary, which is far quicker.
-  std::map<std::string, ConfigFigures> load_figures(RunId run, const std::vector<CellSummary>& summary);
+  RunFigures load_figures(RunId run, const std::vector<CellSummary>& summary);
   /// How many of the config's tasks of that job and cell should have given values.
   [[nodiscard]] std::size_t concluded(const ConfigSamples& samples, const std::string& job,
                                       const std::string& cell) const;

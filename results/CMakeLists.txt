@@ -1,7 +1,8 @@
 # Apart from the readers, so that sweepctl starts without loading their libraries.
 add_library(sweepd_measurements STATIC
   alert.cpp differences.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
-  profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp)
+  profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp
+  series/mean_choice.cpp trend/figures.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
 
 # Apart from the readers, because each supervisor has it.
@@ -21,10 +22,14 @@ target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract P
 
 # A library of its own, because Boost.Math fills tables when a program starts.
 add_library(sweepd_statistics STATIC
-  stats/change_points.cpp stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
+  stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
-  stats/along.cpp stats/crowding.cpp stats/levels.cpp stats/outliers.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
+  stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
+
+add_library(sweepd_trend STATIC
+  trend/config_judge.cpp trend/line_judge.cpp trend/log_scale.hpp trend/outliers.cpp trend/step_detector.cpp)
+target_link_libraries(sweepd_trend PUBLIC sweepd_results)
 
 add_library(sweepd_profiles STATIC
   profiles/accounting.cpp profiles/byte_window.cpp profiles/causes.cpp profiles/comparability.cpp profiles/explain.cpp

@@ -34,7 +34,7 @@ if(SWEEPD_TESTS)
 
   foreach(simulation bisection nights ranking statistics)
     add_executable(simulate_${simulation} bench/simulate_${simulation}.cpp)
-    target_link_libraries(simulate_${simulation} PRIVATE sweepd_sweeps sweepd_statistics)
+    target_link_libraries(simulate_${simulation} PRIVATE sweepd_sweeps sweepd_statistics sweepd_trend)
     set_target_properties(simulate_${simulation} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   endforeach()
 endif()

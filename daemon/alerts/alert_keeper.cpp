@@ -8,6 +8,7 @@
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/explain/explanation_views.hpp"
+#include "results/trend/line_judge.hpp"
 
 namespace sweepd {
 namespace {
@@ -61,16 +62,8 @@ Async<> AlertKeeper::call_off(Alert alert) {
 std::optional<Alert> AlertKeeper::take_changes(const Alert& judged, RunId run) {
   Alert alert = store_.alerts.find(judged.id).value();
   if (!alert.is_live()) return std::nullopt;
-  if (const std::size_t more = judged.series.size() - alert.series.size(); more > 0)
-    alert.news.push_back(
-        formatted("Run {} showed that {} moved with it.", run, count_of(more, "more benchmark")));
-  alert.series = judged.series;
-  if (std::all_of(alert.series.begin(), alert.series.end(),
-                  [](const AlertedSeries& one) { return one.recovered_in.has_value(); })) {
-    alert.state = AlertState::kRecovered;
-    alert.news.push_back(formatted("It recovered in run {}.", run));
-    store_.runs.add_event(run, formatted("alert {} has recovered", alert.id));
-  }
+  update_alert(alert, judged, run);
+  if (!alert.is_live()) store_.runs.add_event(run, formatted("alert {} has recovered", alert.id));
   save(alert);
   return alert.is_live() ? std::nullopt : std::optional(alert);
 }

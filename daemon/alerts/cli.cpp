@@ -28,19 +28,18 @@ class AlertsAccount : public Presenter {
   }
 
   void conclude(Session& session, RunView& run, Presentation& shown) override {
-    if (!run.sections.get<GateSection>().fail_on_regression || run.state == RunState::kCancelled) return;
+    if (!shown.fails_gate) return;
     for (const AlertView& alert : run.sections.get<AlertsSection>().alerts) {
       shown.failures.push_back(alert_sentence(alert));
       if (session.json) shown.closing_sentences.push_back(with_advice(alert));
-      if (shown.exit_status == 0) shown.exit_status = kExitRegression;
     }
   }
 };
 
-bool has_open_alert(Client& client, const RunName& run) {
-  const std::vector<AlertView> alerts = client.call(ShowRun{run}).sections.get<AlertsSection>().alerts;
-  for (const AlertView& alert : alerts) tell(with_advice(alert));
-  return !alerts.empty();
+void tell_of_failing_alerts(Client& client, const ComparisonView& comparison) {
+  if (!comparison.gate_failure || comparison.gate_failure->open_alerts.empty()) return;
+  const RunView run = client.call(ShowRun{run_name(comparison.run)});
+  for (const AlertView& alert : run.sections.get<AlertsSection>().alerts) tell(with_advice(alert));
 }
 
 std::string describe_alerts(const std::vector<AlertView>& alerts) {
@@ -95,7 +94,9 @@ int command_ack(AcknowledgeAlerts& request, Session& session) {
 void add_alerts_presenter(Presenters& presenters) { presenters.add<AlertsAccount>(); }
 
 void add_alert_commands(CommandLine& line, CompareCommand& compare) {
-  compare.gates.emplace_back(has_open_alert);
+  compare.follow_ups.emplace_back([&compare](Client& client, const ComparisonView& comparison) {
+    if (compare.fail_on_regression) tell_of_failing_alerts(client, comparison);
+  });
   auto [listing, given] = line.add(
       {"alerts", "List the regressions that nobody has dealt with", "alerts nightly --all"}, command_alerts);
   listing.value("SWEEP", "", given.sweep, "Its folder, or its name; default all sweeps")

@@ -105,9 +105,17 @@ struct ComparisonSummary {
   }
 };
 
+/// Why --fail-on-regression fails.
+struct GateFailure {
+  bool by_comparison = false;
+  std::vector<std::int64_t> open_alerts;
+  SWEEPD_FIELDS(by_comparison, open_alerts);
+};
+
 struct ComparisonView : ComparisonSummary {
   std::vector<ComparisonRow> comparisons;  ///< Worst first.
-  SWEEPD_FIELDS_AFTER(ComparisonSummary, comparisons);
+  std::optional<GateFailure> gate_failure;
+  SWEEPD_FIELDS_AFTER(ComparisonSummary, comparisons, gate_failure);
 };
 
 struct AskComparison {
@@ -127,7 +135,10 @@ struct CompareRuns : DatabaseReading {
   std::optional<std::int64_t> baseline_run;
   std::string baseline;  ///< Empty: the run's own.
   std::optional<double> min_effect;
-  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect);
+  /// Sets the run against its sweep's past: one config is compared with its baseline there, and open alerts
+  /// fail the gate.
+  bool with_past = false;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect, with_past);
 };
 
 }  // namespace sweepd

@@ -11,6 +11,8 @@
 namespace sweepd {
 namespace {
 
+constexpr int kExitRegression = 3;
+
 void add_gate_flag(CommandOptions& options, bool& value) {
   options.flag("--fail-on-regression", value,
                "Exit 3 if a benchmark or a geometric mean regressed, or one is missing");
@@ -44,8 +46,9 @@ class RegressionGate : public Presenter {
       shown.columns["GEOMETRIC MEAN"][mean.config] = shown_mean(mean);
     shown.markdown_end += comparison_markdown(comparison, false);
     if (is_gate) append(shown.warnings, gate_warnings(comparison));
-    if (!is_gate || !comparison.has_regression()) return;
-    shown.failures.push_back(summarise_comparison(comparison));
+    if (!is_gate || !comparison.gate_failure) return;
+    shown.fails_gate = true;
+    if (comparison.gate_failure->by_comparison) shown.failures.push_back(summarise_comparison(comparison));
     if (shown.exit_status == 0) shown.exit_status = kExitRegression;
   }
 
@@ -73,14 +76,16 @@ int command_compare(CompareCommand& given, Session& session) {
   const Encoded<ComparisonView> answer = session.client().call_encoded(request);
   const ComparisonView comparison = answer.decoded();
   for (const auto& follow_up : given.follow_ups) follow_up(session.client(), comparison);
-  session.json ? print_json(answer.json)
-               : print((given.markdown ? comparison_markdown : comparison_table)(comparison, given.all));
-  if (given.fail_on_regression) tell_warnings(gate_warnings(comparison));
-  bool has_regression = comparison.has_regression();
-  if (given.fail_on_regression && !request.baseline_run && !request.baseline) {
-    for (const auto& gate : given.gates) has_regression |= gate(session.client(), run_name(comparison.run));
+  if (session.json) {
+    print_json(answer.json);
+  } else if (given.markdown) {
+    print(comparison_markdown(comparison, given.all));
+  } else {
+    print(comparison_table(comparison, given.all));
   }
-  return given.fail_on_regression && has_regression ? kExitRegression : 0;
+  if (!given.fail_on_regression) return 0;
+  tell_warnings(gate_warnings(comparison));
+  return comparison.gate_failure ? kExitRegression : 0;
 }
 
 }  // namespace

@@ -10,16 +10,12 @@
 
 namespace sweepd {
 
-constexpr int kExitRegression = 3;
-
 /// `sweepctl compare`, to which other features may add.
 struct CompareCommand {
   std::optional<CommandOptions> options;
   /// Each is given the comparison before it is printed.
   std::vector<std::function<void(Client&, const ComparisonView&)>> follow_ups;
 
-  /// For --fail-on-regression on one run: each says whether it has a reason of its own to fail.
-  std::vector<std::function<bool(Client&, const RunName&)>> gates;
   AskComparison request;
   RunName other;
   Text along;

@@ -72,7 +72,7 @@ Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const 
                       asked.baseline.value_or(""),
                       min_effect_of(asked.min_effect)};
   if (asked.baseline_run) request.baseline_run = find_run(store, *asked.baseline_run).id;
-  if (!request.baseline_run && request.baseline.empty()) request.baseline_run = store.runs.predecessor(run);
+  request.with_past = !request.baseline_run && request.baseline.empty();
   if (request.baseline_run == run.id)
     fail(Fault::kInput, "both are run {}; name it once to compare its configs", run.id);
   return Worker(own_identity(), request).encoded_answer();

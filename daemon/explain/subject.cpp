@@ -78,14 +78,14 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
     wish.config = blame->configs.back();
     if (!wish.benchmark) wish.benchmark = blame->changes.front().test;
   } else {
-    comparing.baseline_run = store.runs.predecessor(run);
+    comparing.with_past = true;
   }
+  const ComparisonView comparison = co_await call_worker(comparing);
   if (wish.config && spec.config(*wish.config).name == spec.baseline && !is_bisection &&
-      !comparing.baseline_run) {
+      !comparison.baseline_run) {
     fail(Fault::kInput, "{} is the baseline of run {}; name the config that is compared with it",
          spec.baseline, run.id);
   }
-  const ComparisonView comparison = co_await call_worker(comparing);
   ComparedRows rows = comparison.comparisons;
   std::erase_if(rows, [&](const ComparisonRow& row) {
     return row.config != wish.config.value_or(row.config) || row.unit == "B" || !(row.value > 0) ||
@@ -93,8 +93,8 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
   });
   if (wish.benchmark) keep_benchmark(rows, *wish.benchmark, run.id);
   const ComparisonRow& row = worst_of(rows, comparison, wish);
-  const BuildOfRun before{comparing.baseline_run.value_or(run.id),
-                          comparing.baseline_run ? row.config : comparison.baseline};
+  const BuildOfRun before{comparison.baseline_run.value_or(run.id),
+                          comparison.baseline_run ? row.config : comparison.baseline};
   const BuildOfRun after{run.id, row.config};
   ExplainSpec subject{run.id, before, after, row.key(), ratio_in(row)};
   if (row.verdict != Verdict::kRegressed && !is_bisection) {

@@ -31,17 +31,37 @@ std::string sparkline(const std::vector<double>& values) {
 /// The first, the latest few, and those around a change.
 std::string runs_table(const HistoryView& history) {
   constexpr std::size_t kLatest = 5;
-  std::set<std::int64_t> shown{history.runs.front().id};
+  std::vector<std::int64_t> compared;
+  for (const PastRun& run : history.runs) {
+    if (run.is_compared.value_or(false)) compared.push_back(run.id);
+  }
+  std::set<std::int64_t> shown{compared.front()};
+  keep_last(compared, kLatest);
+  shown.insert(compared.begin(), compared.end());
   for (const TrackView& track : history.benchmarks) {
     for (const ChangePointView& point : track.change_points) shown.insert({point.previous_run, point.run});
   }
   Table table({"RUN", "DATE", "COMMIT", "LABEL", "STATE"});
   for (const PastRun& run : history.runs) {
-    if (shown.contains(run.id) || &history.runs.back() - &run < static_cast<std::ptrdiff_t>(kLatest))
+    if (shown.contains(run.id))
       table.add({std::to_string(run.id), run.submitted_at, run.commit.value_or("").substr(0, 12), run.label,
                  std::string(name_of(run.state))});
   }
   return table.text();
+}
+
+/// Says which line is shown, unless that is the main one and no run is left out.
+std::string describe_line(const HistoryView& history) {
+  const auto others = std::ranges::count_if(
+      history.runs, [](const PastRun& run) { return !run.is_compared.value_or(false); });
+  std::string text;
+  if (history.line && !history.line->empty())
+    text = one_line(formatted("These are the runs on the branch {}.", *history.line), 1000) + "\n";
+  if (others == 0) return text;
+  return text + formatted(
+                    "This leaves out {} of other branches or of none, such as pull requests; see --branch "
+                    "and 'sweepctl export'.\n",
+                    count_of(static_cast<std::size_t>(others), "run"));
 }
 
 std::string describe_history(const HistoryView& history) {
@@ -51,7 +71,8 @@ std::string describe_history(const HistoryView& history) {
   for (const TrackView& track : history.benchmarks) {
     Strings changes;
     for (const ChangePointView& point : track.change_points) {
-      changes.push_back(formatted("{} at run {} ({})", shown_ratio(point.ratio), point.run,
+      changes.push_back(formatted("{} at run {} ({})", point.ratio ? shown_ratio(point.ratio) : "a step",
+                                  point.run,
                                   point.host_changed                       ? "the host changed too"
                                   : track.direction == Knowledge::kUnknown ? "direction unknown"
                                                                            : name_of(point.verdict)));
@@ -67,6 +88,7 @@ std::string describe_history(const HistoryView& history) {
       table.empty() ? "No run has such measurements.\n" : table.text() + "\n" + runs_table(history) + "\n";
   if (!history.directory.empty())
     text += one_line(formatted("These are {}'s runs of {}.", history.user, history.directory), 1000) + "\n";
+  text += describe_line(history);
   for (const auto& [run, changes] : host_changes)
     text += one_line(formatted("The host at run {}: {}", run, changes), 1000) + "\n";
   return text;
@@ -95,6 +117,7 @@ void add_history_command(CommandLine& line) {
   options.required("SWEEP", "", given.sweep, "Its folder, or its name")
       .value("-n,--limit", "N", given.request.limit, "The latest runs; default 100")
       .value("--user", "NAME", given.request.user, "Whose sweep, where several people have one of that name")
+      .value("--branch", "NAME", given.request.branch, "The runs on this branch; default the main one")
       .value("--config", "NAME", given.request.config, "Only this config")
       .value("--benchmark", "TEXT", given.request.benchmark, "Only benchmarks with this in their name")
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp);

@@ -6,11 +6,13 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/analysis/sides.hpp"
+#include "daemon/history/plotted_runs.hpp"
 #include "results/identity/settings.hpp"
 #include "results/stats/cards.hpp"
-#include "results/stats/change_points.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/looks.hpp"
+#include "results/trend/log_scale.hpp"
+#include "results/trend/step_detector.hpp"
 
 namespace sweepd {
 namespace {
@@ -31,16 +33,36 @@ class HostChanges {
   std::map<std::pair<RunId, RunId>, std::vector<Difference>> known_;
 };
 
-ChangePointView change_view(HostChanges& changes, const Track& track, const ChangePoint& point,
+/// Nothing where the value before is zero, or the two have different signs.
+std::optional<double> ratio_of_levels(double before, double after) {
+  if (before == 0 || after / before < 0) return std::nullopt;
+  return after / before;
+}
+
+/// A metric whose direction is unknown is taken as a cost.
+double sign_of_losses(Better better) { return better == Better::kHigher ? -1 : 1; }
+
+/// With one more night than the runs, so that the detector learns from them all.
+TimeSeries costs_of(const Track& track, const std::vector<RunRow>& runs, Better better) {
+  TimeSeries series{std::vector<double>(runs.size() + 1, NAN)};
+  std::size_t night = 0;
+  for (std::size_t at = 0; at < track.runs.size(); ++at) {
+    while (runs[night].id != track.runs[at]) ++night;
+    series.costs[night] = sign_of_losses(better) * to_log_scale(track.values[at]);
+  }
+  return series;
+}
+
+ChangePointView change_view(HostChanges& changes, const Track& track, const LastingStep& step,
                             Better better) {
-  const std::vector<Difference>& host = changes.between(track.runs[point.index - 1], track.runs[point.index]);
-  std::set<std::string> settings{*track.settings[point.index - 1], *track.settings[point.index]};
+  const std::vector<Difference>& host = changes.between(track.runs[step.index - 1], track.runs[step.index]);
+  std::set<std::string> settings{*track.settings[step.index - 1], *track.settings[step.index]};
   settings.erase("");
-  const bool has_risen = (point.ratio > 1) != (track.values[point.index] + track.values[point.index - 1] < 0);
-  const bool is_worse = better == Better::kUnknown || has_risen == (better == Better::kLower);
-  return {track.runs[point.index],
-          track.runs[point.index - 1],
-          point.ratio,
+  const double sign = sign_of_losses(better);
+  const bool is_worse = better == Better::kUnknown || step.after > step.before;
+  return {track.runs[step.index],
+          track.runs[step.index - 1],
+          ratio_of_levels(from_log_scale(sign * step.before), from_log_scale(sign * step.after)),
           is_worse ? Verdict::kRegressed : Verdict::kImproved,
           !host.empty(),
           host,
@@ -99,24 +121,27 @@ Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>
   return tracks;
 }
 
-History read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
-                        const ReadHistory& request) {
-  const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
-  History history{load_tracks(store, samples, runs, request)};
+Tracks read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
+                       const ReadHistory& request) {
+  Tracks tracks = load_tracks(store, samples, runs, request);
+  std::vector<TimeSeries> costs;
+  costs.reserve(tracks.size());
+  for (const auto& [key, track] : tracks)
+    costs.push_back(costs_of(track, runs, samples.series()[key.second].better));
+  const StepDetector detector(std::move(costs),
+                              request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect));
   HostChanges host_changes(store.machine);
-  SpikeCount spikes;
-  for (const auto& [key, track] : history.tracks) spikes.add(track.values);
-  history.shortest_level = spikes.shortest_level(kErrorRate);
-  const double risk = kErrorRate / static_cast<double>(history.tracks.size());
-  for (auto& [key, track] : history.tracks) {
-    for (const ChangePoint& point :
-         find_change_points(track.values, min_effect, risk, history.shortest_level)) {
-      if (!may_be_the_cards(*track.gpus[point.index - 1], *track.gpus[point.index], std::log(point.ratio)))
-        track.change_points.push_back(
-            change_view(host_changes, track, point, samples.series()[key.second].better));
+  std::size_t index = 0;
+  for (auto& [key, track] : tracks) {
+    for (const LastingStep& step : detector.lasting_steps(index)) {
+      if (may_be_the_cards(*track.gpus[step.index - 1], *track.gpus[step.index], step.after - step.before))
+        continue;
+      track.change_points.push_back(
+          change_view(host_changes, track, step, samples.series()[key.second].better));
     }
+    ++index;
   }
-  return history;
+  return tracks;
 }
 
 PastRun past_run(Store& store, const RunRow& run) {
@@ -127,7 +152,7 @@ PastRun past_run(Store& store, const RunRow& run) {
 }
 
 std::vector<RunRow> runs_of_sweep(Store& store, const ReadHistory& request) {
-  std::vector<RunRow> runs = store.runs.of_sweep(request.sweep, request.limit);
+  std::vector<RunRow> runs = store.runs.of_sweep(request.sweep, INT32_MAX);
   if (!runs.empty()) return runs;
   const std::string& name = request.sweep.name;
   const Strings known = store.runs.sweeps();
@@ -137,11 +162,17 @@ std::vector<RunRow> runs_of_sweep(Store& store, const ReadHistory& request) {
 
 Verbatim history_of_sweep(const ReadHistory& request) {
   Store store(request.database, ReadOnly());
-  const std::vector<RunRow> runs = runs_of_sweep(store, request);
+  const std::vector<RunRow> all = runs_of_sweep(store, request);
+  const std::vector<RunRow> runs =
+      runs_to_plot(store, all, request.branch, static_cast<std::size_t>(request.limit));
   SampleReader samples = store.read_samples(ids_of(runs));
-  const auto [tracks, shortest] = read_history_of(store, samples, runs, request);
-  HistoryView view{request.sweep.name, request.sweep.folder, runs.back().submitter.name, shortest};
-  for (const RunRow& run : runs) view.runs.push_back(past_run(store, run));
+  const Tracks tracks = read_history_of(store, samples, runs, request);
+  HistoryView view{request.sweep.name, request.sweep.folder, runs.back().submitter.name, runs.back().line};
+  for (const RunRow& run : all) {
+    if (run.id < runs.front().id) continue;
+    view.runs.push_back(past_run(store, run));
+    view.runs.back().is_compared = std::ranges::binary_search(runs, run.id, {}, &RunRow::id);
+  }
   // The lists of numbers are written directly, which is several times quicker.
   const auto most = static_cast<std::size_t>(request.latest.value_or(INT32_MAX));
   Strings benchmarks;

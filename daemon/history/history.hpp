@@ -18,19 +18,14 @@ struct Track {
 /// By config and series.
 using Tracks = std::map<std::pair<std::string, std::size_t>, Track>;
 
-struct History {
-  Tracks tracks;
-  std::size_t shortest_level = 0;
-};
-
 Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>& runs,
                    const ReadHistory& request);
 /// The same with their change points.
-History read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
-                        const ReadHistory& request);
+Tracks read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
+                       const ReadHistory& request);
 
 PastRun past_run(Store& store, const RunRow& run);
-/// Throws if there are none.
+/// All that have ended, on any line. Throws if there are none.
 std::vector<RunRow> runs_of_sweep(Store& store, const ReadHistory& request);
 
 /// A HistoryView.

@@ -33,19 +33,20 @@ struct PastRun {
   std::string submitted_at;
   RunState state = RunState::kSucceeded;
   Text commit;
-  StringMap commits;  ///< By config, where they differ.
-  Text line;          ///< Absent for a run that moves no level.
-  SWEEPD_FIELDS(id, label, submitted_at, state, commit, commits, line);
+  StringMap commits;          ///< By config, where they differ.
+  Text line;                  ///< Absent for a run that moves no level.
+  Omitted<bool> is_compared;  ///< In a history: whether the values include this run's.
+  SWEEPD_FIELDS(id, label, submitted_at, state, commit, commits, line, is_compared);
 };
 
 struct HistoryView {
   std::string sweep;
   std::string directory;
   std::string user;
-  std::size_t shortest_level = 0;
+  Text line;  ///< That the values are of. Absent for a sweep that has none.
   std::vector<PastRun> runs;
   std::vector<TrackView> benchmarks;
-  SWEEPD_FIELDS(sweep, directory, user, shortest_level, runs, benchmarks);
+  SWEEPD_FIELDS(sweep, directory, user, line, runs, benchmarks);
 };
 
 struct AskHistory : SweepName {
@@ -57,7 +58,8 @@ struct AskHistory : SweepName {
   std::string benchmark;
   Text min_effect;
   std::optional<std::int64_t> latest;  ///< Give only that many values of each benchmark.
-  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest);
+  Text branch;
+  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest, branch);
 };
 
 struct ReadHistory : DatabaseReading {
@@ -69,7 +71,8 @@ struct ReadHistory : DatabaseReading {
   std::string benchmark;
   std::optional<double> min_effect;
   std::optional<std::int64_t> latest;
-  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest);
+  Text branch;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest, branch);
 };
 
 /// The runs of a sweep that have ended, oldest first.

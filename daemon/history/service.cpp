@@ -20,15 +20,16 @@ Async<Verbatim> answer_history(const AskHistory& asked, const Call& call, RunSto
       asked.config,
       asked.benchmark,
       min_effect_of(asked.min_effect),
-      asked.latest};
+      asked.latest,
+      asked.branch};
   return Worker(own_identity(), request).verbatim_answer();
 }
 
 Async<Encoded<std::vector<PastRun>>> answer_sweep_runs(const AskSweepRuns& asked, const Call& call,
                                                        RunStore& runs, const StateLayout& layout) {
   ReadSweepRuns request;
-  std::tie(request.database, request.sweep, request.limit) =
-      std::tuple(layout.database(), sweep_asked_for(runs, asked, asked.user, call), INT32_MAX);
+  request.database = layout.database();
+  request.sweep = sweep_asked_for(runs, asked, asked.user, call);
   return Worker(own_identity(), request).encoded_answer();
 }
 

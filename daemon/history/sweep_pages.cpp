@@ -8,51 +8,47 @@
 #include "daemon/analysis/sides.hpp"
 #include "daemon/api/run_summary.hpp"
 #include "daemon/history/history.hpp"
+#include "daemon/history/plotted_runs.hpp"
+#include "results/series/mean_choice.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Of one line, so that a branch does not show as a step: the main one, unless the work has moved to another.
-std::vector<RunRow> runs_of_main_line(Store& store, const SweepIdentity& sweep, int most) {
-  constexpr int kRecentRuns = 10;
-  std::vector<RunRow> runs = store.runs.of_sweep(sweep, 3 * most);
-  Strings recent;
-  for (auto run = runs.rbegin(); run != runs.rend() && recent.size() < kRecentRuns; ++run) {
-    if (run->line) recent.push_back(run->line.value_or(""));
-  }
-  if (!recent.empty()) {
-    const bool is_main = recent.front().empty() ||
-                         std::ranges::count(store.alerts.of_sweep(sweep, true), "", &Alert::line) > 0;
-    const std::string line =
-        is_main ? "" : *std::ranges::max_element(recent, {}, [&](const std::string& one) {
-          return std::ranges::count(recent, one);
-        });
-    std::erase_if(runs, [&](const RunRow& run) { return run.line != line; });
-  }
-  runs.erase(runs.begin(), runs.end() - std::min<std::ptrdiff_t>(most, std::ssize(runs)));
-  return runs;
+std::vector<RunRow> plotted_runs_of(Store& store, const SweepIdentity& sweep, std::size_t most) {
+  return runs_to_plot(store, store.runs.of_sweep(sweep, INT32_MAX), std::nullopt, most);
 }
+
+/// How one run's geometric mean differs from that of the runs before it.
+struct MeanChange {
+  double sum_of_logarithms = 0;  ///< More is worse.
+  int count = 0;
+};
 
 // From each run to the next by the series that both have, so that a new benchmark moves nothing.
 std::vector<double> trend_of(Store& store, const std::vector<RunRow>& runs) {
   SampleReader reader = store.read_samples(ids_of(runs));
-  std::map<RunId, std::pair<double, int>> changes;
-  for (const auto& [key, track] : load_tracks(store, reader, runs, {})) {
-    const Better better = reader.series()[key.second].better;
+  const Tracks tracks = load_tracks(store, reader, runs, {});
+  const std::vector<std::size_t> chosen =
+      series_for_mean(reader.series(), [](std::size_t /*index*/) { return true; });
+  std::map<RunId, MeanChange> changes;
+  for (const auto& [key, track] : tracks) {
     changes.try_emplace(track.runs.front());
-    for (std::size_t at = 1; at < track.values.size() && better != Better::kUnknown; ++at) {
+    if (!std::ranges::binary_search(chosen, key.second)) continue;
+    const double sign = reader.series()[key.second].better == Better::kLower ? 1 : -1;
+    for (std::size_t at = 1; at < track.values.size(); ++at) {
       if (track.values[at] <= 0 || track.values[at - 1] <= 0) continue;
-      auto& [sum, count] = changes[track.runs[at]];
-      sum +=
-          (better == Better::kLower ? 1 : -1) * (std::log(track.values[at]) - std::log(track.values[at - 1]));
-      ++count;
+      MeanChange& change = changes[track.runs[at]];
+      change.sum_of_logarithms += sign * (std::log(track.values[at]) - std::log(track.values[at - 1]));
+      ++change.count;
     }
   }
   std::vector<double> trend;
   trend.reserve(changes.size());
   double total = 0;
-  for (const auto& [run, change] : changes)
-    trend.push_back(std::exp(std::clamp(total += change.first / std::max(change.second, 1), -100.0, 100.0)));
+  for (const auto& [run, change] : changes) {
+    total += change.sum_of_logarithms / std::max(change.count, 1);
+    trend.push_back(std::exp(std::clamp(total, -100.0, 100.0)));
+  }
   return trend;
 }
 
@@ -64,7 +60,7 @@ std::string name_with_metric(const SeriesView& series) {
 
 std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
   constexpr std::size_t kMostSweeps = 50;
-  constexpr int kTrendRuns = 30;
+  constexpr std::size_t kTrendRuns = 30;
   Store store(request.database, ReadOnly());
   std::vector<SweepIdentity> seen;
   std::vector<SweepCard> cards;
@@ -76,8 +72,8 @@ std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
     seen.push_back(sweep);
     const std::vector<AlertView> alerts = alert_views(store, store.alerts.of_sweep(sweep, true));
     if (cards.size() < kMostSweeps || !alerts.empty())
-      cards.push_back({summary_of(run), run.folder, alerts,
-                       trend_of(store, runs_of_main_line(store, sweep, kTrendRuns))});
+      cards.push_back(
+          {summary_of(run), run.folder, alerts, trend_of(store, plotted_runs_of(store, sweep, kTrendRuns))});
   }
   std::stable_partition(cards.begin(), cards.end(),
                         [](const SweepCard& card) { return !card.alerts.empty(); });
@@ -85,10 +81,10 @@ std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
 }
 
 SweepPage read_sweep_page(const ReadSweepPage& request) {
-  constexpr int kMostRuns = 400;
+  constexpr std::size_t kMostRuns = 400;
   Store store(request.database, ReadOnly());
   const RunRow named = store.runs.get(request.run);
-  const std::vector<RunRow> runs = runs_of_main_line(store, named.sweep_identity(), kMostRuns);
+  const std::vector<RunRow> runs = plotted_runs_of(store, named.sweep_identity(), kMostRuns);
   SweepPage page{named.sweep,
                  named.folder,
                  named.submitter.name,

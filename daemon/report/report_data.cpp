@@ -2,6 +2,7 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/analysis/past.hpp"
 #include "daemon/analysis/sides.hpp"
 #include "daemon/history/history.hpp"
 #include "daemon/protocol/layout.hpp"
@@ -86,16 +87,16 @@ class ReportReader {
 
  private:
   void add_benchmarks(ReportData& data) {
-    if (!request_.baseline_run) request_.baseline_run = store_.runs.predecessor(run_);
-    constexpr int kMostPastRuns = 50;
-    const std::vector<RunRow> past = store_.runs.of_sweep(run_.sweep_identity(), kMostPastRuns, run_.id);
+    constexpr std::size_t kMostPastRuns = 50;
+    const Past past = past_of(store_, run_, kMostPastRuns);
+    if (!request_.baseline_run) request_.baseline_run = past.baseline;
     SampleReader reader = store_.read_samples(runs_compared(request_));
     const Sides sides(store_, reader, request_);
     const std::vector<Series>& series = reader.series();
     const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
     data.comparison = comparison_summary(store_, request_, sides, series, comparisons, request_.is_ending);
     add_curves(data, spec_, reader, sides.after);
-    const History history = past_runs(reader, sides, past);
+    const Tracks history = past_runs(reader, sides, past.runs);
     const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
       ReportRow& added =
           data.benchmarks.emplace_back(ReportRow{comparison_row(row, matchup, series[row.series]),
@@ -124,25 +125,24 @@ class ReportReader {
     }
   }
 
-  History past_runs(SampleReader& reader, const Sides& sides, std::vector<RunRow> runs) {
+  Tracks past_runs(SampleReader& reader, const Sides& sides, std::vector<RunRow> runs) {
     std::size_t launches = static_cast<std::size_t>(run_.tasks_total) + 1;
     for (const auto& [config, samples] : sides.after) {
       for (const std::vector<Launch>& of_series : samples.launches) launches += of_series.size();
     }
-    runs.erase(runs.begin(), runs.end() - static_cast<std::ptrdiff_t>(
-                                              std::min(kMostHistoryLaunches / launches, runs.size())));
+    keep_last(runs, kMostHistoryLaunches / launches);
     if (runs.empty()) return {};
     runs.push_back(run_);
     return read_history_of(store_, reader, runs, {});
   }
 
-  static void add_track(ReportRow& row, const History& history, const std::string& config,
+  static void add_track(ReportRow& row, const Tracks& history, const std::string& config,
                         std::size_t series) {
-    const auto found = history.tracks.find({config, series});
-    if (found == history.tracks.end() || found->second.runs.size() < 2) return;
+    const auto found = history.find({config, series});
+    if (found == history.end() || found->second.runs.size() < 2) return;
     const Track& track = found->second;
-    (row.history ? *row.history : row.history.emplace())
-        .push_back({config, track.runs, rounded(track.values), track.change_points});
+    if (!row.history) row.history.emplace();
+    row.history->push_back({config, track.runs, rounded(track.values), track.change_points});
   }
 
   /// The first hook that failed, if any.

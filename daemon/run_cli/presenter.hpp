@@ -28,7 +28,8 @@ struct Presentation {
   Strings closing_sentences;
   bool has_own_ending = false;  ///< It gives the verdicts, where the results are, and what to do next.
   Strings warnings;
-  int exit_status = 0;  ///< For a run that succeeded. The first that is not 0 stands.
+  bool fails_gate = false;  ///< With --fail-on-regression, as the daemon has decided.
+  int exit_status = 0;      ///< For a run that succeeded. The first that is not 0 stands.
 };
 
 enum class Asking { kSweep, kSearch, kWaiting };

@@ -93,16 +93,10 @@ std::map<std::string, MainFigure> fetch_main_figures(Client& client, std::int64_
   MainFigures figures;
   for_each_measurement(client, {.run = run_name(run), .main = true}, [&](const MeasurementView& row) {
     if (row.partial) return;
-    const Measurement measurement{row.benchmark,
-                                  row.metric,
-                                  row.value,
-                                  row.unit,
-                                  row.direction == Knowledge::kKnown ? row.better : Better::kUnknown,
-                                  row.main,
-                                  row.variant};
-    const bool is_cost = is_cost_of_job(row.job, row.benchmark, row.metric);
-    if (!is_cost) figures.add(row.config, row.shown_job(), measurement);
-    if (is_cost && row.metric == "wall_time") figures.add_wall_time(row.config, row.shown_job(), measurement);
+    Series series{{row.job, row.cell, row.benchmark, row.variant, row.metric}};
+    series.unit = row.unit;
+    series.better = row.direction == Knowledge::kKnown ? row.better : Better::kUnknown;
+    figures.add(row.config, series, row.value);
   });
   return figures.by_config();
 }

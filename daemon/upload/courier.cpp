@@ -31,6 +31,12 @@ AlertThread thread_of(const AlertView& alert) {
   return thread;
 }
 
+Async<ComparisonView> compare_with_past(const Host& host, RunId run) {
+  CompareRuns comparing{{host.layout.database()}, run};
+  comparing.with_past = true;
+  return call_worker(comparing);
+}
+
 /// A search's findings; or a run's regressions, against its baseline or the sweep's last good run. Runs with
 /// the same title share an issue.
 Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, DeliveryRequest& request) {
@@ -38,16 +44,15 @@ Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, Del
   const RunRow run = runs.get(request.run);
   for (const AlertView& alert : alert_views(store, store.alerts.raised_by(run.id)))
     request.threads.push_back(thread_of(alert));
-  // The alerts say all that a comparison with the run before would.
-  if (runs.predecessor(run) && (!request.threads.empty() || !store.alerts.beside(run, true).empty()))
-    co_return;
   if (const auto findings = viewer.findings(run)) {
     request.issue_title = findings->title;
     if (findings->needs_attention) request.issue_body = findings->markdown;
     co_return;
   }
-  const CompareRuns comparing{{host.layout.database()}, run.id, runs.predecessor(run)};
-  const ComparisonView comparison = co_await call_worker(comparing);
+  const ComparisonView comparison = co_await compare_with_past(host, run.id);
+  // The alerts say all that a comparison with the run before would.
+  if (comparison.baseline_run && (!request.threads.empty() || !store.alerts.beside(run, true).empty()))
+    co_return;
   request.issue_title = "Performance regression in " + run.sweep;
   if (comparison.has_regression())
     request.issue_body =
@@ -62,8 +67,7 @@ Async<> write_comment(const Host& host, RunStore& runs, const RunViewer& viewer,
     request.issue_body = whole_lines_within(findings->markdown, kLongestGitHubText);
     co_return;
   }
-  const CompareRuns comparing{{host.layout.database()}, run.id, runs.predecessor(run)};
-  const ComparisonView comparison = co_await call_worker(comparing);
+  const ComparisonView comparison = co_await compare_with_past(host, run.id);
   const RunView view = viewer.view(run.id);
   request.issue_body = comment_text(view, comparison);
   for (const ExplanationView& one : view.sections.get<ExplanationsSection>().explanations) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include "results/series/mean_choice.hpp"
 
 namespace sweepd {
 namespace {
@@ -46,24 +47,36 @@ double weight_of(const Weights& weights, const std::string& benchmark) {
 
 GeometricScore geometric_score(const std::vector<Series>& series, const Matchup& matchup,
                                const Weights& weights, bool is_paired, double risk) {
+  const auto weight = [&](std::size_t index) { return weight_of(weights, series[index].benchmark); };
+  const auto baseline = [&](std::size_t index) {
+    return comparable_launches(matchup, index, series[index], is_paired);
+  };
+  const auto is_known = [&](std::size_t index) {
+    return weight(index) > 0 &&
+           !(matchup.baseline->of(index).empty() && matchup.candidate->of(index).empty());
+  };
+  const auto is_covered = [&](std::size_t index) {
+    return weight(index) > 0 && is_positive(baseline(index)) && is_positive(matchup.candidate->of(index));
+  };
+
   GeometricScore score;
   RoundMeans before;
   RoundMeans after;
-  for (std::size_t index = 0; index < series.size(); ++index) {
-    const double weight = weight_of(weights, series[index].benchmark);
-    if (weight <= 0 || (matchup.baseline->of(index).empty() && matchup.candidate->of(index).empty()))
-      continue;
-    ++score.known;
-    if (series[index].better == Better::kUnknown) continue;
-    const std::vector<Launch> baseline = comparable_launches(matchup, index, series[index], is_paired);
-    const bool has_collapsed = series[index].better == Better::kHigher &&
-                               !matchup.candidate->of(index).empty() &&
-                               !is_positive(matchup.candidate->of(index));
-    if (has_collapsed && is_positive(baseline)) score.not_positive.push_back(series[index].benchmark);
-    if (!is_positive(baseline) || !is_positive(matchup.candidate->of(index))) continue;
+  for (const std::size_t index : series_for_mean(series, is_covered)) {
     ++score.covered;
-    before.add(baseline, weight, series[index].better);
-    after.add(matchup.candidate->of(index), weight, series[index].better);
+    before.add(baseline(index), weight(index), series[index].better);
+    after.add(matchup.candidate->of(index), weight(index), series[index].better);
+  }
+  score.known = score.covered;
+  for (const std::size_t index : series_for_mean(series, is_known)) {
+    if (is_covered(index)) continue;
+    ++score.known;
+    const bool has_collapsed =
+        series[index].better == Better::kHigher && !matchup.candidate->of(index).empty();
+    if (has_collapsed && is_positive(baseline(index))) score.not_positive.push_back(series[index].benchmark);
+  }
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    if (series[index].better == Better::kUnknown && is_known(index)) ++score.known;
   }
   ShiftEstimator estimator;
   if (score.covered > 0 && score.not_positive.empty())

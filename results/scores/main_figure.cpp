@@ -6,55 +6,71 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "results/series/mean_choice.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
 
-void MainFigures::add_to(ByUnit& table, const std::string& config, const std::string& place,
-                         const Measurement& m) {
-  if (m.main && m.value > 0)
-    table[{m.unit, m.better}][{m.benchmark, m.metric, m.variant, place}][config].push_back(m.value);
-}
+namespace {
 
-void MainFigures::add(const std::string& config, const std::string& place, const Measurement& measurement) {
-  add_to(results_, config, place, measurement);
-}
+bool is_of_job(const Series& series) { return is_cost_of_job(series.job, series.benchmark, series.metric); }
 
-void MainFigures::add_wall_time(const std::string& config, const std::string& place,
-                                const Measurement& measurement) {
-  add_to(wall_times_, config, place, measurement);
-}
+}  // namespace
 
-std::size_t MainFigures::count_configs(const ByUnit& table) {
-  std::set<std::string> configs;
-  for (const auto& [unit, benchmarks] : table) {
-    for (const auto& [key, launches] : benchmarks) {
-      for (const auto& [config, values] : launches) configs.insert(config);
-    }
+void MainFigures::add(const std::string& config, const Series& series, double value) {
+  if (value <= 0) return;
+  const auto [entry, is_new] = indexes_.try_emplace({series.key(), series.unit}, series_.size());
+  if (is_new) {
+    series_.push_back(series);
+    values_.emplace_back();
   }
-  return configs.size();
+  values_[entry->second][config].push_back(value);
+}
+
+std::vector<std::size_t> MainFigures::chosen_series() const {
+  const bool has_results = !std::ranges::all_of(series_, is_of_job);
+  const auto counts = [&](std::size_t index) { return !has_results || !is_of_job(series_[index]); };
+  std::set<std::string> configs;
+  for (std::size_t index = 0; index < series_.size(); ++index) {
+    if (!counts(index)) continue;
+    for (const auto& [config, values] : values_[index]) configs.insert(config);
+  }
+  const auto is_shared = [&](std::size_t index) {
+    return counts(index) && values_[index].size() == configs.size();
+  };
+
+  std::map<std::pair<std::string, Better>, std::vector<std::size_t>> by_unit;
+  for (const std::size_t index : series_for_mean(series_, is_shared))
+    by_unit[{series_[index].unit, series_[index].better}].push_back(index);
+  std::vector<std::size_t> chosen;
+  for (const auto& [unit, indexes] : by_unit) {
+    if (indexes.size() > chosen.size()) chosen = indexes;
+  }
+  for (std::size_t index = 0; index < series_.size() && chosen.empty(); ++index) {
+    if (is_shared(index)) chosen.push_back(index);
+  }
+  return chosen;
 }
 
 std::map<std::string, MainFigure> MainFigures::by_config() const {
-  const ByUnit& table = results_.empty() ? wall_times_ : results_;
-  const std::size_t configs = count_configs(table);
+  const std::vector<std::size_t> chosen = chosen_series();
+  if (chosen.empty()) return {};
+  const Series& first = series_[chosen.front()];
+  MainFigure figure{.unit = first.unit,
+                    .benchmarks = chosen.size(),
+                    .metric = first.metric,
+                    .better = first.better,
+                    .is_wall_time = is_of_job(first)};
+  if (chosen.size() == 1) figure.name = first.benchmark;
+  std::map<std::string, double> log_sums;
+  for (const std::size_t index : chosen) {
+    if (series_[index].metric != first.metric) figure.metric.clear();
+    for (const auto& [config, values] : values_[index]) log_sums[config] += std::log(median_of(values));
+  }
   std::map<std::string, MainFigure> figures;
-  std::size_t most = 0;
-  for (const auto& [unit, benchmarks] : table) {
-    std::map<std::string, double> log_sums;
-    MainFigure figure{.unit = unit.first, .better = unit.second, .is_wall_time = results_.empty()};
-    for (const auto& [key, launches] : benchmarks) {
-      if (launches.size() < configs) continue;
-      figure.metric = figure.benchmarks == 0 || figure.metric == key[1] ? key[1] : "";
-      figure.name = ++figure.benchmarks == 1 ? key[0] : "";
-      for (const auto& [config, values] : launches) log_sums[config] += std::log(median_of(values));
-    }
-    if (figure.benchmarks <= most) continue;
-    most = figure.benchmarks;
-    for (const auto& [config, sum] : log_sums) {
-      figure.value = std::exp(sum / static_cast<double>(most));
-      figures[config] = figure;
-    }
+  for (const auto& [config, sum] : log_sums) {
+    figure.value = std::exp(sum / static_cast<double>(chosen.size()));
+    figures[config] = figure;
   }
   return figures;
 }

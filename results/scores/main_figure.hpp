@@ -1,6 +1,7 @@
 #pragma once
 
 #include "results/measurement.hpp"
+#include "results/stats/samples.hpp"
 
 namespace sweepd {
 
@@ -15,26 +16,21 @@ struct MainFigure {
   bool is_wall_time = false;  ///< No config has a result of its own.
 };
 
-/// Each benchmark's median over launches, then their geometric mean. Only benchmarks that every config
-/// has, and in the commonest unit among them, count; so the figures of one table can be compared.
+/// Each series' median over launches, then their geometric mean. It takes those of series_for_mean() that
+/// every config has, in the commonest unit among them, so that the figures of one table can be compared. If
+/// there are none, it takes the first series that every config has.
 class MainFigures {
  public:
-  /// `place` tells apart benchmarks of one name in different jobs or cells.
-  void add(const std::string& config, const std::string& place, const Measurement& measurement);
-  /// It counts only if there is nothing else.
-  void add_wall_time(const std::string& config, const std::string& place, const Measurement& measurement);
+  void add(const std::string& config, const Series& series, double value);
   [[nodiscard]] std::map<std::string, MainFigure> by_config() const;
 
  private:
-  using Launches = std::map<std::string, std::vector<double>>;  // By config.
-  using ByUnit = std::map<std::pair<std::string, Better>, std::map<Strings, Launches>>;
-  static void add_to(ByUnit& table, const std::string& config, const std::string& place,
-                     const Measurement& measurement);
+  /// A job's own time counts only if no job gave a result.
+  [[nodiscard]] std::vector<std::size_t> chosen_series() const;
 
-  static std::size_t count_configs(const ByUnit& table);
-
-  ByUnit results_;
-  ByUnit wall_times_;
+  std::vector<Series> series_;
+  std::map<std::pair<SeriesKey, std::string>, std::size_t> indexes_;  ///< By key and unit.
+  std::vector<std::map<std::string, std::vector<double>>> values_;    ///< By series, and then by config.
 };
 
 /// "median of sort, lower is better"

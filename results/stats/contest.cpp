@@ -5,6 +5,7 @@
 
 #include "results/identity/metric_names.hpp"
 #include "results/measurement.hpp"
+#include "results/series/mean_choice.hpp"
 #include "results/stats/looks.hpp"
 
 namespace sweepd {
@@ -18,22 +19,6 @@ int rounds_of_all(const ConfigSamples& side, const std::vector<Series>& series,
     if (!side.of(index).empty()) rounds = std::min(rounds, side.rounds_at(series[index].place));
   }
   return rounds;
-}
-
-/// Drops the other metrics of a benchmark that has a time or a rate, as they would water its change down.
-/// Returns the number of benchmarks.
-std::size_t keep_speeds(const std::vector<Series>& series, std::vector<std::size_t>& chosen) {
-  const auto is_speed = [&](std::size_t at) {
-    return series[at].unit == "s" || series[at].unit.ends_with("/s");
-  };
-  using Benchmark = std::tuple<std::size_t, std::string_view, std::string_view>;
-  const auto benchmark_of = [&](std::size_t at) {
-    return Benchmark(series[at].place, series[at].benchmark, series[at].variant);
-  };
-  std::map<Benchmark, bool> has_speed;
-  for (const std::size_t at : chosen) has_speed[benchmark_of(at)] |= is_speed(at);
-  std::erase_if(chosen, [&](std::size_t at) { return !is_speed(at) && has_speed[benchmark_of(at)]; });
-  return has_speed.size();
 }
 
 /// So that sums of squares keep their precision.
@@ -70,12 +55,7 @@ std::vector<Launch> Contest::launches_of(std::size_t side, std::size_t index) co
   return launches;
 }
 
-bool Contest::is_summarised(std::size_t index, const std::vector<std::size_t>& measured) const {
-  const Series& series = (*series_)[index];
-  const bool is_memory_of_job =
-      is_cost_of_job(series.job, series.benchmark, series.metric) && series.unit != "s";
-  if (series.better == Better::kUnknown || is_memory_of_job || is_pass_rate_metric(series.metric))
-    return false;
+bool Contest::is_positive_on_all(std::size_t index, const std::vector<std::size_t>& measured) const {
   return std::all_of(measured.begin(), measured.end(), [&](std::size_t side) {
     const std::vector<Launch> launches = launches_of(side, index);
     return !launches.empty() && std::all_of(launches.begin(), launches.end(),
@@ -92,11 +72,9 @@ void Contest::summarise() {
     if (std::any_of(all.begin(), all.end(), [](const auto& launches) { return !launches.empty(); }))
       measured.push_back(side);
   }
-  std::vector<std::size_t> chosen;
-  for (std::size_t index = 0; index < series_->size(); ++index) {
-    if (is_summarised(index, measured)) chosen.push_back(index);
-  }
-  const std::size_t benchmarks = keep_speeds(*series_, chosen);
+  const std::vector<std::size_t> chosen =
+      series_for_mean(*series_, [&](std::size_t index) { return is_positive_on_all(index, measured); });
+  const std::size_t benchmarks = count_benchmarks(*series_, chosen);
   if (benchmarks < 2 || measured.size() < 2) return;
   summarised_ = benchmarks;
   const auto is_higher = [&](std::size_t index) { return (*series_)[index].better == Better::kHigher; };

@@ -32,7 +32,7 @@ class Contest {
 
  private:
   [[nodiscard]] std::vector<Launch> launches_of(std::size_t side, std::size_t index) const;
-  [[nodiscard]] bool is_summarised(std::size_t index, const std::vector<std::size_t>& measured) const;
+  [[nodiscard]] bool is_positive_on_all(std::size_t index, const std::vector<std::size_t>& measured) const;
   using Slots = std::map<std::pair<int, int>, std::size_t>;
   [[nodiscard]] Slots slots_of(std::size_t side, const std::vector<std::size_t>& series, int rounds) const;
   void fill(Table& table, std::size_t side, const Slots& slots) const;

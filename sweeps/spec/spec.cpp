@@ -9,6 +9,10 @@ namespace sweepd {
 
 std::uint64_t new_seed() { return random_number() >> 12; }
 
+std::string line_of_branch(const std::string& branch) {
+  return is_one_of(branch, {"main", "master"}) ? "" : branch;
+}
+
 std::optional<std::string> RunSpec::line() const {
   const bool has_uncommitted_work =
       (recipe.has_source() && recipe.checkouts.front().ref == kWorktree) ||
@@ -21,7 +25,7 @@ std::optional<std::string> RunSpec::line() const {
   std::string name = origin.branch;
   if (!is_named_by_sweep && !origin.ci.branch.empty())
     name = replace_all(origin.ci.branch, "refs/heads/", "");
-  return is_one_of(name, {"main", "master"}) ? "" : name;
+  return line_of_branch(name);
 }
 
 std::string overdue_reason(const RunSpec& spec) {

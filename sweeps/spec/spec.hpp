@@ -29,6 +29,8 @@ struct RunSpec : SweepSpec {
 };
 SWEEPD_DECLARE_JSON(RunSpec);
 
+/// Empty for the main line.
+std::string line_of_branch(const std::string& branch);
 /// A random seed that any JSON reader keeps exactly.
 std::uint64_t new_seed();
 /// The reason of a task that the run's own timeout ended, or kept from starting.

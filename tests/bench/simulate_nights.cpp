@@ -17,9 +17,10 @@ Json quiet_years(const NightsModel& model) {
   for (int year = 0; year < kYears; ++year) {
     SimulatedNights nights(model, year + 1);
     for (int night = 0; night < kNightsOfYear; ++night) {
-      for (const auto& [onset, benchmarks] : nights.pass_night()) {
+      for (const SimulatedNights::News& news : nights.pass_night()) {
+        if (!news.is_new_alert) continue;
         alerts += 1;
-        confirmed += nights.confirms_by_luck(benchmarks.size()) ? 1 : 0;
+        confirmed += nights.confirms_by_luck(news.benchmarks.size()) ? 1 : 0;
       }
     }
   }
@@ -37,8 +38,8 @@ double percent_flagged(const NightsModel& model) {
       nights.truths[slowed] = 1.06;
       bool is_flagged = false;
       for (int night = 0; night < 3; ++night) {
-        for (const auto& [onset, benchmarks] : nights.pass_night())
-          is_flagged |= night < 2 && std::count(benchmarks.begin(), benchmarks.end(), slowed) > 0;
+        for (const SimulatedNights::News& news : nights.pass_night())
+          is_flagged |= night < 2 && std::ranges::count(news.benchmarks, slowed) > 0;
       }
       steps += 1;
       flagged += is_flagged ? 1 : 0;

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <sstream>
 
-#include "results/stats/change_points.hpp"
+#include "results/trend/step_detector.hpp"
 #include "tests/support/simulated_sweep.hpp"
 #include "tests/support/simulation.hpp"
 
@@ -140,18 +140,16 @@ void simulate_history(const char* name, double slow) {
   for (int seed = 1; seed <= kSweeps; ++seed) {
     Noise noise(static_cast<std::uint64_t>(seed));
     bool has_alarm = false;
-    std::vector<std::vector<double>> series(kBenchmarks, std::vector<double>(30));
-    SpikeCount spikes;
+    std::vector<TimeSeries> series(kBenchmarks);
     for (std::size_t benchmark = 0; benchmark < kBenchmarks; ++benchmark) {
-      std::vector<double>& values = series[benchmark];
-      for (std::size_t run = 0; run < values.size(); ++run)
-        values[run] = noise.factor(0.01, slow) * (benchmark == 0 && run >= 15 ? 1.04 : 1);
-      spikes.add(values);
+      std::vector<double>& costs = series[benchmark].costs;
+      for (std::size_t run = 0; run < 30; ++run)
+        costs.push_back(std::log(noise.factor(0.01, slow) * (benchmark == 0 && run >= 15 ? 1.04 : 1)));
+      costs.push_back(NAN);
     }
+    const StepDetector detector(std::move(series), 0.01);
     for (std::size_t benchmark = 0; benchmark < kBenchmarks; ++benchmark) {
-      const bool has_change = !find_change_points(series[benchmark], 0.01, kErrorRate / kBenchmarks,
-                                                  spikes.shortest_level(kErrorRate))
-                                   .empty();
+      const bool has_change = !detector.lasting_steps(benchmark).empty();
       found += benchmark == 0 && has_change ? 1 : 0;
       has_alarm |= benchmark > 0 && has_change;
     }

@@ -45,7 +45,7 @@ TEST(Lineups, NamesAndSettingsThatFollowTheKeyDoNotKeepCellsApart) {
   for (const std::string n : {"8", "16"}) {
     for (const std::string name : {"add_8_", "mul_"}) {
       for (const std::string type : {"f16", "f32"})
-        series.push_back({"j", "n=" + n, "{}", name + n, formatted("tile={}0 type={}", n, type), "time"});
+        series.push_back({{"j", "n=" + n, name + n, formatted("tile={}0 type={}", n, type), "time"}});
     }
   }
   Strings names;

@@ -69,14 +69,4 @@ TEST(ResultFile, AStarStaysInsideItsFolder) {
   EXPECT_TRUE(matches_pattern("./s*/**/a.json", "sub/x/y/a.json"));
 }
 
-TEST(MainFigure, OnlyBenchmarksThatEveryConfigHasCount) {
-  MainFigures figures;
-  for (const double value : {1.0, 100.0, 2.0}) figures.add("a", "", {.benchmark = "x", .value = value});
-  figures.add("a", "", {.benchmark = "y", .value = 8});
-  figures.add("a", "", {.benchmark = "only-here", .value = 1000});
-  for (const char* name : {"x", "y"}) figures.add("b", "", {.benchmark = name, .value = 3});
-  EXPECT_DOUBLE_EQ(figures.by_config().at("a").value, 4);
-  EXPECT_DOUBLE_EQ(figures.by_config().at("b").value, 3);
-}
-
 }  // namespace sweepd

@@ -1,5 +1,4 @@
 #include "results/scores/geometric_mean.hpp"
-#include "results/stats/change_points.hpp"
 #include "results/stats/distributions.hpp"
 #include "results/stats/median.hpp"
 #include "tests/support/simulation.hpp"
@@ -113,17 +112,6 @@ TEST(Comparison, FailuresAreComparedLikeValues) {
   EXPECT_EQ(compared(giving(20), giving(10))[0].verdict, Verdict::kMissing);
   EXPECT_EQ(compared(giving(12), giving(6))[0].verdict, Verdict::kInconclusive);
   EXPECT_EQ(compared(giving(16), giving(15))[0].verdict, Verdict::kUnchanged);
-}
-
-TEST(ChangePoints, StepsAreFoundAndASpikeIsNot) {
-  Noise noise(2);
-  std::vector<double> values(24);
-  for (std::size_t run = 0; run < values.size(); ++run)
-    values[run] = noise.factor(0.003) * (run >= 8 && run < 16 ? 1.12 : 1) * (run == 20 ? 1.5 : 1);
-  const std::vector<ChangePoint> points = find_change_points(values, 0.01, 0.05);
-  ASSERT_EQ(points.size(), 2);
-  EXPECT_TRUE(points[0].index == 8 && points[1].index == 16);
-  EXPECT_NEAR(points[0].ratio, 1.12, 0.01);
 }
 
 }  // namespace sweepd

@@ -2,7 +2,8 @@
 
 #include <map>
 
-#include "results/stats/levels.hpp"
+#include "results/trend/line_judge.hpp"
+#include "results/trend/step_detector.hpp"
 #include "tests/support/simulated_sweep.hpp"
 #include "tests/support/simulation.hpp"
 
@@ -17,35 +18,45 @@ struct NightsModel {
   std::size_t benchmarks = 200;
 };
 
-/// A sweep's nights, judged as the daemon judges them. Nobody acknowledges an alert.
+/// A sweep's nights, judged by the daemon's own judge. Nobody acknowledges an alert.
 class SimulatedNights {
  public:
   SimulatedNights(const NightsModel& model, std::uint64_t seed)
-      : truths(model.benchmarks, 1), model_(model), noise_(seed), all_(model.benchmarks) {}
+      : truths(model.benchmarks, 1), model_(model), noise_(seed), series_(model.benchmarks) {
+    for (std::size_t at = 0; at < series_.size(); ++at) series_[at].benchmark = std::to_string(at);
+  }
 
-  /// Returns the benchmarks that are alerted anew, by their first night.
-  std::map<std::size_t, std::vector<std::size_t>> pass_night() {
-    const std::vector<double> values = launch();
-    for (std::size_t at = 0; at < all_.size(); ++at) all_[at].costs.push_back(std::log(values[at]));
-    const std::size_t night = all_.front().costs.size() - 1;
-    const std::size_t skipped = night - std::min(night, Levels::kNights - 1);
-    const Levels levels(latest(skipped), 0.01);
-    std::map<std::size_t, std::vector<std::size_t>> alerted;
-    for (std::size_t at = 0; at < all_.size(); ++at) {
-      bool has_recovered = false;
-      for (std::size_t number = 0; number < all_[at].episodes.size(); ++number) {
-        const LevelStep& step = steps_[{at, number}];
-        if (all_[at].episodes[number].end || !levels.has_recovered(at, step.level, step.size)) continue;
-        all_[at].episodes[number].end = night;
-        has_recovered = true;
+  /// Nights count from 0, and each one's run has its number as its id.
+  struct News {
+    std::size_t first_night = 0;
+    std::vector<std::size_t> benchmarks;
+    bool is_new_alert = false;  ///< If not, they have joined an open one.
+  };
+
+  /// Returns the benchmarks that are alerted anew.
+  std::vector<News> pass_night() {
+    const auto tonight = static_cast<std::int64_t>(nights_passed_++);
+    ConfigFigures figures{.places = {0}};
+    for (const double value : launch())
+      figures.figures.push_back({figures.figures.size(), value, -1, &no_text_, &no_text_});
+    nights_.push_back({{"default", std::move(figures)}});
+    keep_last(nights_, StepDetector::kNights);
+    Line line{
+        .nights = nights_, .min_effect = 0.01, .has_one_config = [](std::int64_t /*run*/) { return true; }};
+    for (std::int64_t run = tonight + 1 - std::ssize(nights_); run <= tonight; ++run)
+      line.runs.push_back(run);
+    std::vector<News> news;
+    for (const Alert& judged : judge_last_night(line, series_, alerts_)) {
+      News one{static_cast<std::size_t>(judged.first_run), new_benchmarks_in(judged), judged.id == 0};
+      if (one.is_new_alert) {
+        alerts_.push_back(judged);
+        alerts_.back().id = std::ssize(alerts_);
+      } else {
+        update_alert(stored(judged), judged, tonight);
       }
-      const auto step = has_recovered ? std::nullopt : levels.step_in(at);
-      if (!step) continue;
-      steps_[{at, all_[at].episodes.size()}] = *step;
-      all_[at].episodes.push_back({step->onsets.front() + skipped});
-      alerted[all_[at].episodes.back().first].push_back(at);
+      if (!one.benchmarks.empty()) news.push_back(std::move(one));
     }
-    return alerted;
+    return news;
   }
 
   /// Whether `follow_up: [confirm]` would confirm an alert of that many benchmarks that have not changed.
@@ -72,23 +83,25 @@ class SimulatedNights {
     return values;
   }
 
-  [[nodiscard]] std::vector<Course> latest(std::size_t skipped) const {
-    std::vector<Course> courses;
-    const auto shifted = [&](std::size_t night) { return night - std::min(night, skipped); };
-    for (const Course& whole : all_) {
-      Course& course = courses.emplace_back(
-          Course{{whole.costs.begin() + static_cast<std::ptrdiff_t>(skipped), whole.costs.end()}});
-      for (const Episode& episode : whole.episodes)
-        course.episodes.push_back(
-            {shifted(episode.first), episode.end ? std::optional(shifted(*episode.end)) : std::nullopt});
+  Alert& stored(const Alert& judged) { return alerts_.at(static_cast<std::size_t>(judged.id - 1)); }
+
+  std::vector<std::size_t> new_benchmarks_in(const Alert& judged) {
+    std::vector<std::size_t> benchmarks;
+    for (const AlertedSeries& one : judged.series) {
+      if (judged.id == 0 ||
+          std::ranges::count(stored(judged).series, one.benchmark, &AlertedSeries::benchmark) == 0)
+        benchmarks.push_back(std::stoul(one.benchmark));
     }
-    return courses;
+    return benchmarks;
   }
 
   NightsModel model_;
   Noise noise_;
-  std::vector<Course> all_;
-  std::map<std::pair<std::size_t, std::size_t>, LevelStep> steps_;
+  std::vector<Series> series_;
+  std::string no_text_;
+  std::size_t nights_passed_ = 0;
+  std::vector<RunFigures> nights_;
+  std::vector<Alert> alerts_;
 };
 
 }  // namespace sweepd

@@ -34,8 +34,11 @@ class SimulatedSweep {
     for (std::size_t job = 0; job < shape.jobs; ++job)
       spec.jobs.push_back({.name = std::to_string(job), .cells = {Cell()}});
     for (std::size_t at = 0; at < series.size(); ++at)
-      series[at] = {
-          .job = std::to_string(at % shape.jobs), .benchmark = std::to_string(at), .place = at % shape.jobs};
+      series[at] = {{.job = std::to_string(at % shape.jobs), .benchmark = std::to_string(at)},
+                    "{}",
+                    "",
+                    Better::kLower,
+                    at % shape.jobs};
     for (std::size_t config = 0; config < shape.configs; ++config) {
       spec.configs.push_back({.name = std::to_string(config)});
       samples_[config].launches.resize(series.size());

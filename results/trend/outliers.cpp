@@ -1,4 +1,4 @@
-#include "results/stats/outliers.hpp"
+#include "results/trend/outliers.hpp"
 
 #include <algorithm>
 #include <cmath>
