@@ -1,6 +1,7 @@
 #include "db/task_store.hpp"
 
 #include "base/json.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -162,7 +163,7 @@ std::optional<TaskRow> TaskStore::next_beside(RunId run, const PlannedTask& task
 
 std::vector<TaskRow> TaskStore::group_of(RunId run, const RunSpec& spec, PlannedTask task) {
   std::vector<TaskRow> tasks;
-  for (const std::size_t cell : spec.job(task.job).cells_served_with(task.cell)) {
+  for (const std::size_t cell : cells_in_group(spec.job(task.job), task.cell)) {
     task.cell = cell;
     append(tasks, side_by_side_with(run, task));
   }

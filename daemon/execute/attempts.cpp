@@ -7,6 +7,7 @@
 #include "daemon/core/commands.hpp"
 #include "daemon/outputs/collecting.hpp"
 #include "daemon/run/steps.hpp"
+#include "sweeps/plan/group.hpp"
 #include "daemon/execute/attempt_rules.hpp"
 
 namespace sweepd {
@@ -121,7 +122,7 @@ void add_gpu_costs(Collected& collected, const JobSpec& job, const GpuCosts& cos
 
 /// The first of the cells that share a service bears its start-up, so that it stays one series in any order.
 void add_start_up(Collected& collected, const JobSpec& job, std::size_t cell, const ExitRecord& record) {
-  if (!record.start_up || job.cells_served_with(cell).front() != cell) return;
+  if (!record.start_up || cells_in_group(job, cell).front() != cell) return;
   Measurement start_up{job.name, kStartUpMetric, record.start_up->count(), "s", Better::kLower, false};
   for (const MetricRule& rule : job.metrics) {
     if (rule.pattern == kStartUpMetric) start_up.main = rule.main.value_or(false);

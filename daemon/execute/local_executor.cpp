@@ -21,8 +21,11 @@ namespace {
 /// Runs one task at a time, on this host.
 class LocalExecutor : public Executor {
  public:
-  LocalExecutor(RunContext& context, RunEnvironments& environments)
-      : context_(context), environments_(environments), runner_(context, "") {
+  LocalExecutor(RunContext& context, RunEnvironments& environments, bool needs_one_host)
+      : context_(context),
+        environments_(environments),
+        needs_one_host_(needs_one_host),
+        runner_(context, "") {
     runner_.next_task = [this] { return next_task(); };
     runner_.on_end = [this](const StepRow& /*step*/, const AttemptEnd& end) {
       if (!end.record || end.record->gpu_fault.empty()) return;
@@ -66,25 +69,27 @@ class LocalExecutor : public Executor {
 
  private:
   [[nodiscard]] std::optional<TaskRow> next_in_open_group() const {
-    return context_.store.tasks.next_in_open_group(context_.run.id, has_groups(context_.spec));
+    return context_.store.tasks.next_in_open_group(context_.run.id, partners_run_together(context_.spec));
   }
 
-  /// A run that must give way first completes the comparisons that it has begun.
   [[nodiscard]] std::optional<TaskRow> next_task() const {
-    const std::optional<TaskRow> closing = context_.must_give_way() ? next_in_open_group() : std::nullopt;
-    return closing ? closing : context_.store.tasks.next(context_.run.id);
+    if (!may_begin_group(context_.must_give_way(), needs_one_host_)) {
+      if (std::optional<TaskRow> closing = next_in_open_group()) return closing;
+    }
+    return context_.store.tasks.next(context_.run.id);
   }
 
   RunContext& context_;
   RunEnvironments& environments_;
+  bool needs_one_host_;
   TaskRunner runner_;
 };
 
 class OnThisHost : public RunExtension {
  public:
   std::unique_ptr<Executor> executor_for(RunContext& context, RunEnvironments& environments,
-                                         const Planner& /*planner*/) override {
-    return std::make_unique<LocalExecutor>(context, environments);
+                                         const Planner& planner) override {
+    return std::make_unique<LocalExecutor>(context, environments, planner.needs_one_host());
   }
 };
 

@@ -8,8 +8,7 @@ void GroupFinder::add(const TaskRow& task) {
   if (task.state != TaskState::kQueued && task.state != TaskState::kSucceeded) return;
   const PlannedTask& plan = task.plan;
   const JobSpec& job = spec_.job(plan.job);
-  const std::string cell = job.service ? cell_name(job.served_part(plan.cell)) : task.cell.name;
-  Found& found = found_[{plan.block, plan.round, plan.job, cell}];
+  Found& found = found_[group_key(spec_, plan)];
   if (task.state == TaskState::kSucceeded) found.begun_on = task.gpus;
   if (task.state == TaskState::kQueued && !found.group)
     found.group = fresh_.insert(fresh_.end(), {plan, task.cell.name, {}, spec_.gpus_per_task(job)});

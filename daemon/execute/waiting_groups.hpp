@@ -1,14 +1,15 @@
-// Gathers a run's tasks into the groups that slots take. Tasks come one by one, as a run can have 100,000.
+// Gathers a run's tasks into the groups that executors take. Tasks come one by one, as a run can have
+// 100,000.
 #pragma once
 
 #include <list>
 
 #include "db/task_store.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 
-/// The tasks that run on one slot, back to back: a job, cell and round over all configs. Cells that share a
-/// service are one group.
+/// A group that has a task queued.
 struct WaitingGroup {
   PlannedTask first;
   std::string cell;  ///< The name of the first task's.
@@ -34,8 +35,7 @@ class GroupFinder {
   };
 
   const RunSpec& spec_;
-  /// By block, round, job and cell.
-  std::map<std::tuple<int, int, std::string, std::string>, Found> found_;
+  std::map<GroupKey, Found> found_;
   WaitingGroups begun_;
   WaitingGroups fresh_;
 };

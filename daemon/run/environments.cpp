@@ -86,6 +86,10 @@ const ReadyEnvironment* RunEnvironments::find(const std::string& config) const {
                                                                                            : nullptr;
 }
 
+bool RunEnvironments::has_all(const Strings& configs) const {
+  return std::ranges::all_of(configs, [&](const std::string& config) { return find(config) != nullptr; });
+}
+
 StepRow RunEnvironments::launch(const std::string& config, bool build, bool is_alone) const {
   EnvRequest request =
       environment_request(context_.host.layout, context_.store, context_.run, context_.spec, config);

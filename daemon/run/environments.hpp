@@ -42,6 +42,8 @@ class RunEnvironments {
 
   /// Null if it is not built, or may have changed since it was checked.
   [[nodiscard]] const ReadyEnvironment* find(const std::string& config) const;
+  /// Whether find() has each of them, as it must before their group starts.
+  [[nodiscard]] bool has_all(const Strings& configs) const;
   /// Checks or builds the one that the next task needs.
   Async<> provide(std::string config);
 

@@ -11,6 +11,7 @@
 #include "daemon/run/hooks.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/steps.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -59,18 +60,21 @@ Async<bool> has_more_to_run(const RunContext& context, Planner& planner, const E
   co_return co_await planner.plan_more();
 }
 
-/// A search's batch is one comparison.
-bool is_time_to_give_way(const RunContext& context, const Planner& planner, const Executor& executor) {
-  if (!context.must_give_way() || context.must_stop()) return false;
-  if (planner.needs_one_host()) return !has_queued_tasks(context) && !executor.has_work_out();
-  return has_queued_tasks(context) && executor.is_between_groups();
+RunStanding standing_of(const RunContext& context, const Planner& planner, const Executor& executor) {
+  if (!context.must_give_way() || context.must_stop()) return {};
+  return {.must_give_way = true,
+          .needs_one_host = planner.needs_one_host(),
+          .has_queued_tasks = has_queued_tasks(context),
+          .has_work_out = executor.has_work_out(),
+          .is_between_groups = executor.is_between_groups()};
 }
 
 /// False if it gives way to a run of higher priority instead.
 Async<bool> run_tasks(RunContext& context, RunEnvironments& environments, Planner& planner,
                       Executor& executor) {
-  const auto outside = std::exchange(context.is_time_to_give_way,
-                                     [&] { return is_time_to_give_way(context, planner, executor); });
+  const auto outside = std::exchange(context.is_time_to_give_way, [&] {
+    return is_time_to_give_way(standing_of(context, planner, executor));
+  });
   const Finally leaving([&] { context.is_time_to_give_way = outside; });
   co_await executor.adopt();
   co_await environments.adopt();

@@ -3,10 +3,12 @@
 #include "base/text.hpp"
 #include "daemon/api/gpu_hold.hpp"
 #include "daemon/core/many_tasks.hpp"
+#include "daemon/execute/groups.hpp"
 #include "daemon/execute/services.hpp"
 #include "daemon/execute/task_runner.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/slots/outages.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -58,7 +60,8 @@ class SlotExecutor : public Executor {
     if (!context_.tuning) co_return co_await take_over();
     WaitingGroups groups = co_await find_groups();
     if (groups.empty() || context_.is_time_to_give_way()) co_return;
-    if (!is_built(groups.front())) co_return co_await environments_.provide_together(groups.front().configs);
+    if (!environments_.has_all(groups.front().configs))
+      co_return co_await environments_.provide_together(groups.front().configs);
     SlotBoard board(context_.spec, history_, slots_to_use(), std::move(groups));
     has_launched_ = false;
     outages_.forget_looks();
@@ -83,11 +86,6 @@ class SlotExecutor : public Executor {
     return keys;
   }
 
-  [[nodiscard]] bool is_built(const WaitingGroup& group) const {
-    return std::all_of(group.configs.begin(), group.configs.end(),
-                       [&](const std::string& config) { return environments_.find(config) != nullptr; });
-  }
-
   static bool is_any_begun(const WaitingGroups& groups) {
     return std::ranges::any_of(groups, [](const WaitingGroup& group) { return !group.begun_on.empty(); });
   }
@@ -108,7 +106,8 @@ class SlotExecutor : public Executor {
   /// Where one of each size must do: the one that has been used, or else the first that works.
   [[nodiscard]] std::vector<Slot> slots_to_use() const {
     std::vector<Slot> slots = context_.tuning.value().slots;
-    if (!needs_one_slot_) return slots;
+    // A slot that is out of use may come back, so it is never lost.
+    if (!must_stay_in_place(needs_one_slot_, false)) return slots;
     std::ranges::stable_sort(slots, {}, [&](const Slot& slot) {
       return std::pair(!used_slots_.contains(slot.gpus.devices()),
                        outages_.readiness(slot) != SlotBoard::Readiness::kReady);
@@ -147,11 +146,12 @@ class SlotExecutor : public Executor {
     for (bool is_first = true;; is_first = false) {
       const bool is_open = co_await is_clear_to_start(context_);
       if ((!is_open && !is_first) || must_halt()) co_return;
-      const bool is_closing = !needs_one_slot_ && context_.must_give_way();
+      const bool may_begin = may_begin_group(context_.must_give_way(), needs_one_slot_);
       const auto is_wanted = [&](const WaitingGroup& group) {
-        return is_built(group) && !(is_closing && group.begun_on.empty());
+        return environments_.has_all(group.configs) && (may_begin || !group.begun_on.empty());
       };
-      while (!must_halt() && !(is_one_at_a_time_ && crew_.size() > 1)) {
+      // This coroutine is one of the crew.
+      while (!must_halt() && crew_.size() - 1 < damage_.most_groups(SIZE_MAX)) {
         const std::optional<SlotBoard::Turn> turn = board.take(readiness, is_wanted);
         if (!turn) break;
         co_await crew_.start(run_group(board, *turn));
@@ -166,7 +166,7 @@ class SlotExecutor : public Executor {
   [[nodiscard]] std::optional<TaskRow> next_of(const WaitingGroup& group) const {
     std::optional<TaskRow> next;
     PlannedTask other = group.first;
-    for (const std::size_t cell : context_.spec.job(other.job).cells_served_with(other.cell)) {
+    for (const std::size_t cell : cells_in_group(context_.spec.job(other.job), other.cell)) {
       other.cell = cell;
       const std::optional<TaskRow> own = store_.tasks.next_beside(context_.run.id, other);
       if (own && (!next || own->id < next->id)) next = own;
@@ -196,12 +196,10 @@ class SlotExecutor : public Executor {
 
   void restart_if_moved(const WaitingGroup& group, const std::string& gpus) {
     store_.transact([&] {
-      for (const TaskRow& task : store_.tasks.group_of(context_.run.id, context_.spec, group.first)) {
-        if (task.state != TaskState::kSucceeded || task.gpus == gpus) continue;
-        store_.tasks.set_state(task.id, TaskState::kQueued, "");
+      const std::vector<TaskRow> tasks = store_.tasks.group_of(context_.run.id, context_.spec, group.first);
+      for (const TaskRow& task : requeue_moved_partners(store_, tasks, gpus))
         context_.report(task_title(context_.spec, task.plan) +
                         ": it runs again, as its partners move to other cards");
-      }
     });
   }
 
@@ -246,8 +244,10 @@ class SlotExecutor : public Executor {
       }
       end.busy_slots = occupancy_.end(step.id, end.record ? end.record->ended_at : unix_time());
       end.is_environment_in_use = true;
-      end.on_damage = [this, was_alone = end.busy_slots < 1.01](
-                          const std::string& /*key*/, ExitRecord& record) { note_damage(record, was_alone); };
+      end.on_damage = [this, was_alone = end.busy_slots < 1.01](const std::string& /*key*/,
+                                                                ExitRecord& record) {
+        damage_.note(record, was_alone);
+      };
       outages_.note_end(gpus, end.record && end.record->wall_time && end.record->disturbances.empty() &&
                                   end.record->gpu_fault.empty());
       ban_faulty_cards();
@@ -255,12 +255,6 @@ class SlotExecutor : public Executor {
       for (const auto& [uuid, fault] : end.record->faulty_cards) ban(uuid, fault);
     };
     return runner;
-  }
-
-  void note_damage(ExitRecord& record, bool was_alone) {
-    if (!was_alone) record.disturbances.emplace_back("its environment was damaged, perhaps by another task");
-    if (!std::exchange(is_one_at_a_time_, true))
-      context_.warn_once("a task damaged its environment, so the rest run on one slot at a time");
   }
 
   RunContext& context_;
@@ -275,7 +269,7 @@ class SlotExecutor : public Executor {
   Stopwatch stalled_;
   bool has_begun_groups_ = false;
   bool has_launched_ = false;
-  bool is_one_at_a_time_ = false;
+  DamageWatch damage_{context_, "on one slot"};
 };
 
 }  // namespace

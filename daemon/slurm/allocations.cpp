@@ -13,6 +13,7 @@
 #include "daemon/run/steps.hpp"
 #include "daemon/slurm/allocation_rules.hpp"
 #include "runners/step_log.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -46,8 +47,10 @@ BatchHandle Allocations::handle_of(const AllocationRow& row) const {
 }
 
 std::string Allocations::wanted_node() const {
-  const auto last = needs_one_node_ ? store_.allocations.last_placed(context_.run.id) : std::nullopt;
-  return last && last->state != "NODE_FAIL" && !is_listed(broken_nodes_, last->node) ? last->node : "";
+  const auto last = store_.allocations.last_placed(context_.run.id);
+  if (!last) return "";
+  const bool is_lost = last->state == "NODE_FAIL" || is_listed(broken_nodes_, last->node);
+  return must_stay_in_place(needs_one_node_, is_lost) ? last->node : "";
 }
 
 SubmitRequest Allocations::request_for(const AllocationRow& row) const {
@@ -101,13 +104,9 @@ bool Allocations::is_winding_down() const {
   return store_.runs.pause() || !store_.runs.get(context_.run.id).reason.empty() || !damaged_keys_.empty();
 }
 
-// Only an attempt that had the environment to itself is known to have started in a sound one.
 void Allocations::note_damage(const AllocationRow& row, const std::string& key, ExitRecord& record) {
-  const bool is_first = damaged_keys_.insert(key).second;
-  if (!is_first || row.id != lone_allocation_)
-    record.disturbances.emplace_back("its environment was damaged, perhaps by another task");
-  if (!std::exchange(is_one_at_a_time_, true))
-    context_.warn("a task damaged its environment, so the rest run one allocation at a time");
+  const bool is_first_to_find_it = damaged_keys_.insert(key).second;
+  damage_.note(record, is_first_to_find_it && row.id == lone_allocation_);
 }
 
 Async<> Allocations::rehearse() {
@@ -143,7 +142,7 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
   });
   SubmitRequest request = request_for(row);
   request.nodes = {wanted_node(), broken_nodes_};
-  if (is_one_at_a_time_) lone_allocation_ = row.id;
+  if (limit() == 1) lone_allocation_ = row.id;
   damaged_keys_.clear();
   request.batch = std::move(batch);
   const SubmitReply reply = co_await call_worker(context_.user(), request);

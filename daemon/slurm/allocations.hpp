@@ -4,6 +4,7 @@
 
 #include "base/clock.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/execute/groups.hpp"
 #include "daemon/run/environments.hpp"
 #include "daemon/run/run_context.hpp"
 #include "daemon/slurm/slurm_launcher.hpp"
@@ -31,7 +32,9 @@ class Allocations {
   /// Whether what is out should end before more starts, so that pending jobs are taken back.
   [[nodiscard]] bool is_winding_down() const;
   /// The most that may be out.
-  [[nodiscard]] int limit() const { return is_one_at_a_time_ ? 1 : context_.spec.slurm->max_allocations; }
+  [[nodiscard]] std::size_t limit() const {
+    return damage_.most_groups(static_cast<std::size_t>(context_.spec.slurm->max_allocations));
+  }
 
   /// Why Slurm cannot be used just now; empty if it can.
   std::string trouble;
@@ -58,8 +61,7 @@ class Allocations {
   bool needs_one_node_;
   std::set<std::string> told_;
   Strings broken_nodes_;
-  /// Since a job has damaged an environment.
-  bool is_one_at_a_time_ = false;
+  DamageWatch damage_{context_, "one allocation"};
   std::int64_t lone_allocation_ = 0;
   std::set<std::string> damaged_keys_;
   std::map<std::int64_t, Stopwatch> awaiting_files_;

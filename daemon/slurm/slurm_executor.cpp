@@ -4,9 +4,11 @@
 
 #include "base/clock.hpp"
 #include "daemon/core/many_tasks.hpp"
+#include "daemon/execute/groups.hpp"
 #include "daemon/execute/waiting_groups.hpp"
 #include "daemon/run/clearance.hpp"
 #include "daemon/slurm/allocations.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -54,11 +56,11 @@ class SlurmExecutor : public Executor {
   }
 
  private:
-  [[nodiscard]] bool is_giving_way() const { return !needs_one_node_ && context_.must_give_way(); }
-
-  [[nodiscard]] int count_out() const {
-    return static_cast<int>(store_.allocations.open(context_.run.id).size());
+  [[nodiscard]] bool is_giving_way() const {
+    return !may_begin_group(context_.must_give_way(), needs_one_node_);
   }
+
+  [[nodiscard]] std::size_t count_out() const { return store_.allocations.open(context_.run.id).size(); }
 
   /// One group or, with slots, one for each. They take turns, since a node keeps its slots in step.
   [[nodiscard]] std::vector<TaskRow> next_groups() const {
@@ -80,11 +82,14 @@ class SlurmExecutor : public Executor {
                                                : std::vector<TaskRow>();
       if (!members.empty() && taken.insert(members.front().id).second) groups.push_back(members);
     }
+    std::size_t longest = 0;
+    for (const std::vector<TaskRow>& group : groups) longest = std::max(longest, group.size());
     std::vector<TaskRow> tasks;
-    for (std::size_t turn = 0, before = 1; std::exchange(before, tasks.size()) != tasks.size(); ++turn) {
+    for (std::size_t turn = 0; turn < longest; ++turn) {
       for (std::size_t slot = 0; slot < groups.size(); ++slot) {
-        if (turn < groups[slot].size())
-          tasks.emplace_back(groups[slot][turn]).plan.slot = static_cast<int>(slot);
+        if (turn >= groups[slot].size()) continue;
+        tasks.push_back(groups[slot][turn]);
+        tasks.back().plan.slot = static_cast<int>(slot);
       }
     }
     return tasks;
@@ -95,26 +100,22 @@ class SlurmExecutor : public Executor {
     std::vector<TaskRow> tasks = next_groups();
     std::vector<TaskRow> queued = tasks;
     std::erase_if(queued, [](const TaskRow& task) { return task.state != TaskState::kQueued; });
-    if (!is_ready(queued)) return queued;
-    // Those that have succeeded run again, so that the whole round comes from one node.
-    for (const TaskRow& task : tasks) {
-      if (task.state != TaskState::kQueued) store_.tasks.set_state(task.id, TaskState::kQueued, "");
-    }
+    if (!environments_.has_all(configs_of(queued))) return queued;
+    requeue_moved_partners(store_, tasks, std::nullopt);
     return tasks;
   }
 
-  [[nodiscard]] bool is_ready(const std::vector<TaskRow>& tasks) const {
-    return std::all_of(tasks.begin(), tasks.end(),
-                       [&](const TaskRow& task) { return environments_.find(task.plan.config) != nullptr; });
+  static Strings configs_of(const std::vector<TaskRow>& tasks) {
+    Strings configs;
+    for (const TaskRow& task : tasks) configs.push_back(task.plan.config);
+    return configs;
   }
 
   /// Building may evict or replace an environment, so it is done only while no node uses one.
   Async<> prepare() {
     const bool may_start = co_await await_clearance(context_, Strings());
-    const std::vector<TaskRow> tasks = next_batch();
-    Strings configs;
-    for (const TaskRow& task : tasks) configs.push_back(task.plan.config);
-    if (may_start && !is_ready(tasks)) co_await environments_.provide_together(configs);
+    const Strings configs = configs_of(next_batch());
+    if (may_start && !environments_.has_all(configs)) co_await environments_.provide_together(configs);
   }
 
   Async<> submit_more() {
@@ -123,7 +124,7 @@ class SlurmExecutor : public Executor {
       const bool is_open = co_await is_clear_to_start(context_);
       if (!is_open) break;
       const std::vector<TaskRow> tasks = next_batch();
-      if (tasks.empty() || !is_ready(tasks)) break;
+      if (tasks.empty() || !environments_.has_all(configs_of(tasks))) break;
       const bool is_taken = co_await allocations_.submit(tasks, environments_);
       has_failed_to_submit_ = !is_taken;
       if (is_taken) since_news_ = {};

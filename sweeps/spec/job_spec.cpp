@@ -39,16 +39,6 @@ Strings JobSpec::keys_sharing_service() const {
   return keys;
 }
 
-std::vector<std::size_t> JobSpec::cells_served_with(std::size_t cell) const {
-  if (!service) return {cell};
-  const std::string own = cell_name(served_part(cell));
-  std::vector<std::size_t> sharing;
-  for (std::size_t other = 0; other < cells.size(); ++other) {
-    if (cell_name(served_part(other)) == own) sharing.push_back(other);
-  }
-  return sharing;
-}
-
 Extraction extraction_of(const JobSpec& job, bool of_files) {
   Extraction extraction{job.name, job.extract, of_files ? Strings() : job.reject};
   std::erase_if(extraction.rules, [&](const ExtractRule& rule) { return rule.file.empty() == of_files; });

@@ -55,8 +55,6 @@ struct JobSpec {
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;
   [[nodiscard]] Strings keys_sharing_service() const;
-  /// The cells that share a service with this one, and itself, as they were written.
-  [[nodiscard]] std::vector<std::size_t> cells_served_with(std::size_t cell) const;
 };
 SWEEPD_DECLARE_JSON(JobSpec);
 
