@@ -16,8 +16,10 @@ std::string network_file_system_of(const Path& path, std::string_view mountinfo)
     const auto separator = std::find(words.begin(), words.end(), "-");
     if (words.size() <= kMountPoint || words.end() - separator < 2) continue;
     const std::string point = replace_all(words[kMountPoint], "\\040", " ");
-    if (point.size() >= longest && is_within(path, point))
-      std::tie(type, longest) = std::pair(separator[1], point.size());
+    if (point.size() >= longest && is_within(path, point)) {
+      type = separator[1];
+      longest = point.size();
+    }
   }
   const bool is_remote =
       is_one_of(type, {"nfs", "nfs4", "cifs", "smb3", "lustre", "gpfs", "beegfs", "ceph", "afs", "9p", "gfs2",

@@ -63,7 +63,9 @@ Lock resolve(Workshop& workshop) {
   const ProjectFiles project = find_project(workshop, value_or(commits, ""));
   Lock lock = backend_for(workshop.request.config, project.locked).resolve(workshop, project);
   if (!lock.installer_notice.empty()) workshop.warn(lock.installer_notice);
-  std::tie(lock.commits, lock.histories, lock.project) = std::tie(commits, histories, project.locked);
+  lock.commits = commits;
+  lock.histories = histories;
+  lock.project = project.locked;
   overlay(lock.local_files, project.local_files);
   lock.key = environment_key(workshop, lock);
   return lock;

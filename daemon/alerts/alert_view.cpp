@@ -11,8 +11,11 @@ std::vector<AlertView> alert_views(Store& store, const std::vector<Alert>& alert
     AlertView view{
         alert.id,     first.sweep,         first.submitter.name, unless_empty(alert.line),    alert.state,
         alert.config, alert.last_good_run, alert.first_run,      iso_time(first.submitted_at)};
-    std::tie(view.note, view.host_changes, view.news, view.follow_ups, view.following_up) =
-        std::tie(alert.note, alert.host_changes, alert.news, alert.follow_ups, alert.is_under_way);
+    view.note = alert.note;
+    view.host_changes = alert.host_changes;
+    view.news = alert.news;
+    view.follow_ups = alert.follow_ups;
+    view.following_up = alert.is_under_way;
     view.cause = unless_empty(alert.cause);
     if (!alert.culprit_packages.empty()) view.culprit = alert.culprit_packages;
     if (!alert.culprit_commit.empty()) view.culprit = alert.culprit_commit;

@@ -58,7 +58,8 @@ void take_confirmation(Alert& alert, const ComparisonView& comparison) {
   if (comparison.has_worse_benchmark()) {
     const ComparisonRow& worst = rows.front();
     take_smaller_steps(alert, rows);
-    std::tie(alert.state, alert.was_confirmed) = std::pair(AlertState::kConfirmed, true);
+    alert.state = AlertState::kConfirmed;
+    alert.was_confirmed = true;
     return alert.news.push_back(formatted("{}, and confirmed it: {} {} is {}.", opening,
                                           one_line(shown_benchmark(worst, false), 100), worst.metric,
                                           worst.verdict == Verdict::kMissing ? "missing"
@@ -97,7 +98,8 @@ void take_bisection(Alert& alert, const BisectionResult& result, std::int64_t ru
       "Run {} bisected it. {}", run,
       replace_all(bisection_answer(result), "see below", formatted("see 'sweepctl status {}'", run))));
   if (result.outcome != SearchOutcome::kFound || result.result.empty()) return;
-  std::tie(alert.state, alert.was_confirmed) = std::pair(AlertState::kConfirmed, true);
+  alert.state = AlertState::kConfirmed;
+  alert.was_confirmed = true;
   const Blame& worst = result.result.front();
   for (const Blame& blame : result.result) append(alert.culprit_packages, blame.packages);
   if (worst.packages.empty() && worst.suspects == 1) alert.culprit_commit = worst.commit2;

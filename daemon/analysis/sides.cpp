@@ -33,8 +33,10 @@ void match_within_run(Sides& sides, const CompareRuns& request) {
   // Another config may have run in another block, or stopped early.
   sides.rules.is_paired =
       spec.spreads_rounds() || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
-  if (spec.is_adaptive())
-    std::tie(sides.rules.least_rounds, sides.rules.most_rounds) = std::pair(spec.repeat, spec.repeat_max);
+  if (spec.is_adaptive()) {
+    sides.rules.least_rounds = spec.repeat;
+    sides.rules.most_rounds = spec.repeat_max;
+  }
   for (const Config& config : spec.configs) {
     if (config.name == sides.baseline) continue;
     sides.matchups.push_back(

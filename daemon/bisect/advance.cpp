@@ -83,7 +83,8 @@ class EvidenceReader {
         troubled_rounds_[{task.plan.job, task.cell.name}].push_back(task.plan.round);
       launch_time += task.result.wall_time.value_or(0);
     }
-    std::tie(conclusion.runs, conclusion.builds) = std::pair(launched.size(), built.size());
+    conclusion.runs = launched.size();
+    conclusion.builds = built.size();
     double build_time = 0;
     for (const EnvironmentRow& row : store_.environments.list(run_)) build_time += row.setup_time;
     if (launch_time > 0)

@@ -48,14 +48,18 @@ void split_packages(BisectSpec& bisect, const Config& candidate, std::map<std::s
     PackageChange& change =
         before.try_emplace(key, PackageChange{.name = package.name, .is_conda = package.is_conda})
             .first->second;
-    std::tie(change.after_version, change.after) = std::pair(package.before_version, package.before);
+    change.after_version = package.before_version;
+    change.after = package.before;
   }
   for (const auto& [key, change] : before) {
     if (change.before != change.after) {
       bisect.changes.push_back(change);
     } else {
-      change.is_conda ? base.conda_packages.push_back(change.before)
-                      : base.requirements.push_back({change.before, base.name});
+      if (change.is_conda) {
+        base.conda_packages.push_back(change.before);
+      } else {
+        base.requirements.push_back({change.before, base.name});
+      }
     }
   }
 }
@@ -115,7 +119,8 @@ Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunS
     warnings.push_back(formatted("{} is not an ancestor of {}, so the search starts at their merge base, {}",
                                  bisect.start.substr(0, 12), bisect.end.substr(0, 12),
                                  range.start.substr(0, 12)));
-  std::tie(bisect.start, bisect.history) = std::tie(range.start, range.history);
+  bisect.start = range.start;
+  bisect.history = range.history;
   co_return warnings;
 }
 

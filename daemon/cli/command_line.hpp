@@ -26,7 +26,11 @@ class Session {
   /// Prints the value with --json, and else the text.
   template <typename T>
   void show(const T& value, const std::string& text) const {
-    json ? print_json(value) : print(text);
+    if (json) {
+      print_json(value);
+    } else {
+      print(text);
+    }
   }
 
   std::string command;

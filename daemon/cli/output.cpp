@@ -48,9 +48,11 @@ bool is_in_github_actions() {
 
 void print(std::string_view text) {
   static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
-  is_terminal
-      ? print_log(with_steering(text, [](std::string_view /*character*/) { return std::string(" "); }))
-      : print_log(text);
+  if (is_terminal) {
+    print_log(with_steering(text, [](std::string_view /*character*/) { return std::string(" "); }));
+  } else {
+    print_log(text);
+  }
 }
 
 void print_log(std::string_view text) {

@@ -63,8 +63,11 @@ int rank_along(const CompareCommand& given, Session& session) {
          "--fail-on-regression");
   const Encoded<RankingsView> answer = session.client().call_encoded(
       AskRankings{given.request.run, given.along.value_or(""), given.request.min_effect});
-  session.json ? print_json(answer.json)
-               : print(describe_rankings(answer.decoded(), given.all, given.markdown));
+  if (session.json) {
+    print_json(answer.json);
+  } else {
+    print(describe_rankings(answer.decoded(), given.all, given.markdown));
+  }
   return 0;
 }
 

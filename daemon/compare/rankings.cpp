@@ -36,7 +36,11 @@ class Ranker {
       return parse_json(cell.matrix).contains(view_.along);
     });
     is_along_configs_ = view_.along == "config" && !is_of_matrix;
-    is_along_configs_ ? gather_configs() : gather_along_key(cells, is_of_matrix);
+    if (is_along_configs_) {
+      gather_configs();
+    } else {
+      gather_along_key(cells, is_of_matrix);
+    }
     drop_short_counts();
     const auto contested = std::count_if(fields_.begin(), fields_.end(),
                                          [](const Field& field) { return field.entries.size() > 1; });
@@ -61,8 +65,10 @@ class Ranker {
 
   void keep(Field field) {
     if (field.entries.empty()) return;
-    if (field.better == Better::kUnknown)
-      return void(directionless_.insert(how_to_state_direction(field.view.benchmark, field.view.metric)));
+    if (field.better == Better::kUnknown) {
+      directionless_.insert(how_to_state_direction(field.view.benchmark, field.view.metric));
+      return;
+    }
     fields_.push_back(std::move(field));
   }
 
@@ -73,8 +79,11 @@ class Ranker {
       const RankingView& view = field.view;
       std::pair<Strings, double> found{{view.config, view.job, view.cell, view.benchmark, view.metric}, 0};
       for (const auto& [key, value] : parts_of_variant(view.variant)) {
-        key == "completed" ? void(found.second = parse_number(value).value_or(0))
-                           : append(found.first, {key, value});
+        if (key == "completed") {
+          found.second = parse_number(value).value_or(0);
+        } else {
+          append(found.first, {key, value});
+        }
       }
       return found;
     };
@@ -138,9 +147,13 @@ class Ranker {
                              is_along_configs_ && spec_.spreads_rounds()};
     for (const Placing& placing : rank_entries(field.launches, rules, estimator_)) {
       RankedEntry& entry = field.view.entries.emplace_back(std::move(field.entries[placing.entry]));
-      std::tie(entry.median, entry.ratio, entry.rank) = std::tie(placing.median, placing.ratio, placing.rank);
-      if (placing.interval)
-        std::tie(entry.low, entry.high) = std::pair(placing.interval->low, placing.interval->high);
+      entry.median = placing.median;
+      entry.ratio = placing.ratio;
+      entry.rank = placing.rank;
+      if (placing.interval) {
+        entry.low = placing.interval->low;
+        entry.high = placing.interval->high;
+      }
       if (placing.is_too_early)
         rounds_needed_ = std::max(rounds_needed_, rounds_to_rank(field.launches.size(), rules));
     }

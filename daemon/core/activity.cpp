@@ -15,7 +15,11 @@ void Activity::remove_client(uid_t user) {
 }
 
 void Activity::set_busy(const std::string& reason, bool is_busy) {
-  is_busy ? void(reasons_.insert(reason)) : void(reasons_.erase(reason));
+  if (is_busy) {
+    reasons_.insert(reason);
+  } else {
+    reasons_.erase(reason);
+  }
   note_change();
 }
 

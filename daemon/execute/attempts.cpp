@@ -197,8 +197,8 @@ void enter_environment(const RunContext& context, const PlannedTask& task, const
   phase.grace = std::min(context.spec.job(task.job).grace, context.host.settings().longest_grace);
 }
 
-std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
-                                           const ReadyEnvironment& ready, StepId service) {
+BegunStep begin_attempt(const RunContext& context, const TaskRow& task, const ReadyEnvironment& ready,
+                        StepId service) {
   StepRow step = new_step(context, StepKind::kAttempt, task_title(context.spec, task.plan));
   step.config = task.plan.config;
   step.job = task.plan.job;

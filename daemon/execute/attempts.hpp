@@ -16,10 +16,16 @@ namespace sweepd {
 void enter_environment(const RunContext& context, const PlannedTask& task, const Environment& environment,
                        Phase& phase);
 
+/// A step that is committed, and what it is to run.
+struct BegunStep {
+  StepRow row;
+  StepSpec spec;
+};
+
 /// Commits an attempt at the task, or joins a transaction that will. Returns its step, and what that runs.
 /// `service` is the step that serves it, or 0.
-std::pair<StepRow, StepSpec> begin_attempt(const RunContext& context, const TaskRow& task,
-                                           const ReadyEnvironment& ready, StepId service);
+BegunStep begin_attempt(const RunContext& context, const TaskRow& task, const ReadyEnvironment& ready,
+                        StepId service);
 /// Forgets one that never started.
 void withdraw_attempt(const RunContext& context, const StepRow& step);
 

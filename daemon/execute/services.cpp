@@ -6,11 +6,11 @@
 
 namespace sweepd {
 
-std::pair<StepRow, StepSpec> begin_service(const RunContext& context, const PlannedTask& task,
-                                           const Environment& environment) {
+BegunStep begin_service(const RunContext& context, const PlannedTask& task, const Environment& environment) {
   const ServiceSpec& service = context.spec.job(task.job).service.value();
   StepRow step = new_step(context, StepKind::kService, service_title(context.spec, task));
-  std::tie(step.config, step.job) = std::tie(task.config, task.job);
+  step.config = task.config;
+  step.job = task.job;
   step.id = context.store.steps.add(step);
   StepSpec spec{.phases = {context.sweep_phase("service", Role::kService, service.run),
                            context.sweep_phase("service", Role::kReady, service.ready)},

@@ -17,16 +17,19 @@ Async<> TaskRunner::advance(TaskRow task, const ReadyEnvironment& ready, Slot sl
   const std::optional<StepRow> service = open_service(context_, gpus_);
   const bool lacks_service = !service && context_.spec.job(task.plan.job).service;
   task.plan.slot = slot.number();
-  StepRow step;
-  StepSpec spec;
+  BegunStep begun;
+  const StepRow& step = begun.row;
   context_.store.transact([&] {
-    std::tie(step, spec) = lacks_service ? begin_service(context_, task.plan, ready.environment)
-                                         : begin_attempt(context_, task, ready, service ? service->id : 0);
+    if (lacks_service) {
+      begun = begin_service(context_, task.plan, ready.environment);
+      context_.report("starting the " + step.title);
+    } else {
+      begun = begin_attempt(context_, task, ready, service ? service->id : 0);
+      context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
+    }
     if (!slot.gpus.gpus.empty()) context_.store.steps.set_place(step.id, step.host, slot.gpus.devices());
-    if (lacks_service) return context_.report("starting the " + step.title);
-    context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
   });
-  launch(step, std::move(spec), slot);
+  launch(step, std::move(begun.spec), slot);
   bool started = false;
   if (lacks_service) {
     const StepEnd end = co_await await_step(context_, step);

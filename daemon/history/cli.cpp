@@ -102,8 +102,11 @@ struct HistoryOptions {
 int command_history(HistoryOptions& given, Session& session) {
   static_cast<SweepName&>(given.request) = sweep_named(given.sweep);
   if (!session.json) given.request.latest = kLongestTrend;
-  session.json ? print_json_text(session.client().call_verbatim(given.request).json)
-               : print(describe_history(session.client().call(given.request)));
+  if (session.json) {
+    print_json_text(session.client().call_verbatim(given.request).json);
+  } else {
+    print(describe_history(session.client().call(given.request)));
+  }
   return 0;
 }
 

@@ -63,7 +63,11 @@ int command_export(ExportOptions& given, Session& session) {
       if (text.size() > 64 * kKiB) print(std::exchange(text, {}));
     });
   }
-  session.json ? array.finish() : print(text);
+  if (session.json) {
+    array.finish();
+  } else {
+    print(text);
+  }
   return 0;
 }
 

@@ -148,12 +148,19 @@ int command_monitor(ReadMonitor& request, Session& session) {
   Table table({"ATTEMPT", "STATE", "CPU %", "MEMORY MiB", "GPU %", "GPU MHz", "GPU W", "GPU C", "NOTES"});
   for (MonitorPage page = client.call(request); !page.attempts.empty();
        page = client.call(ReadMonitor{run_name(page.run), page.attempts.back().attempt})) {
-    for (const AttemptView& attempt : page.attempts)
-      session.json ? array.add(attempt) : table.add(attempt_row(attempt));
+    for (const AttemptView& attempt : page.attempts) {
+      if (session.json) {
+        array.add(attempt);
+      } else {
+        table.add(attempt_row(attempt));
+      }
+    }
   }
-  session.json ? array.finish()
-               : print(table.empty() ? "No attempt has ended yet.\n"
-                                     : table.text_within(terminal_columns(STDOUT_FILENO)));
+  if (session.json) {
+    array.finish();
+  } else {
+    print(table.empty() ? "No attempt has ended yet.\n" : table.text_within(terminal_columns(STDOUT_FILENO)));
+  }
   return 0;
 }
 

@@ -20,13 +20,15 @@ AttemptResult judge_imported_file(const std::string& origin, const CollectReply&
                        .has_output = reply.is_output_masked,
                        .warnings = reply.warnings,
                        .ended_at = unix_time()};
-  if (!reply.has_results)
-    std::tie(result.state, result.reason) =
-        std::pair(TaskState::kSkipped, origin + ": it holds no results in a format that sweepd reads");
+  if (!reply.has_results) {
+    result.state = TaskState::kSkipped;
+    result.reason = origin + ": it holds no results in a format that sweepd reads";
+  }
   // The worker knows the file by its last name only.
-  if (!reply.problem.empty())
-    std::tie(result.state, result.reason) =
-        std::pair(TaskState::kBadOutput, origin + ": " + (reply.cause.empty() ? reply.problem : reply.cause));
+  if (!reply.problem.empty()) {
+    result.state = TaskState::kBadOutput;
+    result.reason = origin + ": " + (reply.cause.empty() ? reply.problem : reply.cause);
+  }
   if (result.state != TaskState::kSucceeded) result.warnings.clear();
   return result;
 }

@@ -88,7 +88,8 @@ Async<RunView> answer_import(const ImportFiles& request, const Call& call, const
   sweep.sweep = import.spec.sweep;
   const SweepIdentity joined = find_sweep(store.runs, sweep, import.run.submitter.identity.uid, true)
                                    .value_or(SweepIdentity{.folder = sweep.is_name ? "" : sweep.folder});
-  std::tie(import.spec.recipe.sweep_dir, import.spec.origin.ci_home) = std::pair(joined.folder, joined.ci);
+  import.spec.recipe.sweep_dir = joined.folder;
+  import.spec.origin.ci_home = joined.ci;
   if (request.github_run) aim_at_github_run(request, call, import);
   if (auto earlier = queue.find_repeat(import.run, call)) co_return std::move(*earlier);
   const RunId id = co_await import_files(host, store, import);

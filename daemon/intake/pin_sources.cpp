@@ -129,7 +129,8 @@ Strings pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, String
     layers.push_back(config.vars);
     if (config.ref.empty()) continue;
     Checkout own = recipe.checkouts.front();
-    std::tie(own.ref, own.location) = std::tie(config.ref, config.location);
+    own.ref = config.ref;
+    own.location = config.location;
     config.commit = pinner.pin(own).commit;
     if (!takes_worktree) pinner.warn_of_uncommitted_work(own, warnings);
   }

@@ -68,7 +68,8 @@ RunSpec without_secrets(RunSpec spec, Variables passed, const Strings& remotes, 
   known.add(passwords);
   masked.sweep_file = Masker(known).mask(masked.sweep_file);
   // The daemon must find these, whatever they look like.
-  std::tie(masked.recipe.sweep_dir, masked.own_home) = std::tie(spec.recipe.sweep_dir, spec.own_home);
+  masked.recipe.sweep_dir = spec.recipe.sweep_dir;
+  masked.own_home = spec.own_home;
   return masked;
 }
 

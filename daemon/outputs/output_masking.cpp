@@ -219,7 +219,11 @@ void OutputMasker::mask_files(bool those_of_rules) const {
   Strings files;
   Strings folders;
   walk_tree(request_.output, [&](const std::string& path, const struct stat& status) {
-    (S_ISDIR(status.st_mode) ? folders : files).push_back(path);
+    if (S_ISDIR(status.st_mode)) {
+      folders.push_back(path);
+    } else {
+      files.push_back(path);
+    }
     return true;
   });
   for (const std::string& path : files) {

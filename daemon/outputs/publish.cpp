@@ -85,8 +85,13 @@ void fill(const PublishRequest& request, const Path& folder) {
   make_directories(folder);
   require_room(request, folder);
   write_file(folder / kTokenFile, request.token);
-  for (const PublishedTask& task : request.tasks)
-    is_tree ? copy_as_tree(task, folder) : copy_flat(task, folder);
+  for (const PublishedTask& task : request.tasks) {
+    if (is_tree) {
+      copy_as_tree(task, folder);
+    } else {
+      copy_flat(task, folder);
+    }
+  }
   for (const auto& [config, lock] : request.locks) {
     const LockFile file =
         backend_for(config, lock.project).lock_file(recipe_for(request.recipe, config), config, lock);

@@ -20,9 +20,11 @@ void write_output(const Path& file, const std::string& text) {
   if (is_folder(file) || !is_folder(std::filesystem::absolute(file).parent_path()))
     fail(Fault::kInput, "cannot write {}: name a file in a folder that exists", file.string());
   const auto kind = std::filesystem::symlink_status(file).type();
-  kind == std::filesystem::file_type::regular || kind == std::filesystem::file_type::not_found
-      ? replace_file(std::filesystem::absolute(file), text, Durability::kOnDisk)
-      : write_file(file, text);
+  if (kind == std::filesystem::file_type::regular || kind == std::filesystem::file_type::not_found) {
+    replace_file(std::filesystem::absolute(file), text, Durability::kOnDisk);
+  } else {
+    write_file(file, text);
+  }
 }
 
 struct ReportOptions {
@@ -37,7 +39,11 @@ int command_report(ReportOptions& given, Session& session) {
   const bool is_markdown = is_one_of(lowercase(Path(given.file).extension().string()), {".md", ".markdown"});
   write_output(given.file,
                is_markdown ? report_markdown(parse_json(data).get<ReportData>()) : report_page(data));
-  session.json ? print_json({{"file", std::filesystem::absolute(given.file)}}) : tell("Wrote " + given.file);
+  if (session.json) {
+    print_json({{"file", std::filesystem::absolute(given.file)}});
+  } else {
+    tell("Wrote " + given.file);
+  }
   return 0;
 }
 

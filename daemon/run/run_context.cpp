@@ -85,7 +85,8 @@ void RunContext::start() {
     replace_file(host.layout.secrets(run.id) / kHooksFile, dump_json(host_hooks), Durability::kOnDisk, 0600);
   store.runs.mark_running(run.id);
   run = store.runs.get(run.id);
-  std::tie(spent_before_, clock_) = std::pair(time_spent_by(run), Stopwatch());
+  spent_before_ = time_spent_by(run);
+  clock_ = Stopwatch();
 }
 
 bool RunContext::must_give_way() const {
@@ -166,7 +167,11 @@ Phase RunContext::host_phase(const std::string& name, Role role, const std::stri
 void RunContext::report(const std::string& text, EventKind kind) const {
   const std::string masked = for_news_.mask(text);
   store.runs.add_event(run.id, masked, kind);
-  (kind == EventKind::kWarning ? log_warning : log_info)(formatted("run {}: {}", run.id, masked));
+  if (kind == EventKind::kWarning) {
+    log_warning(formatted("run {}: {}", run.id, masked));
+  } else {
+    log_info(formatted("run {}: {}", run.id, masked));
+  }
   changed.notify();
 }
 

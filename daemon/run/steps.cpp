@@ -60,7 +60,11 @@ class SupervisorWatch {
 
   void stop() {
     const bool is_forced = context_.is_cancel_forced();
-    is_forced ? launcher_.hurry(folder_) : launcher_.stop(folder_);
+    if (is_forced) {
+      launcher_.hurry(folder_);
+    } else {
+      launcher_.stop(folder_);
+    }
     deadline_ =
         std::min(deadline_, context_.time_spent() +
                                 (is_forced && !has_host_clean_up_ ? kForcedPatience : time_to_wind_up()));

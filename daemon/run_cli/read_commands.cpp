@@ -89,7 +89,11 @@ class LogPrinter {
   void add(const LogPage::Piece& piece) {
     const std::string data = from_base64(piece.data);
     if (current_.step != piece.step) start(piece);
-    as_json_ ? void(current_.text.append(data)) : print_log(data);
+    if (as_json_) {
+      current_.text.append(data);
+    } else {
+      print_log(data);
+    }
     is_mid_line_ = !data.ends_with('\n');
   }
 
@@ -121,8 +125,9 @@ int command_logs(ReadLogs& request, Session& session) {
   for (;;) {
     const LogPage page = session.client().call(request);
     for (const LogPage::Piece& piece : page.pieces) printer.add(piece);
-    std::tie(request.run, request.step, request.offset) =
-        std::tuple(run_name(page.run), page.step, page.offset);
+    request.run = run_name(page.run);
+    request.step = page.step;
+    request.offset = page.offset;
     if (page.more) continue;
     if (!request.follow || page.ended) break;
     poll(nullptr, 0, kFollowMilliseconds);
@@ -149,7 +154,11 @@ void print_results_table(Client& client, const ReadResults& request) {
                                                        : row.partial ? " (partial)"
                                                                      : "")});
   });
-  table.empty() ? tell("The run has no measurements.") : print(table.text());
+  if (table.empty()) {
+    tell("The run has no measurements.");
+  } else {
+    print(table.text());
+  }
 }
 
 struct ResultsOptions : ReadResults {
@@ -171,7 +180,11 @@ int command_results(ResultsOptions& given, Session& session, const Presenters& p
     for_each_measurement(session.client(), given, [&](const MeasurementView& row) { array.add(row); });
     array.finish();
   } else {
-    given.csv ? print_results_csv(session.client(), given) : print_results_table(session.client(), given);
+    if (given.csv) {
+      print_results_csv(session.client(), given);
+    } else {
+      print_results_table(session.client(), given);
+    }
   }
   return 0;
 }

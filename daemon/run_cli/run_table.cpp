@@ -65,8 +65,11 @@ Strings changed_packages(const EnvironmentView* baseline, const EnvironmentView*
   if (baseline->python_version != python) changed.push_back(python.empty() ? "-python" : "python " + python);
   for (const auto& [name, version] : after) {
     if (name == "python" || value_or(before, name) == version) continue;
-    (before.contains(name) ? changed : added)
-        .push_back(formatted("{}{} {}", before.contains(name) ? "" : "+", name, version));
+    if (before.contains(name)) {
+      changed.push_back(formatted("{} {}", name, version));
+    } else {
+      added.push_back(formatted("+{} {}", name, version));
+    }
   }
   append(changed, added);
   for (const auto& [name, version] : before) {

@@ -54,9 +54,20 @@ int follow_to_end(Session& session, const Following& following, const Presenters
   for (const auto& presenter : presenters) presenter->conclude(session, run, shown);
 
   if (!session.json) print(describe_run(client, run, shown));
-  if (session.json) shown.in_place_of_json ? print(*shown.in_place_of_json + "\n") : print_json(run);
-  for (const std::string& sentence : shown.closing_sentences)
-    session.json ? tell(sentence) : print(sentence + "\n");
+  if (session.json) {
+    if (shown.in_place_of_json) {
+      print(*shown.in_place_of_json + "\n");
+    } else {
+      print_json(run);
+    }
+  }
+  for (const std::string& sentence : shown.closing_sentences) {
+    if (session.json) {
+      tell(sentence);
+    } else {
+      print(sentence + "\n");
+    }
+  }
   tell_warnings(shown.warnings);
   report_to_github(run, shown, !session.json);
   if (run.state == RunState::kCancelled) return kExitCancelled;

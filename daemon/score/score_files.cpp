@@ -63,8 +63,11 @@ std::vector<BenchmarkFile> read_benchmark_files(const ScoreFilesRequest& request
     const Path path = Path(request.folder) / name;
     if (!name.ends_with(".json") || !std::filesystem::is_regular_file(path)) continue;
     auto file = read_benchmark_file(path, name, version);
-    file ? files.push_back(std::move(*file))
-         : print_warning(path.string() + " is passed over: it is empty, or not pytest-benchmark's JSON");
+    if (file) {
+      files.push_back(std::move(*file));
+    } else {
+      print_warning(path.string() + " is passed over: it is empty, or not pytest-benchmark's JSON");
+    }
   }
   if (files.empty()) reject({request.folder}, "is not a folder with a result in it");
   return files;
@@ -95,8 +98,13 @@ std::string reference_yaml(const TestTimes& times, int version) {
 
 OrderedJson scored(const BenchmarkFile& file, const TorchBenchReference& reference) try {
   OrderedJson score;
-  for (const auto& [key, value] : torchbench_score(reference, file.times))
-    (is_domain_score(key) ? score["domain"] : score)[key] = value ? OrderedJson(*value) : OrderedJson();
+  for (const auto& [key, value] : torchbench_score(reference, file.times)) {
+    if (is_domain_score(key)) {
+      score["domain"][key] = value ? OrderedJson(*value) : OrderedJson();
+    } else {
+      score[key] = value ? OrderedJson(*value) : OrderedJson();
+    }
+  }
   return {
       {"file", file.name},
       {"pytorch_version", file.pytorch_version.empty() ? OrderedJson() : OrderedJson(file.pytorch_version)},

@@ -71,7 +71,11 @@ std::vector<ScoreView> torchbench_scores(Store& store, SampleReader& samples, co
     try {
       Json parts;
       for (const auto& [key, value] : torchbench_score(request.reference, times)) {
-        (is_domain_score(key) ? parts["domain"] : parts)[key] = value;
+        if (is_domain_score(key)) {
+          parts["domain"][key] = value;
+        } else {
+          parts[key] = value;
+        }
         if (key == "total") view.score = value;
       }
       view.parts.emplace(std::move(parts));

@@ -73,7 +73,10 @@ SlotBoard::Group SlotBoard::best_for(const Slot& slot, const std::set<std::strin
     const PlannedTask& first = group->first;
     const std::tuple rank(group->begun_on.empty(), first.block, belongs_elsewhere(history_.home_of(*group)),
                           first.round, -history_.duration_of(*group).value_or(HUGE_VAL));
-    if (best == groups_.end() || rank < best_rank) std::tie(best, best_rank) = std::tie(group, rank);
+    if (best == groups_.end() || rank < best_rank) {
+      best = group;
+      best_rank = rank;
+    }
   }
   return best;
 }

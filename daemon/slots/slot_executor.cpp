@@ -220,7 +220,8 @@ class SlotExecutor : public Executor {
       if (task && !is_listed(group.configs, task->plan.config)) group.configs.push_back(task->plan.config);
       const ReadyEnvironment* ready = task ? environments_.find(task->plan.config) : nullptr;
       if (!task || ready == nullptr) break;
-      std::tie(group.begun_on, has_launched_) = std::pair(gpus, true);
+      group.begun_on = gpus;
+      has_launched_ = true;
       co_await runner.advance(*task, *ready, slot);
       for (const TaskRow& done : store_.tasks.list(context_.run.id, task->id - 1, 1))
         history_.note_duration(done);

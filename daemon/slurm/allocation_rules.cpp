@@ -18,14 +18,16 @@ Fate fate_of(const AllocationRow& row, const BatchTraces& traces, bool has_slurm
 
 AllocationRow updated_allocation(AllocationRow row, const BatchTraces& traces) {
   if (const auto& job = traces.job) {
-    std::tie(row.job_id, row.state, row.reason) =
-        std::tuple(job->id, one_line(job->state, 40), one_line(job->reason));
+    row.job_id = job->id;
+    row.state = one_line(job->state, 40);
+    row.reason = one_line(job->reason);
     if (!job->node.empty()) row.node = one_line(job->node, 100);
   }
   if (const auto& status = traces.status) {
     if (row.state.empty() || row.state == "PENDING") row.state = "RUNNING";
-    std::tie(row.node, row.reason, row.facts) =
-        std::tuple(one_line(status->node, 100), one_line(status->obstacle), status->fingerprint);
+    row.node = one_line(status->node, 100);
+    row.reason = one_line(status->obstacle);
+    row.facts = status->fingerprint;
   }
   return row;
 }

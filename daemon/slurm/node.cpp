@@ -126,8 +126,13 @@ class Node {
   void wait_for(const Fd& event, Seconds limit) {
     std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {event.get(), POLLIN, 0}}};
     poll(watched.data(), watched.size(), poll_milliseconds(limit));
-    for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;)
-      (signal.ssi_signo == SIGTERM ? is_stopping_ : was_resumed_) = true;
+    for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;) {
+      if (signal.ssi_signo == SIGTERM) {
+        is_stopping_ = true;
+      } else {
+        was_resumed_ = true;
+      }
+    }
   }
 
   [[nodiscard]] std::vector<Slot> slots_of(int size) const {

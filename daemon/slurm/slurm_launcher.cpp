@@ -48,7 +48,10 @@ void ask_squeue(const SurveyRequest& request, BatchSurvey& survey) {
   for (const BatchProbe& batch : request.batches) names.push_back(batch.handle.name);
   const CommandResult listing = call_slurm(request.variables, "squeue", squeue_options(names));
   survey.has_slurms_answer = listing.ok();
-  if (!listing.ok()) return void(survey.error = slurm_error(listing));
+  if (!listing.ok()) {
+    survey.error = slurm_error(listing);
+    return;
+  }
   Strings unwanted;
   for (SlurmJob& job : parse_squeue(listing.out)) {
     const auto at = static_cast<std::size_t>(std::find(names.begin(), names.end(), job.name) - names.begin());

@@ -45,10 +45,13 @@ std::string comment_text(const RunView& run, const ComparisonView& comparison) {
   if (latest != explanations.rend()) text += markdown_text(explanation_sentence(*latest)) + "\n\n";
   std::vector<ComparisonRow> first;
   std::vector<ComparisonRow> rest;
-  for (const ComparisonRow& row : rows)
-    (first.size() < kMostUnfoldedRows && (has_changed(row) || rows.size() <= kMostUnfoldedRows) ? first
-                                                                                                : rest)
-        .push_back(row);
+  for (const ComparisonRow& row : rows) {
+    if (first.size() < kMostUnfoldedRows && (has_changed(row) || rows.size() <= kMostUnfoldedRows)) {
+      first.push_back(row);
+    } else {
+      rest.push_back(row);
+    }
+  }
   const bool with_job = has_several_jobs(rows);
   constexpr std::size_t kSixth = kLongestGitHubText / 6;
   text += whole_lines_within(means_markdown(comparison) + rows_markdown(first, with_job), kSixth);

@@ -34,8 +34,10 @@ CiInfo Delivery::filing(bool needs_job_id) {
   CiInfo ci = request.ci;
   if (!target.repo.empty() && ci.repo.empty()) ci.repo = target.repo;
   if (ci.repo.empty()) ci.repo = "local/" + url_encoded(run.sweep);
-  if (ci.run_id == 0)
-    std::tie(ci.run_id, ci.job_id) = std::pair(static_cast<std::int64_t>(run.submitted_at), run.id);
+  if (ci.run_id == 0) {
+    ci.run_id = static_cast<std::int64_t>(run.submitted_at);
+    ci.job_id = run.id;
+  }
   if (ci.job_id != 0 || !needs_job_id) return ci;
   // The artifacts of another run came from many jobs.
   if (recall("job id").empty() && !request.is_dry_run && !spec.origin.has_artifacts)

@@ -34,12 +34,17 @@ void post_or_edit(Delivery& delivery, const std::string& repo, std::int64_t pull
   // A retry of an old push may come after a newer one.
   if (time != std::string::npos &&
       parse_number(split_words(earlier.substr(time + kTimeMark.size()) + " 0").front()) >
-          delivery.run.submitted_at + 1e-3)
-    return void(delivery.reply.reason = "a later run has written the comment");
+          delivery.run.submitted_at + 1e-3) {
+    delivery.reply.reason = "a later run has written the comment";
+    return;
+  }
   const Json body{{"body", formatted("{}\n{}{}{:.3f} -->", request.issue_body, mark, kTimeMark,
                                      delivery.run.submitted_at)}};
-  found.is_null() ? github.post(comments, body)
-                  : github.post("/issues/comments/" + text_member(found, "id"), body, "PATCH");
+  if (found.is_null()) {
+    github.post(comments, body);
+  } else {
+    github.post("/issues/comments/" + text_member(found, "id"), body, "PATCH");
+  }
   delivery.reply.reason = formatted("see pull request {} of {}", pull_request, repo);
 }
 
@@ -47,8 +52,10 @@ void post_or_edit(Delivery& delivery, const std::string& repo, std::int64_t pull
 
 void deliver_github_comment(Delivery& delivery) {
   const CiInfo& ci = delivery.request.ci;
-  if (ci.pull_request == 0)
-    return void(delivery.reply.reason = "the run is of no pull request, so there is nothing to comment on");
+  if (ci.pull_request == 0) {
+    delivery.reply.reason = "the run is of no pull request, so there is nothing to comment on";
+    return;
+  }
   const std::int64_t explained_by = delivery.request.explained_by;
   const std::string repo = delivery.target.repo.empty() ? ci.repo : delivery.target.repo;
   delivery.offer(formatted("comment {}{}", delivery.run.epoch,

@@ -63,7 +63,8 @@ Inspection inspect_item(const Cache& cache, const std::string& key, std::optiona
   // A retry has another name, and still gets what the run's earlier jobs prepared.
   if (user && user->name != item->last_user) {
     if (!is_in_use && user->aside != item->aside) put_aside(cache, *item, changes.added);
-    std::tie(item->last_user, item->aside) = std::tie(user->name, user->aside);
+    item->last_user = user->name;
+    item->aside = user->aside;
     cache.save(*item);
   }
   std::erase_if(changes.added, [](const std::string& path) { return !is_in_prefix(path); });

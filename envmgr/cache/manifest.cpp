@@ -96,8 +96,11 @@ Survey survey_tree(const Path& root) {
   Survey survey;
   std::string unwatched;
   walk_tree(root, [&](const std::string& path, const struct stat& status) {
-    (S_ISREG(status.st_mode) && status.st_nlink > 1 ? survey.shared_bytes : survey.own_bytes) +=
-        bytes_on_disk(status);
+    if (S_ISREG(status.st_mode) && status.st_nlink > 1) {
+      survey.shared_bytes += bytes_on_disk(status);
+    } else {
+      survey.own_bytes += bytes_on_disk(status);
+    }
     if (!unwatched.empty() && path.starts_with(unwatched)) return true;
     if (is_watched(path)) {
       survey.manifest.emplace(path, stamp_of(status));

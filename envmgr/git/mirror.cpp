@@ -108,7 +108,8 @@ void Mirror::catch_up() {
   const Json known = read_json_file(record).value_or(Json());
   if (member(known, "run") == workshop_.request.run_token) return;
   Command listing = git_.command(folder_, {"ls-remote", "--tags", checkout_.repo});
-  std::tie(listing.echo, listing.timeout) = std::pair(false, kPinTimeout);
+  listing.echo = false;
+  listing.timeout = kPinTimeout;
   const CommandResult tags = run_command(listing);
   if (!tags.ok())
     return workshop_.say("cannot list the tags of " + checkout_.repo + "; using those fetched before");

@@ -80,7 +80,8 @@ std::string LocalRepository::write(const Strings& arguments, const std::string& 
   Command command = Git(workshop_, checkout_).command(draft(), arguments);
   // They are compressed once, as they are packed.
   command.argv.insert(command.argv.begin() + 1, {"-c", "core.looseCompression=0"});
-  std::tie(command.echo, command.input) = std::pair(false, input);
+  command.echo = false;
+  command.input = input;
   command.variables["GIT_DIR"] = draft();
   const CommandResult result = run_command(command);
   if (!result.ok())
@@ -103,7 +104,11 @@ LocalRepository::Changes LocalRepository::changes_in(const Path& folder, const S
       return (folder / path).string().starts_with(top + "/");
     };
     if (entry.starts_with("??") && std::any_of(left_out.begin(), left_out.end(), is_above)) continue;
-    (entry.starts_with("D ") ? changes.removed : changes.paths).insert(path);
+    if (entry.starts_with("D ")) {
+      changes.removed.insert(path);
+    } else {
+      changes.paths.insert(path);
+    }
   }
   return changes;
 }
@@ -119,8 +124,10 @@ void LocalRepository::add_change(const std::string& path, Changes& changes) cons
   const Path full = Path(checkout_.repo) / path;
   struct stat status {};
   const bool is_there = lstat(full.c_str(), &status) == 0;
-  if (is_there && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode)))
-    return void(changes.files[path] = status);
+  if (is_there && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))) {
+    changes.files[path] = status;
+    return;
+  }
   changes.removed.insert(path);
   if (!is_there || !is_present(full / ".git")) return;
   const Changes inner = changes_in(full, {});
@@ -128,8 +135,10 @@ void LocalRepository::add_change(const std::string& path, Changes& changes) cons
   const bool is_submodule =
       read(full / "..", {"ls-files", "--stage", "--", ":(literal)" + full.filename().string()})
           .starts_with("160000 ");
-  if (is_submodule && inner.paths.empty() && inner.removed.empty())
-    return void(changes.submodules[path] = head);
+  if (is_submodule && inner.paths.empty() && inner.removed.empty()) {
+    changes.submodules[path] = head;
+    return;
+  }
   // No commit stands for its files, so they become the outer repository's.
   for (const std::string& file :
        split(read(full, {"ls-files", "-z", "--cached", "--others", "--exclude-standard"}), '\0'))

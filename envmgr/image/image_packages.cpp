@@ -115,8 +115,8 @@ Lock resolve_on_image(Workshop& workshop, const Lock& image) {
                           {});
                       const Json report = parse_json(read_file(file));
                       Lock lock = image;
-                      std::tie(lock.installer, lock.installer_version) =
-                          std::pair(Installer::kPip, text_member(report, "pip_version"));
+                      lock.installer = Installer::kPip;
+                      lock.installer_version = text_member(report, "pip_version");
                       for (const Json& item : report.at("install"))
                         input.add_to_lock(chosen_in_report(item), lock);
                       return lock;

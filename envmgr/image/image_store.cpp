@@ -177,8 +177,10 @@ EnvFacts facts_in(Workshop& workshop, const ImageEntry& entry, const std::string
   for (const std::string& line : split(result.out, '\n')) {
     const Strings fields = split(line, '\t');
     if (fields.size() != 3) continue;
-    if (fields[0] == "interpreter")
-      std::tie(facts.python, facts.python_version) = std::pair(fields[1], fields[2]);
+    if (fields[0] == "interpreter") {
+      facts.python = fields[1];
+      facts.python_version = fields[2];
+    }
     // The first on Python's path is the one that is imported.
     if (fields[0] == "python") facts.packages.emplace(parse_requirement(fields[1]).name, fields[2]);
     if (is_one_of(fields[0], {"deb", "rpm"})) facts.packages.emplace(fields[0] + ":" + fields[1], fields[2]);

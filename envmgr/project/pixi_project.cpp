@@ -46,7 +46,11 @@ void add_own_packages(Workshop& workshop, const Environment& environment, Comman
   append(lines, texts_of(input.requirements, Lines::kPackages));
   append(command.argv, {"-r", input.write("requirements.txt", lines)});
   command.directory = input.directory;
-  uv ? input.complete_for_uv(command) : input.complete_for_pip(command);
+  if (uv) {
+    input.complete_for_uv(command);
+  } else {
+    input.complete_for_pip(command);
+  }
   workshop.insist({uv ? "uv" : "pip", [&](bool /*distrust_cache*/) { return run_command(command); }, false});
 }
 

@@ -94,8 +94,11 @@ void fold_in_packages(Config& config) {
         std::erase_if(config.conda_packages, [&](const std::string& spec) {
           return normalise_name(conda_spec_name(spec)) == normalise_name(conda_spec_name(package.text));
         }) > 0;
-    was_condas&& wanted.location.empty() ? config.conda_packages.push_back(package.text)
-                                         : config.requirements.push_back(package);
+    if (was_condas && wanted.location.empty()) {
+      config.conda_packages.push_back(package.text);
+    } else {
+      config.requirements.push_back(package);
+    }
   }
 }
 

@@ -139,7 +139,11 @@ void Extractor::remember(std::string_view text) {
     earlier_tail_.swap(tail_);
     tail_.clear();
   }
-  (head_.size() < kRemembered ? head_ : tail_) += text;
+  if (head_.size() < kRemembered) {
+    head_ += text;
+  } else {
+    tail_ += text;
+  }
 }
 
 Strings Extractor::problems() const {

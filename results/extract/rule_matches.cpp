@@ -60,7 +60,11 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
     const bool is_group =
         rule_.path.empty() && !is_one_of(key, {"benchmark", "metric", "unit", "better", "value"});
     if (is_group && is_reading(key, text)) continue;
-    (is_group ? record[kGroupsKey] : record)[key] = trim(text);
+    if (is_group) {
+      record[kGroupsKey][key] = trim(text);
+    } else {
+      record[key] = trim(text);
+    }
     if (!is_one_of(key, {"value", "unit"})) series.push_back(text);
   }
   record["value"] = value.is_string() ? Json(bare_number(value.get_ref<const std::string&>())) : value;

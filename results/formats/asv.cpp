@@ -48,8 +48,11 @@ void read_asv_row(const std::string& name, const Json& values, const Json& param
   for (std::size_t at = 0; at < values.size(); ++at) {
     common.variant = asv_variant(parameters, at);
     common.record = ++readings.records;
-    values[at].is_null() ? readings.drop(common, "it failed, or was skipped")
-                         : readings.add(common, values[at]);
+    if (values[at].is_null()) {
+      readings.drop(common, "it failed, or was skipped");
+    } else {
+      readings.add(common, values[at]);
+    }
   }
 }
 

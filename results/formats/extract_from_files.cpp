@@ -25,7 +25,11 @@ class PointerSearch {
     Json list = Json::array();
     const bool is_list = trim(text).starts_with('[');
     for_each_json_record(text, [&](const Json& record) {
-      is_list ? list.push_back(record) : walk(record, 0, rule_.benchmark);
+      if (is_list) {
+        list.push_back(record);
+      } else {
+        walk(record, 0, rule_.benchmark);
+      }
     });
     if (is_list) walk(list, 0, rule_.benchmark);
   }

@@ -19,10 +19,15 @@ void Figures::add(const std::string& metric, const Json& value, const std::strin
       (value.is_string() && parse_number(trim(value.get_ref<const std::string&>())).value_or(0) == 0);
   if (!is_main && (is_nothing || !failure_.empty())) return;
   Measurement measurement = common_;
-  std::tie(measurement.metric, measurement.unit, measurement.better, measurement.main) =
-      std::tie(metric, unit, better, is_main);
-  failure_.empty() ? readings_.add(std::move(measurement), value)
-                   : readings_.drop(std::move(measurement), failure_);
+  measurement.metric = metric;
+  measurement.unit = unit;
+  measurement.better = better;
+  measurement.main = is_main;
+  if (failure_.empty()) {
+    readings_.add(std::move(measurement), value);
+  } else {
+    readings_.drop(std::move(measurement), failure_);
+  }
 }
 
 std::int64_t nominal_length(double tokens) {

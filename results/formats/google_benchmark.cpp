@@ -25,8 +25,10 @@ void find_old_aggregate(GoogleRow& row, const std::set<std::string>& names) {
   const bool is_statistic = is_one_of(suffix, {"mean", "median", "stddev", "cv", "min", "max"}) &&
                             names.contains(stem + "_mean") && names.contains(stem + "_stddev");
   if (cut != std::string::npos &&
-      (is_statistic || (is_one_of(suffix, {"BigO", "RMS"}) && names.contains(stem + "_RMS"))))
-    std::tie(row.run_name, row.aggregate) = std::pair(stem, suffix);
+      (is_statistic || (is_one_of(suffix, {"BigO", "RMS"}) && names.contains(stem + "_RMS")))) {
+    row.run_name = stem;
+    row.aggregate = suffix;
+  }
 }
 
 std::vector<GoogleRow> google_rows(const Json& record) {

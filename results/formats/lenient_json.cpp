@@ -76,8 +76,10 @@ class RecordScanner {
       if (c == ',' && depth > 0) {
         const std::size_t count = ++items.at(static_cast<std::size_t>(depth));
         const bool is_enough = ++values_ > kValuesInOutline && count > (depth <= 2 ? kItemsInOutline : 0);
-        if (may_shorten && is_enough && skipping_from == 0)
-          std::tie(skipping_from, is_shortened_) = std::pair(depth, true);
+        if (may_shorten && is_enough && skipping_from == 0) {
+          skipping_from = depth;
+          is_shortened_ = true;
+        }
       }
       passed_over.clear();
       copy_token(skipping_from == 0 ? standard : passed_over);
@@ -102,9 +104,13 @@ class RecordScanner {
     while (!at_end() && text_[at_] != '"') at_ += text_[at_] == '\\' ? 2 : 1;
     if (at_end()) refuse_here("");
     // Google Benchmark leaves rare control characters unescaped. A line end means that the text was cut.
-    for (const char c : text_.substr(start, ++at_ - start))
-      is_control(c) && c != '\n' ? void(out += formatted("\\u{:04x}", static_cast<int>(c)))
-                                 : out.push_back(c);
+    for (const char c : text_.substr(start, ++at_ - start)) {
+      if (is_control(c) && c != '\n') {
+        out += formatted("\\u{:04x}", static_cast<int>(c));
+      } else {
+        out.push_back(c);
+      }
+    }
   }
 
   [[nodiscard]] std::ptrdiff_t line_at(std::size_t position) const {

@@ -33,7 +33,11 @@ void read_llama_bench(const Json& record, const ReaderContext& context) {
       continue;
     // As the CSV form writes it.
     const Json plain = value.is_boolean() ? Json(value == true ? 1 : 0) : value;
-    key == "no_host" ? settings.add_named(key, plain) : settings.add(key, plain);
+    if (key == "no_host") {
+      settings.add_named(key, plain);
+    } else {
+      settings.add(key, plain);
+    }
   }
   if (record.contains("model_filename"))
     settings.add("model_file", Path(text_member(record, "model_filename")).filename().string());

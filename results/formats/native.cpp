@@ -51,8 +51,11 @@ void read_native_record(const Json& record, const ReaderContext& context) {
     if (!is_outcome(group.key(), group.value())) settings.add_named(group.key(), group.value());
   }
   measurement.settings = settings.text();
-  failure.empty() ? readings.add(std::move(measurement), record.at("value"))
-                  : readings.fail_all_repeats(std::move(measurement), failure);
+  if (failure.empty()) {
+    readings.add(std::move(measurement), record.at("value"));
+  } else {
+    readings.fail_all_repeats(std::move(measurement), failure);
+  }
 }
 
 }  // namespace

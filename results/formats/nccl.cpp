@@ -104,8 +104,13 @@ class NcclLog {
     for (std::size_t at = 0; at < columns_.size(); ++at) {
       if (is_one_of(columns_[at], {"time", "cpu_time"}))
         placement = placement == nullptr ? "out_of_place" : "in_place";
-      if (!is_one_of(columns_[at], {"out_of_place", "in_place"}))
-        (placement == nullptr ? row : row[placement])[columns_[at]] = words[at];
+      if (!is_one_of(columns_[at], {"out_of_place", "in_place"})) {
+        if (placement == nullptr) {
+          row[columns_[at]] = words[at];
+        } else {
+          row[placement][columns_[at]] = words[at];
+        }
+      }
     }
   }
 

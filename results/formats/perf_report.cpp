@@ -66,8 +66,10 @@ void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderConte
     if (!std::all_of(row.header.begin() + static_cast<std::ptrdiff_t>(std::min(inputs.size(), at)),
                      row.header.end(), [&unit = unit](const std::string& other) {
                        return other.empty() || provider_and_unit(other).second == unit;
-                     }))
-      std::tie(provider, unit) = std::pair(heading, "");
+                     })) {
+      provider = heading;
+      unit = "";
+    }
     Measurement measurement = context.readings.interpret({context.stem, "value", unit});
     // A file named "softmax-performance" or "matmul-time" may hold either times or rates.
     const bool has_unit =
@@ -75,13 +77,19 @@ void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderConte
                                      [&](const MetricRule& rule) {
                                        return rule.unit && applies_to(rule, context.stem, "value");
                                      });
-    if (!has_unit) std::tie(measurement.unit, measurement.better) = std::pair("", Better::kUnknown);
+    if (!has_unit) {
+      measurement.unit = "";
+      measurement.better = Better::kUnknown;
+    }
     measurement.variant = formatted("{} {}", provider, place);
     measurement.main =
         !provider.ends_with("-min") && !provider.ends_with("-max") && !lowercase(provider).ends_with("-cv");
     const double value = row.number(row.columns[at]);
-    value == 0 ? context.readings.drop(measurement, "zero: it failed, or was rounded away")
-               : context.readings.add_number(measurement, value);
+    if (value == 0) {
+      context.readings.drop(measurement, "zero: it failed, or was rounded away");
+    } else {
+      context.readings.add_number(measurement, value);
+    }
   }
 }
 

@@ -40,8 +40,11 @@ void read_plain_row(const CsvRow& row, const ReaderContext& context) {
           column, row.has_decimal_commas ? replace_all(row.text(column), ",", ".") : row.text(column));
   }
   measurement.settings = settings.text();
-  failure.empty() ? context.readings.add_number(std::move(measurement), row.number("value"))
-                  : context.readings.fail_all_repeats(std::move(measurement), failure);
+  if (failure.empty()) {
+    context.readings.add_number(std::move(measurement), row.number("value"));
+  } else {
+    context.readings.fail_all_repeats(std::move(measurement), failure);
+  }
 }
 
 }  // namespace

@@ -48,7 +48,13 @@ void read_pytest_report(const Json& record, const ReaderContext& context) {
   const Json& tests = member(record, "tests");
   const bool has_subtests =
       std::any_of(tests.begin(), tests.end(), [](const Json& test) { return subtests_of(test).is_array(); });
-  for (const Json& test : tests) has_subtests ? count_subtests(tally, test) : count_test(tally, test);
+  for (const Json& test : tests) {
+    if (has_subtests) {
+      count_subtests(tally, test);
+    } else {
+      count_test(tally, test);
+    }
+  }
   for (const auto& [outcome, count] : record.at("summary").items()) {
     if (tests.is_null() && count.is_number_unsigned())
       count_outcome(tally, outcome, count.get<std::uint32_t>());

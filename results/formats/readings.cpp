@@ -84,8 +84,11 @@ void Readings::add(Measurement measurement, const Json& value) {
   // Shell scripts often quote their numbers.
   const std::string_view text = trim(value.get_ref<const std::string&>());
   const auto number = parse_number(text);
-  number || text.empty() ? add_number(std::move(measurement), number.value_or(NAN))
-                         : drop(std::move(measurement), std::string(text));
+  if (number || text.empty()) {
+    add_number(std::move(measurement), number.value_or(NAN));
+  } else {
+    drop(std::move(measurement), std::string(text));
+  }
 }
 
 void Readings::add_number(Measurement measurement, double value) {
@@ -106,7 +109,11 @@ void Readings::add_number(Measurement measurement, double value) {
                     one_line(measurement.benchmark, 60), one_line(measurement.metric, 60),
                     one_line(how_to_state_direction(measurement.benchmark, measurement.metric))));
   ++count;
-  sink ? sink(std::move(measurement)) : measurements.push_back(std::move(measurement));
+  if (sink) {
+    sink(std::move(measurement));
+  } else {
+    measurements.push_back(std::move(measurement));
+  }
 }
 
 void Readings::drop(Measurement measurement, const std::string& cause) {
@@ -134,8 +141,11 @@ void Readings::flag(const std::string& name, const std::string& cause) {
 void Readings::add_pass_rates() {
   for (const auto& [suite, tally] : std::exchange(tests, {})) {
     const auto rate = tally.rate();
-    rate ? add_number({suite, kPassRateMetric, 0, "%", Better::kHigher}, *rate)
-         : flag(suite + " " + kPassRateMetric, "no test passed or failed");
+    if (rate) {
+      add_number({suite, kPassRateMetric, 0, "%", Better::kHigher}, *rate);
+    } else {
+      flag(suite + " " + kPassRateMetric, "no test passed or failed");
+    }
     add_number({suite, "total_pass", 0, "", Better::kHigher, false}, static_cast<double>(tally.passed));
     add_number({suite, "total_fail", 0, "", Better::kLower, false}, static_cast<double>(tally.failed));
     add_number({suite, "total_skip", 0, "", Better::kLower, false}, static_cast<double>(tally.skipped));

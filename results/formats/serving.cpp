@@ -109,8 +109,11 @@ void read_vllm_serve(const Json& record, const ReaderContext& context) {
       settings.add(name, value);
     } else if (!value.is_null() && !value.is_array() && !is_served_figure(key)) {
       // `vllm bench sweep` adds the options that it varies.
-      value.is_number_float() || value.is_object() ? settings.add_unless_measured(name, value)
-                                                   : settings.add(name, value);
+      if (value.is_number_float() || value.is_object()) {
+        settings.add_unless_measured(name, value);
+      } else {
+        settings.add(name, value);
+      }
     }
   }
   common.settings = settings.text();

@@ -35,7 +35,8 @@ void read_userbenchmark(const Json& record, const ReaderContext& context) {
   ++readings.records;
   for (const auto& [key, value] : record.at("metrics").items()) {
     Measurement measurement = userbenchmark_measurement(readings, key);
-    std::tie(measurement.settings, measurement.record) = std::pair(settings.text(), readings.records);
+    measurement.settings = settings.text();
+    measurement.record = readings.records;
     if (value.is_string() && !parse_number(value.get_ref<const std::string&>())) {
       readings.flag(key, value.get<std::string>());
     } else if (value == 0 && meaning_of(key, measurement.unit).quantity == Quantity::kMemory) {

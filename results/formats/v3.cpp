@@ -87,8 +87,10 @@ class V3Record {
                                         : readings.interpret({model, name});
     if (suite_ == "TorchInductor") common_.main = true;
     // A statistic with no unit is taken for seconds only in sweepd's own format.
-    if (is_statistic_name(name) && name != "value")
-      std::tie(common_.unit, common_.better) = std::pair("", meaning_of(model).better);
+    if (is_statistic_name(name) && name != "value") {
+      common_.unit = "";
+      common_.better = meaning_of(model).better;
+    }
     common_.variant = v3_variant(record);
     common_.settings = v3_settings(record).text();
     common_.record = ++readings.records;
@@ -116,8 +118,13 @@ class V3Record {
       const Json name = are_named ? names->at(at) : Json(formatted("#{}", at + 1));
       Measurement one = common_;
       // A setting would not count as varied once all shapes but one have failed.
-      is_helion_&& values.size() > 1 ? add_to_variant(one.variant, label, name) : settings.add(label, name);
-      std::tie(one.settings, one.record) = std::pair(settings.text(), ++readings_.records);
+      if (is_helion_ && values.size() > 1) {
+        add_to_variant(one.variant, label, name);
+      } else {
+        settings.add(label, name);
+      }
+      one.settings = settings.text();
+      one.record = ++readings_.records;
       add(std::move(one), value);
       ++at;
     }

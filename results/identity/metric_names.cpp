@@ -241,8 +241,10 @@ MetricMeaning meaning_of(std::string_view name, std::string_view unit) {
                                   }) &&
                       (words.size() <= 1 || meaning.better != Better::kUnknown ||
                        is_one_of(words.back(), {"stddev", "stdev", "std"}));
-  if (meaning.is_spread)
-    std::tie(meaning.better, meaning.quantity) = std::pair(Better::kLower, Quantity::kOther);
+  if (meaning.is_spread) {
+    meaning.better = Better::kLower;
+    meaning.quantity = Quantity::kOther;
+  }
   return meaning;
 }
 

@@ -158,7 +158,8 @@ std::map<std::string, TellingKey> telling_keys(const Strings& settings) {
     const std::size_t distinct = std::set(longer.begin(), longer.end()).size();
     if (values.size() < 2 || (precedence > 0 && distinct == told_apart)) continue;
     telling[key].values = std::move(values);
-    std::tie(names, told_apart) = std::pair(std::move(longer), distinct);
+    names = std::move(longer);
+    told_apart = distinct;
   }
   for (auto& [key, found] : telling) {
     for (const auto& other : telling) {

@@ -69,7 +69,11 @@ void collect_notes(const ProfileSide& before, const ProfileSide& after, Explanat
   std::map<std::string, Strings> files;
   for (const auto* side : {&before, &after}) {
     for (const auto& profile : side->profiles) {
-      (side == &before ? explanation.before_profiles : explanation.after_profiles).push_back(profile.figures);
+      if (side == &before) {
+        explanation.before_profiles.push_back(profile.figures);
+      } else {
+        explanation.after_profiles.push_back(profile.figures);
+      }
       const auto label = formatted("{} ({})", Path(profile.figures.file).filename().string(),
                                    side == &before ? "before" : "after");
       for (const auto& note : profile.notes) files[note].push_back(label);

@@ -24,7 +24,11 @@ std::vector<Members> take_exchanges(Members& rest,
   std::map<std::pair<CauseKind, std::string>, Members> sets;
   for (auto& member : std::exchange(rest, {})) {
     auto key = trend_of(member) == 0 ? "" : key_of(member);
-    (key.empty() ? rest : sets[{member.activity.kind, key}]).push_back(std::move(member));
+    if (key.empty()) {
+      rest.push_back(std::move(member));
+    } else {
+      sets[{member.activity.kind, key}].push_back(std::move(member));
+    }
   }
   std::vector<Members> exchanges;
   for (auto& [key, members] : sets) {

@@ -88,16 +88,24 @@ void line_up_row(const std::vector<Series>& series, const CellRow& row,
   for (std::size_t at = 0; at < members.size(); ++at) {
     const auto& [index, station] = members[at];
     Series common = series[index];
-    std::tie(common.cell, common.matrix, common.benchmark, common.variant) =
-        std::tuple(row.common.cell, row.common.matrix, "*", "");
+    common.cell = row.common.cell;
+    common.matrix = row.common.matrix;
+    common.benchmark = "*";
+    common.variant = "";
     for (const auto& [key, value] : parted[at].second) {
       if (followers.contains(key)) continue;
-      key == kNamePart ? void(common.benchmark = value) : add_to_variant(common.variant, key, value);
+      if (key == kNamePart) {
+        common.benchmark = value;
+      } else {
+        add_to_variant(common.variant, key, value);
+      }
     }
-    auto [place, is_new] = places.emplace(Strings{common.benchmark, common.variant}, lineups.size());
+    auto entry = places.emplace(Strings{common.benchmark, common.variant}, lineups.size());
+    const auto& [place, is_new] = entry;
     if (!is_new && lineups[place->second].stations[station].series) {
-      std::tie(common.benchmark, common.variant) = std::tie(series[index].benchmark, series[index].variant);
-      std::tie(place, is_new) = places.emplace(Strings{common.benchmark, common.variant, ""}, lineups.size());
+      common.benchmark = series[index].benchmark;
+      common.variant = series[index].variant;
+      entry = places.emplace(Strings{common.benchmark, common.variant, ""}, lineups.size());
     }
     if (is_new) lineups.push_back({common, row.stations, {followers.begin(), followers.end()}});
     lineups[place->second].stations[station].series = index;

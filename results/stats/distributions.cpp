@@ -37,7 +37,11 @@ std::size_t sign_test_rank(std::size_t count, double risk) {
   for (std::size_t high = count / 2; low < high;) {
     const std::size_t middle = (low + high + 1) / 2;
     const bool is_rare = cdf(heads, static_cast<double>(middle - 1)) <= risk / 2;
-    (is_rare ? low : high) = is_rare ? middle : middle - 1;
+    if (is_rare) {
+      low = is_rare ? middle : middle - 1;
+    } else {
+      high = is_rare ? middle : middle - 1;
+    }
   }
   return low;
 }

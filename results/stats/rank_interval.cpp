@@ -25,7 +25,11 @@ double kth_difference(const std::vector<double>& before, const std::vector<doubl
       if (first < before.size()) below = std::max(below, value - before[first]);
       if (first > 0) above = std::min(above, value - before[first - 1]);
     }
-    (count >= k ? high : low) = count >= k ? below : above;
+    if (count >= k) {
+      high = count >= k ? below : above;
+    } else {
+      low = count >= k ? below : above;
+    }
   }
   return low;
 }

@@ -28,7 +28,11 @@ Finding examine_processes(const DoctorRequest& request, const CardState& card,
       return {check, Health::kNote, "the driver does not list them here",
               "keep others off this card; sweepd can only wait until it is idle"};
     const bool may_stay = owner == Owner::kAllowed || owner == Owner::kResident;
-    (may_stay ? tolerated : strangers).push_back(describe(process));
+    if (may_stay) {
+      tolerated.push_back(describe(process));
+    } else {
+      strangers.push_back(describe(process));
+    }
   }
   if (strangers.empty())
     return {check, Health::kOk, tolerated.empty() ? "none" : "none but " + join_some(tolerated, 5)};

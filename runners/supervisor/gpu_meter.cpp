@@ -16,7 +16,8 @@ void GpuMeter::take(int index, const GpuSample& sample) {
   card.peak_memory = std::max(card.peak_memory, sample.memory_used);
   if (!sample.power) return;
   card.energy += (card.power.value_or(*sample.power) + *sample.power) / 2 * (sample.time - card.time);
-  std::tie(card.power, card.time) = std::tie(sample.power, sample.time);
+  card.power = sample.power;
+  card.time = sample.time;
 }
 
 void GpuMeter::stop() {
@@ -38,7 +39,10 @@ GpuCosts GpuMeter::costs() const {
                             ? std::optional(*costs.peak_memory + *card.peak_memory * kMiB)
                             : std::nullopt;
   }
-  if (counted_) std::tie(costs.energy, costs.is_estimate) = std::pair(counted_, false);
+  if (counted_) {
+    costs.energy = counted_;
+    costs.is_estimate = false;
+  }
   return costs;
 }
 

@@ -23,8 +23,11 @@ std::string signal_name(int signal) {
 
 PhaseOutcome outcome_of_status(int status, bool memory_was_short, const std::string& last_words) {
   PhaseOutcome outcome;
-  (WIFEXITED(status) ? outcome.exit_code : outcome.signal) =
-      WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  if (WIFEXITED(status)) {
+    outcome.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  } else {
+    outcome.signal = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+  }
   if (outcome.exit_code == 0) return outcome;
   outcome.ending = Ending::kFailed;
   if (memory_was_short && (outcome.signal == SIGKILL || outcome.exit_code == 128 + SIGKILL)) {

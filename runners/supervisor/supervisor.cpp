@@ -99,7 +99,8 @@ class Supervisor final : public PhaseRunner {
 
   void link_to_service() {
     const ExitRecord& theirs = service_.emplace(spec_.service).record();
-    std::tie(record_.port, record_.start_up) = std::tie(theirs.port, theirs.start_up);
+    record_.port = theirs.port;
+    record_.start_up = theirs.start_up;
     // What the service has written to the caches and the environment counts as the attempt's doing.
     if (theirs.started_ns != 0) record_.started_ns = theirs.started_ns;
   }
@@ -108,8 +109,9 @@ class Supervisor final : public PhaseRunner {
   bool take_service_failure() {
     const std::string failure = service_ ? service_->failure() : "";
     if (failure.empty()) return false;
-    std::tie(record_.ending, record_.reason, record_.is_service_spent) =
-        std::tuple(Ending::kFailed, failure, true);
+    record_.ending = Ending::kFailed;
+    record_.reason = failure;
+    record_.is_service_spent = true;
     if (record_.gpu_fault.empty()) record_.gpu_fault = service_->record().gpu_fault;
     log_.write("sweepd: the service failed. Its log ends:\n" + service_->log_end());
     return true;

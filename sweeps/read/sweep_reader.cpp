@@ -118,7 +118,10 @@ void apply_test_matrix(RunSpec& spec, const SweepRequest& request) {
                                       : expand_matrix(&matrix, 1);
   if (cells.size() * spec.jobs.size() > kMaxTasks)
     reject({"--matrix"}, "makes more tasks than the limit of {}", kMaxTasks);
-  for (JobSpec& job : spec.jobs) std::tie(job.cells, job.has_test_matrix) = std::pair(cells, true);
+  for (JobSpec& job : spec.jobs) {
+    job.cells = cells;
+    job.has_test_matrix = true;
+  }
 }
 
 void resolve_score_files(RunSpec& spec, const YamlNode& settings) {

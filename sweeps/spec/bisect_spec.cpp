@@ -22,9 +22,13 @@ Config config_for_point(const BisectSpec& bisect, const std::string& point) {
     const bool is_changed = point.at(at) == '1';
     const std::string& line = is_changed ? change.after : change.before;
     const std::string& other = is_changed ? change.before : change.after;
-    if (!line.empty())
-      change.is_conda ? config.conda_packages.push_back(line)
-                      : config.requirements.push_back({line, config.name});
+    if (!line.empty()) {
+      if (change.is_conda) {
+        config.conda_packages.push_back(line);
+      } else {
+        config.requirements.push_back({line, config.name});
+      }
+    }
     // If something else pulls it in, it must be the version that the run had.
     if (line.empty() && !change.is_conda && contains(other, "==") && !contains(other, "["))
       config.constraints.push_back({other, config.name});

@@ -21,8 +21,10 @@ SWEEPD_DEFINE_JSON(Recipe, sweep_dir, env, checkouts, workdir, vars, callers_tre
 
 Recipe recipe_for(Recipe recipe, const Config& config) {
   overlay(recipe.vars, config.vars);
-  if (!config.python.empty())
-    std::tie(recipe.env.python, recipe.env.python_location) = std::pair(config.python, config.location);
+  if (!config.python.empty()) {
+    recipe.env.python = config.python;
+    recipe.env.python_location = config.location;
+  }
   if (!config.ref.empty()) recipe.checkouts.at(0).ref = config.ref;
   if (!config.ref.empty() || !config.commit.empty()) recipe.checkouts.at(0).commit = config.commit;
   return recipe;

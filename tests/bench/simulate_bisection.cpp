@@ -24,7 +24,10 @@ constexpr int kFirstSeed = 1'000'000;
 void search_by_threshold(const std::vector<double>& once, std::size_t first, std::size_t last,
                          double threshold, Positions& blamed) {
   if (std::abs(once[last] - once[first]) < threshold) return;
-  if (last == first + 1) return void(blamed.insert(last));
+  if (last == first + 1) {
+    blamed.insert(last);
+    return;
+  }
   search_by_threshold(once, first, (first + last) / 2, threshold, blamed);
   search_by_threshold(once, (first + last) / 2, last, threshold, blamed);
 }

@@ -56,7 +56,8 @@ class SimulatedSweep {
 
   static PlanProgress look(SimulatedSweep& sweep, int rounds) {
     const Comparisons found = compare_configs(sweep.series, sweep.matchups, sweep.rules);
-    std::tie(sweep.rows, sweep.summaries) = std::pair(found.rows, found.summaries);
+    sweep.rows = found.rows;
+    sweep.summaries = found.summaries;
     return progress_after(rounds, found, sweep.series, sweep.matchups);
   }
 

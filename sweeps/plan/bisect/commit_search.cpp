@@ -60,7 +60,8 @@ class CommitSearch {
       if (branch.size() < 2) continue;
       if (findings.stage == Stage::kDone) {
         const Findings found = search(branch, outer, rules, {culprit.test});
-        std::tie(findings.stage, findings.next) = std::pair(found.stage, found.next);
+        findings.stage = found.stage;
+        findings.next = found.next;
         append(inner, found.culprits);
       }
       if (findings.stage == Stage::kDone) continue;

@@ -69,8 +69,10 @@ class LineSearch {
  private:
   /// The earliest stage goes first.
   void want(Stage stage, std::vector<Probe> probes) {
-    if (stage < findings_.stage)
-      std::tie(findings_.stage, findings_.next) = std::pair(stage, std::move(probes));
+    if (stage < findings_.stage) {
+      findings_.stage = stage;
+      findings_.next = std::move(probes);
+    }
   }
   void want_launch(std::size_t position) { want(Stage::kSearching, {{line_[position]}}); }
 
@@ -141,8 +143,10 @@ class LineSearch {
       if (verdict.answer != Answer::kOpen && !(culprit.is_verified && is_large_enough)) return;
       if (!culprit.is_verified) want(Stage::kVerifying, trial.next_launches());
       // The size that is reported comes from launches that had no part in choosing the pair.
-      if (culprit.is_verified)
-        std::tie(culprit.change, culprit.error) = std::pair(verdict.change, verdict.error);
+      if (culprit.is_verified) {
+        culprit.change = verdict.change;
+        culprit.error = verdict.error;
+      }
     }
     culprit.before = line_[bracket.before];
     culprit.after = line_[bracket.after];

@@ -64,8 +64,10 @@ class PackageSearch {
       if (steps->empty()) return reproduces(line.back()).has_value();
       for (const Culprit& step : *steps) {
         for (std::size_t change = 0; change < needed.size(); ++change) {
-          if (step.before[change] != step.after[change])
-            std::tie(needed[change], end) = std::pair('1', change);
+          if (step.before[change] != step.after[change]) {
+            needed[change] = '1';
+            end = change;
+          }
         }
       }
       const auto is_enough = reproduces(needed);

@@ -40,8 +40,11 @@ TestTrack::TestTrack(const Evidence& evidence, const std::map<std::string, std::
     if (position == positions.end() || observation.outcome == ProbeOutcome::kSpoilt) continue;
     const auto value = value_in(observation, test, aspect);
     // A crash may be bad luck, and is tried again. A hang costs too much for that.
-    value ? values[position->second].push_back(*value)
-          : void(strikes[position->second] += observation.outcome == ProbeOutcome::kRan ? 1 : kStrikes);
+    if (value) {
+      values[position->second].push_back(*value);
+    } else {
+      strikes[position->second] += observation.outcome == ProbeOutcome::kRan ? 1 : kStrikes;
+    }
   }
   const bool is_flaky = fails_at_random(evidence, test);
   for (const auto& [position, count] : strikes) {
