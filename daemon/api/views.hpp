@@ -82,13 +82,12 @@ struct OutcomeView : PlannedView {
   std::optional<Bytes> max_rss;
   Strings warnings;
   Text node;
-  Text gpu;
   Strings gpus;
   std::optional<double> busy_slots;
   std::optional<std::int64_t> environment;
   Text output;
-  SWEEPD_FIELDS_AFTER(PlannedView, state, exit_code, signal, reason, wall_time, max_rss, warnings, node, gpu,
-                      gpus, busy_slots, environment, output);
+  SWEEPD_FIELDS_AFTER(PlannedView, state, exit_code, signal, reason, wall_time, max_rss, warnings, node, gpus,
+                      busy_slots, environment, output);
 };
 
 struct TaskView : OutcomeView {
@@ -162,7 +161,7 @@ struct RunFindings {  // NOLINT(bugprone-exception-escape): as any holder of a J
   SWEEPD_FIELDS(is_final, needs_attention, title, answer, markdown, result);
 };
 
-/// A metric's direction. The first protocol had no value for an unknown one, so that has a key of its own.
+/// Whether a metric's direction is known. Where it is not, the documented JSON says `lower` under `better`.
 enum class Knowledge { kKnown, kUnknown };
 constexpr auto names_of(Knowledge /*tag*/) { return std::array{"known", "unknown"}; }
 inline Knowledge knowledge_of(Better better) {

@@ -1,7 +1,7 @@
 #pragma once
 
 // A message is a struct that lists its fields once. A request or a worker's operation also has `kName` and
-// `Reply`. Programs depend on the keys of requests and replies: add to them, and never rename one.
+// `Reply`. Users' programs depend on the keys that the docs show, so those are never renamed.
 
 #include <optional>
 #include <set>
@@ -78,7 +78,7 @@ struct FieldWriter {
   void operator()(const char* /*key*/, const Sections& sections) const { json.update(sections.keys); }
 };
 
-/// A key that is absent or null leaves its field's default, so both older and newer peers are understood.
+/// A key that is absent or null leaves its field's default.
 struct FieldReader {
   const Json& json;
 

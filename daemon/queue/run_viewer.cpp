@@ -23,7 +23,6 @@ OutcomeView outcome_of(const StateLayout& layout, const RunRow& run, const TaskR
                    unless_empty(task.reason),          result.wall_time};
   view.warnings = result.warnings;
   view.node = unless_empty(task.node);
-  view.gpu = unless_empty(task.gpus);
   view.gpus = split(task.gpus, ',');
   view.busy_slots = result.busy_slots;
   if (result.wall_time) view.max_rss = result.max_rss;

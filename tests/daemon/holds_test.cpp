@@ -6,7 +6,7 @@ namespace sweepd {
 
 using Clearance = WiredDaemon;
 
-TEST(Hold, ItsSentenceIsWhatReleasedClientsMatch) {
+TEST(Hold, ItsSentenceSaysWhatTheQueueWaitsFor) {
   EXPECT_EQ(sentence_of(Hold{HoldKind::kDisk, "x"}), "low disk space: x");
   EXPECT_EQ(sentence_of(Hold{HoldKind::kHostLock, "x"}), "waiting for the host lock: x");
   EXPECT_EQ(sentence_of(hold_for(GpuObstacle{GpuTrouble::kForeignProcess, "x"})),
