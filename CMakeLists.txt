@@ -15,11 +15,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-find_program(CCACHE ccache)
-if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
-endif()
-
 include(GNUInstallDirs)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
@@ -83,6 +78,7 @@ function(sweepd_embed file name)
 endfunction()
 include_directories(SYSTEM ${PROJECT_BINARY_DIR}/generated)
 
+include(cmake/build_time.cmake)
 include(cmake/folders.cmake)
 set(modules base sweeps results runners envmgr db daemon)
 foreach(module IN LISTS modules)
@@ -90,5 +86,13 @@ foreach(module IN LISTS modules)
 endforeach()
 include(cmake/layers.cmake)
 sweepd_check_layers(${modules})
+# In an optimised build it is slower: its functions keep the optimisation level that it was compiled with.
+if(CMAKE_BUILD_TYPE STREQUAL Debug)
+  sweepd_share_headers(${modules})
+endif()
+sweepd_optimise(-Og sweepd_spec sweepd_sweeps sweepd_measurements sweepd_runners sweepd_environment sweepd_envmgr
+                sweepd_messages sweepd_rules sweepd_page sweepd_service sweepd_worker sweepd_transfer sweepd_client
+                sweepd_dashboard sweepd_node sweepd sweepctl sweepd-supervisor sweepd-worker sweepd-transfer sweepd-dashboard)
+sweepd_optimise(-O1 sweepd_results sweepd_profiles sweepd_db sweepd_supervision)
 add_subdirectory(systemd)
 add_subdirectory(tests)

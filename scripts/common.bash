@@ -8,11 +8,11 @@ ARCH=$(uname -m)
 CONDA_PLATFORM=linux-${ARCH/x86_64/64}
 CONDA_TARGET=$ARCH-conda-linux-gnu
 
-BUILD_PACKAGES=(g++ make cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
+BUILD_PACKAGES=(g++ make ninja-build mold cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
   libcli11-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
   libcurl4-openssl-dev libre2-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
 # The same from conda-forge. A later RE2 needs Abseil's many libraries.
-CONDA_BUILD_PACKAGES=("gxx_$CONDA_PLATFORM=12" "sysroot_$CONDA_PLATFORM=2.28" cmake make pkg-config ccache patchelf
+CONDA_BUILD_PACKAGES=("gxx_$CONDA_PLATFORM=12" "sysroot_$CONDA_PLATFORM=2.28" cmake make ninja pkg-config ccache patchelf
   libboost-headers=1.82 fmt nlohmann_json 'spdlog>=1.15' sqlitecpp cli11 libcurl openssl zlib 'libarchive=*=lgpl*' cpp-httplib pugixml
   re2=2023.03.02 yaml-cpp tomlplusplus gtest gmock)
 # shellcheck disable=SC2034
@@ -106,23 +106,48 @@ provide_chart_js() {
     --hash=sha256:b0ff65d1b1f776bd7f9be302dfa026ad4d350469eae847a5888d1db55fdce0df"
 }
 
-compile() {
-  cmake --preset "$@" --log-level=WARNING >/dev/null
-  cmake --build --preset "$1" --parallel "$(nproc)"
+# configure PRESET [CMAKE OPTION...]: a new folder gets Ninja, if that is installed.
+configure() {
+  local generator=()
+  [[ -e build/$1/CMakeCache.txt ]] || ! command -v ninja >/dev/null || generator=(-G Ninja)
+  cmake --preset "$@" "${generator[@]}" --log-level=WARNING >/dev/null
 }
 
-# build_with_conda PRESET [CMAKE OPTION...]: its programs need glibc 2.28, and the libraries in build/tools/toolchain.
+# The code is kept free of warnings for GCC 12. Every script passes the same flags, so each reuses the others' build.
+configure_natively() {
+  local is_strict=OFF
+  [[ $(c++ -dumpversion) != 12 ]] || is_strict=ON
+  configure "$@" -DSWEEPD_WERROR=$is_strict
+}
+
+# Its programs need glibc 2.28, and the libraries in build/tools/toolchain.
+configure_for_conda() {
+  local prefix=$TOOLS/toolchain
+  provide_chart_js
+  # Its libraries are newer than those that the code is kept free of warnings for.
+  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig configure "$@" -Wno-author -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
+    -DCMAKE_CXX_COMPILER="$prefix/bin/$CONDA_TARGET-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/$CONDA_TARGET/sysroot" \
+    -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
+}
+
+# configure_with_what_is_there PRESET: with conda-forge's tools if the release build has had to use those.
+configure_with_what_is_there() {
+  if grep -qs "$CONDA_TARGET" build/release/CMakeCache.txt; then
+    configure_for_conda "$1" -DCMAKE_INSTALL_RPATH="$TOOLS/toolchain/lib"
+  else
+    configure_natively "$1"
+  fi
+}
+
+# build_with_conda PRESET [CMAKE OPTION...]
 build_with_conda() {
   local prefix=$TOOLS/toolchain
   install_conda_tools toolchain "${CONDA_BUILD_PACKAGES[@]}" || {
     echo "Debian 12's packages cannot be had here, so the build needs micromamba, mamba, conda or pixi on PATH." >&2 && exit 2
   }
   rm -f "$prefix/include/iconv.h" # It comes with libarchive, and would hide glibc's.
-  provide_chart_js
-  # Its libraries are newer than those that the code is kept free of warnings for.
-  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig compile "$@" -Wno-author -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
-    -DCMAKE_CXX_COMPILER="$prefix/bin/$CONDA_TARGET-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/$CONDA_TARGET/sysroot" \
-    -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
+  configure_for_conda "$@"
+  PATH=$prefix/bin:$PATH cmake --build --preset "$1" --parallel "$(nproc)"
 }
 
 # build PRESET [CMAKE OPTION...]: with the distribution's packages where they serve, and else with conda-forge's.
@@ -132,7 +157,8 @@ build() {
     ! install_packages --all "${BUILD_PACKAGES[@]}" "${MORE_BUILD_PACKAGES[@]}"; then
     build_with_conda "$@" -DCMAKE_INSTALL_RPATH="$TOOLS/toolchain/lib"
   else
-    compile "$@"
+    configure_natively "$@"
+    cmake --build --preset "$1" --parallel "$(nproc)"
   fi
 }
 MORE_BUILD_PACKAGES=()

@@ -1,20 +1,16 @@
 if(SWEEPD_TESTS)
   find_package(GTest REQUIRED CONFIG)
-  add_executable(unit_tests
-    base/secrets_test.cpp base/text_test.cpp base/units_test.cpp db/store_test.cpp
-    daemon/holds_test.cpp daemon/messages_test.cpp daemon/outbox_test.cpp daemon/recovery_test.cpp daemon/scheduling_test.cpp
-    daemon/slots_test.cpp daemon/slurm_test.cpp daemon/verdicts_test.cpp
-    envmgr/cache_test.cpp envmgr/pip_test.cpp results/extract_test.cpp results/levels_test.cpp results/ranking_test.cpp
-    results/formats_test.cpp results/identity_test.cpp results/result_file_test.cpp
-    results/early_verdicts_test.cpp results/statistics_test.cpp runners/gpu_test.cpp
-    runners/machine_test.cpp runners/step_test.cpp sweeps/bisect_test.cpp sweeps/plan_test.cpp
-    sweeps/sweep_file_test.cpp)
+  file(GLOB unit_sources CONFIGURE_DEPENDS */*_test.cpp)
+  add_executable(unit_tests ${unit_sources})
   get_property(folders GLOBAL PROPERTY SWEEPD_FOLDERS)
   list(TRANSFORM folders PREPEND sweepd_)
   target_link_libraries(unit_tests PRIVATE ${folders} sweepd_supervision GTest::gmock_main)
   target_compile_definitions(unit_tests PRIVATE SWEEPD_FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-  # Optimising the assertions takes far longer than running them.
-  target_compile_options(unit_tests PRIVATE -O0)
+  sweepd_optimise(-Og unit_tests)
+  # A unity build reads these only once anyway.
+  if(NOT CMAKE_UNITY_BUILD)
+    target_precompile_headers(unit_tests PRIVATE <gmock/gmock.h> <nlohmann/json.hpp> <filesystem> <random>)
+  endif()
   set_target_properties(unit_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
   find_package(SQLite3 REQUIRED)

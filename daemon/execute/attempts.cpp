@@ -5,10 +5,10 @@
 #include "base/units.hpp"
 #include "daemon/api/worker_messages.hpp"
 #include "daemon/core/commands.hpp"
+#include "daemon/execute/attempt_rules.hpp"
 #include "daemon/outputs/collecting.hpp"
 #include "daemon/run/steps.hpp"
 #include "sweeps/plan/group.hpp"
-#include "daemon/execute/attempt_rules.hpp"
 
 namespace sweepd {
 namespace {

@@ -139,11 +139,8 @@ void Extractor::remember(std::string_view text) {
     earlier_tail_.swap(tail_);
     tail_.clear();
   }
-  if (head_.size() < kRemembered) {
-    head_ += text;
-  } else {
-    tail_ += text;
-  }
+  std::string& unfilled = head_.size() < kRemembered ? head_ : tail_;
+  unfilled += text;
 }
 
 Strings Extractor::problems() const {

@@ -99,18 +99,13 @@ TEST_F(Queue, ARunThatEndsLosesItsSecrets) {
   EXPECT_EQ(daemon.viewer.overview(id).count_tasks_in(TaskState::kCancelled), 2);
 }
 
-class Refusing : public RunExtension {
- public:
-  void on_asked(RunId /*run*/, const Call& /*call*/) override { fail(Fault::kInput, "no"); }
-};
-
 TEST_F(Queue, NothingIsQueuedIfAFeatureRefuses) {
-  daemon.extensions.add<Refusing>();
+  daemon.events.on<RunRequested>([](const RunRequested& /*event*/) { fail(Fault::kInput, "no"); });
   EXPECT_THROW(submit(), Error);
   EXPECT_TRUE(store.runs.queue(1).empty());
 }
 
-class Concluded : public RunExtension {
+class Concluded : public RunDescriber {
  public:
   std::optional<RunFindings> findings_of(const RunRow& /*run*/) override {
     return RunFindings{.is_final = true};
@@ -121,7 +116,7 @@ TEST_F(Queue, FailedTasksFailARunUnlessItIsASearchThatConcluded) {
   const RunContext context = start_run();
   store.tasks.end_queued(context.run.id, std::nullopt, TaskState::kEnvFailed, "no");
   EXPECT_EQ(daemon.viewer.state_at_end(context.run.id), RunState::kFailed);
-  daemon.extensions.add<Concluded>();
+  daemon.describers.add<Concluded>();
   EXPECT_EQ(daemon.viewer.state_at_end(context.run.id), RunState::kSucceeded);
 }
 

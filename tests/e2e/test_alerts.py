@@ -117,6 +117,26 @@ def test_other_kinds_of_run_move_no_level_and_raise_nothing(host):
     assert host.json("alerts", "--all") == [] and len(host.json("history", nightly.folder)["runs"]) == 23
 
 
+@pytest.mark.parametrize(
+    "on_ci",
+    [
+        {"GITHUB_RUN_ID": "1", "GITHUB_REF": "refs/pull/7/merge", "GITHUB_HEAD_REF": "slow"},
+        {"CI_PIPELINE_ID": "1", "CI_MERGE_REQUEST_IID": "7", "CI_MERGE_REQUEST_SOURCE_BRANCH_NAME": "slow"},
+    ],
+)
+def test_a_pull_request_fails_on_every_push_and_makes_no_step_in_mains_history(host, on_ci):
+    nightly = Nightly(host, quiet=2, repeat=4)
+    nightly.change(x=2)
+    for _ in range(2):
+        nightly.night(env=on_ci, expect=3)
+    nightly.change(x=1)
+    nightly.night()
+    assert host.json("compare", 5)["baseline_run"] == 2
+    tracks = host.json("history", nightly.folder)["benchmarks"]
+    assert [(track["runs"], track["change_points"]) for track in tracks] == [([1, 2, 5], [])] * 2
+    assert "This leaves out 2 runs" in host.ctl("history", nightly.folder).stdout
+
+
 @pytest.mark.parametrize("scheme", ["", "file://"])
 def test_a_branch_that_the_sweep_names_has_its_own_line_and_is_not_plotted_for_main(host, scheme):
     nightly = Nightly(host)

@@ -124,8 +124,6 @@ def test_a_process_that_survives_sigkill_pauses_the_queue(host):
     wait_until(lambda: not is_alive(sweep.await_number("worker")))
     host.ctl("resume")
     host.wait(run)
-    assert not [
-        path
-        for path in Path("/sys/fs/cgroup").glob("**/sweepd-*")
-        if str(path) in "".join(lock.read_text() for lock in host.state.glob("runs/*/steps/*/lock"))
-    ]
+    locks = "".join(lock.read_text() for lock in host.state.glob("runs/*/steps/*/lock"))
+    # Unlike glob, walk passes over the cgroups that other tests remove meanwhile.
+    assert not [path for path, _, _ in os.walk("/sys/fs/cgroup") if "/sweepd-" in path and path in locks]

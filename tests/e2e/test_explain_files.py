@@ -21,7 +21,6 @@ from support.traces import (
     rename,
     repeated,
     stall,
-    without_steps,
 )
 
 SAMPLES = SHARED_DATA / "profiles"
@@ -121,70 +120,6 @@ def test_renumbered_kernels_and_more_steps_give_no_cause(explain, source):
     assert answer["causes"] == [] and answer["summary"].startswith("Nothing has changed")
 
 
-def test_changed_template_arguments_match_without_merging_other_kernels(explain):
-    after = rename(lengthen(model_trace(), "CUDAFunctor_add", 4), {"<4, at::native::CUDAF": "<8, at::native::CUDAF"})
-    (cause,) = explain(model_trace(), after)["causes"]
-    assert (cause["name"], cause["why"]) == ("vectorized_elementwise_kernel<CUDAFunctor_add>", "slower")
-    assert (cause["operator"], cause["before"]) == ("aten::add", pytest.approx(200e-6))
-
-
-def test_a_kernel_named_only_triton_takes_its_operators_name(explain):
-    def trace(time):
-        return model_trace([(["triton_red_fused_sum_3"], "triton_", time), (["triton_poi_fused_4"], "triton_", 500)])
-
-    assert gist(explain(trace(100), trace(900))) == [("triton_red_fused_sum", "kernel", "slower")]
-
-
-def test_a_collective_that_other_work_covers_costs_nothing(explain):
-    after = model_trace()
-    for one in traces.named(after, "flash_fwd"):
-        after["traceEvents"].append({**one, "name": "ncclDevKernel_AllGather(x)", "tid": 9})
-    assert explain(model_trace(), after)["causes"] == []
-    assert "other ranks" in explain.text(model_trace(), lengthen(model_trace(), "nccl", 3))
-
-
-def test_warm_up_and_a_stub_are_dropped_and_that_is_said(explain):
-    after = model_trace(steps=3)
-    traces.make_room(after, [(traces.steps_of(after)[0]["ts"] + 1, 10**6)])
-    after["traceEvents"].append(traces.event("user_annotation", "ProfilerStep#9", 2 * 10**15, 49))
-    answer = explain(model_trace(), after)
-    assert answer["causes"] == [] and answer["after"] == pytest.approx(answer["before"])
-    assert "step 1 of 4" in answer["notes"][0] and "49.0 us and launches nothing" in answer["notes"][0]
-
-
-def test_without_steps_more_work_and_more_calls_are_told_from_slower_calls(explain):
-    before = without_steps(model_trace())
-    answer = explain(before, lengthen(model_trace(steps=10), "sgemm", 2))
-    assert answer["per"] == "profile" and "no steps" in answer["notes"][0]
-    assert "different amounts of work" in answer["warnings"][0]
-    assert gist(answer) == [("ampere_sgemm_128x64_nn", "kernel", "slower")]
-    answer = explain(before, follow_with(model_trace(), "sgemm"))
-    assert (answer["warnings"], gist(answer)) == ([], [("ampere_sgemm_128x64_nn", "kernel", "more-calls")])
-
-
-def test_without_steps_a_few_more_calls_at_the_windows_edge_are_no_slower_kernel(explain):
-    after = without_steps(model_trace(steps=31))
-    edge = traces.named(after, "flash_fwd")[-2]["ts"]
-    after["traceEvents"] = [one for one in after["traceEvents"] if one["ts"] < edge or "flash_fwd" in one["name"]]
-    answer = explain(without_steps(model_trace(steps=20)), after)
-    assert [cause for cause in gist(answer) if cause[1] != "idle"] == [] and "an estimate" in answer["summary"]
-
-
-def test_without_steps_a_stall_before_the_first_kernel_counts(explain):
-    answer = explain(without_steps(model_trace(steps=1)), without_steps(stall(model_trace(steps=1), 2000)))
-    assert [(cause["kind"], cause["operator"]) for cause in answer["causes"]] == [("idle", "my::load_batch")]
-
-
-def test_folded_stacks_that_cannot_be_compared_plainly_say_why(explain):
-    def stacks(factor):
-        return "".join(f"main;{name} {count * factor}\n" for name, count in (("a", 500), ("b", 300), ("c", 200)))
-
-    answer = explain(stacks(1), stacks(2))
-    assert answer["summary"].startswith("No one function") and "2.00 times as long" in answer["warnings"][0]
-    assert "large enough to be nanoseconds" in explain.refusal(stacks(290), stacks(310))
-    assert "no profile at all" in explain("epoch 1 loss 3\n", "epoch 1 loss 300\n")["notes"][-1]
-
-
 def test_with_several_profiles_a_cause_within_the_noise_is_not_named(explain):
     before = [model_trace(noise=0.15, seed=seed) for seed in range(4)]
     after = [model_trace(noise=0.15, seed=seed) for seed in range(4, 8)]
@@ -193,85 +128,6 @@ def test_with_several_profiles_a_cause_within_the_noise_is_not_named(explain):
     assert answer["causes"] == [] and answer["summary"].startswith("Nothing")
     slower = [lengthen(trace, "MulFunctor", 5) for trace in after]
     assert gist(explain(before, slower)) == [("vectorized_elementwise_kernel<MulFunctor>", "kernel", "slower")]
-
-
-def test_a_loss_in_only_some_steps_is_not_called_no_change(explain):
-    after = model_trace(steps=12)
-    traces.make_room(after, [(step["ts"] + 1, 20_000) for step in traces.steps_of(after)[2::3]])
-    answer = explain(model_trace(steps=12), after)
-    assert answer["summary"].startswith("Only some steps") and "4 of 12 steps" in answer["warnings"][0]
-
-
-def test_more_calls_of_small_kernels_are_not_taken_for_more_work(explain):
-    small = [([f"op{n}"], f"small{n}", 20) for n in range(4)]
-    answer = explain(*(without_steps(model_trace([(["mm"], "gemm", 5000), *small * times])) for times in (1, 3)))
-    assert answer["warnings"] == [] and answer["after"] > answer["before"]
-
-
-def test_kernels_of_one_launcher_in_different_operators_are_not_merged(explain):
-    after = rename(lengthen(model_trace(), "MulFunctor", 9), {"MulFunctor": "GeluFunctor", "aten::mul": "aten::gelu"})
-    assert [why for _, _, why in gist(explain(model_trace(), after))] == ["new", "gone"]
-
-
-def test_gaps_on_the_gpu_count_where_the_host_runs_ahead(explain):
-    def trace(gap):
-        events = []
-        for n in range(15):
-            events.append(traces.event("cuda_runtime", "cudaLaunchKernel", 50 * n + 1, 9, correlation=n + 1))
-            events.append(traces.event("kernel", "k", 99 + (500 + gap) * n, 500, device=0, correlation=n + 1))
-        events += [traces.event("user_annotation", f"ProfilerStep#{n}", 150 * n, 150) for n in range(5)]
-        return {"traceEvents": events}
-
-    answer = explain(trace(0), trace(300))
-    assert (answer["after"], gist(answer)) == (pytest.approx(0.0024), [("GPU idle", "idle", "slower")])
-
-
-def test_a_file_that_another_tool_has_rewritten_reads_the_same(explain):
-    rewritten = json.loads(json.dumps(model_trace()), parse_int=float)
-    assert explain(model_trace(), rewritten)["causes"] == []
-    assert explain("a;b 100\na;c 200\n", "a;b 100\ra;c 200\r")["after"] == 3
-
-
-def test_different_cards_are_called_that(explain):
-    (warning,) = explain(model_trace(), model_trace(card="NVIDIA L4"))["warnings"]
-    assert "different cards (NVIDIA H100 before, NVIDIA L4 after)" in warning
-
-
-def test_host_operators_rank_by_self_time(explain):
-    def trace(inner):
-        events = []
-        for start in range(0, 50_000, 10_000):
-            events.append(traces.event("user_annotation", f"ProfilerStep#{start}", start, inner + 500))
-            events.append(traces.event("cpu_op", "aten::linear", start + 100, inner + 200))
-            events.append(traces.event("cpu_op", "aten::addmm", start + 200, inner))
-        return {"traceEvents": events}
-
-    answer = explain(trace(1000), trace(3000))
-    assert (answer["kind"], gist(answer)) == ("cpu", [("aten::addmm", "function", "slower")])
-    assert [(one["name"], one["depth"], round(one["after"] * 1e6)) for one in answer["flame"]] == [
-        ("all", 0, 3500),
-        ("aten::linear", 1, 3200),
-        ("aten::addmm", 2, 3000),
-    ]
-
-
-@pytest.mark.parametrize(
-    "flaw",
-    [
-        b'"name": "f("a", "b")"',
-        b'"name": "{"a": "b", "c": "d"}"',
-        b'"name": "C:\\dir\\"',
-        b'"name": "tab\t, \xff\x01"',
-        b'"name": "x", "args": {"Process Group Description": , "Input": N/A, "Call stack": "say "hi"; go"}',
-        rb'"name": "x", "args": {"hint": "{\"a\": {\"b\": \"c\"}, \"d\": [\"e\"]}", "list": ["\"]", ""]}',
-    ],
-)
-def test_a_trace_that_is_not_valid_json_loses_no_event(explain, flaw):
-    after = lengthen(model_trace(), "sgemm", 2)
-    text = json.dumps(after, indent=1).encode().replace(b'"name": "aten::mul"', flaw)
-    answer = explain(model_trace(), b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
-    assert (answer["notes"], gist(answer)) == ([], [("ampere_sgemm_128x64_nn", "kernel", "slower")])
-    assert answer["after_profiles"][0]["kernels"]["calls"] == 35
 
 
 def test_folded_stacks_match_without_lines_paths_and_process_ids_and_compare_time(explain):

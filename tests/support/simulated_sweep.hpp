@@ -29,7 +29,7 @@ class SimulatedSweep {
     RunSpec spec;
     spec.repeat = shape.least;
     spec.repeat_max = shape.most;
-    spec.baseline = "0";
+    spec.baseline = std::to_string(0);
     spec.seed = seed;
     for (std::size_t job = 0; job < shape.jobs; ++job)
       spec.jobs.push_back({.name = std::to_string(job), .cells = {Cell()}});

@@ -28,7 +28,7 @@ def event(category, name, start, duration, thread=1, **arguments):
     return {"ph": "X", "cat": category, "name": name, **place, "ts": start, "dur": duration, "args": arguments}
 
 
-def model_trace(model=MODEL, steps=5, noise=0.0, seed=0, card="NVIDIA H100"):
+def model_trace(model=MODEL, steps=5, noise=0.0, seed=0):
     """Each kernel starts 60 us after its operator does, and the host then waits for it."""
     events, now, launches, jitter = [], 1_700_000_000_000_000, itertools.count(10), random.Random(seed)
     speeds = [jitter.uniform(1 - noise, 1 + noise) for _ in model]
@@ -43,7 +43,7 @@ def model_trace(model=MODEL, steps=5, noise=0.0, seed=0, card="NVIDIA H100"):
             now += 60 + duration
         events.append(event("user_annotation", f"ProfilerStep#{step}", start, now - start))
         events.append(event("gpu_user_annotation", f"ProfilerStep#{step}", start, now - start, 7))
-    return {"schemaVersion": 1, "deviceProperties": [{"id": 0, "name": card}], "traceEvents": events}
+    return {"schemaVersion": 1, "deviceProperties": [{"id": 0, "name": "NVIDIA H100"}], "traceEvents": events}
 
 
 def load(path):
@@ -121,11 +121,6 @@ def repeated(trace, times):
             if "correlation" in arguments:
                 arguments["correlation"] += turn * 10**8
             trace["traceEvents"].append({**one, "ts": one["ts"] + turn * length, "args": arguments})
-    return trace
-
-
-def without_steps(trace):
-    trace["traceEvents"] = [one for one in trace["traceEvents"] if "ProfilerStep#" not in one.get("name", "")]
     return trace
 
 

@@ -1,0 +1,83 @@
+#include "daemon/analysis/compare_runs.hpp"
+#include "daemon/analysis/comparison_text.hpp"
+#include "daemon/compare/rankings.hpp"
+#include "tests/support/stored_runs.hpp"
+
+namespace sweepd {
+
+class CompareTest : public StoredRuns {
+ protected:
+  ComparisonView compare(RunId run, bool with_past = true) {
+    CompareRuns request{{database}, run};
+    request.with_past = with_past;
+    return compare_runs(request);
+  }
+  static RunSpec repeated(RunSpec spec, int rounds) {
+    spec.repeat = rounds;
+    return spec;
+  }
+  /// In the config "b", x takes twice as long.
+  static std::vector<Measurement> slower_x(const PlannedTask& task) {
+    return {timed("x", task.config == "b" ? 2 : 1, task), timed("y", 1, task)};
+  }
+};
+
+TEST_F(CompareTest, TheWorstRowComesFirstAndFailsTheGate) {
+  const ComparisonView view = compare(add_measured(repeated(spec_of({"a", "b"}), 6), slower_x));
+  ASSERT_EQ(view.comparisons.size(), 2);
+  EXPECT_EQ(view.comparisons[0].benchmark, "x");
+  EXPECT_NEAR(view.comparisons[0].ratio.value_or(0), 2, 0.01);
+  EXPECT_EQ(summarise_comparison(view), "Against a: 1 regressed, 1 unchanged.");
+  EXPECT_TRUE(view.gate_failure.value_or(GateFailure()).by_comparison);
+}
+
+TEST_F(CompareTest, APullRequestFailsTheGateOnEveryPush) {
+  add_run(repeated(nightly(), 6), 1);
+  for (int push = 0; push < 2; ++push)
+    EXPECT_TRUE(compare(add_run(repeated(pull_request(), 6), 2)).gate_failure);
+  const ComparisonView of_main = compare(add_run(repeated(nightly(), 6), 1));
+  EXPECT_EQ(of_main.comparisons.at(0).verdict, Verdict::kUnchanged);
+  EXPECT_FALSE(of_main.gate_failure);
+}
+
+TEST_F(CompareTest, AnOpenAlertFailsTheGateOfItsLineFromItsFirstRunOn) {
+  add_runs(nightly(), {1, 1, 1});
+  Alert alert{.first_run = 2, .raised_by = 2};
+  store.alerts.save(alert);
+  EXPECT_FALSE(compare(1).gate_failure);
+  EXPECT_EQ(compare(3).gate_failure.value_or(GateFailure()).open_alerts, std::vector{alert.id});
+  EXPECT_FALSE(compare(3, false).gate_failure);
+  EXPECT_FALSE(compare(add_run(pull_request())).gate_failure);
+  alert.state = AlertState::kAcknowledged;
+  store.alerts.save(alert);
+  EXPECT_FALSE(compare(3).gate_failure);
+}
+
+TEST_F(CompareTest, TooFewRoundsNameTheRemedyThatSuitsTheRun) {
+  RunSpec spec = repeated(spec_of({"a", "b"}), 2);
+  EXPECT_THAT(compare(add_measured(spec, slower_x)).too_few_rounds.value_or(""),
+              HasSubstr("set 'repeat: 4'"));
+  spec.purpose.kind = AbSpec();
+  EXPECT_THAT(compare(add_measured(spec, slower_x)).too_few_rounds.value_or(""),
+              HasSubstr("give --rounds 4"));
+}
+
+TEST_F(CompareTest, AConfirmationComparesOnlyItsAlertsBenchmarks) {
+  RunSpec spec = repeated(spec_of({"a", "b"}), 6);
+  spec.purpose = {ConfirmSpec{{{"j", "", "y", "", "time"}}}, 3};
+  const ComparisonView view = compare(add_measured(spec, slower_x));
+  ASSERT_EQ(view.comparisons.size(), 1);
+  EXPECT_EQ(view.comparisons[0].benchmark, "y");
+  EXPECT_FALSE(view.gate_failure);
+}
+
+TEST_F(CompareTest, ConfigsAreRankedForEachBenchmark) {
+  const RunId run = add_measured(repeated(spec_of({"b", "a"}), 6), slower_x);
+  const std::vector<RankedEntry> entries = rank_settings({{database}, run, "config"}).rankings.at(0).entries;
+  ASSERT_EQ(entries.size(), 2);
+  EXPECT_EQ(entries[0].value.get<std::string>(), "a");
+  EXPECT_EQ(entries[1].rank, Rank::kWorse);
+  EXPECT_THAT(error_of([&] { rank_settings({{database}, run, "size"}); }), HasSubstr("does not vary 'size'"));
+}
+
+}  // namespace sweepd
