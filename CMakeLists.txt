@@ -86,8 +86,8 @@ foreach(module IN LISTS modules)
 endforeach()
 include(cmake/layers.cmake)
 sweepd_check_layers(${modules})
-# In an optimised build it is slower: its functions keep the optimisation level that it was compiled with.
-if(CMAKE_BUILD_TYPE STREQUAL Debug)
+# A unity build reads the headers seldom enough to gain nothing by it.
+if(NOT CMAKE_UNITY_BUILD)
   sweepd_share_headers(${modules})
 endif()
 sweepd_optimise(-Og sweepd_spec sweepd_sweeps sweepd_measurements sweepd_runners sweepd_environment sweepd_envmgr

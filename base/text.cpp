@@ -220,6 +220,10 @@ std::string whole_lines_within(const std::string& text, std::size_t limit) {
                               : text.substr(0, text.rfind('\n', limit) + 1) + "\n(The rest did not fit.)\n";
 }
 
+bool has_any_word(const Strings& words, std::initializer_list<std::string_view> choices) {
+  return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, choices); });
+}
+
 std::string last_line(std::string_view text) {
   text = trim(text);
   return one_line(text.substr(text.find_last_of("\r\n") + 1));

@@ -15,6 +15,8 @@ std::string lowercase(std::string_view text);
 bool contains(std::string_view text, std::string_view part);
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices);
+/// Whether any of the words is one of the choices.
+bool has_any_word(const Strings& words, std::initializer_list<std::string_view> choices);
 bool is_listed(const Strings& list, std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 

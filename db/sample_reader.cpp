@@ -73,7 +73,8 @@ std::set<std::size_t> SampleReader::sort_by_series(Values& values) {
     std::sort(values.begin(), values.end(), by_index);
   std::set<std::size_t> crowded;
   for (std::size_t at = 1; at < values.size(); ++at) {
-    const auto& [a, b] = std::tie(*values[at - 1].first, *values[at].first);
+    const Stored& a = *values[at - 1].first;
+    const Stored& b = *values[at].first;
     if (&a != &b && a.index == b.index && exact_name(a.series) != exact_name(b.series))
       crowded.insert(a.index);
   }

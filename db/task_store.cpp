@@ -11,11 +11,28 @@ constexpr const char* kTasksBeside =
     "tasks o INDEXED BY tasks_by_round WHERE (o.run_id, o.round, o.job, o.cell, o.block) = "
     "(f.run_id, f.round, f.job, f.cell, f.block)";
 
-constexpr const char* kInOpenGroups =
-    "FROM tasks INDEXED BY tasks_in_queue WHERE run_id = ?1 AND state = 'queued' AND (block, round, job, "
-    "cell, "
-    "iif(?2, '', config)) IN "
-    "(SELECT block, round, job, cell, iif(?2, '', config) FROM tasks WHERE run_id = ?1 AND attempts > 0)";
+/// The ids of the run ?1's queued tasks whose group has begun. ?2 is partners_run_together(), and ?3 is
+/// leading_cells().
+constexpr const char* kInOpenGroups = R"sql(
+WITH leaders (job, cell, leader) AS MATERIALIZED (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(?3)),
+grouped AS NOT MATERIALIZED (
+  SELECT id, state, attempts, block, round, job, ifnull(leader, cell) AS cells, iif(?2, '', config) AS side
+  FROM tasks LEFT JOIN leaders USING (job, cell) WHERE run_id = ?1)
+SELECT id FROM grouped WHERE state = 'queued'
+  AND (block, round, job, cells, side) IN (SELECT block, round, job, cells, side FROM grouped WHERE attempts > 0))sql";
+
+/// A JSON list, with a job, a cell and the first cell of its group for each cell that is not that itself.
+std::string leading_cells(const RunSpec& spec) {
+  Json leaders = Json::array();
+  for (const JobSpec& job : spec.jobs) {
+    if (!job.service) continue;
+    for (const std::vector<std::size_t>& cells : groups_of_cells(job)) {
+      for (std::size_t at = 1; at < cells.size(); ++at)
+        leaders.push_back({job.name, cells[at], cells.front()});
+    }
+  }
+  return dump_json(leaders);
+}
 
 std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id = t.attempt_id") {
   return formatted(
@@ -112,13 +129,16 @@ std::optional<TaskRow> TaskStore::next(RunId run) {
                         {run}, read_task);
 }
 
-std::optional<TaskRow> TaskStore::next_in_open_group(RunId run, bool over_configs) {
-  return db_.select_one(select_tasks(formatted("WHERE t.id = (SELECT min(id) {})", kInOpenGroups)),
-                        {run, over_configs}, read_task);
+std::optional<TaskRow> TaskStore::next_in_open_group(RunId run, const RunSpec& spec) {
+  return db_.select_one(select_tasks(formatted("WHERE t.id = (SELECT min(id) FROM ({}))", kInOpenGroups)),
+                        {run, partners_run_together(spec), leading_cells(spec)}, read_task);
 }
 
-std::int64_t TaskStore::count_in_open_groups(RunId run, bool over_configs) {
-  return db_.find_integer(formatted("SELECT count(*) {}", kInOpenGroups), {run, over_configs}).value_or(0);
+std::int64_t TaskStore::count_in_open_groups(RunId run, const RunSpec& spec) {
+  return db_
+      .find_integer(formatted("SELECT count(*) FROM ({})", kInOpenGroups),
+                    {run, partners_run_together(spec), leading_cells(spec)})
+      .value_or(0);
 }
 
 std::vector<TaskRow> TaskStore::with_output(RunId run) {

@@ -63,10 +63,9 @@ class TaskStore {
 
   std::vector<TaskRow> list(RunId run, TaskId after = 0, int most = -1);
   std::optional<TaskRow> next(RunId run);
-  /// The next that completes a round of a cell which is partly done. Unless `over_configs`, that of one
-  /// config.
-  std::optional<TaskRow> next_in_open_group(RunId run, bool over_configs);
-  std::int64_t count_in_open_groups(RunId run, bool over_configs);
+  /// The next queued task of a group that has begun.
+  std::optional<TaskRow> next_in_open_group(RunId run, const RunSpec& spec);
+  std::int64_t count_in_open_groups(RunId run, const RunSpec& spec);
   std::vector<TaskRow> with_output(RunId run);
   std::vector<TaskRow> queued(RunId run, int most = -1);
   /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.

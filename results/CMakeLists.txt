@@ -2,7 +2,7 @@
 add_library(sweepd_measurements STATIC
   alert.cpp differences.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
   profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp
-  series/mean_choice.cpp trend/figures.hpp)
+  series/config_identity.hpp series/job_costs.hpp series/mean_choice.cpp trend/figures.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
 
 # Apart from the readers, because each supervisor has it.

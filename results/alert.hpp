@@ -13,6 +13,11 @@ constexpr auto names_of(AlertState /*tag*/) {
   return std::array{"open", "confirmed", "acknowledged", "recovered", "not-reproduced"};
 }
 
+/// Whether nobody has dealt with it yet.
+constexpr bool is_open(AlertState state) {
+  return state == AlertState::kOpen || state == AlertState::kConfirmed;
+}
+
 /// What an alert may set off, in their order.
 enum class Inquiry { kConfirm, kCommits, kPackages, kExplain };
 constexpr auto names_of(Inquiry /*tag*/) { return std::array{"confirm", "commits", "packages", "explain"}; }
@@ -52,7 +57,7 @@ struct Alert {
   std::vector<std::int64_t> follow_ups;
   bool is_under_way = false;  ///< The last of those runs is.
 
-  [[nodiscard]] bool is_live() const { return state == AlertState::kOpen || state == AlertState::kConfirmed; }
+  [[nodiscard]] bool is_live() const { return is_open(state); }
 };
 SWEEPD_DECLARE_JSON(Alert);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
@@ -18,6 +19,11 @@ struct Measurement {
   std::string settings;
   /// While a file is read: values with one number are repeats by their format. Not stored.
   std::uint32_t record = 0;
+
+  /// Within its launch, so without a job or a cell.
+  [[nodiscard]] SeriesKey key() const {
+    return {.benchmark = benchmark, .variant = variant, .metric = metric};
+  }
 };
 SWEEPD_DECLARE_JSON(Measurement);
 

@@ -26,7 +26,7 @@ _sweepctl() {
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;
       cancel) words="--force" ;;
       compare) words="--along --baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
-      history) words="--limit --user --branch --config --benchmark --min-effect" ;;
+      history) words="--limit --user --branch --all --config --benchmark --min-effect" ;;
       export) words="--csv --since --user" ;;
       alerts) words="--all --user" ;;
       ack) words="--note" ;;

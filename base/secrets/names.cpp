@@ -7,10 +7,6 @@
 namespace sweepd {
 namespace {
 
-bool has_any_word(const Strings& words, std::initializer_list<std::string_view> choices) {
-  return std::ranges::any_of(words, [&](const std::string& word) { return is_one_of(word, choices); });
-}
-
 /// A longer row of digits is more likely a code.
 bool is_amount(std::string_view value) {
   return (value.size() < 10 || contains(value, ".")) && parse_number(value);

@@ -12,7 +12,7 @@ namespace sweepd {
 /// run that took it has ended, so a restart takes it up again.
 class AlertKeeper : public RunExtension {
  public:
-  AlertKeeper(const Host& host, Store& store, Signal& changed, Activity& activity, RunQueue& queue,
+  AlertKeeper(const Host& host, Store& store, Signal& changed, IdleWatch& activity, RunQueue& queue,
               const Events& events)
       : host_(host), store_(store), changed_(changed), activity_(activity), queue_(queue), events_(events) {}
 
@@ -41,7 +41,7 @@ class AlertKeeper : public RunExtension {
   const Host& host_;
   Store& store_;
   Signal& changed_;
-  Activity& activity_;
+  IdleWatch& activity_;
   RunQueue& queue_;
   const Events& events_;
   std::deque<RunId> imports_;

@@ -77,7 +77,6 @@ FollowUpRun confirmation(const Workload& workload, const Alert& alert, const Pas
 
 BisectSpec search_for(const RunContext& context, const Alert& alert, const PastBuild& good) {
   constexpr std::size_t kMostTests = 20;
-  constexpr double kThresholdForFailures = 7;
   BisectSpec bisect{
       .directory = context.host.layout.outputs(context.user().uid, alert.raised_by) / "bisections",
       .threshold = threshold_of(alert).value_or(kThresholdForFailures),
@@ -96,9 +95,7 @@ bool have_packages_changed(const PastBuild& good, const PastBuild& bad) {
   return !bad.config.project && good.facts.packages != bad.facts.packages;
 }
 
-std::vector<Inquiry> searches_for(Store& store, Alert& alert) {
-  const PastBuild good(store, alert.last_good_run, alert.config);
-  const PastBuild bad(store, alert.first_run, alert.config);
+std::vector<Inquiry> searches_for(Alert& alert, const PastBuild& good, const PastBuild& bad) {
   std::vector<Inquiry> searches;
   if (!good.commit().empty() && !bad.commit().empty() && good.commit() != bad.commit())
     searches.push_back(Inquiry::kCommits);
@@ -140,16 +137,15 @@ FollowUpRun profiling(const RunContext& context, const Alert& alert) {
 
 std::vector<Inquiry> inquiries_for(Store& store, Alert& alert, const std::set<FollowUp>& wanted) {
   if (wanted.empty()) return {};
-  const auto is_imported = [&](RunId run) {
-    return store.runs.spec(run).purpose.traits().launches_are_files;
-  };
-  if (is_imported(alert.last_good_run) || is_imported(alert.first_run)) {
+  const PastBuild good(store, alert.last_good_run, alert.config);
+  const PastBuild bad(store, alert.first_run, alert.config);
+  if (!good.can_run_again() || !bad.can_run_again()) {
     alert.news.emplace_back("It is not followed up, as an imported run cannot be built again.");
     return {};
   }
   std::vector<Inquiry> inquiries;
   if (wanted.contains(FollowUp::kConfirm)) inquiries.push_back(Inquiry::kConfirm);
-  if (wanted.contains(FollowUp::kBisect)) append(inquiries, searches_for(store, alert));
+  if (wanted.contains(FollowUp::kBisect)) append(inquiries, searches_for(alert, good, bad));
   if (wanted.contains(FollowUp::kExplain) && worst_with_time(alert) != nullptr)
     inquiries.push_back(Inquiry::kExplain);
   return inquiries;

@@ -37,7 +37,7 @@ std::vector<Alert> judge_on_line(Store& store, const RunRow& run, const std::vec
             .runs = ids_of(past.runs),
             .min_effect = spec.min_effect,
             .benchmarks_may_differ = spec.purpose.traits().launches_are_files,
-            .has_one_config = [&](RunId id) { return store.runs.spec(id).configs.size() == 1; }};
+            .has_one_config = [&](RunId id) { return store.runs.spec(id).has_one_config(); }};
   line.runs.push_back(run.id);
   SampleReader reader = store.read_samples(line.runs);
   std::vector<RunFigures> nights;

@@ -1,61 +1,75 @@
 #include "daemon/analysis/past.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace sweepd {
 namespace {
 
-/// Bounds the specs that are read, as a sweep may have many thousands of runs.
-constexpr std::size_t kMostSpecsRead = 2000;
-
-bool has_one_config(const RunSpec& spec) {
-  return spec.configs.size() == 1 && !spec.purpose.traits().compares_across_rounds;
-}
-
-std::vector<RunRow> on_line(std::vector<RunRow> runs, const std::optional<std::string>& line) {
-  std::erase_if(runs, [&](const RunRow& run) { return !line || run.line != line; });
-  return runs;
-}
-
-std::vector<RunRow> without_pull_requests(Store& store, std::vector<RunRow> runs) {
-  keep_last(runs, kMostSpecsRead);
-  std::erase_if(runs, [&](const RunRow& run) {
-    if (run.line) return false;
-    const RunSpec spec = store.runs.spec(run.id);
-    return spec.origin.is_pull_request() || spec.purpose.traits().compares_across_rounds;
-  });
-  return runs;
-}
-
-std::optional<RunId> baseline_among(Store& store, std::vector<RunRow> runs) {
-  keep_last(runs, kMostSpecsRead);
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    if (run->state == RunState::kSucceeded && has_one_config(store.runs.spec(run->id)) &&
-        store.measurements.any_of_run(run->id))
-      return run->id;
+/// Goes back through a sweep's earlier runs, once for each kind that may make up a past.
+class PastFinder {
+ public:
+  PastFinder(Store& store, const RunRow& run, std::size_t most)
+      : store_(store), most_(most), needs_baseline_(may_be_baseline(store.runs.spec(run.id))) {
+    if (most > 0 || needs_baseline_) earlier_ = store.runs.of_sweep(run.sweep_identity(), INT32_MAX, run.id);
   }
-  return std::nullopt;
-}
+
+  /// Takes from the runs that `counts` accepts whatever the past still lacks.
+  void consider(const std::function<bool(const RunRow&)>& counts) {
+    const bool needs_runs = past.runs.empty();
+    for (auto run = earlier_.rbegin(); run != earlier_.rend(); ++run) {
+      const bool lacks_runs = needs_runs && past.runs.size() < most_;
+      const bool lacks_baseline = needs_baseline_ && !past.baseline;
+      if (!lacks_runs && !lacks_baseline) break;
+      if (run->state == RunState::kCancelled || !counts(*run)) continue;
+      if (lacks_runs) past.runs.push_back(*run);
+      if (lacks_baseline && is_baseline(*run)) past.baseline = run->id;
+    }
+    if (needs_runs) std::ranges::reverse(past.runs);
+  }
+
+  bool is_comparable_and_no_pull_request(const RunRow& run) {
+    if (run.line) return true;
+    const std::optional<RunSpec> spec = spec_of(run);
+    return spec && spec->purpose.traits().is_comparable && !spec->origin.is_pull_request();
+  }
+
+  Past past;
+
+ private:
+  static bool may_be_baseline(const RunSpec& spec) {
+    return spec.has_one_config() && spec.purpose.traits().is_comparable;
+  }
+
+  bool is_baseline(const RunRow& run) {
+    if (run.state != RunState::kSucceeded) return false;
+    const std::optional<RunSpec> spec = spec_of(run);
+    return spec && may_be_baseline(*spec) && store_.measurements.any_of_run(run.id);
+  }
+
+  /// Nothing once very many have been read, which bounds the search in a sweep of any age.
+  std::optional<RunSpec> spec_of(const RunRow& run) {
+    constexpr std::size_t kMostPassedOver = 2000;
+    if (++specs_read_ > most_ + kMostPassedOver) return std::nullopt;
+    return store_.runs.spec(run.id);
+  }
+
+  Store& store_;
+  std::size_t most_;
+  bool needs_baseline_;
+  std::vector<RunRow> earlier_;
+  std::size_t specs_read_ = 0;
+};
 
 }  // namespace
 
 Past past_of(Store& store, const RunRow& run, std::size_t most) {
-  std::vector<RunRow> earlier = store.runs.of_sweep(run.sweep_identity(), INT32_MAX, run.id);
-  std::erase_if(earlier, [](const RunRow& other) { return other.state == RunState::kCancelled; });
-  const bool needs_baseline = has_one_config(store.runs.spec(run.id));
-  Past past;
-  const auto consider = [&](const std::vector<RunRow>& candidates) {
-    if (past.runs.empty()) past.runs = candidates;
-    if (needs_baseline && !past.baseline) past.baseline = baseline_among(store, candidates);
-  };
-  const auto is_complete = [&] { return !past.runs.empty() && (past.baseline || !needs_baseline); };
-
-  consider(on_line(earlier, run.line));
-  past.is_of_own_line = !past.runs.empty();
-  if (!is_complete() && run.line != "") consider(on_line(earlier, ""));
-  if (!is_complete()) consider(without_pull_requests(store, earlier));
-  keep_last(past.runs, most);
-  return past;
+  PastFinder finder(store, run, most);
+  if (run.line) finder.consider([&](const RunRow& other) { return other.line == run.line; });
+  finder.past.is_of_own_line = !finder.past.runs.empty();
+  if (run.line != "") finder.consider([](const RunRow& other) { return other.line == ""; });
+  finder.consider([&](const RunRow& other) { return finder.is_comparable_and_no_pull_request(other); });
+  return finder.past;
 }
 
 }  // namespace sweepd

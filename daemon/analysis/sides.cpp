@@ -6,7 +6,9 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/identity/stable_names.hpp"
+#include "results/series/config_identity.hpp"
 #include "results/stats/remarks.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -30,9 +32,7 @@ void keep_to_focus(Sides& sides, const std::set<SeriesKey>& focus, const std::ve
 void match_within_run(Sides& sides, const CompareRuns& request) {
   const RunSpec& spec = sides.spec;
   sides.baseline = request.baseline.empty() ? spec.baseline : spec.config(request.baseline).name;
-  // Another config may have run in another block, or stopped early.
-  sides.rules.is_paired =
-      spec.spreads_rounds() || (spec.order == Order::kInterleaved && sides.baseline == spec.baseline);
+  sides.rules.is_paired = are_partners_paired(spec, sides.baseline);
   if (spec.is_adaptive()) {
     sides.rules.least_rounds = spec.repeat;
     sides.rules.most_rounds = spec.repeat_max;
@@ -50,12 +50,15 @@ void match_within_run(Sides& sides, const CompareRuns& request) {
 
 void match_between_runs(Sides& sides, const CompareRuns& request, const RunSpec& earlier) {
   take_settings(sides.before, earlier);
-  const bool are_single = earlier.configs.size() == 1 && sides.spec.configs.size() == 1;
-  const std::string fixed = !request.baseline.empty() ? earlier.config(request.baseline).name
-                            : are_single              ? earlier.baseline
-                                                      : "";
-  if (are_single && earlier.baseline != sides.spec.baseline)
+  std::string fixed;
+  if (!request.baseline.empty()) fixed = earlier.config(request.baseline).name;
+  const bool is_renamed = earlier.baseline != sides.spec.baseline &&
+                          is_same_config({earlier.baseline, earlier.has_one_config()},
+                                         {sides.spec.baseline, sides.spec.has_one_config()});
+  if (is_renamed) {
+    fixed = earlier.baseline;
     sides.notes.push_back(formatted("the earlier run's config is {}", earlier.baseline));
+  }
   Strings unmatched;
   for (const Config& config : sides.spec.configs) {
     const std::string partner = fixed.empty() ? config.name : fixed;

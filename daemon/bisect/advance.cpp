@@ -16,6 +16,7 @@
 #include "db/store.hpp"
 #include "db/task_store.hpp"
 #include "results/scores/torchbench_score.hpp"
+#include "results/series/job_costs.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/samples.hpp"
 #include "sweeps/plan/bisect/commit_search.hpp"
@@ -96,19 +97,12 @@ class EvidenceReader {
     SampleReader reader = store_.read_samples({run_});
     const auto configs = reader.load(run_);
     const std::vector<Series>& all = reader.series();
-    const auto is_cost = [](const Series& series) {
-      return is_cost_of_job(series.job, series.benchmark, series.metric);
-    };
-    std::set<std::size_t> places_with_results;
-    for (const Series& series : all) {
-      if (!is_cost(series)) places_with_results.insert(series.place);
-    }
+    PlacesWithResults results;
+    for (const Series& series : all) results.note(series);
     for (std::size_t at = 0; at < all.size(); ++at) {
       const std::string name = short_test_name(all[at].benchmark);
       // A launch that has lost its results has only its own cost, which is not what was being measured.
-      if (!is_wanted_test(bisect_.tests, name, all[at].benchmark) ||
-          (is_cost(all[at]) && places_with_results.contains(all[at].place)))
-        continue;
+      if (!is_wanted_test(bisect_.tests, name, all[at].benchmark) || results.replace(all[at])) continue;
       BisectedTest& test = conclusion.tests.emplace_back(BisectedTest{name, all[at]});
       if (test.series.better == Better::kUnknown) test.series.better = way_that_counts(configs, at);
       for (const auto& [config, samples] : configs) take_launches(test, samples.of(at));

@@ -141,14 +141,15 @@ void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& be
 }
 
 Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const ComparisonView& comparison) {
-  const auto [base, config] = std::pair(bisect.start, bisect.end);
+  const std::string base = bisect.start;
+  const std::string config = bisect.end;
   bisect.start = value_or(PastBuild(store, run, base).lock().commits, "");
   bisect.end = value_or(PastBuild(store, run, config).lock().commits, "");
   if (bisect.start == bisect.end)
     fail(Fault::kInput,
          "{} and {} do not have different commits of a 'source'; for their packages, try --packages", base,
          config);
-  const auto is_its = [&, &config = config](const ConfigDifferences& one) { return one.config == config; };
+  const auto is_its = [&](const ConfigDifferences& one) { return one.config == config; };
   const ConfigDifferences& others =
       *std::find_if(comparison.differences.configs.begin(), comparison.differences.configs.end(), is_its);
   std::vector<Difference> apart = others.settings;

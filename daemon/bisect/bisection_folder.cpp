@@ -7,11 +7,11 @@
 #include "base/json.hpp"
 #include "daemon/analysis/comparison_text.hpp"
 #include "results/scores/torchbench_score.hpp"
+#include "sweeps/spec/bisect_spec.hpp"
 
 namespace sweepd {
 
 bool write_bisection_folder(const Path& folder, const ComparisonView& comparison, const RunOverview& run) {
-  constexpr double kThresholdForFailures = 7;
   if (!comparison.baseline_run)
     fail(Fault::kInput, "--write-bisection needs two runs; within one, try 'sweepctl bisect --packages'");
   if (!comparison.has_regression()) return false;

@@ -6,6 +6,7 @@
 #include "results/identity/variant.hpp"
 #include "results/stats/looks.hpp"
 #include "results/stats/ranking.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -140,9 +141,9 @@ class Ranker {
   }
 
   void judge(Field& field, double risk) {
-    const bool is_paired = !spec_.purpose.traits().launches_are_files &&
-                           (is_along_configs_ ? spec_.order == Order::kInterleaved || spec_.spreads_rounds()
-                                              : !spec_.spreads_rounds());
+    const bool is_paired =
+        !spec_.purpose.traits().launches_are_files &&
+        (is_along_configs_ ? are_partners_paired(spec_, spec_.baseline) : !spec_.spreads_rounds());
     const RankingRules rules{field.better, risk, view_.min_effect, is_paired,
                              is_along_configs_ && spec_.spreads_rounds()};
     for (const Placing& placing : rank_entries(field.launches, rules, estimator_)) {

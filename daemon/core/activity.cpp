@@ -4,17 +4,17 @@
 
 namespace sweepd {
 
-int Activity::add_client(uid_t user) {
+int IdleWatch::add_client(uid_t user) {
   changed_.notify();
   return ++clients_[user];
 }
 
-void Activity::remove_client(uid_t user) {
+void IdleWatch::remove_client(uid_t user) {
   if (--clients_[user] == 0) clients_.erase(user);
   note_change();
 }
 
-void Activity::set_busy(const std::string& reason, bool is_busy) {
+void IdleWatch::set_busy(const std::string& reason, bool is_busy) {
   if (is_busy) {
     reasons_.insert(reason);
   } else {
@@ -23,13 +23,13 @@ void Activity::set_busy(const std::string& reason, bool is_busy) {
   note_change();
 }
 
-void Activity::note_change() {
+void IdleWatch::note_change() {
   changed_.notify();
   // glibc would keep what the JSON of the largest run once took.
   if (is_idle()) malloc_trim(0);
 }
 
-Async<> Activity::wait_until_idle_for(Seconds duration) {
+Async<> IdleWatch::wait_until_idle_for(Seconds duration) {
   for (bool was_disturbed = true; was_disturbed || !is_idle();) {
     const Interest quiet{.timeout = is_idle() ? std::optional(duration) : std::nullopt};
     was_disturbed = co_await changed_.wait(quiet);

@@ -7,7 +7,7 @@
 namespace sweepd {
 
 /// Whether the daemon has anything to stay awake for.
-class Activity {
+class IdleWatch {
  public:
   /// Returns how many connections that user now has.
   int add_client(uid_t user);

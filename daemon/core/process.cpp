@@ -46,7 +46,7 @@ Async<> obey_signals(Host& host, Loop& loop, Fd signals) {
   }
 }
 
-Async<> exit_when_idle(Activity& activity, Loop& loop) {
+Async<> exit_when_idle(IdleWatch& activity, Loop& loop) {
   co_await activity.wait_until_idle_for(kIdleExit);
   loop.stop();
 }
@@ -104,7 +104,7 @@ Fd prepare_process() {
 }
 
 void serve_until_stopped(const Path& socket, Fd signals, Loop& loop, Server& server, Host& host,
-                         Activity& activity) {
+                         IdleWatch& activity) {
   Fd listener = socket_from_systemd();
   const bool is_activated = static_cast<bool>(listener);
   const bool knows_users = can_tell_peers_apart();

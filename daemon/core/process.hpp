@@ -20,6 +20,6 @@ Fd prepare_process();
 
 /// Answers on the socket, and runs the loop until the daemon is told to stop or, if it is private, is idle.
 void serve_until_stopped(const Path& socket, Fd signals, Loop& loop, Server& server, Host& host,
-                         Activity& activity);
+                         IdleWatch& activity);
 
 }  // namespace sweepd

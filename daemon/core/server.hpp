@@ -15,7 +15,7 @@ namespace sweepd {
 /// Accepts clients and answers their requests. No client can hold up another.
 class Server {
  public:
-  Server(Host& host, Activity& activity, const Commands& commands)
+  Server(Host& host, IdleWatch& activity, const Commands& commands)
       : host_(host), activity_(activity), commands_(commands) {}
 
   Async<> serve(Loop& loop, Fd listener);
@@ -28,7 +28,7 @@ class Server {
   bool make_room();
 
   Host& host_;
-  Activity& activity_;
+  IdleWatch& activity_;
   const Commands& commands_;
   std::size_t connections_ = 0;
   std::list<int> silent_;  ///< Connections between requests, the longest first.

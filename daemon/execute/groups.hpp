@@ -19,6 +19,7 @@ class DamageWatch {
 
   /// For the attempt after which the damage was found.
   void note(ExitRecord& record, bool was_alone);
+  [[nodiscard]] bool has_had_damage() const { return has_had_damage_; }
   [[nodiscard]] std::size_t most_groups(std::size_t capacity) const;
 
  private:

@@ -69,7 +69,7 @@ class LocalExecutor : public Executor {
 
  private:
   [[nodiscard]] std::optional<TaskRow> next_in_open_group() const {
-    return context_.store.tasks.next_in_open_group(context_.run.id, partners_run_together(context_.spec));
+    return context_.store.tasks.next_in_open_group(context_.run.id, context_.spec);
   }
 
   [[nodiscard]] std::optional<TaskRow> next_task() const {

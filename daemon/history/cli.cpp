@@ -59,8 +59,8 @@ std::string describe_line(const HistoryView& history) {
     text = one_line(formatted("These are the runs on the branch {}.", *history.line), 1000) + "\n";
   if (others == 0) return text;
   return text + formatted(
-                    "This leaves out {} of other branches or of none, such as pull requests; see --branch "
-                    "and 'sweepctl export'.\n",
+                    "This leaves out {} that cannot be compared with these, such as pull requests; --all "
+                    "shows them too.\n",
                     count_of(static_cast<std::size_t>(others), "run"));
 }
 
@@ -121,6 +121,8 @@ void add_history_command(CommandLine& line) {
       .value("-n,--limit", "N", given.request.limit, "The latest runs; default 100")
       .value("--user", "NAME", given.request.user, "Whose sweep, where several people have one of that name")
       .value("--branch", "NAME", given.request.branch, "The runs on this branch; default the main one")
+      .flag("--all", given.request.all,
+            "All runs as one series: every branch, pull requests and adjusted runs")
       .value("--config", "NAME", given.request.config, "Only this config")
       .value("--benchmark", "TEXT", given.request.benchmark, "Only benchmarks with this in their name")
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp);

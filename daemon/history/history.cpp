@@ -8,6 +8,7 @@
 #include "daemon/analysis/sides.hpp"
 #include "daemon/history/plotted_runs.hpp"
 #include "results/identity/settings.hpp"
+#include "results/series/config_identity.hpp"
 #include "results/stats/cards.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/looks.hpp"
@@ -100,9 +101,16 @@ Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>
                    const ReadHistory& request) {
   Tracks tracks;
   std::map<std::string, std::vector<Track*>> by_series;
+  if (runs.empty()) return tracks;
+  const RunSpec latest = store.runs.spec(runs.back().id);
   for (const RunRow& run : runs) {
-    for (const auto& [config, own] : reader.load_figures(run.id, store.summaries.of_run(run.id))) {
-      if (!request.config.empty() && config != request.config) continue;
+    const RunFigures figures = reader.load_figures(run.id, store.summaries.of_run(run.id));
+    for (const auto& [name, own] : figures) {
+      // A run that is on no line may have picked one config of several, with --only.
+      const bool goes_on =
+          run.line && is_same_config({latest.baseline, latest.has_one_config()}, {name, figures.size() == 1});
+      const std::string& config = goes_on ? latest.baseline : name;
+      if (!is_one_of(request.config, {"", config, name})) continue;
       std::vector<Track*>& known = by_series[config];
       known.resize(reader.series().size());
       for (const Figure& figure : own.figures) {
@@ -163,15 +171,19 @@ std::vector<RunRow> runs_of_sweep(Store& store, const ReadHistory& request) {
 Verbatim history_of_sweep(const ReadHistory& request) {
   Store store(request.database, ReadOnly());
   const std::vector<RunRow> all = runs_of_sweep(store, request);
-  const std::vector<RunRow> runs =
-      runs_to_plot(store, all, request.branch, static_cast<std::size_t>(request.limit));
+  const auto limit = static_cast<std::size_t>(request.limit);
+  std::vector<RunRow> latest = all;
+  keep_last(latest, limit);
+  const std::vector<RunRow> runs = request.all ? latest : runs_to_plot(store, all, request.branch, limit);
   SampleReader samples = store.read_samples(ids_of(runs));
   const Tracks tracks = read_history_of(store, samples, runs, request);
-  HistoryView view{request.sweep.name, request.sweep.folder, runs.back().submitter.name, runs.back().line};
+  HistoryView view{request.sweep.name, request.sweep.folder, runs.back().submitter.name};
+  if (!request.all) view.line = runs.back().line;
   for (const RunRow& run : all) {
-    if (run.id < runs.front().id) continue;
+    const bool is_compared = std::ranges::binary_search(runs, run.id, {}, &RunRow::id);
+    if (!is_compared && run.id < latest.front().id) continue;
     view.runs.push_back(past_run(store, run));
-    view.runs.back().is_compared = std::ranges::binary_search(runs, run.id, {}, &RunRow::id);
+    view.runs.back().is_compared = is_compared;
   }
   // The lists of numbers are written directly, which is several times quicker.
   const auto most = static_cast<std::size_t>(request.latest.value_or(INT32_MAX));

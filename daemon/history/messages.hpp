@@ -59,7 +59,8 @@ struct AskHistory : SweepName {
   Text min_effect;
   std::optional<std::int64_t> latest;  ///< Give only that many values of each benchmark.
   Text branch;
-  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest, branch);
+  bool all = false;  ///< The values of every run, on whichever line.
+  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest, branch, all);
 };
 
 struct ReadHistory : DatabaseReading {
@@ -72,7 +73,8 @@ struct ReadHistory : DatabaseReading {
   std::optional<double> min_effect;
   std::optional<std::int64_t> latest;
   Text branch;
-  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest, branch);
+  bool all = false;  ///< The values of every run, on whichever line.
+  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest, branch, all);
 };
 
 /// The runs of a sweep that have ended, oldest first.
@@ -123,7 +125,8 @@ struct SweepPage {
   std::string benchmark;  ///< The one that `tracks` are of.
   std::vector<TrackView> tracks;
   std::vector<std::int64_t> its_alerts;
-  SWEEPD_FIELDS(sweep, directory, user, runs, alerts, benchmarks, benchmark, tracks, its_alerts);
+  std::map<std::string, Strings> alerted;  ///< By an alert's id: its benchmarks, as `benchmarks` names them.
+  SWEEPD_FIELDS(sweep, directory, user, runs, alerts, benchmarks, benchmark, tracks, its_alerts, alerted);
 };
 
 struct AskSweepPage {

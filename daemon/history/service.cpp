@@ -12,6 +12,7 @@ Async<Verbatim> answer_history(const AskHistory& asked, const Call& call, RunSto
                                const StateLayout& layout) {
   constexpr std::int64_t kRunsByDefault = 100;
   constexpr std::int64_t kMostRuns = 10'000;
+  if (asked.all && asked.branch) fail(Fault::kInput, "choose one of --all and --branch");
   const DatabaseReading reading{layout.database()};
   const ReadHistory request{
       reading,
@@ -21,7 +22,8 @@ Async<Verbatim> answer_history(const AskHistory& asked, const Call& call, RunSto
       asked.benchmark,
       min_effect_of(asked.min_effect),
       asked.latest,
-      asked.branch};
+      asked.branch,
+      asked.all};
   return Worker(own_identity(), request).verbatim_answer();
 }
 

@@ -112,10 +112,9 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
     page.tracks.push_back({series_view(key.first, reader.series()[key.second]), track.runs, track.values});
   }
   for (const AlertView& alert : page.alerts) {
-    if (!runs.empty() && runs.back().line == alert.branch.value_or("") &&
-        std::any_of(alert.benchmarks.begin(), alert.benchmarks.end(), [&](const AlertedBenchmark& one) {
-          return name_with_metric(one.series()) == page.benchmark;
-        }))
+    Strings& names = page.alerted[std::to_string(alert.id)];
+    for (const AlertedBenchmark& one : alert.benchmarks) names.push_back(name_with_metric(one.series()));
+    if (!runs.empty() && runs.back().line == alert.branch.value_or("") && is_listed(names, page.benchmark))
       page.its_alerts.push_back(alert.id);
   }
   return page;

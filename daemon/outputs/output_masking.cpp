@@ -42,8 +42,7 @@ Figures figures_of(const NamedText& file, const CollectRequest& request) try {
   std::unordered_set<std::size_t> names;
   const auto add = [&](const Measurement& m) {
     figures.sum_of_values += hash(formatted("{} {} {} {}", m.value, m.unit, name_of(m.better), m.main));
-    figures.sum_of_names +=
-        *names.insert(hash(join({m.benchmark, m.variant, m.metric, m.settings}, "\n"))).first;
+    figures.sum_of_names += *names.insert(hash(m.key().text() + '\n' + m.settings)).first;
   };
   ResultFile parsed = read_result_text(file.name, file.text, {.rules = request.metrics, .sink = add});
   parsed.readings.add_pass_rates();

@@ -34,8 +34,7 @@ void estimate_starts(Store& store, const Hooks& of_host, const std::vector<RunRo
     if (at > 0 || runs[1].priority <= run.priority) continue;
     const RunSpec spec = store.runs.spec(run.id);
     if (!may_be_interrupted(spec, of_host)) continue;
-    wait =
-        std::min(left, *each * (store.tasks.count_in_open_groups(run.id, partners_run_together(spec)) + 1));
+    wait = std::min(left, *each * (store.tasks.count_in_open_groups(run.id, spec) + 1));
     put_off = left - wait;
   }
 }

@@ -21,7 +21,7 @@ Setback after_fault(const std::exception& error, Seconds last_pause);
 /// Drives the runs in the queue, one at a time.
 class Scheduler {
  public:
-  Scheduler(const Facilities& facilities, Activity& activity, ActiveRuns& active, RunQueue& queue,
+  Scheduler(const Facilities& facilities, IdleWatch& activity, ActiveRuns& active, RunQueue& queue,
             const RunExtensions& extensions)
       : shared_(facilities), activity_(activity), active_(active), queue_(queue), extensions_(extensions) {}
 
@@ -35,7 +35,7 @@ class Scheduler {
   Async<> take_next_turn();
 
   Facilities shared_;
-  Activity& activity_;
+  IdleWatch& activity_;
   ActiveRuns& active_;
   RunQueue& queue_;
   const RunExtensions& extensions_;

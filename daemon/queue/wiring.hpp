@@ -32,7 +32,7 @@ struct Wiring {
   Signal changed;  ///< The queue, a run, a hold or the host file.
   Host host;
   Store store{host.layout.database()};
-  Activity activity;
+  IdleWatch activity;
   Holds holds{store.runs, changed};
   Caches caches{host, store};
   Chores chores{caches, changed};

@@ -142,7 +142,7 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
   });
   SubmitRequest request = request_for(row);
   request.nodes = {wanted_node(), broken_nodes_};
-  if (limit() == 1) lone_allocation_ = row.id;
+  if (damage_.has_had_damage()) lone_allocation_ = row.id;
   damaged_keys_.clear();
   request.batch = std::move(batch);
   const SubmitReply reply = co_await call_worker(context_.user(), request);

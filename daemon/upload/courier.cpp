@@ -27,7 +27,7 @@ AlertThread thread_of(const AlertView& alert) {
                      formatted("Performance regression in {}: {}", alert.sweep, alerted_benchmarks(alert)),
                      alert_markdown(alert)};
   for (const std::string& news : alert.news) thread.comments.push_back(markdown_text(news));
-  thread.is_closed = alert.state != AlertState::kOpen && alert.state != AlertState::kConfirmed;
+  thread.is_closed = !is_open(alert.state);
   return thread;
 }
 

@@ -19,7 +19,7 @@ namespace sweepd {
 /// Empties the outbox, as a chore: never while a task is measured.
 class Courier {
  public:
-  Courier(const Host& host, Store& store, Signal& changed, Chores& chores, Activity& activity,
+  Courier(const Host& host, Store& store, Signal& changed, Chores& chores, IdleWatch& activity,
           const RunViewer& viewer)
       : host_(host),
         store_(store),
@@ -60,7 +60,7 @@ class Courier {
   Store& store_;
   Signal& changed_;
   Chores& chores_;
-  Activity& activity_;
+  IdleWatch& activity_;
   const RunViewer& viewer_;
   std::map<RunId, Variables> lent_;  ///< In memory only.
   std::set<std::int64_t> renewed_;   ///< Uploads with news since their last try began.

@@ -15,8 +15,9 @@ namespace sweepd {
 namespace {
 
 std::size_t identity_hash(const Measurement& measurement) {
-  return std::hash<std::string>()(without_sweepd_folders(measurement.benchmark) + '\n' + measurement.variant +
-                                  '\n' + measurement.metric);
+  SeriesKey key = measurement.key();
+  key.benchmark = without_sweepd_folders(key.benchmark);
+  return std::hash<std::string>()(key.text());
 }
 
 }  // namespace

@@ -53,7 +53,7 @@ UploadView upload_view(const UploadRow& upload) {
 
 class Uploading : public RunExtension {
  public:
-  Uploading(const Host& host, Store& store, Signal& changed, Chores& chores, Activity& activity,
+  Uploading(const Host& host, Store& store, Signal& changed, Chores& chores, IdleWatch& activity,
             const RunViewer& viewer)
       : courier(host, store, changed, chores, activity, viewer), host_(host), store_(store) {}
 

@@ -109,9 +109,9 @@ Lock resolve_on_image(Workshop& workshop, const Lock& image) {
                     input.is_all_pinned(), [&] {
                       const Path file = workshop.scratch() / "report.json";
                       run_pip_in_image(
-                          input, image, texts_of(input.requirements, Lines::kAll),
+                          input, image, texts_of(input.requirements, PipLines::kAll),
                           {"--dry-run", "--report", file, "-c",
-                           input.write("constraints.txt", texts_of(input.constraints, Lines::kAll))},
+                           input.write("constraints.txt", texts_of(input.constraints, PipLines::kAll))},
                           {});
                       const Json report = parse_json(read_file(file));
                       Lock lock = image;
@@ -126,7 +126,7 @@ Lock resolve_on_image(Workshop& workshop, const Lock& image) {
 void install_beside_image(Workshop& workshop, const Lock& lock, const Path& folder) {
   if (lock.packages.empty()) return;
   PipInput input(workshop);
-  Strings lines = texts_of(input.requirements, Lines::kOptions);
+  Strings lines = texts_of(input.requirements, PipLines::kOptions);
   for (const LockedPackage& package : lock.packages) {
     if (package.is_editable)
       fail(Fault::kFailure, "{} is editable, which a package beside an image cannot be; leave out -e",

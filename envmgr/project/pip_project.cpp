@@ -42,7 +42,7 @@ class PipProjectBackend : public EnvBackend {
     const ProjectSpec& spec = workshop.request.config.project.value();
     const Path folder = project_folder(environment, spec.path);
     PipInput input(workshop);
-    Strings lines = texts_of(input.requirements, Lines::kOptions);
+    Strings lines = texts_of(input.requirements, PipLines::kOptions);
     lines.push_back(url_of_path(folder) + (spec.extras.empty() ? "" : "[" + join(spec.extras, ",") + "]"));
     // An old pip would run `setup.py install`, which leaves no record of the files.
     Command command{

@@ -43,7 +43,7 @@ void add_own_packages(Workshop& workshop, const Environment& environment, Comman
   command.argv = uv ? Strings{*uv, "pip", "install", "--no-config", "--link-mode=copy", "--python", python}
                     : Strings{python, "-m", "pip", "install"};
   Strings lines = input.settings.source_lines(input.directory);
-  append(lines, texts_of(input.requirements, Lines::kPackages));
+  append(lines, texts_of(input.requirements, PipLines::kPackages));
   append(command.argv, {"-r", input.write("requirements.txt", lines)});
   command.directory = input.directory;
   if (uv) {

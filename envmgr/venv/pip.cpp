@@ -83,16 +83,16 @@ void resolve_with_pip(PipInput& input, const Path& base, Lock& lock) {
   const Path file = input.workshop.scratch() / "report.json";
   run_pip(input, base, stand_in_for_pip(input, base),
           {"--dry-run", "--report", file, "--src", input.workshop.scratch() / "src", "-c",
-           input.write("constraints.txt", texts_of(input.constraints, Lines::kAll)), "-r",
-           input.write("requirements.txt", texts_of(input.requirements, Lines::kAll))});
+           input.write("constraints.txt", texts_of(input.constraints, PipLines::kAll)), "-r",
+           input.write("requirements.txt", texts_of(input.requirements, PipLines::kAll))});
   const Json report = parse_json(read_file(file));
   lock.installer_version = report.value("pip_version", "");
   for (const Json& item : report.at("install")) input.add_to_lock(chosen_in_report(item), lock);
 }
 
 void install_with_pip(PipInput& input, const Path& prefix, const Strings& lines) {
-  Strings all = texts_of(input.constraints, Lines::kOptions);
-  append(all, texts_of(input.requirements, Lines::kOptions));
+  Strings all = texts_of(input.constraints, PipLines::kOptions);
+  append(all, texts_of(input.requirements, PipLines::kOptions));
   append(all, lines);
   Strings arguments{
       "--no-deps",    "--no-compile", "--force-reinstall",           "--no-warn-script-location", "--src",

@@ -32,10 +32,10 @@ bool adds_unseen_requirements(const PipSettings& settings) {
 
 }  // namespace
 
-Strings texts_of(const std::vector<PipInput::Line>& lines, Lines wanted) {
+Strings texts_of(const std::vector<PipInput::Line>& lines, PipLines wanted) {
   Strings texts;
   for (const PipInput::Line& line : lines) {
-    if (wanted == Lines::kAll || line.parsed.is_option == (wanted == Lines::kOptions))
+    if (wanted == PipLines::kAll || line.parsed.is_option == (wanted == PipLines::kOptions))
       texts.push_back(line.text);
   }
   return texts;
@@ -59,12 +59,12 @@ PipInput::PipInput(Workshop& shop, const std::vector<RequirementLine>& more)
   }
   settings.add_arguments(arguments);
   for (const auto* lines : {&constraints, &requirements}) {
-    for (const std::string& line : texts_of(*lines, Lines::kOptions)) settings.add_file_line(line);
+    for (const std::string& line : texts_of(*lines, PipLines::kOptions)) settings.add_file_line(line);
   }
 }
 
 bool PipInput::is_empty() const {
-  return texts_of(requirements, Lines::kPackages).empty() && !adds_unseen_requirements(settings);
+  return texts_of(requirements, PipLines::kPackages).empty() && !adds_unseen_requirements(settings);
 }
 
 bool PipInput::is_all_pinned() const {
@@ -105,7 +105,7 @@ Json PipInput::question() const {
   }
   // A new password for the same index asks the same question.
   return without_passwords(
-      dump_json({texts_of(requirements, Lines::kAll), texts_of(constraints, Lines::kAll), choices,
+      dump_json({texts_of(requirements, PipLines::kAll), texts_of(constraints, PipLines::kAll), choices,
                  named_files, settings.source_lines(directory), has_local_paths() ? directory : Path()}));
 }
 
@@ -172,7 +172,7 @@ const PipInput::Line* PipInput::line_for(const ChosenPackage& chosen) const {
             : url_of_path(resolve_path(directory, location.substr(0, location.find('['))));
     const bool same_name = line.parsed.name == normalise_name(chosen.name);
     if (!same_name && !chosen.files.contains(url)) continue;
-    // Lines with different markers may name one package at different versions.
+    // PipLines with different markers may name one package at different versions.
     if (found == nullptr || exact_version(line.parsed) == chosen.version) found = &line;
   }
   return found;

@@ -72,7 +72,7 @@ class PipInput {
 };
 
 /// Which lines to take: options such as `--index-url`, requirements, or both.
-enum class Lines { kOptions, kPackages, kAll };
-Strings texts_of(const std::vector<PipInput::Line>& lines, Lines wanted);
+enum class PipLines { kOptions, kPackages, kAll };
+Strings texts_of(const std::vector<PipInput::Line>& lines, PipLines wanted);
 
 }  // namespace sweepd

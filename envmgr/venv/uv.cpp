@@ -97,8 +97,8 @@ Strings sources_for_resolving(PipInput& input) {
 
 toml::table compile_with_uv(PipInput& input, const Path& base, const Strings& kept) {
   Strings requirements = sources_for_resolving(input);
-  append(requirements, texts_of(input.requirements, Lines::kPackages));
-  Strings constraints = texts_of(input.constraints, Lines::kPackages);
+  append(requirements, texts_of(input.requirements, PipLines::kPackages));
+  Strings constraints = texts_of(input.constraints, PipLines::kPackages);
   append(constraints, kept);
   Command command = uv_command(input, base, "compile");
   command.capture = true;

@@ -61,7 +61,8 @@ void read_pytest_report(const Json& record, const ReaderContext& context) {
   }
   for (const Json& collector : member(record, "collectors")) {
     const std::string outcome = text_member(collector, "outcome");
-    if (outcome == "failed") ++(has_subtests ? tally.broken : tally.failed);
+    if (outcome == "failed" && has_subtests) ++tally.broken;
+    if (outcome == "failed" && !has_subtests) ++tally.failed;
     if (outcome == "skipped" && !has_subtests) ++tally.skipped;
   }
   const std::string status = dump_json(record.at("exitcode"));

@@ -7,7 +7,7 @@ namespace sweepd {
 namespace {
 
 std::size_t hash_with_settings(const Measurement& m) {
-  return std::hash<std::string>()(m.benchmark + '\n' + m.variant + '\n' + m.metric + '\n' + m.settings);
+  return std::hash<std::string>()(m.key().text() + '\n' + m.settings);
 }
 
 }  // namespace

@@ -14,11 +14,6 @@ namespace {
 
 constexpr std::size_t kMostSettings = 500;
 
-bool has_word(const Strings& words, std::initializer_list<std::string_view> choices) {
-  return std::any_of(words.begin(), words.end(),
-                     [&](const std::string& word) { return is_one_of(word, choices); });
-}
-
 /// It may hold anything, and so a secret.
 bool is_catch_all(const Strings& words, bool is_number) {
   return !is_number &&
@@ -29,7 +24,7 @@ bool is_catch_all(const Strings& words, bool is_number) {
 bool is_counter(Strings words) {
   if (words.size() > 1 && is_one_of(words.back(), {"number", "num", "no", "idx", "index", "id"}))
     words.pop_back();
-  return !has_word(words, {"num", "n", "max", "min", "warmup", "per"}) &&
+  return !has_any_word(words, {"num", "n", "max", "min", "warmup", "per"}) &&
          is_one_of(words.back(), {"iteration", "iter", "rep", "repeat", "repetition", "run", "round", "trial",
                                   "sample", "attempt"});
 }
@@ -37,20 +32,20 @@ bool is_counter(Strings words) {
 bool is_of_the_launch(const Strings& words, bool is_number) {
   if (is_counter(words)) return true;
   if (is_one_of(words.back(), {"id", "uuid"}))
-    return words.size() == 1 || has_word(words, {"request", "job", "task", "trace", "session", "process",
-                                                 "thread", "launch", "worker", "workflow", "build"});
+    return words.size() == 1 || has_any_word(words, {"request", "job", "task", "trace", "session", "process",
+                                                     "thread", "launch", "worker", "workflow", "build"});
   if (is_number && is_one_of(join(words, "_"), {"i", "idx", "index", "step", "epoch", "iterations"}))
     return true;
-  return has_word(words,
-                  {"date", "datetime", "timestamp", "port", "host", "hostname", "url", "pid", "sha", "commit",
-                   "branch", "workflow", "seed", "result", "filename", "description", "comment"}) ||
+  return has_any_word(words, {"date", "datetime", "timestamp", "port", "host", "hostname", "url", "pid",
+                              "sha", "commit", "branch", "workflow", "seed", "result", "filename",
+                              "description", "comment"}) ||
          is_one_of(words.back(), {"time", "at", "ts", "dir", "json", "log"}) ||
          is_one_of(join(words, "_"),
                    {"output_file", "output_path", "log_file", "log_path", "note", "partial"});
 }
 
 bool describes_workload(const std::string& key) {
-  return has_word(
+  return has_any_word(
       words_of_name(key),
       {"rate",    "qps",   "concurrency", "burstiness", "len",     "length",  "size",     "batch",
        "bs",      "shape", "dtype",       "precision",  "dataset", "prompts", "parallel", "tp",

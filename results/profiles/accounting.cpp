@@ -79,7 +79,7 @@ class GpuClerk {
       const auto period = profile.has_steps ? step_of(work, periods) : 0;
       if (!period || !busy.contains(work.device)) continue;
       const auto found = launches_.find(work.correlation);
-      const auto launch = found == launches_.end() ? Launch{} : found->second;
+      const auto launch = found == launches_.end() ? KernelLaunch{} : found->second;
       auto& account = accounts[{work.name, launch.caller, launch.outer_caller, work.device}];
       if (account == nullptr) account = &profile.gpu[activity_of(work, kinds_[i], launch)];
       account->charge(*period, seconds_of(work) * weight, parts_[i] * weight);
@@ -144,7 +144,7 @@ class GpuClerk {
     return devices;
   }
 
-  [[nodiscard]] Activity activity_of(const GpuWork& work, CauseKind kind, const Launch& launch) const {
+  [[nodiscard]] Activity activity_of(const GpuWork& work, CauseKind kind, const KernelLaunch& launch) const {
     const auto& names = timeline_.names;
     const bool is_nameless = is_one_of(names[work.name], {"triton_", "triton"}) && launch.caller != 0;
     return {kind, names[is_nameless ? launch.caller : work.name], names[launch.caller],
@@ -152,7 +152,7 @@ class GpuClerk {
   }
 
   const Timeline& timeline_;
-  std::unordered_map<std::int64_t, Launch> launches_;
+  std::unordered_map<std::int64_t, KernelLaunch> launches_;
   std::vector<CauseKind> kinds_;
   std::vector<double> parts_;
   std::map<int, double> busy_;

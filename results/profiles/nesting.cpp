@@ -81,21 +81,21 @@ void sort_for_nesting(Timeline& timeline) {
   });
 }
 
-std::unordered_map<std::int64_t, Launch> launches_in(const Timeline& timeline) {
+std::unordered_map<std::int64_t, KernelLaunch> launches_in(const Timeline& timeline) {
   struct Around {
     const HostSpan* span = nullptr;
     NameId caller = 0;
     NameId outer_caller = 0;
     bool is_in_operator = false;
   };
-  std::unordered_map<std::int64_t, Launch> launches;
+  std::unordered_map<std::int64_t, KernelLaunch> launches;
   std::vector<Around> open;
   for (const auto& span : timeline.spans) {
     while (!open.empty() && !encloses(*open.back().span, span)) open.pop_back();
     auto around = open.empty() ? Around{} : open.back();
     if (span.kind == SpanKind::kCall) {
       if (span.correlation == kNoCorrelation) continue;
-      launches.try_emplace(span.correlation, Launch{span.start, around.caller, around.outer_caller});
+      launches.try_emplace(span.correlation, KernelLaunch{span.start, around.caller, around.outer_caller});
       continue;
     }
     around.span = &span;

@@ -129,7 +129,8 @@ void line_up_cells(const std::vector<Series>& series, const std::vector<PlannedC
       std::erase_if(others, [&](const std::string& part) {
         return part.starts_with(key + "=") || !contains(part, "=");
       });
-      rows.push_back({{cell.job, join(others, ","), dump_json(matrix)}});
+      const SeriesKey place{.job = cell.job, .cell = join(others, ",")};
+      rows.push_back({{place, dump_json(matrix)}});
     }
     place_of_cell[{cell.job, cell.name}] = {entry->second, rows[entry->second].stations.size()};
     rows[entry->second].stations.push_back({value, std::nullopt, cell.name});

@@ -38,9 +38,9 @@ std::size_t sign_test_rank(std::size_t count, double risk) {
     const std::size_t middle = (low + high + 1) / 2;
     const bool is_rare = cdf(heads, static_cast<double>(middle - 1)) <= risk / 2;
     if (is_rare) {
-      low = is_rare ? middle : middle - 1;
+      low = middle;
     } else {
-      high = is_rare ? middle : middle - 1;
+      high = middle - 1;
     }
   }
   return low;

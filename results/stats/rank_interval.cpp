@@ -26,9 +26,9 @@ double kth_difference(const std::vector<double>& before, const std::vector<doubl
       if (first > 0) above = std::min(above, value - before[first - 1]);
     }
     if (count >= k) {
-      high = count >= k ? below : above;
+      high = below;
     } else {
-      low = count >= k ? below : above;
+      low = above;
     }
   }
   return low;

@@ -5,6 +5,7 @@
 
 #include "results/identity/stable_names.hpp"
 #include "results/measurement.hpp"
+#include "results/series/job_costs.hpp"
 #include "results/stats/cards.hpp"
 #include "results/trend/log_scale.hpp"
 
@@ -151,12 +152,14 @@ std::vector<double> ConfigJudge::recent_values(std::size_t index) const {
 
 void ConfigJudge::find_vanished(SeriesByOnset& found) const {
   const std::size_t tonight = nights_.size() - 1;
+  PlacesWithResults results;
+  for (const Figure& figure : nights_.back()->figures) results.note(series_[figure.series]);
   for (const auto& [index, values] : values_) {
     if (!is_absent(values.costs.back()) || !nights_.back()->places.contains(series_[index].place)) continue;
     const bool was_alerted = latest_alert_.contains(index);
     if (was_alerted && latest_alert_.at(index) >= tonight) continue;
     const std::vector<double> recent = recent_values(index);
-    if (recent.empty() || is_absent(recent.front()) || is_replaced_by_results(index)) continue;
+    if (recent.empty() || is_absent(recent.front()) || results.replace(series_[index])) continue;
     const bool comes_and_goes = !was_alerted && std::ranges::any_of(recent, is_absent);
     if (!comes_and_goes) found[tonight].push_back(alerted_series(index, recent.front(), std::nullopt));
   }
@@ -183,16 +186,6 @@ TimeSeries ConfigJudge::on_tonights_cards(std::size_t index) const {
   if (count_present(same) >= std::min(kEnoughNights, count_present(all))) return same;
   all.error = std::max(all.error.value_or(0), kSpreadOfCards / 4);
   return all;
-}
-
-// A job's own time and memory stop being main metrics once it gives results.
-bool ConfigJudge::is_replaced_by_results(std::size_t index) const {
-  const Series& one = series_[index];
-  const auto is_of_its_place = [&](const Figure& figure) {
-    return series_[figure.series].place == one.place;
-  };
-  return is_cost_of_job(one.job, one.benchmark, one.metric) &&
-         std::ranges::any_of(nights_.back()->figures, is_of_its_place);
 }
 
 std::size_t ConfigJudge::night_of(std::int64_t run) const {

@@ -51,7 +51,6 @@ class ConfigJudge {
   [[nodiscard]] TimeSeries on_tonights_cards(std::size_t index) const;
   /// Its values on the last few nights on which it should have had one, the latest first.
   [[nodiscard]] std::vector<double> recent_values(std::size_t index) const;
-  [[nodiscard]] bool is_replaced_by_results(std::size_t index) const;
   [[nodiscard]] std::size_t night_of(std::int64_t run) const;
   [[nodiscard]] AlertedSeries alerted_series(std::size_t index, double level,
                                              std::optional<double> now) const;

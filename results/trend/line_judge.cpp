@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "results/series/config_identity.hpp"
 #include "results/trend/config_judge.hpp"
 #include "results/trend/log_scale.hpp"
 
@@ -57,7 +58,9 @@ class LineJudge {
   [[nodiscard]] ConfigNights nights_of(const std::string& config) const {
     ConfigNights nights;
     for (const RunFigures& night : line_.nights) {
-      const auto found = night.size() == 1 && has_one_config_ ? night.begin() : night.find(config);
+      const auto found = std::ranges::find_if(night, [&](const auto& entry) {
+        return is_same_config({config, has_one_config_}, {entry.first, night.size() == 1});
+      });
       nights.push_back(found == night.end() ? nullptr : &found->second);
     }
     return nights;
@@ -66,8 +69,10 @@ class LineJudge {
   std::vector<Alert*> alerts_of(const std::string& config) {
     std::vector<Alert*> alerts;
     for (Alert& alert : known_) {
-      if (alert.config == config || (has_one_config_ && line_.has_one_config(alert.first_run)))
-        alerts.push_back(&alert);
+      // That reads the run's spec, so it is asked only where the names differ.
+      const bool was_only_one =
+          alert.config != config && has_one_config_ && line_.has_one_config(alert.first_run);
+      if (is_same_config({config, has_one_config_}, {alert.config, was_only_one})) alerts.push_back(&alert);
     }
     return alerts;
   }

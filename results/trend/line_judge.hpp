@@ -17,8 +17,7 @@ struct Line {
   double min_effect = 0;
   /// Then a series that a night lacks has not vanished.
   bool benchmarks_may_differ = false;
-  /// Whether a run, perhaps an older one than these, had one config. Such a sweep may name it anew each
-  /// night.
+  /// Whether a run, perhaps an older one than these, had one config.
   std::function<bool(std::int64_t run)> has_one_config;
 };
 

@@ -24,9 +24,9 @@ std::string signal_name(int signal) {
 PhaseOutcome outcome_of_status(int status, bool memory_was_short, const std::string& last_words) {
   PhaseOutcome outcome;
   if (WIFEXITED(status)) {
-    outcome.exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    outcome.exit_code = WEXITSTATUS(status);
   } else {
-    outcome.signal = WIFEXITED(status) ? WEXITSTATUS(status) : WTERMSIG(status);
+    outcome.signal = WTERMSIG(status);
   }
   if (outcome.exit_code == 0) return outcome;
   outcome.ending = Ending::kFailed;

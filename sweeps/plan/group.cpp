@@ -23,6 +23,22 @@ std::vector<std::size_t> cells_in_group(const JobSpec& job, std::size_t cell) {
   return sharing;
 }
 
+std::vector<std::vector<std::size_t>> groups_of_cells(const JobSpec& job) {
+  std::vector<std::vector<std::size_t>> groups;
+  std::map<std::string, std::size_t> group_named;
+  for (std::size_t cell = 0; cell < job.cells.size(); ++cell) {
+    const auto [entry, is_new] = group_named.emplace(shared_name(job, cell), groups.size());
+    if (is_new) groups.emplace_back();
+    groups[entry->second].push_back(cell);
+  }
+  return groups;
+}
+
+// A config other than the run's baseline may have run in another block, or stopped early.
+bool are_partners_paired(const RunSpec& spec, const std::string& baseline) {
+  return spec.spreads_rounds() || (spec.order == Order::kInterleaved && baseline == spec.baseline);
+}
+
 bool partners_run_together(const RunSpec& spec) {
   return spec.order == Order::kInterleaved || spec.repeat == 1;
 }

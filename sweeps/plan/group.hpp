@@ -23,6 +23,10 @@ struct GroupKey {
 GroupKey group_key(const RunSpec& spec, const PlannedTask& task);
 /// The cells that are in one group with this one, and itself, in the order in which they were written.
 std::vector<std::size_t> cells_in_group(const JobSpec& job, std::size_t cell);
+/// All of a job's groups of cells, in the order in which they were written.
+std::vector<std::vector<std::size_t>> groups_of_cells(const JobSpec& job);
+/// Whether a launch is compared with its partner of that config, and not with all of that config's launches.
+bool are_partners_paired(const RunSpec& spec, const std::string& baseline);
 /// False where each config runs all its rounds before the next starts. A task then has no partners to wait
 /// for.
 bool partners_run_together(const RunSpec& spec);

@@ -7,6 +7,7 @@
 #include "base/json.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "sweeps/plan/group.hpp"
 
 namespace sweepd {
 namespace {
@@ -50,15 +51,8 @@ std::vector<std::size_t> cells_in_order(const RunSpec& spec, const JobSpec& job,
   const bool varies =
       !spec.purpose.traits().compares_across_rounds && (spec.order == Order::kInterleaved || job.service);
   const auto round_index = static_cast<std::size_t>(varies ? round - 1 : 0);
-  std::vector<std::vector<std::size_t>> groups;
-  std::map<std::string, std::size_t> group_named;
-  for (std::size_t cell = 0; cell < job.cells.size(); ++cell) {
-    const auto [entry, is_new] = group_named.emplace(cell_name(job.served_part(cell)), groups.size());
-    if (is_new) groups.emplace_back();
-    groups[entry->second].push_back(cell);
-  }
   std::vector<std::size_t> order;
-  for (const std::vector<std::size_t>& group : balanced_from_written(groups, round_index))
+  for (const std::vector<std::size_t>& group : balanced_from_written(groups_of_cells(job), round_index))
     append(order, balanced_from_written(group, round_index));
   return order;
 }

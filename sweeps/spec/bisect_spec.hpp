@@ -42,6 +42,8 @@ struct BisectSpec {
 };
 SWEEPD_DECLARE_JSON(BisectSpec);
 
+/// In percent, for a search of benchmarks that have failed, and so have no ratio to go by.
+constexpr double kThresholdForFailures = 7;
 constexpr std::size_t kMaxBisectedCommits = 20'000;
 constexpr std::size_t kMaxPackageChanges = 180;
 

@@ -13,7 +13,9 @@ PurposeTraits traits_of(const ImportSpec& /*kind*/) {
           .how_to_get_rounds = "import {} launches of each side"};
 }
 
-PurposeTraits traits_of(const BisectSpec& /*kind*/) { return {.compares_across_rounds = true}; }
+PurposeTraits traits_of(const BisectSpec& /*kind*/) {
+  return {.is_comparable = false, .compares_across_rounds = true};
+}
 
 PurposeTraits traits_of(const ConfirmSpec& /*kind*/) { return {.replays_builds = true}; }
 

@@ -24,6 +24,8 @@ struct ConfirmSpec {
 struct PurposeTraits {
   /// It measures the sweep itself, and so may be on a line.
   bool may_set_level = false;
+  /// Later runs of its sweep may be compared with it, and it with earlier ones.
+  bool is_comparable = true;
   /// Its launches are result files. Each may hold other benchmarks, and none can be run again.
   bool launches_are_files = false;
   /// It picks configs as it goes, and compares launches of different rounds. So a round is one launch, and

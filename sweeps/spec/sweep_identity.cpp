@@ -16,7 +16,8 @@ std::string first_set(const Variables& environment, std::initializer_list<const 
 
 bool is_same_place(const SweepIdentity& a, const SweepIdentity& b) {
   if (a.ci.place.empty() == b.ci.place.empty()) return a.ci.place == b.ci.place;
-  const auto& [known, other] = a.ci.place.empty() ? std::tie(b, a) : std::tie(a, b);
+  const SweepIdentity& known = a.ci.place.empty() ? b : a;
+  const SweepIdentity& other = a.ci.place.empty() ? a : b;
   return known.ci.place == "." || other.folder.ends_with("/" + known.ci.place);
 }
 

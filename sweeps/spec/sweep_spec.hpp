@@ -86,6 +86,7 @@ struct Experiment {
 
   /// Throws if there is none of that name.
   [[nodiscard]] const Config& config(const std::string& name) const;
+  [[nodiscard]] bool has_one_config() const { return configs.size() == 1; }
   [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
 };
 

@@ -45,6 +45,24 @@ TEST_F(HistoryTest, ASweepWithoutALineShowsAllButItsPullRequests) {
   EXPECT_EQ(history().benchmarks.at(0).runs, (std::vector<std::int64_t>{1, 2}));
 }
 
+TEST_F(HistoryTest, ARenamedOnlyConfigKeepsItsHistory) {
+  add_run(spec_of({"monday"}));
+  add_run(spec_of({"tuesday"}));
+  const std::vector<TrackView> tracks = history().benchmarks;
+  ASSERT_EQ(tracks.size(), 1);
+  EXPECT_EQ(tracks[0].config, "tuesday");
+  EXPECT_EQ(tracks[0].count, 2);
+}
+
+TEST_F(HistoryTest, RunsThatAreLeftOutAreListedWithinTheLimitAndCanBeAskedFor) {
+  add_run(nightly());
+  add_runs(adjusted(), {1, 1, 1, 1});
+  EXPECT_EQ(history(std::nullopt, 2).runs.size(), 3);
+  ReadHistory request{{database}, store.runs.get(1).sweep_identity(), 100};
+  request.all = true;
+  EXPECT_EQ(parse_json(history_of_sweep(request).json).get<HistoryView>().benchmarks.at(0).count, 5);
+}
+
 TEST_F(HistoryTest, AStepHasItsRunsItsRatioAndItsVerdict) {
   add_runs(nightly(), {2, 2, 2, 3, 3, 3, 0, 0, 0, 1, 1});
   const std::vector<ChangePointView> points = history().benchmarks.at(0).change_points;

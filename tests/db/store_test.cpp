@@ -42,6 +42,21 @@ TEST_F(StoreTest, TheCountOfDoneTasksFollowsEveryChange) {
   EXPECT_EQ(store.runs.get(run).tasks_done, 1);
 }
 
+TEST_F(StoreTest, AGroupThatHasBegunIsOpenInAllTheCellsThatShareItsService) {
+  JobSpec& job = spec.jobs.front();
+  job.cells = {{{{"model", "s", "1"}, {"rate", "1", "1"}}},
+               {{{"model", "l", "2"}, {"rate", "1", "1"}}},
+               {{{"model", "s", "1"}, {"rate", "2", "2"}}}};
+  run = store.runs.add({.request_id = "served"}, spec);
+  store.tasks.add(run, spec, plan_next_batch(spec, {}));
+  EXPECT_EQ(store.tasks.count_in_open_groups(run, spec), 0);
+  begin_attempt();
+  EXPECT_EQ(store.tasks.count_in_open_groups(run, spec), 1);
+  EXPECT_EQ(store.tasks.next_in_open_group(run, spec).value_or(TaskRow()).plan.config, "b");
+  job.service = {.restart_on = {"model"}};
+  EXPECT_EQ(store.tasks.count_in_open_groups(run, spec), 3);
+}
+
 TEST_F(StoreTest, AFailedTransactionLeavesNothing) {
   const auto change = [&] {
     begin_attempt();

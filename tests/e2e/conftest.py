@@ -18,6 +18,16 @@ def pytest_addoption(parser):
     parser.addoption("--seed", type=int, default=1, help="of the crash and fault tests")
 
 
+SERVER_FIXTURES = {"minio", "clickhouse", "browser", "running_cluster", "new_registry"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SERVER_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.server)
+
+
 def temporary_folder():
     # Not pytest's own: other users must be able to enter it, and a socket's path must be short.
     path = Path(tempfile.mkdtemp(prefix="sweepd-test-"))

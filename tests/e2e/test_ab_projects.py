@@ -98,6 +98,7 @@ setup(name="work", version="1", packages=["work"], ext_modules=[Extension("work.
 """
 
 
+@pytest.mark.registry
 def test_a_python_project_with_a_c_extension_and_pytest_benchmark(warm_host, folder):
     """pytest and setuptools come from PyPI."""
     repo = Repository(folder / "repo")

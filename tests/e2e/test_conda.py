@@ -73,6 +73,7 @@ def test_a_truncated_package_and_index_are_repaired(host, conda, channel):
     assert sweep.lines() == ["1.0.0 tool"] * 2
 
 
+@pytest.mark.registry
 def test_a_conda_forge_python_takes_pip_packages_with_either_installer(host, path_with, folder):
     variables = {
         **network_settings(),
@@ -131,6 +132,7 @@ def test_the_configured_channels_count_unless_the_file_says_nodefaults(host, con
     assert states(host.run(host.sweep(TOOL, configs, env={}), env=conda, expect=1)) == ["succeeded", "env-failed"]
 
 
+@pytest.mark.registry
 def test_a_config_may_pin_a_pip_that_cannot_report(host, path_with, folder):
     make_wheel(folder / "wheels", "demo", "1.0")
     text = "channels: [conda-forge, nodefaults]\ndependencies:\n- python=3.10\n- pip=21.2\n"

@@ -17,6 +17,7 @@ def real_network(path):
     return {**os.environ, "PIP_CONFIG_FILE": os.environ.get("PIP_CONFIG_FILE", ""), **path}
 
 
+@pytest.mark.registry
 def test_numpy_versions_measures_three_releases_from_pypi(host, path_with):
     run = host.run(copy_of(host, "numpy-versions"), "--set", "repeat=1", env=real_network(path_with("uv")))
     assert sorted(environment["packages"]["numpy"] for environment in run["environments"]) == [
@@ -29,6 +30,7 @@ def test_numpy_versions_measures_three_releases_from_pypi(host, path_with):
     assert run["warnings"] == []
 
 
+@pytest.mark.registry
 def test_conda_pythons_measures_two_releases_from_conda_forge(host, path_with):
     run = host.run(copy_of(host, "conda-pythons"), "--set", "repeat=1", env=real_network(path_with("micromamba")))
     assert sorted(environment["python_version"][:4] for environment in run["environments"]) == ["3.10", "3.12"]
@@ -48,6 +50,8 @@ def test_without_a_gpu_cuda_kernels_is_refused_and_pytorch_versions_is_not(host)
     assert host.json("check", EXAMPLES / "pytorch-versions")["warnings"] == []
 
 
+@pytest.mark.registry
+@pytest.mark.server
 def test_serving_compares_two_settings_of_nginx(host, path_with):
     run = host.run(copy_of(host, "serving"), "--set", "repeat=1", env=real_network(path_with("micromamba")))
     metrics = sorted(row["metric"] for row in host.json("results", 1) if row["main"])

@@ -141,6 +141,7 @@ def test_the_scripts_ask_for_the_compiler_of_the_hosts_processor(folder, process
 
 
 @pytest.mark.skipif("SWEEPD_CUDA_STUB" not in os.environ, reason="scripts/test-nvidia vllm runs it")
+@pytest.mark.registry
 def test_real_vllm_installs_and_sizes_its_engine_for_the_chosen_card(rig, machine, path_with):
     h100 = {"name": "NVIDIA H100 80GB HBM3", "compute_cap": "9.0", "memory.total": "81559 MiB"}
     machine.set(gpus=[t4(0), t4(1, **h100)])

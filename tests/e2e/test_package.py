@@ -112,6 +112,7 @@ def run_in_root(root, home, steps):
 
 
 @pytest.mark.parametrize("release", ["bullseye", "trixie"])
+@pytest.mark.registry
 def test_the_tarball_runs_the_starter_sweep_in_a_minimal_root(home, release):
     root = minimal_root(release)
     assert not [path for name in ("yaml-cpp", "curl", "re2", "archive") for path in root.glob(f"**/lib{name}.so*")]
@@ -120,6 +121,7 @@ def test_the_tarball_runs_the_starter_sweep_in_a_minimal_root(home, release):
     assert (run["state"], run["user"], run["tasks_done"]) == ("succeeded", "nobody", 8)
 
 
+@pytest.mark.registry
 def test_a_python_whose_pip_is_too_old_gets_a_newer_one_to_resolve_with(home, index):
     for wheels in ("with-pip", "without-pip"):
         make_wheel(home / "s" / wheels, "widget", "1.0")

@@ -214,6 +214,7 @@ function showRun(content, name) {
     trouble,
     content,
   );
-  if (run) (kind === "sweeps" ? showSweep : showRun)(content, run);
-  else showHome(content);
+  if (!run) showHome(content);
+  else if (kind === "sweeps") showSweep(content, run);
+  else showRun(content, run);
 }

@@ -41,11 +41,7 @@ function sweepsView(cards) {
   return rows.length > 0 && section("Sweeps", table(["Sweep", "Latest run", "Alerts", "Trend"], rows));
 }
 
-function alertsSection(alerts, choose) {
-  const benchmarkName = (one) => {
-    const job = one.job + (one.cell ? `[${one.cell}]` : "");
-    return `${job}${one.benchmark === one.job ? "" : ` ${one.benchmark}`}${one.variant ? ` [${one.variant}]` : ""} ${one.metric}`;
-  };
+function alertsSection({ alerts, alerted }, choose) {
   const rows = alerts
     .toReversed()
     .map((alert) => [
@@ -53,7 +49,7 @@ function alertsSection(alerts, choose) {
       stateLabel(alert.state),
       [runLink(alert.first_run), el("small", day(alert.since))],
       [
-        el("button.plain.link", { onclick: () => choose(benchmarkName(alert.benchmarks[0])) }, alertedText(alert)),
+        el("button.plain.link", { onclick: () => choose(alerted[alert.id][0]) }, alertedText(alert)),
         alert.news.map((line) => el("small", line)),
         alert.following_up && el("small", runLink(alert.follow_ups.at(-1)), " follows it up."),
       ],
@@ -164,7 +160,7 @@ function showSweep(content, run) {
       branch !== "" && el("p", `These are the runs on the branch ${branch}.`),
       page.benchmarks.length > 0 && benchmarkChoice(page, choose),
       el("div.nights", nightsFigure(page)),
-      alertsSection(page.alerts, choose),
+      alertsSection(page, choose),
       section("Runs", nightsTable(page, RUNS_LISTED)),
     );
     if (hadFocus) content.querySelector("select")?.focus();
