@@ -81,7 +81,7 @@ Variables parse_variables(std::string_view dump) {
 
 std::optional<Path> find_program(const std::string& name, std::string_view search_path) {
   for (const std::string& folder : split(search_path, ':')) {
-    const Path candidate = Path(folder) / name;
+    Path candidate = Path(folder) / name;
     if (candidate.is_absolute() && access(candidate.c_str(), X_OK) == 0 && !is_folder(candidate))
       return candidate;
   }

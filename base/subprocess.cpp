@@ -51,15 +51,16 @@ class ChildSetUp {
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &own);  // No handler may run in the child, which shares our memory.
     volatile int failure = 0;
-    // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork): it only makes system
-    // calls.
+    // NOLINTBEGIN(bugprone-unsafe-functions, clang-analyzer-security.insecureAPI.vfork,
+    // clang-analyzer-unix.Vfork): it only makes system calls.
     const pid_t pid = vfork();
     if (pid == 0) {
       become_program();
       failure = errno;
       _exit(127);
     }
-    // NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork)
+    // NOLINTEND(bugprone-unsafe-functions, clang-analyzer-security.insecureAPI.vfork,
+    // clang-analyzer-unix.Vfork)
     const int error = pid < 0 ? errno : failure;
     if (pid > 0 && error != 0) waitpid(pid, nullptr, 0);
     pthread_sigmask(SIG_SETMASK, &own, nullptr);

@@ -64,6 +64,7 @@ struct BuildCommand {
 
 std::vector<BuildCommand> commands_of(const Recipe& recipe, const Environment& environment) {
   std::vector<BuildCommand> commands;
+  commands.reserve(recipe.checkouts.size());
   for (const Checkout& checkout : recipe.checkouts) {
     commands.push_back({checkout.name.empty() ? "source.build" : "companions." + checkout.name + ".build",
                         checkout.build, environment.checkouts.at(checkout.name)});

@@ -97,7 +97,7 @@ std::optional<Masker::Find> Masker::known_at(std::string_view text, std::size_t 
 }
 
 std::optional<Masker::Find> Masker::look_at(std::string_view text, std::size_t at, bool is_whole) const {
-  const Find undecided{at};
+  Find undecided{at};
   const Shape shape = finds_shapes_ ? shape_at(text, at) : Shape();
   std::optional<Find> known = known_at(text, at, is_whole);
   if (!is_whole && shape.is_cut_off) return undecided;

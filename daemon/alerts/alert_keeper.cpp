@@ -15,6 +15,7 @@ namespace {
 
 std::vector<CellSummary> summary_in(const Judgement& judgement) {
   std::vector<CellSummary> summary;
+  summary.reserve(judgement.summary.size());
   for (const auto& [names, figures] : judgement.summary)
     summary.push_back(
         {names.at(0), names.at(1), {names.at(2), names.at(3)}, from_base64(figures), names.at(4)});

@@ -188,10 +188,12 @@ class Gatherer {
     std::vector<char> buffer(256 * kKiB);
     Bytes size = 0;
     while (const std::size_t count = source(buffer.data(), buffer.size())) {
-      if ((total_ += count) > kMaxImportedSize)
+      total_ += count;
+      if (total_ > kMaxImportedSize)
         fail(Fault::kInput, "the files pass the limit of {} for one import; split it",
              format_size(kMaxImportedSize));
-      if ((size += count) > limit) refuse_size(origin);
+      size += count;
+      if (size > limit) refuse_size(origin);
       write_all(target.get(), {buffer.data(), count}, origin);
     }
   }

@@ -60,7 +60,7 @@ CallersTree callers_tree_at(Workshop& workshop, const Path& repository) {
 std::optional<Path> path_into(const CallersTree& tree, const std::string& text) {
   for (const std::string& top : tree.folders) {
     for (std::size_t at = text.find(top); at != std::string::npos; at = text.find(top, at + 1)) {
-      const Path path = text.substr(at, text.find_first_of(kEndsOfPath, at + top.size()) - at);
+      Path path = text.substr(at, text.find_first_of(kEndsOfPath, at + top.size()) - at);
       if (place_in(tree, path)) return path;
     }
   }

@@ -172,7 +172,7 @@ const PipInput::Line* PipInput::line_for(const ChosenPackage& chosen) const {
             : url_of_path(resolve_path(directory, location.substr(0, location.find('['))));
     const bool same_name = line.parsed.name == normalise_name(chosen.name);
     if (!same_name && !chosen.files.contains(url)) continue;
-    // PipLines with different markers may name one package at different versions.
+    // Lines with different markers may name one package at different versions.
     if (found == nullptr || exact_version(line.parsed) == chosen.version) found = &line;
   }
   return found;

@@ -12,6 +12,7 @@ namespace sweepd {
 namespace {
 
 const Json& aiperf_metrics(const Json& record) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): no caller passes a temporary.
   return member(record, "records").is_object() ? record.at("records") : record;
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/types.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): it is zlib's.
 
 namespace sweepd {
 

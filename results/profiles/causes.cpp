@@ -108,6 +108,7 @@ std::vector<Suspect> suspects_in(const ProfileSide& before, const ProfileSide& a
   std::vector<Suspect> suspects;
   for (const auto& group : pair_up(before.means(ledger), after.means(ledger))) {
     std::vector<const Activity*> activities;
+    activities.reserve(group.members.size());
     for (const auto& member : group.members) activities.push_back(&member.activity);
     const auto old_cost = before.cost_of(ledger, activities);
     const auto new_cost = after.cost_of(ledger, activities);

@@ -150,6 +150,7 @@ void add_gpu_details(const ProfileSide& before, const ProfileSide& after, std::v
 
 std::vector<const StackTree*> stacks_of(const ProfileSide& side) {
   std::vector<const StackTree*> trees;
+  trees.reserve(side.profiles.size());
   for (const auto& profile : side.profiles) trees.push_back(&profile.stacks);
   return trees;
 }

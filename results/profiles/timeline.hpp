@@ -19,7 +19,7 @@ constexpr std::int64_t kNoCorrelation = -1;
 class NameTable {
  public:
   NameTable() { id_of(""); }
-  NameTable(NameTable&&) = default;
+  NameTable(NameTable&&) noexcept = default;
   NameTable& operator=(NameTable&&) = default;
   NameTable(const NameTable&) = delete;
   NameTable& operator=(const NameTable&) = delete;

@@ -21,6 +21,7 @@ class RoundMeans {
 
   [[nodiscard]] std::vector<Launch> means() const {
     std::vector<Launch> launches;
+    launches.reserve(departures_.size());
     for (const auto& [round, departure] : departures_)
       launches.push_back({.round = round, .value = (typical_ + departure) / weight_});
     return launches;

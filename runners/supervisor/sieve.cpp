@@ -25,7 +25,8 @@ std::size_t first_mark(const Lines& lines, const Marks& marks) {
 
 void Sieve::Spool::write(std::string_view text) {
   size_ += text.size();
-  if ((held_ += text).size() < kSpoolPiece) return;
+  held_ += text;
+  if (held_.size() < kSpoolPiece) return;
   if (!file_) {
     file_ = open_file(spec_.folder / name_, O_RDWR | O_CREAT | O_TRUNC, 0600);
     unlink((spec_.folder / name_).c_str());

@@ -71,6 +71,7 @@ std::vector<Config> parse_config_entries(const YamlNode& node) {
   if (!node.is_map())
     reject(node.location, "'configs' maps names to settings, as in {{old: {{ref: v1}}, new: {{ref: main}}}}");
   std::vector<Config> configs;
+  configs.reserve(node.children.size());
   for (const YamlNode& entry : node.children) configs.push_back(parse_config_entry(entry));
   return configs;
 }

@@ -175,7 +175,8 @@ std::vector<JobSpec> parse_jobs(const YamlNode& node) {
     const JobSpec& job = jobs.emplace_back(parse_job(entry));
     if (!names.insert(job.name).second)
       reject(entry.location, "duplicate job name '{}'; rename one", job.name);
-    if ((cells += job.cells.size()) > kMaxTasks) {
+    cells += job.cells.size();
+    if (cells > kMaxTasks) {
       reject(entry.location, "the jobs make more tasks than the limit of {} for one run; split the sweep",
              kMaxTasks);
     }

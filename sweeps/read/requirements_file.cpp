@@ -37,7 +37,8 @@ bool is_plain_path(const std::string& value) { return !contains_any(value, {"://
 void RequirementsReader::add_file(const Path& file, bool is_constraint) {
   // Text pasted from a web page brings no-break spaces with it.
   const std::string text = replace_all(read_text_file(file, kMaxConfigSize), "\xC2\xA0", " ");
-  if ((size_ += text.size()) > kMaxConfigSize) {
+  size_ += text.size();
+  if (size_ > kMaxConfigSize) {
     reject({file}, "the config and the files it includes pass the limit of {}", format_size(kMaxConfigSize));
   }
   open_files_.push_back(file);

@@ -69,7 +69,8 @@ void read_configs(RunSpec& spec, Strings& warnings) {
   Bytes size = 0;
   for (Config& config : spec.configs) {
     read_config(spec.recipe, config, warnings);
-    if ((size += dump_json(config).size()) > kMaxSweepSize) {
+    size += dump_json(config).size();
+    if (size > kMaxSweepSize) {
       reject({spec.recipe.sweep_dir / config.file},
              "the configs together pass the limit of {}; split the sweep", format_size(kMaxSweepSize));
     }

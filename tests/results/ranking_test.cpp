@@ -33,8 +33,7 @@ TEST(Ranking, ValuesBelowZeroAreRankedWithoutARatio) {
 TEST(Lineups, ACellThatLostRequestsIsNotLinedUpWithOneThatDidNot) {
   const std::vector<PlannedCell> cells{{"j", "n=1", R"({"n":1})"}, {"j", "n=2", R"({"n":2})"}};
   EXPECT_EQ(
-      line_up({{"j", "n=1", "{}", "m", "completed=100"}, {"j", "n=2", "{}", "m", "completed=10"}}, cells, "n")
-          .size(),
+      line_up({{{"j", "n=1", "m", "completed=100"}}, {{"j", "n=2", "m", "completed=10"}}}, cells, "n").size(),
       2);
 }
 

@@ -84,6 +84,7 @@ class SmiBackend : public GpuBackend {
   [[nodiscard]] std::map<int, CardPlace> places() const override { return smi_.topology(); }
   [[nodiscard]] std::optional<double> energy_so_far(const GpuChoice& choice) const override {
     std::vector<int> indexes;
+    indexes.reserve(choice.gpus.size());
     for (const ChosenGpu& gpu : choice.gpus) indexes.push_back(gpu.index);
     return read_energy_counters(host_, indexes);
   }

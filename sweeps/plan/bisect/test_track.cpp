@@ -51,6 +51,7 @@ TestTrack::TestTrack(const Evidence& evidence, const std::map<std::string, std::
     if (count >= (is_flaky ? kStrikes : kStrikes / 3) && !values.contains(position)) skipped.insert(position);
   }
   std::vector<const Values*> replicates;
+  replicates.reserve(values.size());
   for (const auto& [position, launches] : values) replicates.push_back(&launches);
   noise = NoiseModel(aspect == Aspect::kCost ? replicates : std::vector<const Values*>(),
                      least_spread(threshold));
@@ -61,6 +62,7 @@ TestTrack::TestTrack(const Evidence& evidence, const std::map<std::string, std::
 std::vector<Plateau> TestTrack::plateaus() const {
   const double price = std::max(4.0, 3 + std::log(0.2 / noise.spread()));
   std::vector<std::pair<std::size_t, const Values*>> points;
+  points.reserve(values.size());
   for (const auto& [position, launches] : values) points.emplace_back(position, &launches);
   struct Best {
     double score = 0;
