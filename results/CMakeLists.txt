@@ -24,12 +24,9 @@ target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract P
 add_library(sweepd_statistics STATIC
   stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
-  stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp)
-target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
-
-add_library(sweepd_trend STATIC
+  stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp
   trend/config_judge.cpp trend/line_judge.cpp trend/log_scale.hpp trend/outliers.cpp trend/step_detector.cpp)
-target_link_libraries(sweepd_trend PUBLIC sweepd_results)
+target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
 
 add_library(sweepd_profiles STATIC
   profiles/accounting.cpp profiles/byte_window.cpp profiles/causes.cpp profiles/comparability.cpp profiles/explain.cpp

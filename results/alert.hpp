@@ -61,4 +61,7 @@ struct Alert {
 };
 SWEEPD_DECLARE_JSON(Alert);
 
+/// Brings an open alert up to date with what judge_last_night() has made of it in that run.
+void update_alert(Alert& alert, const Alert& judged, std::int64_t run);
+
 }  // namespace sweepd

@@ -14,7 +14,7 @@ add_library(sweepd_supervision STATIC
   supervisor/gpu_watch.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
   supervisor/phase_outcome.cpp supervisor/ports.cpp supervisor/service_link.cpp supervisor/sieve.cpp
   supervisor/process_tree.cpp supervisor/short_temp.cpp supervisor/step_cards.cpp
-  supervisor/supervisor.cpp supervisor/warm_caches.cpp)
+  supervisor/supervisor.cpp supervisor/supervisor_program.cpp supervisor/warm_caches.cpp)
 target_link_libraries(sweepd_supervision PUBLIC sweepd_runners sweepd_extract)
 
 add_executable(sweepd-supervisor supervisor/main.cpp)

@@ -8,7 +8,6 @@
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/explain/explanation_views.hpp"
-#include "results/trend/line_judge.hpp"
 
 namespace sweepd {
 namespace {

@@ -1,9 +1,13 @@
 #include "daemon/http/registry.hpp"
 
+#include <unistd.h>
+#include "base/fd.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/http/feature.hpp"
 #include "daemon/http/http.hpp"
+#include "daemon/protocol/operations.hpp"
 
 namespace sweepd {
 namespace {
@@ -79,6 +83,13 @@ DigestReply look_up_digest(const DigestQuery& query) try {
           .may_pass = error.outcome == Outcome::kPassingFailure};
 } catch (const Error& error) {
   return {.problem = error.what()};
+}
+
+void add_registry_operations(Operations& operations) {
+  operations.add_standalone(+[](const DigestQuery& query) {
+    write_all(STDOUT_FILENO, dump_json(look_up_digest(query)), "the digest");
+    return 0;
+  });
 }
 
 }  // namespace sweepd

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/hash.hpp"
+#include "base/text.hpp"
 #include "sweeps/read/upload_sections.hpp"
 
 namespace sweepd {

@@ -1,13 +1,9 @@
 // The web server that `sweepctl dashboard` becomes.
 
-#include "daemon/protocol/operations.hpp"
+#include "daemon/protocol/worker_program.hpp"
 #include "daemon/report/feature.hpp"
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
   using namespace sweepd;
-  Operations operations;
-  add_dashboard_operation(operations);
-  return operations.run({argv, argv + argc});
-} catch (const std::exception&) {
-  return 1;
+  return run_worker_program({add_dashboard_operation}, argc, argv);
 }

@@ -10,23 +10,19 @@
 #include "daemon/host/feature.hpp"
 #include "daemon/intake/feature.hpp"
 #include "daemon/outputs/feature.hpp"
-#include "daemon/protocol/operations.hpp"
+#include "daemon/protocol/worker_program.hpp"
 #include "daemon/report/feature.hpp"
 #include "daemon/run/feature.hpp"
 #include "daemon/score/feature.hpp"
 #include "daemon/slots/feature.hpp"
 #include "daemon/slurm/feature.hpp"
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
   using namespace sweepd;
-  Operations operations;
-  for (const auto add :
-       {add_core_operations, add_intake_operations, add_run_operations, add_output_operations,
-        add_analysis_operations, add_host_operations, add_ab_operations, add_compare_operations,
-        add_score_operations, add_bisect_operations, add_alert_operations, add_history_operations,
-        add_report_operations, add_slot_operations, add_slurm_operations})
-    add(operations);
-  return operations.run({argv, argv + argc});
-} catch (const std::exception&) {
-  return 1;
+  return run_worker_program(
+      {add_core_operations, add_intake_operations, add_run_operations, add_output_operations,
+       add_analysis_operations, add_host_operations, add_ab_operations, add_compare_operations,
+       add_score_operations, add_bisect_operations, add_alert_operations, add_history_operations,
+       add_report_operations, add_slot_operations, add_slurm_operations},
+      argc, argv);
 }

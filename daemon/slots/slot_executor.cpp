@@ -7,6 +7,7 @@
 #include "daemon/execute/services.hpp"
 #include "daemon/execute/task_runner.hpp"
 #include "daemon/run/machine.hpp"
+#include "daemon/run/steps.hpp"
 #include "daemon/slots/outages.hpp"
 #include "sweeps/plan/group.hpp"
 

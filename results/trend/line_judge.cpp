@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/format.hpp"
-#include "base/text.hpp"
 #include "results/series/config_identity.hpp"
 #include "results/trend/config_judge.hpp"
 #include "results/trend/log_scale.hpp"
@@ -108,18 +106,6 @@ class LineJudge {
 std::vector<Alert> judge_last_night(const Line& line, const std::vector<Series>& series,
                                     std::vector<Alert> known) {
   return LineJudge(line, series, std::move(known)).judge();
-}
-
-void update_alert(Alert& alert, const Alert& judged, std::int64_t run) {
-  if (const std::size_t more = judged.series.size() - alert.series.size(); more > 0)
-    alert.news.push_back(
-        formatted("Run {} showed that {} moved with it.", run, count_of(more, "more benchmark")));
-  alert.series = judged.series;
-  if (!std::ranges::all_of(alert.series,
-                           [](const AlertedSeries& one) { return one.recovered_in.has_value(); }))
-    return;
-  alert.state = AlertState::kRecovered;
-  alert.news.push_back(formatted("It recovered in run {}.", run));
 }
 
 }  // namespace sweepd

@@ -26,7 +26,4 @@ struct Line {
 std::vector<Alert> judge_last_night(const Line& line, const std::vector<Series>& series,
                                     std::vector<Alert> known);
 
-/// Brings an open alert up to date with what judge_last_night() has made of it in that run.
-void update_alert(Alert& alert, const Alert& judged, std::int64_t run);
-
 }  // namespace sweepd

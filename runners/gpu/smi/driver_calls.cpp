@@ -11,6 +11,7 @@
 #include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "base/files.hpp"
+#include "base/format.hpp"
 #include "base/kernel.hpp"
 #include "base/text.hpp"
 #include "sweeps/spec/driver_path.hpp"
