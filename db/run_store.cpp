@@ -28,11 +28,9 @@ std::string rank_now() {
 std::string select_runs(std::string_view rest) {
   return formatted(
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
-      "submitted_at, "
-      "started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, ci_repository, "
-      "ci_place, cancel_requested = 2, priority, time_aside, line, judged_epoch, follows IS NOT NULL FROM "
-      "(SELECT * FROM runs "
-      "WHERE state != 'importing') {}",
+      "submitted_at, started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, "
+      "ci_repository, ci_place, cancel_requested = 2, priority, time_aside, line, judged_epoch, follows IS "
+      "NOT NULL FROM (SELECT * FROM runs WHERE state != 'importing') {}",
       rest);
 }
 
@@ -125,6 +123,10 @@ RunRow RunStore::get(RunId id) {
   return std::move(*run);
 }
 
+bool RunStore::is_cancelled(RunId id, int epoch) {
+  return db_.find_integer("SELECT cancel_requested OR epoch != ? FROM runs WHERE id = ?", {epoch, id}) != 0;
+}
+
 std::optional<RunId> RunStore::last_id() {
   return db_.find_integer(
       "SELECT id FROM runs WHERE state != 'importing' AND follows IS NULL ORDER BY id DESC LIMIT 1");
@@ -146,14 +148,12 @@ std::vector<RunRow> RunStore::queue(int most) {
 
 // By the others' own priorities, so that a run which has merely waited long interrupts nobody.
 bool RunStore::is_outranked(const RunRow& run) {
-  return db_
-      .find_integer(
-          formatted(
-              "SELECT 1 FROM runs INDEXED BY runs_in_queue WHERE queue_position IS NOT NULL "
-              "AND id != ?2 AND gives_way_until <= ?1 AND {} > (SELECT {} FROM runs WHERE id = ?2) LIMIT 1",
-              kRank, rank_now()),
-          {unix_time(), run.id})
-      .has_value();
+  // It is asked several times for each task.
+  static const std::string query = formatted(
+      "SELECT 1 FROM runs INDEXED BY runs_in_queue WHERE queue_position IS NOT NULL "
+      "AND id != ?2 AND gives_way_until <= ?1 AND {} > (SELECT {} FROM runs WHERE id = ?2) LIMIT 1",
+      kRank, rank_now());
+  return db_.find_integer(query, {unix_time(), run.id}).has_value();
 }
 
 Strings RunStore::pending_commits(uid_t uid) {

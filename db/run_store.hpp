@@ -85,6 +85,9 @@ class RunStore {
   std::optional<RunId> find_repeat(const NewRun& run);
   std::optional<RunRow> find(RunId id);
   RunRow get(RunId id);
+  /// Whether it was asked to stop in that epoch, even if it has been queued again since. Far quicker than
+  /// get().
+  bool is_cancelled(RunId id, int epoch);
   /// Not a follow-up, which nobody has asked for just now.
   std::optional<RunId> last_id();
   void skip_ids(RunId last) { db_.skip_ids("runs", last); }

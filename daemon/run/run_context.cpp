@@ -74,10 +74,7 @@ void RunContext::hide(const Secrets& more) {
   for_news_ = Masker(hidden_, Masker::Use::kResults);
 }
 
-bool RunContext::is_cancelled() const {
-  const RunRow now = store.runs.get(run.id);
-  return now.cancel_requested || now.epoch != run.epoch;
-}
+bool RunContext::is_cancelled() const { return store.runs.is_cancelled(run.id, run.epoch); }
 
 void RunContext::start() {
   host_hooks = current_hooks(host);

@@ -5,6 +5,7 @@
 #include <numbers>
 #include <span>
 
+#include "results/stats/distributions.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
@@ -34,10 +35,10 @@ double spread_about_level(double noise, std::size_t nights) {
   return noise * std::sqrt(1 + 1.57 / static_cast<double>(std::min(nights, kLevelNights)));
 }
 
-/// Rules out most nights of a long history cheaply, before any odds are worked out.
-class QuickLook {
+/// The means of any stretch of a series, less its single outliers, each in a few operations.
+class RunningMeans {
  public:
-  explicit QuickLook(std::span<const double> costs) : sums_(costs.size() + 1) {
+  explicit RunningMeans(std::span<const double> costs) : sums_(costs.size() + 1) {
     for (std::size_t at = 0; at < costs.size(); ++at) {
       // The median of three neighbours, which leaves out a single outlier.
       const std::size_t middle = std::clamp<std::size_t>(at, 1, costs.size() - 2);
@@ -46,17 +47,20 @@ class QuickLook {
     }
   }
 
-  /// Whether the values from `onset` on stand apart from those between `start` and `onset`.
+  /// How far the mean of [onset, end) is from that of [first, onset), in standard errors.
+  [[nodiscard]] double contrast(std::size_t first, std::size_t onset, std::size_t end, double noise) const {
+    const double share = 1 / static_cast<double>(onset - first) + 1 / static_cast<double>(end - onset);
+    return std::abs(mean(onset, end - onset) - mean(first, onset - first)) / (noise * std::sqrt(share));
+  }
+
+  /// Rules out most nights of a long history, before any odds are worked out. `start` begins the level so
+  /// far.
   [[nodiscard]] bool may_step(std::size_t start, std::size_t onset, double noise) const {
-    constexpr double kLeastContrast = 3.5;  // In standard errors.
-    const std::size_t before = std::min(onset - start, kLongestOnset);
-    const double level = mean(onset - before, before);
-    for (std::size_t wanted = 2; wanted <= kLongestOnset; wanted *= 2) {
-      const std::size_t after = std::min(wanted, sums_.size() - 1 - onset);
-      const double difference = mean(onset, after) - level;
-      const double variance =
-          noise * noise * (1 / static_cast<double>(before) + 1 / static_cast<double>(after));
-      if (difference * difference > kLeastContrast * kLeastContrast * variance) return true;
+    constexpr double kLeastContrast = 3.5;
+    const std::size_t first = onset - std::min(onset - start, kLongestOnset);
+    for (std::size_t nights = kShortestLevel; nights <= kLongestOnset; nights *= 2) {
+      if (contrast(first, onset, std::min(onset + nights, sums_.size() - 1), noise) > kLeastContrast)
+        return true;
     }
     return false;
   }
@@ -68,6 +72,23 @@ class QuickLook {
 
   std::vector<double> sums_;
 };
+
+/// The odds look at a few nights on each side, where a wander can pass for a step. So two levels must also
+/// differ as wholes. `bounds` begins with 0 and ends with the number of values.
+void merge_alike_levels(std::vector<std::size_t>& bounds, const RunningMeans& means, double noise,
+                        double least_contrast) {
+  while (bounds.size() > 2) {
+    std::size_t weakest = 1;
+    const auto contrast = [&](std::size_t at) {
+      return means.contrast(bounds[at - 1], bounds[at], bounds[at + 1], noise);
+    };
+    for (std::size_t at = 2; at + 1 < bounds.size(); ++at) {
+      if (contrast(at) < contrast(weakest)) weakest = at;
+    }
+    if (contrast(weakest) >= least_contrast) return;
+    bounds.erase(bounds.begin() + static_cast<std::ptrdiff_t>(weakest));
+  }
+}
 
 double students_density(double z, double freedom) {
   return (1 - 1 / (4 * freedom)) / std::sqrt(2 * std::numbers::pi) *
@@ -273,19 +294,19 @@ StepDetector::Boundary StepDetector::judge_boundary(const Record& record, std::s
   return boundary;
 }
 
-std::vector<std::size_t> StepDetector::starts_of_levels(const Record& record) const {
+std::vector<std::size_t> StepDetector::bounds_of_levels(const Record& record) const {
   const std::size_t count = record.costs.size();
   std::vector<std::size_t> starts{0};
-  if (count < 2 * kShortestLevel) return starts;
+  if (count < 2 * kShortestLevel) return {0, count};
   // Every night of a history is one more chance of a false step.
   const double odds_needed = least_odds() * static_cast<double>(count);
-  const QuickLook look(record.costs);
+  const RunningMeans means(record.costs);
   const auto strength = [](const Boundary& one) {
     return std::log(one.before.odds) + std::log(one.after.odds);
   };
   for (std::size_t onset = kShortestLevel; onset + kShortestLevel <= count; ++onset) {
     const std::size_t start = starts.back();
-    if (onset < start + kShortestLevel || !look.may_step(start, onset, record.noise)) continue;
+    if (onset < start + kShortestLevel || !means.may_step(start, onset, record.noise)) continue;
     const Boundary first = judge_boundary(record, start, onset);
     if (std::min(first.before.odds, first.after.odds) < odds_needed) continue;
     // The nights that show the step may begin with some that are still at the old level.
@@ -299,13 +320,18 @@ std::vector<std::size_t> StepDetector::starts_of_levels(const Record& record) co
     }
     starts.push_back(likeliest);
   }
+  starts.push_back(count);
+  if (starts.size() > 2) {
+    constexpr double kRiskOfHistory = 0.05;
+    const double risk = kRiskOfHistory / static_cast<double>(series_.size() * count);
+    merge_alike_levels(starts, means, record.noise, students_t_bound(record.freedom, risk));
+  }
   return starts;
 }
 
 std::vector<LastingStep> StepDetector::lasting_steps(std::size_t index) const {
   const Record& record = records_[index];
-  std::vector<std::size_t> bounds = starts_of_levels(record);
-  bounds.push_back(record.costs.size());
+  const std::vector<std::size_t> bounds = bounds_of_levels(record);
   const auto level = [&](std::size_t number) {
     return median_of({record.costs.begin() + static_cast<std::ptrdiff_t>(bounds[number]),
                       record.costs.begin() + static_cast<std::ptrdiff_t>(bounds[number + 1])});

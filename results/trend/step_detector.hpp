@@ -81,7 +81,8 @@ class StepDetector {
   [[nodiscard]] Side judge_side(const Record& record, const std::vector<double>& costs, double other_level,
                                 std::size_t other_nights) const;
   [[nodiscard]] Boundary judge_boundary(const Record& record, std::size_t start, std::size_t onset) const;
-  [[nodiscard]] std::vector<std::size_t> starts_of_levels(const Record& record) const;
+  /// Where each level begins among the record's costs, and then their number.
+  [[nodiscard]] std::vector<std::size_t> bounds_of_levels(const Record& record) const;
 
   std::vector<TimeSeries> series_;
   std::vector<Record> records_;

@@ -195,7 +195,7 @@ int main(int count, char** arguments) try {
     if (std::string(model.name).starts_with(wanted))
       sweepd::simulate(model, [&](std::uint64_t seed) { return sweepd::made_up(model, seed); });
   }
-  if (!wanted.empty()) return 0;
+  if (!std::string("history").starts_with(wanted)) return 0;
   sweepd::simulate_history("history", 0);
   sweepd::simulate_history("history, slow values", 0.05);
   return 0;

@@ -14,6 +14,9 @@ def check_simulation(targets):
     own, peer = ({row["model"]: row for row in rows if row.get("method") == method} for method in ("sweepd", "ranks"))
     for model, most in [("plain loss", 5), ("plain loss, 2,000 benchmarks", 5), ("noisy loss", 1)]:
         targets.at_most(f"percent missed: {model}", round(100 - own[model]["found"], 1), most)
+    for row in rows:
+        if row["model"].startswith("history"):
+            targets.at_most(f"percent with a false step: {row['model']}", row["alarms"], 5)
     targets.at_most("launches for the noisy loss", own["noisy loss"]["launches"], peer["noisy loss"]["launches"])
     targets.at_most("rounds to settle a quiet sweep", own["quiet"]["rounds"], 5.5)
     targets.at_most("percent of quiet sweeps left unsettled", 100 - own["quiet"]["settled"], 0)
