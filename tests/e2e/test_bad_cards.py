@@ -60,10 +60,10 @@ def test_a_run_whose_slot_needs_the_lost_card_waits_for_it(rig, machine, width):
 
 
 def test_a_fault_in_a_wide_slot_takes_out_only_its_card(rig, machine):
-    wide = job(f"[ -e once ] || {{ touch once; {machine.xid(3, '48, DBE')}; }}", name="wide", gpus_per_task=2)
-    machine.set(gpus=[t4(2), t4(3)])
+    wide = job(f"[ -e once ] || {{ touch once; {machine.xid(1, '48, DBE')}; }}", name="wide", gpus_per_task=2)
+    machine.set(gpus=[t4(0), t4(1)])
     run = rig.run(rig.sweep(jobs=[wide, *cells(3)], machine=SLOTS))
-    assert [task["gpus"] for task in run["tasks"][1:]] == [[CARDS[2]]] * 3
+    assert [task["gpus"] for task in run["tasks"][1:]] == [[CARDS[0]]] * 3
 
 
 def test_the_loss_of_the_only_card_holds_no_sweep_that_needs_none(rig, machine):

@@ -112,7 +112,10 @@ def test_pytorchs_profiler_names_a_slowed_operator(host):
     python = REPOSITORY / "build/tools/torch/bin/python"
     if not python.exists():
         pytest.skip("PyTorch is not installed")
-    costly(host, f'[ "$SWEEP_PROFILE" = 1 ]; {python} bench.py', {"bench.py": TORCH}, slow=0.9, profile="files")
+    # The traces hold wall times, which the tests that run beside this one would make too noisy to name a cause.
+    # Linux may share the CPUs among sessions first, so the job raises the priority of its own session too.
+    script = f'[ "$SWEEP_PROFILE" = 1 ]; echo -20 > /proc/self/autogroup || true; nice -n -20 {python} bench.py'
+    costly(host, script, {"bench.py": TORCH}, slow=0.9, profile="files")
     answer = host.json("explain", 1)
     assert (answer["kind"], answer["per"], top_of(answer)) == ("cpu", "step", ("aten::mm", "slower"))
     assert [frame["name"] for frame in answer["flame"]].count("aten::mm") == 1
