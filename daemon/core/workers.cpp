@@ -25,7 +25,7 @@ Child start_worker(const WorkerCall& call, Fd& answers) try {
   // No variables: the daemon's may hold credentials.
   return spawn({
       .argv = {own_program(call.program), call.name,
-               dump_json(WorkerGreeting{WorkerGreeting::kVersion, call.user})},
+               dump_json(WorkerGreeting{WorkerGreeting::kVersion, call.user, getpid()})},
       .descriptors = {input.get(), pipe.write.get(), STDERR_FILENO},
       .new_session = true,
   });

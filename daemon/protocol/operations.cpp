@@ -17,7 +17,6 @@ namespace sweepd {
 namespace {
 
 void take_on_identity(const std::string& text) {
-  const pid_t daemon = getppid();
   const auto greeting = parse_json(text).get<WorkerGreeting>();
   if (greeting.version != WorkerGreeting::kVersion)
     fail(Fault::kUnreachable, "sweepd has been upgraded; restart it");
@@ -25,7 +24,7 @@ void take_on_identity(const std::string& text) {
   // A restarted daemon repeats the operation, and must not race with this one. Changing user clears the
   // setting.
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != daemon) _exit(1);
+  if (getppid() != greeting.parent) _exit(1);
 }
 
 }  // namespace
@@ -66,7 +65,7 @@ std::string encode_part(const Json& part) { return "{\"part\":" + dump_json(part
 void send_to_daemon(const std::string& line) { write_all(STDOUT_FILENO, line, "to sweepd"); }
 
 Json ask_program(const char* program, const char* operation, const Json& request) {
-  const std::string greeting = dump_json(WorkerGreeting{WorkerGreeting::kVersion, own_identity()});
+  const std::string greeting = dump_json(WorkerGreeting{WorkerGreeting::kVersion, own_identity(), getpid()});
   const CommandResult result = run_command({.argv = {own_program(program), operation, greeting},
                                             .directory = ".",
                                             .input = dump_json(request),

@@ -14,10 +14,13 @@ constexpr const char* kWorkerProgram = "sweepd-worker";
 
 /// Who a worker becomes. A daemon that outlives an upgrade starts workers that would misread its requests.
 struct WorkerGreeting {
-  static constexpr int kVersion = 2;
+  static constexpr int kVersion = 3;
   int version = 0;
   Identity user;
-  SWEEPD_FIELDS(version, user);
+  /// The process that starts it. The worker cannot ask: by then that one may have died, and init be its
+  /// parent.
+  pid_t parent = 0;
+  SWEEPD_FIELDS(version, user, parent);
 };
 
 /// What a worker program can do. Its arguments are an operation's name and one more word.

@@ -1,8 +1,10 @@
 """Killing the daemon, the supervisor, or both. Another boot id in a stand-in for /proc plays a reboot."""
 
+import json
 import os
 import random
 import signal
+import subprocess
 import time
 
 import pytest
@@ -141,3 +143,18 @@ def test_random_kills_lose_no_run_and_repeat_no_task(host, request):
     assert sorted(path.name for path in (sweep / "results").iterdir()) == sorted(f"run{run}" for run in acknowledged)
     assert host.sql("PRAGMA integrity_check") == [("ok",)]
     print(f"{len(acknowledged)} runs")
+
+
+def test_a_worker_whose_daemon_died_as_it_started_does_nothing(host, folder):
+    """It would race with the next daemon's worker, and two that tune at once lose the host's old settings."""
+
+    def is_removed_for(parent):
+        (folder / "victim").mkdir(exist_ok=True)
+        user = {"uid": os.getuid(), "gid": os.getgid(), "groups": os.getgroups()}
+        greeting = json.dumps({"version": 3, "user": user, "parent": parent})
+        request = json.dumps({"paths": [str(folder / "victim")]})
+        subprocess.run([host.binaries / "sweepd-worker", "remove", greeting], input=request, text=True, check=False)
+        return not (folder / "victim").exists()
+
+    assert not is_removed_for(host.daemon.pid)
+    assert is_removed_for(os.getpid())
