@@ -1,6 +1,7 @@
 #include "db/measurement_store.hpp"
 
 #include "base/format.hpp"
+#include "base/json.hpp"
 
 namespace sweepd {
 
@@ -59,12 +60,26 @@ void MeasurementStore::for_each(StepId attempt, const std::function<void(const M
                {attempt}, [&](Row& row) { visit(read_measurement(row)); });
 }
 
+void MeasurementStore::add_left_out(StepId attempt, const std::vector<LeftOut>& entries) {
+  if (!entries.empty())
+    db_.execute("INSERT OR REPLACE INTO left_out VALUES (?, ?)", {attempt, dump_json(entries)});
+}
+
+std::vector<LeftOut> MeasurementStore::left_out(StepId attempt) {
+  const auto read = [](Row& row) { return parse_json(row.text()).get<std::vector<LeftOut>>(); };
+  return db_.select_one("SELECT entries FROM left_out WHERE attempt_id = ?", {attempt}, read)
+      .value_or(std::vector<LeftOut>());
+}
+
 void MeasurementStore::clear(StepId attempt) {
   db_.execute("DELETE FROM measurements WHERE attempt_id = ?", {attempt});
 }
 
 void MeasurementStore::clear_run(RunId run) {
-  db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {run});
+  for (const char* table : {"measurements", "left_out"})
+    db_.execute(
+        formatted("DELETE FROM {} WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", table),
+        {run});
   for (const char* table : {"varied_settings", "summaries"})
     db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {run});
 }

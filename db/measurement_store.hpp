@@ -1,6 +1,7 @@
 #pragma once
 
 #include "db/task_store.hpp"
+#include "results/left_out.hpp"
 #include "results/measurement.hpp"
 
 namespace sweepd {
@@ -31,6 +32,8 @@ class MeasurementStore {
 
   /// They stay unseen until the attempt is finished.
   void add(StepId attempt, const std::vector<Measurement>& measurements);
+  void add_left_out(StepId attempt, const std::vector<LeftOut>& entries);
+  std::vector<LeftOut> left_out(StepId attempt);
   void clear(StepId attempt);
   void clear_run(RunId run);
   /// Returns whether any are left.

@@ -1,6 +1,7 @@
 #include "db/migrations.hpp"
 
 #include "base/error.hpp"
+#include "base/json.hpp"
 #include "db/summary_store.hpp"
 
 namespace sweepd {
@@ -301,7 +302,34 @@ ALTER TABLE runs ADD COLUMN gives_way_until REAL NOT NULL DEFAULT 0;  -- or unti
 ALTER TABLE runs ADD COLUMN requeued_at REAL;
 -- It may use the daemon's credentials whoever owns its run, as may those that were asked for before this column.
 ALTER TABLE uploads ADD COLUMN is_authorised INTEGER NOT NULL DEFAULT 1;
+)sql",
+                                 R"sql(
+-- What an attempt's files held that is in no series.
+CREATE TABLE left_out (
+  attempt_id INTEGER PRIMARY KEY REFERENCES attempts ON DELETE CASCADE,
+  entries TEXT NOT NULL                   -- JSON
+);
 )sql"};
+
+/// Moves each job's `metrics` into its `rules`. Up to version 5, naming a main metric removed the others, so
+/// a first rule now says that. An old run then keeps its meaning, also when it is run again.
+void restate_metric_rules(Database& db) {
+  for (const std::int64_t run : db.select(R"(SELECT run_id FROM run_specs WHERE instr(spec, '"pattern"'))",
+                                          {}, [](Row& row) { return row.integer(); })) {
+    Json spec;
+    db.for_each("SELECT spec FROM run_specs WHERE run_id = ?", {run},
+                [&](Row& row) { spec = parse_json(row.text()); });
+    for (Json& job : spec["jobs"]) {
+      Json rules = job.value("metrics", Json::array());
+      if (std::any_of(rules.begin(), rules.end(),
+                      [](const Json& rule) { return member(rule, "main") == true; }))
+        rules.insert(rules.begin(), Json{{"pattern", "*"}, {"main", false}});
+      job.erase("metrics");
+      job["rules"]["metrics"] = rules;
+    }
+    db.execute("UPDATE run_specs SET spec = ? WHERE run_id = ?", {dump_json(spec), run});
+  }
+}
 
 int schema_version(Database& db) {
   return static_cast<int>(db.find_integer("PRAGMA user_version").value_or(0));
@@ -326,11 +354,13 @@ void require_known_schema(Database& db, const Path& file) {
 
 void migrate(Database& db) {
   constexpr int kFirstWithSummaries = 4;
+  constexpr int kFirstWithRules = 6;
   const int found = schema_version(db);
   for (int version = found; version < latest_schema_version(); ++version) {
     db.transact([&] {
       db.execute_script(kMigrations.at(static_cast<std::size_t>(version)));
       db.execute_script(formatted("PRAGMA user_version = {}", version + 1));
+      if (version + 1 == kFirstWithRules) restate_metric_rules(db);
       // With the last, since it reads through today's code.
       if (found < kFirstWithSummaries && version + 1 == latest_schema_version()) SummaryStore(db).fill_all();
     });

@@ -1,30 +1,39 @@
 #include "db/sample_reader.hpp"
 
+#include <algorithm>
+
 #include "base/text.hpp"
-#include "db/settings_store.hpp"
-#include "results/identity/metric_names.hpp"
-#include "results/identity/stable_names.hpp"
+#include "results/identity/work.hpp"
 #include "results/measurement.hpp"
+#include "results/stats/median.hpp"
 
 namespace sweepd {
-
-bool has_concluded(const TaskRow& task) {
-  const TaskState state = task.state;
-  return task.result.disturbances.empty() &&
-         (state == TaskState::kSucceeded || state == TaskState::kFailed || state == TaskState::kTimedOut ||
-          state == TaskState::kBadOutput || state == TaskState::kEnvFailed);
-}
-
 namespace {
 
-std::string exact_name(const Series& series) {
-  return join({series.text(), series.unit, std::string(name_of(series.better))}, "\n");
+/// Of values in order of size.
+template <typename Sorted>
+double middle_of(const Sorted& values) {
+  return values[(values.size() - 1) / 2].value / 2 + values[values.size() / 2].value / 2;
+}
+
+std::string without_ignored_settings(const std::string& text, const SettingChoices& choices) {
+  if (choices.ignore.empty()) return text;
+  StoredSettings stored(text);
+  for (StringMap* part : {&stored.settings, &stored.facts})
+    std::erase_if(
+        *part, [&](const auto& entry) { return entry.first != kStatedUnit && choices.ignores(entry.first); });
+  return stored.text();
+}
+
+void note_name(ConfigSamples::OwnName& own, const SeriesName& name) {
+  own.varies |= own.latest != nullptr && own.latest != &name && own.latest->shown != name.shown;
+  if (own.latest == nullptr || (own.latest != &name && name.shown > own.latest->shown)) own.latest = &name;
 }
 
 }  // namespace
 
-SampleReader::SampleReader(Database& db, const std::vector<RunId>& runs)
-    : db_(db), varied_(SettingsStore(db).of_runs(runs)) {}
+SampleReader::SampleReader(Database& db, const std::vector<RunId>& runs, const Strings& metrics)
+    : db_(db), choice_(db, runs, metrics), varied_(SettingsStore(db).of_runs(runs, choice_.rules())) {}
 
 std::size_t SampleReader::KeyHash::operator()(const Key& key) const {
   std::size_t hash = 0;
@@ -32,118 +41,119 @@ std::size_t SampleReader::KeyHash::operator()(const Key& key) const {
   return hash;
 }
 
-std::size_t SampleReader::index_named(const std::string& name, const Series& series) {
-  const auto [entry, is_new] = indexes_.try_emplace(name, series_.size());
-  if (is_new) series_.push_back(series);
-  return entry->second;
-}
-
-// The direction is no part of a series' name, since a `metrics` line or a new release may correct it.
-SampleReader::Stored& SampleReader::stored_as(const std::string& job, const StoredCell& cell,
-                                              const Key& key) {
-  const auto [entry, is_new] = stored_.try_emplace(key);
-  Stored& stored = entry->second;
-  if (!is_new) return stored;
-  Series& series = stored.series;
+Catalogue::Entry& SampleReader::entry_for(const std::string& job, const StoredCell& cell, const Key& key) {
+  static const SeriesRules no_rules;
+  const auto [entry, is_new] = entries_.try_emplace(key);
+  if (!is_new) return entry->second;
+  StoredSeries stored{.folder = folder_};
   db_.for_each(
-      "SELECT benchmark, (SELECT name FROM variants WHERE id = ?2), metric, unit, better, (SELECT settings "
-      "FROM "
-      "harness_settings WHERE id = ?3) FROM series WHERE id = ?1",
+      "SELECT benchmark, (SELECT name FROM variants WHERE id = ?2), metric, unit, better, "
+      "(SELECT settings FROM harness_settings WHERE id = ?3) FROM series WHERE id = ?1",
       {key[1], key[2], key[3]}, [&](Row& row) {
         const SeriesKey stored_key{job, cell.name, row.text(), row.text(), row.text()};
-        series = {stored_key, cell.matrix, row.text(), row.named<Better>(), static_cast<std::size_t>(key[0])};
+        stored.series = {stored_key, "", row.text(), row.named<Better>()};
         stored.settings = row.text();
       });
-  if (!stored.settings.empty()) series.variant = varied_.name(series.text(), series.variant, stored.settings);
-  series.benchmark = without_sweepd_folders(series.benchmark);
-  const CommonUnit common = common_unit(series.benchmark, series.metric, series.unit);
-  stored.factor = common.factor;
-  if (common.unit == "s") series.unit = "s";
-  const SeriesKey blurred = blurred_key(series, folder_);
-  stored.is_blurred = contains(blurred.benchmark, "*") || contains(blurred.variant, "*");
-  stored.index = index_named(blurred.text() + "\n" + std::string(common.unit), series);
-  return stored;
+  const SeriesRules& rules = choice_.rules().contains(job) ? choice_.rules().at(job) : no_rules;
+  stored.varied = varied_.name(stored.series, stored.settings);
+  stored.settings = without_ignored_settings(stored.settings, rules.settings);
+  return entry->second = catalogue_.enter(stored, rules);
 }
 
-std::set<std::size_t> SampleReader::sort_by_series(Values& values) {
-  const auto by_index = [](const auto& a, const auto& b) {
-    return std::pair(a.first->index, a.second) < std::pair(b.first->index, b.second);
-  };
-  if (!std::is_sorted(values.begin(), values.end(), by_index))
-    std::sort(values.begin(), values.end(), by_index);
-  std::set<std::size_t> crowded;
-  for (std::size_t at = 1; at < values.size(); ++at) {
-    const Stored& a = *values[at - 1].first;
-    const Stored& b = *values[at].first;
-    if (&a != &b && a.index == b.index && exact_name(a.series) != exact_name(b.series))
-      crowded.insert(a.index);
+Catalogue::Entries SampleReader::entries_of(const Values& values) {
+  Catalogue::Entries entries;
+  for (const Value& one : values) {
+    if (entries.empty() || entries.back() != one.entry) entries.push_back(one.entry);
   }
-  return crowded;
+  return entries;
 }
 
-// What one launch gives under two names is two things, however alike the names are.
-void SampleReader::keep_namesakes_apart(Values& values) {
-  const std::set<std::size_t> crowded = sort_by_series(values);
-  if (crowded.empty()) return;
-  for (auto& [stored, value] : values) {
-    if (crowded.contains(stored->index))
-      stored->index = index_named(exact_name(stored->series), stored->series);
+void SampleReader::for_each_series(Values& values, const std::function<void(std::span<const Value>)>& take) {
+  for (Value& one : values) one.value = one.entry->conversion(one.value);
+  const auto order = [](const Value& one) { return std::pair(one.entry->index, one.value); };
+  if (!std::ranges::is_sorted(values, {}, order)) std::ranges::sort(values, {}, order);
+  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
+    while (end < values.size() && values[end].entry->index == values[first].entry->index) ++end;
+    take(std::span(values).subspan(first, end - first));
   }
-  sort_by_series(values);
 }
 
-// A summary does not say whether two such names were of one launch, so the launches themselves are asked.
-void SampleReader::keep_launches_namesakes_apart(const CellSummary& cell, Values& values) {
-  ConfigSamples unused;
-  for (const TaskRow& task : TaskStore(db_).list(run_)) {
-    if (task.plan.config == cell.config && task.plan.job == cell.job && task.cell.name == cell.cell.name &&
-        has_concluded(task))
-      load_launch(task, place_of(cell.job, cell.cell.name), {}, unused);
-  }
-  sort_by_series(values);
-}
-
-// The latest run names a series. Within it the latest date does, whichever config happened to run first.
-void SampleReader::rename(const Stored& stored) {
-  Series& known = series_[stored.index];
-  const bool is_first = !stored.is_blurred || std::exchange(named_in_[stored.index], run_) != run_;
-  namers_.resize(series_.size());
-  if ((is_first ||
-       std::tie(stored.series.benchmark, stored.series.variant) > std::tie(known.benchmark, known.variant)) &&
-      std::exchange(namers_[stored.index], &stored) != &stored)
-    known = stored.series;
-}
-
-void SampleReader::load_launch(const TaskRow& task, std::size_t place, const Strings& metrics,
-                               ConfigSamples& samples) {
+SampleReader::Values SampleReader::read_launch(const TaskRow& task) {
+  const auto place = static_cast<std::int64_t>(place_of(task.plan.job, task.cell.name));
   Values values;
   db_.for_each(
-      "SELECT series_id, variant_id, settings_id, value FROM measurements WHERE attempt_id = ? AND is_main "
-      ">= ?",
-      {task.attempt, metrics.empty()}, [&](Row& row) {
-        Stored& stored =
-            stored_as(task.plan.job, task.cell,
-                      Key{static_cast<std::int64_t>(place), row.integer(), row.integer(), row.integer()});
-        const std::string& metric = stored.series.metric;
-        if ((metrics.empty() || is_listed(metrics, metric)) &&
-            (task.state == TaskState::kSucceeded || is_pass_rate_metric(metric)))
-          values.emplace_back(&stored, row.real() * stored.factor);
+      "SELECT series_id, variant_id, settings_id, is_main, value FROM measurements WHERE attempt_id = ? AND "
+      "is_main >= ?",
+      {task.attempt, choice_.is_as_stored()}, [&](Row& row) {
+        const Key key{place, row.integer(), row.integer(), row.integer()};
+        const bool is_main = row.boolean();
+        if (!choice_.is_as_stored() && !choice_.takes(task.plan.job, key[1], is_main)) return;
+        Catalogue::Entry& entry = entry_for(task.plan.job, task.cell, key);
+        if (task.state == TaskState::kSucceeded || is_pass_rate_metric(entry.label().given.metric))
+          values.push_back({&entry, row.real()});
       });
-  keep_namesakes_apart(values);
-  samples.launches.resize(series_.size());
-  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
-    Stored& stored = *values[first].first;
-    for (; end < values.size() && values[end].first->index == stored.index; ++end) {
-      if (!values[end].first->settings.empty())
-        samples.settings[stored.index].insert(values[end].first->settings);
-    }
-    if (stored.is_blurred)
-      samples.names[stored.index].insert(
-          std::string(trim(stored.series.benchmark + " " + stored.series.variant)));
-    const double median = values[(first + end - 1) / 2].second / 2 + values[(first + end) / 2].second / 2;
-    samples.launches[stored.index].push_back({task.plan.block, task.plan.round, median});
-    if (std::exchange(stored.seen_in, run_) != run_) rename(stored);
+  return values;
+}
+
+void SampleReader::load_side(const std::vector<const TaskRow*>& tasks, ConfigSamples& samples) {
+  const TaskRow& first = *tasks.front();
+  Catalogue::Side side{place_of(first.plan.job, first.cell.name), first.cell.matrix};
+  std::vector<Values> launches;
+  std::vector<Catalogue::Entries> entries;
+  for (const TaskRow* task : tasks)
+    append(side.entries, entries.emplace_back(entries_of(launches.emplace_back(read_launch(*task)))));
+  side.launches = [&] { return entries; };
+  catalogue_.line_up(side);
+
+  samples.launches.resize(series().size());
+  samples.names.resize(series().size());
+  for (std::size_t at = 0; at < tasks.size(); ++at) {
+    for_each_series(launches[at], [&](std::span<const Value> values) {
+      const Catalogue::Entry& entry = *values.front().entry;
+      samples.launches[entry.index].push_back(
+          {tasks[at]->plan.block, tasks[at]->plan.round, middle_of(values)});
+      note_name(samples.names[entry.index], entry.label());
+      if (has_facts(entry.settings)) add_work(samples.work[entry.index], entry.settings);
+      for (const Value& one : values) {
+        if (!one.entry->settings.empty()) samples.settings[entry.index].insert(one.entry->settings);
+      }
+    });
   }
+}
+
+void SampleReader::load_side(const CellSummary& cell, ConfigFigures& figures) {
+  Catalogue::Side side{place_of(cell.job, cell.cell.name), cell.cell.matrix};
+  Values values;
+  for (const StoredFigure& figure : cell.unpacked()) {
+    const Key key{static_cast<std::int64_t>(side.place), figure.series, figure.variant, figure.settings};
+    values.push_back({&entry_for(cell.job, cell.cell, key), figure.median, figure.error});
+  }
+  side.entries = entries_of(values);
+  // A summary does not say whether two names were of one launch.
+  side.launches = [&] {
+    std::vector<Catalogue::Entries> launches;
+    for (const TaskRow& task : TaskStore(db_).list(run_)) {
+      if (task.plan.config == cell.config && task.plan.job == cell.job && task.cell.name == cell.cell.name &&
+          has_concluded(task))
+        launches.push_back(entries_of(read_launch(task)));
+    }
+    return launches;
+  };
+  catalogue_.line_up(side);
+
+  figures.places.insert(side.place);
+  const std::string* gpus = &*slots_.insert(cell.gpus).first;
+  for_each_series(values, [&](std::span<const Value> own) {
+    const Catalogue::Entry& entry = *own.front().entry;
+    Figure figure{entry.index, middle_of(own), own.front().error, &entry.settings, gpus, &entry.label()};
+    // Launches that differ in a name or an amount of work have a figure each.
+    if (own.size() > 1 && figure.error < 0) {
+      std::vector<double> medians;
+      for (const Value& one : own) medians.push_back(one.value);
+      figure.error = error_of_median(medians, figure.median);
+    }
+    figures.figures.push_back(figure);
+  });
 }
 
 std::size_t SampleReader::concluded(const ConfigSamples& samples, const std::string& job,
@@ -158,48 +168,42 @@ void SampleReader::turn_to(RunId run) {
   run_ = run;
   folder_ = db_.select_one("SELECT folder FROM runs WHERE id = ?", {run}, [](Row& row) { return row.text(); })
                 .value_or("");
+  choice_.turn_to(run);
+  catalogue_.begin_run();
 }
 
 std::size_t SampleReader::place_of(const std::string& job, const std::string& cell) {
   return places_.try_emplace({job, cell}, places_.size()).first->second;
 }
 
-RunFigures SampleReader::load_figures(RunId run, const std::vector<CellSummary>& summary) {
+RunFigures SampleReader::load_figures(RunId run, const std::vector<CellSummary>* fresh) {
   turn_to(run);
-  RunFigures configs;
-  for (const CellSummary& cell : summary) {
-    const std::size_t place = place_of(cell.job, cell.cell.name);
-    ConfigFigures& own = configs[cell.config];
-    own.places.insert(place);
-    const std::string* gpus = &*slots_.insert(cell.gpus).first;
-    Values values;
-    for (const StoredFigure& figure : cell.unpacked()) {
-      Stored& stored =
-          stored_as(cell.job, cell.cell,
-                    Key{static_cast<std::int64_t>(place), figure.series, figure.variant, figure.settings});
-      stored.error = figure.error;
-      values.emplace_back(&stored, figure.median * stored.factor);
-    }
-    if (!sort_by_series(values).empty()) keep_launches_namesakes_apart(cell, values);
-    for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
-      Stored& stored = *values[first].first;
-      while (end < values.size() && values[end].first->index == stored.index) ++end;
-      own.figures.push_back({stored.index,
-                             values[(first + end - 1) / 2].second / 2 + values[(first + end) / 2].second / 2,
-                             stored.error, &stored.settings, gpus});
-      if (std::exchange(stored.seen_in, run_) != run_) rename(stored);
-    }
+  SummaryStore store(db_);
+  std::vector<CellSummary> summary;
+  if (choice_.is_as_stored()) {
+    summary = fresh != nullptr ? *fresh : store.of_run(run);
+  } else {
+    summary = store.compute(run, [&](const std::string& job, std::int64_t series, bool is_main) {
+      return choice_.takes(job, series, is_main);
+    });
   }
+  RunFigures configs;
+  for (const CellSummary& cell : summary) load_side(cell, configs[cell.config]);
   return configs;
 }
 
-std::map<std::string, ConfigSamples> SampleReader::load(RunId run, const Strings& metrics) {
+std::map<std::string, ConfigSamples> SampleReader::load(RunId run) {
   turn_to(run);
   std::vector<TaskRow> tasks = TaskStore(db_).list(run);
   std::stable_sort(tasks.begin(), tasks.end(), [](const TaskRow& a, const TaskRow& b) {
     return std::tie(a.plan.block, a.plan.round) < std::tie(b.plan.block, b.plan.round);
   });
+  const auto baseline = db_.select_one("SELECT spec ->> 'baseline' FROM run_specs WHERE run_id = ?", {run},
+                                       [](Row& row) { return row.text(); });
+  MeasurementStore measurements(db_);
   std::map<std::string, ConfigSamples> configs;
+  // By whether the config is not the baseline, its name, and the place.
+  std::map<std::tuple<bool, std::string, std::size_t>, std::vector<const TaskRow*>> sides;
   for (const TaskRow& task : tasks) {
     ConfigSamples& samples = configs[task.plan.config];
     samples.block = task.plan.block;
@@ -208,11 +212,14 @@ std::map<std::string, ConfigSamples> SampleReader::load(RunId run, const Strings
     samples.rounds = std::max(samples.rounds, task.plan.round);
     samples.last_rounds[place] = std::max(samples.last_rounds[place], task.plan.round);
     if (task.result.wrote_caches) samples.compiling.insert(place);
+    add_left_out(measurements, task, samples);
     if (!has_concluded(task)) continue;
     ++samples.concluded[place];
     if (task.result.busy_slots) samples.slots[place].push_back(task.gpus);
-    if (task.state != TaskState::kEnvFailed) load_launch(task, place, metrics, samples);
+    if (task.state != TaskState::kEnvFailed)
+      sides[{task.plan.config != baseline, task.plan.config, place}].push_back(&task);
   }
+  for (const auto& [key, own] : sides) load_side(own, configs[own.front()->plan.config]);
   return configs;
 }
 

@@ -1,32 +1,37 @@
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
+#include "db/launches.hpp"
+#include "db/metric_choice.hpp"
 #include "db/summary_store.hpp"
-#include "db/task_store.hpp"
-#include "results/identity/settings.hpp"
-#include "results/stats/samples.hpp"
+#include "results/series/catalogue.hpp"
 #include "results/trend/figures.hpp"
 
 namespace sweepd {
 
-/// Whether a task's outcome is the doing of its config, rather than of the host or the user.
-bool has_concluded(const TaskRow& task);
-
-/// Loads some runs for analysis, and lines up their series.
+/// Loads some runs for analysis, with their series lined up. What it gives points into it.
 class SampleReader {
  public:
-  SampleReader(Database& db, const std::vector<RunId>& runs);
+  /// It takes the main metrics or, if `metrics` names any, those.
+  SampleReader(Database& db, const std::vector<RunId>& runs, const Strings& metrics);
 
-  /// By config: the main metrics or, if `metrics` names any, those. Disturbed launches are left out, and
-  /// of a failed one all but its pass rates. Load older runs first: the latest says what a series is called.
-  std::map<std::string, ConfigSamples> load(RunId run, const Strings& metrics = {});
-  /// The same from the run's summary, which is far quicker.
-  RunFigures load_figures(RunId run, const std::vector<CellSummary>& summary);
+  /// By config. Disturbed launches are left out, and of a failed one all but its pass rates. Load older runs
+  /// first: the latest says what a series is called.
+  std::map<std::string, ConfigSamples> load(RunId run);
+
+  /// The same from the run's summary, which is far quicker. `fresh` stands in for the stored one.
+  RunFigures load_figures(RunId run, const std::vector<CellSummary>* fresh = nullptr);
+
+  /// Throws if one of those `metrics` was in no run that has been loaded.
+  void require_metrics() const { choice_.require_named(); }
+
   /// How many of the config's tasks of that job and cell should have given values.
   [[nodiscard]] std::size_t concluded(const ConfigSamples& samples, const std::string& job,
                                       const std::string& cell) const;
-  [[nodiscard]] const std::vector<Series>& series() const { return series_; }
+
+  [[nodiscard]] const std::vector<Series>& series() const { return catalogue_.series(); }
 
  private:
   /// A place, and the ids of a stored series, variant and settings.
@@ -34,40 +39,34 @@ class SampleReader {
   struct KeyHash {
     std::size_t operator()(const Key& key) const;
   };
-  /// What a key stands for.
-  struct Stored {
-    Series series;
-    std::string settings;
-    bool is_blurred = false;
-    double factor = 1;
-    std::size_t index = 0;
-    RunId seen_in = 0;
-    float error = 0;  ///< In the summary that is being read.
+  struct Value {
+    Catalogue::Entry* entry = nullptr;
+    double value = 0;
+    float error = 0;  ///< In a summary.
   };
-  using Values = std::vector<std::pair<Stored*, double>>;
+  using Values = std::vector<Value>;
 
   void turn_to(RunId run);
   std::size_t place_of(const std::string& job, const std::string& cell);
-  Stored& stored_as(const std::string& job, const StoredCell& cell, const Key& key);
-  std::size_t index_named(const std::string& name, const Series& series);
-  /// Returns the series that have several names among them.
-  static std::set<std::size_t> sort_by_series(Values& values);
-  void keep_namesakes_apart(Values& values);
-  void keep_launches_namesakes_apart(const CellSummary& cell, Values& values);
-  void rename(const Stored& stored);
-  void load_launch(const TaskRow& task, std::size_t place, const Strings& metrics, ConfigSamples& samples);
+  Catalogue::Entry& entry_for(const std::string& job, const StoredCell& cell, const Key& key);
+  Values read_launch(const TaskRow& task);
+  /// The tasks are of one config, job and cell.
+  void load_side(const std::vector<const TaskRow*>& tasks, ConfigSamples& samples);
+  void load_side(const CellSummary& cell, ConfigFigures& figures);
+
+  static Catalogue::Entries entries_of(const Values& values);
+  /// Once they are lined up: converts them, and gives `take` those of each series in order of size.
+  static void for_each_series(Values& values, const std::function<void(std::span<const Value>)>& take);
 
   Database& db_;
+  MetricChoice choice_;
   VariedSettings varied_;
-  std::vector<const Stored*> namers_;      ///< By series: whose name it bears.
-  std::map<std::size_t, RunId> named_in_;  ///< For the series whose names hold a date or the like.
+  Catalogue catalogue_;
   std::set<std::string> slots_;
   RunId run_ = 0;
   std::string folder_;  ///< Of that run's sweep.
   std::map<std::pair<std::string, std::string>, std::size_t> places_;
-  std::unordered_map<Key, Stored, KeyHash> stored_;
-  std::unordered_map<std::string, std::size_t> indexes_;
-  std::vector<Series> series_;
+  std::unordered_map<Key, Catalogue::Entry, KeyHash> entries_;
 };
 
 }  // namespace sweepd

@@ -31,7 +31,9 @@ class Store {
   [[nodiscard]] bool was_replaced() const { return db_.was_replaced(); }
   void require_file_in_place() { db_.require_file_in_place(); }
 
-  SampleReader read_samples(const std::vector<RunId>& ids) { return {db_, ids}; }
+  SampleReader read_samples(const std::vector<RunId>& ids, const Strings& metrics = {}) {
+    return {db_, ids, metrics};
+  }
   /// Makes one commit of changes to several tables.
   void transact(const std::function<void()>& change) { db_.transact(change); }
 

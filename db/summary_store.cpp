@@ -3,7 +3,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "db/sample_reader.hpp"
+#include "db/launches.hpp"
 #include "results/measurement.hpp"
 #include "results/stats/cards.hpp"
 #include "results/stats/median.hpp"
@@ -18,15 +18,6 @@ struct LaunchValue {
 
   auto operator<=>(const LaunchValue&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0.
 };
-
-float error_of_median(std::vector<double> launches, double median) {
-  // For normal noise: from the median deviation to the standard one, and from a mean's error to a median's.
-  constexpr double kScale = 1.483 * 1.253;
-  if (launches.size() < 3 || median == 0) return -1;
-  for (double& value : launches) value = std::abs(value / median - 1);
-  return static_cast<float>(
-      std::min(kScale * median_of(launches) / std::sqrt(static_cast<double>(launches.size())), 1e9));
-}
 
 std::string packed_figures(std::vector<LaunchValue>& values) {
   std::sort(values.begin(), values.end());
@@ -55,7 +46,7 @@ std::vector<StoredFigure> CellSummary::unpacked() const {
   return all;
 }
 
-std::vector<CellSummary> SummaryStore::compute(RunId run) {
+std::vector<CellSummary> SummaryStore::compute(RunId run, const Choice& choice) {
   std::vector<CellSummary> cells;
   std::vector<std::vector<LaunchValue>> values;
   std::map<Strings, std::size_t> places;
@@ -70,11 +61,14 @@ std::vector<CellSummary> SummaryStore::compute(RunId run) {
     if (task.result.busy_slots) slots[place->second].push_back(task.gpus);
     std::vector<LaunchValue>& own = values[place->second];
     db_.for_each(
-        "SELECT series_id, variant_id, settings_id, value, iif(?2, NULL, (SELECT metric FROM series WHERE id "
-        "= series_id)) FROM measurements WHERE attempt_id = ?1 AND is_main",
-        {task.attempt, task.state == TaskState::kSucceeded}, [&](Row& row) {
+        "SELECT series_id, variant_id, settings_id, value, is_main, iif(?2, NULL, (SELECT metric FROM series "
+        "WHERE id "
+        "= series_id)) FROM measurements WHERE attempt_id = ?1 AND is_main >= ?3",
+        {task.attempt, task.state == TaskState::kSucceeded, !choice}, [&](Row& row) {
           const auto id = [&] { return static_cast<std::uint32_t>(row.integer()); };
           const LaunchValue value{{id(), id(), id()}, task.attempt, row.real()};
+          const bool is_main = row.boolean();
+          if (choice && !choice(task.plan.job, value.ids[0], is_main)) return;
           if (task.state == TaskState::kSucceeded || is_pass_rate_metric(row.text())) own.push_back(value);
         });
   }

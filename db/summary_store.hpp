@@ -29,8 +29,11 @@ class SummaryStore {
  public:
   explicit SummaryStore(Database& db) : db_(db) {}
 
+  /// Whether to take a job's stored series, in place of the main ones.
+  using Choice = std::function<bool(const std::string& job, std::int64_t series, bool is_main)>;
+
   /// From the measurements, which takes as long as reading them.
-  std::vector<CellSummary> compute(RunId run);
+  std::vector<CellSummary> compute(RunId run, const Choice& choice = nullptr);
   /// The stored one, or else compute()'s.
   std::vector<CellSummary> of_run(RunId run);
   void replace(RunId run, const std::vector<CellSummary>& cells);

@@ -1,8 +1,8 @@
 # Apart from the readers, so that sweepctl starts without loading their libraries.
 add_library(sweepd_measurements STATIC
-  alert.cpp differences.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
+  alert.cpp differences.cpp left_out.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
   profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp
-  series/config_identity.hpp series/job_costs.hpp series/mean_choice.cpp trend/figures.hpp)
+  series/config_identity.hpp series/job_costs.hpp series/mean_choice.cpp series/scale.cpp series/units.cpp trend/figures.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
 
 # Apart from the readers, because each supervisor has it.
@@ -12,12 +12,14 @@ target_link_libraries(sweepd_extract PUBLIC sweepd_spec sweepd_pattern)
 add_library(sweepd_results STATIC
   formats/aiperf.cpp formats/asv.cpp formats/codspeed.cpp formats/extract_from_files.cpp formats/figures.cpp
   formats/llama_bench.cpp formats/mlperf.cpp formats/nccl.cpp formats/perf_report.cpp formats/serving.cpp
-  formats/tritonbench.cpp
+  formats/criterion.cpp formats/guidellm.cpp formats/launch_reader.cpp formats/nvbandwidth.cpp formats/other_numbers.cpp formats/pyperf.cpp
+  formats/requests.cpp formats/side_files.cpp formats/tritonbench.cpp
   formats/dynamo.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
   formats/lenient_json.cpp formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp
   formats/pytest_benchmark.cpp formats/pytest_report.cpp formats/readings.cpp formats/result_file.cpp
   formats/userbenchmark.cpp formats/v3.cpp identity/metric_names.cpp identity/namesakes.cpp
-  identity/settings.cpp identity/stable_names.cpp identity/variant.cpp)
+  identity/settings.cpp identity/stable_names.cpp identity/variant.cpp identity/varied_settings.cpp
+  identity/work.cpp series/catalogue.cpp series/label.cpp series/unmatched_rules.cpp)
 target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract PRIVATE PkgConfig::pugixml)
 
 # A library of its own, because Boost.Math fills tables when a program starts.
@@ -25,7 +27,7 @@ add_library(sweepd_statistics STATIC
   stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
   stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp
-  trend/config_judge.cpp trend/line_judge.cpp trend/log_scale.hpp trend/outliers.cpp trend/step_detector.cpp)
+  trend/config_judge.cpp trend/line_judge.cpp trend/outliers.cpp trend/step_detector.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
 
 add_library(sweepd_profiles STATIC

@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "results/differences.hpp"
-#include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/series_key.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 

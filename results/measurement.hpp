@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/series_key.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 
@@ -29,6 +29,11 @@ SWEEPD_DECLARE_JSON(Measurement);
 
 /// The `record` of a repeat that says of itself that it failed.
 constexpr std::uint32_t kFailedRepeat = UINT32_MAX;
+/// That of a record that says of itself that it is one of several runs.
+constexpr std::uint32_t kStatedRepeat = UINT32_MAX - 1;
+
+/// The share of a load's requests that failed, from 0 to 1.
+constexpr const char* kErrorRateMetric = "error_rate";
 
 /// The advice for a metric whose direction is unknown.
 std::string how_to_state_direction(const std::string& benchmark, const std::string& metric);
@@ -48,8 +53,8 @@ struct TestTally {
 constexpr const char* kPassRateMetric = "pass_rate(%)";
 bool is_pass_rate_metric(std::string_view metric);
 
-/// A format that names only the benchmark calls its metric "value".
-inline bool is_nameless(const std::string& metric) { return metric == "value"; }
+/// Whether a job's rules make the metric a main one. Nothing if they do not say.
+std::optional<bool> is_main_by_rules(const std::vector<MetricRule>& rules, const SeriesKey& key);
 
 /// Whether it is one of the two that sweepd measures of every task.
 inline bool is_cost_of_job(const std::string& job, const std::string& benchmark, const std::string& metric) {

@@ -12,21 +12,23 @@ _sweepctl() {
   if [[ $current == -* ]]; then
     case $command in
       "") words="--version" ;;
-      check | run | submit) words="--set --var --only --label --key --fail-on-regression"
+      check | run | submit) words="--set --var --only --job --cell --label --key --fail-on-regression"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain"
         [[ $command != check ]] || words+=" --extract" ;;
       ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain" ;;
       explain) words="--before --after --config --benchmark --priority" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;
-      report | metrics) words="--output" ;;
+      report) words="--output --metric" ;;
+      metrics) words="--output" ;;
+      read) words="--all" ;;
       dashboard) words="--listen --allow-host --no-token" ;;
       upload) words="--to --dry-run" ;;
       wait) words="--fail-on-regression" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;
       cancel) words="--force" ;;
-      compare) words="--along --baseline --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
-      history) words="--limit --user --branch --all --config --benchmark --min-effect" ;;
+      compare) words="--along --baseline --metric --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
+      history) words="--limit --user --branch --all --config --benchmark --metric --min-effect" ;;
       export) words="--csv --since --user" ;;
       alerts) words="--all --user" ;;
       ack) words="--note" ;;
@@ -43,7 +45,7 @@ _sweepctl() {
     words+=" --json --socket --help"
   else
     case $command in
-      "") words="ab init check run submit wait cancel retry pause resume status list logs results"
+      "") words="ab init check run submit wait cancel retry pause resume status list logs results read"
         words+=" import upload compare bisect explain score history export alerts ack report dashboard metrics monitor host doctor env gc backup" ;;
       env) words="list shell" ;;
       wait | cancel | retry | status | logs | results | upload | compare | explain | score | report | monitor | host | "env shell") words=last ;;

@@ -43,7 +43,8 @@ Workload narrowed_workload(Store& store, const Alert& alert, const PastBuild& go
 void require_same_workload(const Workload& workload, const PastBuild& good, const PastBuild& bad) {
   for (const JobSpec& job : workload.jobs) {
     const JobSpec& earlier = good.spec.job(job.name);
-    if (earlier.run != job.run || Json(earlier.service) != Json(job.service))
+    if (earlier.run != job.run || earlier.vars != job.vars || Json(earlier.service) != Json(job.service) ||
+        !edited_cells(earlier, job).empty())
       fail(Fault::kInput, "the job '{}' itself was changed between runs {} and {}", job.name, good.run,
            bad.run);
   }

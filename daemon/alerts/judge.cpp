@@ -42,9 +42,8 @@ std::vector<Alert> judge_on_line(Store& store, const RunRow& run, const std::vec
   SampleReader reader = store.read_samples(line.runs);
   std::vector<RunFigures> nights;
   nights.reserve(line.runs.size());
-  for (const RunRow& earlier : past.runs)
-    nights.push_back(reader.load_figures(earlier.id, store.summaries.of_run(earlier.id)));
-  nights.push_back(reader.load_figures(run.id, summary));
+  for (const RunRow& earlier : past.runs) nights.push_back(reader.load_figures(earlier.id));
+  nights.push_back(reader.load_figures(run.id, &summary));
   line.nights = nights;
 
   std::vector<Alert> alerts = judge_last_night(line, reader.series(), store.alerts.beside(run, false));

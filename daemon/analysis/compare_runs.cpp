@@ -15,7 +15,7 @@ ComparisonView compare_runs(const CompareRuns& asked) {
   const RunRow run = store.runs.get(asked.run);
   CompareRuns request = asked;
   if (asked.with_past) request.baseline_run = past_of(store, run, 0).baseline;
-  SampleReader samples = store.read_samples(runs_compared(request));
+  SampleReader samples = store.read_samples(runs_compared(request), request.metrics);
   const Sides sides(store, samples, request);
   const std::vector<Series>& series = samples.series();
   const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);

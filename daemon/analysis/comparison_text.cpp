@@ -13,9 +13,44 @@ std::string shown_verdict(const ComparisonRow& row) {
   const std::string verdict(row.verdict ? name_of(*row.verdict) : "");
   Strings remarks;
   if (row.rounds_needed)
-    remarks.push_back(formatted("needs {} {} rounds", row.low ? "about" : "at least", *row.rounds_needed));
+    remarks.push_back(formatted("needs {} {} rounds", row.low || row.difference_low ? "about" : "at least",
+                                *row.rounds_needed));
   if (row.note) remarks.push_back(*row.note);
   return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
+}
+
+std::string in_points(double difference, const std::string& unit) {
+  return formatted("{:+.1f}", unit == "%" ? difference : 100 * difference);
+}
+
+std::string shown_interval(const ComparisonRow& row) {
+  if (row.difference_low && row.difference_high)
+    return in_points(*row.difference_low, row.unit) + " to " + in_points(*row.difference_high, row.unit);
+  return row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "";
+}
+
+std::string shown_omission(const LeftOutView& one, const ComparisonSummary& comparison) {
+  const std::string what =
+      one.benchmark.empty() ? one.file : with_variant(one.benchmark, one.variant) + " " + one.metric;
+  return formatted("Left out of {}{} {}, in {}{}{}{} ({}).",
+                   one.run == comparison.run ? "" : formatted("run {} ", one.run), one.config,
+                   one.shown_job(), one.launches == 1 ? "1 launch" : formatted("{} launches", one.launches),
+                   what.empty() ? "" : ": ", trim(what),
+                   one.count > 1 ? formatted(" and {} more", one.count - 1) : "", one.reason);
+}
+
+/// Without `all`, only the first few faults.
+Strings lines_of_omissions(const ComparisonSummary& comparison, bool all) {
+  constexpr std::size_t kMostShown = 10;
+  Strings lines;
+  for (const LeftOutView& one : comparison.left_out) {
+    if (!all && one.is_fault && lines.size() == kMostShown) {
+      lines.emplace_back("More was left out; --all shows it.");
+      break;
+    }
+    if (all || one.is_fault) lines.push_back(shown_omission(one, comparison));
+  }
+  return lines;
 }
 
 Table table_of_rows(const std::vector<ComparisonRow>& rows, bool with_job) {
@@ -26,8 +61,7 @@ Table table_of_rows(const std::vector<ComparisonRow>& rows, bool with_job) {
     };
     table.add({row.config, shown_benchmark(row, with_job),
                row.metric + (row.better == Better::kHigher ? " (higher is better)" : ""),
-               quantity(row.baseline_value), quantity(row.value), shown_ratio(row.ratio),
-               row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "",
+               quantity(row.baseline_value), quantity(row.value), shown_change(row), shown_interval(row),
                shown_verdict(row)});
   }
   return table;
@@ -57,8 +91,8 @@ Strings lines_of_means(const ComparisonSummary& comparison) {
   return lines;
 }
 
-Strings footnotes_of(const ComparisonView& comparison) {
-  Strings lines;
+Strings footnotes_of(const ComparisonView& comparison, bool all) {
+  Strings lines = lines_of_omissions(comparison, all);
   const auto add = [&](const std::string& what, const std::vector<Difference>& changes) {
     if (!changes.empty()) lines.push_back(formatted("{}: {}.", what, describe(changes, 12)));
   };
@@ -91,6 +125,10 @@ std::string shown_ratio(const std::optional<double>& ratio) {
   return *ratio >= 2 ? format_quantity(*ratio, "") + "x" : formatted("{:+.1f}%", 100 * (*ratio - 1));
 }
 
+std::string shown_change(const ComparisonRow& row) {
+  return row.difference ? in_points(*row.difference, row.unit) + " points" : shown_ratio(row.ratio);
+}
+
 std::optional<double> min_effect_of(const Text& given) {
   if (!given) return std::nullopt;
   const auto fraction = parse_percentage(*given);
@@ -109,11 +147,13 @@ std::string summarise_comparison(const ComparisonSummary& comparison) {
     if (comparison.count(verdict) != 0)
       parts.push_back(formatted("{} {}", comparison.count(verdict), name_of(verdict)));
   }
-  if (parts.empty()) return "There is nothing to compare.";
+  const std::string left_out =
+      comparison.faults == 0 ? "" : formatted(" Left out for a fault: {}.", comparison.faults);
+  if (parts.empty()) return "There is nothing to compare." + left_out;
   std::string text = one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
   if (comparison.has_regression() && !comparison.has_worse_benchmark())
     text += " The geometric mean regressed.";
-  return comparison.too_few_rounds ? text + " " + *comparison.too_few_rounds : text;
+  return (comparison.too_few_rounds ? text + " " + *comparison.too_few_rounds : text) + left_out;
 }
 
 std::string shown_mean(const MeanView& mean) {
@@ -131,7 +171,7 @@ std::string means_markdown(const ComparisonSummary& comparison) {
 std::string comparison_table(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
-  append(footnotes, footnotes_of(comparison));
+  append(footnotes, footnotes_of(comparison, all));
   std::string text = summarise_comparison(comparison) + "\n";
   for (const std::string& line : lines_of_means(comparison)) text += line + "\n";
   if (!table.empty()) text += "\n" + table.text() + "\n";
@@ -143,9 +183,9 @@ std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job)
   return rows.empty() ? "" : table_of_rows(rows, with_job).markdown() + "\n";
 }
 
-std::string footnotes_markdown(const ComparisonView& comparison) {
+std::string footnotes_markdown(const ComparisonView& comparison, bool all) {
   std::string text;
-  for (const std::string& line : footnotes_of(comparison)) text += "- " + markdown_text(line) + "\n";
+  for (const std::string& line : footnotes_of(comparison, all)) text += "- " + markdown_text(line) + "\n";
   return text;
 }
 
@@ -155,7 +195,7 @@ std::string comparison_markdown(const ComparisonView& comparison, bool all) {
   std::string text = "**" + markdown_text(summarise_comparison(comparison)) + "**\n\n" +
                      means_markdown(comparison) + (table.empty() ? "" : table.markdown() + "\n");
   for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
-  return text + footnotes_markdown(comparison);
+  return text + footnotes_markdown(comparison, all);
 }
 
 }  // namespace sweepd

@@ -17,8 +17,11 @@ std::string comparison_table(const ComparisonView& comparison, bool all);
 std::string comparison_markdown(const ComparisonView& comparison, bool all);
 // Two of its parts.
 std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job);
-std::string footnotes_markdown(const ComparisonView& comparison);
+std::string footnotes_markdown(const ComparisonView& comparison, bool all = false);
 constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
+constexpr const char* kMetricHelp =
+    "This stored metric in place of the main ones; * stands for any text. Repeatable";
+
 /// From --min-effect.
 std::optional<double> min_effect_of(const Text& given);
 
@@ -28,6 +31,9 @@ std::string shown_baseline(const ComparisonSummary& comparison);
 std::string shown_benchmark(const SeriesView& row, bool with_job);
 /// "+5.2%" for 1.052; "3.1x" for a large ratio.
 std::string shown_ratio(const std::optional<double>& ratio);
+
+/// The same for a row, or "+1.5 points" for an error rate.
+std::string shown_change(const ComparisonRow& row);
 
 template <typename Row>
 bool has_several_jobs(const std::vector<Row>& rows) {

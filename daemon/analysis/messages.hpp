@@ -11,8 +11,8 @@
 #include "results/differences.hpp"
 #include "results/stats/verdict.hpp"
 #include "sweeps/plan/plan.hpp"
-#include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/series_key.hpp"
+#include "sweeps/spec/series_rules.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
 namespace sweepd {
@@ -39,6 +39,10 @@ struct ComparisonRow : SeriesView {
   std::optional<double> ratio;
   std::optional<double> low;
   std::optional<double> high;
+  /// In place of those three, for an error rate: the config's value less the baseline's.
+  std::optional<double> difference;
+  std::optional<double> difference_low;
+  std::optional<double> difference_high;
   std::optional<Verdict> verdict;  ///< Absent where there is no other side.
   std::optional<double> baseline_value;
   std::optional<double> value;
@@ -48,8 +52,8 @@ struct ComparisonRow : SeriesView {
   Text note;
   std::optional<double> within;
   std::optional<NoiseSource> noise;
-  SWEEPD_FIELDS_AFTER(SeriesView, ratio, low, high, verdict, baseline_value, value, baseline_launches,
-                      launches, rounds_needed, note, within, noise);
+  SWEEPD_FIELDS_AFTER(SeriesView, ratio, low, high, difference, difference_low, difference_high, verdict,
+                      baseline_value, value, baseline_launches, launches, rounds_needed, note, within, noise);
 };
 
 /// A config's geometric mean over its benchmarks, against the baseline's.
@@ -63,6 +67,20 @@ struct MeanView {
   Verdict verdict = Verdict::kInconclusive;
   std::size_t launches = 0;
   SWEEPD_FIELDS(config, benchmarks, better, ratio, low, high, verdict, launches);
+};
+
+/// What is in no row, and why.
+struct LeftOutView : JobCell {
+  std::int64_t run = 0;
+  std::string benchmark;  ///< Empty for a whole file or task.
+  std::string variant;
+  std::string metric;
+  std::string file;
+  std::string reason;
+  bool is_fault = true;   ///< If not, it is no result to begin with.
+  std::size_t count = 1;  ///< In one launch, with those of other benchmarks that share its reason.
+  std::size_t launches = 0;
+  SWEEPD_FIELDS_AFTER(JobCell, run, benchmark, variant, metric, file, reason, is_fault, count, launches);
 };
 
 struct ConfigDifferences {
@@ -90,9 +108,11 @@ struct ComparisonSummary {
   Text gate_warning;
   SideDifferences differences;
   std::vector<MeanView> summaries;
-  Text too_few_rounds;  ///< A sentence, where no verdict is possible.
+  Text too_few_rounds;                ///< A sentence, where no verdict is possible.
+  std::vector<LeftOutView> left_out;  ///< The first of them, with faults before the rest.
+  std::size_t faults = 0;             ///< All of those, also where the list is cut.
   SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, gate_warning, differences,
-                summaries, too_few_rounds);
+                summaries, too_few_rounds, left_out, faults);
 
   [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
   [[nodiscard]] bool has_worse_benchmark() const {
@@ -125,7 +145,8 @@ struct AskComparison {
   std::optional<RunName> baseline_run;
   Text baseline;
   Text min_effect;
-  SWEEPD_FIELDS(run, baseline_run, baseline, min_effect);
+  Strings metric;
+  SWEEPD_FIELDS(run, baseline_run, baseline, min_effect, metric);
 };
 
 struct CompareRuns : DatabaseReading {
@@ -138,7 +159,8 @@ struct CompareRuns : DatabaseReading {
   /// Sets the run against its sweep's past: one config is compared with its baseline there, and open alerts
   /// fail the gate.
   bool with_past = false;
-  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect, with_past);
+  Strings metrics;  ///< In place of the main ones.
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect, with_past, metrics);
 };
 
 }  // namespace sweepd

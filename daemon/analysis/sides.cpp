@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/analysis/omissions.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/series/config_identity.hpp"
 #include "results/stats/remarks.hpp"
@@ -21,9 +22,18 @@ void take_settings(std::map<std::string, ConfigSamples>& configs, const RunSpec&
 }
 
 void keep_to_focus(Sides& sides, const std::set<SeriesKey>& focus, const std::vector<Series>& all) {
+  std::vector<bool> wanted(all.size());
+  for (const auto& [config, samples] : sides.after) {
+    for (std::size_t at = 0; at < samples.names.size(); ++at) {
+      const SeriesName* name = samples.names[at].latest;
+      if (name != nullptr &&
+          (focus.contains(focus_key(name->shown)) || focus.contains(focus_key(name->given))))
+        wanted[at] = true;
+    }
+  }
   for (auto& [config, samples] : sides.after) {
     for (std::size_t at = 0; at < samples.launches.size(); ++at) {
-      if (!focus.contains(focus_key(all[at]))) samples.launches[at].clear();
+      if (!wanted[at]) samples.launches[at].clear();
     }
   }
   sides.notes.push_back(formatted("only the benchmarks of alert {} are compared", sides.spec.purpose.alert));
@@ -79,6 +89,13 @@ void match_between_runs(Sides& sides, const CompareRuns& request, const RunSpec&
     sides.notes.push_back("not compared, as only one of the runs has them: " + join_some(unmatched, 10));
   sides.notes.emplace_back(
       "two runs are not interleaved, so a change of the host between them can pass for a change of the code");
+  for (const JobSpec& job : sides.spec.jobs) {
+    const auto before = std::ranges::find(earlier.jobs, job.name, &JobSpec::name);
+    const Strings edited = before == earlier.jobs.end() ? Strings() : edited_cells(*before, job);
+    if (!edited.empty())
+      sides.notes.push_back(
+          formatted("these cells of {} were edited between the runs: {}", job.name, join_some(edited, 5)));
+  }
   if (earlier.spans_hosts() || sides.spec.spans_hosts())
     sides.notes.emplace_back("Slurm may have given the two runs different nodes");
 }
@@ -127,6 +144,15 @@ std::vector<MeanView> means_of(const Sides& sides, const Comparisons& comparison
   return means;
 }
 
+/// The cell's matrix, with its name for each mapping.
+Json names_in(const Cell& cell) {
+  Json matrix = matrix_json(cell);
+  for (const auto& item : matrix.items()) {
+    if (item.value().is_object()) item.value() = cell.find(item.key())->text;
+  }
+  return matrix;
+}
+
 Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
   std::size_t rounds = 0;
   for (const Comparison& row : rows) {
@@ -156,6 +182,7 @@ Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
   if (request.baseline_run) before = reader.load(*request.baseline_run);
   after = reader.load(request.run);
+  reader.require_metrics();
   take_settings(after, spec);
   if (const auto* confirmation = spec.purpose.as<ConfirmSpec>())
     keep_to_focus(*this, confirmation->focus, reader.series());
@@ -171,19 +198,20 @@ std::vector<PlannedCell> planned_cells(const RunSpec& spec) {
   std::vector<PlannedCell> cells;
   for (const JobSpec& job : spec.jobs) {
     for (const Cell& cell : job.cells)
-      cells.push_back({job.name, cell_name(cell), dump_json(matrix_json(cell)), cell.shard});
+      cells.push_back({job.name, cell_name(cell), dump_json(names_in(cell)), cell.shard});
   }
   return cells;
 }
 
-SeriesView series_view(const std::string& config, const Series& series) {
+SeriesView series_view(const std::string& config, const Series& series, const SeriesName* own) {
+  const SeriesKey& name = own != nullptr ? own->shown : series.key();
   return {
       {config, series.job, series.cell, series.matrix == "{}" ? Json::object() : parse_json(series.matrix)},
-      series.benchmark,
-      series.variant,
-      series.metric,
+      name.benchmark,
+      name.variant,
+      name.metric,
       series.unit,
-      published(series.better),
+      series.better,
       knowledge_of(series.better)};
 }
 
@@ -199,11 +227,17 @@ Ratio ratio_of(const std::optional<Shift>& log_ratio) {
 }
 
 ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, const Series& series) {
-  const Ratio ratio = ratio_of(row.log_ratio);
-  return {series_view(matchup.config, series),
+  const Ratio ratio = row.difference ? Ratio() : ratio_of(row.log_ratio);
+  const std::optional<Interval> interval = row.difference.value_or(Shift()).interval;
+  const ConfigSamples& named =
+      matchup.candidate->of(row.series).empty() ? *matchup.baseline : *matchup.candidate;
+  return {series_view(matchup.config, series, named.name_of(row.series).latest),
           ratio.estimate,
           ratio.low,
           ratio.high,
+          row.difference ? std::optional(row.difference->estimate) : std::nullopt,
+          interval ? std::optional(interval->low) : std::nullopt,
+          interval ? std::optional(interval->high) : std::nullopt,
           row.verdict,
           row.baseline_value,
           row.value,
@@ -237,17 +271,21 @@ ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, c
   for (const char* verdict : names_of(Verdict())) counts[verdict] = 0;
   for (const Comparison& row : rows) ++counts[std::string(name_of(row.verdict))];
 
-  return {request.run,
-          request.baseline_run,
-          sides.baseline,
-          kErrorRate,
-          sides.rules.min_effect,
-          counts,
-          notes,
-          unless_empty(gate_caveat(rows)),
-          differences_between(store, request, sides),
-          means_of(sides, comparisons),
-          too_few_rounds(sides, rows)};
+  append(notes, unmatched_rules_of(store, request.run, sides.spec));
+  ComparisonSummary summary{request.run,
+                            request.baseline_run,
+                            sides.baseline,
+                            kErrorRate,
+                            sides.rules.min_effect,
+                            counts,
+                            notes,
+                            unless_empty(gate_caveat(rows)),
+                            differences_between(store, request, sides),
+                            means_of(sides, comparisons),
+                            too_few_rounds(sides, rows)};
+  add_omissions(summary, sides.after, request.run);
+  add_omissions(summary, sides.before, request.baseline_run.value_or(0));
+  return summary;
 }
 
 }  // namespace sweepd

@@ -36,7 +36,8 @@ struct Sides {
 };
 
 std::vector<PlannedCell> planned_cells(const RunSpec& spec);
-SeriesView series_view(const std::string& config, const Series& series);
+/// `own` is what that config calls it.
+SeriesView series_view(const std::string& config, const Series& series, const SeriesName* own = nullptr);
 ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, const Series& series);
 /// `is_ending`: the run has only its publishing left.
 ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,

@@ -28,7 +28,9 @@ struct SubmitSweep : NewRunRequest {
   Strings var;
   Strings only;
   std::string matrix;
-  SWEEPD_FIELDS_AFTER(NewRunRequest, sweep, set, var, only, matrix);
+  Strings job;
+  Strings cell;
+  SWEEPD_FIELDS_AFTER(NewRunRequest, sweep, set, var, only, matrix, job, cell);
 };
 
 struct CheckSweep : SubmitSweep {
@@ -43,6 +45,15 @@ struct TryRules {
   std::vector<PlanView::JobView> jobs;
   bool json = false;
   SWEEPD_FIELDS(file, jobs, json);
+};
+
+/// The same: `sweepctl read`.
+struct ReadFiles {
+  static constexpr auto kName = "read-files";
+  Strings paths;
+  bool all = false;
+  bool json = false;
+  SWEEPD_FIELDS(paths, all, json);
 };
 
 struct RetryRun : FromSubmitter {

@@ -8,8 +8,8 @@
 #include "daemon/protocol/hold.hpp"
 #include "daemon/protocol/message.hpp"
 #include "sweeps/spec/ci.hpp"
-#include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/series_rules.hpp"
 #include "sweeps/spec/spec.hpp"
 #include "sweeps/spec/states.hpp"
 
@@ -161,7 +161,7 @@ struct RunFindings {  // NOLINT(bugprone-exception-escape): as any holder of a J
   SWEEPD_FIELDS(is_final, needs_attention, title, answer, markdown, result);
 };
 
-/// Whether a metric's direction is known. Where it is not, the documented JSON says `lower` under `better`.
+/// Whether a metric's direction is known.
 enum class Knowledge { kKnown, kUnknown };
 constexpr auto names_of(Knowledge /*tag*/) { return std::array{"known", "unknown"}; }
 inline Knowledge knowledge_of(Better better) {
@@ -213,7 +213,8 @@ struct PlanView {
     std::vector<ExtractRule> extract;
     Strings reject;
     std::vector<MetricRule> metrics;
-    SWEEPD_FIELDS(name, run, timeout, cells, service, shared_over, extract, reject, metrics);
+    SettingChoices settings;
+    SWEEPD_FIELDS(name, run, timeout, cells, service, shared_over, extract, reject, metrics, settings);
   };
 
   std::string sweep;

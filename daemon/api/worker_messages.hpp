@@ -6,14 +6,15 @@
 
 #include "daemon/protocol/message.hpp"
 #include "envmgr/environment.hpp"
+#include "results/left_out.hpp"
 #include "results/measurement.hpp"
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_choice.hpp"
 #include "runners/host/tuner.hpp"
 #include "sweeps/read/sweep_reader.hpp"
 #include "sweeps/spec/machine.hpp"
-#include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/series_rules.hpp"
 #include "sweeps/spec/spec.hpp"
 
 namespace sweepd {
@@ -63,12 +64,13 @@ struct CollectReply {
   std::string problem;
   std::string cause;  ///< Of the last file that was broken, without its name.
   Strings warnings;
+  std::vector<LeftOut> left_out;
   bool environment_damaged = false;
   bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
   bool has_settings = false;
   bool has_results = false;       ///< Even if all of them were flagged.
   bool is_output_masked = false;  ///< Only then may its files be published or uploaded.
-  SWEEPD_FIELDS(problem, cause, warnings, environment_damaged, environment_has_litter, has_settings,
+  SWEEPD_FIELDS(problem, cause, warnings, left_out, environment_damaged, environment_has_litter, has_settings,
                 has_results, is_output_masked);
 };
 
@@ -86,14 +88,14 @@ struct CollectRequest {
   Path cache;
   std::string environment_key;
   std::int64_t since_ns = 0;
-  std::vector<MetricRule> metrics;
+  SeriesRules rules;
   bool is_environment_in_use = false;  ///< By other tasks.
   Path move_from;                      ///< A folder that first becomes `output`.
   Path spent_caches;                   ///< The compile caches of a round that is over.
   Extraction extraction;               ///< The rules for files.
   Secrets secrets;
   bool only_masks = false;  ///< For the output of an attempt that was lost.
-  SWEEPD_FIELDS(secrets, only_masks, output, patterns, temp, cache, environment_key, since_ns, metrics,
+  SWEEPD_FIELDS(secrets, only_masks, output, patterns, temp, cache, environment_key, since_ns, rules,
                 is_environment_in_use, move_from, spent_caches, extraction);
 };
 

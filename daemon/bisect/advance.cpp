@@ -17,6 +17,7 @@
 #include "db/task_store.hpp"
 #include "results/scores/torchbench_score.hpp"
 #include "results/series/job_costs.hpp"
+#include "results/series/scale.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/samples.hpp"
 #include "sweeps/plan/bisect/commit_search.hpp"
@@ -139,7 +140,8 @@ class EvidenceReader {
     });
     for (const Launch& launch : launches) {
       Observation& observation = evidence.observations.at(static_cast<std::size_t>(launch.round - 1));
-      const double size = std::log(std::max(std::abs(launch.value), 1e-12));
+      const Scale scale(test.series.metric, test.series.unit, bisect_.threshold / 100);
+      const double size = scale.position(std::abs(launch.value));
       observation.costs[evidence.tests] =
           (test.series.better == Better::kLower) == (launch.value >= 0) ? size : -size;
       if (&launch == launches.data()) test.values[observation.probe.point] = median_launch(launches);

@@ -61,8 +61,8 @@ int rank_along(const CompareCommand& given, Session& session) {
     fail(Fault::kInput,
          "--along ranks within one run, against the best; leave out a second run, --baseline and "
          "--fail-on-regression");
-  const Encoded<RankingsView> answer = session.client().call_encoded(
-      AskRankings{given.request.run, given.along.value_or(""), given.request.min_effect});
+  const Encoded<RankingsView> answer = session.client().call_encoded(AskRankings{
+      given.request.run, given.along.value_or(""), given.request.min_effect, given.request.metric});
   if (session.json) {
     print_json(answer.json);
   } else {
@@ -106,8 +106,9 @@ CompareCommand& add_compare_command(CommandLine& line) {
              "The config, of the first run, to compare the others with")
       .value("--along", "KEY", given.along, "Rank the values of a matrix key, of a setting, or of 'config'")
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp)
+      .repeated("--metric", "NAME", given.request.metric, kMetricHelp)
       .flag("--markdown", given.markdown, "As Markdown")
-      .flag("--all", given.all, "Every row, however many are unchanged or inconclusive");
+      .flag("--all", given.all, "Every row, and all that was left out");
   add_gate_flag(options, given.fail_on_regression);
   given.options = options;
   return given;

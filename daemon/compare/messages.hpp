@@ -20,7 +20,7 @@ struct RankedEntry {  // NOLINT(bugprone-exception-escape): as any holder of a J
 /// Along `config`, its own is empty.
 struct RankingView : SeriesView {
   std::vector<RankedEntry> entries;  ///< Best first.
-  std::vector<Json> unranked;        ///< The values that failed in most of their launches.
+  std::vector<Json> unranked;        ///< The values that failed in most of their launches, or lost requests.
   SWEEPD_FIELDS_AFTER(SeriesView, entries, unranked);
 };
 
@@ -40,7 +40,8 @@ struct AskRankings {
   RunName run;
   std::string along;
   Text min_effect;
-  SWEEPD_FIELDS(run, along, min_effect);
+  Strings metric;
+  SWEEPD_FIELDS(run, along, min_effect, metric);
 };
 
 struct RankSettings : DatabaseReading {
@@ -49,7 +50,16 @@ struct RankSettings : DatabaseReading {
   std::int64_t run = 0;
   std::string along;
   std::optional<double> min_effect;
-  SWEEPD_FIELDS_AFTER(DatabaseReading, run, along, min_effect);
+  Strings metrics;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, along, min_effect, metrics);
+};
+
+/// Gives a warning for each name in the jobs' rules that matches nothing.
+struct CheckRules : DatabaseReading {
+  static constexpr auto kName = "check-rules";
+  using Reply = Strings;
+  std::int64_t run = 0;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run);
 };
 
 struct Unsettled {

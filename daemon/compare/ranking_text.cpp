@@ -30,7 +30,8 @@ std::string ranking_answer(const std::string& along, const RankingView& ranking)
   if (!is_alone) text += formatted(", but {} cannot be told from it", join_some(by_rank[Rank::kTied], 5));
   if (const Strings& worse = by_rank[Rank::kWorse]; !worse.empty())
     text += formatted("; {} {} worse", join_some(worse, 5), worse.size() == 1 ? "is" : "are");
-  if (!failed.empty()) text += formatted("; {} gave no such value in most launches", join_some(failed, 5));
+  if (!failed.empty())
+    text += formatted("; {} gave no such value in most launches, or lost requests", join_some(failed, 5));
   return text + ".";
 }
 

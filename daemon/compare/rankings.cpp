@@ -1,10 +1,14 @@
 #include "daemon/compare/rankings.hpp"
 
+#include <cmath>
 #include "base/text.hpp"
 #include "daemon/analysis/sides.hpp"
 #include "db/store.hpp"
 #include "results/identity/variant.hpp"
+#include "results/identity/work.hpp"
+#include "results/series/scale.hpp"
 #include "results/stats/looks.hpp"
+#include "results/stats/median.hpp"
 #include "results/stats/ranking.hpp"
 #include "sweeps/plan/group.hpp"
 
@@ -17,16 +21,48 @@ struct Field {
   Better better = Better::kLower;
   std::vector<RankedEntry> entries;
   std::vector<std::vector<Launch>> launches;
+  std::vector<Work> work;
+  bool is_along_load = false;  ///< The number of requests is then usually set in step with it.
 };
+
+/// The median. Nothing if the harness does not say.
+std::optional<double> amount_of(const Work& work, const char* key) {
+  if (!work.contains(key)) return std::nullopt;
+  std::vector<double> amounts;
+  for (const std::string& text : work.at(key)) amounts.push_back(parse_number(text).value_or(0));
+  return median_of(amounts);
+}
+
+/// A setting is not the best for having dropped its slowest requests. SGLang counts no failures, so there
+/// only a lower `completed` shows them.
+void leave_out_lossy_entries(Field& field) {
+  constexpr double kLargestLoss = 0.01;
+  if (counts_requests(field.view.metric)) return;
+  const bool has_rates =
+      std::ranges::all_of(field.work, [](const Work& work) { return work.contains(kSuccessRate); });
+  if (!has_rates && field.is_along_load) return;
+  const char* key = has_rates ? kSuccessRate : kCompleted;
+  double most = 0;
+  for (const Work& work : field.work) most = std::max(most, amount_of(work, key).value_or(0));
+  for (std::size_t at = field.work.size(); at-- > 0;) {
+    if (amount_of(field.work[at], key).value_or(most) > most * (1 - kLargestLoss) || most == 0) continue;
+    field.view.unranked.push_back(field.entries[at].value);
+    const auto position = static_cast<std::ptrdiff_t>(at);
+    field.entries.erase(field.entries.begin() + position);
+    field.launches.erase(field.launches.begin() + position);
+    field.work.erase(field.work.begin() + position);
+  }
+}
 
 class Ranker {
  public:
   explicit Ranker(const RankSettings& request)
       : store_(request.database, ReadOnly()),
         spec_(store_.runs.spec(request.run)),
-        reader_(store_.read_samples({request.run})),
+        reader_(store_.read_samples({request.run}, request.metrics)),
         samples_(reader_.load(request.run)),
         view_{request.run, request.along, kErrorRate, request.min_effect.value_or(spec_.min_effect)} {
+    reader_.require_metrics();
     for (auto& [config, samples] : samples_)
       samples.launches_are_files = spec_.purpose.traits().launches_are_files;
   }
@@ -42,7 +78,6 @@ class Ranker {
     } else {
       gather_along_key(cells, is_of_matrix);
     }
-    drop_short_counts();
     const auto contested = std::count_if(fields_.begin(), fields_.end(),
                                          [](const Field& field) { return field.entries.size() > 1; });
     for (Field& field : fields_)
@@ -62,6 +97,8 @@ class Ranker {
     if (launches.empty()) return;
     field.entries.push_back({.value = value, .launches = launches.size(), .failed = failed});
     field.launches.push_back(launches);
+    const auto work = samples.work.find(station.series.value_or(SIZE_MAX));
+    field.work.push_back(work == samples.work.end() ? Work() : work->second);
   }
 
   void keep(Field field) {
@@ -70,37 +107,13 @@ class Ranker {
       directionless_.insert(how_to_state_direction(field.view.benchmark, field.view.metric));
       return;
     }
-    fields_.push_back(std::move(field));
-  }
-
-  /// SGLang counts no failures. A launch that lost requests shows only by a lower `completed` than its
-  /// peers'.
-  void drop_short_counts() {
-    const auto peers_and_count = [](const Field& field) {
-      const RankingView& view = field.view;
-      std::pair<Strings, double> found{{view.config, view.job, view.cell, view.benchmark, view.metric}, 0};
-      for (const auto& [key, value] : parts_of_variant(view.variant)) {
-        if (key == "completed") {
-          found.second = parse_number(value).value_or(0);
-        } else {
-          append(found.first, {key, value});
-        }
-      }
-      return found;
-    };
-    std::map<Strings, double> most;
-    for (const Field& field : fields_) {
-      const auto [peers, count] = peers_and_count(field);
-      most[peers] = std::max(most[peers], count);
+    leave_out_lossy_entries(field);
+    for (const Work& work : field.work) {
+      const WorkChange change = change_of_work(field.work.front(), work);
+      if (change.is_large() && is_along_configs_)
+        unequal_work_.insert(change.amounts.begin(), change.amounts.end());
     }
-    const auto is_short = [&](const Field& field) {
-      const auto [peers, count] = peers_and_count(field);
-      return count < most[peers];
-    };
-    if (std::erase_if(fields_, is_short) > 0)
-      view_.notes.emplace_back(
-          "launches that completed fewer requests than others are not ranked; they lost some, or were sent "
-          "fewer");
+    fields_.push_back(std::move(field));
   }
 
   void gather_configs() {
@@ -121,6 +134,9 @@ class Ranker {
     for (const Config& config : spec_.configs) {
       for (const Lineup& lineup : lineups) {
         Field field{{series_view(config.name, lineup.common)}, lineup.common.better};
+        Strings moving = lineup.followers;
+        moving.push_back(view_.along);
+        field.is_along_load = has_any_word(moving, {"request_rate", "max_concurrency"});
         for (const Station& station : lineup.stations)
           enter(field, parse_json(station.value), config.name, station);
         followers_.insert(lineup.followers.begin(), lineup.followers.end());
@@ -146,7 +162,18 @@ class Ranker {
         (is_along_configs_ ? are_partners_paired(spec_, spec_.baseline) : !spec_.spreads_rounds());
     const RankingRules rules{field.better, risk, view_.min_effect, is_paired,
                              is_along_configs_ && spec_.spreads_rounds()};
-    for (const Placing& placing : rank_entries(field.launches, rules, estimator_)) {
+    // Ranking goes by ratios, and those of these values are the differences of an error rate.
+    const Scale scale(field.view.metric, field.view.unit, view_.min_effect);
+    for (std::vector<Launch>& launches : field.launches) {
+      for (Launch& launch : launches)
+        launch.value = scale.is_of_differences() ? std::exp(scale.position(launch.value)) : launch.value;
+    }
+    for (Placing placing : rank_entries(field.launches, rules, estimator_)) {
+      if (scale.is_of_differences())
+        placing = {.entry = placing.entry,
+                   .median = scale.value(std::log(placing.median)),
+                   .rank = placing.rank,
+                   .is_too_early = placing.is_too_early};
       RankedEntry& entry = field.view.entries.emplace_back(std::move(field.entries[placing.entry]));
       entry.median = placing.median;
       entry.ratio = placing.ratio;
@@ -173,6 +200,9 @@ class Ranker {
     if (!followers_.empty())
       notes.push_back(formatted("these change with {}, and are taken to be part of it: {}", view_.along,
                                 join_some({followers_.begin(), followers_.end()}, 5)));
+    if (!unequal_work_.empty())
+      notes.push_back("the configs did different work, so the best may only have done less: " +
+                      join_some({unequal_work_.begin(), unequal_work_.end()}, 3));
     if (!directionless_.empty())
       notes.push_back("a metric whose direction is unknown is not ranked; " + *directionless_.begin());
     if (spec_.order == Order::kSequential)
@@ -209,6 +239,7 @@ class Ranker {
   ShiftEstimator estimator_;
   std::set<std::string> followers_;
   std::set<std::string> directionless_;
+  std::set<std::string> unequal_work_;
   int rounds_needed_ = 0;
 };
 

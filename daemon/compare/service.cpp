@@ -34,6 +34,18 @@ class Comparing : public RunExtension {
     return context.spec.is_adaptive() ? make_adaptive_planner(context, looks_) : nullptr;
   }
 
+  Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
+    const auto has_names = [](const JobSpec& job) { return job.rules.names_anything(); };
+    if (context.is_cancelled() || std::ranges::none_of(context.spec.jobs, has_names)) co_return;
+    const CheckRules request{{context.host.layout.database()}, context.run.id};
+    try {
+      const Strings warnings = co_await call_worker(request);
+      for (const std::string& warning : warnings) context.warn_once(warning);
+    } catch (const Error& error) {
+      context.warn(formatted("cannot check the jobs' names for metrics: {}", error.what()));
+    }
+  }
+
   [[nodiscard]] const LastLooks& looks() const { return looks_; }
 
  private:
@@ -72,6 +84,7 @@ Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const 
                       asked.baseline.value_or(""),
                       min_effect_of(asked.min_effect)};
   if (asked.baseline_run) request.baseline_run = find_run(store, *asked.baseline_run).id;
+  request.metrics = asked.metric;
   request.with_past = !request.baseline_run && request.baseline.empty();
   if (request.baseline_run == run.id)
     fail(Fault::kInput, "both are run {}; name it once to compare its configs", run.id);
@@ -80,8 +93,11 @@ Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const 
 
 Async<Encoded<RankingsView>> answer_rank(const AskRankings& asked, const Call& /*call*/, Store& store,
                                          const StateLayout& layout) {
-  const RankSettings request{
-      {layout.database()}, find_run(store, asked.run).id, asked.along, min_effect_of(asked.min_effect)};
+  const RankSettings request{{layout.database()},
+                             find_run(store, asked.run).id,
+                             asked.along,
+                             min_effect_of(asked.min_effect),
+                             asked.metric};
   return Worker(own_identity(), request).encoded_answer();
 }
 

@@ -1,4 +1,5 @@
 #include "daemon/analysis/messages.hpp"
+#include "daemon/analysis/omissions.hpp"
 #include "daemon/analysis/sides.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/compare/messages.hpp"
@@ -34,11 +35,17 @@ Unsettled look_at_verdicts(const LookAtVerdicts& request) {
           comparisons.rows.size()};
 }
 
+Strings check_rules(const CheckRules& request) {
+  Store store(request.database, ReadOnly());
+  return unmatched_rules_of(store, request.run, store.runs.spec(request.run));
+}
+
 }  // namespace
 
 void add_compare_operations(Operations& operations) {
   operations.add(rank_settings);
   operations.add(look_at_verdicts);
+  operations.add(check_rules);
 }
 
 }  // namespace sweepd

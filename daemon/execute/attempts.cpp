@@ -73,7 +73,7 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   request.only_masks = !record;
   request.secrets = context.hidden();
   request.is_environment_in_use = end.is_environment_in_use;
-  request.metrics = job.metrics;
+  request.rules = job.rules;
   const PlannedTask& plan = attempt.task.plan;
   if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
       !context.store.tasks.has_more_in_round(step.run, attempt.task))
@@ -98,23 +98,31 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   co_return collected;
 }
 
-void add_costs(Collected& collected, const std::string& job, const AttemptResult& result) {
+void add_cost(Collected& collected, const JobSpec& job, Measurement cost) {
+  cost.benchmark = job.name;
+  cost.main =
+      is_main_by_rules(job.rules.metrics, {.job = job.name, .benchmark = job.name, .metric = cost.metric})
+          .value_or(cost.main);
+  collected.measurements.push_back(std::move(cost));
+}
+
+void add_costs(Collected& collected, const JobSpec& job, const AttemptResult& result) {
   if (!result.wall_time) return;
-  std::vector<Measurement>& measurements = collected.measurements;
   const bool is_all_there_is = !collected.reply.has_results;
-  measurements.push_back({job, "wall_time", *result.wall_time, "s", Better::kLower, is_all_there_is});
-  measurements.push_back(
-      {job, "max_rss", static_cast<double>(result.max_rss), "B", Better::kLower, is_all_there_is});
+  add_cost(collected, job, {.metric = "wall_time", .value = *result.wall_time, .main = is_all_there_is});
+  add_cost(collected, job,
+           {.metric = "max_rss",
+            .value = static_cast<double>(result.max_rss),
+            .unit = "B",
+            .main = is_all_there_is});
 }
 
 void add_gpu_costs(Collected& collected, const JobSpec& job, const GpuCosts& costs) {
   const auto add = [&](const char* metric, std::optional<double> value, const char* unit,
                        const char* variant) {
-    const auto rule = std::find_if(job.metrics.begin(), job.metrics.end(),
-                                   [&](const MetricRule& one) { return one.pattern == metric; });
     if (value)
-      collected.measurements.push_back({job.name, metric, *value, unit, Better::kLower,
-                                        rule != job.metrics.end() && rule->main == true, variant});
+      add_cost(collected, job,
+               {.metric = metric, .value = *value, .unit = unit, .main = false, .variant = variant});
   };
   add("gpu_energy", costs.energy, "J", costs.is_estimate ? "estimated" : "");
   add("gpu_peak_memory", costs.peak_memory, "B", "");
@@ -122,12 +130,8 @@ void add_gpu_costs(Collected& collected, const JobSpec& job, const GpuCosts& cos
 
 /// The first of the cells that share a service bears its start-up, so that it stays one series in any order.
 void add_start_up(Collected& collected, const JobSpec& job, std::size_t cell, const ExitRecord& record) {
-  if (!record.start_up || cells_in_group(job, cell).front() != cell) return;
-  Measurement start_up{job.name, kStartUpMetric, record.start_up->count(), "s", Better::kLower, false};
-  for (const MetricRule& rule : job.metrics) {
-    if (rule.pattern == kStartUpMetric) start_up.main = rule.main.value_or(false);
-  }
-  collected.measurements.push_back(start_up);
+  if (record.start_up && cells_in_group(job, cell).front() == cell)
+    add_cost(collected, job, {.metric = kStartUpMetric, .value = record.start_up->count(), .main = false});
 }
 
 std::string describe_result(const AttemptResult& result, bool runs_again) {
@@ -154,7 +158,8 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
   result.has_output &= collected.reply.is_output_masked;
   append(result.warnings, collected.reply.warnings);
   for (std::string& warning : result.warnings) warning = context.conceal(warning);
-  add_costs(collected, task.plan.job, result);
+  for (LeftOut& one : collected.reply.left_out) one.reason = context.conceal(one.reason);
+  add_costs(collected, context.spec.job(task.plan.job), result);
   Strings host_notes;
   if (record) {
     add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
@@ -172,8 +177,9 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
     for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
     for (const std::string& note : host_notes) context.warn_once(note);
     store.measurements.add(step.id, collected.measurements);
+    store.measurements.add_left_out(step.id, collected.reply.left_out);
     if (collected.reply.has_settings)
-      store.settings.note_launch(step.run, task.plan.job, task.cell.name, step.id);
+      store.settings.note_launch(step.run, context.spec.job(task.plan.job), task.cell.name, step.id);
     store.tasks.finish_attempt(step.id, task.id, result, runs_again);
     if (record && !record->telemetry.empty())
       store.machine.add_telemetry(step.id, dump_json(record->telemetry));
@@ -189,7 +195,8 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
 
 void enter_environment(const RunContext& context, const PlannedTask& task, const Environment& environment,
                        Phase& phase) {
-  phase.variables = context.sweep_variables(task.config, context.caches_of(task));
+  phase.variables =
+      context.sweep_variables(task.config, context.caches_of(task), context.spec.job(task.job).vars);
   activate(environment, phase.variables);
   phase.prelude = context.reveal(activation_script(environment, context.spec.recipe_of(task.config)));
   phase.image = environment.image;

@@ -11,7 +11,8 @@ void GroupFinder::add(const TaskRow& task) {
   Found& found = found_[group_key(spec_, plan)];
   if (task.state == TaskState::kSucceeded) found.begun_on = task.gpus;
   if (task.state == TaskState::kQueued && !found.group)
-    found.group = fresh_.insert(fresh_.end(), {plan, task.cell.name, {}, spec_.gpus_per_task(job)});
+    found.group =
+        fresh_.insert(fresh_.end(), {plan, task.cell.name, {}, spec_.gpus_per_task(job, plan.cell)});
   if (!found.group) return;
   WaitingGroup& group = **found.group;
   if (task.state == TaskState::kQueued && !is_listed(group.configs, plan.config))

@@ -73,9 +73,10 @@ std::string describe_history(const HistoryView& history) {
     for (const ChangePointView& point : track.change_points) {
       changes.push_back(formatted("{} at run {} ({})", point.ratio ? shown_ratio(point.ratio) : "a step",
                                   point.run,
-                                  point.host_changed                       ? "the host changed too"
-                                  : track.direction == Knowledge::kUnknown ? "direction unknown"
-                                                                           : name_of(point.verdict)));
+                                  point.host_changed                        ? "the host changed too"
+                                  : track.direction == Knowledge::kUnknown  ? "direction unknown"
+                                  : point.verdict == Verdict::kInconclusive ? "the work changed too"
+                                                                            : name_of(point.verdict)));
       if (!point.setting_changes.empty())
         changes.back() += " with a change of " + join_some(point.setting_changes, 3);
       if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
@@ -125,6 +126,7 @@ void add_history_command(CommandLine& line) {
             "All runs as one series: every branch, pull requests and adjusted runs")
       .value("--config", "NAME", given.request.config, "Only this config")
       .value("--benchmark", "TEXT", given.request.benchmark, "Only benchmarks with this in their name")
+      .repeated("--metric", "NAME", given.request.metric, kMetricHelp)
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp);
 }
 

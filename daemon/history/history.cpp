@@ -8,11 +8,13 @@
 #include "daemon/analysis/sides.hpp"
 #include "daemon/history/plotted_runs.hpp"
 #include "results/identity/settings.hpp"
+#include "results/identity/stable_names.hpp"
+#include "results/identity/work.hpp"
 #include "results/series/config_identity.hpp"
+#include "results/series/scale.hpp"
 #include "results/stats/cards.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/looks.hpp"
-#include "results/trend/log_scale.hpp"
 #include "results/trend/step_detector.hpp"
 
 namespace sweepd {
@@ -44,30 +46,52 @@ std::optional<double> ratio_of_levels(double before, double after) {
 double sign_of_losses(Better better) { return better == Better::kHigher ? -1 : 1; }
 
 /// With one more night than the runs, so that the detector learns from them all.
-TimeSeries costs_of(const Track& track, const std::vector<RunRow>& runs, Better better) {
+TimeSeries costs_of(const Track& track, const std::vector<RunRow>& runs, Better better, const Scale& scale) {
   TimeSeries series{std::vector<double>(runs.size() + 1, NAN)};
   std::size_t night = 0;
   for (std::size_t at = 0; at < track.runs.size(); ++at) {
     while (runs[night].id != track.runs[at]) ++night;
-    series.costs[night] = sign_of_losses(better) * to_log_scale(track.values[at]);
+    series.costs[night] = sign_of_losses(better) * scale.position(track.values[at]);
   }
   return series;
 }
 
+/// Over a few runs on each side of the step, so that their own variation shows.
+WorkChange work_around(const Track& track, std::size_t step) {
+  constexpr std::size_t kRunsEachSide = 4;
+  Work before;
+  Work after;
+  for (std::size_t at = step - std::min(step, kRunsEachSide);
+       at < std::min(step + kRunsEachSide, track.settings.size()); ++at)
+    add_work(at < step ? before : after, *track.settings[at]);
+  return change_of_work(before, after);
+}
+
 ChangePointView change_view(HostChanges& changes, const Track& track, const LastingStep& step,
-                            Better better) {
+                            const Series& series, const Scale& scale) {
+  const Better better = series.better;
   const std::vector<Difference>& host = changes.between(track.runs[step.index - 1], track.runs[step.index]);
   std::set<std::string> settings{*track.settings[step.index - 1], *track.settings[step.index]};
   settings.erase("");
   const double sign = sign_of_losses(better);
   const bool is_worse = better == Better::kUnknown || step.after > step.before;
+  const WorkChange work = counts_requests(series.metric) ? WorkChange() : work_around(track, step.index);
+  const Verdict gain =
+      work.may_explain(step.after - step.before) ? Verdict::kInconclusive : Verdict::kImproved;
+  Strings differing = differing_settings(settings);
+  append(differing, work.amounts);
+  const std::string& earlier = track.names[step.index - 1]->given.benchmark;
+  const std::string& later = track.names[step.index]->given.benchmark;
+  if (blurred_name(earlier) != blurred_name(later))
+    differing.insert(differing.begin(),
+                     formatted("benchmark ({}, {})", one_line(earlier, 100), one_line(later, 100)));
   return {track.runs[step.index],
           track.runs[step.index - 1],
-          ratio_of_levels(from_log_scale(sign * step.before), from_log_scale(sign * step.after)),
-          is_worse ? Verdict::kRegressed : Verdict::kImproved,
+          ratio_of_levels(scale.value(sign * step.before), scale.value(sign * step.after)),
+          is_worse ? Verdict::kRegressed : gain,
           !host.empty(),
           host,
-          differing_settings(settings)};
+          differing};
 }
 
 /// Adds members to the text of an object that has some.
@@ -104,7 +128,7 @@ Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>
   if (runs.empty()) return tracks;
   const RunSpec latest = store.runs.spec(runs.back().id);
   for (const RunRow& run : runs) {
-    const RunFigures figures = reader.load_figures(run.id, store.summaries.of_run(run.id));
+    const RunFigures figures = reader.load_figures(run.id);
     for (const auto& [name, own] : figures) {
       // A run that is on no line may have picked one config of several, with --only.
       const bool goes_on =
@@ -114,18 +138,24 @@ Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>
       std::vector<Track*>& known = by_series[config];
       known.resize(reader.series().size());
       for (const Figure& figure : own.figures) {
-        if (!request.benchmark.empty() &&
-            !contains(reader.series()[figure.series].benchmark, request.benchmark))
-          continue;
         Track*& track = known[figure.series];
         if (track == nullptr) track = &tracks[{config, figure.series}];
         track->runs.push_back(run.id);
         track->values.push_back(figure.median);
         track->settings.push_back(figure.settings);
         track->gpus.push_back(figure.gpus);
+        track->names.push_back(figure.name);
       }
     }
   }
+  reader.require_metrics();
+  // A series that has changed its name is found by any of them.
+  const auto is_asked_for = [&](const SeriesName* name) {
+    return contains(name->shown.benchmark, request.benchmark) ||
+           contains(name->given.benchmark, request.benchmark);
+  };
+  std::erase_if(tracks,
+                [&](const auto& entry) { return std::ranges::none_of(entry.second.names, is_asked_for); });
   return tracks;
 }
 
@@ -134,18 +164,21 @@ Tracks read_history_of(Store& store, SampleReader& samples, const std::vector<Ru
   Tracks tracks = load_tracks(store, samples, runs, request);
   std::vector<TimeSeries> costs;
   costs.reserve(tracks.size());
-  for (const auto& [key, track] : tracks)
-    costs.push_back(costs_of(track, runs, samples.series()[key.second].better));
-  const StepDetector detector(std::move(costs),
-                              request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect));
+  const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
+  const auto scale_of = [&](const Series& series) { return Scale(series.metric, series.unit, min_effect); };
+  for (const auto& [key, track] : tracks) {
+    const Series& series = samples.series()[key.second];
+    costs.push_back(costs_of(track, runs, series.better, scale_of(series)));
+  }
+  const StepDetector detector(std::move(costs), min_effect);
   HostChanges host_changes(store.machine);
   std::size_t index = 0;
   for (auto& [key, track] : tracks) {
     for (const LastingStep& step : detector.lasting_steps(index)) {
       if (may_be_the_cards(*track.gpus[step.index - 1], *track.gpus[step.index], step.after - step.before))
         continue;
-      track.change_points.push_back(
-          change_view(host_changes, track, step, samples.series()[key.second].better));
+      const Series& series = samples.series()[key.second];
+      track.change_points.push_back(change_view(host_changes, track, step, series, scale_of(series)));
     }
     ++index;
   }
@@ -175,7 +208,7 @@ Verbatim history_of_sweep(const ReadHistory& request) {
   std::vector<RunRow> latest = all;
   keep_last(latest, limit);
   const std::vector<RunRow> runs = request.all ? latest : runs_to_plot(store, all, request.branch, limit);
-  SampleReader samples = store.read_samples(ids_of(runs));
+  SampleReader samples = store.read_samples(ids_of(runs), request.metric);
   const Tracks tracks = read_history_of(store, samples, runs, request);
   HistoryView view{request.sweep.name, request.sweep.folder, runs.back().submitter.name};
   if (!request.all) view.line = runs.back().line;
@@ -189,7 +222,7 @@ Verbatim history_of_sweep(const ReadHistory& request) {
   const auto most = static_cast<std::size_t>(request.latest.value_or(INT32_MAX));
   Strings benchmarks;
   for (const auto& [key, track] : tracks) {
-    Json rest = TrackView{series_view(key.first, samples.series()[key.second]),
+    Json rest = TrackView{series_view(key.first, samples.series()[key.second], track.names.back()),
                           {},
                           {},
                           track.change_points,

@@ -12,6 +12,7 @@ struct Track {
   std::vector<double> values;
   std::vector<const std::string*> settings;  ///< Of the harness.
   std::vector<const std::string*> gpus;
+  std::vector<const SeriesName*> names;
   std::vector<ChangePointView> change_points;
 };
 

@@ -60,7 +60,8 @@ struct AskHistory : SweepName {
   std::optional<std::int64_t> latest;  ///< Give only that many values of each benchmark.
   Text branch;
   bool all = false;  ///< The values of every run, on whichever line.
-  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest, branch, all);
+  Strings metric;
+  SWEEPD_FIELDS_AFTER(SweepName, user, limit, config, benchmark, min_effect, latest, branch, all, metric);
 };
 
 struct ReadHistory : DatabaseReading {
@@ -74,7 +75,9 @@ struct ReadHistory : DatabaseReading {
   std::optional<std::int64_t> latest;
   Text branch;
   bool all = false;  ///< The values of every run, on whichever line.
-  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest, branch, all);
+  Strings metric;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, sweep, limit, config, benchmark, min_effect, latest, branch, all,
+                      metric);
 };
 
 /// The runs of a sweep that have ended, oldest first.

@@ -23,7 +23,8 @@ Async<Verbatim> answer_history(const AskHistory& asked, const Call& call, RunSto
       min_effect_of(asked.min_effect),
       asked.latest,
       asked.branch,
-      asked.all};
+      asked.all,
+      asked.metric};
   return Worker(own_identity(), request).verbatim_answer();
 }
 

@@ -97,7 +97,8 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
   const Tracks tracks = load_tracks(store, reader, runs, {});
   std::multimap<std::string, const Tracks::value_type*> by_name;
   for (const auto& entry : tracks) {
-    const std::string name = name_with_metric(series_view("", reader.series()[entry.first.second]));
+    const std::string name =
+        name_with_metric(series_view("", reader.series()[entry.first.second], entry.second.names.back()));
     if (!by_name.contains(name)) page.benchmarks.push_back(name);
     by_name.emplace(name, &entry);
   }
@@ -109,7 +110,8 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
     page.benchmark = page.benchmarks.empty() ? "" : page.benchmarks.front();
   for (auto [entry, end] = by_name.equal_range(page.benchmark); entry != end; ++entry) {
     const auto& [key, track] = *entry->second;
-    page.tracks.push_back({series_view(key.first, reader.series()[key.second]), track.runs, track.values});
+    page.tracks.push_back(
+        {series_view(key.first, reader.series()[key.second], track.names.back()), track.runs, track.values});
   }
   for (const AlertView& alert : page.alerts) {
     Strings& names = page.alerted[std::to_string(alert.id)];

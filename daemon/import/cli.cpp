@@ -6,6 +6,7 @@
 #include "daemon/import/feature.hpp"
 #include "daemon/import/messages.hpp"
 #include "daemon/protocol/message.hpp"
+#include "daemon/protocol/operations.hpp"
 #include "daemon/run_cli/ci_report.hpp"
 #include "daemon/run_cli/submitting.hpp"
 #include "sweeps/spec/states.hpp"
@@ -31,9 +32,15 @@ int command_import(ImportOptions& given, Session& session) {
   return run.state == RunState::kSucceeded ? 0 : 1;
 }
 
+int command_read(ReadFiles& request, Session& session) {
+  if (request.paths.empty()) fail(Fault::kInput, "name the result files to read, or their folder");
+  request.json = session.json;
+  become_worker(request);
+}
+
 }  // namespace
 
-void add_import_command(CommandLine& line) {
+void add_import_commands(CommandLine& line) {
   auto [options, given] =
       line.add({"import", "Store outside result files as a finished run; each file is one launch",
                 "import --sweep nightly results/ artifacts.zip"},
@@ -55,6 +62,13 @@ void add_import_command(CommandLine& line) {
       .value("--better", "lower|higher", request.better, "For every value, whatever the files say")
       .value("--label", "NAME", request.label, "Default run<id>")
       .value("--key", "KEY", request.key, "The same key again imports nothing, and gives the same run");
+
+  auto [reading, asked] =
+      line.add({"read", "Show the series in result files, and what is left out; it needs no daemon",
+                "read results/*.json"},
+               command_read);
+  reading.words("FILE", "", 0, asked.paths, "Files and folders, which are read as the output of one launch")
+      .flag("--all", asked.all, "Also the metrics that are not main, and the numbers that are no results");
 }
 
 }  // namespace sweepd

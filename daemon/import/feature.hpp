@@ -8,6 +8,6 @@ struct Wiring;
 
 void install_import(Wiring& daemon);
 void add_import_operations(Operations& operations);
-void add_import_command(CommandLine& line);
+void add_import_commands(CommandLine& line);
 
 }  // namespace sweepd

@@ -14,6 +14,7 @@
 #include "base/units.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/result_file.hpp"
+#include "results/formats/side_files.hpp"
 
 namespace sweepd {
 namespace {
@@ -34,15 +35,6 @@ bool is_worth_importing(const std::string& path) {
 }
 
 bool is_worth_a_look(const std::string& path) { return may_hold_printed_results(path) && !is_litter(path); }
-
-/// Only names are used, so no entry of an archive can lead outside. All of MLPerf's summaries have one name,
-/// and only their folder says what they are of.
-Path kept_name(const Path& path) {
-  if (!path.filename().string().starts_with("mlperf_log_summary")) return path.filename();
-  const Path place = mlperf_place_in(path.parent_path());
-  const Path folder = place.empty() ? path.parent_path().filename() : place;
-  return contains(folder.string(), "..") ? path.filename() : folder / path.filename();
-}
 
 class ZipReader {
  public:
@@ -99,9 +91,9 @@ class Gatherer {
       return true;
     });
     std::sort(found.begin(), found.end(), natural_less);
+    const StringMap side_files = side_files_among(found);
     for (const std::string& relative : found) {
-      if (!std::binary_search(found.begin(), found.end(), original_of_twin(relative), natural_less))
-        add_file(path / relative);
+      if (!side_files.contains(relative)) add_file(path / relative, path);
     }
   }
 
@@ -116,7 +108,7 @@ class Gatherer {
            kMaxImportedFiles);
   }
 
-  void add_file(const Path& path) {
+  void add_file(const Path& path, const Path& within = {}) {
     const Fd file = try_open_file(path, O_RDONLY | O_NONBLOCK);
     struct stat status {};
     if (!file || fstat(file.get(), &status) != 0) reject({path}, "cannot be read: {}", errno_text(errno));
@@ -128,7 +120,7 @@ class Gatherer {
                         std::string_view(magic.data(), 4) == "PK\3\4";
     if (is_zip || has_zip_name(path)) return add_zip(file, path, 1);
     if (static_cast<Bytes>(status.st_size) > kMaxResultFileSize) refuse_size(path);
-    keep(path, kept_name(path), [&](char* buffer, std::size_t size) {
+    keep(path, name_for_reading(path, within), [&](char* buffer, std::size_t size) {
       const ssize_t count = read(file.get(), buffer, size);
       if (count < 0) fail_errno("read", path);
       return static_cast<std::size_t>(count);
@@ -138,23 +130,25 @@ class Gatherer {
   void add_zip(const Fd& file, const std::string& origin, int depth) {
     // Counted first, since listing is far quicker than copying.
     std::size_t count = origins.size();
-    std::set<std::string> names;
+    Strings names;
     for (ZipReader listing(file.get(), origin); const auto name = listing.next();) {
       if (is_worth_importing(*name) && (!only_tables_ || name->ends_with(".csv"))) {
         require_room(++count);
-        names.insert(*name);
+        names.push_back(replace_all(*name, "\\", "/"));
       }
     }
+    const StringMap side_files = side_files_among(names);
     lseek(file.get(), 0, SEEK_SET);
     ZipReader zip(file.get(), origin);
     const Source entry = [&](char* buffer, std::size_t size) { return zip.read(buffer, size); };
     while (const auto stored = zip.next()) {
       const std::string name = replace_all(*stored, "\\", "/");
       const std::string inner_origin = formatted("{}:{}", origin, name);
-      if (is_worth_a_look(name) && !only_tables_) keep_if_results(inner_origin, kept_name(name), entry);
-      if (!is_worth_importing(name) || names.contains(original_of_twin(*stored))) continue;
+      if (is_worth_a_look(name) && !only_tables_)
+        keep_if_results(inner_origin, name_for_reading(name, "."), entry);
+      if (!is_worth_importing(name) || side_files.contains(name)) continue;
       if (!has_zip_name(name)) {
-        if (!only_tables_ || name.ends_with(".csv")) keep(inner_origin, Path(name).filename(), entry);
+        if (!only_tables_ || name.ends_with(".csv")) keep(inner_origin, name_for_reading(name, "."), entry);
       } else if (depth < kDeepestArchive) {
         const Fd inner = open_file(into_, O_TMPFILE | O_RDWR, 0600);
         copy(entry, inner, inner_origin, kMaxImportedSize);
@@ -213,9 +207,9 @@ class Gatherer {
 Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts names to the locale.
   Gatherer gatherer(into, only_tables);
-  const std::set<Path> given(paths.begin(), paths.end());
+  const StringMap side_files = side_files_among({paths.begin(), paths.end()});
   for (const Path& path : paths) {
-    if (!given.contains(original_of_twin(path))) gatherer.add_path(path);
+    if (!side_files.contains(path)) gatherer.add_path(path);
   }
   return gatherer.origins;
 }

@@ -51,7 +51,7 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
     store.tasks.begin_attempt(step.id, task, std::nullopt);
   });
   const CollectRequest request{.output = host.layout.output(user.uid, id, step.id),
-                               .metrics = job.metrics,
+                               .rules = job.rules,
                                .move_from = host.layout.scratch(user.uid, id) / std::to_string(index),
                                .secrets = import.secrets};
   const Collected collected = co_await collect_results(store.measurements, step.id, Worker(user, request));
@@ -59,7 +59,8 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
   const AttemptResult result = judge_imported_file(origin, collected.reply);
   store.transact([&] {
     store.measurements.add(step.id, collected.measurements);
-    if (collected.reply.has_settings) store.settings.note_launch(id, job.name, "", step.id);
+    store.measurements.add_left_out(step.id, collected.reply.left_out);
+    if (collected.reply.has_settings) store.settings.note_launch(id, job, "", step.id);
     store.tasks.finish_attempt(step.id, task, result, false);
     store.steps.close(step.id);
     if (!result.reason.empty()) store.runs.add_warning(id, result.reason);
@@ -101,8 +102,7 @@ Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
     fail(Fault::kInput, "nothing was imported: {}",
          reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there, and no log with results"
                          : join_some(reasons, 3));
-  if (import.has_settings)
-    store.transact([&] { store.settings.note_files(id, import.spec.jobs.front().name); });
+  if (import.has_settings) store.transact([&] { store.settings.note_files(id, import.spec.jobs.front()); });
   store.runs.finish(id, has_broken_file ? RunState::kFailed : RunState::kSucceeded, "");
 }
 

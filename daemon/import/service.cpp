@@ -21,8 +21,8 @@
 #include "results/formats/formats.hpp"
 #include "sweeps/read/fields.hpp"
 #include "sweeps/spec/ci.hpp"
-#include "sweeps/spec/metric_rule.hpp"
 #include "sweeps/spec/recipe.hpp"
+#include "sweeps/spec/series_rules.hpp"
 #include "sweeps/spec/spec.hpp"
 #include "sweeps/spec/sweep_identity.hpp"
 
@@ -41,7 +41,7 @@ RunSpec import_spec(const ImportFiles& request, const SweepName& sweep) {
   if (request.better) rule.better = parse_better(*request.better);
   const std::string config = name("config", request.config, "default");
   JobSpec job{.name = name("job", request.job, "imported"), .cells = {Cell()}};
-  if (rule.unit || rule.better) job.metrics = {rule};
+  if (rule.unit || rule.better) job.rules.metrics = {rule};
   RunSpec spec;
   spec.purpose.kind = ImportSpec();
   spec.sweep = name("sweep", sweep.sweep, "imported");

@@ -85,6 +85,7 @@ void warn_of_shared_files(const RunSpec& spec, const CallersTree& tree, Strings&
   };
   add(recipe.vars);
   for (const Config& config : spec.configs) add(config.vars);
+  for (const JobSpec& job : spec.jobs) add(job.vars);
   const std::string sweep = recipe.sweep_dir;
   for (const auto& [what, text] : texts) {
     const std::string plain = replace_all(replace_all(text, "${SWEEP_DIR}", sweep), "$SWEEP_DIR", sweep);

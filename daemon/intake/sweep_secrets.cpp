@@ -59,6 +59,7 @@ RunSpec without_secrets(RunSpec spec, Variables passed, const Strings& remotes, 
       mask_variables(*variables, passwords);
   };
   for (Config& config : spec.configs) add(config);
+  for (JobSpec& job : spec.jobs) mask_variables(job.vars, passwords);
   if (auto* search = spec.purpose.as<BisectSpec>()) add(search->base);
   Json texts = spec;
   mask_texts(texts, passwords);

@@ -14,7 +14,6 @@
 #include "results/formats/extract_from_files.hpp"
 #include "results/formats/readings.hpp"
 #include "results/formats/result_file.hpp"
-#include "results/identity/namesakes.hpp"
 #include "runners/step.hpp"
 
 namespace sweepd {
@@ -23,45 +22,22 @@ namespace {
 /// The daemon commits each batch on its only thread.
 constexpr std::size_t kBatchSize = 2000;
 
-Strings files_in(const Path& output) {
-  Strings files;
-  walk_tree(output, [&](const std::string& path, const struct stat& status) {
-    if (!S_ISDIR(status.st_mode)) files.push_back(path);
-    return true;
-  });
-  std::sort(files.begin(), files.end(), natural_less);
-  return files;
-}
-
-/// A harness may give its results in several ways at once. The first of these to give a format stands.
-enum class Channel { kFile, kLog, kPrinted };
-
-std::vector<std::pair<Channel, std::string>> result_files_in(const CollectRequest& request,
-                                                             const Strings& all) {
-  std::vector<std::pair<Channel, std::string>> files;
-  for (const std::string& path : all) {
-    if (!request.move_from.empty() || (path != kPrintedFile && is_wanted_result(request.patterns, path))) {
-      files.emplace_back(original_of_twin(path).empty() ? Channel::kFile : Channel::kLog, path);
-    } else if (request.patterns.empty() && is_log_with_results(request.output / path)) {
-      files.emplace_back(path == kPrintedFile ? Channel::kPrinted : Channel::kLog, path);
-    }
-  }
-  std::stable_sort(files.begin(), files.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
-  return files;
-}
-
-/// A file's measurements, held as the lines that will carry them until the file has proved sound.
-class HeldMeasurements {
+/// Sends the daemon each file's measurements, which are held as lines until the file has proved sound.
+class DaemonSink : public LaunchSink {
  public:
-  void add(Measurement measurement) {
+  void add(Measurement measurement) override {
     batch_.push_back(std::move(measurement));
     if (batch_.size() == kBatchSize) close_batch();
   }
-  void send() {
+
+  void end_file(const std::string& /*path*/, bool is_sound) override {
     close_batch();
-    for (const std::string& line : lines_) send_to_daemon(line);
+    for (const std::string& line : std::exchange(lines_, {})) {
+      if (is_sound) send_to_daemon(line);
+    }
   }
+
+  void start_again() override { send_to_daemon(encode_part(nullptr)); }
 
  private:
   void close_batch() {
@@ -75,161 +51,103 @@ class HeldMeasurements {
 
 class OutputReader {
  public:
-  /// `earlier` is from a first reading of the same files.
-  OutputReader(const CollectRequest& request, const OutputMasker& masker, const Namesakes* earlier)
-      : request_(request), masker_(masker), earlier_(earlier) {}
+  OutputReader(const CollectRequest& request, const OutputMasker& masker)
+      : request_(request), masker_(masker) {}
 
   CollectReply run() {
-    for (; file_ < files_.size(); ++file_) read(files_[file_].first, files_[file_].second);
-    for (const ExtractRule& rule : request_.extraction.rules) extract(rule);
-    send_pass_rates();
-    for (const std::string& pattern : request_.patterns) {
-      const auto matches = [&](const std::string& path) { return matches_pattern(pattern, path); };
-      if (std::none_of(accounted_for_.begin(), accounted_for_.end(), matches)) {
-        problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
+    std::vector<LaunchFile> files = result_files();
+    const std::size_t first_rule = files.size();
+    for (const ExtractRule& rule : request_.extraction.rules)
+      files.push_back({rule.file, Channel::kFile, [this, &rule] { return extract(rule); }});
+    DaemonSink sink;
+    LaunchReading reading = read_launch(files, request_.rules, sink);
+
+    CollectReply reply{.warnings = reading.doubts, .has_settings = reading.has_settings};
+    for (std::size_t at = 0; at < files.size(); ++at) {
+      const FileOutcome& file = reading.files[at];
+      reply.has_results |= file.has_results;
+      if (at < first_rule) {
+        take_outcome(file, reply, reading.left_out);
+      } else if (!file.problem.empty()) {
+        const std::string of_rule =
+            file.problem.starts_with("extract: ") ? "" : formatted("extract: {}: ", one_line(file.path));
+        problems_.push_back(of_rule + replace_all(file.problem, request_.output.string() + "/", ""));
       }
     }
-    CollectReply reply{.problem = join_some(problems_, 2),
-                       .cause = cause_,
-                       .warnings = {all_.doubts.begin(), all_.doubts.end()},
-                       .has_settings = has_settings_,
-                       .has_results = has_results_};
-    if (const std::string warning = namesakes.warning(); !warning.empty()) reply.warnings.push_back(warning);
+    for (const std::string& pattern : request_.patterns) {
+      const auto matches = [&](const std::string& path) { return matches_pattern(pattern, path); };
+      if (std::ranges::none_of(accounted_for_, matches))
+        problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
+    }
+    reply.problem = join_some(problems_, 2);
     if (!unknown_.empty())
       reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
-    if (all_.flagged_count > 0) {
-      const std::size_t unnamed = all_.flagged_count - all_.flagged.size();
-      reply.warnings.push_back(formatted("dropped {}: {}{}", count_of(all_.flagged_count, "bad value"),
-                                         join(all_.flagged, ", "),
-                                         unnamed == 0 ? "" : formatted(" and {} more", unnamed)));
-    }
+    if (reading.left_out.dropped() > 0) reply.warnings.push_back(reading.left_out.warning());
+    reply.left_out = reading.left_out.entries();
     return reply;
   }
 
-  Namesakes namesakes;
-
  private:
-  Readings readings_into(HeldMeasurements& held) {
-    const auto note = [this](const Measurement& measurement, bool is_sound) {
-      // One file in sweepd's own format has only repeats, and may have millions.
-      if (files_.size() > 1 || measurement.record != 0) namesakes.note(measurement, file_, is_sound);
-    };
-    return {.rules = request_.metrics,
-            .sink =
-                [this, note, &held](Measurement measurement) {
-                  note(measurement, true);
-                  has_settings_ |= !measurement.settings.empty();
-                  if (earlier_ == nullptr || !earlier_->is_spoilt(measurement))
-                    return held.add(std::move(measurement));
-                  all_.flag(measurement.benchmark + " " + measurement.metric,
-                            "a record of the same name failed");
-                },
-            .on_dropped = [note](const Measurement& measurement) { note(measurement, false); }};
+  [[nodiscard]] std::vector<LaunchFile> result_files() const {
+    std::vector<LaunchFile> files;
+    for (const std::string& path : all_files_) {
+      const auto load = [this, path] {
+        NamedText content{path, decode_text(read_file(request_.output / path, kMaxResultFileSize))};
+        if (masker_.is_read_by_rule(path)) masker_.mask_results(content);
+        return content;
+      };
+      if (!request_.move_from.empty() ||
+          (path != kPrintedFile && is_wanted_result(request_.patterns, path))) {
+        files.push_back({path, Channel::kFile, load});
+      } else if (request_.patterns.empty() && is_log_with_results(request_.output / path)) {
+        files.push_back({path, channel_of_log(path), load});
+      }
+    }
+    return files;
   }
 
-  void extract(const ExtractRule& rule) {
+  /// What the rule finds, as a file in sweepd's own format.
+  NamedText extract(const ExtractRule& rule) {
     std::vector<Path> files;
     for (const std::string& path : all_files_) {
       if (!matches_pattern(rule.file, path) || !masker_.is_read_by_rule(path)) continue;
       files.push_back(request_.output / path);
-      accounted_for_.push_back(path);
-      std::erase(unknown_, one_line(path));
+      accounted_for_.insert(path);
     }
     NamedText records{kExtractedFile};
-    std::string problem = extract_from_files(
-        rule, request_.extraction.job, request_.output, files,
+    const std::string problem = extract_from_files(
+        rule, request_.extraction, request_.output, files,
         [&](const Json& record) { records.text += dump_json(record) + "\n"; }, masker_.for_messages());
-    HeldMeasurements held;
-    Readings readings = readings_into(held);
-    try {
-      masker_.mask_results(records);
-      if (problem.empty()) readings = read_result_text(records.name, records.text, readings).readings;
-    } catch (const Error& error) {
-      problem = formatted("extract: {}: {}", one_line(rule.file), error.what());
+    if (!problem.empty()) throw Error(Fault::kInput, problem);
+    masker_.mask_results(records);
+    return records;
+  }
+
+  void take_outcome(const FileOutcome& file, CollectReply& reply, LeftOutList& left_out) {
+    if (!file.problem.empty()) {
+      reply.cause = one_line(replace_all(file.problem, (request_.output / file.path).string() + ": ", ""));
+      problems_.push_back(one_line((file.channel == Channel::kPrinted ? "the job's output" : file.path) +
+                                   ": " + reply.cause));
     }
-    if (!problem.empty())
-      return problems_.push_back(replace_all(problem, request_.output.string() + "/", ""));
-    has_results_ = true;
-    take_notes(readings);
-    held.send();
-  }
-
-  void read(Channel channel, const std::string& path) {
-    if (channel == Channel::kLog && is_listed(accounted_for_, original_of_twin(path)))
-      return accounted_for_.push_back(path);
-    const Path file = request_.output / path;
-    HeldMeasurements held;
-    ResultFile parsed;
-    try {
-      Readings settings = readings_into(held);
-      for (const auto& [format, first] : formats_) {
-        if (first < channel) settings.known_formats.insert(format);
-      }
-      NamedText content{path, decode_text(read_file(file, kMaxResultFileSize))};
-      if (masker_.is_read_by_rule(path)) masker_.mask_results(content);
-      parsed = read_result_text(content.name, content.text, std::move(settings));
-    } catch (const Error& error) {
-      cause_ = one_line(replace_all(error.what(), file.string() + ": ", ""));
-      problems_.push_back(
-          one_line((channel == Channel::kPrinted ? "the job's output" : path) + ": " + cause_));
-      return accounted_for_.push_back(path);
+    if (file.is_unknown() && !accounted_for_.contains(file.path)) {
+      unknown_.push_back(one_line(file.path));
+      left_out.add({.reason = kUnknownFormat, .file = file.path});
     }
-    formats_.emplace(parsed.format, channel);
-    if (parsed.format.empty() && channel == Channel::kFile && !path.ends_with(".xml"))
-      unknown_.push_back(one_line(path));
-    const Readings& readings = parsed.readings;
-    if (readings.count + readings.flagged_count + readings.tests.size() == 0) return;
-    accounted_for_.push_back(path);
-    has_results_ = true;
-    take_notes(readings);
-    held.send();
-  }
-
-  void send_pass_rates() {
-    HeldMeasurements held;
-    Readings readings = readings_into(held);
-    readings.tests = std::exchange(all_.tests, {});
-    readings.add_pass_rates();
-    take_notes(readings);
-    held.send();
-  }
-
-  void take_notes(const Readings& readings) {
-    append(all_.flagged, readings.flagged);
-    all_.flagged.resize(std::min(all_.flagged.size(), kMostFlaggedNames));
-    all_.flagged_count += readings.flagged_count;
-    all_.doubts.insert(readings.doubts.begin(), readings.doubts.end());
-    for (const auto& [suite, tally] : readings.tests) all_.tests[suite].add(tally);
+    if (file.has_results || file.is_side_file || !file.problem.empty()) accounted_for_.insert(file.path);
   }
 
   const CollectRequest& request_;
   const OutputMasker& masker_;
-  const Namesakes* earlier_;
   Strings all_files_ = files_in(request_.output);
-  std::vector<std::pair<Channel, std::string>> files_ = result_files_in(request_, all_files_);
-  std::map<std::string, Channel> formats_;
-  std::size_t file_ = 0;
-  Readings all_;           ///< Without the measurements.
-  Strings accounted_for_;  ///< They hold results, or are reported as broken.
+  std::set<std::string> accounted_for_;  ///< They hold results or belong to some, or are reported as broken.
   Strings problems_;
-  std::string cause_;
   Strings unknown_;
-  bool has_results_ = false;
-  bool has_settings_ = false;
 };
-
-CollectReply read_output(const CollectRequest& request, const OutputMasker& masker) {
-  OutputReader first(request, masker, nullptr);
-  CollectReply reply = first.run();
-  if (!first.namesakes.is_any_spoilt()) return reply;
-  send_to_daemon(encode_part(nullptr));
-  return OutputReader(request, masker, &first.namesakes).run();
-}
 
 CollectReply mask_and_read_output(const CollectRequest& request) {
   const OutputMasker masker(request);
   masker.mask_files(false);
-  CollectReply reply = request.only_masks ? CollectReply() : read_output(request, masker);
+  CollectReply reply = request.only_masks ? CollectReply() : OutputReader(request, masker).run();
   if (!request.extraction.rules.empty()) masker.mask_files(true);
   reply.is_output_masked = true;
   return reply;

@@ -44,7 +44,7 @@ Figures figures_of(const NamedText& file, const CollectRequest& request) try {
     figures.sum_of_values += hash(formatted("{} {} {} {}", m.value, m.unit, name_of(m.better), m.main));
     figures.sum_of_names += *names.insert(hash(m.key().text() + '\n' + m.settings)).first;
   };
-  ResultFile parsed = read_result_text(file.name, file.text, {.rules = request.metrics, .sink = add});
+  ResultFile parsed = read_result_text(file.name, file.text, {.rules = request.rules, .sink = add});
   parsed.readings.add_pass_rates();
   figures.series = names.size();
   if (!request.move_from.empty() || request.patterns.empty() || is_wanted_result(request.patterns, file.name))

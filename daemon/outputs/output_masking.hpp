@@ -5,13 +5,9 @@
 #include "base/fd.hpp"
 #include "base/secrets/masker.hpp"
 #include "daemon/api/worker_messages.hpp"
+#include "results/formats/launch_reader.hpp"
 
 namespace sweepd {
-
-struct NamedText {
-  std::string name;  ///< Below the output folder.
-  std::string text;
-};
 
 /// Takes secrets out of the names and the text files of an attempt's output, where they lie. Files that are
 /// masked already stay as they are, so an output can be collected again.

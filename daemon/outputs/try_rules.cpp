@@ -34,11 +34,11 @@ struct TriedJob {
 TriedJob try_job(const PlanView::JobView& job, const Path& file) {
   TriedJob tried{job.name};
   std::map<Strings, std::size_t> places;
-  Readings readings{.rules = job.metrics, .sink = [&](const Measurement& m) {
+  Readings readings{.rules = {job.metrics, job.settings}, .sink = [&](const Measurement& m) {
+                      const std::string settings = StoredSettings(m.settings).without_facts();
                       const auto [place, is_new] = places.emplace(
-                          Strings{m.benchmark, m.settings, m.metric, m.unit}, tried.found.size());
-                      if (is_new)
-                        tried.found.push_back({m.benchmark, m.settings, m.metric, m.unit, m.better});
+                          Strings{m.benchmark, settings, m.metric, m.unit}, tried.found.size());
+                      if (is_new) tried.found.push_back({m.benchmark, settings, m.metric, m.unit, m.better});
                       tried.found[place->second].values.push_back(m.value);
                     }};
   // The file stands for the output, unless it is named like one that a rule reads, or all rules read files.
@@ -50,7 +50,7 @@ TriedJob try_job(const PlanView::JobView& job, const Path& file) {
       !is_named &&
       (job.extract.empty() || std::any_of(job.extract.begin(), job.extract.end(),
                                           [](const ExtractRule& rule) { return rule.file.empty(); }));
-  Extraction printed{job.name, {}, is_named ? Strings() : job.reject};
+  Extraction printed{job.name, {}, is_named ? Strings() : job.reject, job.settings};
   for (const ExtractRule& rule : job.extract) {
     if (is_named ? !names_it(rule) : rule.file.empty() != is_output) {
       tried.warnings.push_back(formatted("not tried, as it reads {}: {}",
@@ -60,7 +60,7 @@ TriedJob try_job(const PlanView::JobView& job, const Path& file) {
       printed.rules.push_back(rule);
     } else {
       tried.problems.push_back(
-          extract_from_files(rule, job.name, file.parent_path(), {file}, record_reader(readings)));
+          extract_from_files(rule, printed, file.parent_path(), {file}, record_reader(readings)));
     }
   }
   Extractor extractor(printed, record_reader(readings));
@@ -69,9 +69,7 @@ TriedJob try_job(const PlanView::JobView& job, const Path& file) {
   append(tried.problems, extractor.problems());
   std::erase(tried.problems, "");
   tried.warnings.insert(tried.warnings.end(), readings.doubts.begin(), readings.doubts.end());
-  if (readings.flagged_count > 0)
-    tried.warnings.push_back(formatted("dropped {}: {}", count_of(readings.flagged_count, "bad value"),
-                                       join_some(readings.flagged, 5)));
+  if (readings.left_out.dropped() > 0) tried.warnings.push_back(readings.left_out.warning(5));
   return tried;
 }
 

@@ -33,7 +33,7 @@ int main(int argc, char** argv) try {
   add_explain_command(line, presenters);
   add_alert_commands(line, compare);
   for (const auto add :
-       {add_history_command, add_export_command, add_score_command, add_report_commands, add_import_command,
+       {add_history_command, add_export_command, add_score_command, add_report_commands, add_import_commands,
         add_upload_command, add_inspection_commands, add_upkeep_commands})
     add(line);
   return line.run({argv + 1, argv + argc});

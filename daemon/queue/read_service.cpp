@@ -132,7 +132,7 @@ ResultsPage answer_results(const ReadResults& request, const Call& /*call*/, Sto
   const std::vector<MeasurementRow> rows =
       store.measurements.page(page.run, {request.task, request.attempt, request.position.value_or(-1)},
                               request.main, kMostRows, request.all_attempts);
-  const VariedSettings varied = store.settings.of_runs({page.run});
+  const VariedSettings varied = store.settings.of_run(page.run);
   for (const MeasurementRow& row : rows) page.measurements.push_back(measurement_view(row, varied));
   if (rows.size() == kMostRows)
     page.next = {rows.back().cursor.task, rows.back().cursor.attempt, rows.back().cursor.position};

@@ -77,12 +77,12 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call) {
 
 Async<ReadSweep> RunQueue::reading_of(const SubmitSweep& request, Identity user) const {
   co_await host_.admit(user);
-  const ReadSweep reading{
-      {request.sweep, Path("/") / request.directory, request.set, request.var, request.only, request.matrix},
-      host_.settings().file,
-      host_.settings().text,
-      request.environment,
-      host_.layout.cache(user.uid)};
+  const ReadSweep reading{{request.sweep, Path("/") / request.directory, request.set, request.var,
+                           request.only, request.matrix, request.job, request.cell},
+                          host_.settings().file,
+                          host_.settings().text,
+                          request.environment,
+                          host_.layout.cache(user.uid)};
   co_return reading;
 }
 
@@ -102,10 +102,11 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
     reject(file, "{}", objection);
   for (const auto& extension : extensions_) extension->amend(submission, call);
   for (const auto& [name, value] : spec.origin.visible_devices) {
-    const auto sets_it = [&, &name = name, &value = value](const Config& config) {
-      return value_or(config.vars, name, value_or(spec.recipe.vars, name, value)) != value;
+    const auto sets_it = [&, &name = name, &value = value](const auto& part) {
+      return value_or(part.vars, name, value_or(spec.recipe.vars, name, value)) != value;
     };
-    if (sets_it({}) || std::any_of(spec.configs.begin(), spec.configs.end(), sets_it))
+    if (sets_it(spec.recipe) || std::ranges::any_of(spec.configs, sets_it) ||
+        std::ranges::any_of(spec.jobs, sets_it))
       submission.warnings.push_back(formatted("'vars' sets {}, so the jobs do not keep to your value, '{}'",
                                               name, one_line(value, 80)));
   }

@@ -34,15 +34,14 @@ OutcomeView outcome_of(const StateLayout& layout, const RunRow& run, const TaskR
 
 MeasurementView measurement_view(const MeasurementRow& row, const VariedSettings& varied) {
   const Measurement& stored = row.measurement;
-  const std::string scope =
-      SeriesKey{row.job, row.cell.name, stored.benchmark, stored.variant, stored.metric}.text();
+  const SeriesKey key{row.job, row.cell.name, stored.benchmark, stored.variant, stored.metric};
   return {planned_view({row.config, row.job, 0, row.round, row.block}, row.cell),
           stored.benchmark,
-          varied.name(scope, stored.variant, stored.settings),
+          varied.name(key, stored.settings),
           stored.metric,
           stored.value,
           stored.unit,
-          published(stored.better),
+          stored.better,
           knowledge_of(stored.better),
           stored.main,
           row.partial,
@@ -73,7 +72,7 @@ PlanView plan_view(const Submission& submission) {
   for (const JobSpec& job : spec.jobs)
     view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size(),
                          job.service ? Text(job.service->run) : Text(), job.keys_sharing_service(),
-                         job.extract, job.reject, job.metrics});
+                         job.extract, job.reject, job.rules.metrics, job.rules.settings});
   auto next_page = [spec, planned = plan_next_batch(spec, {}), next = std::size_t{0}]() mutable {
     std::vector<PlannedView> page;
     for (; next < planned.size() && page.size() < kTasksAtOnce; ++next)

@@ -2,6 +2,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/protocol/operations.hpp"
@@ -69,6 +70,7 @@ void add_report_commands(CommandLine& line) {
       command_report);
   report.run(given.request.run)
       .value("OTHER", "", given.other.text, "A run to report on, compared with the first")
+      .repeated("--metric", "NAME", given.request.metric, kMetricHelp)
       .required("-o,--output", "FILE", given.file, "Markdown if the name ends in .md");
 
   auto [dashboard, serving] =

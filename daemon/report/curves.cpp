@@ -38,7 +38,7 @@ void add_point(Curve::Line& line, const std::vector<Launch>& launches, std::size
   line.failed.push_back(std::max(concluded, values.size()) - values.size());
 }
 
-/// Returns whether any point has a value.
+/// Returns whether any point has a value other than zero.
 bool add_lines(Curve& curve, const RunSpec& spec, const SampleReader& reader,
                const std::map<std::string, ConfigSamples>& samples, const std::string& job,
                const std::map<double, const Station*>& stations) {
@@ -52,7 +52,7 @@ bool add_lines(Curve& curve, const RunSpec& spec, const SampleReader& reader,
     for (const auto& [place, station] : stations) {
       add_point(line, found->second.of(station->series.value_or(SIZE_MAX)),
                 reader.concluded(found->second, job, station->cell));
-      has_value |= line.medians.back().has_value();
+      has_value |= line.medians.back().value_or(0) != 0;
     }
   }
   return has_value;
@@ -81,7 +81,7 @@ void add_curves(ReportData& data, const RunSpec& spec, const SampleReader& reade
       Curve curve{shown_benchmark(series_view("", common), spec.jobs.size() > 1 || !common.cell.empty()), key,
                   common.metric, common.unit, common.better};
       const bool has_value = add_lines(curve, spec, reader, samples, common.job, stations);
-      // Only the run that it is compared with may have had it.
+      // Only the run that it is compared with may have had it, or it is an error rate of zero throughout.
       if (!has_value) continue;
       points += stations.size() * samples.size();
       data.curves.push_back(std::move(curve));

@@ -97,7 +97,8 @@ struct AskReport {
   using Reply = std::string;  ///< A ReportData, as JSON.
   RunName run;
   std::optional<RunName> baseline_run;
-  SWEEPD_FIELDS(run, baseline_run);
+  Strings metric;
+  SWEEPD_FIELDS(run, baseline_run, metric);
 };
 
 struct GatherReport : CompareRuns {

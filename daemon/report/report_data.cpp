@@ -90,7 +90,7 @@ class ReportReader {
     constexpr std::size_t kMostPastRuns = 50;
     const Past past = past_of(store_, run_, kMostPastRuns);
     if (!request_.baseline_run) request_.baseline_run = past.baseline;
-    SampleReader reader = store_.read_samples(runs_compared(request_));
+    SampleReader reader = store_.read_samples(runs_compared(request_), request_.metrics);
     const Sides sides(store_, reader, request_);
     const std::vector<Series>& series = reader.series();
     const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);

@@ -26,7 +26,7 @@ std::string answer_of_comparison(const ComparisonSummary& comparison, const std:
     return formatted(
         "{} of {} got worse against {}{} {} in {} ({}){}.", regressed, all, baseline,
         regressed > 1 ? ", most of all" : ":", shown_benchmark(worst, false), worst.config,
-        shown_ratio(worst.ratio) + (worst.better == Better::kHigher ? ", where higher is better" : ""),
+        shown_change(worst) + (worst.better == Better::kHigher ? ", where higher is better" : ""),
         missing == 0 ? "" : formatted(", and {} more went missing", missing));
   }
   if (missing > 0)

@@ -73,6 +73,7 @@ class Reporting : public RunExtension {
 Async<std::string> answer_report(const AskReport& asked, const Call& /*call*/, Store& store,
                                  const StateLayout& layout, const RunViewer& viewer) {
   GatherReport request = gathering(layout, viewer, find_run(store, asked.run));
+  request.metrics = asked.metric;
   if (asked.baseline_run) request.baseline_run = find_run(store, *asked.baseline_run).id;
   if (request.baseline_run == request.run) fail(Fault::kInput, "both are run {}; name it once", request.run);
   return call_worker(request);

@@ -101,7 +101,8 @@ Path RunContext::caches_of(const PlannedTask& task) const {
   return task.slot ? folder / formatted("slot-{}", *task.slot) : folder;
 }
 
-Variables RunContext::sweep_variables(const std::string& config, const Path& compiled) const {
+Variables RunContext::sweep_variables(const std::string& config, const Path& compiled,
+                                      const Variables& of_job) const {
   Variables variables = secrets.base;
   variables.emplace("USER", run.submitter.name);
   overlay(variables, spec.origin.visible_devices);
@@ -109,6 +110,7 @@ Variables RunContext::sweep_variables(const std::string& config, const Path& com
   for (const auto& [name, value] : spec.recipe_of(config).vars) variables[name] = reveal(value);
   apply_exports(host_exports, variables);
   apply_exports(sweep_exports, variables);
+  for (const auto& [name, value] : of_job) variables[name] = reveal(value);
   for (const auto& [name, value] : config.empty() ? Variables() : spec.config(config).vars)
     variables[name] = reveal(value);
   add_to_library_path(variables, driver_folders);

@@ -74,7 +74,8 @@ class RunContext : public Facilities {
   [[nodiscard]] const Identity& user() const { return run.submitter.identity; }
 
   /// For the submitter's commands, before an environment is activated. `config` is empty for run-wide hooks.
-  [[nodiscard]] Variables sweep_variables(const std::string& config, const Path& compiled = {}) const;
+  [[nodiscard]] Variables sweep_variables(const std::string& config, const Path& compiled = {},
+                                          const Variables& of_job = {}) const;
   /// The folder of its compile caches.
   [[nodiscard]] Path caches_of(const PlannedTask& task) const;
   /// For the host's hooks. The submitter decides no name in it, and no value that a shell acts on.

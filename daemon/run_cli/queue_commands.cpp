@@ -138,6 +138,9 @@ void add_queue_commands(CommandLine& line, Presenters& presenters) {
     auto& request = added.second;
     options.required("SWEEP", "", request.sweep, "A folder, or a name under the host's sweep_root");
     add_sweep_options(options, request, presenters, Asking::kSweep);
+    options.repeated("--job", "NAME", request.job, "Run just this job. Repeatable")
+        .repeated("--cell", "KEY=VALUE", request.cell,
+                  "Run just the matrix cells that have this value. Repeatable");
     if constexpr (requires { request.extract; })
       options.value("--extract", "FILE", request.extract,
                     "Show what the jobs' extract and reject rules find in a saved log");

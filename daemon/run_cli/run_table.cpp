@@ -98,7 +98,7 @@ std::map<std::string, MainFigure> fetch_main_figures(Client& client, std::int64_
     if (row.partial) return;
     Series series{{row.job, row.cell, row.benchmark, row.variant, row.metric}};
     series.unit = row.unit;
-    series.better = row.direction == Knowledge::kKnown ? row.better : Better::kUnknown;
+    series.better = row.better;
     figures.add(row.config, series, row.value);
   });
   return figures.by_config();

@@ -23,7 +23,8 @@
 namespace sweepd {
 namespace {
 
-std::vector<ScoreView> geometric_scores(Store& store, SampleReader& samples, const ScoreRun& request) {
+std::vector<ScoreView> geometric_scores(Store& store, const ScoreRun& request) {
+  SampleReader samples = store.read_samples({request.run});
   const Sides sides(store, samples, {.run = request.run});
   if (sides.matchups.empty())
     fail(Fault::kInput,
@@ -55,8 +56,9 @@ std::vector<ScoreView> geometric_scores(Store& store, SampleReader& samples, con
   return scores;
 }
 
-std::vector<ScoreView> torchbench_scores(Store& store, SampleReader& samples, const ScoreRun& request) {
-  auto configs = samples.load(request.run, {torchbench_metric(request.reference.version)});
+std::vector<ScoreView> torchbench_scores(Store& store, const ScoreRun& request) {
+  SampleReader samples = store.read_samples({request.run}, {torchbench_metric(request.reference.version)});
+  auto configs = samples.load(request.run);
   const std::vector<Series>& series = samples.series();
   std::vector<ScoreView> scores;
   for (const Config& config : store.runs.spec(request.run).configs) {
@@ -88,9 +90,10 @@ std::vector<ScoreView> torchbench_scores(Store& store, SampleReader& samples, co
 }
 
 /// Over all jobs, cells and rounds.
-std::vector<ScoreView> pass_rate_scores(Store& store, SampleReader& samples, const ScoreRun& request) {
+std::vector<ScoreView> pass_rate_scores(Store& store, const ScoreRun& request) {
   const Strings metrics{"total_pass", "total_fail", "total_skip", "total_broken"};
-  auto configs = samples.load(request.run, metrics);
+  SampleReader samples = store.read_samples({request.run}, metrics);
+  auto configs = samples.load(request.run);
   const std::vector<Series>& series = samples.series();
   std::vector<ScoreView> scores;
   for (const Config& config : store.runs.spec(request.run).configs) {
@@ -110,10 +113,9 @@ std::vector<ScoreView> pass_rate_scores(Store& store, SampleReader& samples, con
 
 std::vector<ScoreView> score_run(const ScoreRun& request) {
   Store store(request.database, ReadOnly());
-  SampleReader samples = store.read_samples({request.run});
-  if (request.score.method == ScoreMethod::kGeomean) return geometric_scores(store, samples, request);
-  return request.score.method == ScoreMethod::kPassRate ? pass_rate_scores(store, samples, request)
-                                                        : torchbench_scores(store, samples, request);
+  if (request.score.method == ScoreMethod::kGeomean) return geometric_scores(store, request);
+  return request.score.method == ScoreMethod::kPassRate ? pass_rate_scores(store, request)
+                                                        : torchbench_scores(store, request);
 }
 
 }  // namespace

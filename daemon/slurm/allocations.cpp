@@ -134,8 +134,9 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
       make_directories(context_.host.layout.step(step.run, step.id), 0700);  // It keeps the id taken.
       row.steps.push_back(step.id);
       if (!batch.tuning.slot_sizes.empty())
-        batch.slots.emplace_back(context_.spec.gpus_per_task(context_.spec.job(task.plan.job)),
-                                 task.plan.slot.value_or(0));
+        batch.slots.emplace_back(
+            context_.spec.gpus_per_task(context_.spec.job(task.plan.job), task.plan.cell),
+            task.plan.slot.value_or(0));
       batch.steps.push_back(std::move(spec));
     }
     row.id = store_.allocations.add(context_.run.id, row);

@@ -70,7 +70,7 @@ class SlurmExecutor : public Executor {
     std::vector<std::vector<TaskRow>> groups{
         store_.tasks.group_of(context_.run.id, spec, first.front().plan)};
     if (spec.slot_sizes().empty()) return groups.front();
-    const int size = spec.gpus_per_task(spec.job(first.front().plan.job));
+    const int size = spec.gpus_per_task(spec.job(first.front().plan.job), first.front().plan.cell);
     const int slots = size == kAllGpus ? 1 : spec.cards_of_allocation() / size;
     std::set<TaskId> taken{groups.front().front().id};
     GroupFinder finder(spec);

@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "results/formats/result_file.hpp"
+#include "results/identity/namesakes.hpp"
 #include "results/identity/stable_names.hpp"
 
 namespace sweepd {
@@ -17,6 +18,8 @@ namespace {
 std::size_t identity_hash(const Measurement& measurement) {
   SeriesKey key = measurement.key();
   key.benchmark = without_sweepd_folders(key.benchmark);
+  // A file that is read alone has no namesakes.
+  key.variant = without_namesake_label(key.variant);
   return std::hash<std::string>()(key.text());
 }
 
@@ -73,9 +76,7 @@ void RunExport::for_each_measurement(const TaskRow& task, const SentWhole& whole
                                      const std::function<void(const Measurement&)>& visit) {
   store.measurements.for_each(task.attempt, [&](Measurement m) {
     if (whole.has(m)) return;
-    m.variant =
-        varied_.name(SeriesKey{task.plan.job, task.cell.name, m.benchmark, m.variant, m.metric}.text(),
-                     m.variant, m.settings);
+    m.variant = varied_.name({task.plan.job, task.cell.name, m.benchmark, m.variant, m.metric}, m.settings);
     visit(m);
   });
 }

@@ -55,7 +55,7 @@ class RunExport {
   const RunSpec spec;
 
  private:
-  const VariedSettings varied_ = store.settings.of_runs({run.id});
+  const VariedSettings varied_ = store.settings.of_run(run.id);
 };
 
 /// Remembers the measurements of files that are sent whole, so that they are not sent again one by one.

@@ -14,7 +14,7 @@
 #include "results/formats/formats.hpp"
 #include "results/measurement.hpp"
 #include "sweeps/spec/ci.hpp"
-#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 namespace {

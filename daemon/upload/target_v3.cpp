@@ -169,7 +169,9 @@ class V3Objects {
     StringMap extra;
     if (task.plan.config != "default") names["backend"] = extra["config"] = task.plan.config;
     if (spec.jobs.size() > 1) extra["job"] = job.name;
-    for (const MatrixValue& value : job.cells.at(task.plan.cell).values) extra[value.key] = value.text;
+    for (const MatrixValue& value : job.cells.at(task.plan.cell).values) {
+      if (value.member_of.empty()) extra[value.key] = value.text;
+    }
     for (const auto& [key, value] : job.v3.names) names[key] = fill_in_variables(value, variables);
     for (const auto& [key, value] : job.v3.extra_info) extra[key] = fill_in_variables(value, variables);
     delivery_.for_each_measurement(task, whole, [&](const Measurement& measurement) {

@@ -46,18 +46,44 @@ std::string nearest_lines(const std::string& pattern, const std::string& text) {
   return shown.empty() ? "it is empty" : "the nearest lines are " + join(shown, ", ");
 }
 
-/// Whether the number goes on beyond the match, as 9.5e-05, 12,345, -3 and 12k do around [\d.]+.
+// In the next two, a plain space is as likely to part two numbers. It counts only beside a decimal comma, or
+// where the digits before it follow a label.
+
+/// Whether the number began before `value`, as 9.5e-05, 12,345, 12,5, 1 234,5 and -3 did before their last
+/// digits.
+bool begins_earlier(std::string_view before, std::string_view value) {
+  static const Pattern sign(R"(\d(?:[eE][-+]|\.)$|(?:^|[\s=:(])(?:-|\x{2212})$)");
+  static const Pattern mark(R"(\d[,'\x{a0}\x{202f}\x{2009}\x{2019}]$)");
+  static const Pattern lone_comma(R"((?:^|[^\d,])\d+,$)");
+  static const Pattern space(R"(\d $)");
+  static const Pattern space_after_label(R"([:=] *\d{1,3}(?: \d\d\d)* $)");
+  static const Pattern group(R"(^\d\d\d(?:\D|$))");
+  if (trim(before).empty() || (before.back() == ' ' && !is_digit(before[before.size() - 2]))) return false;
+  if (sign.is_in(before) || (lone_comma.is_in(before) && !contains(value, "."))) return true;
+  return group.is_in(value) && (mark.is_in(before) || space_after_label.is_in(before) ||
+                                (space.is_in(before) && contains(value, ",")));
+}
+
+/// Whether it goes on after `value`, as 9.5e-05, 12,345, 12,5, 1 234,5 and 12k do after their first digits.
+bool goes_on(std::string_view value, std::string_view after) {
+  static const Pattern rest(
+      R"(^(?:[eE][-+]?\d|\.\d|[,'\x{a0}\x{202f}\x{2009}\x{2019}]\d\d\d(?:\D|$)|[kKMG](?:\s|$)))");
+  static const Pattern fraction(R"(^(?: \d\d\d)*,\d+(?:[^\d,.]|[,.](?:\D|$)|$))");
+  static const Pattern whole(R"(^-?(?:\d+|\d{1,3}(?:[. ]\d\d\d)+)$)");
+  if (after.empty() || (after.front() == ' ' && (after.size() == 1 || !is_digit(after[1])))) return false;
+  return rest.is_in(after) || (fraction.is_in(after) && whole.is_in(value));
+}
+
+/// Only an end of the value that is also one of the match can have been cut. The pattern itself bounds the
+/// others.
 bool is_part_of_number(std::string_view line, std::string_view match, std::string_view value) {
-  static const Pattern tail(R"(^(?:[eE][-+]?\d|\.\d|,\d\d\d(?:\D|$)|[kKMG](?:\s|$)))");
-  static const Pattern head(R"(\d(?:[eE][-+]|\.)$|(?:^|[\s=:(])-$)");
-  static const Pattern group(R"(^\d,\d\d\d(?:\D|$))");
-  if (value.empty() || !is_digit(value.front()) || !is_digit(value.back())) return false;
+  constexpr std::size_t kReach = 24;
+  if (value.empty() || !is_digit(value.back())) return false;
   const auto start = static_cast<std::size_t>(value.data() - line.data());
-  const std::size_t reach = std::min<std::size_t>(start, 3);
-  if (value.data() == match.data() && (head.is_in(line.substr(start - reach, reach)) ||
-                                       (start >= 2 && group.is_in(line.substr(start - 2, 6)))))
-    return true;
-  return value.end() == match.end() && tail.is_in(line.substr(start + value.size(), 5));
+  const std::size_t reach = std::min(start, kReach);
+  return (value.data() == match.data() && is_digit(value.front()) &&
+          begins_earlier(line.substr(start - reach, reach), value)) ||
+         (value.end() == match.end() && goes_on(value, line.substr(start + value.size(), kReach)));
 }
 
 void add_match(const Strings& names, std::string_view line, const Pattern::Match& match,
@@ -79,7 +105,7 @@ Extractor::Extractor(const Extraction& extraction, const RecordSink& sink, const
     : masker_(masker) {
   for (const ExtractRule& rule : extraction.rules) {
     Search search{rule.regex};
-    rules_.emplace_back(std::move(search), RuleMatches(rule, extraction.job, sink, masker));
+    rules_.emplace_back(std::move(search), RuleMatches(rule, extraction, sink, masker));
   }
   for (const std::string& pattern : extraction.reject) rejects_.push_back({pattern});
 }

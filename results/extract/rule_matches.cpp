@@ -2,24 +2,24 @@
 
 #include <cmath>
 
+#include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Without the commas of "12,345.6", or the full stop of its sentence.
-std::string bare_number(std::string_view text) {
-  text = trim(text);
-  if (text.ends_with('.') || text.ends_with(',')) text.remove_suffix(1);
-  const std::string_view whole = text.substr(0, text.find('.'));
-  bool is_grouped = !whole.starts_with('0');
-  for (std::size_t at = 0; at < whole.size(); ++at)
-    is_grouped &= (whole[at] == ',') == ((whole.size() - at) % 4 == 0);
-  return is_grouped ? replace_all(text, ",", "") : std::string(text);
+/// Another figure of the same line, such as a loss, would give each match a series of its own.
+bool is_reading(const std::string& key, const std::string& text) {
+  const Strings words = words_of_name(key);
+  return parse_number(text) &&
+         (has_many_decimals(text) || std::ranges::any_of(words, [](const std::string& word) {
+            return is_one_of(word, {"time", "elapsed", "eta", "loss"});
+          }));
 }
 
-/// "global_step" tells repeats apart, and "num_steps" is a setting.
+}  // namespace
+
 bool tells_repeats_apart(const std::string& key) {
   Strings words = words_of_name(key);
   if (words.size() > 1 && is_one_of(words.back(), {"number", "num", "no", "idx", "index", "id"}))
@@ -36,16 +36,17 @@ bool tells_repeats_apart(const std::string& key) {
                      "timestamp", "ts",         "date",      "datetime"}));
 }
 
-/// Another figure of the same line, such as a loss, would give each match a series of its own.
-bool is_reading(const std::string& key, const std::string& text) {
-  const Strings words = words_of_name(key);
-  return parse_number(text) &&
-         (has_many_decimals(text) || std::ranges::any_of(words, [](const std::string& word) {
-            return is_one_of(word, {"time", "elapsed", "eta", "loss"});
-          }));
+std::string RuleMatches::plain_number(std::string_view text) {
+  text = trim(text);
+  // The end of its sentence.
+  if (text.ends_with('.') || text.ends_with(',')) text.remove_suffix(1);
+  try {
+    return numbers_.plain(text).value_or(std::string(text));
+  } catch (const Error& error) {
+    if (ambiguity_.empty()) ambiguity_ = error.what();
+    return "";
+  }
 }
-
-}  // namespace
 
 void RuleMatches::add(const StringMap& named, const Json& value) {
   if (++matches_ > kMostMatches) return;
@@ -56,10 +57,11 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
   if (!file_.empty()) record["file"] = file_;
   Strings series{"", file_};
   for (const auto& [key, text] : named) {
-    if (trim(text).empty() || tells_repeats_apart(key)) continue;
+    const bool is_chosen = choices_.varies(key);
+    if (trim(text).empty() || (!is_chosen && tells_repeats_apart(key))) continue;
     const bool is_group =
         rule_.path.empty() && !is_one_of(key, {"benchmark", "metric", "unit", "better", "value"});
-    if (is_group && is_reading(key, text)) continue;
+    if (is_group && !is_chosen && is_reading(key, text)) continue;
     if (is_group) {
       record[kGroupsKey][key] = trim(text);
     } else {
@@ -67,7 +69,7 @@ void RuleMatches::add(const StringMap& named, const Json& value) {
     }
     if (!is_one_of(key, {"value", "unit"})) series.push_back(text);
   }
-  record["value"] = value.is_string() ? Json(bare_number(value.get_ref<const std::string&>())) : value;
+  record["value"] = value.is_string() ? Json(plain_number(value.get_ref<const std::string&>())) : value;
   last_text_ = record["value"].is_string() ? text_member(record, "value") : dump_json(value);
   has_number_ |= std::isfinite(parse_number(last_text_).value_or(NAN));
   if (rule_.skip > 0) {
@@ -98,6 +100,7 @@ std::string RuleMatches::problem(const std::string& hint) const {
     return formatted(
         R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does, and match a k or M after it)",
         name, split_line_);
+  if (!ambiguity_.empty()) return formatted("{}: {}", name, ambiguity_);
   if (!has_number_) return formatted("{} found no number, only '{}'", name, quote(last_text_, 40));
   const auto spent = std::find_if(skipped_.begin(), skipped_.end(),
                                   [&](const auto& entry) { return entry.second <= rule_.skip; });

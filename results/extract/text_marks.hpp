@@ -12,9 +12,11 @@ constexpr const char* kExtractedFile = "sweepd-extracted.jsonl";
 constexpr const char* kPrintedFile = "sweepd-printed.txt";
 
 /// Each text format has one of these.
-constexpr std::array<const char*, 3> kTextMarks{"algbw", "MLPerf Results Summary", " t/s |"};
+constexpr std::array<const char*, 5> kTextMarks{"algbw", "MLPerf Results Summary", " t/s |", "time:   [",
+                                                "GPU(column)"};
 /// Lines that a format needs begin with these, ahead of its mark.
-constexpr std::array<const char*, 2> kEarlyTextMarks{"# nThread", "# Collective test"};
+constexpr std::array<const char*, 4> kEarlyTextMarks{"# nThread", "# Collective test", ": Warming up for ",
+                                                     "nvbandwidth Version"};
 
 inline bool has_text_mark(std::string_view text) {
   return std::any_of(kTextMarks.begin(), kTextMarks.end(),

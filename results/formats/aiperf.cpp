@@ -4,9 +4,11 @@
 #include "base/text.hpp"
 #include "results/formats/figures.hpp"
 #include "results/formats/formats.hpp"
+#include "results/formats/requests.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
 #include "results/identity/variant.hpp"
+#include "results/series/units.hpp"
 
 namespace sweepd {
 namespace {
@@ -52,8 +54,9 @@ void add_aiperf_settings(Settings& settings, const std::string& key, const Json&
   }
 }
 
-Settings aiperf_settings(const Json& config) {
-  Settings settings;
+Settings aiperf_settings(const Json& config, const Readings& readings) {
+  Settings settings = readings.new_settings();
+  settings.add_chosen(config);
   for (const char* key : {"loadgen", "phases", "datasets", "input"})
     add_aiperf_settings(settings, key, member(config, key));
   for (const char* key : {"type", "streaming"})
@@ -88,23 +91,45 @@ Measurement aiperf_identity(const Json& config) {
     if (length != nullptr)
       add_to_variant(common.variant, name, length->is_object() ? member(*length, "mean") : *length);
   }
-  common.settings = aiperf_settings(config).text();
   return common;
 }
 
-std::string aiperf_failure(const Json& record) {
-  const Json& failed = member(member(aiperf_metrics(record), "error_request_count"), "avg");
-  if (failed.is_number() && failed > 0)
-    return formatted("{:g} of the requests failed, so it covers only the others", failed.get<double>());
+Requests aiperf_requests(const Json& record) {
+  const auto mean_of = [&](const char* name, const char* older_name = "") {
+    const Json& metrics = aiperf_metrics(record);
+    return amount_in(member(member(metrics, metrics.contains(name) ? name : older_name), "avg"));
+  };
+  Requests requests{mean_of("request_count"), mean_of("error_request_count"),
+                    mean_of("input_sequence_length", "num_input_token"),
+                    mean_of("output_sequence_length", "num_output_token")};
+  // GenAI-Perf has no such list, and counts no failures.
+  if (const Json& errors = member(record, "error_summary"); !requests.failed && errors.is_array()) {
+    double count = 0;
+    for (const Json& error : errors) count += amount_in(member(error, "count")).value_or(1);
+    requests.failed = count;
+  }
+  if (!requests.succeeded && requests.failed > 0.0 && !mean_of("request_latency")) requests.succeeded = 0;
+  return requests;
+}
+
+std::string aiperf_failure(const Json& record, const Requests& requests) {
   if (member(record, "was_cancelled") == true) return "the benchmark was cancelled";
-  return member(record, "error_summary").empty() ? "" : "some requests failed, so it covers only the others";
+  if (requests.failed > 0.0 && !requests.error_rate())
+    return "some requests failed, and it does not say of how many";
+  return requests.failure();
 }
 
 void read_aiperf(const Json& record, const ReaderContext& context) {
-  const std::string failure = aiperf_failure(record);
-  const Measurement common = aiperf_identity(record.at("input_config"));
-  const std::size_t flagged = context.readings.flagged_count;
+  const Requests requests = aiperf_requests(record);
+  const std::string failure = aiperf_failure(record, requests);
+  Measurement common = aiperf_identity(record.at("input_config"));
+  Settings settings = aiperf_settings(record.at("input_config"), context.readings);
+  requests.note_work(settings);
+  common.settings = settings.text();
+  const std::size_t dropped = context.readings.left_out.dropped();
   Figures figures(context.readings, common, failure);
+  if (const auto share = requests.error_rate(); share && member(record, "was_cancelled") != true)
+    figures.add_error_rate(*share);
   for (const auto& [key, metric] : aiperf_metrics(record).get_ref<const Json::object_t&>()) {
     if (!member(metric, "unit").is_string() || key.ends_with("timestamp")) continue;
     const std::string unit =
@@ -115,14 +140,19 @@ void read_aiperf(const Json& record, const ReaderContext& context) {
     if (contains(unit, "/s") && !member(metric, "avg").is_null())
       figures.add_gain(name, metric.at("avg"), unit,
                        is_one_of(name, {"output_token_throughput", "request_throughput"}));
-    if (!in_seconds(1, unit)) continue;
+    if (!in_seconds(1, unit)) {
+      // Its own error_rate, if it has one, is in percent.
+      if (!contains(unit, "/s") && name != kErrorRateMetric && !member(metric, "avg").is_null())
+        figures.add(name, metric.at("avg"), unit, context.readings.interpret({"", name}).better, false);
+      continue;
+    }
     const bool is_main = is_one_of(name, {"request_latency", "time_to_first_token", "inter_token_latency"});
     for (const std::string statistic : {"p50", "avg", "p90", "p99"}) {
       if (const Json& value = member(metric, statistic.c_str()); !value.is_null())
         figures.add_cost(formatted("{}_{}", statistic, name), value, unit, is_main && statistic == "p50");
     }
   }
-  if (!failure.empty() && context.readings.flagged_count == flagged)
+  if (!failure.empty() && context.readings.left_out.dropped() == dropped)
     context.readings.flag(common.benchmark, failure);
 }
 

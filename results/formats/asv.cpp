@@ -1,4 +1,4 @@
-// The results of airspeed velocity, in version 2.
+// The results of airspeed velocity, in versions 1 and 2.
 
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -11,7 +11,9 @@ namespace sweepd {
 namespace {
 
 bool is_asv(const Json& record) {
-  return member(record, "result_columns").is_array() && member(record, "results").is_object();
+  return member(record, "results").is_object() &&
+         (member(record, "result_columns").is_array() ||
+          (member(record, "version") == 1 && record.contains("commit_hash")));
 }
 
 /// The combination of that number. The last parameter varies fastest.
@@ -32,14 +34,19 @@ Measurement asv_measurement(const Readings& readings, const std::string& name) {
   if (function.starts_with("time")) return {name};
   if (function.starts_with("peakmem")) return {name, "peak_memory", 0, "B"};
   if (function.starts_with("mem")) return {name, "memory", 0, "B"};
-  return readings.interpret({name, "value"});
+  // The name of its module, such as "time_units", says nothing of what it tracks.
+  Measurement tracked = readings.interpret({name.substr(name.rfind('.') + 1), "value"});
+  tracked.benchmark = name;
+  return tracked;
 }
 
-void read_asv_row(const std::string& name, const Json& values, const Json& parameters,
-                  const Settings& settings, Readings& readings) {
+/// `version` is a hash of the benchmark's source.
+void read_asv_row(const std::string& name, const Json& values, const Json& parameters, const Json& version,
+                  Settings settings, Readings& readings) {
   Measurement common = asv_measurement(readings, name);
+  settings.add_work("version", version);
   common.settings = settings.text();
-  if (!values.is_array()) return readings.drop(common, "it failed");
+  if (!values.is_array()) return readings.drop(common, "it failed, or was skipped");
   std::size_t combinations = 1;
   for (const Json& choices : parameters)
     combinations = std::min(combinations * (choices.is_array() ? choices.size() : 0), values.size() + 1);
@@ -56,17 +63,27 @@ void read_asv_row(const std::string& name, const Json& values, const Json& param
   }
 }
 
+/// A result is a number, or an object with a list of them.
+void read_first_version(const Json& record, const Settings& settings, Readings& readings) {
+  for (const auto& [name, row] : record.at("results").get_ref<const Json::object_t&>()) {
+    const Json& result = row.is_object() ? member(row, "result") : row;
+    read_asv_row(name, result.is_number() ? Json::array({result}) : result, member(row, "params"),
+                 member(member(record, "benchmark_version"), name.c_str()), settings, readings);
+  }
+}
+
 void read_asv(const Json& record, const ReaderContext& context) {
-  const Json& columns = record.at("result_columns");
-  Settings settings;
+  Settings settings = context.readings.new_settings();
   if (record.contains("env_name")) settings.add("env_name", record.at("env_name"));
+  const Json& columns = member(record, "result_columns");
+  if (!columns.is_array()) return read_first_version(record, settings, context.readings);
   for (const auto& [name, row] : record.at("results").get_ref<const Json::object_t&>()) {
     const auto cell = [&columns, &cells = row](const char* column) {
       const auto at =
           static_cast<std::size_t>(std::find(columns.begin(), columns.end(), column) - columns.begin());
       return cells.is_array() && at < std::min(cells.size(), columns.size()) ? cells[at] : Json();
     };
-    read_asv_row(name, cell("result"), cell("params"), settings, context.readings);
+    read_asv_row(name, cell("result"), cell("params"), cell("version"), settings, context.readings);
   }
 }
 

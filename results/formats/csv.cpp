@@ -139,26 +139,7 @@ std::string CsvRow::text(std::string_view column) const {
 }
 
 double CsvRow::number(std::string_view column) const {
-  std::string digits = text(column);
-  const std::size_t comma = digits.rfind(',');
-  const std::size_t point = digits.rfind('.');
-  const bool may_be_grouped =
-      point != std::string::npos && digits.size() - point == 4 && point <= 3 && !digits.starts_with('0');
-  if (comma == std::string::npos && has_decimal_commas && may_be_grouped)
-    fail(Fault::kInput, "'{}' reads two ways among decimal commas; save numbers without grouping",
-         one_line(digits, 40));
-  if (contains_any(digits, {" ", "\u202f"})) digits = replace_all(replace_all(digits, " ", ""), "\u202f", "");
-  if (!contains(digits, ",")) return parse_number(digits).value_or(NAN);
-  const bool is_grouping = point == std::string::npos ? digits.find(',') != comma : point > comma;
-  if (!is_grouping && point == std::string::npos && separator != ';' && digits.size() - comma == 4 &&
-      comma <= 3 && !digits.starts_with('0')) {
-    fail(Fault::kInput,
-         "'{}' reads two ways, with a decimal or a thousands comma; save numbers without grouping, and with "
-         "a point",
-         one_line(digits, 40));
-  }
-  digits = is_grouping ? replace_all(digits, ",", "") : replace_all(replace_all(digits, ".", ""), ",", ".");
-  return parse_number(digits).value_or(NAN);
+  return parse_number(numbers->plain(text(column)).value_or("")).value_or(NAN);
 }
 
 bool for_each_csv_row(std::string_view text, const std::function<bool(const Strings&)>& is_header,
@@ -167,6 +148,9 @@ bool for_each_csv_row(std::string_view text, const std::function<bool(const Stri
     CsvScanner scanner(text, separator);
     CsvRow row{.separator = separator,
                .has_decimal_commas = separator != ',' && has_comma_between_digits(text)};
+    // Those who write decimal commas separate their columns with semicolons.
+    row.numbers = std::make_shared<NumberReader>(separator == ';' ? NumberReader::LoneComma::kDecimal
+                                                                  : NumberReader::LoneComma::kRefused);
     if (!find_header(scanner, row, is_header)) continue;
     read_rows(scanner, row, visit);
     return true;

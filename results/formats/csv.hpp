@@ -2,7 +2,9 @@
 
 #include <functional>
 
+#include <memory>
 #include "base/types.hpp"
+#include "base/written_number.hpp"
 
 namespace sweepd {
 
@@ -16,6 +18,7 @@ struct CsvRow {
   Strings header;   ///< As written.
   Strings columns;  ///< In lower case, with `_` for a space.
   Strings cells;
+  std::shared_ptr<NumberReader> numbers;  ///< One for all rows of a table.
 
   [[nodiscard]] bool has(std::string_view column) const;
   /// Without the space around it; empty for an absent column.

@@ -37,12 +37,14 @@ void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
         model, "a row of zeros: " + (row.has("accuracy") ? row.text("accuracy") : "the model failed"));
   const std::string variant = dynamo_variant(row, context.stem);
   if (row.has("accuracy")) add_dynamo_accuracy(readings, model, variant, row.text("accuracy"));
-  Settings settings;
-  const auto is_setting = [](const std::string& column) {
-    return is_one_of(column, {"dtype", "precision", "backend", "compiler", "mode", "suite", "quantization"});
+  Settings settings = context.readings.new_settings();
+  const auto is_setting = [&](const std::string& column) {
+    return readings.rules.settings.varies(column) ||
+           is_one_of(column, {"dtype", "precision", "backend", "compiler", "mode", "suite", "quantization"});
   };
   for (const std::string& column : row.columns) {
-    if (is_setting(column)) settings.add(column, row.text(column));
+    if (is_setting(column) || (column == "tag" && !row.text(column).empty()))
+      settings.add(column, row.text(column));
   }
   const bool is_of_phases = !row.has("speedup") && !row.has("accuracy");
   for (std::size_t at = 0; at < row.columns.size(); ++at) {
@@ -55,9 +57,7 @@ void read_dynamo_row(const CsvRow& row, const ReaderContext& context) {
                                   : dynamo_measurement(readings, model, column);
     measurement.variant = variant;
     measurement.settings = settings.text();
-    // Phases that a model never reached are padded with 0.
-    if (!is_of_phases || row.number(column) != 0)
-      readings.add_number(std::move(measurement), row.number(column));
+    readings.add_number(std::move(measurement), row.number(column));
   }
 }
 

@@ -10,14 +10,15 @@
 #include "results/formats/lenient_json.hpp"
 #include "results/formats/result_file.hpp"
 #include "results/identity/settings.hpp"
+#include "results/identity/stable_names.hpp"
 
 namespace sweepd {
 namespace {
 
 class PointerSearch {
  public:
-  PointerSearch(const ExtractRule& rule, RuleMatches& matches)
-      : rule_(rule), matches_(matches), steps_(split(rule.path.substr(1), '/')) {
+  PointerSearch(const ExtractRule& rule, const SettingChoices& choices, RuleMatches& matches)
+      : rule_(rule), choices_(choices), matches_(matches), steps_(split(rule.path.substr(1), '/')) {
     for (std::string& step : steps_) step = replace_all(replace_all(step, "~1", "/"), "~0", "~");
   }
 
@@ -47,9 +48,14 @@ class PointerSearch {
     const std::string step = depth < steps_.size() ? steps_[depth] : value.is_array() ? "*" : "";
     Strings keys;
     const StringMap outer = labels_;
+    const bool has_elements = step == "*" && value.is_array();
+    const int levels = has_elements ? levels_of_labels(value, depth) : 0;
     for (const auto& item : (value.is_structured() ? value : kNothingInside).items()) {
       if (keys.size() < 100) keys.push_back(matches_.quote(item.key(), 40));
-      if (step == "*" && value.is_array()) labels_ = with_labels_of(item.value(), outer);
+      if (has_elements) {
+        labels_ = outer;
+        add_labels(item.value(), "", depth + 1, levels, labels_);
+      }
       const bool is_naming = step == "*" && value.is_object();
       if (step == "*" || (depth < steps_.size() && step == item.key()))
         walk(item.value(), depth + 1,
@@ -70,22 +76,46 @@ class PointerSearch {
                      keys.empty() ? "no keys" : join_some(keys, 8));
   }
 
-  /// They become settings, so that elements with different names or sizes are not taken for repeats.
-  [[nodiscard]] StringMap with_labels_of(const Json& element, StringMap labels) const {
+  /// They become settings, so that elements with different names or sizes are not taken for repeats. `depth`
+  /// is that of the step which leads on from the element.
+  void add_labels(const Json& element, const std::string& prefix, std::size_t depth, int levels,
+                  StringMap& labels) const {
+    constexpr std::size_t kMostLabels = 200;
     for (const auto& item : (element.is_object() ? element : kNothingInside).items()) {
       const Json& value = item.value();
-      if (item.key() == steps_.back() || is_one_of(item.key(), {"value", "metric", "unit", "better"}))
+      const std::string key = prefix + item.key();
+      const bool is_on_path = prefix.empty() && depth < steps_.size() && is_one_of(steps_[depth], {key, "*"});
+      if (levels > 1 && !is_on_path) add_labels(value, key + ".", depth, levels - 1, labels);
+      if (item.key() == steps_.back() || is_one_of(key, {"value", "metric", "unit", "better"}) ||
+          labels.size() >= kMostLabels)
         continue;
-      if (value.is_string() || looks_chosen(item.key(), value))
-        labels[item.key() == "benchmark" ? "name" : item.key()] =
+      if (value.is_string() || looks_chosen(item.key(), value) ||
+          (value.is_primitive() && choices_.varies(key)))
+        labels[key == "benchmark" ? "name" : key] =
             value.is_string() ? value.get<std::string>() : dump_json(value);
     }
-    return labels;
+  }
+
+  /// How deep to look for them. A list named "runs" or the like says that its elements are repeats.
+  [[nodiscard]] int levels_of_labels(const Json& list, std::size_t depth) const {
+    constexpr int kDeepest = 3;
+    const std::string name = depth == 0 || depth > steps_.size() ? "" : steps_[depth - 1];
+    if (name.ends_with('s') && tells_repeats_apart(name.substr(0, name.size() - 1))) return 1;
+    std::set<std::string> distinct;
+    for (const Json& element : list) {
+      StringMap labels;
+      add_labels(element, "", depth + 1, 1, labels);
+      Settings settings(choices_);
+      for (const auto& [key, text] : labels) settings.add_unless_measured(key, text);
+      if (!distinct.insert(settings.text()).second) return kDeepest;
+    }
+    return 1;
   }
 
   StringMap labels_;
   inline static const Json kNothingInside = Json::object();
   const ExtractRule& rule_;
+  const SettingChoices& choices_;
   RuleMatches& matches_;
   Strings steps_;
   std::size_t deepest_ = 0;
@@ -113,23 +143,27 @@ void scan_file(const Path& file, Extractor& extractor) {
   stream.finish();
 }
 
-std::string extract_from_files(const ExtractRule& rule, const std::string& job, const Path& folder,
+std::string extract_from_files(const ExtractRule& rule, const Extraction& of, const Path& folder,
                                const std::vector<Path>& files, const RecordSink& sink,
                                const Masker& masker) try {
   if (files.empty()) return formatted("extract: no file in SWEEP_OUTPUT matches '{}'", one_line(rule.file));
+  // Without its time, a file has the same name in every launch.
+  std::map<std::string, int> seen;
   const auto name_of = [&](const Path& file) {
-    return files.size() > 1 ? file.lexically_relative(folder) : Path();
+    const std::string name =
+        files.size() > 1 ? blurred_file_name(file.lexically_relative(folder).string()) : "";
+    return ++seen[name] > 1 ? formatted("{} #{}", name, seen[name]) : name;
   };
   if (rule.path.empty()) {
-    Extractor extractor({job, {rule}}, sink, masker);
+    Extractor extractor({of.job, {rule}, {}, of.settings}, sink, masker);
     for (const Path& file : files) {
       extractor.begin_file(name_of(file));
       scan_file(file, extractor);
     }
     return join(extractor.problems(), "");
   }
-  RuleMatches matches(rule, job, sink, masker);
-  PointerSearch search(rule, matches);
+  RuleMatches matches(rule, of, sink, masker);
+  PointerSearch search(rule, of.settings, matches);
   for (const Path& file : files) {
     matches.begin_file(name_of(file));
     search.read(read_text_file(file, kMaxResultFileSize));

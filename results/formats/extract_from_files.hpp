@@ -13,7 +13,7 @@ void scan_file(const Path& file, Extractor& extractor);
 
 /// Applies a rule to these files below `folder`. Returns the problem if it finds nothing, or a file is
 /// broken.
-std::string extract_from_files(const ExtractRule& rule, const std::string& job, const Path& folder,
+std::string extract_from_files(const ExtractRule& rule, const Extraction& of, const Path& folder,
                                const std::vector<Path>& files, const RecordSink& sink,
                                const Masker& masker = Masker());
 

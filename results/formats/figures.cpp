@@ -9,15 +9,12 @@ namespace sweepd {
 
 Figures::Figures(Readings& readings, Measurement common, std::string failure)
     : readings_(readings), common_(std::move(common)), failure_(std::move(failure)) {
-  common_.record = ++readings.records;
+  if (common_.record != kStatedRepeat) common_.record = ++readings.records;
 }
 
 void Figures::add(const std::string& metric, const Json& value, const std::string& unit, Better better,
                   bool is_main) {
-  const bool is_nothing =
-      value.is_null() || value == 0 ||
-      (value.is_string() && parse_number(trim(value.get_ref<const std::string&>())).value_or(0) == 0);
-  if (!is_main && (is_nothing || !failure_.empty())) return;
+  if (!is_main && (value.is_null() || value == "")) return;
   Measurement measurement = common_;
   measurement.metric = metric;
   measurement.unit = unit;
@@ -25,21 +22,23 @@ void Figures::add(const std::string& metric, const Json& value, const std::strin
   measurement.main = is_main;
   if (failure_.empty()) {
     readings_.add(std::move(measurement), value);
-  } else {
+  } else if (is_main) {
     readings_.drop(std::move(measurement), failure_);
+  } else {
+    readings_.pass_over(std::move(measurement), failure_);
   }
 }
 
-std::int64_t nominal_length(double tokens) {
-  tokens = std::isnan(tokens) ? 1 : std::clamp(tokens, 1.0, 1e12);
-  const auto rounded = [&](double base, int digits) {
-    const double step =
-        std::max(1.0, std::pow(base, std::floor(std::log(tokens) / std::log(base)) + 1 - digits));
-    return std::round(tokens / step) * step;
-  };
-  const double in_tens = rounded(10, 2);
-  const double in_twos = rounded(2, 4);
-  return std::llround(std::abs(in_twos - tokens) <= std::abs(in_tens - tokens) ? in_twos : in_tens);
+void Figures::add_other(const std::string& metric, const Json& value) {
+  const Measurement meant = readings_.interpret({common_.benchmark, metric});
+  if (value.is_number()) add(metric, value, meant.unit, meant.better, false);
+}
+
+void Figures::add_error_rate(double share) {
+  Measurement measurement = common_;
+  measurement.metric = kErrorRateMetric;
+  measurement.unit = "";
+  readings_.add_number(std::move(measurement), share);
 }
 
 }  // namespace sweepd

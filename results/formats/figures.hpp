@@ -16,17 +16,20 @@ class Figures {
   void add_gain(const std::string& metric, const Json& value, const std::string& unit, bool is_main = false) {
     add(metric, value, unit, Better::kHigher, is_main);
   }
-  /// A figure that is not main is passed over where it is absent or zero.
+  /// A figure that is not main is passed over where it is absent.
   void add(const std::string& metric, const Json& value, const std::string& unit, Better better,
            bool is_main);
+
+  /// For a metric that the reader does not know. Its name must say what it is.
+  void add_other(const std::string& metric, const Json& value);
+
+  /// It stands even where the other figures have failed.
+  void add_error_rate(double share);
 
  private:
   Readings& readings_;
   Measurement common_;
   std::string failure_;
 };
-
-/// The nearest round number, in tens or in twos. A mean length of prompts is often off by a token or two.
-std::int64_t nominal_length(double tokens);
 
 }  // namespace sweepd

@@ -6,11 +6,28 @@
 namespace sweepd {
 
 const JsonFormat* recognise_format(const Json& record) {
-  for (const JsonFormat* format :
-       {&kNativeFormat, &kPytestBenchmarkFormat, &kV3Format, &kGoogleBenchmarkFormat, &kNvbenchFormat,
-        &kHyperfineFormat, &kUserbenchmarkFormat, &kPytestReportFormat, &kSglangFormat, &kVllmServeFormat,
-        &kVllmThroughputFormat, &kVllmLatencyFormat, &kAiperfFormat, &kNcclJsonFormat, &kLlamaBenchFormat,
-        &kAsvFormat, &kCodspeedFormat, &kTritonbenchJsonFormat}) {
+  for (const JsonFormat* format : {&kNativeFormat,
+                                   &kPytestBenchmarkFormat,
+                                   &kV3Format,
+                                   &kGoogleBenchmarkFormat,
+                                   &kNvbenchFormat,
+                                   &kHyperfineFormat,
+                                   &kUserbenchmarkFormat,
+                                   &kPytestReportFormat,
+                                   &kSglangFormat,
+                                   &kVllmServeFormat,
+                                   &kVllmThroughputFormat,
+                                   &kVllmLatencyFormat,
+                                   &kAiperfFormat,
+                                   &kNcclJsonFormat,
+                                   &kLlamaBenchFormat,
+                                   &kAsvFormat,
+                                   &kCodspeedFormat,
+                                   &kTritonbenchJsonFormat,
+                                   &kGuidellmFormat,
+                                   &kPyperfFormat,
+                                   &kCriterionJsonFormat,
+                                   &kNvbandwidthJsonFormat}) {
     if (record.is_object() && format->recognises(record)) return format;
   }
   return nullptr;

@@ -5,6 +5,11 @@
 
 namespace sweepd {
 
+// Why figures that are no fault are left out.
+constexpr const char* kTimingsOfOneLaunch =
+    "single timings share the luck of their launch, so only their summary is kept";
+constexpr const char* kSummaryOfOthers = "it is a summary of other figures in the file";
+
 /// What a reader fills, and the name of the file, which some formats put meaning into.
 struct ReaderContext {
   Readings& readings;
@@ -22,12 +27,16 @@ struct JsonFormat {
 extern const JsonFormat kAiperfFormat;
 extern const JsonFormat kAsvFormat;
 extern const JsonFormat kCodspeedFormat;
+extern const JsonFormat kCriterionJsonFormat;
 extern const JsonFormat kGoogleBenchmarkFormat;
+extern const JsonFormat kGuidellmFormat;
 extern const JsonFormat kHyperfineFormat;
 extern const JsonFormat kLlamaBenchFormat;
 extern const JsonFormat kNativeFormat;
 extern const JsonFormat kNcclJsonFormat;
+extern const JsonFormat kNvbandwidthJsonFormat;
 extern const JsonFormat kNvbenchFormat;
+extern const JsonFormat kPyperfFormat;
 extern const JsonFormat kPytestBenchmarkFormat;
 extern const JsonFormat kPytestReportFormat;
 extern const JsonFormat kSglangFormat;
@@ -57,9 +66,11 @@ struct TextFormat {
   void (*read)(std::string_view text, const ReaderContext& context);
 };
 
+extern const TextFormat kCriterionLogFormat;
 extern const TextFormat kLlamaBenchTableFormat;
 extern const TextFormat kMlperfFormat;
 extern const TextFormat kNcclLogFormat;
+extern const TextFormat kNvbandwidthLogFormat;
 
 /// The first format that knows it, or null.
 const JsonFormat* recognise_format(const Json& record);
@@ -71,6 +82,9 @@ bool read_perf_report(std::string_view text, const ReaderContext& context);
 /// SYSTEM/MODEL/SCENARIO, by MLPerf's layout of SYSTEM/MODEL/SCENARIO/performance/run_1. Empty for any other.
 Path mlperf_place_in(const Path& folder);
 
+/// What follows "criterion" in the folder: GROUP/BENCHMARK/new.
+Path criterion_place_in(const Path& folder);
+
 bool looks_like_junit(std::string_view text);
 void read_junit(std::string_view text, const ReaderContext& context);
 
@@ -79,6 +93,9 @@ Better parse_better(const std::string& text);
 
 /// A record of sweepd's own format, as JSON or as a row. It may have any other keys.
 Measurement own_measurement(const Readings& readings, NamedMetric named);
+/// One of those other keys is a setting, or else a figure that is left out.
+void add_own_key(const std::string& key, const Json& value, const Measurement& of, Settings& settings,
+                 Readings& readings);
 /// Whether such a key and value say that the benchmark failed.
 bool marks_failure(const std::string& key, const std::string& value);
 /// Whether some value of the key would.

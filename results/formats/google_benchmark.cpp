@@ -71,17 +71,23 @@ void read_google_benchmark(const Json& record, const ReaderContext& context) {
   const std::vector<GoogleRow> rows = google_rows(record);
   std::map<std::string, std::uint32_t> instances;  // Two may be registered under one name.
   std::set<std::string> done;
+  std::set<const GoogleRow*> taken;
   for (const char* kind : {"", "median", "mean"}) {
     std::set<std::string> found;
     for (const GoogleRow& row : rows) {
       if (row.aggregate != kind || done.contains(row.run_name)) continue;
       found.insert(row.run_name);
+      taken.insert(&row);
       std::uint32_t& instance = instances[text_member(row.fields, "family_index") + " " +
                                           text_member(row.fields, "per_family_instance_index")];
       if (instance == 0) instance = ++context.readings.records;
       read_google_row(row.fields, row.run_name, instance, context.readings);
     }
     done.merge(found);
+  }
+  for (const GoogleRow& row : rows) {
+    if (!taken.contains(&row))
+      context.readings.pass_over(row.run_name + " " + row.aggregate, kSummaryOfOthers);
   }
 }
 

@@ -25,18 +25,16 @@ void read_hyperfine_result(const Json& result, Measurement measurement, Readings
   for (const char* metric : {"median", "mean", "min", "max", "user", "system"}) {
     measurement.metric = metric;
     measurement.main = measurement.metric == "median";
-    // A short command really does use no countable CPU time.
-    const bool is_nothing = is_one_of(metric, {"user", "system"}) && member(result, metric) == 0;
-    if (measurement.main || (result.contains(metric) && !is_nothing))
-      readings.add(measurement, member(result, metric));
+    if (measurement.main || result.contains(metric)) readings.add(measurement, member(result, metric));
   }
+  readings.pass_over(measurement.benchmark, kTimingsOfOneLaunch, member(result, "times").size());
 }
 
 void read_hyperfine(const Json& record, const ReaderContext& context) {
   std::vector<std::pair<Measurement, std::vector<const Json*>>> commands;
   std::map<Strings, std::size_t> places;
   for (const Json& result : record.at("results")) {
-    Settings settings;
+    Settings settings = context.readings.new_settings();
     settings.add("", member(result, "parameters"));
     const Measurement command{.benchmark = text_member(result, "command"), .settings = settings.text()};
     if (command.benchmark.empty()) fail(Fault::kInput, R"(an entry of "results" has no "command")");

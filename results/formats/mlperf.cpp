@@ -20,16 +20,23 @@ bool is_mlperf(std::string_view text) {
 /// The lines `label : value`, by "min_latency_ns" and the like. The first of a label stands.
 StringMap labelled_lines(std::string_view summary) {
   StringMap lines;
+  std::string section;
   for (const std::string& line : split(summary, '\n')) {
     const std::size_t colon = line.find(':');
     if (colon == std::string::npos) continue;
     const std::string label = lowercase(replace_all(replace_all(line.substr(0, colon), "(", ""), ")", ""));
-    lines.emplace(join(split_words(label), "_"), trim(line.substr(colon + 1)));
+    const std::string name = join(split_words(label), "_");
+    // The MultiStream of 2020 has the same percentiles twice.
+    if (name == "per-sample_latency") section = "per_sample_";
+    lines.emplace(lines.contains(name) ? section + name : name, trim(line.substr(colon + 1)));
   }
   return lines;
 }
 
 std::string headline_of(const StringMap& lines, const std::string& scenario) {
+  // Until 2022, MultiStream asked how large a query can be, and not how long one takes.
+  if (scenario == "MultiStream" && lines.contains("intervals_between_each_issuequery"))
+    return "samples_per_query";
   const Strings labels =
       scenario == "Offline"        ? Strings{"tokens_per_second", "samples_per_second"}
       : scenario == "Server"       ? Strings{"completed_tokens_per_second", "completed_samples_per_second"}
@@ -54,7 +61,7 @@ void read_mlperf_summary(std::string_view summary, const ReaderContext& context)
                                                            : context.folder.string(),
                      .variant = scenario};
   if (scenario == "Server") add_to_variant(common.variant, "target_qps", value_or(lines, "target_qps"));
-  Settings settings;
+  Settings settings = context.readings.new_settings();
   if (place.has_parent_path()) settings.add("system", place.parent_path().string());
   // The Interactive track is the Server scenario with tighter limits.
   if (scenario == "Server" && lowercase(mlperf_place_in(context.folder).filename().string()) == "interactive")
@@ -70,6 +77,7 @@ void read_mlperf_summary(std::string_view summary, const ReaderContext& context)
   for (const auto& [label, value] : lines) {
     if (label.ends_with("_per_second") && !label.starts_with("scheduled"))
       figures.add_gain(label, value, contains(label, "tokens") ? "tokens/s" : "samples/s", label == headline);
+    if (label == "samples_per_query" && label == headline) figures.add_gain(label, value, "", true);
     if (label.ends_with("_ns") && !label.starts_with('*') &&
         (contains(label, "percentile") || is_statistic_name(label.substr(0, label.find('_')))))
       figures.add_cost(label.substr(0, label.size() - 3), value, "ns", label == headline);

@@ -28,11 +28,11 @@ void read_native_record(const Json& record, const ReaderContext& context) {
   NamedMetric named{std::string(trim(text_member(record, "benchmark"))), text_member(record, "metric"),
                     std::string(trim(text_member(record, "unit")))};
   if (named.benchmark.empty()) fail(Fault::kInput, "\"benchmark\" is empty; give each record a name");
-  // As `results --json` writes it, `better` may be only a placeholder.
-  if (!member(record, "better").is_null() && member(record, "direction") != "unknown")
+  // As `results --json` writes it. Beside a `direction` of "unknown", 0.2.0 wrote "lower".
+  if (!is_one_of(text_member(record, "better"), {"", "unknown"}) && member(record, "direction") != "unknown")
     named.better = parse_better(text_member(record, "better"));
   Measurement measurement = own_measurement(readings, std::move(named));
-  Settings settings;
+  Settings settings = context.readings.new_settings();
   std::string failure;
   const auto is_outcome = [&](const std::string& key, const Json& value) {
     const std::string text = value.is_string() ? value.get<std::string>() : dump_json(value);
@@ -44,7 +44,7 @@ void read_native_record(const Json& record, const ReaderContext& context) {
     if (is_one_of(key, {"benchmark", "value", "unit", "better", "metric", "direction", "main", kGroupsKey}))
       continue;
     note_near_miss(record, key, readings);
-    if (!is_outcome(key, item.value())) settings.add_unless_measured(key, item.value());
+    if (!is_outcome(key, item.value())) add_own_key(key, item.value(), measurement, settings, readings);
   }
   for (const auto& group : member(record, kGroupsKey).items()) {
     note_near_miss(record, group.key(), readings);
@@ -65,6 +65,13 @@ Measurement own_measurement(const Readings& readings, NamedMetric named) {
   if (measurement.unit.empty() && meaning_of(measurement.metric).quantity == Quantity::kTime)
     measurement.unit = "s";
   return measurement;
+}
+
+void add_own_key(const std::string& key, const Json& value, const Measurement& of, Settings& settings,
+                 Readings& readings) {
+  if (!settings.add_unless_measured(key, value))
+    readings.pass_over(of.benchmark + " " + key,
+                       "only \"value\" is read; give this figure a record of its own");
 }
 
 bool marks_failure(const std::string& key, const std::string& value) {

@@ -48,7 +48,11 @@ void add_nccl_run(const NcclRun& run, bool has_failed, Readings& readings) {
   for (const Json& row : run.rows) {
     for (const char* placement : kPlacements) {
       const Json& side = member(row, placement);
-      if (!side.is_object() || text_member(row, "size") == "0") continue;
+      if (!side.is_object()) continue;
+      if (text_member(row, "size") == "0") {
+        readings.pass_over(run.collective, "a message of no bytes");
+        continue;
+      }
       const Measurement common{.benchmark = run.collective, .variant = nccl_variant(run, row, placement)};
       Figures figures(readings, common, has_failed || is_wrong(side) ? "its sums were wrong" : "");
       const char* time = side.contains("cpu_time") && !side.contains("time") ? "cpu_time" : "time";

@@ -47,6 +47,7 @@ Strings guessed_inputs(const std::vector<CsvRow>& rows) {
 
 void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderContext& context) {
   std::string place;
+  ++context.readings.records;
   for (const std::string& input : inputs) {
     const std::string column = replace_all(lowercase(input), " ", "_");
     if (!row.has(column))
@@ -72,16 +73,12 @@ void read_report_row(const CsvRow& row, const Strings& inputs, const ReaderConte
     }
     Measurement measurement = context.readings.interpret({context.stem, "value", unit});
     // A file named "softmax-performance" or "matmul-time" may hold either times or rates.
-    const bool has_unit =
-        !unit.empty() || std::any_of(context.readings.rules.begin(), context.readings.rules.end(),
-                                     [&](const MetricRule& rule) {
-                                       return rule.unit && applies_to(rule, context.stem, "value");
-                                     });
-    if (!has_unit) {
+    if (unit.empty() && !rule_for(context.readings.rules.metrics, context.stem, "value").unit) {
       measurement.unit = "";
       measurement.better = Better::kUnknown;
     }
     measurement.variant = formatted("{} {}", provider, place);
+    measurement.record = context.readings.records;
     measurement.main =
         !provider.ends_with("-min") && !provider.ends_with("-max") && !lowercase(provider).ends_with("-cv");
     const double value = row.number(row.columns[at]);
@@ -103,13 +100,9 @@ bool is_report_header(const Strings& columns) {
 
 bool read_perf_report(std::string_view text, const ReaderContext& context) {
   constexpr Bytes kLargest = kMiB;
-  Strings inputs;
-  bool is_declared = false;
-  for (const MetricRule& rule : context.readings.rules) {
-    if (!applies_to(rule, context.stem, "value")) continue;
-    if (!rule.inputs.empty()) inputs = rule.inputs;
-    is_declared |= rule.unit || rule.better;
-  }
+  const MetricRule rule = rule_for(context.readings.rules.metrics, context.stem, "value");
+  Strings inputs = rule.inputs;
+  const bool is_declared = rule.unit || rule.better;
   std::vector<CsvRow> rows;
   try {
     if (text.size() <= kLargest)
@@ -123,7 +116,7 @@ bool read_perf_report(std::string_view text, const ReaderContext& context) {
     const bool looks_so = std::all_of(rows.begin(), rows.end(), [&](const CsvRow& row) {
       return (is_input_as_float(row.cells.front()) || (is_declared && parse_number(row.cells.front()))) &&
              (row.cells.back().empty() || lowercase(row.cells.back()) == "nan" ||
-              parse_number(replace_all(row.cells.back(), ",", ".")));
+              NumberReader(NumberReader::LoneComma::kDecimal).plain(row.cells.back()));
     });
     if (!looks_so) return false;
     inputs = guessed_inputs(rows);

@@ -20,8 +20,10 @@ void read_pytest_benchmark(const Json& record, const ReaderContext& context) {
     if (name.empty() || stats == benchmark.end()) {
       fail(Fault::kInput, R"(an entry of "benchmarks" lacks its "fullname" or its "stats")");
     }
-    Settings settings;
+    Settings settings = context.readings.new_settings();
     settings.add_unless_measured("", member(benchmark, "extra_info"));
+    settings.add_chosen(member(benchmark, "params"));
+    context.readings.pass_over(name, kTimingsOfOneLaunch, member(*stats, "data").size());
     ++context.readings.records;
     for (const std::string metric : {"median", "mean", "min", "max"}) {
       const bool is_main = metric == "median";

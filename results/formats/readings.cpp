@@ -6,22 +6,29 @@
 #include "base/text.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/stable_names.hpp"
+#include "results/series/units.hpp"
 
 namespace sweepd {
 namespace {
 
 constexpr std::size_t kLongestBenchmarkName = 4096;
 
-/// Once a rule names a main metric, the reader's choice no longer stands. Later rules win.
 void apply_rules(const std::vector<MetricRule>& rules, Measurement& measurement) {
-  if (std::any_of(rules.begin(), rules.end(), [](const MetricRule& rule) { return rule.main == true; }))
-    measurement.main = false;
-  for (const MetricRule& rule : rules) {
-    if (!applies_to(rule, measurement.benchmark, measurement.metric)) continue;
-    measurement.unit = rule.unit.value_or(measurement.unit);
-    measurement.better = rule.better.value_or(measurement.better);
-    measurement.main = rule.main.value_or(measurement.main);
-  }
+  if (rules.empty()) return;
+  const MetricRule rule = rule_for(rules, measurement.benchmark, measurement.metric);
+  measurement.unit = rule.unit.value_or(measurement.unit);
+  measurement.better = rule.better.value_or(measurement.better);
+  measurement.main = rule.main.value_or(measurement.main);
+}
+
+/// Another file may have the same figures without a unit. They can only be converted if this one's is known.
+void keep_stated_unit(Measurement& measurement) {
+  const bool is_shown_by_name =
+      measurement.metric == "time" || meant_unit(measurement.benchmark, measurement.metric, "s") == "s";
+  if (is_shown_by_name) return;
+  StoredSettings stored(measurement.settings);
+  stored.facts[kStatedUnit] = measurement.unit;
+  measurement.settings = stored.text();
 }
 
 bool names_a_score(const std::string& benchmark, const MetricMeaning& meaning) {
@@ -37,6 +44,9 @@ const char* problem_of(const Measurement& m) {
   if (m.value > 0) return nullptr;
   const MetricMeaning meaning = meaning_of(is_nameless(m.metric) ? m.benchmark : m.metric, m.unit);
   if (meaning.is_spread) return m.value < 0 ? "a spread below zero" : nullptr;
+  // No request may meet its target, and a short command uses no countable CPU time.
+  if (m.value == 0 && (contains(m.metric, "goodput") || (!m.main && is_one_of(m.metric, {"user", "system"}))))
+    return nullptr;
   if (m.unit == "s" || (meaning.quantity == Quantity::kTime && m.better == Better::kLower))
     return "a time of zero or less";
   if (meaning.quantity == Quantity::kRate && m.main && m.better == Better::kHigher)
@@ -52,15 +62,10 @@ const char* problem_of(const Measurement& m) {
 
 }  // namespace
 
-bool applies_to(const MetricRule& rule, const std::string& benchmark, const std::string& metric) {
-  return matches_name(rule.pattern, metric) || (is_nameless(metric) && matches_name(rule.pattern, benchmark));
-}
-
 Measurement Readings::interpret(NamedMetric named) const {
   Measurement made{std::move(named.benchmark), named.metric.empty() ? "time" : named.metric, 0, named.unit};
-  for (const MetricRule& rule : rules) {
-    if (rule.unit && applies_to(rule, made.benchmark, made.metric)) made.unit = *rule.unit;
-  }
+  if (!rules.metrics.empty())
+    made.unit = rule_for(rules.metrics, made.benchmark, made.metric).unit.value_or(made.unit);
   const bool is_unit_open = made.unit.empty();
   const bool is_by_benchmark = named.metric.empty() || is_statistic_name(made.metric);
   const MetricMeaning meaning = meaning_of(is_by_benchmark ? made.benchmark : made.metric, made.unit);
@@ -98,11 +103,15 @@ void Readings::add_number(Measurement measurement, double value) {
     fail(Fault::kInput, "the name '{}' is longer than the limit of {} bytes",
          one_line(measurement.benchmark, 60), kLongestBenchmarkName);
   }
-  apply_rules(rules, measurement);
+  apply_rules(rules.metrics, measurement);
   const auto seconds = in_seconds(value, measurement.unit);
   measurement.value = seconds.value_or(value);
+  if (seconds && measurement.unit != "s") keep_stated_unit(measurement);
   if (seconds) measurement.unit = "s";
-  if (const char* problem = problem_of(measurement)) return drop(std::move(measurement), problem);
+  if (const char* problem = problem_of(measurement))
+    return value == 0 && !measurement.main ? pass_over(std::move(measurement), "zero: nothing was measured")
+                                           : drop(std::move(measurement), problem);
+  if (on_number) on_number(value);
   measurement.benchmark = without_sweepd_folders(std::move(measurement.benchmark));
   if (measurement.better == Better::kUnknown && measurement.main)
     doubt(formatted("the direction of '{} {}' is unknown, so any change counts as a regression; {}",
@@ -117,10 +126,23 @@ void Readings::add_number(Measurement measurement, double value) {
 }
 
 void Readings::drop(Measurement measurement, const std::string& cause) {
-  apply_rules(rules, measurement);
+  apply_rules(rules.metrics, measurement);
   measurement.benchmark = without_sweepd_folders(std::move(measurement.benchmark));
   if (on_dropped) on_dropped(measurement);
-  flag(measurement.benchmark + " " + measurement.metric, cause);
+  left_out.add({measurement.benchmark, measurement.variant, measurement.metric, cause});
+}
+
+void Readings::pass_over(Measurement measurement, const std::string& reason) {
+  if (rule_for(rules.metrics, measurement.benchmark, measurement.metric).main == true)
+    return drop(std::move(measurement), reason);
+  left_out.add({without_sweepd_folders(measurement.benchmark), measurement.variant, measurement.metric,
+                reason, false});
+}
+
+void Readings::pass_over(const std::string& name, const std::string& reason, std::size_t figures) {
+  if (figures > 0)
+    left_out.add(
+        {.benchmark = without_sweepd_folders(name), .reason = reason, .is_fault = false, .count = figures});
 }
 
 void Readings::fail_all_repeats(Measurement measurement, const std::string& cause) {
@@ -134,8 +156,7 @@ void Readings::doubt(const std::string& text) {
 }
 
 void Readings::flag(const std::string& name, const std::string& cause) {
-  if (flagged_count++ < kMostFlaggedNames)
-    flagged.push_back(formatted("{} ({})", one_line(name, 300), one_line(cause, 100)));
+  left_out.add({.benchmark = one_line(without_sweepd_folders(name), kLongestBenchmarkName), .reason = cause});
 }
 
 void Readings::add_pass_rates() {
@@ -144,7 +165,7 @@ void Readings::add_pass_rates() {
     if (rate) {
       add_number({suite, kPassRateMetric, 0, "%", Better::kHigher}, *rate);
     } else {
-      flag(suite + " " + kPassRateMetric, "no test passed or failed");
+      drop({suite, kPassRateMetric}, "no test passed or failed");
     }
     add_number({suite, "total_pass", 0, "", Better::kHigher, false}, static_cast<double>(tally.passed));
     add_number({suite, "total_fail", 0, "", Better::kLower, false}, static_cast<double>(tally.failed));

@@ -4,7 +4,9 @@
 
 #include <fcntl.h>
 
+#include <sys/stat.h>
 #include "base/fd.hpp"
+#include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
@@ -15,6 +17,9 @@
 
 namespace sweepd {
 namespace {
+
+constexpr std::array kTextFormats{&kNcclLogFormat, &kMlperfFormat, &kLlamaBenchTableFormat,
+                                  &kCriterionLogFormat, &kNvbandwidthLogFormat};
 
 bool has_json_name(const Path& name) {
   // nccl-tests writes F.json.0 where F.json exists.
@@ -56,8 +61,7 @@ std::string read_csv_results(std::string_view text, const ReaderContext& context
   const auto states_inputs = [&](const MetricRule& rule) {
     return !rule.inputs.empty() && rule.pattern == context.stem;
   };
-  if (std::any_of(context.readings.rules.begin(), context.readings.rules.end(), states_inputs) &&
-      read_perf_report(text, context))
+  if (std::ranges::any_of(context.readings.rules.metrics, states_inputs) && read_perf_report(text, context))
     return "perf_report";
   const CsvFormat* format = nullptr;
   const auto is_header = [&](const Strings& columns) {
@@ -72,10 +76,10 @@ std::string read_csv_results(std::string_view text, const ReaderContext& context
 std::string read_printed_results(std::string_view text, const ReaderContext& context) {
   const std::string plain = plain_text(text);
   std::string name;
-  for (const TextFormat* format : {&kNcclLogFormat, &kMlperfFormat, &kLlamaBenchTableFormat}) {
+  for (const TextFormat* format : kTextFormats) {
     if (!format->recognises(plain)) continue;
     name = format->name;
-    if (!context.readings.known_formats.contains(name)) format->read(plain, context);
+    format->read(plain, context);
   }
   return name;
 }
@@ -107,6 +111,10 @@ std::string read_results(const Path& name, std::string_view text, const ReaderCo
 
 }  // namespace
 
+bool is_also_printed(std::string_view format) {
+  return std::ranges::any_of(kTextFormats, [&](const TextFormat* one) { return one->name == format; });
+}
+
 bool is_result_file_name(const Path& name) {
   return has_json_name(name) || is_one_of(lowercase(name.extension().string()), {".csv", ".xml"});
 }
@@ -129,6 +137,16 @@ ResultFile parse_result_file(const Path& name, std::string bytes, Readings setti
   return read_result_text(name, decode_text(std::move(bytes)), std::move(settings));
 }
 
+Strings files_in(const Path& folder) {
+  Strings files;
+  walk_tree(folder, [&](const std::string& path, const struct stat& status) {
+    if (!S_ISDIR(status.st_mode)) files.push_back(path);
+    return true;
+  });
+  std::sort(files.begin(), files.end(), natural_less);
+  return files;
+}
+
 bool is_wanted_result(const Strings& patterns, const std::string& relative_path) {
   if (relative_path == kExtractedFile) return true;
   if (patterns.empty()) return is_result_file_name(relative_path);
@@ -136,9 +154,19 @@ bool is_wanted_result(const Strings& patterns, const std::string& relative_path)
                      [&](const std::string& pattern) { return matches_pattern(pattern, relative_path); });
 }
 
-std::string original_of_twin(const std::string& path) {
-  constexpr std::string_view kEnding = ".pytorch.json";
-  return path.ends_with(kEnding) ? path.substr(0, path.size() - kEnding.size()) + ".json" : "";
+Path name_for_reading(const Path& path, const Path& within) {
+  const std::string name = path.filename();
+  const Path folder = path.parent_path();
+  Path place;
+  if (name.starts_with("mlperf_log_summary"))
+    place = mlperf_place_in(folder).empty() ? folder.filename() : mlperf_place_in(folder);
+  if (name == "estimates.json") {
+    place = criterion_place_in(folder);
+    if (place == folder)
+      place = within.empty() ? folder.parent_path().filename() / folder.filename()
+                             : folder.lexically_relative(within);
+  }
+  return place.is_absolute() || contains(place.string(), "..") ? Path(name) : place / name;
 }
 
 ResultFile read_result_text(const Path& name, std::string_view text, Readings settings) {

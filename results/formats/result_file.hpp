@@ -11,6 +11,9 @@ struct ResultFile {
   Readings readings;
 };
 
+/// Whether the harness of that format prints its results too.
+bool is_also_printed(std::string_view format);
+
 /// Whether a file of this name is read when the job lists no `results`.
 bool is_result_file_name(const Path& name);
 
@@ -28,8 +31,12 @@ ResultFile parse_result_file(const Path& name, std::string bytes, Readings setti
 /// The same for text that is UTF-8 with LF line ends already.
 ResultFile read_result_text(const Path& name, std::string_view text, Readings settings = {});
 
-/// vLLM's X.pytorch.json repeats X.json. Empty for a file of any other name.
-std::string original_of_twin(const std::string& path);
+/// What a reader must know of a file's path: its name and, where only that says what it is of, its folder. It
+/// is relative, and leads nowhere above. `within` is the folder that it was found in, if any.
+Path name_for_reading(const Path& path, const Path& within = {});
+
+/// At any depth, relative to the folder, and in the order in which they are read.
+Strings files_in(const Path& folder);
 
 /// Whether a file in an attempt's output is one to read results from.
 bool is_wanted_result(const Strings& patterns, const std::string& relative_path);

@@ -6,41 +6,22 @@
 #include "base/text.hpp"
 #include "results/formats/figures.hpp"
 #include "results/formats/formats.hpp"
+#include "results/formats/requests.hpp"
 #include "results/identity/settings.hpp"
 #include "results/identity/variant.hpp"
 
 namespace sweepd {
 namespace {
 
-double number_in(const Json& record, const char* key) {
-  return member(record, key).is_number() ? record.at(key).get<double>() : 0;
-}
-
-bool is_served(const Json& record) {
-  return record.contains("request_throughput") && record.contains("completed");
-}
-
+/// The lines of older releases have no `request_throughput`.
 bool is_sglang(const Json& record) {
-  return is_served(record) && record.contains("dataset_name") &&
+  return record.contains("completed") && record.contains("dataset_name") &&
          record.contains("total_output_tokens_retokenized");
 }
 
 bool is_vllm_serve(const Json& record) {
   return record.contains("request_throughput") && record.contains("model_id") &&
          record.contains("num_prompts");
-}
-
-std::string lost_requests(const Json& record) {
-  const Json& errors = member(record, "errors");
-  const auto with_error = std::count_if(errors.begin(), errors.end(), [](const Json& error) {
-    return error.is_string() && !error.get_ref<const std::string&>().empty();
-  });
-  const double completed = number_in(record, "completed");
-  if (record.contains("completed") && completed <= 0) return "no request succeeded";
-  const double lost =
-      std::max({number_in(record, "failed"), static_cast<double>(with_error),
-                record.contains("completed") ? number_in(record, "num_prompts") - completed : 0});
-  return lost > 0 ? formatted("{:g} of the requests failed, so it covers only the others", lost) : "";
 }
 
 void add_load(std::string& variant, const Json& record) {
@@ -50,28 +31,38 @@ void add_load(std::string& variant, const Json& record) {
   add_to_variant(variant, "max_concurrency", member(record, "max_concurrency"));
 }
 
-void add_served_figures(const Json& record, Figures figures) {
+bool is_served_figure(const std::string& key) {
+  return is_one_of(key,
+                   {"duration", "completed", "failed", "max_concurrent_requests", "rtfx", "accept_length"}) ||
+         key.starts_with("total_") || key.starts_with("spec_decode_") || key.ends_with("_per_s") ||
+         contains_any(key, {"throughput", "goodput", "_ttft", "_tpot", "_itl", "_e2el", "_e2e_latency"});
+}
+
+void add_served_figures(const Json& record, const Requests& requests, Figures figures) {
+  const std::optional<double> error_rate = requests.error_rate();
+  if (error_rate) figures.add_error_rate(*error_rate);
   for (const auto& [key, value] : record.get_ref<const Json::object_t&>()) {
     const Strings words = words_of_name(key);
-    if (words.size() < 2 || value.is_structured()) continue;
-    if (is_one_of(words.back(), {"throughput", "goodput"})) {
+    if (!is_served_figure(key) || value.is_structured()) continue;
+    if (key == "completed") {
+      // SGLang counts no failures, so only this shows that requests were lost.
+      figures.add_gain(key, value, "", !error_rate);
+    } else if (key == "duration") {
+      figures.add_cost(key, value, "s");
+    } else if (words.size() > 1 && is_one_of(words.back(), {"throughput", "goodput"})) {
       figures.add_gain(key, value, words.front() == "request" ? "requests/s" : "tokens/s",
                        key == "output_throughput");
     } else if (contains_any(key, {"_ttft", "_tpot", "_itl", "_e2el", "_e2e_latency"})) {
       // With one token of output there is no time between tokens.
       const bool is_main = key.starts_with("median_ttft") || (key.starts_with("median_tpot") && value != 0);
       figures.add_cost(key, value, words.back() == "ms" ? "ms" : "s", is_main);
+    } else {
+      figures.add_other(key, value);
     }
   }
   // An embedding model puts out no tokens.
   if (!record.contains("output_throughput") && member(record, "request_throughput").is_number())
     figures.add_gain("requests_per_second", record.at("request_throughput"), "requests/s", true);
-}
-
-bool is_served_figure(const std::string& key) {
-  return is_one_of(key, {"duration", "completed", "failed", "max_concurrent_requests", "rtfx"}) ||
-         key.starts_with("total_") || key.starts_with("spec_decode_") || key.ends_with("_per_s") ||
-         contains_any(key, {"throughput", "goodput", "_ttft", "_tpot", "_itl", "_e2el"});
 }
 
 /// `server_info` has secrets, state and hundreds of defaults, so only options that people tune are taken.
@@ -89,21 +80,23 @@ void add_server_options(const Json& server, Settings& settings) {
   }
 }
 
+void add_served(const Json& record, Measurement common, Settings settings, Readings& readings) {
+  const Requests requests = requests_of_vllm(record);
+  requests.note_work(settings);
+  settings.add_chosen(record);
+  common.settings = settings.text();
+  // `vllm bench sweep` numbers its repeats.
+  if (record.contains("run_number")) common.record = kStatedRepeat;
+  add_served_figures(record, requests, {readings, common, requests.failure()});
+}
+
 void read_vllm_serve(const Json& record, const ReaderContext& context) {
   Measurement common{.benchmark = text_member(record, "model_id", "vllm")};
   add_to_variant(common.variant, "", member(record, "label"));
   add_load(common.variant, record);
-  Settings settings;
-  if (const double completed = number_in(record, "completed"); completed > 0) {
-    add_to_variant(common.variant, "input_len",
-                   nominal_length(number_in(record, "total_input_tokens") / completed));
-    const double output = number_in(record, "total_output_tokens") / completed;
-    // Where the model chose it, it varies a little.
-    settings.add("output_len",
-                 output == std::floor(output) ? output : std::exp2(std::round(std::log2(output))));
-  }
+  Settings settings = context.readings.new_settings();
   for (const auto& [key, value] : record.get_ref<const Json::object_t&>()) {
-    if (is_one_of(key, {"label", "model_id", "request_rate", "max_concurrency"})) continue;
+    if (is_one_of(key, {"model_id", "request_rate", "max_concurrency"})) continue;
     const std::string name = key == "input_len" ? "stated_input_len" : key;
     if (value.is_string() || is_one_of(key, {"burstiness", "num_prompts"})) {
       settings.add(name, value);
@@ -116,8 +109,7 @@ void read_vllm_serve(const Json& record, const ReaderContext& context) {
       }
     }
   }
-  common.settings = settings.text();
-  add_served_figures(record, {context.readings, common, lost_requests(record)});
+  add_served(record, common, settings, context.readings);
 }
 
 void read_sglang(const Json& record, const ReaderContext& context) {
@@ -130,13 +122,13 @@ void read_sglang(const Json& record, const ReaderContext& context) {
   if (is_random) add_to_variant(common.variant, "input_len", member(record, "random_input_len"));
   add_to_variant(common.variant, "output_len",
                  member(record, is_random ? "random_output_len" : "sharegpt_output_len"));
-  // SGLang counts no failures, so a launch that lost requests must not pass for one that did not.
-  add_to_variant(common.variant, "completed", member(record, "completed"));
-  Settings settings;
+  Settings settings = context.readings.new_settings();
   for (const char* key : {"backend", "random_range_ratio"}) settings.add(key, member(record, key));
+  for (const char* key : {"dataset_name", "tag"}) {
+    if (member(record, key).is_string()) settings.add_named(key, record.at(key));
+  }
   add_server_options(member(record, "server_info"), settings);
-  common.settings = settings.text();
-  add_served_figures(record, {context.readings, common, lost_requests(record)});
+  add_served(record, common, settings, context.readings);
 }
 
 bool is_vllm_throughput(const Json& record) {
@@ -145,12 +137,14 @@ bool is_vllm_throughput(const Json& record) {
 }
 
 void read_vllm_throughput(const Json& record, const ReaderContext& context) {
-  Settings settings;
+  Settings settings = context.readings.new_settings();
   settings.add("num_prompts", member(record, "num_requests"));
+  for (const char* key : {"num_requests", "total_num_tokens"}) settings.add_work(key, member(record, key));
   Figures figures(context.readings, {.benchmark = context.stem, .settings = settings.text()});
   figures.add_gain("tokens_per_second", record.at("tokens_per_second"), "tokens/s", true);
   figures.add_gain("requests_per_second", record.at("requests_per_second"), "requests/s");
   figures.add_cost("elapsed_time", record.at("elapsed_time"), "s");
+  figures.add_other("total_num_tokens", member(record, "total_num_tokens"));
 }
 
 bool is_vllm_latency(const Json& record) {
@@ -162,6 +156,7 @@ void read_vllm_latency(const Json& record, const ReaderContext& context) {
   figures.add_cost("avg_latency", record.at("avg_latency"), "s", true);
   for (const auto& item : member(record, "percentiles").items())
     figures.add_cost(formatted("p{}_latency", one_line(item.key(), 20)), item.value(), "s");
+  context.readings.pass_over(context.stem, kTimingsOfOneLaunch, record.at("latencies").size());
 }
 
 }  // namespace

@@ -42,8 +42,11 @@ void add_kernel(Readings& readings, const std::string& name, const std::string& 
   for (const auto& [metric, value] : found) {
     const Measurement meant = readings.interpret(
         {name, metric, is_one_of(metric, {"latency", "compile_time", "walltime"}) ? "ms" : ""});
-    if (metric == main || value.is_number())
+    if (metric == main || value.is_number()) {
       figures.add(metric, value, meant.unit, meant.better, metric == main);
+    } else if (!value.is_null() && failure.empty()) {
+      readings.pass_over(name + " " + metric, "it is a text, and no figure");
+    }
   }
 }
 
@@ -61,7 +64,8 @@ bool is_tritonbench_csv(const Strings& columns) {
 }
 
 void read_tritonbench_row(const CsvRow& row, const ReaderContext& context) {
-  if (lowercase(row.cells.front()) == "average") return;
+  if (lowercase(row.cells.front()) == "average")
+    return context.readings.pass_over(context.stem + " average", kSummaryOfOthers);
   std::map<std::string, KernelFigures> providers;
   for (std::size_t at = 1; at < row.columns.size(); ++at) {
     const std::string& column = row.columns[at];
@@ -91,9 +95,12 @@ void read_tritonbench_json(const Json& record, const ReaderContext& context) {
     std::string shape;
     std::string provider;
     std::string metric;
-    if (RE2::FullMatch(key, form, &name, &shape, &provider, &metric) && shape != "average" &&
-        !metric.ends_with("-avg"))
+    const bool has_shape = RE2::FullMatch(key, form, &name, &shape, &provider, &metric);
+    if (has_shape && shape != "average" && !metric.ends_with("-avg")) {
       kernels[{name, provider, shape}][metric] = kernel_figure(value);
+    } else {
+      context.readings.pass_over(key, kSummaryOfOthers);
+    }
   }
   for (const auto& [names, found] : kernels)
     add_kernel(context.readings, names[0], names[1], names[2], found);

@@ -30,7 +30,7 @@ Measurement userbenchmark_measurement(const Readings& readings, const std::strin
 
 void read_userbenchmark(const Json& record, const ReaderContext& context) {
   Readings& readings = context.readings;
-  Settings settings;
+  Settings settings = context.readings.new_settings();
   settings.add("suite", record.at("name"));
   ++readings.records;
   for (const auto& [key, value] : record.at("metrics").items()) {

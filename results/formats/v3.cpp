@@ -3,6 +3,7 @@
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/formats.hpp"
+#include "results/formats/requests.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
 #include "results/identity/variant.hpp"
@@ -28,15 +29,21 @@ std::string v3_variant(const Json& record) {
   return join(parts, " ");
 }
 
-Settings v3_settings(const Json& record) {
+/// vLLM keeps the rest of a serving run's results beside each metric.
+Requests v3_requests(const Json& record) {
+  const bool is_vllms = member(member(record, "benchmark"), "extra_info").contains("args");
+  return is_vllms ? requests_of_vllm(member(record.at("metric"), "extra_info")) : Requests();
+}
+
+Settings v3_settings(const Json& record, const Readings& readings) {
   const Json& extra = member(member(record, "benchmark"), "extra_info");
-  Settings settings;
+  Settings settings = readings.new_settings();
   settings.add("", extra);
   settings.add("", member(member(record, "model"), "extra_info"));
   settings.add("inputs", record.value("inputs", Json::object()));
   if (member(record, "model").contains("type")) settings.add("type", record.at("model").at("type"));
   if (record.contains("shape")) settings.add("shape", record.at("shape"));
-  // vLLM keeps the rest of its results there.
+  v3_requests(record).note_work(settings);
   if (!extra.contains("args")) settings.add_unless_measured("", member(record.at("metric"), "extra_info"));
   return settings;
 }
@@ -63,12 +70,7 @@ std::string v3_failure(const Json& record) {
   const Json& extra = member(member(record, "benchmark"), "extra_info");
   if (member(extra, "batch_size") == 0 || member(extra, "batch_size") == "0")
     return "a batch size of zero: the model failed";
-  const Json& results = member(record.at("metric"), "extra_info");
-  const Json& completed = member(results, "completed");
-  const bool has_lost_requests = (member(results, "failed").is_number() && results.at("failed") > 0) ||
-                                 (completed.is_number() && completed < member(results, "num_prompts"));
-  return extra.contains("args") && has_lost_requests ? "some requests failed, so it covers only the others"
-                                                     : "";
+  return v3_requests(record).failure();
 }
 
 class V3Record {
@@ -92,11 +94,12 @@ class V3Record {
       common_.better = meaning_of(model).better;
     }
     common_.variant = v3_variant(record);
-    common_.settings = v3_settings(record).text();
+    common_.settings = v3_settings(record, readings).text();
     common_.record = ++readings.records;
   }
 
   void read() {
+    add_error_rate();
     if (const std::string failure = v3_failure(record_); !failure.empty())
       return readings_.drop(common_, failure);
     const Json& values = member(record_.at("metric"), "benchmark_values");
@@ -111,7 +114,7 @@ class V3Record {
       readings_.doubt(
           formatted("the values of '{}' do not match a list of shapes, so they go by their position",
                     one_line(common_.benchmark, 60)));
-    Settings settings = v3_settings(record_);
+    Settings settings = v3_settings(record_, readings_);
     std::size_t at = 0;
     for (const Json& value : values) {
       const std::string label = names == nullptr ? "shape" : key;
@@ -131,6 +134,15 @@ class V3Record {
   }
 
  private:
+  void add_error_rate() {
+    const std::optional<double> share = v3_requests(record_).error_rate();
+    if (!share || !readings_.served.insert({common_.benchmark, common_.variant, common_.settings}).second)
+      return;
+    Figures(readings_,
+            {.benchmark = common_.benchmark, .variant = common_.variant, .settings = common_.settings})
+        .add_error_rate(*share);
+  }
+
   void read_text() {
     const Json& texts = member(member(record_.at("metric"), "extra_info"), "benchmark_values");
     const std::string text =
@@ -139,6 +151,8 @@ class V3Record {
       add_dynamo_accuracy(readings_, common_.benchmark, common_.variant, text);
     } else if (texts.empty() || common_.better != Better::kUnknown) {
       readings_.drop(common_, text);
+    } else {
+      readings_.pass_over(common_, "it is a text, and no figure");
     }
   }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "results/series/units.hpp"
 
 namespace sweepd {
 namespace {
@@ -47,7 +48,9 @@ Sense sense_of(const std::string& word) {
   return found == senses.end() ? Sense::kNone : found->second;
 }
 
-bool is_time_unit(const std::string& word) { return word != "min" && in_seconds(1, word).has_value(); }
+bool is_time_unit(const std::string& word) {
+  return !is_one_of(word, {"min", "ps", "hr"}) && in_seconds(1, word).has_value();
+}
 
 std::string memory_unit(const std::string& word) {
   static const StringMap units{{"bytes", "B"}, {"kb", "kB"},   {"mb", "MB"},   {"gb", "GB"},
@@ -182,26 +185,15 @@ MetricMeaning meaning_of_words(Words words) {
 MetricMeaning meaning_of_unit(std::string_view unit) {
   if (in_seconds(1, unit) || in_seconds(1, trim(unit.substr(0, unit.find('/')))))
     return {Better::kLower, Quantity::kTime};
-  if (unit == "B") return {Better::kLower, Quantity::kMemory};
   if (is_one_of(lowercase(unit), {"flops", "hz"})) return {Better::kHigher, Quantity::kRate};
-  return meaning_of_words(words_of_name(unit));
+  if (parse_unit(unit).dimension == "B") return {Better::kLower, Quantity::kMemory};
+  const MetricMeaning of_words = meaning_of_words(words_of_name(unit));
+  const bool is_unread_rate =
+      of_words.better == Better::kUnknown && parse_unit(unit).dimension.ends_with("/s");
+  return is_unread_rate ? MetricMeaning{Better::kHigher, Quantity::kRate} : of_words;
 }
 
 }  // namespace
-
-std::optional<double> in_seconds(double value, std::string_view unit) {
-  if (unit == "s") return value;
-  const std::string name = lowercase(unit);
-  // Dividing by 1000 rounds correctly, and multiplying by 0.001 does not.
-  if (is_one_of(name, {"s", "sec", "secs", "second", "seconds"})) return value;
-  if (is_one_of(name, {"ms", "msec", "msecs", "millis", "millisecond", "milliseconds"})) return value / 1e3;
-  if (is_one_of(name, {"us", "\u00b5s", "\u03bcs", "usec", "usecs", "microsecond", "microseconds"}))
-    return value / 1e6;
-  if (is_one_of(name, {"ns", "nsec", "nsecs", "nanosecond", "nanoseconds"})) return value / 1e9;
-  if (is_one_of(name, {"min", "minute", "minutes"})) return value * 60;
-  if (is_one_of(name, {"h", "hour", "hours"})) return value * 3600;
-  return std::nullopt;
-}
 
 bool is_statistic_name(std::string_view name) {
   const std::string word = lowercase(name);
@@ -248,14 +240,23 @@ MetricMeaning meaning_of(std::string_view name, std::string_view unit) {
   return meaning;
 }
 
-CommonUnit common_unit(const std::string& benchmark, const std::string& metric, const std::string& unit) {
-  if (unit == "s" && metric != "value" && (metric == "time" || is_statistic_name(metric))) return {unit};
-  const MetricMeaning named = meaning_of(metric == "value" ? benchmark : metric);
-  const std::optional<double> factor = in_seconds(1, named.unit);
-  if (unit.empty() && factor) return {"s", *factor};
-  const bool was_no_time =
-      unit == "s" && !factor && (named.quantity != Quantity::kTime || !named.unit.empty());
-  return {was_no_time || (unit == named.unit && !factor) ? "" : unit};
+std::string without_unit(const std::string& name) {
+  const bool is_bracketed = name.ends_with(')') || name.ends_with(']');
+  const std::size_t start = name.find_last_of(is_bracketed ? "([" : "_ -");
+  if (start == std::string::npos || start == 0) return name;
+  const std::string last = name.substr(start + 1, name.size() - start - (is_bracketed ? 2 : 1));
+  const std::string named = meaning_of(name).unit;
+  const bool is_its_unit = is_known_unit(named) && (lowercase(last) == lowercase(named) || last == "bytes");
+  return is_its_unit ? std::string(trim(name.substr(0, start))) : name;
+}
+
+std::string meant_unit(const std::string& benchmark, const std::string& metric, const std::string& unit) {
+  const bool is_plainly_time = metric == "time" || (is_statistic_name(metric) && !is_nameless(metric));
+  if (!is_one_of(unit, {"", "s"}) || (unit == "s" && is_plainly_time)) return unit;
+  const MetricMeaning named = meaning_of(is_nameless(metric) ? benchmark : metric);
+  const bool names_time =
+      in_seconds(1, named.unit) || (named.quantity == Quantity::kTime && named.unit.empty());
+  return unit == "s" && names_time ? unit : named.unit;
 }
 
 }  // namespace sweepd

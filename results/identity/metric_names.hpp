@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 
@@ -25,15 +25,11 @@ MetricMeaning meaning_of(std::string_view name, std::string_view unit = "");
 /// Whether it only says how values were summed up, as "median" and "p99" do.
 bool is_statistic_name(std::string_view name);
 
-/// The same for all the units that sweepd has given the same figures of one metric. It has not always read a
-/// unit from a name, and has taken for seconds what is no time.
-struct CommonUnit {
-  std::string unit;
-  double factor = 1;
-};
-CommonUnit common_unit(const std::string& benchmark, const std::string& metric, const std::string& unit);
+/// "latency" for "latency_ms" and "latency (us)".
+std::string without_unit(const std::string& name);
 
-/// Nothing unless `unit` is one of time.
-std::optional<double> in_seconds(double value, std::string_view unit);
+/// The unit that a stored value is in, or nothing if that is open. sweepd has not always read a unit from a
+/// name, and has stored as seconds what was no time.
+std::string meant_unit(const std::string& benchmark, const std::string& metric, const std::string& unit);
 
 }  // namespace sweepd

@@ -1,42 +1,141 @@
 #include "results/identity/namesakes.hpp"
 
+#include <re2/re2.h>
+
 #include "base/format.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
+#include "results/identity/settings.hpp"
+#include "results/identity/stable_names.hpp"
+#include "results/identity/variant.hpp"
 
 namespace sweepd {
 namespace {
 
 std::size_t hash_with_settings(const Measurement& m) {
-  return std::hash<std::string>()(m.key().text() + '\n' + m.settings);
+  const std::string settings =
+      has_facts(m.settings) ? StoredSettings(m.settings).without_facts() : m.settings;
+  return std::hash<std::string>()(m.key().text() + '\n' + settings);
+}
+
+/// The same for files that are repeats, as those named "run=0.json" and "run=1.json" say that they are.
+std::string kind_of_file(std::string name, const SettingChoices& choices) {
+  static const RE2 counter(R"((?i)(^|[/_.-])(run|rep|repeat|repetition|trial|round|attempt)[-_=]?\d+)");
+  if (choices.ignores(kFileKey)) return "";
+  if (!choices.varies(kFileKey)) RE2::GlobalReplace(&name, counter, R"(\1\2)");
+  return name;
+}
+
+Strings words_of_file(const std::string& name) {
+  std::string text = blurred_file_name(name);
+  std::ranges::replace_if(
+      text,
+      [](char c) {
+        return contains("/_-.*", {&c, 1});
+      },
+      ' ');
+  return split_words(text);
+}
+
+/// For each name, the words that not all of them have. What they share may be the config's name, or the
+/// round.
+StringMap differing_words(const std::set<std::string>& names) {
+  std::map<std::string, std::size_t> holders;
+  for (const std::string& name : names) {
+    const Strings words = words_of_file(name);
+    for (const std::string& word : std::set(words.begin(), words.end())) ++holders[word];
+  }
+  StringMap labels;
+  for (const std::string& name : names) {
+    Strings words = words_of_file(name);
+    std::erase_if(words, [&](const std::string& word) { return holders[word] == names.size(); });
+    labels[name] = words.empty() ? "-" : join(words, "-");
+  }
+  return labels;
 }
 
 }  // namespace
 
-void Namesakes::note(const Measurement& measurement, std::size_t file, bool is_sound) {
-  if (!measurement.main) return;
-  if (measurement.record == kFailedRepeat) {
-    spoilt_.insert(hash_with_settings(measurement));
-    return;
-  }
-  const Sighting now{static_cast<std::uint32_t>(file), measurement.record, is_sound};
-  const auto entry = first_.try_emplace(hash_with_settings(measurement), now).first;
-  Sighting& first = entry->second;
-  if (first.file == now.file && first.record == now.record) return;
-  if (first.is_sound != is_sound) spoilt_.insert(entry->first);
-  if (!std::exchange(first.has_namesake, true) && names_.size() < kMostFlaggedNames)
-    names_.push_back(one_line(measurement.benchmark + " " + measurement.metric, 100));
+std::string without_namesake_label(std::string variant) {
+  static const RE2 label(formatted(R"(((^| ){}=\S+)?((^| ){}=\d+)?$)", kFileKey, kRecordKey));
+  if (contains(variant, "=")) RE2::Replace(&variant, label, "");
+  return variant;
 }
 
-bool Namesakes::is_spoilt(const Measurement& measurement) const {
-  return !spoilt_.empty() && spoilt_.contains(hash_with_settings(measurement));
+void Namesakes::note(const Measurement& measurement, std::size_t file, bool is_sound) {
+  const std::size_t hash = hash_with_settings(measurement);
+  const bool has_failed = measurement.record == kFailedRepeat;
+  const Sighting now{static_cast<std::uint32_t>(file), has_failed ? 0 : measurement.record, is_sound};
+  if (has_failed && measurement.main) spoilt_.emplace(hash, file, 0);
+  const auto is_now = [&](const Sighting& other) {
+    return other.file == now.file && other.record == now.record;
+  };
+  const Sighting& first = first_.try_emplace(hash, now).first->second;
+  if (is_now(first)) return;
+  Family& family = families_[hash];
+  if (family.members.empty())
+    family = {one_line(measurement.benchmark + " " + measurement.metric, 100), measurement.main, {first}};
+  if (!is_now(family.members.back())) family.members.push_back(now);
+}
+
+void Namesakes::settle(std::size_t hash, const Family& family, const Strings& files,
+                       const SettingChoices& choices) {
+  // A kind of file, and the place of a record among its namesakes in one file. Those that agree are repeats.
+  using Place = std::pair<std::string, std::size_t>;
+  std::map<std::uint32_t, std::map<std::uint32_t, std::size_t>> order_in_file;
+  std::map<Place, std::vector<Sighting>> repeats;
+  std::set<std::string> kinds;
+  for (const Sighting& member : family.members) {
+    auto& order = order_in_file[member.file];
+    const std::size_t position = order.try_emplace(member.record, order.size()).first->second;
+    const std::string& kind = *kinds.insert(kind_of_file(files.at(member.file), choices)).first;
+    repeats[{kind, choices.ignores(kRecordKey) ? 0 : position}].push_back(member);
+  }
+  const StringMap file_labels = differing_words(kinds);
+  std::map<std::string, std::size_t> sharing;
+  for (const auto& [place, members] : repeats) ++sharing[file_labels.at(place.first)];
+  std::map<std::string, std::size_t> numbered;
+  for (const auto& [place, members] : repeats) {
+    const std::string& file = file_labels.at(place.first);
+    std::string label;
+    if (sharing.size() > 1) add_to_variant(label, kFileKey, file);
+    if (sharing[file] > 1 && !choices.ignores(kRecordKey)) {
+      add_to_variant(label, kRecordKey, ++numbered[file]);
+      if (family.is_main) ordered_.insert(family.name);
+    }
+    const bool has_failure = family.is_main && !std::ranges::all_of(members, &Sighting::is_sound);
+    for (const Sighting& member : members) {
+      if (!label.empty()) labels_[{hash, member.file, member.record}] = label;
+      if (has_failure && members.size() > 1) spoilt_.emplace(hash, member.file, member.record);
+    }
+  }
+}
+
+bool Namesakes::settle(const Strings& files, const SettingChoices& choices) {
+  for (const auto& [hash, family] : families_) settle(hash, family, files, choices);
+  first_.clear();
+  families_.clear();
+  return !labels_.empty() || !spoilt_.empty();
+}
+
+std::string Namesakes::label(const Measurement& measurement, std::size_t file) const {
+  if (labels_.empty()) return "";
+  const auto found = labels_.find(
+      {hash_with_settings(measurement), file, measurement.record == kFailedRepeat ? 0 : measurement.record});
+  return found == labels_.end() ? "" : found->second;
+}
+
+bool Namesakes::is_spoilt(const Measurement& measurement, std::size_t file) const {
+  return !spoilt_.empty() && spoilt_.contains({hash_with_settings(measurement), file, measurement.record});
 }
 
 std::string Namesakes::warning() const {
-  if (names_.empty()) return "";
+  if (ordered_.empty()) return "";
   return formatted(
-      "several records have the same name and settings, so they count as repeats: {}; if they are different "
-      "things, name them apart or give each a matrix cell",
-      join_some(names_, 3));
+      "several records have the same name and settings, so they are told apart by their order: {}; name them "
+      "apart "
+      "or, if they are repeats, give the job 'settings: {{ignore: [{}]}}'",
+      join_some({ordered_.begin(), ordered_.end()}, 3), kRecordKey);
 }
 
 }  // namespace sweepd

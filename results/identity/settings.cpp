@@ -44,14 +44,6 @@ bool is_of_the_launch(const Strings& words, bool is_number) {
                    {"output_file", "output_path", "log_file", "log_path", "note", "partial"});
 }
 
-bool describes_workload(const std::string& key) {
-  return has_any_word(
-      words_of_name(key),
-      {"rate",    "qps",   "concurrency", "burstiness", "len",     "length",  "size",     "batch",
-       "bs",      "shape", "dtype",       "precision",  "dataset", "prompts", "parallel", "tp",
-       "threads", "seq",   "m",           "n",          "k",       "dim",     "heads",    "variant"});
-}
-
 Strings last_words_of(const std::string& key) { return words_of_name(key.substr(key.rfind('.') + 1)); }
 
 bool holds_number(const Json& value) {
@@ -72,27 +64,18 @@ bool holds_credential(const std::string& key, const Json& value) {
   return names_credential(key.substr(key.rfind('.') + 1), value.is_structured() ? "" : text_of(value));
 }
 
-/// Of keys that move together, the one that comes first names the series.
-int precedence_of(const std::string& key) {
-  return describes_workload(key) ? 0 : meaning_of(key).better == Better::kUnknown ? 1 : 2;
-}
-
-/// Whether records that agree in `by` always agree in `key`.
-bool is_implied(const std::vector<StringMap>& records, const std::string& key, const std::string& by) {
-  StringMap seen;
-  return std::all_of(records.begin(), records.end(), [&](const StringMap& record) {
-    return seen.try_emplace(value_or(record, by), value_or(record, key)).first->second ==
-           value_or(record, key);
-  });
-}
-
-StringMap parse_settings(const std::string& text) {
-  return text.empty() ? StringMap() : parse_json(text).get<StringMap>();
-}
-
 }  // namespace
 
+bool describes_workload(const std::string& key) {
+  return has_any_word(
+      words_of_name(key),
+      {"rate",    "qps",   "concurrency", "burstiness", "len",     "length",  "size",     "batch",
+       "bs",      "shape", "dtype",       "precision",  "dataset", "prompts", "parallel", "tp",
+       "threads", "seq",   "m",           "n",          "k",       "dim",     "heads",    "variant"});
+}
+
 void Settings::add(const std::string& key, const Json& value) {
+  if (!value.is_object() && choices_->varies(key)) return add_named(key, value);
   const Strings words = last_words_of(key);
   const bool is_number = holds_number(value);
   if (holds_credential(key, value) ||
@@ -107,24 +90,63 @@ void Settings::add_named(const std::string& key, const Json& value) {
   const Strings words = last_words_of(key);
   const bool is_number = holds_number(value);
   const std::string text = text_of(value);
-  if (words.empty() || holds_credential(key, value) || values_.size() >= kMostSettings) return;
+  if (words.empty() || key.starts_with(kFactMark) || holds_credential(key, value) ||
+      values_.size() >= kMostSettings)
+    return;
   // One harness writes 4 where another release of it writes 4.0.
   const bool is_whole = is_number && text.ends_with(".0");
   values_[one_line(key, 100)] = one_line(
       without_sweepd_folders(without_passwords(is_whole ? text.substr(0, text.size() - 2) : text)), 200);
 }
 
-void Settings::add_unless_measured(const std::string& key, const Json& value) {
+bool Settings::add_unless_measured(const std::string& key, const Json& value) {
   if (value.is_object()) {
+    bool has_no_figure = true;
     for (const auto& item : value.items())
-      add_unless_measured(key.empty() ? item.key() : key + "." + item.key(), item.value());
-    return;
+      has_no_figure &= add_unless_measured(key.empty() ? item.key() : key + "." + item.key(), item.value());
+    return has_no_figure;
   }
   const std::string text = text_of(value);
-  const bool is_figure = parse_number(text) || (value.is_array() && contains(text, "."));
-  if (!is_figure || describes_workload(key) || !(has_many_decimals(text) || names_figure(key)))
-    add(key, value);
+  const bool has_numbers = parse_number(text) || (value.is_array() && contains(text, "."));
+  const bool is_figure = has_numbers && !describes_workload(key) && !choices_->varies(key) &&
+                         (has_many_decimals(text) || names_figure(key));
+  if (!is_figure) add(key, value);
+  return !is_figure;
 }
+
+void Settings::add_chosen(const Json& record, const std::string& path) {
+  if (choices_->vary.empty() || !record.is_object()) return;
+  for (const auto& item : record.items()) {
+    const std::string key = path + item.key();
+    add_chosen(item.value(), key + ".");
+    if (item.value().is_primitive() && !item.value().is_null() && choices_->varies(key))
+      add_named(key, item.value());
+  }
+}
+
+void Settings::add_work(const std::string& key, const Json& value) {
+  if (value.is_number()) values_[kFactMark + key] = formatted("{:.6g}", value.get<double>());
+  if (value.is_string()) values_[kFactMark + key] = one_line(value.get<std::string>(), 100);
+}
+
+StoredSettings::StoredSettings(const std::string& text) {
+  if (text.empty()) return;
+  for (const auto& [key, value] : parse_json(text).get<StringMap>()) {
+    if (key.starts_with(kFactMark)) {
+      facts[key.substr(1)] = value;
+    } else {
+      settings[key] = value;
+    }
+  }
+}
+
+std::string StoredSettings::text() const {
+  StringMap all = settings;
+  for (const auto& [key, value] : facts) all[kFactMark + key] = value;
+  return all.empty() ? "" : dump_json(all);
+}
+
+std::string StoredSettings::without_facts() const { return settings.empty() ? "" : dump_json(settings); }
 
 bool looks_chosen(const std::string& key, const Json& value) {
   if (value.is_number() && describes_workload(key)) return true;
@@ -135,39 +157,11 @@ bool looks_chosen(const std::string& key, const Json& value) {
 
 std::string Settings::text() const { return values_.empty() ? "" : dump_json(values_); }
 
-std::map<std::string, TellingKey> telling_keys(const Strings& settings) {
-  std::vector<StringMap> records;
-  std::set<std::pair<int, std::string>> keys;
-  for (const std::string& text : settings) {
-    for (const auto& [key, value] : records.emplace_back(parse_settings(text)))
-      keys.emplace(precedence_of(key), key);
-  }
-  std::map<std::string, TellingKey> telling;
-  Strings names(records.size());
-  std::size_t told_apart = 1;
-  for (const auto& [precedence, key] : keys) {
-    std::set<std::string> values;
-    Strings longer = names;
-    for (std::size_t at = 0; at < records.size(); ++at)
-      longer[at] += *values.insert(value_or(records[at], key)).first + "\n";
-    const std::size_t distinct = std::set(longer.begin(), longer.end()).size();
-    if (values.size() < 2 || (precedence > 0 && distinct == told_apart)) continue;
-    telling[key].values = std::move(values);
-    names = std::move(longer);
-    told_apart = distinct;
-  }
-  for (auto& [key, found] : telling) {
-    for (const auto& other : telling) {
-      if (other.first != key && is_implied(records, key, other.first)) found.implied_by.insert(other.first);
-    }
-  }
-  return telling;
-}
-
 Strings differing_settings(const std::set<std::string>& settings) {
   std::map<std::string, StringMap> values;
   for (const std::string& text : settings) {
-    for (const auto& [key, value] : parse_settings(text)) values[key].emplace(blurred_name(value), value);
+    const StoredSettings stored(text);
+    for (const auto& [key, value] : stored.settings) values[key].emplace(blurred_name(value), value);
   }
   Strings differing;
   for (const auto& [key, by_blurred] : values) {
@@ -176,50 +170,6 @@ Strings differing_settings(const std::set<std::string>& settings) {
     if (shown.size() > 1) differing.push_back(formatted("{} ({})", key, join_some(shown, 3)));
   }
   return differing;
-}
-
-void VariedSettings::add(const std::string& scope, const std::string& key, const TellingKey& found,
-                         std::int64_t launches) {
-  Key& known = scopes_[scope][key];
-  if (known.launches == 0) {
-    known.implied_by = found.implied_by;
-    known.is_of_workload = describes_workload(key);
-  }
-  std::erase_if(known.implied_by, [&](const std::string& by) { return !found.implied_by.contains(by); });
-  known.launches += launches;
-  known.lists.insert(found.values);
-  for (const std::string& value : found.values) {
-    known.recurs |= !known.values.insert(value).second || launches > 1;
-    known.has_text |= !value.empty() && !parse_number(value);
-  }
-}
-
-bool VariedSettings::is_setting(const std::map<std::string, Key>& keys, const Key& key) {
-  constexpr std::size_t kLaunchesForEachList = 4;
-  // One that a steady key implies, such as a tuned block size or a path, would only part the sides.
-  const bool is_redundant =
-      std::any_of(key.implied_by.begin(), key.implied_by.end(), [&](const std::string& name) {
-        const Key& by = keys.at(name);
-        return by.lists.size() == 1 && (key.lists.size() > 1 || key.launches < by.launches);
-      });
-  if (is_redundant) return false;
-  // A reading, such as a temperature, gives other values from launch to launch, though some of them recur.
-  return key.lists.size() == 1 ||
-         (key.recurs && (key.is_of_workload || key.has_text ||
-                         std::cmp_less_equal(key.lists.size() * kLaunchesForEachList, key.launches)));
-}
-
-std::string VariedSettings::name(const std::string& scope, const std::string& variant,
-                                 const std::string& settings) const {
-  const auto found = scopes_.find(scope);
-  if (found == scopes_.end()) return variant;
-  std::string name = variant;
-  for (const auto& [key, value] : parse_settings(settings)) {
-    const auto varied = found->second.find(key);
-    if (varied != found->second.end() && is_setting(found->second, varied->second))
-      name += formatted("{}{}={}", name.empty() ? "" : " ", key, value);
-  }
-  return name;
 }
 
 }  // namespace sweepd

@@ -6,62 +6,63 @@
 #include <set>
 
 #include "base/types.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 
 /// What a record says of how it was measured.
 class Settings {
  public:
+  /// `choices` must outlive it.
+  explicit Settings(const SettingChoices& choices) : choices_(&choices) {}
+
   /// An object's members count one by one. Secrets, and what only tells launches apart, are passed over.
   void add(const std::string& key, const Json& value);
-  /// For keys that are the job's own business, which may as well be figures that it measured.
-  void add_unless_measured(const std::string& key, const Json& value);
+  /// For keys that are the job's own business, which may as well be figures that it measured. False if it
+  /// holds one.
+  bool add_unless_measured(const std::string& key, const Json& value);
   /// For a key that the user has made a setting. Only a credential is passed over.
   void add_named(const std::string& key, const Json& value);
+  /// Whatever the user has made a setting, at any depth of a record.
+  void add_chosen(const Json& record, const std::string& path = "");
+  /// How much work was done: a count, or a hash of the benchmark's source. See work.hpp.
+  void add_work(const std::string& key, const Json& value);
+
   /// As it is stored: a JSON object, or nothing.
   [[nodiscard]] std::string text() const;
 
  private:
+  const SettingChoices* choices_;
   StringMap values_;
 };
+
+/// The stored text holds more than settings. The rest never names a series, and its keys begin with this.
+constexpr char kFactMark = '@';
+/// The fact that says which unit of time a file gave, where no name shows it.
+constexpr const char* kStatedUnit = "unit";
+
+/// Quicker than taking the stored text apart.
+inline bool has_facts(const std::string& text) {
+  return text.find(std::string{'"', kFactMark}) != std::string::npos;
+}
+
+/// The stored text, taken apart.
+struct StoredSettings {
+  explicit StoredSettings(const std::string& text);
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string without_facts() const;
+
+  StringMap settings;
+  StringMap facts;  ///< Without their mark.
+};
+
+/// Whether the key sounds like a size, a load or another part of what was asked for.
+bool describes_workload(const std::string& key);
 
 /// Whether a number or truth value that stands beside a figure is more likely a setting than another figure.
 bool looks_chosen(const std::string& key, const Json& value);
 
-struct TellingKey {
-  std::set<std::string> values;
-  std::set<std::string> implied_by;  ///< The other keys that decide its value.
-};
-
-/// The keys that tell these settings apart, each with its values. Of keys that move together, those that
-/// do not describe a workload are left out.
-std::map<std::string, TellingKey> telling_keys(const Strings& settings);
-
 /// "request_rate (1, 4)", for each key that has several values among those that have it.
 Strings differing_settings(const std::set<std::string>& settings);
-
-/// Which settings the harness varied, over some launches.
-class VariedSettings {
- public:
-  /// `launches` gave `key` exactly these values.
-  void add(const std::string& scope, const std::string& key, const TellingKey& found, std::int64_t launches);
-  /// `variant`, followed by the settings that were varied in that scope.
-  [[nodiscard]] std::string name(const std::string& scope, const std::string& variant,
-                                 const std::string& settings) const;
-
- private:
-  struct Key {
-    std::int64_t launches = 0;
-    std::set<std::string> values;
-    std::set<std::set<std::string>> lists;  ///< The values of each launch.
-    std::set<std::string> implied_by;       ///< In every launch.
-    bool recurs = false;
-    bool has_text = false;
-    bool is_of_workload = false;
-  };
-
-  static bool is_setting(const std::map<std::string, Key>& keys, const Key& key);
-  std::map<std::string, std::map<std::string, Key>> scopes_;
-};
 
 }  // namespace sweepd

@@ -34,6 +34,15 @@ std::string blurred_name(std::string_view text, const std::string& sweep_folder)
   return name;
 }
 
+std::string blurred_file_name(std::string_view path) {
+  static const RE2 unix_time(R"((^|\D)1[6-9]\d{8}(\d{3}|\d{6}|\d{9}|\.\d+)?(\D|$))");
+  static const RE2 hash(R"((^|[^0-9A-Za-z])[0-9a-f]{12,64}([^0-9A-Za-z]|$))");
+  std::string name = blurred_name(path);
+  RE2::GlobalReplace(&name, unix_time, R"(\1*\3)");
+  RE2::GlobalReplace(&name, hash, R"(\1*\2)");
+  return name;
+}
+
 SeriesKey blurred_key(SeriesKey key, const std::string& sweep_folder) {
   key.benchmark = blurred_name(key.benchmark, sweep_folder);
   if (!key.variant.empty()) key.variant = blurred_name(key.variant, sweep_folder);

@@ -14,6 +14,9 @@ std::string without_sweepd_folders(std::string text);
 /// sweep's own folder. Different benchmarks can blur to one text, so it is for matching, and never shown.
 std::string blurred_name(std::string_view text, const std::string& sweep_folder = "");
 
+/// The same for a file's name, which may also hold a Unix time or a hash.
+std::string blurred_file_name(std::string_view path);
+
 /// The key with its benchmark and variant blurred, so that it names the series in any run.
 SeriesKey blurred_key(SeriesKey key, const std::string& sweep_folder = "");
 /// The same for all of its variants.

@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "results/series/mean_choice.hpp"
+#include "results/series/units.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
@@ -19,12 +20,13 @@ bool is_of_job(const Series& series) { return is_cost_of_job(series.job, series.
 
 void MainFigures::add(const std::string& config, const Series& series, double value) {
   if (value <= 0) return;
-  const auto [entry, is_new] = indexes_.try_emplace({series.key(), series.unit}, series_.size());
+  const Unit unit = parse_unit(series.unit);
+  const auto [entry, is_new] = indexes_.try_emplace({series.key(), unit.dimension}, series_.size());
   if (is_new) {
     series_.push_back(series);
     values_.emplace_back();
   }
-  values_[entry->second][config].push_back(value);
+  values_[entry->second][config].push_back(Conversion(unit, parse_unit(series_[entry->second].unit))(value));
 }
 
 std::vector<std::size_t> MainFigures::chosen_series() const {

@@ -29,7 +29,7 @@ class MainFigures {
   [[nodiscard]] std::vector<std::size_t> chosen_series() const;
 
   std::vector<Series> series_;
-  std::map<std::pair<SeriesKey, std::string>, std::size_t> indexes_;  ///< By key and unit.
+  std::map<std::pair<SeriesKey, std::string>, std::size_t> indexes_;  ///< By key and dimension.
   std::vector<std::map<std::string, std::vector<double>>> values_;    ///< By series, and then by config.
 };
 

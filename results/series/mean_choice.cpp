@@ -1,16 +1,22 @@
 #include "results/series/mean_choice.hpp"
 
 #include "results/measurement.hpp"
+#include "results/series/scale.hpp"
+#include "results/series/units.hpp"
 
 namespace sweepd {
 namespace {
 
-bool is_speed(const Series& series) { return series.unit == "s" || series.unit.ends_with("/s"); }
+bool is_speed(const Series& series) {
+  const std::string dimension = parse_unit(series.unit).dimension;
+  return dimension == "s" || dimension.ends_with("/s");
+}
 
 bool may_be_averaged(const Series& series) {
   const bool is_memory_of_job =
       is_cost_of_job(series.job, series.benchmark, series.metric) && !is_speed(series);
-  return series.better != Better::kUnknown && !is_memory_of_job && !is_pass_rate_metric(series.metric);
+  return series.better != Better::kUnknown && !is_memory_of_job && !is_pass_rate_metric(series.metric) &&
+         !is_error_rate(series.metric, series.unit);
 }
 
 }  // namespace

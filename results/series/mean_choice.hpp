@@ -9,8 +9,8 @@ namespace sweepd {
 /// The series that any geometric mean but TorchBench's is taken over, as indexes in their order. It chooses
 /// among those that are `usable`, which says whether the sides have positive values of one.
 ///
-/// Left out are a metric whose direction is unknown, a pass rate, and a job's own memory. So are the other
-/// metrics of a benchmark that has a time or a rate, as they would water its change down.
+/// Left out are a metric whose direction is unknown, a pass rate, an error rate, and a job's own memory. So
+/// are the other metrics of a benchmark that has a time or a rate, as they would water its change down.
 std::vector<std::size_t> series_for_mean(const std::vector<Series>& series,
                                          const std::function<bool(std::size_t index)>& usable);
 

@@ -57,9 +57,6 @@ std::set<std::string> followers_among(const std::vector<std::pair<std::size_t, P
     }
     if (is_single && differs) followers.insert(key);
   }
-  // SGLang's count of requests may go with the load. By itself, it tells of requests that failed.
-  if (!followers.contains("request_rate") && !followers.contains("max_concurrency"))
-    followers.erase("completed");
   return followers;
 }
 
@@ -159,9 +156,7 @@ void line_up_settings(const std::vector<Series>& series, const std::string& key,
     std::optional<std::string> own;
     for (const auto& [name, value] : parts_of_variant(series[index].variant)) {
       if (name == key) own = value;
-      // SGLang's count of requests is usually set in step with the load.
-      if (name != key && (name != "completed" || !is_one_of(key, {"request_rate", "max_concurrency"})))
-        add_to_variant(common.variant, name, value);
+      if (name != key) add_to_variant(common.variant, name, value);
     }
     if (!own) continue;
     const auto whole = parse_integer(*own);

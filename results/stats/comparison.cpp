@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "base/format.hpp"
+#include "base/text.hpp"
+#include "results/identity/work.hpp"
 #include "results/stats/cards.hpp"
 #include "results/stats/distributions.hpp"
 #include "results/stats/judge.hpp"
@@ -68,17 +71,23 @@ class Comparer {
     const Failures failures = failures_of(matchup, series, row.series);
     if (has_begun_to_fail(failures, looks_.even_risk())) {
       row.verdict = Verdict::kMissing;
-      row.note = after.empty() ? "it failed, or is gone" : "it fails more often than in the baseline";
+      row.note = after.empty() ? why_gone(matchup, series) : "it fails more often than in the baseline";
     } else if (before.empty() || after.empty()) {
       row.note = after.empty() ? "no valid samples" : "the baseline has no valid samples of it";
+      if (after.empty() && !matchup.candidate->last_rounds.contains(series.place))
+        row.note += ", as it was not run";
     } else if (has_both_signs(before, after)) {
       row.note = "its values have both signs, so they have no ratio";
     } else {
-      judge_.judge(row, matchup,
-                   {logarithms(before), logarithms(after), direction_of_sizes(series.better, before, after),
-                    looks_.rank_risk(matchup.candidate->rounds_at(series.place)), looks_.last_risk()});
+      const Scale scale(series.metric, series.unit, rules_.min_effect);
+      judge_.judge(
+          row, matchup,
+          {on_scale(before, scale), on_scale(after, scale), direction_of_sizes(series.better, before, after),
+           looks_.rank_risk(matchup.candidate->rounds_at(series.place)), looks_.last_risk()});
+      if (scale.is_of_differences()) restate_as_difference(row, scale);
       if (row.within) row.noise = noise_.of(matchup, row.series);
       weigh_failures(row, failures);
+      weigh_work(row, matchup);
       if (!rules_.is_paired) weigh_cards(row, matchup, series.place);
     }
   }
@@ -97,10 +106,51 @@ class Comparer {
     for (const auto& [place, slots] :
          rules_.is_paired ? std::map<std::size_t, Strings>() : matchup.candidate->slots)
       weigh_cards(made, matchup, place);
+    if (with_unequal_work_.contains(made.matchup) &&
+        (made.verdict == Verdict::kImproved || made.verdict == Verdict::kUnchanged))
+      made.verdict = Verdict::kInconclusive;
     return made;
   }
 
  private:
+  std::string why_gone(const Matchup& matchup, const Series& series) {
+    if (by_key_.empty()) {
+      for (std::size_t index = 0; index < series_.size(); ++index) by_key_.emplace(series_[index], index);
+    }
+    for (auto [entry, end] = by_key_.equal_range(series); entry != end; ++entry) {
+      if (!matchup.candidate->of(entry->second).empty())
+        return formatted("it is now given in '{}', which cannot be converted to '{}'",
+                         one_line(series_[entry->second].unit, 40), one_line(series.unit, 40));
+    }
+    return "it failed, or is gone";
+  }
+
+  static void restate_as_difference(Comparison& row, const Scale& scale) {
+    row.within.reset();
+    if (!row.log_ratio) return;
+    Shift difference{scale.value(row.log_ratio->estimate)};
+    if (const auto& interval = row.log_ratio->interval)
+      difference.interval = Interval{scale.value(interval->low), scale.value(interval->high)};
+    row.difference = difference;
+  }
+
+  // Doing less is no gain, and doing as well on less may hide a loss.
+  void weigh_work(Comparison& row, const Matchup& matchup) {
+    const Series& series = series_[row.series];
+    const auto before = matchup.baseline->work.find(row.series);
+    const auto after = matchup.candidate->work.find(row.series);
+    if (before == matchup.baseline->work.end() || after == matchup.candidate->work.end() || !row.log_ratio ||
+        counts_requests(series.metric))
+      return;
+    const WorkChange change = change_of_work(before->second, after->second);
+    row.unequal_work = change.amounts;
+    const bool is_in_doubt =
+        row.verdict == Verdict::kImproved ? change.may_explain(row.log_ratio->estimate) : change.is_large();
+    if (!is_in_doubt) return;
+    with_unequal_work_.insert(row.matchup);
+    if (row.verdict != Verdict::kRegressed) row.verdict = Verdict::kInconclusive;
+  }
+
   static void weigh_cards(Comparison& row, const Matchup& matchup, std::size_t place) {
     const auto slot = [&](const ConfigSamples& side) {
       return side.slots.contains(place) ? main_slot(side.slots.at(place)) : "";
@@ -128,6 +178,8 @@ class Comparer {
   const Looks& looks_;
   Judge judge_;
   NoiseSources noise_;
+  std::multimap<SeriesKey, std::size_t> by_key_;  ///< Filled when it is first needed.
+  std::set<std::size_t> with_unequal_work_;       ///< Matchups.
 };
 
 }  // namespace
@@ -145,7 +197,7 @@ Comparisons compare_configs(const std::vector<Series>& series, const std::vector
       design.comparisons += had && has ? 1 : 0;
     }
   }
-  const std::vector<Contest> contests = contests_of(series, matchups, rules.is_paired);
+  const std::vector<Contest> contests = contests_of(series, matchups, rules.is_paired, rules.min_effect);
   for (const Contest& contest : contests)
     design.summaries += contest.summarised() > 0 ? contest.matchups().size() : 0;
   Comparisons found{std::move(rows), {}, Looks(design)};

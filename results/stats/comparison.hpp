@@ -19,14 +19,18 @@ struct Comparison {
   std::size_t matchup = 0;
   std::size_t series = 0;
   Verdict verdict = Verdict::kInconclusive;
-  /// The logarithm of the candidate's value over the baseline's; absent if either has none.
+  /// The logarithm of the candidate's value over the baseline's; absent if either has none. For an
+  /// error rate, the shift on its Scale.
   std::optional<Shift> log_ratio;
   double harm = 0;  ///< That estimate, signed so that more is worse.
   std::optional<double> baseline_value;
   std::optional<double> value;
   std::size_t baseline_launches = 0;
   std::size_t launches = 0;
-  const char* note = "";
+  /// In place of a ratio, for an error rate: the candidate's value less the baseline's.
+  std::optional<Shift> difference;
+  std::string note;
+  Strings unequal_work;  ///< As WorkChange has them.
   // The rest is for an inconclusive one.
   std::optional<int> rounds_needed;  ///< In all, if more could help.
   bool is_too_early = false;         ///< No difference, however large, would be significant yet.

@@ -34,10 +34,11 @@ void centre_columns(LaunchTable& table) {
 
 }  // namespace
 
-Contest::Contest(const std::vector<Series>& series, const Matchup& first, bool is_paired)
+Contest::Contest(const std::vector<Series>& series, const Matchup& first, bool is_paired, double min_effect)
     : series_(&series),
       block_(is_paired ? first.candidate->block : 0),
       has_only_pairs_(first.spans_nodes),
+      min_effect_(min_effect),
       sides_{first.baseline} {}
 
 void Contest::add(std::size_t index, const Matchup& matchup) {
@@ -53,6 +54,11 @@ std::vector<Launch> Contest::launches_of(std::size_t side, std::size_t index) co
   for (std::size_t at = 0; sides_[side]->launches_are_files && at < launches.size(); ++at)
     launches[at].round = static_cast<int>(at) + 1;
   return launches;
+}
+
+std::vector<Launch> Contest::positions_of(std::size_t side, std::size_t index) const {
+  const Series& series = (*series_)[index];
+  return on_scale(launches_of(side, index), Scale(series.metric, series.unit, min_effect_));
 }
 
 bool Contest::is_positive_on_all(std::size_t index, const std::vector<std::size_t>& measured) const {
@@ -125,8 +131,7 @@ void Contest::fill(Table& table, std::size_t side, const Slots& slots) const {
   launches.values.resize(first + slots.size() * launches.columns, NAN);
   for (std::size_t column = 0; column < launches.columns; ++column) {
     const bool is_summary = column == table.series.size();
-    for (const Launch& launch :
-         is_summary ? means_[side] : logarithms(launches_of(side, table.series[column]))) {
+    for (const Launch& launch : is_summary ? means_[side] : positions_of(side, table.series[column])) {
       if (const auto slot = slots.find({launch.block, launch.round}); slot != slots.end())
         launches.values[first + slot->second * launches.columns + column] = launch.value;
     }
@@ -155,14 +160,14 @@ Contest::Table Contest::table(int rounds, std::optional<std::size_t> place) cons
 }
 
 std::vector<Contest> contests_of(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
-                                 bool is_paired) {
+                                 bool is_paired, double min_effect) {
   std::vector<Contest> contests;
   std::map<std::pair<const ConfigSamples*, int>, std::size_t> known;
   for (std::size_t at = 0; at < matchups.size(); ++at) {
     const Matchup& matchup = matchups[at];
     const auto [entry, is_new] =
         known.try_emplace({matchup.baseline, is_paired ? matchup.candidate->block : 0}, contests.size());
-    if (is_new) contests.emplace_back(series, matchup, is_paired);
+    if (is_new) contests.emplace_back(series, matchup, is_paired, min_effect);
     contests[entry->second].add(at, matchup);
   }
   for (Contest& contest : contests) contest.summarise();

@@ -9,7 +9,7 @@ namespace sweepd {
 /// candidates.
 class Contest {
  public:
-  Contest(const std::vector<Series>& series, const Matchup& first, bool is_paired);
+  Contest(const std::vector<Series>& series, const Matchup& first, bool is_paired, double min_effect);
   void add(std::size_t index, const Matchup& matchup);
   /// Once all are added: works out each launch's geometric mean, over the benchmarks that all sides have.
   void summarise();
@@ -32,6 +32,7 @@ class Contest {
 
  private:
   [[nodiscard]] std::vector<Launch> launches_of(std::size_t side, std::size_t index) const;
+  [[nodiscard]] std::vector<Launch> positions_of(std::size_t side, std::size_t index) const;
   [[nodiscard]] bool is_positive_on_all(std::size_t index, const std::vector<std::size_t>& measured) const;
   using Slots = std::map<std::pair<int, int>, std::size_t>;
   [[nodiscard]] Slots slots_of(std::size_t side, const std::vector<std::size_t>& series, int rounds) const;
@@ -40,6 +41,7 @@ class Contest {
   const std::vector<Series>* series_;
   int block_;  ///< Of the baseline's launches; 0 for all.
   bool has_only_pairs_;
+  double min_effect_;
   std::vector<const ConfigSamples*> sides_;
   std::vector<std::size_t> matchups_;
   std::size_t summarised_ = 0;
@@ -48,6 +50,6 @@ class Contest {
 };
 
 std::vector<Contest> contests_of(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
-                                 bool is_paired);
+                                 bool is_paired, double min_effect);
 
 }  // namespace sweepd

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <cmath>
 #include "results/stats/distributions.hpp"
 
 namespace sweepd {
@@ -38,7 +39,7 @@ EarlyIntervals::EarlyIntervals(const std::vector<Series>& series, const std::vec
   }
   for (const auto& [at, place] : families) {
     if (matchups[at].candidate->rounds_at(place) < closing->rounds) continue;
-    Contest alone(series, matchups[at], is_paired);
+    Contest alone(series, matchups[at], is_paired, std::expm1(min_effect));
     alone.add(at, matchups[at]);
     add({alone.table(closing->rounds, place)}, closing->risk, families.size());
   }

@@ -36,6 +36,12 @@ std::vector<Launch> logarithms(std::vector<Launch> launches) {
   return launches;
 }
 
+std::vector<Launch> on_scale(std::vector<Launch> launches, const Scale& scale) {
+  if (!scale.is_of_differences()) return logarithms(std::move(launches));
+  for (Launch& launch : launches) launch.value = scale.position(launch.value);
+  return launches;
+}
+
 bool has_both_signs(const std::vector<Launch>& before, const std::vector<Launch>& after) {
   const auto has_any = [&](double sign) {
     const auto is_so = [sign](const Launch& launch) { return launch.value * sign > 0; };

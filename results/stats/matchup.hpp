@@ -1,6 +1,7 @@
 // Two sides that are compared, and their launches.
 #pragma once
 
+#include "results/series/scale.hpp"
 #include "results/stats/rank_interval.hpp"
 #include "results/stats/samples.hpp"
 
@@ -20,6 +21,8 @@ std::vector<Launch> comparable_launches(const Matchup& matchup, std::size_t inde
 
 /// Of the sizes of the values.
 std::vector<Launch> logarithms(std::vector<Launch> launches);
+/// The same, unless the series is compared by its differences.
+std::vector<Launch> on_scale(std::vector<Launch> launches, const Scale& scale);
 bool has_both_signs(const std::vector<Launch>& before, const std::vector<Launch>& after);
 double median_launch(const std::vector<Launch>& launches);
 /// `after` less `before`, in each round that both have.

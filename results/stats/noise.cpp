@@ -17,6 +17,10 @@ std::vector<Launch> from_their_median(std::vector<Launch> launches) {
   return launches;
 }
 
+bool is_beyond_hosts_noise(const Series& series) {
+  return series.unit == "B" || is_error_rate(series.metric, series.unit);
+}
+
 double median_without(const std::vector<double>& sorted, double value) {
   const auto own =
       static_cast<std::size_t>(std::lower_bound(sorted.begin(), sorted.end(), value) - sorted.begin());
@@ -52,8 +56,7 @@ const NoiseSources::Departures& NoiseSources::departures(const ConfigSamples& si
   if (!is_new) return entry->second;
   for (std::size_t index = 0; index < series_.size(); ++index) {
     const Series& series = series_[index];
-    // No noise of the host's shows in a size.
-    if (place.value_or(series.place) != series.place || series.unit == "B") continue;
+    if (place.value_or(series.place) != series.place || is_beyond_hosts_noise(series)) continue;
     for (const Launch& launch : from_their_median(logarithms(side.of(index))))
       entry->second[{launch.block, launch.round}].push_back(launch.value);
   }
@@ -63,7 +66,7 @@ const NoiseSources::Departures& NoiseSources::departures(const ConfigSamples& si
 
 // The host's noise is what goes away when the other benchmarks' departures are taken off.
 std::optional<NoiseSource> NoiseSources::of(const Matchup& matchup, std::size_t index) {
-  if (series_[index].unit == "B") return NoiseSource::kOwn;
+  if (is_beyond_hosts_noise(series_[index])) return NoiseSource::kOwn;
   for (const std::optional<std::size_t> place :
        {std::optional(series_[index].place), std::optional<std::size_t>()}) {
     double all = 0;

@@ -7,6 +7,7 @@
 #include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
 #include "results/measurement.hpp"
+#include "results/series/units.hpp"
 
 namespace sweepd {
 namespace {
@@ -14,7 +15,7 @@ namespace {
 constexpr int kMostPracticalRounds = 100;
 
 std::string noise_advice(const Comparison& row) {
-  if (!row.rounds_needed || (row.is_too_early && !row.within)) return "";
+  if (!row.rounds_needed || row.difference || (row.is_too_early && !row.within)) return "";
   const double reach = std::ceil(100 * row.within.value_or(HUGE_VAL));
   const bool is_known = reach <= 100;
   Strings parts{is_known ? formatted("within {:g}%", reach) : ""};
@@ -29,7 +30,8 @@ std::string noise_advice(const Comparison& row) {
 }
 
 std::string medians_remark(const Comparison& row) {
-  if (!row.log_ratio || !(row.value.value_or(0) / row.baseline_value.value_or(0) > 0)) return "";
+  if (!row.log_ratio || row.difference || !(row.value.value_or(0) / row.baseline_value.value_or(0) > 0))
+    return "";
   const double of_medians = *row.value / *row.baseline_value;
   if (!std::isfinite(of_medians) || std::abs(std::log(of_medians) - row.log_ratio->estimate) < 0.01)
     return "";
@@ -58,16 +60,50 @@ std::string settings_remark(const Matchup& matchup, std::size_t series) {
   return differing.empty() ? "" : "its launches differ in " + join_some(differing, 3);
 }
 
-/// A date that is the same in all of one side's launches may be a model's version, or no date at all.
+/// Where the baseline's launches have several names, they differ in a date or the like, which is worth no
+/// remark.
 std::string names_remark(const Matchup& matchup, std::size_t series) {
-  const auto before = matchup.baseline->names.find(series);
-  const auto after = matchup.candidate->names.find(series);
-  if (before == matchup.baseline->names.end() || after == matchup.candidate->names.end() ||
-      before->second.size() > 1 || before->second == after->second)
+  const ConfigSamples::OwnName before = matchup.baseline->name_of(series);
+  const SeriesName* after = matchup.candidate->name_of(series).latest;
+  if (before.latest == nullptr || after == nullptr || before.latest == after || before.varies) return "";
+  const auto text_of = [](const SeriesName& name) {
+    return one_line(trim(name.given.benchmark + " " + name.shown.variant), 100);
+  };
+  if (text_of(*before.latest) == text_of(*after)) return "";
+  return formatted("'{}' is compared with the baseline's '{}'", text_of(*after), text_of(*before.latest));
+}
+
+std::string lacking_unit_remark(const Matchup& matchup, const Series& series, std::size_t index) {
+  const SeriesName* before = matchup.baseline->name_of(index).latest;
+  const SeriesName* after = matchup.candidate->name_of(index).latest;
+  if (before == nullptr || after == nullptr || before->lacks_unit == after->lacks_unit || series.unit == "s")
     return "";
-  return formatted(
-      "'{}' is taken for the baseline's '{}', as only a date, a port or a temporary name differs",
-      one_line(*after->second.rbegin(), 100), one_line(*before->second.begin(), 100));
+  return formatted("{} states no unit, and is taken to have the other's",
+                   before->lacks_unit ? "the baseline" : matchup.config);
+}
+
+/// Why a side lacks values of it, as far as that is known.
+std::string omission_remark(const ConfigSamples& side, const Series& series, const SeriesKey& name) {
+  for (const std::string& benchmark : {name.benchmark, std::string()}) {
+    for (auto entry = side.left_out.lower_bound({series.job, series.cell, benchmark});
+         entry != side.left_out.end(); ++entry) {
+      const Omission& one = entry->second;
+      if (one.job != series.job || one.cell != series.cell || one.benchmark != benchmark) break;
+      if (one.is_fault && is_one_of(one.metric, {"", name.metric}) &&
+          (name.variant + " ").starts_with(one.variant.empty() ? "" : one.variant + " "))
+        return benchmark.empty() && !one.file.empty() ? one.file + ": " + one.reason : one.reason;
+    }
+  }
+  return "";
+}
+
+std::string omission_remark(const Comparison& row, const Series& series, const Matchup& matchup) {
+  if (row.launches == row.baseline_launches) return "";
+  const bool is_candidates = row.launches < row.baseline_launches;
+  const SeriesName* name = (is_candidates ? matchup.baseline : matchup.candidate)->name_of(row.series).latest;
+  return name == nullptr
+             ? ""
+             : omission_remark(is_candidates ? *matchup.candidate : *matchup.baseline, series, name->given);
 }
 
 }  // namespace
@@ -91,14 +127,18 @@ std::string remark_on(const Comparison& row, const Series& series, const Matchup
                                     ? "its direction is unknown, so any change counts as a regression; " +
                                           how_to_state_direction(series.benchmark, series.metric)
                                     : "";
-  Strings parts{row.note,
-                direction,
-                noise_advice(row),
-                rests_on_one_tuning(row, series, matchup) ? "holds for this one tuning" : "",
-                settings_remark(matchup, row.series),
-                names_remark(matchup, row.series),
-                unit_remark(row, series),
-                medians_remark(row)};
+  Strings parts{
+      row.note,
+      omission_remark(row, series, matchup),
+      row.unequal_work.empty() ? "" : "the sides did different work: " + join_some(row.unequal_work, 3),
+      direction,
+      noise_advice(row),
+      rests_on_one_tuning(row, series, matchup) ? "holds for this one tuning" : "",
+      settings_remark(matchup, row.series),
+      names_remark(matchup, row.series),
+      lacking_unit_remark(matchup, series, row.series),
+      unit_remark(row, series),
+      medians_remark(row)};
   std::erase(parts, "");
   return join(parts, "; ");
 }

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 #include <set>
+#include "results/left_out.hpp"
 #include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
@@ -13,6 +14,24 @@ struct Series : SeriesKey {
   std::string unit;
   Better better = Better::kLower;
   std::size_t place = 0;  ///< Numbers its job and cell.
+};
+
+/// What one side calls a series. The sides of one series may differ in their model, a date or a unit.
+struct SeriesName {
+  SeriesKey shown;  ///< As the job's `rename` has it.
+  SeriesKey given;  ///< As `results` has it.
+  bool lacks_unit = false;
+};
+
+/// For each kind of work, such as "output_len", how much each launch did.
+using Work = std::map<std::string, Strings>;
+
+/// What was left out of some launches of one job and cell.
+struct Omission : LeftOut {
+  std::string job;
+  std::string cell;
+  std::string matrix;
+  std::size_t launches = 0;
 };
 
 /// One launch is one sample: several values from it count as their median.
@@ -37,8 +56,16 @@ struct ConfigSamples {
   bool keeps_caches = true;  ///< From one round to the next.
   /// By series: the harness's settings, of all its launches.
   std::map<std::size_t, std::set<std::string>> settings;
-  /// By series: the names that it had, where they hold a date, a port or the like.
-  std::map<std::size_t, std::set<std::string>> names;
+  /// By series, where the harness says how much it did.
+  std::map<std::size_t, Work> work;
+  struct OwnName {
+    const SeriesName* latest = nullptr;  ///< Whoever read the samples owns it.
+    bool varies = false;                 ///< From launch to launch.
+  };
+  /// By series. It may be shorter than the list of series.
+  std::vector<OwnName> names;
+  /// By job, cell and benchmark, and then by the rest.
+  std::map<Strings, Omission> left_out;
   /// Each file may hold other benchmarks, so lacking one is no failure.
   bool launches_are_files = false;
   int block = 1;
@@ -48,6 +75,10 @@ struct ConfigSamples {
     const auto found = last_rounds.find(place);
     return found == last_rounds.end() ? rounds : found->second;
   }
+  [[nodiscard]] OwnName name_of(std::size_t series) const {
+    return series < names.size() ? names[series] : OwnName();
+  }
+
   [[nodiscard]] const std::vector<Launch>& of(std::size_t series) const {
     static const std::vector<Launch> none;
     return series < launches.size() ? launches[series] : none;

@@ -6,8 +6,8 @@
 #include "results/identity/stable_names.hpp"
 #include "results/measurement.hpp"
 #include "results/series/job_costs.hpp"
+#include "results/series/units.hpp"
 #include "results/stats/cards.hpp"
-#include "results/trend/log_scale.hpp"
 
 namespace sweepd {
 namespace {
@@ -25,31 +25,45 @@ std::ptrdiff_t count_present(const TimeSeries& series) {
 }  // namespace
 
 ConfigJudge::ConfigJudge(const std::vector<std::int64_t>& runs, ConfigNights nights,
-                         const std::vector<Series>& series, std::vector<Alert*> alerts)
-    : runs_(runs), nights_(std::move(nights)), series_(series), alerts_(std::move(alerts)) {
+                         const std::vector<Series>& series, std::vector<Alert*> alerts, double min_effect)
+    : runs_(runs),
+      nights_(std::move(nights)),
+      series_(series),
+      alerts_(std::move(alerts)),
+      min_effect_(min_effect),
+      names_(series.size()) {
   for (std::size_t night = 0; night < nights_.size(); ++night) {
     if (nights_[night] == nullptr) continue;
     for (const Figure& figure : nights_[night]->figures) take_figure(figure, night);
   }
-  for (const auto& [index, values] : values_) index_of_[series_[index]] = index;
+  for (const auto& [index, values] : values_) index_of_[key_of(index)] = index;
   if (!alerts_.empty()) note_alerts();
 }
 
 void ConfigJudge::take_figure(const Figure& figure, std::size_t night) {
   TimeSeries& values = values_[figure.series];
   values.costs.resize(nights_.size(), NAN);
-  values.costs[night] = to_log_scale(figure.median);
-  if (night + 1 == nights_.size() && figure.error >= 0) values.error = figure.error;
+  const Scale scale = scale_of(figure.series);
+  values.costs[night] = scale.position(figure.median);
+  if (night + 1 == nights_.size() && figure.error >= 0)
+    values.error = figure.error * (scale.is_of_differences() ? values.costs[night] : 1);
+  std::vector<const SeriesName*>& names = names_[figure.series];
+  if (figure.name != nullptr && (names.empty() || names.back() != figure.name)) names.push_back(figure.name);
   if (figure.gpus->empty()) return;
   std::vector<const std::string*>& slots = slots_[figure.series];
   slots.resize(nights_.size());
   slots[night] = figure.gpus;
 }
 
-// An alert keeps the name that a series had then, which may have held another date or port.
+// An alert keeps the name that a series had then, which may have held another date, port or model.
 void ConfigJudge::note_alerts() {
   std::map<SeriesKey, std::size_t> by_blurred_key;
-  for (const auto& [index, values] : values_) by_blurred_key[blurred_key(series_[index])] = index;
+  for (const auto& [index, values] : values_) {
+    for (const SeriesName* name : names_[index]) {
+      by_blurred_key[blurred_key(name->shown)] = index;
+      if (name->given != name->shown) by_blurred_key[blurred_key(name->given)] = index;
+    }
+  }
   for (Alert* alert : alerts_) {
     for (std::size_t position = 0; position < alert->series.size(); ++position) {
       const SeriesKey& key = alert->series[position];
@@ -91,8 +105,11 @@ bool ConfigJudge::has_recovered(const StepDetector& detector, const Alerted& ale
   const AlertedSeries& one = alerted.alert->series[alerted.position];
   if (is_absent(values_.at(alerted.index).costs.back())) return false;
   if (!one.value) return true;
-  const double level = to_log_scale(one.level);
-  const double step = to_log_scale(*one.value) - level;
+  const Unit then = parse_unit(one.unit);
+  const Unit now = parse_unit(series_[alerted.index].unit);
+  const Conversion convert = then.dimension == now.dimension ? Conversion(then, now) : Conversion();
+  const double level = scale_of(alerted.index).position(convert(one.level));
+  const double step = scale_of(alerted.index).position(convert(*one.value)) - level;
   const int sign = step > 0 ? 1 : -1;
   const auto watched = watched_as_.find({alerted.index, sign});
   if (watched == watched_as_.end() || !detector.has_recovered(watched->second, sign * level, sign * step))
@@ -161,7 +178,8 @@ void ConfigJudge::find_vanished(SeriesByOnset& found) const {
     const std::vector<double> recent = recent_values(index);
     if (recent.empty() || is_absent(recent.front()) || results.replace(series_[index])) continue;
     const bool comes_and_goes = !was_alerted && std::ranges::any_of(recent, is_absent);
-    if (!comes_and_goes) found[tonight].push_back(alerted_series(index, recent.front(), std::nullopt));
+    if (!comes_and_goes && !is_divided_tonight(index))
+      found[tonight].push_back(alerted_series(index, recent.front(), std::nullopt));
   }
 }
 
@@ -188,14 +206,36 @@ TimeSeries ConfigJudge::on_tonights_cards(std::size_t index) const {
   return all;
 }
 
+bool ConfigJudge::is_divided_tonight(std::size_t index) const {
+  const SeriesKey& key = key_of(index);
+  const std::string start = key.variant.empty() ? "" : key.variant + " ";
+  for (auto entry = index_of_.upper_bound(key); entry != index_of_.end(); ++entry) {
+    const SeriesKey& other = entry->first;
+    if (other.job != key.job || other.cell != key.cell || other.benchmark != key.benchmark) break;
+    const TimeSeries& values = values_.at(entry->second);
+    if (other.metric == key.metric && other.variant.starts_with(start) && count_present(values) == 1 &&
+        !is_absent(values.costs.back()))
+      return true;
+  }
+  return false;
+}
+
+Scale ConfigJudge::scale_of(std::size_t index) const {
+  return {series_[index].metric, series_[index].unit, min_effect_};
+}
+
+const SeriesKey& ConfigJudge::key_of(std::size_t index) const {
+  return names_[index].empty() ? series_[index].key() : names_[index].back()->shown;
+}
+
 std::size_t ConfigJudge::night_of(std::int64_t run) const {
   return static_cast<std::size_t>(std::lower_bound(runs_.begin(), runs_.end() - 1, run) - runs_.begin());
 }
 
 AlertedSeries ConfigJudge::alerted_series(std::size_t index, double level, std::optional<double> now) const {
   const Series& one = series_[index];
-  AlertedSeries alerted{one.key(), one.matrix, one.unit, from_log_scale(level)};
-  if (now) alerted.value = from_log_scale(*now);
+  AlertedSeries alerted{key_of(index), one.matrix, one.unit, scale_of(index).value(level)};
+  if (now) alerted.value = scale_of(index).value(*now);
   return alerted;
 }
 

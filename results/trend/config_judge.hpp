@@ -1,6 +1,7 @@
 #pragma once
 
 #include "results/alert.hpp"
+#include "results/series/scale.hpp"
 #include "results/stats/samples.hpp"
 #include "results/trend/figures.hpp"
 #include "results/trend/step_detector.hpp"
@@ -17,7 +18,7 @@ class ConfigJudge {
  public:
   /// `runs` has the id of each night's run. `alerts` are the config's so far, whose recoveries it marks.
   ConfigJudge(const std::vector<std::int64_t>& runs, ConfigNights nights, const std::vector<Series>& series,
-              std::vector<Alert*> alerts);
+              std::vector<Alert*> alerts, double min_effect);
 
   /// Adds its series to those that the detector gets. A metric whose direction is unknown is added once for
   /// each way.
@@ -51,6 +52,11 @@ class ConfigJudge {
   [[nodiscard]] TimeSeries on_tonights_cards(std::size_t index) const;
   /// Its values on the last few nights on which it should have had one, the latest first.
   [[nodiscard]] std::vector<double> recent_values(std::size_t index) const;
+  /// Whether settings that were not told apart before now divide it among new series.
+  [[nodiscard]] bool is_divided_tonight(std::size_t index) const;
+  [[nodiscard]] Scale scale_of(std::size_t index) const;
+  /// As this config last called it.
+  [[nodiscard]] const SeriesKey& key_of(std::size_t index) const;
   [[nodiscard]] std::size_t night_of(std::int64_t run) const;
   [[nodiscard]] AlertedSeries alerted_series(std::size_t index, double level,
                                              std::optional<double> now) const;
@@ -59,12 +65,14 @@ class ConfigJudge {
   ConfigNights nights_;
   const std::vector<Series>& series_;
   std::vector<Alert*> alerts_;
+  double min_effect_;
   // All of these maps are by the index of a series.
-  std::map<std::size_t, TimeSeries> values_;                      ///< On the log scale, and not yet signed.
+  std::map<std::size_t, TimeSeries> values_;                      ///< On its Scale, and not yet signed.
   std::map<std::size_t, std::vector<const std::string*>> slots_;  ///< Of each night, where a series had any.
   std::map<std::size_t, std::size_t> latest_alert_;  ///< The night on which its latest alert began.
   std::map<std::size_t, std::size_t>
       latest_step_;  ///< The same, of alerts that are not about a missing value.
+  std::vector<std::vector<const SeriesName*>> names_;  ///< Those that it has had, the latest last.
   std::map<SeriesKey, std::size_t> index_of_;
   std::map<Way, std::size_t> watched_as_;  ///< The index that the detector knows it by.
   std::vector<Alerted> alerted_;

@@ -7,6 +7,8 @@
 
 namespace sweepd {
 
+struct SeriesName;
+
 /// One series in one run.
 struct Figure {
   std::size_t series = 0;
@@ -14,6 +16,7 @@ struct Figure {
   float error = 0;  ///< Of that median, as a fraction. Below zero if the launches are too few to tell.
   const std::string* settings = nullptr;  ///< The harness's. Whoever read the figure owns them.
   const std::string* gpus = nullptr;      ///< Its main_slot(). The same name has the same address.
+  const SeriesName* name = nullptr;
 };
 
 struct ConfigFigures {

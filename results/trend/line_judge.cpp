@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "results/series/config_identity.hpp"
+#include "results/series/scale.hpp"
 #include "results/trend/config_judge.hpp"
-#include "results/trend/log_scale.hpp"
 
 namespace sweepd {
 namespace {
 
 void sort_worst_first(std::vector<AlertedSeries>& series) {
   const auto size = [](const AlertedSeries& one) {
-    return one.value ? std::abs(to_log_scale(*one.value) - to_log_scale(one.level)) : INFINITY;
+    const Scale scale(one.metric, one.unit, 0);
+    return one.value ? std::abs(scale.position(*one.value) - scale.position(one.level)) : INFINITY;
   };
   std::ranges::stable_sort(series, std::greater(), size);
 }
@@ -35,8 +36,8 @@ class LineJudge {
     std::vector<TimeSeries> watched;
     std::map<std::string, ConfigJudge> judges;
     for (const auto& [config, figures] : line_.nights.back()) {
-      const auto added =
-          judges.try_emplace(config, line_.runs, nights_of(config), series_, alerts_of(config));
+      const auto added = judges.try_emplace(config, line_.runs, nights_of(config), series_, alerts_of(config),
+                                            line_.min_effect);
       added.first->second.add_watched(watched);
     }
     const StepDetector detector(std::move(watched), line_.min_effect);

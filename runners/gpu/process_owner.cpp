@@ -9,7 +9,7 @@
 #include "base/text.hpp"
 #include "runners/host/container.hpp"
 #include "runners/local/processes.hpp"
-#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 namespace {

@@ -5,9 +5,13 @@
 #include "sweeps/read/fields.hpp"
 
 namespace sweepd {
+namespace {
+
+constexpr std::size_t kMostRules = 200;
+
+}  // namespace
 
 std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
-  constexpr std::size_t kMostRules = 200;
   if (as_map(node).size() > kMostRules)
     reject(node.location, "'metrics' has more than the limit of {} entries; use '*' in a name", kMostRules);
   std::vector<MetricRule> rules;
@@ -21,6 +25,32 @@ std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
     fields.read("inputs", rule.inputs, as_one_or_list);
   }
   return rules;
+}
+
+SettingChoices parse_setting_choices(const YamlNode& node) {
+  const Fields fields(node, {"vary", "ignore"});
+  SettingChoices choices;
+  fields.read("vary", choices.vary, as_one_or_list);
+  fields.read("ignore", choices.ignore, as_one_or_list);
+  if (choices.vary.size() + choices.ignore.size() > kMostRules)
+    reject(node.location, "'settings' has more than the limit of {} names; use '*' in one", kMostRules);
+  for (const std::string& key : choices.vary) {
+    if (is_listed(choices.ignore, key))
+      reject(node.location, "'{}' is under both 'vary' and 'ignore'; keep one", one_line(key, 60));
+  }
+  return choices;
+}
+
+Renames parse_renames(const YamlNode& node) {
+  if (as_map(node).size() > kMostRules)
+    reject(node.location, "'rename' has more than the limit of {} entries; use '*' in a name", kMostRules);
+  Renames renames;
+  for (const YamlNode& entry : as_map(node)) {
+    if (entry.is_null() || trim(as_text(entry)).empty())
+      reject(entry.location, "give '{}' the name to compare it under", one_line(entry.key, 60));
+    renames.emplace_back(entry.key, entry.text);
+  }
+  return renames;
 }
 
 double parse_min_effect(const YamlNode& node) {

@@ -8,6 +8,8 @@
 namespace sweepd {
 
 std::vector<MetricRule> parse_metric_rules(const YamlNode& node);
+SettingChoices parse_setting_choices(const YamlNode& node);
+Renames parse_renames(const YamlNode& node);
 /// `compare:`, as a fraction.
 double parse_min_effect(const YamlNode& node);
 ScoreSpec parse_score(const YamlNode& node);

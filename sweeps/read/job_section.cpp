@@ -7,6 +7,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "sweeps/read/analysis_sections.hpp"
+#include "sweeps/read/config_entries.hpp"
 #include "sweeps/read/fields.hpp"
 #include "sweeps/read/machine_section.hpp"
 #include "sweeps/read/matrix.hpp"
@@ -138,26 +139,36 @@ Strings parse_reject(const YamlNode& node) {
 }
 
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(
-      node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results", "metrics", "v3",
-             "warmup", "service", "extract", "reject", "gpus_per_task", "profile"});
+  const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results",
+                             "metrics", "v3", "warmup", "service", "extract", "reject", "gpus_per_task",
+                             "profile", "settings", "rename", "vars"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
   fields.read("timeout", job.timeout, as_positive_duration);
   fields.read("grace", job.grace, as_duration);
   fields.read("warmup", job.warmup, [](const YamlNode& value) { return as_integer(value, 0, 100); });
-  fields.read("gpus_per_task", job.gpus_per_task, as_gpus_per_task);
   fields.read("retries", job.retries, [](const YamlNode& value) { return as_integer(value, 0, 100); });
   fields.read("shards", shards, [](const YamlNode& value) { return as_integer(value, 1, kMaxTasks); });
   fields.read("results", job.results, parse_result_patterns);
-  fields.read("metrics", job.metrics, parse_metric_rules);
+  fields.read("metrics", job.rules.metrics, parse_metric_rules);
+  fields.read("settings", job.rules.settings, parse_setting_choices);
+  fields.read("rename", job.rules.rename, parse_renames);
+  fields.read("vars", job.vars, parse_vars);
   fields.read("profile", job.profile, as_enum<Profiler>);
   fields.read("v3", job.v3, parse_v3_naming);
   job.cells = expand_matrix(fields.find("matrix"), shards);
   fields.read("service", job.service, [&](const YamlNode& value) { return parse_service(value, job.cells); });
   fields.read("extract", job.extract, parse_extract_rules);
   fields.read("reject", job.reject, parse_reject);
+  if (const YamlNode* cards = fields.find("gpus_per_task")) {
+    if (matrix_keys(job.cells).contains(cards->text)) {
+      job.gpus_key = cards->text;
+      require_cards_in_cells(job, cards->location);
+    } else {
+      job.gpus_per_task = as_gpus_per_task(*cards);
+    }
+  }
   return job;
 }
 
@@ -182,6 +193,22 @@ std::vector<JobSpec> parse_jobs(const YamlNode& node) {
     }
   }
   return jobs;
+}
+
+void require_cards_in_cells(const JobSpec& job, const Location& where) {
+  std::map<std::string, std::optional<int>> by_service;
+  for (std::size_t at = 0; at < job.cells.size() && !job.gpus_key.empty(); ++at) {
+    const MatrixValue* value = job.cells[at].find(job.gpus_key);
+    if (value == nullptr)
+      reject(where, "the cell '{}' has no '{}', which 'gpus_per_task' names; give it one",
+             one_line(cell_name(job.cells[at])), job.gpus_key);
+    as_gpus_per_task(
+        {.kind = YamlNode::Kind::kScalar, .location = where, .text = value->text, .key = job.gpus_key});
+    if (job.service &&
+        by_service.emplace(cell_name(job.served_part(at)), job.gpus_in(at)).first->second != job.gpus_in(at))
+      reject(where, "cells that share a service need the same cards; add '{}' to its 'restart_on'",
+             job.gpus_key);
+  }
 }
 
 Strings warnings_about(const JobSpec& job) {

@@ -106,7 +106,9 @@ Seconds as_sampling_interval(const YamlNode& node) {
 int as_gpus_per_task(const YamlNode& node) {
   if (node.text == "all") return kAllGpus;
   if (parse_integer(as_text(node)).value_or(0) < 1)
-    reject(node.location, "'gpus_per_task' must be 'all', or a number of cards from 1 up, but is '{}'",
+    reject(node.location,
+           "'gpus_per_task' must be 'all', a number of cards from 1 up or, in a job, a key of its matrix, "
+           "but is '{}'",
            one_line(node.text, 60));
   return as_integer(node, 1, 256);
 }

@@ -16,6 +16,7 @@ namespace {
 using Combination = std::vector<MatrixValue>;
 
 constexpr std::size_t kMaxMatrixKeys = 32;
+constexpr std::size_t kMaxMatrixMembers = 256;
 
 Json typed_scalar(const YamlNode& node) {
   if (node.quoted) return node.text;
@@ -26,9 +27,49 @@ Json typed_scalar(const YamlNode& node) {
   return node.text;
 }
 
-MatrixValue matrix_value(const YamlNode& node) {
-  if (node.is_null()) return {node.key, "", "null"};
-  return {node.key, as_text(node), dump_json(typed_scalar(node))};
+Json typed_value(const YamlNode& node) {
+  if (node.is_null()) return nullptr;
+  if (node.is_scalar()) return typed_scalar(node);
+  Json value = node.is_map() ? Json::object() : Json::array();
+  for (const YamlNode& child : node.children) {
+    if (node.is_map()) {
+      value[child.key] = typed_value(child);
+    } else {
+      value.push_back(typed_value(child));
+    }
+  }
+  return value;
+}
+
+/// A mapping goes by its `name`, so that its other members can be edited and its series go on.
+std::string name_of_mapping(const YamlNode& mapping) {
+  if (const YamlNode* name = mapping.find("name"); name != nullptr && !name->is_null()) return as_text(*name);
+  Strings members;
+  for (const YamlNode& member : mapping.children)
+    members.push_back(member.key + ":" +
+                      (member.is_scalar() ? as_text(member) : dump_json(typed_value(member))));
+  return join(members, " ");
+}
+
+/// At any depth. A member that is itself a mapping or a list also has its JSON as its text.
+void add_members(Combination& values, const YamlNode& mapping, const std::string& path) {
+  for (const YamlNode& member : mapping.children) {
+    const std::string key = path + "." + member.key;
+    const std::string json = dump_json(typed_value(member));
+    const std::string text = member.is_null() ? "" : member.is_scalar() ? as_text(member) : json;
+    values.push_back({key, text, json, values.front().key});
+    if (member.is_map()) add_members(values, member, key);
+  }
+}
+
+/// One value, followed by its members if it is a mapping.
+Combination matrix_value(const YamlNode& node) {
+  if (node.is_null()) return {{node.key, "", "null"}};
+  if (!node.is_map()) return {{node.key, as_text(node), dump_json(typed_scalar(node))}};
+  if (node.children.empty()) reject(node.location, "this value of '{}' is empty; give it a 'name'", node.key);
+  Combination values{{node.key, name_of_mapping(node), dump_json(typed_value(node))}};
+  add_members(values, node, node.key);
+  return values;
 }
 
 template <typename Values>
@@ -37,11 +78,15 @@ auto* find_value(Values& values, const std::string& key) {
   return found == values.end() ? nullptr : &*found;
 }
 
-/// Whether `combination` has `entry`'s values for each of `keys` that the entry names.
+/// Whether `combination` has `entry`'s values for each of `keys` that the entry names. Of a mapping, only the
+/// members that the entry gives count.
 bool agrees(const Combination& combination, const Combination& entry, const Strings& keys) {
   return std::all_of(entry.begin(), entry.end(), [&](const MatrixValue& wanted) {
+    if (wanted.json.starts_with('{') ||
+        !is_listed(keys, wanted.member_of.empty() ? wanted.key : wanted.member_of))
+      return true;
     const MatrixValue* value = find_value(combination, wanted.key);
-    return !is_listed(keys, wanted.key) || (value != nullptr && value->text == wanted.text);
+    return value != nullptr && value->text == wanted.text;
   });
 }
 
@@ -74,15 +119,21 @@ class Expansion {
     return as_list(*list, "[{suite: models}]");
   }
 
-  MatrixValue checked_value(const YamlNode& node) {
-    const auto [first, is_new] = variables_.emplace(variable_suffix(node.key), node.key);
-    if (first->second != node.key) {
-      reject(node.location, "matrix keys '{}' and '{}' would both be SWEEP_MATRIX_{}; rename one",
-             first->second, node.key, first->first);
+  Combination checked_value(const YamlNode& node) {
+    Combination values = matrix_value(node);
+    for (const MatrixValue& value : values) {
+      const auto [first, is_new] = variables_.emplace(variable_suffix(value.key), value.key);
+      if (first->second != value.key) {
+        reject(node.location, "matrix keys '{}' and '{}' would both be SWEEP_MATRIX_{}; rename one",
+               first->second, value.key, first->first);
+      }
+      if (variables_.size() > kMaxMatrixMembers)
+        reject(node.location, "the matrix has more keys and members than the limit of {}", kMaxMatrixMembers);
     }
-    if (variables_.size() > kMaxMatrixKeys)
+    keys_.insert(node.key);
+    if (keys_.size() > kMaxMatrixKeys)
       reject(node.location, "the matrix has more keys than the limit of {}", kMaxMatrixKeys);
-    return matrix_value(node);
+    return values;
   }
 
   void require_room(std::size_t count) const {
@@ -98,13 +149,14 @@ class Expansion {
              format_size(kMaxSweepSize));
     if (MatrixValue* present = find_value(combination, value.key)) {
       *present = value;
+      std::erase_if(combination, [&](const MatrixValue& old) { return old.member_of == value.key; });
     } else {
       combination.push_back(value);
     }
   }
 
   void multiply(const YamlNode& axis) {
-    Combination values;
+    std::vector<Combination> values;
     for (const YamlNode& item : as_list(axis, "[small, large]")) values.push_back(checked_value(item));
     if (values.empty()) reject(axis.location, "'{}' lists no values; add one, or remove it", axis.key);
     if (axes_.empty()) combinations_.emplace_back();
@@ -112,17 +164,17 @@ class Expansion {
     require_room(combinations_.size() * values.size());
     size_ = 0;
     for (const Combination& before : std::exchange(combinations_, {})) {
-      for (const MatrixValue& value : values) {
+      for (const Combination& value : values) {
         Combination& grown = combinations_.emplace_back();
         for (const MatrixValue& earlier : before) add(grown, earlier);
-        add(grown, value);
+        for (const MatrixValue& part : value) add(grown, part);
       }
     }
   }
 
   Combination values_of(const YamlNode& entry) {
     Combination values;
-    for (const YamlNode& value : as_map(entry)) values.push_back(checked_value(value));
+    for (const YamlNode& value : as_map(entry)) append(values, checked_value(value));
     if (values.empty()) reject(entry.location, "this entry of '{}' is empty; remove it", entry.key);
     return values;
   }
@@ -130,7 +182,7 @@ class Expansion {
   void exclude(const YamlNode& entry) {
     const Combination values = values_of(entry);
     for (const MatrixValue& value : values) {
-      if (is_listed(axes_, value.key)) continue;
+      if (!value.member_of.empty() || is_listed(axes_, value.key)) continue;
       reject(entry.location, "'exclude' names '{}', which is not a key of the matrix; {}", value.key,
              suggest(value.key, axes_));
     }
@@ -143,7 +195,11 @@ class Expansion {
     bool extended = false;
     for (std::size_t index = 0; index < originals; ++index) {
       if (!agrees(combinations_[index], values, axes_)) continue;
-      for (const MatrixValue& value : values) add(combinations_[index], value);
+      for (const MatrixValue& value : values) {
+        // What it says of an axis only chooses the combinations, and may be a part of their mapping.
+        if (!is_listed(axes_, value.member_of.empty() ? value.key : value.member_of))
+          add(combinations_[index], value);
+      }
       extended = true;
     }
     if (extended) return;
@@ -155,6 +211,7 @@ class Expansion {
   const YamlNode& matrix_;
   int shards_;
   Strings axes_;
+  std::set<std::string> keys_;
   StringMap variables_;
   Bytes size_ = 0;
   std::vector<Combination> combinations_;

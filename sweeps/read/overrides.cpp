@@ -60,10 +60,11 @@ void assign(YamlNode& root, const Strings& path, YamlNode value, const Location&
 }
 
 bool takes_shell_text(const Strings& path) {
-  return path.size() > 1 && (is_one_of(path.front(), {"hooks", "vars"}) ||
-                             (path.size() == 4 && path[0] == "configs" && path[2] == "vars") ||
-                             (!(path.size() == 2 && path[0] == "configs") &&
-                              is_one_of(path.back(), {"run", "install", "activate", "build"})));
+  return path.size() > 1 &&
+         (is_one_of(path.front(), {"hooks", "vars"}) ||
+          (path.size() == 4 && is_one_of(path[0], {"configs", "jobs"}) && path[2] == "vars") ||
+          (!(path.size() == 2 && path[0] == "configs") &&
+           is_one_of(path.back(), {"run", "install", "activate", "build"})));
 }
 
 }  // namespace
@@ -96,6 +97,12 @@ void apply_setting(YamlNode& root, const std::string& assignment) {
 void apply_variable(YamlNode& root, const std::string& assignment) {
   const auto [name, value, where] = split_assignment("--var", assignment, "MODE=fast");
   assign(root, {"vars", name}, {.kind = YamlNode::Kind::kScalar, .text = value, .quoted = true}, where);
+  YamlNode* jobs = root.find("jobs");
+  if (jobs == nullptr) return;
+  for (YamlNode& job : jobs->children) {
+    if (const YamlNode* own = job.find("vars"); own != nullptr && own->find(name) != nullptr)
+      assign(job, {"vars", name}, *root.find("vars")->find(name), where);
+  }
 }
 
 }  // namespace sweepd

@@ -13,6 +13,7 @@
 #include "sweeps/read/job_section.hpp"
 #include "sweeps/read/matrix.hpp"
 #include "sweeps/read/overrides.hpp"
+#include "sweeps/read/selection.hpp"
 #include "sweeps/read/slurm_section.hpp"
 #include "sweeps/read/sweep_file.hpp"
 #include "sweeps/spec/limits.hpp"
@@ -81,9 +82,9 @@ void warn_of_own_caches(const RunSpec& spec, Strings& warnings) {
   if (spec.caches != CacheLife::kRound) return;
   Strings names;
   for (const auto& [name, folder] : compile_caches({})) {
-    const auto sets_it = [&, &name = name](const Config& config) { return config.vars.contains(name); };
+    const auto sets_it = [&, &name = name](const auto& part) { return part.vars.contains(name); };
     if (spec.recipe.vars.contains(name) || is_listed(spec.pass_env, name) ||
-        std::any_of(spec.configs.begin(), spec.configs.end(), sets_it))
+        std::ranges::any_of(spec.configs, sets_it) || std::ranges::any_of(spec.jobs, sets_it))
       names.push_back(name);
   }
   if (!names.empty())
@@ -122,6 +123,7 @@ void apply_test_matrix(RunSpec& spec, const SweepRequest& request) {
   for (JobSpec& job : spec.jobs) {
     job.cells = cells;
     job.has_test_matrix = true;
+    require_cards_in_cells(job, {"--matrix"});
   }
 }
 
@@ -148,7 +150,7 @@ void require_workdir(const RunSpec& spec, const YamlNode& settings) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix);
+SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix, jobs, cells);
 
 SweepDraft draft_sweep(const SweepRequest& request, const HostFile& host) {
   const Path folder = locate_sweep(request, host.sweep_root);
@@ -183,6 +185,8 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
            "there are no jobs to run; add 'jobs: [{{name: bench, run: COMMAND}}]' here, or under 'defaults' "
            "in the host file");
   }
+  if (!request.matrix.empty()) apply_test_matrix(spec, request);
+  select_part(spec.jobs, request.jobs, request.cells);
   fit_machine_to_executor(spec, settings, sweep.warnings);
   fit_slots_to_executor(spec, {file}, sweep.warnings);
   if (spec.machine.gpus.empty() &&
@@ -191,12 +195,12 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   }
   spec.sweep = folder.filename();
   spec.sweep_file = text;
-  spec.origin.is_adjusted = !request.settings.empty() || !request.vars.empty() || !request.only.empty();
+  spec.origin.is_adjusted = !request.settings.empty() || !request.vars.empty() || !request.only.empty() ||
+                            !request.jobs.empty() || !request.cells.empty();
   spec.recipe.sweep_dir = folder;
   resolve_paths(spec.recipe, settings);
   require_workdir(spec, settings);
   resolve_score_files(spec, settings);
-  if (!request.matrix.empty()) apply_test_matrix(spec, request);
   if (!has_only_entries) spec.configs = list_configs(spec.recipe, spec.configs, sweep.warnings);
   for (Config& config : spec.configs)
     config = has_only_entries ? completed_config(spec.recipe, config) : config;

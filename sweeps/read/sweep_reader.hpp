@@ -12,6 +12,8 @@ struct SweepRequest {
   Strings vars;              ///< --var
   Strings only;              ///< --only
   std::string matrix;        ///< --matrix: its text, or the path of a file
+  Strings jobs;              ///< --job
+  Strings cells;             ///< --cell
   bool may_be_bare = false;  ///< The host's defaults are then all of the sweep.
 };
 SWEEPD_DECLARE_JSON(SweepRequest);

@@ -5,6 +5,6 @@
 namespace sweepd {
 
 SWEEPD_DEFINE_JSON(ExtractRule, regex, path, file, benchmark, metric, unit, better, skip);
-SWEEPD_DEFINE_JSON(Extraction, job, rules, reject);
+SWEEPD_DEFINE_JSON(Extraction, job, rules, reject, settings);
 
 }  // namespace sweepd

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_rules.hpp"
 
 namespace sweepd {
 
@@ -21,6 +21,7 @@ struct Extraction {
   std::string job;  ///< The name of a benchmark that has no other.
   std::vector<ExtractRule> rules;
   Strings reject;
+  SettingChoices settings;
 };
 SWEEPD_DECLARE_JSON(Extraction);
 

@@ -2,7 +2,7 @@
 
 #include "sweeps/spec/explain_spec.hpp"
 #include "sweeps/spec/extraction.hpp"
-#include "sweeps/spec/metric_rule.hpp"
+#include "sweeps/spec/series_rules.hpp"
 #include "sweeps/spec/service.hpp"
 
 namespace sweepd {
@@ -11,6 +11,8 @@ struct MatrixValue {
   std::string key;
   std::string text;  ///< As spelt, for variables and folder names.
   std::string json;  ///< With its YAML type.
+  /// For a member of a mapping, such as "test.tp": the key of that mapping, which stands for it in names.
+  std::string member_of;
 };
 SWEEPD_DECLARE_JSON(MatrixValue);
 
@@ -19,6 +21,9 @@ struct Cell {
   std::vector<MatrixValue> values;
   int shard = 1;
   int shards = 1;
+
+  /// Null if it has no such key.
+  [[nodiscard]] const MatrixValue* find(const std::string& key) const;
 };
 SWEEPD_DECLARE_JSON(Cell);
 
@@ -43,20 +48,28 @@ struct JobSpec {
   int warmup = 0;  ///< Unmeasured launches, after each emptying of the caches.
   std::vector<Cell> cells;
   Strings results;
-  std::vector<MetricRule> metrics;
+  SeriesRules rules;
+  Variables vars;
   V3Naming v3;
   bool has_test_matrix = false;  ///< From --matrix, whose keys PyTorch's tests know by other names.
+  bool is_partial = false;       ///< --cell has left out some of its cells.
   std::optional<ServiceSpec> service;
   std::vector<ExtractRule> extract;
   Strings reject;
   std::optional<int> gpus_per_task;
+  std::string gpus_key;  ///< In place of that: the matrix key that gives it.
   Profiler profile = Profiler::kAuto;
 
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;
   [[nodiscard]] Strings keys_sharing_service() const;
+  /// Its own `gpus_per_task` in that cell.
+  [[nodiscard]] std::optional<int> gpus_in(std::size_t cell) const;
 };
 SWEEPD_DECLARE_JSON(JobSpec);
+
+/// The names of the cells that both have, but with other values in a mapping.
+Strings edited_cells(const JobSpec& before, const JobSpec& after);
 
 /// The job's rules for its files, or those for what it prints.
 Extraction extraction_of(const JobSpec& job, bool of_files);

@@ -15,7 +15,7 @@ struct Origin {
   std::string branch;  ///< The one that a source on this host had checked out.
   /// CUDA_VISIBLE_DEVICES and its like, as the submitter had them. They hold for retries too.
   Variables visible_devices;
-  bool is_adjusted = false;  ///< By --only, --set or --var.
+  bool is_adjusted = false;  ///< By --only, --job, --cell, --set or --var.
   bool fail_on_regression = false;
   bool wants_explanation = false;  ///< Of its worst regression.
 

@@ -3,9 +3,13 @@
 namespace sweepd {
 namespace {
 
-PurposeTraits traits_of(const MeasureSpec& /*kind*/) { return {.may_set_level = true}; }
+PurposeTraits traits_of(const MeasureSpec& /*kind*/) {
+  return {.may_set_level = true, .runs_whole_jobs = true};
+}
 
-PurposeTraits traits_of(const AbSpec& /*kind*/) { return {.how_to_get_rounds = "give --rounds {}"}; }
+PurposeTraits traits_of(const AbSpec& /*kind*/) {
+  return {.runs_whole_jobs = true, .how_to_get_rounds = "give --rounds {}"};
+}
 
 PurposeTraits traits_of(const ImportSpec& /*kind*/) {
   return {.may_set_level = true,

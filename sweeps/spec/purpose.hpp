@@ -35,6 +35,8 @@ struct PurposeTraits {
   bool replays_builds = false;
   /// Its launches run for their side effects, so their results may be broken, and mean little.
   bool ignores_results = false;
+  /// It launches all that its jobs have, and not only what some question needs.
+  bool runs_whole_jobs = false;
   /// What a user does to get some number of rounds, which stands for the braces.
   const char* how_to_get_rounds = "set 'repeat: {}'";
 };

@@ -112,13 +112,14 @@ Purpose read_purpose(const Json& json) {
 }  // namespace
 
 SWEEPD_DEFINE_JSON(Hooks, setup, before_job, after_job, teardown);
-SWEEPD_DEFINE_JSON(MatrixValue, key, text, json);
+SWEEPD_DEFINE_JSON(MatrixValue, key, text, json, member_of);
 SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
 SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
 SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
-SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, metrics, v3, has_test_matrix,
-                   warmup, service, extract, reject, gpus_per_task, profile);
+SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, rules, vars, v3,
+                   has_test_matrix, is_partial, warmup, service, extract, reject, gpus_per_task, gpus_key,
+                   profile);
 SWEEPD_DEFINE_JSON(BuildOfRun, run, config);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 

@@ -20,7 +20,10 @@ const Named& find_named(const std::vector<Named>& list, const std::string& name,
 
 std::set<int> Workload::slot_sizes() const {
   std::set<int> sizes;
-  for (const JobSpec& one : jobs) sizes.insert(gpus_per_task(one));
+  for (const JobSpec& one : jobs) {
+    const std::size_t differing = one.gpus_key.empty() ? 1 : one.cells.size();
+    for (std::size_t cell = 0; cell < differing; ++cell) sizes.insert(gpus_per_task(one, cell));
+  }
   return sizes == std::set{kAllGpus} ? std::set<int>() : sizes;
 }
 

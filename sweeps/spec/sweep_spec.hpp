@@ -62,8 +62,8 @@ struct Workload {
   [[nodiscard]] const JobSpec& job(const std::string& name) const;
   /// Whether its tasks may run on other hosts than the daemon's.
   [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }
-  [[nodiscard]] int gpus_per_task(const JobSpec& job) const {
-    return job.gpus_per_task.value_or(machine.gpus_per_task.value_or(kAllGpus));
+  [[nodiscard]] int gpus_per_task(const JobSpec& job, std::size_t cell) const {
+    return job.gpus_in(cell).value_or(machine.gpus_per_task.value_or(kAllGpus));
   }
   /// The jobs' `gpus_per_task`. Empty for a run that does not divide its cards into slots.
   [[nodiscard]] std::set<int> slot_sizes() const;

@@ -66,6 +66,20 @@ TEST_F(StoreTest, AFailedTransactionLeavesNothing) {
   EXPECT_THAT(store.steps.open_steps(run), IsEmpty());
 }
 
+TEST(Database, AStoredRuleThatReplacedTheMainMetricsGoesOnDoingSo) {
+  const TempFolder folder;
+  Store(folder / "db").runs.add({.request_id = "r"}, spec_of({"a"}));
+  Database(folder / "db").execute_script(R"(DROP TABLE left_out; PRAGMA user_version = 5;
+      UPDATE run_specs SET spec = json_set(spec, '$.jobs', json('[
+        {"name": "replacing", "metrics": [{"pattern": "p99", "main": true}]},
+        {"name": "removing", "metrics": [{"pattern": "p99", "main": false, "unit": "ms"}]}]')))");
+  const RunSpec spec = Store(folder / "db").runs.spec(1);
+  EXPECT_EQ(rule_for(spec.job("replacing").rules.metrics, "b", "p99").main, true);
+  EXPECT_EQ(rule_for(spec.job("replacing").rules.metrics, "b", "median").main, false);
+  EXPECT_EQ(rule_for(spec.job("removing").rules.metrics, "b", "p99").unit, "ms");
+  EXPECT_EQ(rule_for(spec.job("removing").rules.metrics, "b", "median").main, std::nullopt);
+}
+
 TEST(Database, IsDurableAndRefusesAnotherProgramsFile) {
   const TempFolder folder;
   {

@@ -66,7 +66,7 @@ def test_a_launch_that_lost_requests_is_never_the_best(host, key, configs, cells
     host.run(host.sweep(configs=configs, jobs=[job(script, matrix={"mem": cells})], files=files))
     answer = host.json("compare", 1, "--along", key)
     assert {(*sorted(ranks(one)), *one["unranked"]) for one in answer["rankings"]} == {("a", "b", "c")}
-    assert all(one["unranked"] == ["c"] for one in answer["rankings"]) and "fewer requests" in answer["notes"][0]
+    assert {one["metric"] for one in answer["rankings"] if one["unranked"] != ["c"]} == {"completed"}
 
 
 def test_too_few_rounds_call_nothing_worse_and_say_how_many_would(host):
@@ -92,13 +92,13 @@ def test_a_setting_of_the_harness_is_ranked_too(host):
 
 def test_the_report_draws_curves_and_latency_against_throughput(host, browser):
     host.run(host.sweep(configs="ab", jobs=[job(SERVING, matrix={"rate": [1, 4, 16, "inf"]})], repeat=2), expect=1)
-    assert len(host.json("compare", 1, "--along", "rate")["rankings"]) == 4
+    assert len(host.json("compare", 1, "--along", "rate")["rankings"]) == 6
     host.ctl("report", 1, "-o", "r.html")
     with visit(browser, (host.root / "r.html").as_uri()) as page:
         assert page.locator(".curves figcaption").all_inner_texts() == [
-            "m [input_len=64]: median_ttft_ms against throughput, as rate rises",
-            "m [input_len=64]: median_ttft_ms (lower is better)",
-            "m [input_len=64]: output_throughput (higher is better)",
+            "m: median_ttft_ms against throughput, as rate rises",
+            "m: median_ttft_ms (lower is better)",
+            "m: output_throughput (higher is better)",
         ]
         assert page.locator(".curves small").all_inner_texts() == ["✕ b gave no value at rate 16"] * 3
         assert all(ink > 1000 for ink in page.evaluate(INK))

@@ -78,7 +78,11 @@ def test_disturbed_launches_are_left_out(rig, machine):
     run = f"[ $SWEEP_CONFIG = a ] || {machine.load}; {RESULT}"
     rig.run(rig.sweep(run, "ab", machine={"gpus": [0], "reruns": 0}, hooks=machine.hooks), expect=1)
     (row,) = rig.json("compare", 1)["comparisons"]
-    assert (row["verdict"], row["note"], row["launches"]) == ("inconclusive", "no valid samples", 0)
+    assert (row["verdict"], row["note"], row["launches"]) == (
+        "inconclusive",
+        "no valid samples; the host was disturbed",
+        0,
+    )
 
 
 def test_each_config_has_its_own_compile_cache_so_order_decides_nothing(host):

@@ -216,11 +216,12 @@ def test_no_secret_in_a_result_file_reaches_the_database(host):
 
 # A main value of each, read off the file, and how many it has.
 SAMPLES = {
-    "vllm/serve.json": ("median_ttft_ms", 0.44293689, 3),
-    "vllm/inferencex-isl1024-conc4.json": ("median_ttft", 0.26499968, 3),
-    "vllm/inferencex-isl10240-conc4.json": ("output_throughput", 71.729265, 3),
-    "sglang/random-c4.jsonl": ("median_tpot_ms", 0.0096332167, 3),
-    "aiperf/flat-layout.json": ("p50_request_latency", 3.7215074, 5),
+    "vllm/serve.json": ("median_ttft_ms", 0.44293689, 4),
+    "vllm/inferencex-isl1024-conc4.json": ("median_ttft", 0.26499968, 4),
+    "vllm/inferencex-isl10240-conc4.json": ("output_throughput", 71.729265, 4),
+    "sglang/random-c4.jsonl": ("median_tpot_ms", 0.0096332167, 4),
+    "aiperf/flat-layout.json": ("p50_request_latency", 3.7215074, 6),
+    "aiperf/records-layout-with-errors.json": ("error_rate", 0.11, 6),
     "nccl-tests/current-mpi-prefix.log": ("time", 12.9e-6, 64),
     "nccl-tests/old-allgather.log": ("time", 35.03e-6, 58),
     "nccl-tests/old-allreduce.log": ("time", 34.73e-6, 64),
@@ -233,7 +234,6 @@ SAMPLES = {
     "asv/parameters.json": ("time", 1.5737853e-07, 16),
 }
 FAILURES = {
-    "aiperf/records-layout-with-errors.json": "11 of the requests failed",
     "mlperf/offline-invalid.txt": "INVALID",
     "mlperf/accuracy-run.txt": "holds no results",
     "asv/benchmarks.json": "holds no results",

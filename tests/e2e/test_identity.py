@@ -84,15 +84,21 @@ def test_imported_files_of_different_settings_are_not_launches_of_one_thing(host
     assert [row["variant"].split()[-1] for row in host.json("results", 1)] == ["request_rate=1", "request_rate=4"]
 
 
-def test_namesakes_are_announced_and_the_survivor_of_two_is_no_value(host):
+def test_namesakes_are_told_apart_and_the_survivor_of_two_repeats_is_no_value(host):
     def files(config, number):
         return {"r.json": json.dumps([v3_record("latency", [v]) for v in (1, 9 if config == "a" else 0)])}
 
-    run = host.run(replaying(host, files))
-    assert "count as repeats: m latency" in run["warnings"][0]
-    assert [row["verdict"] for row in host.json("compare", 1)["comparisons"]] == ["missing"]
-    twice = replaying(host, lambda *_: {f"{dtype}/r.json": harnesses.google([(1, 2)])[1] for dtype in "xy"}, "a", 1)
-    assert "count as repeats: BM/1 real_time" in host.run(twice)["warnings"][0]
+    sweep = replaying(host, files)
+    assert "told apart by their order: m latency" in host.run(sweep)["warnings"][0]
+    rows = host.json("compare", 1)["comparisons"]
+    assert [(row["variant"], row["verdict"]) for row in rows] == [
+        ("Kernels record=2", "missing"),
+        ("Kernels record=1", "unchanged"),
+    ]
+    host.run(sweep, "--set", "jobs.0.settings.ignore=record")
+    assert [(row["variant"], row["verdict"]) for row in host.json("compare", 2)["comparisons"]] == [
+        ("Kernels", "missing")
+    ]
 
 
 def test_paths_dates_and_ports_in_a_name_do_not_part_the_sides(host, folder):
@@ -119,7 +125,7 @@ def test_an_unknown_direction_closes_the_gate_until_a_metrics_line_states_it(hos
     sweep = replaying(host, files)
     host.ctl("run", sweep, "--fail-on-regression", expect=3)
     (row,) = host.json("compare", 1)["comparisons"]
-    assert row["direction"] == "unknown" and 'metrics: {"wobble": {better: higher}}' in row["note"]
+    assert row["direction"] == row["better"] == "unknown" and 'metrics: {"wobble": {better: higher}}' in row["note"]
     host.ctl("run", sweep, "--fail-on-regression", "--set", "jobs.0.metrics={wobble: {better: higher}}")
     assert [row["verdict"] for row in host.json("compare", 2)["comparisons"]] == ["improved"]
     assert [row["verdict"] for row in host.json("compare", 1, 2)["comparisons"]] == ["unchanged"] * 2

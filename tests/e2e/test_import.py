@@ -40,7 +40,7 @@ def test_a_job_may_write_any_format_and_its_reports_are_summed(host):
 
 
 def test_a_sweep_and_an_import_can_override_the_reader(host):
-    metrics = {"abs_latency": {"unit": "us", "main": True}}
+    metrics = {"*": {"main": False}, "abs_latency": {"unit": "us", "main": True}}
     host.run(host.sweep(jobs=[job(f'cp {FIXTURES}/dynamo.csv "$SWEEP_OUTPUT"', metrics=metrics)]))
     assert [(row["metric"], row["value"]) for row in host.json("results", 1) if row["main"]] == [("abs_latency", 2e-5)]
     host.ctl("import", FIXTURES / "plain.csv", "--unit", "fps", "--better", "higher")

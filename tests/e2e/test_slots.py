@@ -264,6 +264,12 @@ def test_adaptive_rounds_and_builds_go_with_slots(rig):
     assert 6 <= max(task["round"] for task in run["tasks"]) < 20
 
 
+def test_a_matrix_key_gives_each_cell_its_cards(rig):
+    tests = [{"name": "one", "tp": 1}, {"name": "two", "tp": 2}, {"name": "whole", "tp": "all"}]
+    run = rig.run(rig.sweep(jobs=[job(f"{CLAIM}; sleep 0.1", matrix={"test": tests}, gpus_per_task="test.tp")]))
+    assert {task["cell"]: len(task["gpus"]) for task in run["tasks"]} == {"test=one": 1, "test=two": 2, "test=whole": 4}
+
+
 def test_random_kills_with_four_slots(rig, machine, request):
     dice = random.Random(request.config.getoption("--seed"))
     before = machine.settings()

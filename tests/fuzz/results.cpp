@@ -21,7 +21,7 @@ void extract_from(std::string_view text) {
   stream.finish();
   std::ignore = extractor.problems();
   const Fd file = memory_file(text);
-  extract_from_files({.path = "/*/*", .file = "r"}, "job", "/proc/self/fd",
+  extract_from_files({.path = "/*/*", .file = "r"}, {"job"}, "/proc/self/fd",
                      {formatted("/proc/self/fd/{}", file.get())}, record_reader(readings));
 }
 
@@ -36,7 +36,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
       ResultFile file = parse_result_file(name, std::string(data, size));
       file.readings.add_pass_rates();
       for (const Measurement& kept : file.readings.measurements) {
-        if (!std::isfinite(kept.value) || (kept.unit == "s" && kept.value <= 0)) std::abort();
+        if (!std::isfinite(kept.value) || (kept.unit == "s" && kept.value < 0)) std::abort();
       }
     } catch (const Error& error) {
       if (error.fault() != Fault::kInput) throw;

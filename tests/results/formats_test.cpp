@@ -19,7 +19,9 @@ Strings lines_read(const std::string& name, const std::string& text, const Readi
     lines.push_back(formatted("{}{} {} {:g} {}{}{}", m.benchmark, m.variant.empty() ? "" : "/" + m.variant,
                               m.metric, m.value, m.unit, m.better == Better::kHigher ? "+" : "",
                               m.main ? "*" : ""));
-  append(lines, readings.flagged);
+  for (const LeftOut& one : readings.left_out.entries()) {
+    if (one.is_fault) lines.push_back(formatted("{} ({})", one.name(), one.reason));
+  }
   return lines;
 }
 
@@ -56,29 +58,33 @@ TEST(Formats, TritonBenchMayHaveAColumnOfNoProvider) {
 }
 
 TEST(Formats, ThoseOfGpuTeamsKeepSettingsApartAndDropWhatFailed) {
-  const std::string sglang =
-      "m/random request_rate=inf max_concurrency=4 input_len=64 output_len=8 completed=16 ";
+  const std::string sglang = "m/random request_rate=inf max_concurrency=4 input_len=64 output_len=8 ";
   const std::string reduced = "all_reduce/out-of-place ranks=2 size=1024 type=float redop=sum ";
   const std::map<std::string, Strings> expected{
 
       {"vllm-serve.json",
-       {"m/request_rate=4 input_len=1024 output_throughput 448 tokens/s+*",
-        "m/request_rate=4 input_len=1024 request_throughput 3.5 requests/s+",
-        "m/request_rate=4 input_len=1024 median_ttft_ms 0.04 s*",
-        "m/request_rate=4 input_len=1024 p99_ttft_ms 0.09 s",
-        "m/request_rate=4 input_len=1024 median_tpot_ms 0.008 s*",
-        "m output_throughput (3 of the requests failed, so it covers only the others)",
-        "m median_ttft_ms (3 of the requests failed, so it covers only the others)"}},
+       {"m/request_rate=4 error_rate 0 *", "m/request_rate=4 completed 10 +", "m/request_rate=4 failed 0 ",
+        "m/request_rate=4 output_throughput 448 tokens/s+*",
+        "m/request_rate=4 request_throughput 3.5 requests/s+", "m/request_rate=4 median_ttft_ms 0.04 s*",
+        "m/request_rate=4 p99_ttft_ms 0.09 s", "m/request_rate=4 median_tpot_ms 0.008 s*",
+        "m/request_rate=4 total_input_tokens 10230 ", "m/request_rate=4 total_output_tokens 1280 ",
+        "m/request_rate=inf error_rate 0.3 *", "m/request_rate=inf completed 7 +",
+        "m/request_rate=inf median_ttft_ms 0.001 s*", "m/request_rate=inf output_throughput 999 tokens/s+*",
+        "m/request_rate=inf request_throughput 9 requests/s+", "m/request_rate=inf total_input_tokens 7168 ",
+        "m/request_rate=inf total_output_tokens 896 "}},
       {"vllm-throughput.json",
        {"vllm-throughput tokens_per_second 400 tokens/s+*",
-        "vllm-throughput requests_per_second 5 requests/s+", "vllm-throughput elapsed_time 20 s"}},
+        "vllm-throughput requests_per_second 5 requests/s+", "vllm-throughput elapsed_time 20 s",
+        "vllm-throughput total_num_tokens 8000 "}},
       {"vllm-latency.json", {"vllm-latency avg_latency 0.5 s*", "vllm-latency p99_latency 0.6 s"}},
       {"sglang.jsonl",
-       {sglang + "output_throughput 16 tokens/s+*", sglang + "request_throughput 2 requests/s+",
+       {sglang + "completed 16 +*", sglang + "total_output_tokens_retokenized 120 ",
+        sglang + "output_throughput 16 tokens/s+*", sglang + "request_throughput 2 requests/s+",
         sglang + "median_ttft_ms 0.03 s*", sglang + "median_tpot_ms 0.005 s*"}},
       {"aiperf.json",
        {"m/concurrency=2 request_throughput 2 requests/s+*", "m/concurrency=2 p50_request_latency 0.5 s*",
-        "m/concurrency=2 avg_request_latency 0.6 s"}},
+        "m/concurrency=2 avg_request_latency 0.6 s", "m/concurrency=2 error_rate 0 *",
+        "m/concurrency=2 request_count 10 requests"}},
       {"nccl.log",
        {reduced + "time 2e-05 s*", reduced + "algbw 0.05 GB/s+", reduced + "busbw 0.1 GB/s+",
         "all_reduce time (its sums were wrong)"}},
@@ -138,6 +144,23 @@ TEST(Formats, OlderLayoutsAndLookalikesAreReadAsWhatTheyAre) {
               ElementsAre("a latency (its answer was wrong)"));
 }
 
+TEST(Formats, OlderReleasesOfSglangMlperfAndAsvAreRead) {
+  EXPECT_THAT(lines_read("a.jsonl", R"({"backend": "sglang", "dataset_name": "sharegpt", "completed": 3,
+      "total_output_tokens_retokenized": 9, "output_throughput": 7})"),
+              testing::Contains("sglang/sharegpt output_throughput 7 tokens/s+*"));
+  EXPECT_THAT(
+      lines_read(
+          "a.txt",
+          "MLPerf Results Summary\nScenario : Multi Stream\nSamples per query : 12\nResult is : VALID\n"
+          "Intervals between each IssueQuery: 1\n99.00 percentile latency (ns) : 5\nPer-sample "
+          "latency:\n99.00 percentile latency (ns) : 4\n"),
+      ElementsAre("mlperf/MultiStream 99.00_percentile_latency 5e-09 s",
+                  "mlperf/MultiStream per_sample_99.00_percentile_latency 4e-09 s",
+                  "mlperf/MultiStream samples_per_query 12 +*"));
+  const std::string asv = R"({"version": 1, "commit_hash": "0", "results": {"time_units.track_answer": 42}})";
+  EXPECT_EQ(parse_result_file("a.json", asv).readings.measurements.at(0).better, Better::kUnknown);
+}
+
 TEST(Formats, ACutOffTableAndAnInvalidRunGiveNoValue) {
   const std::string nccl = read_file(Path(SWEEPD_FIXTURES) / "gpu-results/nccl.log");
   EXPECT_THAT(error_of([&] { lines_read("a.log", nccl.substr(0, nccl.find("# Out of"))); }),
@@ -158,8 +181,8 @@ TEST(Formats, EachKnowsItsUnitsDirectionsMainMetricAndBadValues) {
         "copy/T=F32 nv/cold/time/gpu/stdev/relative (not a finite number)",
         "copy/T=F64 (skipped: out of memory)"}},
       {"hyperfine.json",
-       {"sort median 0.5 s*", "sort mean 0.4 s", "sort user 0.3 s", "sort/#2 median 0.8 s*",
-        "sort/#2 mean 0.7 s", "crash (the command failed in some of its runs)"}},
+       {"sort median 0.5 s*", "sort mean 0.4 s", "sort user 0.3 s", "sort system 0 s",
+        "sort/#2 median 0.8 s*", "sort/#2 mean 0.7 s", "crash (the command failed in some of its runs)"}},
       {"v3.json",
        {"gemm/Kernels cublas latency(ms) 0.0015 s*", "gemm/Kernels triton throughput(GB/s) 80 GB/s+*",
         "gemm latency(ms) (a time of zero or less)", "bert accuracy (fail_accuracy)"}},
@@ -202,13 +225,13 @@ TEST(Formats, SpreadsAggregatesAndFailuresAreNoSamples) {
         "m gpu_peak_mem (OOM)"}},
       {R"({"benchmark": {"extra_info": {"args": {}}}, "model": {"name": "m"}, "metric": {"name": "ttft",
           "benchmark_values": [2], "extra_info": {"completed": 3, "num_prompts": 9}}})",
-       {"m ttft (some requests failed, so it covers only the others)"}},
+       {"m error_rate 0.666667 *", "m ttft 2 *"}},
       {R"({"benchmark": "a", "value": 0.1, "status": "OOM"})", {"a time (status: OOM)"}},
       {R"({"name": "n", "environ": {}, "metrics": {"tritonbench_add_fwd[x_average-triton]_latency": 2}})",
        {"tritonbench_add_fwd[x_average-triton]_latency value 0.002 s"}},
       {R"({"devices": [], "benchmarks": [{"name": "a", "states": [{"name": "b", "summaries": [{"hint": "percentage",
           "tag": "nv/cupti/l1tex__t_sector_hit_rate.pct", "data": [{"name": "value", "value": "0.5"}]}]}]}]})",
-       {"a/b nv/cupti/l1tex__t_sector_hit_rate.pct 0.5 +"}}};
+       {"a/b nv/cupti/l1tex__t_sector_hit_rate.pct 0.5 +", "a/b (it has no mean time)"}}};
   for (const auto& [text, lines] : expected) EXPECT_EQ(lines_read("r.json", text), lines) << text;
 }
 
@@ -225,9 +248,9 @@ TEST(Formats, NamesakesInJUnitAreTriesOnlyWhereTheSuiteCountsThemOnce) {
 }
 
 TEST(Formats, ARuleOverridesTheReader) {
-  const Readings settings{.rules = {{"abs_*", "us", Better::kHigher, true}}};
+  const Readings settings{.rules = {.metrics = {{"abs_*", "us", Better::kHigher, true}}}};
   EXPECT_THAT(lines_read("r.csv", fixture("dynamo.csv"), settings),
-              testing::IsSupersetOf({"bert/batch 8 speedup 1.5 +", "bert/batch 8 abs_latency 2e-05 s+*"}));
+              testing::IsSupersetOf({"bert/batch 8 speedup 1.5 +*", "bert/batch 8 abs_latency 2e-05 s+*"}));
 }
 
 TEST(Formats, NoTestRunIsNotARateOfZero) {
@@ -255,7 +278,8 @@ TEST(Formats, ADamagedFileGivesSoundValuesOrAnError) {
       std::vector<Measurement> kept;
       error_of([&] { kept = parse_result_file(name, text).readings.measurements; });
       for (const Measurement& m : kept)
-        ASSERT_TRUE(std::isfinite(m.value) && (m.unit != "s" || m.value > 0)) << text;
+        ASSERT_TRUE(std::isfinite(m.value) && (m.unit != "s" || m.value > 0 || (m.value == 0 && !m.main)))
+            << text;
     }
   }
 }

@@ -3,6 +3,7 @@
 #include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
 #include "results/identity/stable_names.hpp"
+#include "results/identity/varied_settings.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {
@@ -76,15 +77,17 @@ TEST(MetricNames, AUnitIsReadFromTheNameAndAStatedOneDecides) {
 }
 
 TEST(MetricNames, WhatAnEarlierReleaseStoredHasAUnitInCommonWithTodays) {
-  EXPECT_EQ(common_unit("b", "throughput", "s").unit, common_unit("b", "throughput", "").unit);
-  EXPECT_EQ(common_unit("b", "gbps", "").unit, common_unit("b", "gbps", "GB/s").unit);
-  EXPECT_EQ(common_unit("b", "ms_per_step", "").factor, 0.001);
-  EXPECT_NE(common_unit("b", "bandwidth", "MB/s").unit, common_unit("b", "bandwidth", "GB/s").unit);
-  EXPECT_NE(common_unit("b", "latency", "").unit, common_unit("b", "latency", "s").unit);
+  EXPECT_EQ(meant_unit("b", "throughput", "s"), "");
+  EXPECT_EQ(meant_unit("b", "gbps", ""), "GB/s");
+  EXPECT_EQ(meant_unit("b", "ms_per_step", ""), "ms");
+  EXPECT_EQ(meant_unit("b", "ms_per_step", "s"), "s");
+  EXPECT_EQ(meant_unit("b", "latency", "s"), "s");
+  EXPECT_EQ(meant_unit("b", "latency", ""), "");
 }
 
 TEST(Settings, SecretsAndWhatBelongsToTheLaunchAreLeftOut) {
-  Settings settings;
+  const SettingChoices none;
+  Settings settings(none);
   settings.add("",
                parse_json(R"({"args": {"request_rate": 4.0, "max_tokens": 8, "hf_token": "x", "api_key": "x",
       "header": ["x"], "port": 1, "result_dir": "x", "seed": 1, "model_id": "m"}, "git_sha": "x"})"));

@@ -30,13 +30,6 @@ TEST(Ranking, ValuesBelowZeroAreRankedWithoutARatio) {
   EXPECT_FALSE(placings[1].ratio);
 }
 
-TEST(Lineups, ACellThatLostRequestsIsNotLinedUpWithOneThatDidNot) {
-  const std::vector<PlannedCell> cells{{"j", "n=1", R"({"n":1})"}, {"j", "n=2", R"({"n":2})"}};
-  EXPECT_EQ(
-      line_up({{{"j", "n=1", "m", "completed=100"}}, {{"j", "n=2", "m", "completed=10"}}}, cells, "n").size(),
-      2);
-}
-
 TEST(Lineups, NamesAndSettingsThatFollowTheKeyDoNotKeepCellsApart) {
   const std::vector<PlannedCell> cells{
       {"j", "n=8", R"({"n":8})"}, {"j", "n=16", R"({"n":16})"}, {"j", "n=32", R"({"n":32})"}};

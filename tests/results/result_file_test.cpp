@@ -28,7 +28,7 @@ TEST(ResultFile, ABadValueIsFlaggedAndTheRestIsKept) {
        {"null", "NaN", "-nan", "+INFINITY", "-Infinity", "1e999", "0", "-1", "\"fast\""}) {
     const Readings readings = readings_in(R"([{"benchmark": "bad", "value": )" + value +
                                           R"(}, {"benchmark": "ok", "value": 0, "unit": "B"}])");
-    EXPECT_THAT(readings.flagged, ElementsAre(HasSubstr("bad time"))) << value;
+    EXPECT_THAT(readings.left_out.warning(), HasSubstr("dropped 1 bad value: bad time")) << value;
     EXPECT_EQ(readings.measurements.size(), 1) << value;
   }
 }
@@ -38,7 +38,7 @@ TEST(ResultFile, PytestBenchmarkGoesByFullNameAndMedian) {
   ASSERT_EQ(readings.measurements.size(), 1);
   EXPECT_EQ(readings.measurements[0].benchmark + " " + readings.measurements[0].metric,
             "t.py::test_a median");
-  EXPECT_THAT(readings.flagged, ElementsAre(HasSubstr("mean")));
+  EXPECT_THAT(readings.left_out.warning(), HasSubstr("dropped 1 bad value: t.py::test_a mean"));
 }
 
 TEST(ResultFile, AFileCutAnywhereIsBroken) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "db/store.hpp"
-#include "tests/support/testing.hpp"
+#include "tests/support/launches.hpp"
 
 namespace sweepd {
 
@@ -36,6 +36,8 @@ class StoredRuns : public testing::Test {
         const StepId step = store.steps.add({.run = run});
         store.tasks.begin_attempt(step, task->id, std::nullopt);
         store.measurements.add(step, launcher(task->plan));
+        store.measurements.add_left_out(step, std::exchange(left_out_, {}));
+        store.settings.note_launch(run, spec.job(task->plan.job), task->cell.name, step);
         store.tasks.finish_attempt(step, task->id, {.state = TaskState::kSucceeded}, false);
         store.steps.close(step);
       }
@@ -50,6 +52,15 @@ class StoredRuns : public testing::Test {
       store.runs.finish(run, state, "");
     });
     return run;
+  }
+
+  /// Each launch writes those files, which are read as a job's are.
+  RunId add_written(const RunSpec& spec, const std::function<Files(const PlannedTask& task)>& writer) {
+    return add_measured(spec, [&](const PlannedTask& task) {
+      const ReadLaunch reading = read_files(writer(task), spec.job(task.job).rules);
+      left_out_ = reading.left_out.entries();
+      return reading.measurements;
+    });
   }
 
   /// Its one benchmark, "x", takes about that many seconds.
@@ -72,6 +83,9 @@ class StoredRuns : public testing::Test {
   TempFolder folder;
   Path database = folder / "db";
   Store store{database};
+
+ private:
+  std::vector<LeftOut> left_out_;  ///< Of the launch that is being stored.
 };
 
 }  // namespace sweepd

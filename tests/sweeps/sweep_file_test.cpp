@@ -1,7 +1,9 @@
 #include "sweeps/read/sweep_file.hpp"
 
+#include "base/json.hpp"
 #include "sweeps/read/host_file.hpp"
 #include "sweeps/read/overrides.hpp"
+#include "sweeps/read/selection.hpp"
 #include "tests/support/testing.hpp"
 
 namespace sweepd {
@@ -20,6 +22,52 @@ Strings cells_of(const std::string& matrix) {
 
 TEST(SweepFile, AnUnquotedVersionKeepsItsZero) {
   EXPECT_EQ(settings_in("env: {python: 3.10}").recipe.env.python, "3.10");
+}
+
+TEST(SweepFile, AMappingInAMatrixGoesByItsName) {
+  const std::string tests =
+      "test: [{name: small, tp: 1, load: {rate: 4}}, {name: large, tp: 2, flags: --fast}]";
+  EXPECT_THAT(cells_of("{" + tests + ", n: [7]}"), ElementsAre("test=small,n=7", "test=large,n=7"));
+  EXPECT_THAT(cells_of("{test: [{tp: 1, pp: 2}]}"), ElementsAre("test=tp:1 pp:2"));
+  EXPECT_THAT(cells_of("{" + tests + ", exclude: [{test: {tp: 1}}], include: [{test: large, n: 1}]}"),
+              ElementsAre("test=large,n=1"));
+  const RunSpec spec =
+      settings_in("jobs: [{name: j, run: x, gpus_per_task: test.tp, matrix: {" + tests + "}}]");
+  EXPECT_EQ(spec.slot_sizes(), (std::set{1, 2}));
+  EXPECT_EQ(dump_json(matrix_json(spec.jobs[0].cells[0])),
+            R"({"test":{"load":{"rate":4},"name":"small","tp":1}})");
+  EXPECT_EQ(spec.jobs[0].cells[0].find("test.load.rate")->text, "4");
+}
+
+TEST(SweepFile, CardsByAMatrixKeyMustSuitEachCellAndItsService) {
+  const auto error_in = [](const std::string& keys) {
+    return error_of([&] { settings_in("jobs: [{name: j, run: x, gpus_per_task: tp, " + keys + "}]"); });
+  };
+  EXPECT_THAT(error_in("matrix: {n: [1]}"), HasSubstr("a key of its matrix, but is 'tp'"));
+  EXPECT_THAT(error_in("matrix: {tp: [1, many]}"), HasSubstr("but is 'many'"));
+  EXPECT_THAT(error_in("matrix: {include: [{tp: 1}, {n: 2}]}"), HasSubstr("the cell 'n=2' has no 'tp'"));
+  EXPECT_THAT(error_in("matrix: {tp: [1, 2]}, service: {run: x}"), HasSubstr("add 'tp' to its 'restart_on'"));
+  EXPECT_EQ(error_in("matrix: {tp: [1, all]}, service: {run: x, restart_on: tp}"), "");
+}
+
+TEST(SweepFile, APartOfTheJobsCanBeChosen) {
+  const auto part = [](const Strings& names, const Strings& cells) {
+    std::vector<JobSpec> jobs = settings_in(
+                                    "jobs: [{name: prepare, run: x}, {name: j, run: x, matrix: {t: [{name: "
+                                    "a, tp: 1}, {name: b, tp: 2}], n: [1, 2, 3]}}]")
+                                    .jobs;
+    select_part(jobs, names, cells);
+    Strings kept;
+    for (const JobSpec& job : jobs) {
+      for (const Cell& cell : job.cells) kept.push_back(job.name + " " + cell_name(cell));
+    }
+    return kept;
+  };
+  EXPECT_THAT(part({}, {"t=b", "n=1", "n=3"}), ElementsAre("prepare ", "j t=b,n=1", "j t=b,n=3"));
+  EXPECT_THAT(part({"j"}, {"t.tp=1", "n=2"}), ElementsAre("j t=a,n=2"));
+  EXPECT_THAT(error_of([&] { part({"perpare"}, {}); }), HasSubstr("did you mean 'prepare'?"));
+  EXPECT_THAT(error_of([&] { part({}, {"n=4"}); }), HasSubstr("'n' is never '4'"));
+  EXPECT_THAT(error_of([&] { part({}, {"t=a", "t.tp=2"}); }), HasSubstr("no cell has all of"));
 }
 
 TEST(SweepFile, AnchorsAndMergeKeysShareSettings) {

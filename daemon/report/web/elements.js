@@ -97,7 +97,14 @@ function percent(ratio) {
   return ratio >= 2 ? `${quantity(ratio)}×` : `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
 }
 
+/** Of the difference between two error rates. */
+function inPoints(difference, unit) {
+  return `${difference < 0 ? "−" : "+"}${Math.abs(unit === "%" ? difference : 100 * difference).toFixed(1)}`;
+}
+
 function range(row) {
+  if (row.difference_low != null)
+    return `${inPoints(row.difference_low, row.unit)} to ${inPoints(row.difference_high, row.unit)}`;
   return row.low == null || row.high == null ? "" : `${percent(row.low)} to ${percent(row.high)}`;
 }
 

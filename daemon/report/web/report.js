@@ -24,6 +24,16 @@ function reportHeader({ run, answer, comparison }) {
   );
 }
 
+function leftOutSection({ comparison }) {
+  const faults = (comparison?.left_out ?? []).filter((one) => one.is_fault);
+  if (!faults.length) return null;
+  const item = ({ config, job, cell, benchmark, variant, metric, file, reason }) => {
+    const words = [config, job, cell && `[${cell}]`, benchmark || file, variant && `[${variant}]`, metric];
+    return el("li", `${words.filter(Boolean).join(" ")}: ${reason}`);
+  };
+  return section("Left out", el("ul", faults.map(item)));
+}
+
 function benchmarkSection({ benchmarks, comparison }) {
   if (!benchmarks.length) return null;
   const confidence = `Identical configs raise an alarm in at most ${100 * comparison.error_rate}% of sweeps.`;
@@ -235,6 +245,7 @@ function reportSections(data) {
     explanationSections,
     meanSection,
     benchmarkSection,
+    leftOutSection,
     curveSection,
     scoreSection,
     differenceSection,

@@ -1,0 +1,17 @@
+// What takes no part in a comparison, though a user may think that it does.
+#pragma once
+
+#include "daemon/analysis/messages.hpp"
+#include "db/store.hpp"
+
+namespace sweepd {
+
+/// Adds what the configs of one run left out.
+void add_omissions(ComparisonSummary& summary, const std::map<std::string, ConfigSamples>& configs,
+                   RunId run);
+
+/// A sentence for each name in the jobs' rules that matches nothing in the run. None for a run of a part of a
+/// job.
+Strings unmatched_rules_of(Store& store, RunId run, const RunSpec& spec);
+
+}  // namespace sweepd

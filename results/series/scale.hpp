@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// The share of requests that failed. It is usually zero, so it is compared by its difference and not by a
+/// ratio.
+bool is_error_rate(const std::string& metric, const std::string& unit);
+
+/// The scale on which a series' changes are measured. On it, the least change that matters is log(1 +
+/// min_effect).
+class Scale {
+ public:
+  Scale(const std::string& metric, const std::string& unit, double min_effect);
+
+  [[nodiscard]] bool is_of_differences() const { return stretch_ != 0; }
+
+  /// The logarithm of a positive value. It goes on falling through zero and the negative values, so that any
+  /// two values keep their order. For an error rate, one point is the least change that matters.
+  [[nodiscard]] double position(double value) const;
+  [[nodiscard]] double value(double position) const;
+
+ private:
+  double stretch_ = 0;
+};
+
+}  // namespace sweepd

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "sweeps/spec/job_spec.hpp"
+
+namespace sweepd {
+
+/// Keeps the jobs that --job names, and of those the cells that --cell does. Values of one key add up, and
+/// different keys must all match. A job that has none of the keys stays whole, as it may prepare for the
+/// others.
+void select_part(std::vector<JobSpec>& jobs, const Strings& names, const Strings& cells);
+
+}  // namespace sweepd
