@@ -44,20 +44,34 @@ std::optional<std::string> read_with(std::string_view digits, char decimal_mark)
   return fraction.empty() ? plain : plain + "." + std::string(fraction);
 }
 
+[[noreturn]] void refuse_beside(const std::string& doubtful, const std::string& other) {
+  fail(Fault::kInput, "'{}' reads two ways beside '{}'; write numbers without grouping, and with a point",
+       one_line(doubtful, 40), one_line(other, 40));
+}
+
 }  // namespace
 
 void NumberReader::note(Style& own, const Style& other, std::string_view text, bool is_doubtful) {
   if (own.example.empty()) own.example = text;
+  own.is_certain |= !is_doubtful;
   if (is_doubtful && own.doubtful.empty()) own.doubtful = text;
   if (other.example.empty() || (own.doubtful.empty() && other.doubtful.empty())) return;
-  const bool is_own = !own.doubtful.empty();
-  fail(Fault::kInput, "'{}' reads two ways beside '{}'; write numbers without grouping, and with a point",
-       one_line(is_own ? own.doubtful : other.doubtful, 40),
-       one_line(is_own ? other.example : own.example, 40));
+  if (!own.doubtful.empty()) refuse_beside(own.doubtful, other.example);
+  refuse_beside(other.doubtful, own.example);
+}
+
+void NumberReader::finish() const {
+  if (lone_comma_ == LoneComma::kDecimal && !points_.doubtful.empty() && !points_.is_certain &&
+      !whole_.empty())
+    refuse_beside(points_.doubtful, whole_);
 }
 
 std::optional<std::string> NumberReader::plain(std::string_view text) {
-  if (is_all_digits(text)) return text.empty() ? std::nullopt : std::optional(std::string(text));
+  if (text.empty()) return std::nullopt;
+  if (is_all_digits(text)) {
+    if (whole_.empty() && text.size() <= 3) whole_ = text;
+    return std::string(text);
+  }
   const bool is_ordinary = text.find_first_not_of("0123456789.,-+eE") == std::string_view::npos;
   const std::string marked = is_ordinary ? std::string(text) : with_plain_marks(text);
   const std::size_t first = marked.starts_with('-') || marked.starts_with('+') ? 1 : 0;

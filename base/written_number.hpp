@@ -19,11 +19,16 @@ class NumberReader {
   /// such as `1.234` has been taken one way, and another shows that it may have been meant the other way.
   std::optional<std::string> plain(std::string_view text);
 
+  /// After the last. Where the comma is the decimal mark, it throws if `1.234` stood beside whole numbers
+  /// only.
+  void finish() const;
+
  private:
   /// Of the numbers that have one kind of decimal mark.
   struct Style {
     std::string example;
-    std::string doubtful;  ///< The first that could be of the other kind too.
+    std::string doubtful;     ///< The first that could be of the other kind too.
+    bool is_certain = false;  ///< One could not.
   };
 
   void note(Style& own, const Style& other, std::string_view text, bool is_doubtful);
@@ -31,6 +36,7 @@ class NumberReader {
   LoneComma lone_comma_;
   Style points_;
   Style commas_;
+  std::string whole_;  ///< The first number below 1000 without a mark.
 };
 
 }  // namespace sweepd

@@ -36,16 +36,22 @@ SeriesKey key_of_metric(const SeriesKey& key) {
 MetricChoice::MetricChoice(Database& db, const std::vector<RunId>& runs, Strings named)
     : db_(db), named_(std::move(named)) {
   for (const RunId run : std::set<RunId, std::greater<>>(runs.begin(), runs.end())) {
-    latest_ = run;
-    if (db.find_integer(R"(SELECT instr(spec, '"is_imported":true') FROM run_specs WHERE run_id = ?)",
-                        {run}) == 0)
-      break;
+    const auto is_marked = [&](const char* mark) {
+      return db.find_integer("SELECT instr(spec, ?) FROM run_specs WHERE run_id = ?", {mark, run}) > 0;
+    };
+    if (is_marked(R"("is_imported":true)")) continue;
+    RulesOfRun own = SettingsStore(db).rules_of(run);
+    db.for_each("SELECT DISTINCT job FROM tasks WHERE run_id = ?", {run}, [&](Row& row) {
+      const std::string job = row.text();
+      if (latest_.try_emplace(job, run).second) rules_[job] = own[job];
+    });
+    // Only such a run may have left a job out.
+    if (!is_marked(R"("is_adjusted":true)")) break;
   }
-  rules_ = SettingsStore(db).rules_of(latest_);
 }
 
 void MetricChoice::turn_to(RunId run) {
-  RulesOfRun own = run == latest_ ? rules_ : SettingsStore(db_).rules_of(run);
+  RulesOfRun own = SettingsStore(db_).rules_of(run);
   if (main_rules(own) != main_rules(own_rules_)) decided_.clear();
   own_rules_ = std::move(own);
   is_as_stored_ = named_.empty() && main_rules(own_rules_) == main_rules(rules_);
@@ -54,13 +60,15 @@ void MetricChoice::turn_to(RunId run) {
 bool MetricChoice::is_main_in_latest(const SeriesKey& key) {
   if (!latest_mains_) {
     std::set<SeriesKey>& mains = latest_mains_.emplace();
-    db_.for_each(
-        "SELECT job, benchmark, metric FROM (SELECT DISTINCT job, series_id FROM tasks CROSS JOIN "
-        "measurements "
-        "USING (attempt_id) WHERE run_id = ? AND is_main) JOIN series ON id = series_id",
-        {latest_}, [&](Row& row) {
-          mains.insert(key_of_metric({row.text(), "", row.text(), "", row.text()}));
-        });
+    for (const auto& entry : latest_) {
+      db_.for_each(
+          "SELECT benchmark, metric FROM series WHERE id IN (SELECT series_id FROM tasks CROSS JOIN "
+          "measurements "
+          "USING (attempt_id) WHERE run_id = ? AND job = ? AND is_main)",
+          {entry.second, entry.first}, [&](Row& row) {
+            mains.insert(key_of_metric({entry.first, "", row.text(), "", row.text()}));
+          });
+    }
   }
   return latest_mains_.value().contains(key_of_metric(key));
 }
@@ -74,7 +82,7 @@ std::optional<bool> MetricChoice::decide(const SeriesKey& key) {
   }
   if (const std::optional<bool> stated = is_main_under(rules_, key)) return stated;
   // A rule that has since been removed set its mark, so only the latest run shows what its format says.
-  if (is_main_under(own_rules_, key)) return is_main_in_latest(key);
+  if (latest_.contains(key.job) && is_main_under(own_rules_, key)) return is_main_in_latest(key);
   return std::nullopt;
 }
 

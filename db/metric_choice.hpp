@@ -13,7 +13,7 @@ class MetricChoice {
   /// `named` are patterns.
   MetricChoice(Database& db, const std::vector<RunId>& runs, Strings named);
 
-  /// Those of the latest run that is no import.
+  /// For each job, those of the latest run that has it and is no import.
   [[nodiscard]] const RulesOfRun& rules() const { return rules_; }
 
   void turn_to(RunId run);
@@ -32,7 +32,7 @@ class MetricChoice {
 
   Database& db_;
   Strings named_;
-  RunId latest_ = 0;
+  std::map<std::string, RunId> latest_;  ///< By job.
   RulesOfRun rules_;
   std::optional<std::set<SeriesKey>> latest_mains_;
   std::set<std::string> seen_;  ///< The names of metrics.

@@ -5,14 +5,21 @@
 #include "base/text.hpp"
 #include "results/identity/work.hpp"
 #include "results/measurement.hpp"
+#include "results/series/scale.hpp"
 #include "results/stats/median.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Of values in order of size.
+/// Of values in order of size: their median. But requests that failed in one repeat of three have still
+/// failed.
 template <typename Sorted>
-double middle_of(const Sorted& values) {
+double one_value_of(const Sorted& values, const Series& series) {
+  if (values.size() > 1 && is_error_rate(series.metric, series.unit)) {
+    double sum = 0;
+    for (const auto& one : values) sum += one.value;
+    return sum / static_cast<double>(values.size());
+  }
   return values[(values.size() - 1) / 2].value / 2 + values[values.size() / 2].value / 2;
 }
 
@@ -111,7 +118,7 @@ void SampleReader::load_side(const std::vector<const TaskRow*>& tasks, ConfigSam
     for_each_series(launches[at], [&](std::span<const Value> values) {
       const Catalogue::Entry& entry = *values.front().entry;
       samples.launches[entry.index].push_back(
-          {tasks[at]->plan.block, tasks[at]->plan.round, middle_of(values)});
+          {tasks[at]->plan.block, tasks[at]->plan.round, one_value_of(values, series()[entry.index])});
       note_name(samples.names[entry.index], entry.label());
       if (has_facts(entry.settings)) add_work(samples.work[entry.index], entry.settings);
       for (const Value& one : values) {
@@ -145,7 +152,9 @@ void SampleReader::load_side(const CellSummary& cell, ConfigFigures& figures) {
   const std::string* gpus = &*slots_.insert(cell.gpus).first;
   for_each_series(values, [&](std::span<const Value> own) {
     const Catalogue::Entry& entry = *own.front().entry;
-    Figure figure{entry.index, middle_of(own), own.front().error, &entry.settings, gpus, &entry.label()};
+    Figure figure{
+        entry.index,   one_value_of(own, series()[entry.index]), own.front().error, &entry.settings, gpus,
+        &entry.label()};
     // Launches that differ in a name or an amount of work have a figure each.
     if (own.size() > 1 && figure.error < 0) {
       std::vector<double> medians;

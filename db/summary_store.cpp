@@ -3,7 +3,9 @@
 #include <cmath>
 #include <cstring>
 
+#include <span>
 #include "db/launches.hpp"
+#include "results/identity/settings.hpp"
 #include "results/measurement.hpp"
 #include "results/stats/cards.hpp"
 #include "results/stats/median.hpp"
@@ -19,20 +21,40 @@ struct LaunchValue {
   auto operator<=>(const LaunchValue&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0.
 };
 
-std::string packed_figures(std::vector<LaunchValue>& values) {
-  std::sort(values.begin(), values.end());
-  std::string packed;
+/// The values are in order, and have the same ids.
+StoredFigure figure_of(std::span<const LaunchValue> values) {
   std::vector<double> launches;
   for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
-    const auto& ids = values[first].ids;
-    while (end < values.size() && values[end].ids == ids && values[end].attempt == values[first].attempt)
-      ++end;
+    while (end < values.size() && values[end].attempt == values[first].attempt) ++end;
     launches.push_back(values[(first + end - 1) / 2].value / 2 + values[(first + end) / 2].value / 2);
-    if (end < values.size() && values[end].ids == ids) continue;
-    const double median = median_of(launches);
-    const StoredFigure figure{median, ids[0], ids[1], ids[2], error_of_median(launches, median)};
+  }
+  const double median = median_of(launches);
+  const auto& ids = values.front().ids;
+  return {median, ids[0], ids[1], ids[2], error_of_median(launches, median)};
+}
+
+/// `tells_work` says whether the settings of that id hold amounts of work.
+std::string packed_figures(std::vector<LaunchValue>& values,
+                           const std::function<bool(std::uint32_t)>& tells_work) {
+  std::sort(values.begin(), values.end());
+  std::string packed;
+  const auto pack = [&](std::size_t first, std::size_t count) {
+    const StoredFigure figure = figure_of(std::span(values).subspan(first, count));
     packed.append(reinterpret_cast<const char*>(&figure), sizeof figure);
-    launches.clear();
+  };
+  for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
+    const auto& ids = values[first].ids;
+    while (end < values.size() && values[end].ids == ids) ++end;
+    const auto has_same_name = [&](std::size_t at) {
+      return at < values.size() && values[at].ids[0] == ids[0] && values[at].ids[1] == ids[1];
+    };
+    // Five launches that did the same work must outweigh one that did other work, so each keeps its own
+    // figure.
+    if (end - first > 1 && (has_same_name(first - 1) || has_same_name(end)) && tells_work(ids[2])) {
+      for (std::size_t at = first; at < end; ++at) pack(at, 1);
+    } else {
+      pack(first, end - first);
+    }
   }
   return packed;
 }
@@ -72,7 +94,13 @@ std::vector<CellSummary> SummaryStore::compute(RunId run, const Choice& choice) 
           if (task.state == TaskState::kSucceeded || is_pass_rate_metric(row.text())) own.push_back(value);
         });
   }
-  for (std::size_t at = 0; at < cells.size(); ++at) cells[at].figures = packed_figures(values[at]);
+  const auto tells_work = [&](std::uint32_t id) {
+    const auto read = [](Row& row) { return row.text(); };
+    return has_facts(
+        db_.select_one("SELECT settings FROM harness_settings WHERE id = ?", {id}, read).value_or(""));
+  };
+  for (std::size_t at = 0; at < cells.size(); ++at)
+    cells[at].figures = packed_figures(values[at], tells_work);
   for (const auto& [at, of_launches] : slots) cells[at].gpus = main_slot(of_launches);
   return cells;
 }

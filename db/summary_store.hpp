@@ -4,7 +4,8 @@
 
 namespace sweepd {
 
-/// One stored series in one run. These very bytes are stored, so the layout never changes.
+/// One stored series in one run or, where its launches did different work, in one of them. These very bytes
+/// are stored, so the layout never changes.
 struct StoredFigure {
   double median = 0;  ///< Of its launches.
   std::uint32_t series = 0;

@@ -4,11 +4,14 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "results/series/scale.hpp"
 
 namespace sweepd {
 namespace {
 
 std::string alerted_change(const AlertedBenchmark& one) {
+  if (!one.recovered && one.value && is_error_rate(one.metric, one.unit))
+    return in_points(*one.value - one.level, one.unit) + " points";
   return one.recovered ? "recovered"
          : !one.value  ? "missing"
          : one.ratio   ? shown_ratio(one.ratio)

@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "results/series/scale.hpp"
 
 namespace sweepd {
 namespace {
@@ -46,7 +47,11 @@ void discount_accidents(Alert& alert, const std::vector<ComparisonRow>& rows) {
 
 std::optional<double> threshold_of(const Alert& alert) {
   double least = INFINITY;
-  for (const AlertedSeries& one : alert.series) least = std::min(least, size_of_ratio(one.ratio()));
+  // An error rate has no size as a ratio. Whatever the threshold, its own is one point.
+  constexpr double kSizeOfErrorRate = 0.1;
+  for (const AlertedSeries& one : alert.series)
+    least = std::min(least, one.value && is_error_rate(one.metric, one.unit) ? kSizeOfErrorRate
+                                                                             : size_of_ratio(one.ratio()));
   return std::isinf(least) ? std::nullopt
                            : std::optional(std::clamp(std::round(500 * std::expm1(least)) / 10, 0.5, 50.0));
 }
@@ -63,7 +68,7 @@ void take_confirmation(Alert& alert, const ComparisonView& comparison) {
     return alert.news.push_back(formatted("{}, and confirmed it: {} {} is {}.", opening,
                                           one_line(shown_benchmark(worst, false), 100), worst.metric,
                                           worst.verdict == Verdict::kMissing ? "missing"
-                                          : worst.ratio                      ? shown_ratio(worst.ratio)
+                                          : worst.ratio || worst.difference  ? shown_change(worst)
                                                                              : "worse"));
   }
   const bool has_only_vanished = std::none_of(alert.series.begin(), alert.series.end(),

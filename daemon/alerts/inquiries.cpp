@@ -8,6 +8,7 @@
 #include "daemon/queue/past_build.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/scores/torchbench_score.hpp"
+#include "results/series/scale.hpp"
 #include "sweeps/spec/derived_runs.hpp"
 
 namespace sweepd {
@@ -113,8 +114,9 @@ std::vector<Inquiry> searches_for(Alert& alert, const PastBuild& good, const Pas
 
 /// A profile says nothing of memory, or of a benchmark that is gone.
 const AlertedSeries* worst_with_time(const Alert& alert) {
-  const auto found = std::ranges::find_if(
-      alert.series, [](const AlertedSeries& one) { return one.value && one.unit != "B"; });
+  const auto found = std::ranges::find_if(alert.series, [](const AlertedSeries& one) {
+    return one.value && may_be_profiled(one.metric, one.unit);
+  });
   return found == alert.series.end() ? nullptr : &*found;
 }
 

@@ -19,10 +19,6 @@ std::string shown_verdict(const ComparisonRow& row) {
   return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
 }
 
-std::string in_points(double difference, const std::string& unit) {
-  return formatted("{:+.1f}", unit == "%" ? difference : 100 * difference);
-}
-
 std::string shown_interval(const ComparisonRow& row) {
   if (row.difference_low && row.difference_high)
     return in_points(*row.difference_low, row.unit) + " to " + in_points(*row.difference_high, row.unit);
@@ -123,6 +119,10 @@ std::string shown_benchmark(const SeriesView& row, bool with_job) {
 std::string shown_ratio(const std::optional<double>& ratio) {
   if (!ratio) return "";
   return *ratio >= 2 ? format_quantity(*ratio, "") + "x" : formatted("{:+.1f}%", 100 * (*ratio - 1));
+}
+
+std::string in_points(double difference, const std::string& unit) {
+  return formatted("{:+.1f}", unit == "%" ? difference : 100 * difference);
 }
 
 std::string shown_change(const ComparisonRow& row) {

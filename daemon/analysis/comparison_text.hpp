@@ -32,7 +32,10 @@ std::string shown_benchmark(const SeriesView& row, bool with_job);
 /// "+5.2%" for 1.052; "3.1x" for a large ratio.
 std::string shown_ratio(const std::optional<double>& ratio);
 
-/// The same for a row, or "+1.5 points" for an error rate.
+/// "+1.5" for a difference of 0.015 between two error rates.
+std::string in_points(double difference, const std::string& unit);
+
+/// As shown_ratio() for a row, or "+1.5 points" for an error rate.
 std::string shown_change(const ComparisonRow& row);
 
 template <typename Row>

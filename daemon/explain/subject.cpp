@@ -8,6 +8,7 @@
 #include "daemon/core/workers.hpp"
 #include "daemon/explain/profiling_run.hpp"
 #include "results/scores/torchbench_score.hpp"
+#include "results/series/scale.hpp"
 
 namespace sweepd {
 namespace {
@@ -88,8 +89,8 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
   }
   ComparedRows rows = comparison.comparisons;
   std::erase_if(rows, [&](const ComparisonRow& row) {
-    return row.config != wish.config.value_or(row.config) || row.unit == "B" || !(row.value > 0) ||
-           !(row.baseline_value > 0);
+    return row.config != wish.config.value_or(row.config) || !may_be_profiled(row.metric, row.unit) ||
+           !(row.value > 0) || !(row.baseline_value > 0);
   });
   if (wish.benchmark) keep_benchmark(rows, *wish.benchmark, run.id);
   const ComparisonRow& row = worst_of(rows, comparison, wish);

@@ -59,20 +59,16 @@ TimeSeries costs_of(const Track& track, const std::vector<RunRow>& runs, Better 
 /// Over a few runs on each side of the step, so that their own variation shows.
 WorkChange work_around(const Track& track, std::size_t step) {
   constexpr std::size_t kRunsEachSide = 4;
-  Work before;
-  Work after;
-  for (std::size_t at = step - std::min(step, kRunsEachSide);
-       at < std::min(step + kRunsEachSide, track.settings.size()); ++at)
-    add_work(at < step ? before : after, *track.settings[at]);
-  return change_of_work(before, after);
+  const std::span<const std::string* const> all = track.settings;
+  return change_of_work(work_in(all.first(step).last(std::min(step, kRunsEachSide))),
+                        work_in(all.subspan(step, std::min(all.size() - step, kRunsEachSide))));
 }
 
 ChangePointView change_view(HostChanges& changes, const Track& track, const LastingStep& step,
                             const Series& series, const Scale& scale) {
   const Better better = series.better;
   const std::vector<Difference>& host = changes.between(track.runs[step.index - 1], track.runs[step.index]);
-  std::set<std::string> settings{*track.settings[step.index - 1], *track.settings[step.index]};
-  settings.erase("");
+  const Strings settings{*track.settings[step.index - 1], *track.settings[step.index]};
   const double sign = sign_of_losses(better);
   const bool is_worse = better == Better::kUnknown || step.after > step.before;
   const WorkChange work = counts_requests(series.metric) ? WorkChange() : work_around(track, step.index);

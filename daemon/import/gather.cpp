@@ -11,6 +11,7 @@
 #include "base/fd.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
 #include "base/units.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/result_file.hpp"
@@ -91,9 +92,10 @@ class Gatherer {
       return true;
     });
     std::sort(found.begin(), found.end(), natural_less);
-    const StringMap side_files = side_files_among(found);
+    const auto side_files = side_files_among(found);
     for (const std::string& relative : found) {
-      if (!side_files.contains(relative)) add_file(path / relative, path);
+      if (!side_files.contains(relative) || side_files.at(relative).is_belied_by(path / relative))
+        add_file(path / relative, path);
     }
   }
 
@@ -137,7 +139,7 @@ class Gatherer {
         names.push_back(replace_all(*name, "\\", "/"));
       }
     }
-    const StringMap side_files = side_files_among(names);
+    const auto side_files = side_files_among(names);
     lseek(file.get(), 0, SEEK_SET);
     ZipReader zip(file.get(), origin);
     const Source entry = [&](char* buffer, std::size_t size) { return zip.read(buffer, size); };
@@ -146,7 +148,13 @@ class Gatherer {
       const std::string inner_origin = formatted("{}:{}", origin, name);
       if (is_worth_a_look(name) && !only_tables_)
         keep_if_results(inner_origin, name_for_reading(name, "."), entry);
-      if (!is_worth_importing(name) || side_files.contains(name)) continue;
+      if (!is_worth_importing(name)) continue;
+      if (side_files.contains(name)) {
+        const std::string start = start_of(entry, SideFile::kLargestChecked + 1);
+        if (side_files.at(name).is_belied_by(name, decode_text(start)))
+          keep(inner_origin, name_for_reading(name, "."), entry, start);
+        continue;
+      }
       if (!has_zip_name(name)) {
         if (!only_tables_ || name.ends_with(".csv")) keep(inner_origin, name_for_reading(name, "."), entry);
       } else if (depth < kDeepestArchive) {
@@ -158,12 +166,17 @@ class Gatherer {
     }
   }
 
-  void keep_if_results(const std::string& origin, const Path& name, const Source& source) {
+  /// At least that much, if there is as much.
+  static std::string start_of(const Source& source, Bytes size) {
     std::string start;
     std::vector<char> buffer(64 * kKiB);
-    for (std::size_t count = 0;
-         start.size() < kLookedAtForResults && (count = source(buffer.data(), buffer.size())) > 0;)
+    for (std::size_t count = 0; start.size() < size && (count = source(buffer.data(), buffer.size())) > 0;)
       start.append(buffer.data(), count);
+    return start;
+  }
+
+  void keep_if_results(const std::string& origin, const Path& name, const Source& source) {
+    const std::string start = start_of(source, kLookedAtForResults);
     if (shows_printed_results(start)) keep(origin, name, source, start);
   }
 
@@ -207,9 +220,9 @@ class Gatherer {
 Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
   std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts names to the locale.
   Gatherer gatherer(into, only_tables);
-  const StringMap side_files = side_files_among({paths.begin(), paths.end()});
+  const auto side_files = side_files_among({paths.begin(), paths.end()});
   for (const Path& path : paths) {
-    if (!side_files.contains(path)) gatherer.add_path(path);
+    if (!side_files.contains(path) || side_files.at(path).is_belied_by(path)) gatherer.add_path(path);
   }
   return gatherer.origins;
 }

@@ -65,13 +65,16 @@ bool begins_earlier(std::string_view before, std::string_view value) {
 }
 
 /// Whether it goes on after `value`, as 9.5e-05, 12,345, 12,5, 1 234,5 and 12k do after their first digits.
-bool goes_on(std::string_view value, std::string_view after) {
+bool goes_on(std::string_view before, std::string_view value, std::string_view after) {
   static const Pattern rest(
       R"(^(?:[eE][-+]?\d|\.\d|[,'\x{a0}\x{202f}\x{2009}\x{2019}]\d\d\d(?:\D|$)|[kKMG](?:\s|$)))");
   static const Pattern fraction(R"(^(?: \d\d\d)*,\d+(?:[^\d,.]|[,.](?:\D|$)|$))");
   static const Pattern whole(R"(^-?(?:\d+|\d{1,3}(?:[. ]\d\d\d)+)$)");
+  static const Pattern label(R"([:=] *-?$)");
+  static const Pattern group(R"(^ \d\d\d(?:\D|$))");
   if (after.empty() || (after.front() == ' ' && (after.size() == 1 || !is_digit(after[1])))) return false;
-  return rest.is_in(after) || (fraction.is_in(after) && whole.is_in(value));
+  const bool may_be_first_group = value.size() <= 3 && group.is_in(after) && label.is_in(before);
+  return rest.is_in(after) || ((fraction.is_in(after) || may_be_first_group) && whole.is_in(value));
 }
 
 /// Only an end of the value that is also one of the match can have been cut. The pattern itself bounds the
@@ -80,10 +83,9 @@ bool is_part_of_number(std::string_view line, std::string_view match, std::strin
   constexpr std::size_t kReach = 24;
   if (value.empty() || !is_digit(value.back())) return false;
   const auto start = static_cast<std::size_t>(value.data() - line.data());
-  const std::size_t reach = std::min(start, kReach);
-  return (value.data() == match.data() && is_digit(value.front()) &&
-          begins_earlier(line.substr(start - reach, reach), value)) ||
-         (value.end() == match.end() && goes_on(value, line.substr(start + value.size(), kReach)));
+  const std::string_view before = line.substr(0, start).substr(start - std::min(start, kReach));
+  return (value.data() == match.data() && is_digit(value.front()) && begins_earlier(before, value)) ||
+         (value.end() == match.end() && goes_on(before, value, line.substr(start + value.size(), kReach)));
 }
 
 void add_match(const Strings& names, std::string_view line, const Pattern::Match& match,

@@ -98,7 +98,7 @@ std::string RuleMatches::problem(const std::string& hint) const {
                      rule_.file.empty() ? "the output" : one_line(rule_.file), hint);
   if (!split_line_.empty())
     return formatted(
-        R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does, and match a k or M after it)",
+        R"({} takes only a part of the number in '{}'; let it take all, as [\d.,e+-]+ does, with any space or apostrophe between digits, and match what follows, such as a k or M)",
         name, split_line_);
   if (!ambiguity_.empty()) return formatted("{}: {}", name, ambiguity_);
   if (!has_number_) return formatted("{} found no number, only '{}'", name, quote(last_text_, 40));

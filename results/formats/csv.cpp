@@ -153,6 +153,7 @@ bool for_each_csv_row(std::string_view text, const std::function<bool(const Stri
                                                                   : NumberReader::LoneComma::kRefused);
     if (!find_header(scanner, row, is_header)) continue;
     read_rows(scanner, row, visit);
+    row.numbers->finish();
     return true;
   }
   return false;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -60,15 +59,16 @@ class LaunchPass {
       reading_.files.push_back({file.path, file.channel});
       last_channel_ = std::max(last_channel_, file.channel);
     }
-    const StringMap side_files = side_files_among(paths);
+    side_files_ = side_files_among(paths);
     for (const Channel channel : {Channel::kFile, Channel::kLog, Channel::kPrinted}) {
       for (file_ = 0; file_ < files_.size(); ++file_) {
-        if (files_[file_].channel == channel)
-          read_file(reading_.files[file_], value_or(side_files, paths[file_]));
+        if (files_[file_].channel == channel) read_file(reading_.files[file_]);
       }
       earlier_.take(of_channel_);
       earlier_formats_ = formats_;
     }
+    // They count as a file after the last.
+    paths.emplace_back("reports");
     add_pass_rates();
     reading_.doubts.assign(doubts_.begin(), doubts_.end());
     needs_another = known_ == nullptr && namesakes.settle(paths, rules_.settings);
@@ -116,10 +116,20 @@ class LaunchPass {
                 }};
   }
 
-  void read_file(FileOutcome& outcome, const std::string& as_side_file) {
-    outcome.is_side_file = !as_side_file.empty();
+  /// One that cannot even be loaded is no fault either.
+  [[nodiscard]] bool is_side_file(const LaunchFile& file) const try {
+    if (!side_files_.contains(file.path)) return false;
+    const NamedText content = file.load();
+    return !side_files_.at(file.path).is_belied_by(content.name, content.text);
+  } catch (const Error&) {
+    return true;
+  }
+
+  void read_file(FileOutcome& outcome) {
+    outcome.is_side_file = is_side_file(files_[file_]);
     if (outcome.is_side_file)
-      return reading_.left_out.add({.reason = as_side_file, .is_fault = false, .file = outcome.path});
+      return reading_.left_out.add(
+          {.reason = side_files_.at(outcome.path).reason, .is_fault = false, .file = outcome.path});
     ResultFile parsed;
     try {
       const NamedText content = files_[file_].load();
@@ -158,6 +168,7 @@ class LaunchPass {
   LaunchSink& sink_;
   const Namesakes* known_;
   LaunchReading reading_;
+  std::map<std::string, SideFile> side_files_;
   std::set<std::string> doubts_;
   std::map<std::string, TestTally> tests_;
 

@@ -24,7 +24,7 @@ struct NamedText {
 struct LaunchFile {
   std::string path;  ///< As the user knows it.
   Channel channel = Channel::kFile;
-  /// It may be called twice. An Error from it makes the file a broken one.
+  /// It may be called several times. An Error from it makes the file a broken one.
   std::function<NamedText()> load;
 };
 

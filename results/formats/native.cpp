@@ -69,9 +69,21 @@ Measurement own_measurement(const Readings& readings, NamedMetric named) {
 
 void add_own_key(const std::string& key, const Json& value, const Measurement& of, Settings& settings,
                  Readings& readings) {
+  constexpr std::size_t kMostWatched = 10'000;
   if (!settings.add_unless_measured(key, value))
-    readings.pass_over(of.benchmark + " " + key,
-                       "only \"value\" is read; give this figure a record of its own");
+    readings.pass_over(
+        of.benchmark + " " + key,
+        "only \"value\" is read; give this a record of its own, or name it under 'settings.vary'");
+  if (settings.has(key) || !may_be_chosen(key, value) || readings.rules.settings.ignores(key)) return;
+  const Strings name{of.key().text(), key};
+  if (readings.unread_keys.size() < kMostWatched) readings.unread_keys.try_emplace(name, dump_json(value));
+  const auto first = readings.unread_keys.find(name);
+  if (first != readings.unread_keys.end() && first->second != dump_json(value))
+    readings.doubt(
+        formatted("'{0}' is not taken for a setting, so records of '{1}' that differ only in it count as "
+                  "repeats; give the job "
+                  "'settings: {{vary: [{0}]}}', or 'ignore'",
+                  one_line(key, 60), one_line(of.benchmark, 60)));
 }
 
 bool marks_failure(const std::string& key, const std::string& value) {

@@ -64,6 +64,8 @@ class Readings {
   std::map<Strings, std::vector<Measurement>> unchecked;
   /// The serving runs that have their error rate, though each of their v3 records tells it.
   std::set<Strings> served;
+  /// By series and key: the first value of a key that is no setting, though it may have been meant as one.
+  std::map<Strings, std::string> unread_keys;
   /// Of the rows so far, by which a spreadsheet's total is known.
   double sum_of_rows = 0;
 };

@@ -3,7 +3,11 @@
 #include <re2/re2.h>
 #include <set>
 
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/text_file.hpp"
+#include "results/formats/result_file.hpp"
 
 namespace sweepd {
 namespace {
@@ -22,22 +26,25 @@ class Folders {
     }
   }
 
-  /// Empty for any other file.
-  [[nodiscard]] std::string describe(const Path& path) const {
+  /// Without a reason for any other file.
+  [[nodiscard]] SideFile describe(const Path& path) const {
     const std::string name = path.filename();
     const Path folder = path.parent_path();
     constexpr std::string_view kTwin = ".pytorch.json";
-    if (contains_any(name, {"mlperf_log_accuracy", "mlperf_log_trace"})) return "a log of MLPerf's LoadGen";
+    if (contains_any(name, {"mlperf_log_accuracy", "mlperf_log_trace"}))
+      return {"it is a log of MLPerf's LoadGen"};
     if (name.ends_with(kTwin) && has(folder / (name.substr(0, name.size() - kTwin.size()) + ".json")))
-      return "vLLM's copy of the results beside it";
+      return {"it is vLLM's copy of the results beside it", "v3"};
     if (is_one_of(name, {"summary.json", "summary.csv"}) && above_vllm_.contains(folder))
-      return "vLLM's summary of the runs beside it";
+      return {"it is vLLM's summary of the runs beside it", "vllm-serve"};
     if (is_one_of(name, {"machine.json", "benchmarks.json"}) && above_asv_.contains(folder))
-      return "asv's description of its machine or its benchmarks";
+      return {"it is asv's description of its machine or its benchmarks"};
     if (name == "benchmarks.csv" && has(folder / "benchmarks.json"))
-      return "GuideLLM's copy of the report beside it";
-    if (is_of_aiperf(name, folder)) return "AIPerf's input, record of requests or summary";
-    return is_of_criterion(name, folder) ? "criterion's samples, earlier run or comparison" : "";
+      return {"it is GuideLLM's copy of the report beside it"};
+    if (is_of_aiperf(name, folder)) return {"it is AIPerf's input, record of requests or summary", "aiperf"};
+    if (is_of_criterion(name, folder))
+      return {"it is criterion's samples, earlier run or comparison", "criterion"};
+    return {};
   }
 
  private:
@@ -71,11 +78,25 @@ class Folders {
 
 }  // namespace
 
-StringMap side_files_among(const Strings& paths) {
+bool SideFile::is_belied_by(const Path& name, std::string_view text) const try {
+  if (text.size() > kLargestChecked) return false;
+  const ResultFile file = read_result_text(name, text, {.sink = [](const Measurement& /*unused*/) {}});
+  return !file.format.empty() && file.format != copied_format;
+} catch (const Error&) {
+  return false;
+}
+
+bool SideFile::is_belied_by(const Path& file) const try {
+  return is_belied_by(file, decode_text(read_file(file, kLargestChecked)));
+} catch (const Error&) {
+  return false;
+}
+
+std::map<std::string, SideFile> side_files_among(const Strings& paths) {
   const Folders folders(paths);
-  StringMap found;
+  std::map<std::string, SideFile> found;
   for (const std::string& path : paths) {
-    if (const std::string what = folders.describe(path); !what.empty()) found[path] = "it is " + what;
+    if (SideFile file = folders.describe(path); !file.reason.empty()) found[path] = std::move(file);
   }
   return found;
 }

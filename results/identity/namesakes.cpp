@@ -37,19 +37,46 @@ Strings words_of_file(const std::string& name) {
   return split_words(text);
 }
 
-/// For each name, the words that not all of them have. What they share may be the config's name, or the
-/// round.
+/// Sizes and loads that people choose are small or round. The id of a process is round only by luck, which
+/// one that is not, in the same place of another name, gives away.
+void drop_accidental_numbers(std::map<std::string, Strings>& words_by_name) {
+  constexpr std::int64_t kLargestSmall = 256;
+  std::set<std::size_t, std::greater<>> places;
+  for (const auto& [name, words] : words_by_name) {
+    for (std::size_t at = 0; at < words.size(); ++at) {
+      const std::int64_t number = parse_integer(words[at]).value_or(0);
+      if (number > kLargestSmall && number % 100 != 0 && number % 64 != 0) places.insert(at);
+    }
+  }
+  for (auto& [name, words] : words_by_name) {
+    for (const std::size_t at : places) {
+      if (at < words.size() && parse_integer(words[at]).value_or(0) > kLargestSmall)
+        words.erase(words.begin() + static_cast<std::ptrdiff_t>(at));
+    }
+  }
+}
+
+/// For each name, the first of the words that not all of them have, as many as tell it apart. What they share
+/// may be the config's name or the round, and what follows may be drawn by chance.
 StringMap differing_words(const std::set<std::string>& names) {
+  std::map<std::string, Strings> words_by_name;
+  for (const std::string& name : names) words_by_name[name] = words_of_file(name);
+  drop_accidental_numbers(words_by_name);
   std::map<std::string, std::size_t> holders;
-  for (const std::string& name : names) {
-    const Strings words = words_of_file(name);
+  for (const auto& [name, words] : words_by_name) {
     for (const std::string& word : std::set(words.begin(), words.end())) ++holders[word];
   }
-  StringMap labels;
-  for (const std::string& name : names) {
-    Strings words = words_of_file(name);
+  std::map<Strings, std::size_t> beginning_with;
+  for (auto& [name, words] : words_by_name) {
     std::erase_if(words, [&](const std::string& word) { return holders[word] == names.size(); });
-    labels[name] = words.empty() ? "-" : join(words, "-");
+    for (auto end = words.begin(); end != words.end();) ++beginning_with[{words.begin(), ++end}];
+  }
+  StringMap labels;
+  for (const auto& [name, words] : words_by_name) {
+    Strings first;
+    for (std::size_t at = 0; at < words.size() && (at == 0 || beginning_with[first] > 1); ++at)
+      first.push_back(words[at]);
+    labels[name] = first.empty() ? "-" : join(first, "-");
   }
   return labels;
 }
@@ -83,7 +110,10 @@ void Namesakes::settle(std::size_t hash, const Family& family, const Strings& fi
   // A kind of file, and the place of a record among its namesakes in one file. Those that agree are repeats.
   using Place = std::pair<std::string, std::size_t>;
   std::map<std::uint32_t, std::map<std::uint32_t, std::size_t>> order_in_file;
-  std::map<Place, std::vector<Sighting>> repeats;
+  const auto is_before = [](const Place& a, const Place& b) {
+    return a.first == b.first ? a.second < b.second : natural_less(a.first, b.first);
+  };
+  std::map<Place, std::vector<Sighting>, decltype(is_before)> repeats;
   std::set<std::string> kinds;
   for (const Sighting& member : family.members) {
     auto& order = order_in_file[member.file];

@@ -7,6 +7,7 @@
 #include "results/identity/metric_names.hpp"
 #include "results/identity/stable_names.hpp"
 
+#include <cmath>
 #include <utility>
 
 namespace sweepd {
@@ -155,18 +156,29 @@ bool looks_chosen(const std::string& key, const Json& value) {
          meaning_of(key).better == Better::kUnknown && !is_of_the_launch(words, true);
 }
 
+bool may_be_chosen(const std::string& key, const Json& value) {
+  const Strings words = last_words_of(key);
+  if (words.empty() || value.is_structured() || holds_credential(key, value) ||
+      is_of_the_launch(words, holds_number(value)))
+    return false;
+  const std::optional<double> number = parse_number(text_of(value));
+  constexpr double kFinestFraction = 1024;
+  return !number || std::floor(*number * kFinestFraction) == *number * kFinestFraction;
+}
+
 std::string Settings::text() const { return values_.empty() ? "" : dump_json(values_); }
 
-Strings differing_settings(const std::set<std::string>& settings) {
-  std::map<std::string, StringMap> values;
+Strings differing_settings(const Strings& settings) {
+  std::map<std::string, Strings> values;
+  std::set<std::pair<std::string, std::string>> seen;
   for (const std::string& text : settings) {
     const StoredSettings stored(text);
-    for (const auto& [key, value] : stored.settings) values[key].emplace(blurred_name(value), value);
+    for (const auto& [key, value] : stored.settings) {
+      if (seen.emplace(key, blurred_name(value)).second) values[key].push_back(one_line(value, 40));
+    }
   }
   Strings differing;
-  for (const auto& [key, by_blurred] : values) {
-    Strings shown;
-    for (const auto& [blurred, value] : by_blurred) shown.push_back(one_line(value, 40));
+  for (const auto& [key, shown] : values) {
     if (shown.size() > 1) differing.push_back(formatted("{} ({})", key, join_some(shown, 3)));
   }
   return differing;

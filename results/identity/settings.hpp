@@ -28,6 +28,8 @@ class Settings {
   /// How much work was done: a count, or a hash of the benchmark's source. See work.hpp.
   void add_work(const std::string& key, const Json& value);
 
+  [[nodiscard]] bool has(const std::string& key) const { return values_.contains(key); }
+
   /// As it is stored: a JSON object, or nothing.
   [[nodiscard]] std::string text() const;
 
@@ -62,7 +64,10 @@ bool describes_workload(const std::string& key);
 /// Whether a number or truth value that stands beside a figure is more likely a setting than another figure.
 bool looks_chosen(const std::string& key, const Json& value);
 
-/// "request_rate (1, 4)", for each key that has several values among those that have it.
-Strings differing_settings(const std::set<std::string>& settings);
+/// Whether a key that is no setting by its name may be one after all, as it holds a text or a round number.
+bool may_be_chosen(const std::string& key, const Json& value);
+
+/// "request_rate (1, 4)", for each key that has several values among those that have it, in their order.
+Strings differing_settings(const Strings& settings);
 
 }  // namespace sweepd

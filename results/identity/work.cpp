@@ -26,15 +26,18 @@ std::int64_t round_length(double tokens) {
   return std::llround(std::abs(in_twos - tokens) <= std::abs(in_tens - tokens) ? in_twos : in_tens);
 }
 
-/// Leaves out what is no positive number.
+/// Leaves out what is no amount.
 template <typename Texts>
-std::vector<double> sorted_amounts(const Texts& texts) {
+std::vector<double> amounts_in(const Texts& texts) {
   std::vector<double> amounts;
   for (const std::string& text : texts) {
-    if (const double amount = parse_number(text.substr(text.starts_with(kRounded) ? 1 : 0)).value_or(0);
-        amount > 0 && std::isfinite(amount))
-      amounts.push_back(amount);
+    if (const std::optional<double> amount = parse_amount_of_work(text)) amounts.push_back(*amount);
   }
+  return amounts;
+}
+
+std::vector<double> sorted_amounts(const std::set<std::string>& texts) {
+  std::vector<double> amounts = amounts_in(texts);
   std::ranges::sort(amounts);
   return amounts;
 }
@@ -55,11 +58,22 @@ struct Level {
   double squared_error = 0;
 };
 
+/// As where each round has its own length, and one side always does less.
+bool differ_in_step(const std::vector<double>& earlier, std::vector<double> later) {
+  // More than elsewhere, since a few pairs often look steady by luck.
+  constexpr double kErrorsOfLuck = 6;
+  constexpr std::size_t kFewestPairs = 4;
+  if (earlier.size() != later.size() || later.size() < kFewestPairs) return false;
+  for (std::size_t at = 0; at < later.size(); ++at) later[at] /= earlier[at];
+  const Level ratios(later);
+  return std::abs(std::log(ratios.median)) > kErrorsOfLuck * std::sqrt(ratios.squared_error);
+}
+
 void add_change(WorkChange& change, const std::string& key, const Strings& before, const Strings& after) {
   constexpr double kErrorsOfLuck = 3;
   constexpr double kLargestRounding = 0.06;
-  const std::vector<double> earlier = sorted_amounts(before);
-  const std::vector<double> later = sorted_amounts(after);
+  const std::vector<double> earlier = amounts_in(before);
+  const std::vector<double> later = amounts_in(after);
   if (earlier.empty() || later.empty() || key == "version") {
     if (std::ranges::find_first_of(before, after) != before.end()) return;
     change.amounts.push_back(
@@ -73,12 +87,19 @@ void add_change(WorkChange& change, const std::string& key, const Strings& befor
   if ((before.front().starts_with(kRounded) || after.front().starts_with(kRounded)) &&
       size <= kLargestRounding)
     return;
-  if (size <= kErrorsOfLuck * std::sqrt(from.squared_error + to.squared_error)) return;
+  if (size <= kErrorsOfLuck * std::sqrt(from.squared_error + to.squared_error) &&
+      !differ_in_step(earlier, later))
+    return;
   change.amounts.push_back(formatted("{} ({:g}, {:g})", key, from.median, to.median));
   change.size = std::max(change.size, size);
 }
 
 }  // namespace
+
+std::optional<double> parse_amount_of_work(std::string_view text) {
+  const double amount = parse_number(text.substr(text.starts_with(kRounded) ? 1 : 0)).value_or(0);
+  return amount > 0 && std::isfinite(amount) ? std::optional(amount) : std::nullopt;
+}
 
 bool are_one_length(const std::set<std::string>& lengths) {
   const std::vector<double> amounts = sorted_amounts(lengths);
@@ -107,6 +128,14 @@ void add_work(Work& work, const std::string& settings) {
   for (const auto& [key, value] : stored.facts) {
     if (key != kStatedUnit) work[key].push_back(value);
   }
+}
+
+Work work_in(std::span<const std::string* const> settings) {
+  Work work;
+  for (const std::string* own : settings) {
+    if (own != nullptr) add_work(work, *own);
+  }
+  return work;
 }
 
 // Tokenizers count a prompt's first token or not, which must not cost every short prompt its verdict.

@@ -3,6 +3,8 @@
 
 #include <set>
 
+#include <optional>
+#include <span>
 #include "results/stats/samples.hpp"
 
 namespace sweepd {
@@ -19,6 +21,9 @@ constexpr char kRounded = '~';
 /// Amounts that differ by more than this factor are not one request's wobble, but different requests.
 constexpr double kPlainlyDifferent = 1.45;
 
+/// Nothing unless it is a positive number.
+std::optional<double> parse_amount_of_work(std::string_view text);
+
 /// Whether no wide gap parts these measured lengths.
 bool are_one_length(const std::set<std::string>& lengths);
 
@@ -30,6 +35,9 @@ bool counts_requests(const std::string& metric);
 
 /// Adds a launch, by its stored settings.
 void add_work(Work& work, const std::string& settings);
+
+/// Of several runs, by the settings of each. Those may be null.
+Work work_in(std::span<const std::string* const> settings);
 
 struct WorkChange {
   /// "output_len (771, 1024)", for each amount that differs by more than its own variation.

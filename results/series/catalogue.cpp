@@ -71,8 +71,9 @@ Catalogue::Entry Catalogue::enter(const StoredSeries& stored, const SeriesRules&
   entry.scale = parse_unit(entry.unit);
   // The direction is no part of a family, since a `metrics` line or a new release may correct it.
   const Better better = entry.scale.is_inverse ? opposite(entry.better) : entry.better;
-  const std::string exact =
-      join({series.text(), stored.varied, entry.scale.dimension, std::string(name_of(better))}, "\n");
+  SeriesKey named = series.key();
+  named.variant = stored.varied;
+  const std::string exact = join({named.text(), entry.scale.dimension, std::string(name_of(better))}, "\n");
   entry.name = &names_.try_emplace(exact, stored, meant, rules.rename).first->second;
   return entry;
 }

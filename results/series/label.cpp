@@ -52,10 +52,8 @@ StringMap parts_for_matching(const Label& label) {
 }
 
 std::optional<double> distance_of_amounts(const std::string& one, const std::string& other) {
-  const auto amount = [](std::string_view text) {
-    return parse_number(text.substr(text.starts_with(kRounded) ? 1 : 0)).value_or(0);
-  };
-  const double distance = std::abs(std::log(amount(one) / amount(other)));
+  const double distance =
+      std::abs(std::log(parse_amount_of_work(one).value_or(NAN) / parse_amount_of_work(other).value_or(NAN)));
   return distance <= std::log(kPlainlyDifferent) ? std::optional(distance) : std::nullopt;
 }
 
@@ -75,6 +73,17 @@ std::optional<double> distance_from(const Label& one, const Label& other) {
     sum += *distance;
   }
   return sum;
+}
+
+/// Of two files that differ in nothing else, the one with the same lengths is the nearer.
+double count_of_other_lengths(const Label& one, const Label& other) {
+  const StringMap own = StoredSettings(one.settings).facts;
+  const StringMap others = StoredSettings(other.settings).facts;
+  double count = 0;
+  for (const char* key : {kInputLength, kOutputLength})
+    count +=
+        own.contains(key) && others.contains(key) && !are_one_length({own.at(key), others.at(key)}) ? 1 : 0;
+  return count;
 }
 
 }  // namespace
@@ -127,7 +136,7 @@ std::optional<double> distance_between(const Label& one, const Label& other) {
                             (other.lacks_unit && one.stated_unit);
   const std::optional<double> there = do_units_fit ? distance_from(one, other) : std::nullopt;
   const std::optional<double> back = there ? distance_from(other, one) : std::nullopt;
-  return there && back ? std::optional(*there + *back) : std::nullopt;
+  return there && back ? std::optional(*there + *back + count_of_other_lengths(one, other)) : std::nullopt;
 }
 
 }  // namespace sweepd

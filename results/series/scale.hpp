@@ -8,6 +8,11 @@ namespace sweepd {
 /// ratio.
 bool is_error_rate(const std::string& metric, const std::string& unit);
 
+/// Whether a profile could say why it changed, as it cannot of memory or of failures.
+inline bool may_be_profiled(const std::string& metric, const std::string& unit) {
+  return unit != "B" && !is_error_rate(metric, unit);
+}
+
 /// The scale on which a series' changes are measured. On it, the least change that matters is log(1 +
 /// min_effect).
 class Scale {

@@ -15,7 +15,7 @@ std::string thing_named(std::string_view word) {
          {"B byte bytes", "bit bits", "token tokens tok toks", "it its iter iters iteration iterations",
           "op ops", "flop flops", "request requests req reqs query queries", "image images img imgs",
           "sample samples", "item items elem elems element elements", "frame frames", "step steps",
-          "J j joule joules", "W w watt watts", "cycle cycles", "instruction instructions"}) {
+          "J j joule joules", "W w watt watts", "cycle cycles", "instruction instructions", "bps"}) {
       const Strings words = split_words(spellings);
       for (const std::string& spelling : words) all[spelling] = words.front();
     }
@@ -27,7 +27,7 @@ std::string thing_named(std::string_view word) {
 /// "k" for 1000, and "Ki" for 1024. A small "m" before bytes is taken for mega, as nobody counts millibytes.
 std::optional<double> size_of_prefix(std::string_view prefix, const std::string& thing) {
   if (prefix.empty()) return 1;
-  if (prefix == "m" && is_one_of(thing, {"J", "W"})) return 1e-3;
+  if (is_one_of(thing, {"J", "W"}) && is_one_of(prefix, {"m", "p"})) return prefix == "m" ? 1e-3 : 1e-12;
   const std::string letters = lowercase(prefix);
   const std::size_t power = std::string_view("kmgtp").find(letters.front());
   if (power == std::string_view::npos || (letters.size() > 1 && letters.substr(1) != "i"))
@@ -60,6 +60,9 @@ std::string with_slash(std::string_view written) {
   const std::string lower = lowercase(text);
   if (abbreviations.contains(lower)) return abbreviations.at(lower);
   if (contains(text, "/")) return text;
+  if (lower == "kbps" && text[1] == 'b') return "kbit/s";
+  // Networks mean bits by "gbps", and GPUs' harnesses bytes. So it is converted to neither.
+  if (text == lower && lower.ends_with("bps")) return text + "/s";
   if (lower.ends_with("bps")) return text.substr(0, text.size() - 2) + "/s";
   if (lower.ends_with("flops")) return text + "/s";
   if (lower.ends_with("hz")) return text.substr(0, text.size() - 2) + "cycle/s";

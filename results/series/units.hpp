@@ -29,8 +29,10 @@ class Conversion {
   Conversion() = default;
   Conversion(const Unit& from, const Unit& to);
 
-  /// A zero has no inverse, and stays.
-  double operator()(double value) const { return inverts_ && value != 0 ? factor_ / value : factor_ * value; }
+  /// The inverse of zero is only very large, so that it can be compared and printed.
+  double operator()(double value) const {
+    return inverts_ ? factor_ / (value == 0 ? 1e-99 : value) : factor_ * value;
+  }
   /// Whether it turns a gain into a cost.
   [[nodiscard]] bool inverts() const { return inverts_; }
 

@@ -4,7 +4,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "results/identity/metric_names.hpp"
 #include "results/identity/settings.hpp"
 #include "results/measurement.hpp"
 #include "results/series/units.hpp"
@@ -40,23 +39,24 @@ std::string medians_remark(const Comparison& row) {
       of_medians > 2 ? formatted("{:.3g}x", of_medians) : formatted("{:+.1f}%", 100 * (of_medians - 1)));
 }
 
-/// sweepd 0.1 stored a "latency_ms" of its own format, if it had no unit, as that many seconds.
+/// sweepd's own format takes a time with no unit for seconds, and 0.1 did so even for a "latency_ms".
 std::string unit_remark(const Comparison& row, const Series& series) {
-  if (!row.log_ratio || std::abs(row.log_ratio->estimate) < std::log(100)) return "";
-  const std::string unit = meaning_of(series.metric).unit;
-  const double off = std::abs(row.log_ratio->estimate) - std::abs(std::log(in_seconds(1, unit).value_or(1)));
-  return std::abs(off) < std::log(3)
-             ? formatted("this is the size of a slip between {} and s; check each side's unit", unit)
-             : "";
+  if (!row.log_ratio || series.unit != "s") return "";
+  for (const char* unit : {"ms", "us", "ns"}) {
+    if (std::abs(std::abs(row.log_ratio->estimate) + std::log(in_seconds(1, unit).value_or(1))) < std::log(3))
+      return formatted("this is the size of a slip between {} and s; check each side's unit", unit);
+  }
+  return "";
 }
 
 std::string settings_remark(const Matchup& matchup, std::size_t series) {
-  std::set<std::string> all;
+  Strings all;
   for (const ConfigSamples* side : {matchup.baseline, matchup.candidate}) {
     if (const auto found = side->settings.find(series); found != side->settings.end())
-      all.insert(found->second.begin(), found->second.end());
+      all.insert(all.end(), found->second.begin(), found->second.end());
   }
-  const Strings differing = all.size() < 2 ? Strings() : differing_settings(all);
+  const Strings differing =
+      all.size() < 2 || (all.size() == 2 && all.front() == all.back()) ? Strings() : differing_settings(all);
   return differing.empty() ? "" : "its launches differ in " + join_some(differing, 3);
 }
 

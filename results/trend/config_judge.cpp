@@ -2,8 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <utility>
 
+#include "results/identity/settings.hpp"
 #include "results/identity/stable_names.hpp"
+#include "results/identity/work.hpp"
 #include "results/measurement.hpp"
 #include "results/series/job_costs.hpp"
 #include "results/series/units.hpp"
@@ -11,6 +15,8 @@
 
 namespace sweepd {
 namespace {
+
+constexpr std::size_t kEnoughNights = 4;
 
 bool are_alike(const std::string* slots, const std::string* others) {
   return slots == others || (slots != nullptr && others != nullptr && are_same_cards(*slots, *others));
@@ -49,6 +55,10 @@ void ConfigJudge::take_figure(const Figure& figure, std::size_t night) {
     values.error = figure.error * (scale.is_of_differences() ? values.costs[night] : 1);
   std::vector<const SeriesName*>& names = names_[figure.series];
   if (figure.name != nullptr && (names.empty() || names.back() != figure.name)) names.push_back(figure.name);
+  if (has_facts(*figure.settings) && !counts_requests(series_[figure.series].metric)) {
+    work_[figure.series].resize(nights_.size());
+    work_[figure.series][night] = figure.settings;
+  }
   if (figure.gpus->empty()) return;
   std::vector<const std::string*>& slots = slots_[figure.series];
   slots.resize(nights_.size());
@@ -114,6 +124,7 @@ bool ConfigJudge::has_recovered(const StepDetector& detector, const Alerted& ale
   const auto watched = watched_as_.find({alerted.index, sign});
   if (watched == watched_as_.end() || !detector.has_recovered(watched->second, sign * level, sign * step))
     return false;
+  if (may_owe_recovery_to_work(alerted.index, night_of(alerted.alert->first_run), step)) return false;
   // Faster cards can make up for a small step.
   const auto slots = slots_.find(alerted.index);
   if (slots == slots_.end() || std::abs(step) >= 2 * kSpreadOfCards) return true;
@@ -191,17 +202,45 @@ std::int64_t ConfigJudge::last_good_run(const AlertedSeries& one, std::size_t on
   return runs_[night];
 }
 
+bool ConfigJudge::may_owe_recovery_to_work(std::size_t index, std::size_t first, double step) const {
+  if (!work_.contains(index)) return false;
+  const std::span<const std::string* const> nights = work_.at(index);
+  const Work tonight = work_in(nights.last(1));
+  const auto differs_from = [&](std::size_t night) {
+    return change_of_work(work_in(nights.subspan(night, 1)), tonight).size > std::abs(step) / 2;
+  };
+  std::size_t good = first == 0 ? 0 : first - 1;
+  while (good > 0 && nights[good] == nullptr) --good;
+  // Where the work is as it was on the bad night too, it is no cause.
+  return differs_from(good) && differs_from(first);
+}
+
+// Once there are enough of them, only the nights that did much the same work. Less work for a while is no
+// level.
+TimeSeries ConfigJudge::with_tonights_work(std::size_t index) const {
+  const TimeSeries& all = values_.at(index);
+  if (!work_.contains(index)) return all;
+  const std::span<const std::string* const> nights = work_.at(index);
+  const Work tonight = work_in(nights.last(1));
+  TimeSeries same = all;
+  for (std::size_t night = 0; night < nights.size(); ++night) {
+    if (nights[night] != nights.back() &&
+        change_of_work(work_in(nights.subspan(night, 1)), tonight).size > std::log(kPlainlyDifferent))
+      same.costs[night] = NAN;
+  }
+  return std::cmp_greater(count_present(same), kEnoughNights) ? same : all;
+}
+
 // Only the nights on the same GPU slot or, while those are few, all of them with the cards' spread as noise.
 TimeSeries ConfigJudge::on_tonights_cards(std::size_t index) const {
-  constexpr std::ptrdiff_t kEnoughNights = 4;
-  TimeSeries all = values_.at(index);
+  TimeSeries all = with_tonights_work(index);
   if (!slots_.contains(index)) return all;
   const std::vector<const std::string*>& slots = slots_.at(index);
   TimeSeries same = all;
   for (std::size_t night = 0; night < slots.size(); ++night) {
     if (!are_alike(slots[night], slots.back())) same.costs[night] = NAN;
   }
-  if (count_present(same) >= std::min(kEnoughNights, count_present(all))) return same;
+  if (count_present(same) >= std::min<std::ptrdiff_t>(kEnoughNights, count_present(all))) return same;
   all.error = std::max(all.error.value_or(0), kSpreadOfCards / 4);
   return all;
 }

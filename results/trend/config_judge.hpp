@@ -49,6 +49,9 @@ class ConfigJudge {
   void note_alerts();
   void note_alerted(const Alerted& alerted);
   [[nodiscard]] bool has_recovered(const StepDetector& detector, const Alerted& alerted) const;
+  /// Whether less work, since the night before `first`, may be why it has come back by `step`.
+  [[nodiscard]] bool may_owe_recovery_to_work(std::size_t index, std::size_t first, double step) const;
+  [[nodiscard]] TimeSeries with_tonights_work(std::size_t index) const;
   [[nodiscard]] TimeSeries on_tonights_cards(std::size_t index) const;
   /// Its values on the last few nights on which it should have had one, the latest first.
   [[nodiscard]] std::vector<double> recent_values(std::size_t index) const;
@@ -69,6 +72,7 @@ class ConfigJudge {
   // All of these maps are by the index of a series.
   std::map<std::size_t, TimeSeries> values_;                      ///< On its Scale, and not yet signed.
   std::map<std::size_t, std::vector<const std::string*>> slots_;  ///< Of each night, where a series had any.
+  std::map<std::size_t, std::vector<const std::string*>> work_;   ///< The same, for settings that tell it.
   std::map<std::size_t, std::size_t> latest_alert_;  ///< The night on which its latest alert began.
   std::map<std::size_t, std::size_t>
       latest_step_;  ///< The same, of alerts that are not about a missing value.

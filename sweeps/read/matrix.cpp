@@ -4,6 +4,8 @@
 #include <set>
 
 #include "base/json.hpp"
+#include "base/secrets/names.hpp"
+#include "base/secrets/secrets.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -57,6 +59,11 @@ void add_members(Combination& values, const YamlNode& mapping, const std::string
     const std::string key = path + "." + member.key;
     const std::string json = dump_json(typed_value(member));
     const std::string text = member.is_null() ? "" : member.is_scalar() ? as_text(member) : json;
+    if (member.is_scalar() && text.size() >= Secrets::kShortest && names_credential(member.key, text))
+      reject(member.key_location,
+             "a matrix is stored and shown, so it cannot hold the credential '{}'; put that in 'vars' or "
+             "'pass_env'",
+             one_line(member.key, 60));
     values.push_back({key, text, json, values.front().key});
     if (member.is_map()) add_members(values, member, key);
   }
@@ -161,6 +168,9 @@ class Expansion {
     if (values.empty()) reject(axis.location, "'{}' lists no values; add one, or remove it", axis.key);
     if (axes_.empty()) combinations_.emplace_back();
     axes_.push_back(axis.key);
+    for (const Combination& value : values) {
+      for (const MatrixValue& part : value) keys_of_axes_.insert(part.key);
+    }
     require_room(combinations_.size() * values.size());
     size_ = 0;
     for (const Combination& before : std::exchange(combinations_, {})) {
@@ -182,9 +192,9 @@ class Expansion {
   void exclude(const YamlNode& entry) {
     const Combination values = values_of(entry);
     for (const MatrixValue& value : values) {
-      if (!value.member_of.empty() || is_listed(axes_, value.key)) continue;
+      if (keys_of_axes_.contains(value.key)) continue;
       reject(entry.location, "'exclude' names '{}', which is not a key of the matrix; {}", value.key,
-             suggest(value.key, axes_));
+             suggest(value.key, {keys_of_axes_.begin(), keys_of_axes_.end()}));
     }
     std::erase_if(combinations_, [&](const Combination& c) { return agrees(c, values, axes_); });
   }
@@ -211,6 +221,7 @@ class Expansion {
   const YamlNode& matrix_;
   int shards_;
   Strings axes_;
+  std::set<std::string> keys_of_axes_;  ///< With those of their members.
   std::set<std::string> keys_;
   StringMap variables_;
   Bytes size_ = 0;

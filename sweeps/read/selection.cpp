@@ -46,11 +46,31 @@ void require_in_some_cell(const std::vector<JobSpec>& jobs, const std::string& k
            suggest(value, {values.begin(), values.end()}));
 }
 
-bool has_any_key(const JobSpec& job, const WantedValues& wanted) {
-  return std::ranges::any_of(job.cells, [&](const Cell& cell) {
-    return std::ranges::any_of(wanted,
-                               [&](const auto& entry) { return text_in(cell, entry.first).has_value(); });
+/// Those whose keys the job has.
+WantedValues wanted_of(const JobSpec& job, WantedValues wanted) {
+  std::erase_if(wanted, [&](const auto& entry) {
+    return std::ranges::none_of(job.cells,
+                                [&](const Cell& cell) { return text_in(cell, entry.first).has_value(); });
   });
+  return wanted;
+}
+
+/// A cell's name, such as "test=a,rate=1", stands for its parts.
+Strings single_assignments(const std::vector<JobSpec>& jobs, const Strings& given) {
+  Strings assignments;
+  for (const std::string& text : given) {
+    const std::size_t before = assignments.size();
+    for (const JobSpec& job : jobs) {
+      const auto cell = std::ranges::find(job.cells, text, cell_name);
+      if (cell == job.cells.end() || assignments.size() > before) continue;
+      for (const MatrixValue& value : cell->values) {
+        if (value.member_of.empty()) assignments.push_back(value.key + "=" + value.text);
+      }
+      if (cell->shards > 1) assignments.push_back(formatted("shard={}", cell->shard));
+    }
+    if (assignments.size() == before) assignments.push_back(text);
+  }
+  return assignments;
 }
 
 bool is_wanted_cell(const Cell& cell, const WantedValues& wanted) {
@@ -71,9 +91,10 @@ void select_cells(std::vector<JobSpec>& jobs, const Strings& assignments) {
   }
   bool is_any_left = false;
   for (JobSpec& job : jobs) {
-    if (!has_any_key(job, wanted)) continue;
+    const WantedValues own = wanted_of(job, wanted);
+    if (own.empty()) continue;
     job.is_partial =
-        std::erase_if(job.cells, [&](const Cell& cell) { return !is_wanted_cell(cell, wanted); }) > 0;
+        std::erase_if(job.cells, [&](const Cell& cell) { return !is_wanted_cell(cell, own); }) > 0;
     is_any_left |= !job.cells.empty();
   }
   if (!is_any_left)
@@ -86,7 +107,7 @@ void select_cells(std::vector<JobSpec>& jobs, const Strings& assignments) {
 
 void select_part(std::vector<JobSpec>& jobs, const Strings& names, const Strings& cells) {
   if (!names.empty()) select_jobs(jobs, names);
-  if (!cells.empty()) select_cells(jobs, cells);
+  if (!cells.empty()) select_cells(jobs, single_assignments(jobs, cells));
 }
 
 }  // namespace sweepd

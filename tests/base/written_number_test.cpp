@@ -31,6 +31,7 @@ TEST(WrittenNumbers, OneThatReadsTwoWaysIsRefusedOnceAnotherCastsDoubt) {
     NumberReader reader(lone_comma);
     return error_of([&] {
       for (const std::string& text : texts) reader.plain(text);
+      reader.finish();
     });
   };
   EXPECT_THAT(error_in(LoneComma::kRefused, {"1,234"}), HasSubstr("'1,234' reads two ways"));
@@ -39,6 +40,9 @@ TEST(WrittenNumbers, OneThatReadsTwoWaysIsRefusedOnceAnotherCastsDoubt) {
   EXPECT_THAT(error_in(LoneComma::kDecimal, {"2,345.5", "1,234"}),
               HasSubstr("'1,234' reads two ways beside '2,345.5'"));
   EXPECT_THAT(error_in(LoneComma::kDecimal, {"1.234", "7,5"}), HasSubstr("'1.234' reads two ways"));
+  EXPECT_THAT(error_in(LoneComma::kDecimal, {"1.234", "987"}),
+              HasSubstr("'1.234' reads two ways beside '987'"));
+  EXPECT_EQ(error_in(LoneComma::kDecimal, {"1.234", "987", "0.5"}), "");
   EXPECT_EQ(error_in(LoneComma::kGrouping, {"1,234", "1.234", "5.5", "7"}), "");
 }
 

@@ -85,7 +85,8 @@ TEST_F(SeriesTest, UnitsOfOneDimensionAreConverted) {
                                                                          {"Gbit/s", 62.5, "MB/s", 0.5},
                                                                          {"TFLOPS", 500, "GFLOP/s", 0.5},
                                                                          {"ktok/s", 500, "tokens/sec", 0.5},
-                                                                         {"ns", 2000, "ps", 2}}) {
+                                                                         {"ns", 2000, "ps", 2},
+                                                                         {"Mbps", 500, "kbps", 0.5}}) {
     const ComparisonView view = compare(
         by_config({{"a", own("x", 1, {{"unit", before}})}, {"b", own("x", value, {{"unit", after}})}}));
     ASSERT_THAT(verdicts(view, "time"), ElementsAre("x regressed")) << before;
@@ -191,6 +192,76 @@ TEST_F(SeriesTest, AnErrorRateRegressesFromOnePointWhateverTheLeastEffect) {
   }
 }
 
+TEST_F(SeriesTest, RequestsThatFailInOneRepeatOfThreeCount) {
+  const ComparisonView view = compare([](const PlannedTask& task) {
+    const int completed = task.config == "b" ? 110 : 200;
+    return Files{{"run1.json", served()},
+                 {"run2.json", served({{"completed", completed},
+                                       {"total_input_tokens", completed * 512},
+                                       {"total_output_tokens", completed * 128}})},
+                 {"run3.json", served()}};
+  });
+  EXPECT_EQ(shown_change(row_of(view, "error_rate")), "+15.0 points");
+}
+
+TEST_F(SeriesTest, AGoodputOfZeroIsTheWorstInAnyUnit) {
+  const auto goodput = [](double value, const char* unit) {
+    return own("x", value, {{"metric", "goodput"}, {"unit", unit}});
+  };
+  EXPECT_THAT(
+      verdicts(compare(by_config({{"a", goodput(0.5, "s/req")}, {"b", goodput(0, "req/s")}})), "goodput"),
+      ElementsAre("x regressed"));
+}
+
+TEST_F(SeriesTest, HalfTheWorkInEveryRoundShowsHoweverTheRoundsDiffer) {
+  const ComparisonView view = compare([](const PlannedTask& task) {
+    const int length = (task.round % 2 == 0 ? 128 : 400) / (task.config == "b" ? 2 : 1);
+    return Files{{"r.json", served({{"total_output_tokens", 200 * length}})}};
+  });
+  EXPECT_EQ(row_of(view, "median_ttft_ms").verdict, Verdict::kInconclusive);
+}
+
+TEST_F(SeriesTest, OneLaunchThatDidOtherWorkDoesNotMoveItsNight) {
+  add_written(sweep({"a"}), [](const PlannedTask& task) {
+    return Files{
+        {"r.json", task.round == 3 ? served({{"completed", 199}, {"median_ttft_ms", 400}}) : served()}};
+  });
+  EXPECT_THAT(history({"median_ttft_ms"}).at(0).values, ElementsAre(0.04));
+}
+
+TEST_F(SeriesTest, LessWorkIsNeitherALevelNorARecovery) {
+  const auto night = [](int length, double ttft) {
+    return Files{{"r.json", served({{"total_input_tokens", 200 * length}, {"median_ttft_ms", ttft}})}};
+  };
+  add_nights(5, night(512, 40));
+  add_nights(4, night(100, 10));
+  EXPECT_THAT(add_nights(2, night(512, 40)), IsEmpty());
+  std::vector<Alert> alerts = add_nights(2, night(512, 80));
+  ASSERT_EQ(alerts.size(), 1);
+  store.alerts.save(alerts[0]);
+  EXPECT_THAT(add_nights(2, night(256, 40)), IsEmpty());
+  EXPECT_TRUE(add_nights(2, night(512, 40)).at(0).series.at(0).recovered_in);
+}
+
+TEST_F(SeriesTest, AFileKeepsItsSeriesWhenANamesakeJoinsIt) {
+  add_nights(6, {{"short.json", served()}});
+  const std::vector<Alert> alerts =
+      add_nights(2, {{"short.json", served({{"median_ttft_ms", 80}})},
+                     {"long.json", served({{"total_input_tokens", 200 * 4096}})}});
+  EXPECT_EQ(alerts.at(0).series.at(0).variant, "request_rate=4 file=short");
+}
+
+TEST_F(SeriesTest, ARunOfAnotherJobLeavesAJobsRulesAsTheyWere) {
+  const RunId whole =
+      add_written(sweep({"a"}, {{{.pattern = "*", .main = false}, {.pattern = "p99*", .main = true}}}),
+                  always({{"r.json", served()}}));
+  RunSpec part = sweep({"a"});
+  part.jobs[0].name = "other";
+  part.origin.is_adjusted = true;
+  EXPECT_THAT(verdicts(compare_two(whole, add_run(part)), "p99_ttft_ms"),
+              ElementsAre("chat [request_rate=4] inconclusive"));
+}
+
 TEST_F(SeriesTest, ASettingThatLosesRequestsIsNotRankedBest) {
   const RunId run = add_written(
       sweep(), by_config({{"a", served()}, {"b", served({{"completed", 150}, {"median_ttft_ms", 5}})}}));
@@ -224,6 +295,11 @@ TEST_F(SeriesTest, TheUserSaysWhatIsASettingAndWhatABenchmarkIsCalled) {
   EXPECT_THAT(
       verdicts(compare(labelled, sweep({"a", "b"}, {.settings = {.ignore = {"label"}}})), "error_rate"),
       ElementsAre("chat [request_rate=4] unchanged"));
+
+  EXPECT_THAT(verdicts(compare(always({{"r.json", served() + served({{"request_rate", 8}})}}),
+                               sweep({"a", "b"}, {.settings = {.ignore = {"request_rate"}}})),
+                       "error_rate"),
+              ElementsAre("chat unchanged"));
 
   const RunSpec renaming = sweep({"a", "b"}, {.rename = {{"gemm_*", "gemm"}}});
   EXPECT_THAT(

@@ -30,7 +30,7 @@ TEST(Extraction, NoCutOfTheStreamChangesWhatIsFound) {
 TEST(Extraction, ARegionalNumberIsReadWholeOrRefused) {
   EXPECT_THAT(extracted({.regex = "took (.+) ms"}, "took 1 234,5 ms\ntook 2,5 ms\ntook 1.000,25 ms", 99),
               ElementsAre("job=1234.5", "job=2.5", "job=1000.25"));
-  for (const char* number : {"12,5", "1 234,5", "1\u00a0234", "1'234.5", "1.234,5"}) {
+  for (const char* number : {"12,5", "1 234,5", "1\u00a0234", "1'234.5", "1.234,5", "1 234"}) {
     const std::string line = formatted("time: {} ms", number);
     EXPECT_THAT(extracted({.regex = R"(([\d.]+) ms)"}, line, 99).back(),
                 HasSubstr("only a part of the number"))
@@ -41,7 +41,7 @@ TEST(Extraction, ARegionalNumberIsReadWholeOrRefused) {
   }
   EXPECT_THAT(extracted({.regex = R"(([\d.]+) ms)"}, "step 1 234.5 ms\n3,12.5 ms", 99),
               ElementsAre("job=234.5", "job=12.5"));
-  EXPECT_THAT(extracted({.regex = R"(t=([\d.]+))"}, "t=12, next\nt=1.5,3\nt=7 100 more", 99),
+  EXPECT_THAT(extracted({.regex = R"(t=([\d.]+))"}, "t=12, next\nt=1.5,3\nt=7 10 more", 99),
               ElementsAre("job=12", "job=1.5", "job=7"));
 }
 

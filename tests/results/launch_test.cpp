@@ -24,6 +24,12 @@ TEST(Launch, NamesakesAreToldApartByWhatDiffersInTheirFilesNames) {
       ElementsAre("x/file=fp16 time 1", "x/file=int8 time 2"));
   EXPECT_THAT(read_files({{"r_1790000000.json", timed_x(1)}, {"r_1790000009.json", timed_x(2)}}).mains(),
               ElementsAre("x/record=1 time 1", "x/record=2 time 2"));
+  EXPECT_THAT(read_files({{"8318_short.Xk2.json", timed_x(1)}, {"8320_long.b7Q.json", timed_x(2)}}).mains(),
+              ElementsAre("x/file=short time 1", "x/file=long time 2"));
+  EXPECT_THAT(read_files({{"r_10001.json", timed_x(1)}, {"r_9999.json", timed_x(2)}}).mains(),
+              ElementsAre("x/record=2 time 1", "x/record=1 time 2"));
+  EXPECT_THAT(read_files({{"r_1000.json", timed_x(1)}, {"r_2048.json", timed_x(2)}}).mains(),
+              ElementsAre("x/file=1000 time 1", "x/file=2048 time 2"));
   const ReadLaunch appended = read_files({{"r.json", served() + served()}});
   EXPECT_THAT(appended.mains(), testing::Contains("chat/request_rate=4 record=2 median_ttft_ms 0.04"));
   EXPECT_THAT(appended.doubts, ElementsAre(HasSubstr("settings: {ignore: [record]}")));
@@ -54,13 +60,37 @@ TEST(Launch, SideFilesAreNoFaultAndASummaryIsNoRun) {
         "criterion/a/change/estimates.json"}}};
   for (const auto& [results, side_files] : folders) {
     Files all = results;
-    for (const std::string& name : side_files) all[name] = served();
+    for (const std::string& name : side_files)
+      all[name] = contains(name, "summary.json") ? served() : contains(name, "estimates") ? estimates : "";
     const ReadLaunch reading = read_files(all);
     EXPECT_EQ(reading.mains(), read_files(results).mains());
     EXPECT_EQ(reading.left_out.entries().size(), side_files.size()) << side_files.front();
     EXPECT_EQ(reading.left_out.dropped(), 0);
   }
   EXPECT_THAT(first_tokens({{"summary.json", served()}}), testing::SizeIs(1));
+  EXPECT_THAT(read_files({{"20260101-a.json", served()}, {"benchmarks.json", timed_x(9)}}).mains(),
+              testing::Contains("x time 9"));
+}
+
+TEST(Launch, APassRateMayHaveANamesake) {
+  EXPECT_THAT(read_files({{"unit.xml", R"(<testsuite><testcase name="a"/></testsuite>)"},
+                          {"own.json", R"({"benchmark": "tests", "metric": "total_pass", "value": 7})"}})
+                  .mains(),
+              testing::Contains("tests/file=own total_pass 7"));
+}
+
+TEST(Launch, RepeatsThatDifferInAKeyThatMayBeASettingAreAnnounced) {
+  const auto doubts = [](const char* key, const Json& one, const Json& other, const SeriesRules& rules = {}) {
+    const Json records{{{"benchmark", "x"}, {"value", 1}, {key, one}},
+                       {{"benchmark", "x"}, {"value", 2}, {key, other}}};
+    return read_files({{"r.json", dump_json(records)}}, rules).doubts;
+  };
+  EXPECT_THAT(doubts("key", "int", "uuid"), ElementsAre(HasSubstr("'settings: {vary: [key]}'")));
+  EXPECT_THAT(doubts("timeout_ms", 1, 4), testing::SizeIs(1));
+  EXPECT_THAT(doubts("sparsity", 0.03125, 0.015625), testing::SizeIs(1));
+  EXPECT_THAT(doubts("timeout_ms", 1, 4, {.settings = {.ignore = {"timeout_ms"}}}), IsEmpty());
+  EXPECT_THAT(doubts("elapsed", 1.23456, 1.34567), IsEmpty());
+  EXPECT_THAT(doubts("seed", 1, 2), IsEmpty());
 }
 
 TEST(Launch, APrintedFigureCountsUnlessAFileHasIt) {

@@ -39,6 +39,15 @@ TEST(SweepFile, AMappingInAMatrixGoesByItsName) {
   EXPECT_EQ(spec.jobs[0].cells[0].find("test.load.rate")->text, "4");
 }
 
+TEST(SweepFile, AMappingHoldsNoCredentialAndIsExcludedByMembersThatItHas) {
+  EXPECT_THAT(error_of([] { cells_of("{t: [{name: a, env: {HF_TOKEN: hush-hush-0123}}]}"); }),
+              HasSubstr("cannot hold the credential 'HF_TOKEN'"));
+  EXPECT_THAT(cells_of("{t: [{name: a, tokenizer: acme/chat, max_num_batched_tokens: 131072}]}"),
+              ElementsAre("t=a"));
+  EXPECT_THAT(error_of([] { cells_of("{t: [{name: a}, {name: b}], exclude: [{t: {nmae: a}}]}"); }),
+              HasSubstr("did you mean 't.name'?"));
+}
+
 TEST(SweepFile, CardsByAMatrixKeyMustSuitEachCellAndItsService) {
   const auto error_in = [](const std::string& keys) {
     return error_of([&] { settings_in("jobs: [{name: j, run: x, gpus_per_task: tp, " + keys + "}]"); });
@@ -52,10 +61,11 @@ TEST(SweepFile, CardsByAMatrixKeyMustSuitEachCellAndItsService) {
 
 TEST(SweepFile, APartOfTheJobsCanBeChosen) {
   const auto part = [](const Strings& names, const Strings& cells) {
-    std::vector<JobSpec> jobs = settings_in(
-                                    "jobs: [{name: prepare, run: x}, {name: j, run: x, matrix: {t: [{name: "
-                                    "a, tp: 1}, {name: b, tp: 2}], n: [1, 2, 3]}}]")
-                                    .jobs;
+    std::vector<JobSpec> jobs =
+        settings_in(
+            "jobs: [{name: prepare, run: x, matrix: {t: [b]}}, {name: j, run: x, matrix: {t: [{name: "
+            "a, tp: 1}, {name: b, tp: 2}], n: [1, 2, 3]}}]")
+            .jobs;
     select_part(jobs, names, cells);
     Strings kept;
     for (const JobSpec& job : jobs) {
@@ -63,11 +73,12 @@ TEST(SweepFile, APartOfTheJobsCanBeChosen) {
     }
     return kept;
   };
-  EXPECT_THAT(part({}, {"t=b", "n=1", "n=3"}), ElementsAre("prepare ", "j t=b,n=1", "j t=b,n=3"));
+  EXPECT_THAT(part({}, {"t=b", "n=1", "n=3"}), ElementsAre("prepare t=b", "j t=b,n=1", "j t=b,n=3"));
   EXPECT_THAT(part({"j"}, {"t.tp=1", "n=2"}), ElementsAre("j t=a,n=2"));
+  EXPECT_THAT(part({"j"}, {"t=b,n=2"}), ElementsAre("j t=b,n=2"));
   EXPECT_THAT(error_of([&] { part({"perpare"}, {}); }), HasSubstr("did you mean 'prepare'?"));
   EXPECT_THAT(error_of([&] { part({}, {"n=4"}); }), HasSubstr("'n' is never '4'"));
-  EXPECT_THAT(error_of([&] { part({}, {"t=a", "t.tp=2"}); }), HasSubstr("no cell has all of"));
+  EXPECT_THAT(error_of([&] { part({"j"}, {"t=a", "t.tp=2"}); }), HasSubstr("no cell has all of"));
 }
 
 TEST(SweepFile, AnchorsAndMergeKeysShareSettings) {

@@ -110,7 +110,8 @@ function range(row) {
 
 function alertedText({ benchmarks }) {
   const [worst] = benchmarks;
-  const change = worst.value == null ? "missing" : percent(worst.ratio);
+  const step = worst.metric === "error_rate" ? `${inPoints(worst.value - worst.level, worst.unit)} points` : null;
+  const change = worst.value == null ? "missing" : (step ?? percent(worst.ratio));
   return `${worst.benchmark} ${worst.metric} ${change}${benchmarks.length > 1 ? ` and ${benchmarks.length - 1} more` : ""}`;
 }
 
