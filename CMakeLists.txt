@@ -90,10 +90,10 @@ sweepd_check_layers(${modules})
 if(NOT CMAKE_UNITY_BUILD)
   sweepd_share_headers(${modules})
 endif()
-# Only what every byte of a job's output passes through has the build type's own -O2.
-sweepd_optimise(-Og sweepd_spec sweepd_sweeps sweepd_measurements sweepd_runners sweepd_environment sweepd_envmgr
+# Only what every byte of a job's output or every figure passes through has the build type's own -O2.
+sweepd_optimise(-Og sweepd_spec sweepd_sweeps sweepd_runners sweepd_environment sweepd_envmgr
                 sweepd_messages sweepd_rules sweepd_page sweepd_service sweepd_worker sweepd_transfer sweepd_client
                 sweepd_dashboard sweepd_node sweepctl)
-sweepd_optimise(-O1 sweepd_results sweepd_profiles sweepd_db sweepd_supervision sweepd_statistics)
+sweepd_optimise(-O1 sweepd_profiles sweepd_supervision)
 add_subdirectory(systemd)
 add_subdirectory(tests)

@@ -60,6 +60,8 @@ function(sweepd_program name role main)
     target_link_libraries(${name} PRIVATE ${folders})
   endif()
   target_link_libraries(${name} PRIVATE ${of_role})
+  # The linker keeps the first copy of a template, and base has those of strings and JSON at -O2.
+  target_link_libraries(${name} PRIVATE "$<FILTER:$<TARGET_OBJECTS:sweepd_base>,INCLUDE,/Unity/>")
 endfunction()
 
 # Sets `result` to the last folder of `path` and all that it uses, directly or not. Refuses a cycle.

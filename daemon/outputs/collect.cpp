@@ -22,22 +22,36 @@ namespace {
 /// The daemon commits each batch on its only thread.
 constexpr std::size_t kBatchSize = 2000;
 
-/// Sends the daemon each file's measurements, which are held as lines until the file has proved sound.
+/// Taking back more would hold up that thread.
+constexpr std::size_t kMostBatchesAhead = 50;
+
+/// Sends the daemon each file's measurements, which are held as lines until the file has proved sound. Those
+/// of the first file go ahead, so that storing overlaps with reading, since starting again takes them back.
 class DaemonSink : public LaunchSink {
  public:
   void add(Measurement measurement) override {
     batch_.push_back(std::move(measurement));
-    if (batch_.size() == kBatchSize) close_batch();
+    if (batch_.size() < kBatchSize) return;
+    close_batch();
+    if (!has_sound_file_ && sent_ < kMostBatchesAhead) send_lines();
   }
 
   void end_file(const std::string& /*path*/, bool is_sound) override {
     close_batch();
-    for (const std::string& line : std::exchange(lines_, {})) {
-      if (is_sound) send_to_daemon(line);
+    if (is_sound) {
+      send_lines();
+      has_sound_file_ = sent_ > 0;
+    } else if (!has_sound_file_ && sent_ > 0) {
+      start_again();
     }
+    lines_.clear();
   }
 
-  void start_again() override { send_to_daemon(encode_part(nullptr)); }
+  void start_again() override {
+    send_to_daemon(encode_part(nullptr));
+    sent_ = 0;
+    has_sound_file_ = false;
+  }
 
  private:
   void close_batch() {
@@ -45,8 +59,15 @@ class DaemonSink : public LaunchSink {
     batch_.clear();
   }
 
+  void send_lines() {
+    sent_ += lines_.size();
+    for (const std::string& line : std::exchange(lines_, {})) send_to_daemon(line);
+  }
+
   std::vector<Measurement> batch_;
   Strings lines_;
+  std::size_t sent_ = 0;
+  bool has_sound_file_ = false;
 };
 
 class OutputReader {

@@ -97,6 +97,18 @@ def test_many_results_arrive_whole_and_in_order(host):
     assert [row["value"] for row in host.json("results", 1) if row["main"]] == [*range(1, 4501)] * 2
 
 
+@pytest.mark.parametrize("broken", ["1.json", "2.json"])
+def test_nothing_counts_of_a_long_file_that_breaks_off(host, broken):
+    def lines(name):
+        whole = "".join(f'{{"benchmark": "{name}/{number}", "value": 1}}\n' for number in range(4500))
+        return whole + SOUND[:20] if name == broken else whole
+
+    names = {"1.json", "2.json", "3.json"}
+    host.run(host.sweep(COPY, "a", {f"out/a/{name}": lines(name) for name in names}), expect=1)
+    stored = [row["benchmark"].split("/")[0] for row in host.json("results", 1) if "/" in row["benchmark"]]
+    assert sorted(stored) == sorted([*names - {broken}] * 4500)
+
+
 def test_csv_keeps_names_as_text(host):
     lines = '{"benchmark": "=cmd(),\\"x\\"", "value": -1, "unit": "dB"}'
     host.run(host.sweep(COPY, "a", {"out/a/r.json": lines}))
