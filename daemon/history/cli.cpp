@@ -64,6 +64,17 @@ std::string describe_line(const HistoryView& history) {
                     count_of(static_cast<std::size_t>(others), "run"));
 }
 
+std::string describe_change(const TrackView& track, const ChangePointView& point) {
+  std::string text =
+      formatted("{} at run {} ({})", point.ratio ? shown_ratio(point.ratio) : "a step", point.run,
+                point.host_changed                        ? "the host changed too"
+                : track.direction == Knowledge::kUnknown  ? "direction unknown"
+                : point.verdict == Verdict::kInconclusive ? "the work changed too"
+                                                          : name_of(point.verdict));
+  if (!point.setting_changes.empty()) text += " with a change of " + join_some(point.setting_changes, 3);
+  return text;
+}
+
 std::string describe_history(const HistoryView& history) {
   Table table({"CONFIG", "BENCHMARK", "METRIC", "RUNS", "LATEST", "TREND", "CHANGES"});
   const bool with_job = has_several_jobs(history.benchmarks);
@@ -71,14 +82,7 @@ std::string describe_history(const HistoryView& history) {
   for (const TrackView& track : history.benchmarks) {
     Strings changes;
     for (const ChangePointView& point : track.change_points) {
-      changes.push_back(formatted("{} at run {} ({})", point.ratio ? shown_ratio(point.ratio) : "a step",
-                                  point.run,
-                                  point.host_changed                        ? "the host changed too"
-                                  : track.direction == Knowledge::kUnknown  ? "direction unknown"
-                                  : point.verdict == Verdict::kInconclusive ? "the work changed too"
-                                                                            : name_of(point.verdict)));
-      if (!point.setting_changes.empty())
-        changes.back() += " with a change of " + join_some(point.setting_changes, 3);
+      changes.push_back(describe_change(track, point));
       if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
     }
     table.add({track.config, shown_benchmark(track, with_job), track.metric, std::to_string(track.count),

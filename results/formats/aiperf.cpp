@@ -119,6 +119,15 @@ std::string aiperf_failure(const Json& record, const Requests& requests) {
   return requests.failure();
 }
 
+void add_aiperf_times(const std::string& name, const Json& metric, const std::string& unit,
+                      Figures& figures) {
+  const bool is_main = is_one_of(name, {"request_latency", "time_to_first_token", "inter_token_latency"});
+  for (const std::string statistic : {"p50", "avg", "p90", "p99"}) {
+    if (const Json& value = member(metric, statistic.c_str()); !value.is_null())
+      figures.add_cost(formatted("{}_{}", statistic, name), value, unit, is_main && statistic == "p50");
+  }
+}
+
 void read_aiperf(const Json& record, const ReaderContext& context) {
   const Requests requests = aiperf_requests(record);
   const std::string failure = aiperf_failure(record, requests);
@@ -146,11 +155,7 @@ void read_aiperf(const Json& record, const ReaderContext& context) {
         figures.add(name, metric.at("avg"), unit, context.readings.interpret({"", name}).better, false);
       continue;
     }
-    const bool is_main = is_one_of(name, {"request_latency", "time_to_first_token", "inter_token_latency"});
-    for (const std::string statistic : {"p50", "avg", "p90", "p99"}) {
-      if (const Json& value = member(metric, statistic.c_str()); !value.is_null())
-        figures.add_cost(formatted("{}_{}", statistic, name), value, unit, is_main && statistic == "p50");
-    }
+    add_aiperf_times(name, metric, unit, figures);
   }
   if (!failure.empty() && context.readings.left_out.dropped() == dropped)
     context.readings.flag(common.benchmark, failure);

@@ -58,13 +58,14 @@ class PointerSearch {
       }
       const bool is_naming = step == "*" && value.is_object();
       if (step == "*" || (depth < steps_.size() && step == item.key()))
-        walk(item.value(), depth + 1,
-             !is_naming     ? name
-             : name.empty() ? item.key()
-                            : formatted("{}/{}", name, item.key()));
+        walk(item.value(), depth + 1, is_naming ? name_within(name, item.key()) : name);
     }
     labels_ = outer;
     note_keys(depth, keys);
+  }
+
+  static std::string name_within(const std::string& outer, const std::string& key) {
+    return outer.empty() ? key : formatted("{}/{}", outer, key);
   }
 
   void note_keys(std::size_t depth, const Strings& keys) {

@@ -14,7 +14,8 @@ Figures::Figures(Readings& readings, Measurement common, std::string failure)
 
 void Figures::add(const std::string& metric, const Json& value, const std::string& unit, Better better,
                   bool is_main) {
-  if (!is_main && (value.is_null() || value == "")) return;
+  if (!is_main && (value.is_null() || (value.is_string() && value.get_ref<const std::string&>().empty())))
+    return;
   Measurement measurement = common_;
   measurement.metric = metric;
   measurement.unit = unit;

@@ -49,11 +49,8 @@ std::string headline_of(const StringMap& lines, const std::string& scenario) {
   return found == labels.end() ? labels.back() : *found;
 }
 
-void read_mlperf_summary(std::string_view summary, const ReaderContext& context) {
-  StringMap lines = labelled_lines(summary);
-  if (!lines.contains("result_is"))
-    fail(Fault::kInput, "the MLPerf summary has no line 'Result is', so it was cut short");
-  const std::string scenario = replace_all(value_or(lines, "scenario"), " ", "");
+Measurement mlperf_identity(const StringMap& lines, const std::string& scenario,
+                            const ReaderContext& context) {
   const Path place = mlperf_place_in(context.folder).parent_path();
   const std::string model = place.filename();
   Measurement common{.benchmark = !model.empty()           ? model
@@ -70,6 +67,15 @@ void read_mlperf_summary(std::string_view summary, const ReaderContext& context)
     if (lines.contains(limit)) settings.add(limit, lines.at(limit));
   }
   common.settings = settings.text();
+  return common;
+}
+
+void read_mlperf_summary(std::string_view summary, const ReaderContext& context) {
+  StringMap lines = labelled_lines(summary);
+  if (!lines.contains("result_is"))
+    fail(Fault::kInput, "the MLPerf summary has no line 'Result is', so it was cut short");
+  const std::string scenario = replace_all(value_or(lines, "scenario"), " ", "");
+  const Measurement common = mlperf_identity(lines, scenario, context);
   const std::string outcome = lines.at("result_is");
   Figures figures(context.readings, common, outcome == "VALID" ? "" : "LoadGen calls the run " + outcome);
   const std::string headline = headline_of(lines, scenario);

@@ -32,8 +32,9 @@ Requests requests_of_vllm(const Json& record) {
     requests.failed = std::max(requests.failed.value_or(0), count);
   };
   if (const Json& errors = member(record, "errors"); errors.is_array())
-    count_as_failed(static_cast<double>(std::count_if(
-        errors.begin(), errors.end(), [](const Json& error) { return error.is_string() && error != ""; })));
+    count_as_failed(static_cast<double>(std::count_if(errors.begin(), errors.end(), [](const Json& error) {
+      return error.is_string() && !error.get_ref<const std::string&>().empty();
+    })));
   const double completed = requests.succeeded.value_or(0);
   if (const auto sent = amount_in(member(record, "num_prompts")); sent && requests.succeeded)
     count_as_failed(*sent - completed);

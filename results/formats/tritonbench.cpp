@@ -45,7 +45,7 @@ void add_kernel(Readings& readings, const std::string& name, const std::string& 
     if (metric == main || value.is_number()) {
       figures.add(metric, value, meant.unit, meant.better, metric == main);
     } else if (!value.is_null() && failure.empty()) {
-      readings.pass_over(name + " " + metric, "it is a text, and no figure");
+      readings.pass_over(formatted("{} {}", name, metric), "it is a text, and no figure");
     }
   }
 }

@@ -56,10 +56,10 @@ std::string without_ignored(const std::string& variant, const StringMap& setting
                             const SettingChoices& choices) {
   std::string kept;
   bool has_changed = false;
-  for (auto [key, value] : parts_of_variant(variant)) {
+  for (const auto& [key, value] : parts_of_variant(variant)) {
     std::string words = " " + value + " ";
     for (const auto& [name, text] : key.empty() ? settings : StringMap()) {
-      if (choices.ignores(name)) words = replace_all(words, " " + text + " ", " ");
+      if (choices.ignores(name)) words = replace_all(words, formatted(" {} ", text), " ");
     }
     const std::string rest(!key.empty() && choices.ignores(key) ? "" : trim(words));
     has_changed |= rest != value;

@@ -170,6 +170,8 @@ void Catalogue::adopt(std::vector<Member>& members, const Place& place) {
   for (const auto& [name, kin] : kins) {
     std::vector<const Label*> newcomers;
     std::vector<const Label*> absent;
+    newcomers.reserve(kin.newcomers.size());
+    absent.reserve(kin.absent.size());
     for (const Member* member : kin.newcomers) newcomers.push_back(member->names.front());
     for (const std::size_t index : kin.absent) absent.push_back(known_[index].bearer);
     for (const auto& [one, other] : mutual_matches(newcomers, absent)) {
@@ -179,8 +181,7 @@ void Catalogue::adopt(std::vector<Member>& members, const Place& place) {
   }
 }
 
-void Catalogue::settle(const std::vector<Name*>& names, const Side& side) {
-  std::vector<Member> members = members_of(names, side);
+void Catalogue::claim_known(std::vector<Member>& members) {
   for (const bool only_bearers : {true, false}) {
     for (Member& member : members) {
       for (const Name* name : member.names) {
@@ -192,6 +193,11 @@ void Catalogue::settle(const std::vector<Name*>& names, const Side& side) {
     const auto family = families_.find(member.names.front()->family);
     if (!member.is_split && family != families_.end()) claim(member, family->second);
   }
+}
+
+void Catalogue::settle(const std::vector<Name*>& names, const Side& side) {
+  std::vector<Member> members = members_of(names, side);
+  claim_known(members);
   Place& place = places_[side.place];
   if (!place.series.empty() &&
       !std::ranges::all_of(members, [](const Member& member) { return member.index.has_value(); }))

@@ -84,6 +84,7 @@ class Catalogue {
   void visit(Place& place, const std::vector<Name*>& names) const;
   bool claim_all(const std::vector<Name*>& names);
   void claim(Member& member, std::optional<std::size_t> index);
+  void claim_known(std::vector<Member>& members);
   void adopt(std::vector<Member>& members, const Place& place);
   void assume_unit(std::size_t index, const Name& newcomer);
   void settle(const std::vector<Name*>& names, const Side& side);

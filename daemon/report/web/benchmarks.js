@@ -176,7 +176,11 @@ class BenchmarkTable {
       el("td.figure", { "data-label": row.verdict ? "Baseline" : "" }, quantity(row.baseline_value, row.unit)),
       el("td.figure", { "data-label": "Value" }, quantity(row.value, row.unit)),
       el("td.ratio", intervalPlot(row, reach, this.minEffect)),
-      el("td.change", row.difference == null ? percent(row.ratio) : `${inPoints(row.difference, row.unit)} points`, el("small", range(row))),
+      el(
+        "td.change",
+        row.difference == null ? percent(row.ratio) : `${inPoints(row.difference, row.unit)} points`,
+        el("small", range(row)),
+      ),
       el("td.verdict", row.verdict && stateLabel(row.verdict), el("small", advice)),
     );
     this.body.append(line);
