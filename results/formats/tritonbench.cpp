@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
 #include "results/formats/figures.hpp"
