@@ -39,7 +39,7 @@ def test_units_and_man_pages_are_sound(prefix):
 
 
 @pytest.mark.parametrize(
-    "line, offered", [("re", "retry resume results report"), ("env s", "shell"), ("run x --l", "--label")]
+    "line, offered", [("re", "retry resume results read report"), ("env s", "shell"), ("run x --l", "--label")]
 )
 def test_bash_completes_commands_and_flags(prefix, line, offered):
     script = '. "$0"; COMP_WORDS=(sweepctl "$@"); COMP_CWORD=$#; _sweepctl; echo "${COMPREPLY[*]}"'
