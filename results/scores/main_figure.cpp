@@ -5,6 +5,7 @@
 #include <set>
 
 #include "base/format.hpp"
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "results/series/mean_choice.hpp"
 #include "results/series/units.hpp"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "base/names.hpp"
 #include "base/text.hpp"
 #include "results/identity/metric_names.hpp"
 #include "results/identity/work.hpp"
