@@ -85,40 +85,63 @@ void SampleReader::for_each_series(Values& values, const std::function<void(std:
   }
 }
 
-SampleReader::Values SampleReader::read_launch(const TaskRow& task) {
+SampleReader::Values SampleReader::read_launch(const TaskRow& task, TailFinder* tails) {
   const auto place = static_cast<std::int64_t>(place_of(task.plan.job, task.cell.name));
+  const bool has_succeeded = task.state == TaskState::kSucceeded;
   Values values;
+  std::vector<std::pair<Key, double>> others;
   db_.for_each(
       "SELECT series_id, variant_id, settings_id, is_main, value FROM measurements WHERE attempt_id = ? AND "
       "is_main >= ?",
-      {task.attempt, choice_.is_as_stored()}, [&](Row& row) {
+      {task.attempt, choice_.is_as_stored() && tails == nullptr}, [&](Row& row) {
         const Key key{place, row.integer(), row.integer(), row.integer()};
         const bool is_main = row.boolean();
-        if (!choice_.is_as_stored() && !choice_.takes(task.plan.job, key[1], is_main)) return;
-        Catalogue::Entry& entry = entry_for(task.plan.job, task.cell, key);
-        if (task.state == TaskState::kSucceeded || is_pass_rate_metric(entry.label().given.metric))
-          values.push_back({&entry, row.real()});
+        if (choice_.is_as_stored() ? is_main : choice_.takes(task.plan.job, key[1], is_main)) {
+          Catalogue::Entry& entry = entry_for(task.plan.job, task.cell, key);
+          if (has_succeeded || is_pass_rate_metric(entry.label().given.metric))
+            values.push_back({&entry, row.real()});
+        } else if (has_succeeded) {
+          others.emplace_back(key, row.real());
+        }
       });
+  if (tails == nullptr) return values;
+
+  for (const Value& one : values) tails->note_main(task.plan.job, one.entry->label().given.metric);
+  for (const auto& [key, value] : others) {
+    if (tails->is_tail(task.plan.job, key[1]))
+      values.push_back({.entry = &entry_for(task.plan.job, task.cell, key), .value = value, .is_tail = true});
+  }
   return values;
+}
+
+std::set<std::size_t> SampleReader::tails() const {
+  std::set<std::size_t> found;
+  for (std::size_t index = 0; tail_finder_ && index < is_main_.size(); ++index) {
+    if (!is_main_[index]) found.insert(index);
+  }
+  return found;
 }
 
 void SampleReader::load_side(const std::vector<const TaskRow*>& tasks, ConfigSamples& samples) {
   const TaskRow& first = *tasks.front();
   Catalogue::Side side{place_of(first.plan.job, first.cell.name), first.cell.matrix};
+  TailFinder* tails = tail_finder_ ? &*tail_finder_ : nullptr;
   std::vector<Values> launches;
   std::vector<Catalogue::Entries> entries;
   for (const TaskRow* task : tasks)
-    append(side.entries, entries.emplace_back(entries_of(launches.emplace_back(read_launch(*task)))));
+    append(side.entries, entries.emplace_back(entries_of(launches.emplace_back(read_launch(*task, tails)))));
   side.launches = [&] { return entries; };
   catalogue_.line_up(side);
 
   samples.launches.resize(series().size());
   samples.names.resize(series().size());
+  is_main_.resize(series().size());
   for (std::size_t at = 0; at < tasks.size(); ++at) {
     for_each_series(launches[at], [&](std::span<const Value> values) {
       const Catalogue::Entry& entry = *values.front().entry;
       samples.launches[entry.index].push_back(
           {tasks[at]->plan.block, tasks[at]->plan.round, one_value_of(values, series()[entry.index])});
+      if (!values.front().is_tail) is_main_[entry.index] = true;
       note_name(samples.names[entry.index], entry.label());
       if (has_facts(entry.settings)) add_work(samples.work[entry.index], entry.settings);
       for (const Value& one : values) {
@@ -224,6 +247,7 @@ std::map<std::string, ConfigSamples> SampleReader::load(RunId run) {
     add_left_out(measurements, task, samples);
     if (!has_concluded(task)) continue;
     ++samples.concluded[place];
+    samples.tried_cells.emplace(task.plan.job, task.cell.name);
     if (task.result.busy_slots) samples.slots[place].push_back(task.gpus);
     if (task.state != TaskState::kEnvFailed)
       sides[{task.plan.config != baseline, task.plan.config, place}].push_back(&task);

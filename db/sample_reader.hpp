@@ -6,6 +6,7 @@
 #include "db/launches.hpp"
 #include "db/metric_choice.hpp"
 #include "db/summary_store.hpp"
+#include "db/tail_finder.hpp"
 #include "results/series/catalogue.hpp"
 #include "results/trend/figures.hpp"
 
@@ -24,6 +25,12 @@ class SampleReader {
   /// The same from the run's summary, which is far quicker. `fresh` stands in for the stored one.
   RunFigures load_figures(RunId run, const std::vector<CellSummary>* fresh = nullptr);
 
+  /// Makes load() take the tails of the main metrics too.
+  void add_tails() { tail_finder_.emplace(db_, choice_.rules()); }
+  /// The series that have been loaded only as such.
+  [[nodiscard]] std::set<std::size_t> tails() const;
+  /// As they hold for all the runs, by job.
+  [[nodiscard]] const RulesOfRun& rules() const { return choice_.rules(); }
   /// Throws if one of those `metrics` was in no run that has been loaded.
   void require_metrics() const { choice_.require_named(); }
 
@@ -43,13 +50,14 @@ class SampleReader {
     Catalogue::Entry* entry = nullptr;
     double value = 0;
     float error = 0;  ///< In a summary.
+    bool is_tail = false;
   };
   using Values = std::vector<Value>;
 
   void turn_to(RunId run);
   std::size_t place_of(const std::string& job, const std::string& cell);
   Catalogue::Entry& entry_for(const std::string& job, const StoredCell& cell, const Key& key);
-  Values read_launch(const TaskRow& task);
+  Values read_launch(const TaskRow& task, TailFinder* tails = nullptr);
   /// The tasks are of one config, job and cell.
   void load_side(const std::vector<const TaskRow*>& tasks, ConfigSamples& samples);
   void load_side(const CellSummary& cell, ConfigFigures& figures);
@@ -62,6 +70,8 @@ class SampleReader {
   MetricChoice choice_;
   VariedSettings varied_;
   Catalogue catalogue_;
+  std::optional<TailFinder> tail_finder_;
+  std::vector<bool> is_main_;  ///< By series: whether any value was loaded for its own sake.
   std::set<std::string> slots_;
   RunId run_ = 0;
   std::string folder_;  ///< Of that run's sweep.

@@ -24,6 +24,7 @@
 #include "envmgr/venv/pins.hpp"
 #include "envmgr/venv/requirement.hpp"
 #include "envmgr/workshop.hpp"
+#include "sweeps/spec/lasting_files.hpp"
 
 namespace sweepd {
 namespace {
@@ -36,10 +37,8 @@ Environment layout_of(Workshop& workshop, const Lock& lock) {
   Environment environment{.key = lock.key,
                           .prefix = lock.has_prefix() ? workshop.cache.prefix(lock.key) : Path(),
                           .commits = lock.commits};
-  for (const Checkout& checkout : workshop.request.recipe.checkouts) {
-    environment.checkouts[checkout.name] =
-        checkout.name.empty() ? folder / "source" : folder / "companions" / checkout.name;
-  }
+  for (const Checkout& checkout : workshop.request.recipe.checkouts)
+    environment.checkouts[checkout.name] = folder / place_of_checkout(checkout.name);
   const EnvBackend& backend = backend_for(workshop.request.config, lock.project);
   backend.describe_activation(workshop.request.config, environment);
   redirect_to_checkout(workshop, environment);
@@ -111,6 +110,8 @@ CacheItem build(Workshop& workshop, const Lock& lock, const Holder& user) {
   install_into(workshop, lock, environment, item);
   item.in_place = files_built_in_place(environment, request.recipe, cache.folder(lock.key), started_ns);
   for (auto& [file, stamp] : item.in_place) stamp = request.is_alone ? stamp : "perhaps another config's";
+  if (has_build_commands(request.recipe) || lock.project.tool != ProjectTool::kNone)
+    item.built_caches = caches_changed_since(cache_home_in(request.variables), started_ns);
   compile_projects(environment, lock);
   const Survey survey = survey_tree(cache.folder(lock.key));
   item.bytes = survey.own_bytes;
@@ -176,6 +177,7 @@ void prepare(Workshop& workshop, EnvReply& reply) {
   for (const auto& [file, stamp] : item->in_place) reply.ready->built_in_place.push_back(file);
   reply.lock->additions = item->additions;
   reply.ready->facts = item->facts;
+  reply.ready->built_caches = item->built_caches;
   reply.ready->parts = item->uses;
   reply.ready->parts[item->key] = item->bytes;
 }

@@ -16,7 +16,7 @@ SWEEPD_DEFINE_JSON(DigestQuery, image, login, allows_http, network);
 SWEEPD_DEFINE_JSON(DigestReply, digest, problem, may_pass);
 SWEEPD_DEFINE_JSON(EnvFacts, python, python_version, packages);
 SWEEPD_DEFINE_JSON(Environment, key, prefix, checkouts, commits, facts, parts, variables, prelude,
-                   built_in_place, redirects, python_guard, image);
+                   built_in_place, redirects, python_guard, image, built_caches);
 SWEEPD_DEFINE_JSON(EnvRequest, recipe, config, setup_hook, build_variables, run_token, cache, scratch,
                    variables, installer_settings, tool_path, passwords, secrets, lock, build, is_replica,
                    is_alone, is_visit);

@@ -86,6 +86,7 @@ struct Environment {
   StringMap redirects;
   Path python_guard;  ///< The folder of a sitecustomize.py that does the same for imports.
   std::optional<ImageEntry> image;
+  Strings built_caches;  ///< As its cache item has them.
 };
 SWEEPD_DECLARE_JSON(Environment);
 
@@ -161,6 +162,11 @@ struct Trimmed {
   Bytes remaining = 0;
 };
 SWEEPD_DECLARE_JSON(Trimmed);
+
+/// Within the folder of an environment. The source's name is empty.
+inline Path place_of_checkout(const std::string& name) {
+  return name.empty() ? "source" : Path("companions") / name;
+}
 
 /// Puts the environment first in PATH, and names it and its checkouts.
 void activate(const Environment& environment, Variables& variables);

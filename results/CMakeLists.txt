@@ -26,6 +26,8 @@ target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract P
 add_library(sweepd_statistics STATIC
   stats/comparison.cpp stats/contest.cpp stats/distributions.cpp stats/early_intervals.cpp
   stats/judge.cpp stats/looks.cpp stats/matchup.cpp stats/next_rounds.cpp stats/noise.cpp stats/rank_interval.cpp stats/relabelling.cpp
+  stats/boundary.cpp stats/comparer.cpp stats/evidence.hpp stats/failures.cpp stats/far_launches.cpp stats/first_cells.cpp
+  stats/prospects.cpp stats/rules.hpp stats/tick.cpp
   stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp
   trend/config_judge.cpp trend/line_judge.cpp trend/outliers.cpp trend/step_detector.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)

@@ -1,5 +1,5 @@
 add_library(sweepd_runners STATIC
-  exports.cpp launcher.hpp step.cpp step_log.cpp
+  draws.cpp exports.cpp launcher.hpp step.cpp step_log.cpp
   local/cgroup.cpp local/host_lock.cpp local/local_launcher.cpp local/processes.cpp
   host/container.cpp host/cpu_tuning.cpp host/doctor.cpp host/finding.cpp host/gpu_doctor.cpp host/host_fingerprint.cpp
   host/kernel_files.cpp host/placement.cpp host/slots.cpp host/telemetry.cpp host/timing_noise.cpp host/tuner.cpp

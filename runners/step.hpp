@@ -6,6 +6,7 @@
 #include "base/identity.hpp"
 #include "base/names.hpp"
 #include "base/secrets/secrets.hpp"
+#include "runners/draws.hpp"
 #include "runners/host/placement.hpp"
 #include "runners/host/telemetry.hpp"
 #include "sweeps/spec/extraction.hpp"
@@ -84,6 +85,7 @@ struct StepSpec {
   // For the job phase.
   Path caches;     ///< The compile caches.
   Path warm_mark;  ///< Made once the warm-up has succeeded.
+  DrawSpec draw;   ///< For a service too.
   Placement placement;
   WatchSpec watch;
   Extraction extraction;

@@ -12,10 +12,10 @@ _sweepctl() {
   if [[ $current == -* ]]; then
     case $command in
       "") words="--version" ;;
-      check | run | submit) words="--set --var --only --job --cell --label --key --fail-on-regression"
+      check | run | submit) words="--set --var --only --job --cell --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain"
         [[ $command != check ]] || words+=" --extract" ;;
-      ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression"
+      ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain" ;;
       explain) words="--before --after --config --benchmark --priority" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;
@@ -24,10 +24,10 @@ _sweepctl() {
       read) words="--all" ;;
       dashboard) words="--listen --allow-host --no-token" ;;
       upload) words="--to --dry-run" ;;
-      wait) words="--fail-on-regression" ;;
+      wait) words="--fail-on-regression --allow-undecided" ;;
       import) words="--sweep --config --job --unit --better --label --key --github-run --attempt --repo --artifacts-url" ;;
       cancel) words="--force" ;;
-      compare) words="--along --baseline --metric --min-effect --markdown --all --fail-on-regression --write-bisection" ;;
+      compare) words="--along --baseline --metric --min-effect --markdown --all --fail-on-regression --allow-undecided --max-loss --write-bisection" ;;
       history) words="--limit --user --branch --all --config --benchmark --metric --min-effect" ;;
       export) words="--csv --since --user" ;;
       alerts) words="--all --user" ;;

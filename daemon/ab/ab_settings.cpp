@@ -208,11 +208,13 @@ Json ab_settings(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   const AbOptions& ab = request.ab;
   // With a second ref, `BASE...` is the merge base of the two.
   const std::string base = ab.base.ends_with("...") && ab.head != kWorktree ? ab.base + ab.head : ab.base;
-  Json settings{{"source", {{"repo", place.top}}},
-                {"configs", {{kBaseConfig, {{"ref", base}}}, {kHeadConfig, {{"ref", ab.head}}}}},
-                {"baseline", kBaseConfig},
-                {"order", "interleaved"},
-                {"repeat", rounds_setting(ab.rounds.empty() ? "4..20" : ab.rounds)}};
+  Json settings{
+      {"source", {{"repo", place.top}}},
+      {"configs", {{kBaseConfig, {{"ref", base}}}, {kHeadConfig, {{"ref", ab.head}}}}},
+      {"baseline", kBaseConfig},
+      {"order", "interleaved"},
+      {"repeat", rounds_setting(ab.rounds.empty() ? formatted("{}..{}", kLeastRoundsOfGate, kMostRoundsOfGate)
+                                                  : ab.rounds)}};
   const CallersTree tree = callers_tree_at(workshop, place.top);
   const WaysIn ways = ways_into(workshop, request, place, tree);
   if (!ab.build.empty()) settings["source"]["build"] = ab_build_script(ab.build, ways);

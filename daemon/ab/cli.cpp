@@ -19,6 +19,9 @@ std::string next_step(const RunView& run, const ComparisonView& comparison) {
         run.id);
   if (comparison.count(Verdict::kMissing) > 0)
     return formatted("'sweepctl logs {}' shows what each side printed.", run.id);
+  // The gate has said what would settle it.
+  if (comparison.gate.state == GateState::kUndecided)
+    return formatted("'sweepctl compare {} --all' shows every row again.", run.id);
   int rounds_needed = 0;
   double widest = 0;
   for (const ComparisonRow& row : comparison.comparisons) {
@@ -26,7 +29,7 @@ std::string next_step(const RunView& run, const ComparisonView& comparison) {
     rounds_needed = std::max(rounds_needed, row.rounds_needed.value_or(0));
     widest = std::max(widest, row.within.value_or(0));
   }
-  if (rounds_needed > 0 && !comparison.too_few_rounds)
+  if (rounds_needed > 0)
     return formatted("More rounds may settle the rest, as with --rounds 4..{}.", 2 * rounds_needed);
   if (widest > 0 && widest < 1)
     return formatted("'sweepctl compare {} --min-effect {}%' judges the rest as finely as this noise allows.",

@@ -37,7 +37,7 @@ class AlertsAccount : public Presenter {
 };
 
 void tell_of_failing_alerts(Client& client, const ComparisonView& comparison) {
-  if (!comparison.gate_failure || comparison.gate_failure->open_alerts.empty()) return;
+  if (comparison.gate.alerts.empty()) return;
   const RunView run = client.call(ShowRun{run_name(comparison.run)});
   for (const AlertView& alert : run.sections.get<AlertsSection>().alerts) tell(with_advice(alert));
 }
@@ -95,7 +95,7 @@ void add_alerts_presenter(Presenters& presenters) { presenters.add<AlertsAccount
 
 void add_alert_commands(CommandLine& line, CompareCommand& compare) {
   compare.follow_ups.emplace_back([&compare](Client& client, const ComparisonView& comparison) {
-    if (compare.fail_on_regression) tell_of_failing_alerts(client, comparison);
+    if (compare.gate.fail_on_regression) tell_of_failing_alerts(client, comparison);
   });
   auto [listing, given] = line.add(
       {"alerts", "List the regressions that nobody has dealt with", "alerts nightly --all"}, command_alerts);

@@ -1,10 +1,13 @@
 #include "daemon/analysis/comparison_text.hpp"
 
+#include <array>
+#include <cmath>
 #include "base/format.hpp"
 #include "base/names.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "results/series/scale.hpp"
 
 namespace sweepd {
 namespace {
@@ -19,9 +22,16 @@ std::string shown_verdict(const ComparisonRow& row) {
   return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
 }
 
+bool is_in_points(const SeriesView& row) { return row.unit == "%" || is_error_rate(row.metric, row.unit); }
+
+std::string shown_difference(double difference, const SeriesView& row) {
+  if (is_in_points(row)) return in_points(difference, row.unit);
+  return (difference < 0 ? "-" : "+") + format_quantity(std::abs(difference), row.unit);
+}
+
 std::string shown_interval(const ComparisonRow& row) {
   if (row.difference_low && row.difference_high)
-    return in_points(*row.difference_low, row.unit) + " to " + in_points(*row.difference_high, row.unit);
+    return shown_difference(*row.difference_low, row) + " to " + shown_difference(*row.difference_high, row);
   return row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "";
 }
 
@@ -104,8 +114,9 @@ Strings footnotes_of(const ComparisonView& comparison, bool all) {
       "The baseline and the value are medians. The change is the typical ratio between their launches, so it "
       "can differ from theirs.");
   lines.push_back(formatted(
-      "Identical configs raise an alarm in at most {:g}% of sweeps. A change under {:g}% counts as none.",
-      100 * comparison.error_rate, 100 * comparison.min_effect));
+      "Identical configs raise an alarm in at most {:g}% of sweeps, and a loss of {:g}% passes as seldom. A "
+      "change under {:g}% counts as none.",
+      100 * comparison.error_rate, 100 * comparison.max_loss, 100 * comparison.min_effect));
   return lines;
 }
 
@@ -126,7 +137,8 @@ std::string in_points(double difference, const std::string& unit) {
 }
 
 std::string shown_change(const ComparisonRow& row) {
-  return row.difference ? in_points(*row.difference, row.unit) + " points" : shown_ratio(row.ratio);
+  if (!row.difference) return shown_ratio(row.ratio);
+  return shown_difference(*row.difference, row) + (is_in_points(row) ? " points" : "");
 }
 
 std::optional<double> min_effect_of(const Text& given) {
@@ -135,6 +147,21 @@ std::optional<double> min_effect_of(const Text& given) {
   if (!fraction) fail(Fault::kInput, "--min-effect must be a percentage with its sign, such as 1% or 0.5%");
   return fraction;
 }
+
+std::optional<double> max_loss_of(const Text& given) {
+  if (!given) return std::nullopt;
+  const auto fraction = parse_percentage(*given);
+  if (fraction.value_or(0) == 0)
+    fail(Fault::kInput, "--max-loss must be a percentage above zero with its sign, such as 10%");
+  return fraction;
+}
+
+std::string gate_line(const GateView& gate) {
+  constexpr std::array kLabels{"Passed", "Failed", "Undecided", "No baseline"};
+  return formatted("{}: {}", kLabels.at(static_cast<std::size_t>(gate.state)), gate.summary);
+}
+
+std::string gate_markdown(const GateView& gate) { return "**" + markdown_text(gate_line(gate)) + "**\n\n"; }
 
 std::string shown_baseline(const ComparisonSummary& comparison) {
   return comparison.baseline_run ? formatted("run {}", *comparison.baseline_run) : comparison.baseline;
@@ -153,7 +180,7 @@ std::string summarise_comparison(const ComparisonSummary& comparison) {
   std::string text = one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
   if (comparison.has_regression() && !comparison.has_worse_benchmark())
     text += " The geometric mean regressed.";
-  return (comparison.too_few_rounds ? text + " " + *comparison.too_few_rounds : text) + left_out;
+  return text + left_out;
 }
 
 std::string shown_mean(const MeanView& mean) {
@@ -192,8 +219,8 @@ std::string footnotes_markdown(const ComparisonView& comparison, bool all) {
 std::string comparison_markdown(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
-  std::string text = "**" + markdown_text(summarise_comparison(comparison)) + "**\n\n" +
-                     means_markdown(comparison) + (table.empty() ? "" : table.markdown() + "\n");
+  std::string text = markdown_text(summarise_comparison(comparison)) + "\n\n" + means_markdown(comparison) +
+                     (table.empty() ? "" : table.markdown() + "\n");
   for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
   return text + footnotes_markdown(comparison, all);
 }

@@ -10,6 +10,12 @@
 
 namespace sweepd {
 
+/// "Passed: Nothing is more than 4% worse than in base." Whatever shows a result opens with it.
+std::string gate_line(const GateView& gate);
+
+/// The same as a paragraph of Markdown.
+std::string gate_markdown(const GateView& gate);
+
 /// "Against torch-2.3: 2 regressed, 7 unchanged."
 std::string summarise_comparison(const ComparisonSummary& comparison);
 /// Without `all`, a long list keeps only the worst of its unchanged and inconclusive rows.
@@ -22,6 +28,10 @@ constexpr const char* kMinEffectHelp = "The smallest change that matters; defaul
 constexpr const char* kMetricHelp =
     "This stored metric in place of the main ones; * stands for any text. Repeatable";
 
+constexpr const char* kMaxLossHelp = "The loss that must not pass; default the sweep's, or 10%";
+
+/// From --max-loss.
+std::optional<double> max_loss_of(const Text& given);
 /// From --min-effect.
 std::optional<double> min_effect_of(const Text& given);
 

@@ -1,12 +1,27 @@
 #pragma once
 
+#include <vector>
+
 #include "daemon/analysis/messages.hpp"
+#include "daemon/analysis/omissions.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "results/alert.hpp"
 
 namespace sweepd {
 
-/// The one decision behind --fail-on-regression, for every command. Nothing if the gate does not fail.
-std::optional<GateFailure> decide_gate(const ComparisonSummary& comparison,
-                                       const std::vector<Alert>& open_alerts);
+/// All that the gate goes by.
+struct GateFacts {
+  const ComparisonSummary& summary;  ///< But for its gate.
+  const Sides& sides;
+  const std::vector<Series>& series;
+  const Comparisons& comparisons;
+  std::vector<Unmeasured> unmeasured;
+  std::vector<Alert> open_alerts;
+  bool has_ended = true;
+  bool is_cancelled = false;
+};
+
+GateView decide_gate(const GateFacts& facts);
+GateView gate_without_baseline(const std::vector<Alert>& open_alerts);
 
 }  // namespace sweepd

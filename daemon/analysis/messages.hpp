@@ -18,9 +18,16 @@
 namespace sweepd {
 
 /// In the request for a run, and in its view.
-struct GateSection {
+struct GateOptions {
   bool fail_on_regression = false;
-  SWEEPD_FIELDS(fail_on_regression);
+  bool allow_undecided = false;
+  SWEEPD_FIELDS(fail_on_regression, allow_undecided);
+};
+
+/// In the request for a run.
+struct AskedMaxLoss {
+  Text max_loss;
+  SWEEPD_FIELDS(max_loss);
 };
 
 struct SeriesView : JobCell {
@@ -39,7 +46,8 @@ struct ComparisonRow : SeriesView {
   std::optional<double> ratio;
   std::optional<double> low;
   std::optional<double> high;
-  /// In place of those three, for an error rate: the config's value less the baseline's.
+  /// In place of those three, for an error rate or for values of both signs: the config's value less the
+  /// baseline's.
   std::optional<double> difference;
   std::optional<double> difference_low;
   std::optional<double> difference_high;
@@ -52,8 +60,11 @@ struct ComparisonRow : SeriesView {
   Text note;
   std::optional<double> within;
   std::optional<NoiseSource> noise;
+  std::optional<double> possible_loss;
+  bool main = true;  ///< If not, it is the mean or a high percentile of a main metric.
   SWEEPD_FIELDS_AFTER(SeriesView, ratio, low, high, difference, difference_low, difference_high, verdict,
-                      baseline_value, value, baseline_launches, launches, rounds_needed, note, within, noise);
+                      baseline_value, value, baseline_launches, launches, rounds_needed, note, within, noise,
+                      possible_loss, main);
 };
 
 /// A config's geometric mean over its benchmarks, against the baseline's.
@@ -97,6 +108,34 @@ struct SideDifferences {
   SWEEPD_FIELDS(host, configs);
 };
 
+/// A main figure for which a loss of `max_loss` is not ruled out.
+struct UnjudgedView : JobCell {
+  std::string benchmark;  ///< Empty for a whole job and cell, as the job is for a whole config.
+  std::string variant;
+  std::string metric;
+  std::string why;
+  SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, why);
+};
+
+/// The one answer behind --fail-on-regression, for every command.
+struct GateView {
+  GateState state = GateState::kUndecided;
+  std::string summary;
+  std::optional<double> rules_out;  ///< Of a pass: the largest loss that is still possible.
+  /// Where only noise is in the way: the least `max_loss` that would have passed.
+  std::optional<double> passing_max_loss;
+  std::vector<ComparisonRow> changes;
+  std::vector<UnjudgedView> unjudged;
+  std::vector<std::int64_t> alerts;  ///< Those that are open.
+  SWEEPD_FIELDS(state, summary, rules_out, passing_max_loss, changes, unjudged, alerts);
+};
+
+/// In the view of a run. A run that has not ended has none, and nor has a bisection or an explanation.
+struct GateSection {
+  std::optional<GateView> gate;
+  SWEEPD_FIELDS(gate);
+};
+
 struct ComparisonSummary {
   std::int64_t run = 0;
   std::optional<std::int64_t> baseline_run;
@@ -105,14 +144,15 @@ struct ComparisonSummary {
   double min_effect = 0;
   std::map<std::string, std::size_t> counts;  ///< For every verdict.
   Strings notes;
-  Text gate_warning;
+  double max_loss = 0;
   SideDifferences differences;
   std::vector<MeanView> summaries;
   Text too_few_rounds;                ///< A sentence, where no verdict is possible.
   std::vector<LeftOutView> left_out;  ///< The first of them, with faults before the rest.
   std::size_t faults = 0;             ///< All of those, also where the list is cut.
-  SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, gate_warning, differences,
-                summaries, too_few_rounds, left_out, faults);
+  GateView gate;
+  SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, max_loss, differences,
+                summaries, too_few_rounds, left_out, faults, gate);
 
   [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
   [[nodiscard]] bool has_worse_benchmark() const {
@@ -125,17 +165,9 @@ struct ComparisonSummary {
   }
 };
 
-/// Why --fail-on-regression fails.
-struct GateFailure {
-  bool by_comparison = false;
-  std::vector<std::int64_t> open_alerts;
-  SWEEPD_FIELDS(by_comparison, open_alerts);
-};
-
 struct ComparisonView : ComparisonSummary {
   std::vector<ComparisonRow> comparisons;  ///< Worst first.
-  std::optional<GateFailure> gate_failure;
-  SWEEPD_FIELDS_AFTER(ComparisonSummary, comparisons, gate_failure);
+  SWEEPD_FIELDS_AFTER(ComparisonSummary, comparisons);
 };
 
 struct AskComparison {
@@ -146,7 +178,16 @@ struct AskComparison {
   Text baseline;
   Text min_effect;
   Strings metric;
-  SWEEPD_FIELDS(run, baseline_run, baseline, min_effect, metric);
+  Text max_loss;
+  SWEEPD_FIELDS(run, baseline_run, baseline, min_effect, metric, max_loss);
+};
+
+/// The comparison behind a run's gate, without its rows. Nothing for a run that has no gate.
+struct AskGate {
+  static constexpr auto kName = "gate";
+  using Reply = std::optional<ComparisonSummary>;
+  RunName run;
+  SWEEPD_FIELDS(run);
 };
 
 struct CompareRuns : DatabaseReading {
@@ -160,7 +201,13 @@ struct CompareRuns : DatabaseReading {
   /// fail the gate.
   bool with_past = false;
   Strings metrics;  ///< In place of the main ones.
-  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect, with_past, metrics);
+  std::optional<double> max_loss;
+  SWEEPD_FIELDS_AFTER(DatabaseReading, run, baseline_run, baseline, min_effect, with_past, metrics, max_loss);
+};
+
+struct JudgeGate : CompareRuns {
+  static constexpr auto kName = "gate";
+  using Reply = std::optional<ComparisonSummary>;
 };
 
 }  // namespace sweepd

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/analysis/messages.hpp"
+#include "daemon/analysis/sides.hpp"
 #include "db/store.hpp"
 
 namespace sweepd {
@@ -9,6 +10,13 @@ namespace sweepd {
 /// Adds what the configs of one run left out.
 void add_omissions(ComparisonSummary& summary, const std::map<std::string, ConfigSamples>& configs,
                    RunId run);
+
+/// Some main figures that have no row, since neither side gave them, or since a config has no partner.
+struct Unmeasured : UnjudgedView {
+  const char* remedy = "";  ///< The run's id stands for the braces.
+};
+std::vector<Unmeasured> unmeasured_figures(const Sides& sides, const std::vector<Series>& series,
+                                           const std::vector<Comparison>& rows);
 
 /// A sentence for each name in the jobs' rules that matches nothing in the run. None for a run of a part of a
 /// job.

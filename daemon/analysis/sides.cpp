@@ -5,11 +5,11 @@
 #include "base/error.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
-#include "daemon/analysis/omissions.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/series/config_identity.hpp"
 #include "results/stats/remarks.hpp"
 #include "sweeps/plan/group.hpp"
+#include "sweeps/plan/plan.hpp"
 
 namespace sweepd {
 namespace {
@@ -19,6 +19,60 @@ void take_settings(std::map<std::string, ConfigSamples>& configs, const RunSpec&
     samples.launches_are_files = spec.purpose.traits().launches_are_files;
     samples.keeps_caches = spec.caches == CacheLife::kRun;
   }
+}
+
+/// Tasks are listed in the order in which they ran.
+void note_order_of_cells(std::map<std::string, ConfigSamples>& configs, Store& store, RunId run,
+                         const RunSpec& spec) {
+  if (std::ranges::none_of(spec.jobs, [](const JobSpec& job) { return job.service.has_value(); })) return;
+  std::set<std::string> started;
+  for (const TaskRow& task : store.tasks.list(run)) {
+    const std::string service = service_title(spec, task.plan);
+    if (!service.empty() && started.insert(service).second)
+      configs[task.plan.config].first_on_service[{task.plan.job, task.cell.name}].emplace(task.plan.block,
+                                                                                          task.plan.round);
+  }
+}
+
+void forget_series(std::map<std::string, ConfigSamples>& configs, std::size_t series) {
+  for (auto& [config, samples] : configs) {
+    if (series < samples.launches.size()) samples.launches[series].clear();
+  }
+}
+
+void take_tails(Sides& sides, const SampleReader& reader) {
+  const std::set<std::size_t> tails = reader.tails();
+  sides.rules.tails = TailFinder::mains_of(tails, reader.series());
+  for (const std::size_t tail : tails) {
+    if (sides.rules.tails.contains(tail)) continue;
+    forget_series(sides.before, tail);
+    forget_series(sides.after, tail);
+  }
+}
+
+/// A tail has that of its main series, unless a rule names it.
+void take_own_max_losses(ComparisonRules& rules, const SampleReader& reader) {
+  const std::vector<Series>& series = reader.series();
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    const auto of_job = reader.rules().find(series[index].job);
+    if (of_job == reader.rules().end()) continue;
+    if (const auto own =
+            max_loss_by_rules(of_job->second.metrics, series[index].benchmark, series[index].metric))
+      rules.own_max_loss[index] = *own;
+  }
+  for (const auto& [tail, main] : rules.tails) {
+    if (rules.own_max_loss.contains(main)) rules.own_max_loss.emplace(tail, rules.own_max_loss.at(main));
+  }
+}
+
+std::set<std::size_t> places_outside(const RunSpec& spec, const std::vector<Series>& series) {
+  std::set<std::pair<std::string, std::string>> planned;
+  for (const PlannedCell& cell : planned_cells(spec)) planned.emplace(cell.job, cell.name);
+  std::set<std::size_t> places;
+  for (const Series& one : series) {
+    if (!planned.contains({one.job, one.cell})) places.insert(one.place);
+  }
+  return places;
 }
 
 void keep_to_focus(Sides& sides, const std::set<SeriesKey>& focus, const std::vector<Series>& all) {
@@ -100,50 +154,6 @@ void match_between_runs(Sides& sides, const CompareRuns& request, const RunSpec&
     sides.notes.emplace_back("Slurm may have given the two runs different nodes");
 }
 
-struct BuildFacts {
-  StringMap packages;
-  StringMap commits;
-};
-
-BuildFacts build_facts(Store& store, RunId run, const std::string& config) {
-  const auto row = store.environments.latest(run, config);
-  if (!row) return {};
-  const auto facts = parse_json(row->facts).get<EnvironmentFacts>();
-  BuildFacts found{facts.packages};
-  found.packages["python"] = facts.python_version;
-  if (facts.commit) found.commits["source"] = *facts.commit;
-  return found;
-}
-
-SideDifferences differences_between(Store& store, const CompareRuns& request, const Sides& sides) {
-  const RunId earlier = request.baseline_run.value_or(request.run);
-  const StringMap host_before = store.machine.fingerprint(earlier);
-  const StringMap host_after = store.machine.fingerprint(request.run);
-  const RunSpec earlier_spec = store.runs.spec(earlier);
-  SideDifferences view;
-  if (!host_before.empty() && !host_after.empty()) view.host = differences(host_before, host_after);
-  for (std::size_t at = 0; at < sides.matchups.size(); ++at) {
-    const BuildFacts before = build_facts(store, earlier, sides.baseline_configs[at]);
-    const BuildFacts after = build_facts(store, request.run, sides.matchups[at].config);
-    view.configs.push_back(
-        {sides.matchups[at].config, differences(before.packages, after.packages),
-         differences(before.commits, after.commits),
-         differences(settings_of(earlier_spec.recipe, earlier_spec.config(sides.baseline_configs[at])),
-                     settings_of(sides.spec.recipe, sides.spec.config(sides.matchups[at].config)))});
-  }
-  return view;
-}
-
-std::vector<MeanView> means_of(const Sides& sides, const Comparisons& comparisons) {
-  std::vector<MeanView> means;
-  for (const Summary& summary : comparisons.summaries) {
-    const Ratio ratio = ratio_of(summary.log_ratio);
-    means.push_back({sides.matchups[summary.matchup].config, summary.benchmarks, summary.better,
-                     ratio.estimate, ratio.low, ratio.high, summary.verdict, summary.launches});
-  }
-  return means;
-}
-
 /// The cell's matrix, with its name for each mapping.
 Json names_in(const Cell& cell) {
   Json matrix = matrix_json(cell);
@@ -151,24 +161,6 @@ Json names_in(const Cell& cell) {
     if (item.value().is_object()) item.value() = cell.find(item.key())->text;
   }
   return matrix;
-}
-
-Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
-  std::size_t rounds = 0;
-  for (const Comparison& row : rows) {
-    if (!row.log_ratio) continue;
-    if (!row.is_too_early) return std::nullopt;
-    rounds = std::max(rounds, std::min(row.launches, row.baseline_launches));
-  }
-  const int fewest = rounds == 0 ? 0 : fewest_rounds(sides.matchups.front().spans_nodes);
-  if (rounds >= static_cast<std::size_t>(fewest)) return std::nullopt;
-  const RunSpec& spec = sides.spec;
-  const PurposeTraits traits = spec.purpose.traits();
-  std::string remedy = replace_all(traits.how_to_get_rounds, "{}", std::to_string(fewest));
-  const bool has_asked_for_enough = std::max(spec.repeat, spec.repeat_max) >= fewest && sides.before.empty();
-  if (has_asked_for_enough) remedy = "the run has not given that many";
-  return formatted("No verdict is possible after {}, as one needs at least {} rounds; {}.",
-                   count_of(rounds, "round"), fewest, remedy);
 }
 
 }  // namespace
@@ -180,10 +172,15 @@ std::vector<RunId> runs_compared(const CompareRuns& request) {
 Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
     : spec(store.runs.spec(request.run)) {
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
+  rules.max_loss = request.max_loss.value_or(spec.max_loss.value_or(default_max_loss(rules.min_effect)));
+  if (request.metrics.empty() && (request.baseline_run || !spec.has_one_config())) reader.add_tails();
   if (request.baseline_run) before = reader.load(*request.baseline_run);
   after = reader.load(request.run);
   reader.require_metrics();
   take_settings(after, spec);
+  take_tails(*this, reader);
+  take_own_max_losses(rules, reader);
+  note_order_of_cells(after, store, request.run, spec);
   if (const auto* confirmation = spec.purpose.as<ConfirmSpec>())
     keep_to_focus(*this, confirmation->focus, reader.series());
   if (!request.baseline_run) {
@@ -191,7 +188,14 @@ Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
     return;
   }
   baseline = store.runs.get(*request.baseline_run).label;
-  match_between_runs(*this, request, store.runs.spec(*request.baseline_run));
+  const RunSpec earlier = store.runs.spec(*request.baseline_run);
+  note_order_of_cells(before, store, *request.baseline_run, earlier);
+  match_between_runs(*this, request, earlier);
+  if (spec.origin.is_adjusted) rules.unasked_places = places_outside(spec, reader.series());
+}
+
+void Sides::forget_tails() {
+  for (const auto& [tail, main] : rules.tails) forget_series(after, tail);
 }
 
 std::vector<PlannedCell> planned_cells(const RunSpec& spec) {
@@ -246,46 +250,9 @@ ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, cons
           advised_rounds(row),
           unless_empty(remark_on(row, series, matchup)),
           row.within,
-          row.noise};
-}
-
-ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
-                                     const std::vector<Series>& series, const Comparisons& comparisons,
-                                     bool is_ending) {
-  const std::vector<Comparison>& rows = comparisons.rows;
-  Strings notes = sides.notes;
-  if (std::any_of(rows.begin(), rows.end(), [&](const Comparison& row) {
-        return rests_on_one_tuning(row, series[row.series], sides.matchups[row.matchup]);
-      }))
-    notes.emplace_back(
-        "a job kept its compile caches from round to round, so its verdicts hold for this one tuning; set "
-        "'caches: round' to tune afresh in each");
-  if (!has_ended(store.runs.get(request.run).state) && !is_ending)
-    notes.emplace_back("the run has not ended; the error rate holds for its final verdicts");
-  if (sides.matchups.empty())
-    notes.emplace_back(
-        "the run has one config, and its sweep no earlier such run that succeeded; to compare it with "
-        "another run, name both");
-
-  std::map<std::string, std::size_t> counts;
-  for (const char* verdict : names_of(Verdict())) counts[verdict] = 0;
-  for (const Comparison& row : rows) ++counts[std::string(name_of(row.verdict))];
-
-  append(notes, unmatched_rules_of(store, request.run, sides.spec));
-  ComparisonSummary summary{request.run,
-                            request.baseline_run,
-                            sides.baseline,
-                            kErrorRate,
-                            sides.rules.min_effect,
-                            counts,
-                            notes,
-                            unless_empty(gate_caveat(rows)),
-                            differences_between(store, request, sides),
-                            means_of(sides, comparisons),
-                            too_few_rounds(sides, rows)};
-  add_omissions(summary, sides.after, request.run);
-  add_omissions(summary, sides.before, request.baseline_run.value_or(0));
-  return summary;
+          row.noise,
+          row.possible_loss,
+          !row.is_tail};
 }
 
 }  // namespace sweepd

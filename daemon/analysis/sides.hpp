@@ -25,6 +25,9 @@ struct Sides {
   Sides(const Sides&) = delete;
   Sides& operator=(const Sides&) = delete;
 
+  /// For what goes on to show the run's main series, once they have been compared.
+  void forget_tails();
+
   RunSpec spec;
   std::string baseline;
   std::map<std::string, ConfigSamples> before;  ///< Of the earlier run, if there are two.
@@ -39,11 +42,6 @@ std::vector<PlannedCell> planned_cells(const RunSpec& spec);
 /// `own` is what that config calls it.
 SeriesView series_view(const std::string& config, const Series& series, const SeriesName* own = nullptr);
 ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, const Series& series);
-/// `is_ending`: the run has only its publishing left.
-ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
-                                     const std::vector<Series>& series, const Comparisons& comparisons,
-                                     bool is_ending = false);
-
 /// Each is absent where there is none, or one side is zero.
 struct Ratio {
   std::optional<double> estimate;

@@ -30,7 +30,8 @@ struct SubmitSweep : NewRunRequest {
   std::string matrix;
   Strings job;
   Strings cell;
-  SWEEPD_FIELDS_AFTER(NewRunRequest, sweep, set, var, only, matrix, job, cell);
+  bool fail_on_regression = false;  ///< It changes the default of `repeat`.
+  SWEEPD_FIELDS_AFTER(NewRunRequest, sweep, set, var, only, matrix, job, cell, fail_on_regression);
 };
 
 struct CheckSweep : SubmitSweep {

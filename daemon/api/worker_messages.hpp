@@ -8,6 +8,7 @@
 #include "envmgr/environment.hpp"
 #include "results/left_out.hpp"
 #include "results/measurement.hpp"
+#include "runners/draws.hpp"
 #include "runners/gpu/backend.hpp"
 #include "runners/gpu/gpu_choice.hpp"
 #include "runners/host/tuner.hpp"
@@ -66,12 +67,13 @@ struct CollectReply {
   Strings warnings;
   std::vector<LeftOut> left_out;
   bool environment_damaged = false;
+  bool has_lasting_draw = false;        ///< Files that should go with their round, but cannot.
   bool environment_has_litter = false;  ///< Added files, which were left as it is in use.
   bool has_settings = false;
   bool has_results = false;       ///< Even if all of them were flagged.
   bool is_output_masked = false;  ///< Only then may its files be published or uploaded.
-  SWEEPD_FIELDS(problem, cause, warnings, left_out, environment_damaged, environment_has_litter, has_settings,
-                has_results, is_output_masked);
+  SWEEPD_FIELDS(has_lasting_draw, problem, cause, warnings, left_out, environment_damaged,
+                environment_has_litter, has_settings, has_results, is_output_masked);
 };
 
 /// After an attempt: masks its files, sends its measurements, clears its temporary files and checks its
@@ -95,8 +97,10 @@ struct CollectRequest {
   Extraction extraction;               ///< The rules for files.
   Secrets secrets;
   bool only_masks = false;  ///< For the output of an attempt that was lost.
-  SWEEPD_FIELDS(secrets, only_masks, output, patterns, temp, cache, environment_key, since_ns, rules,
-                is_environment_in_use, move_from, spent_caches, extraction);
+  std::optional<DrawSpec> draw;
+  bool may_be_preparing = false;  ///< It succeeded, and another job follows it.
+  SWEEPD_FIELDS(draw, may_be_preparing, secrets, only_masks, output, patterns, temp, cache, environment_key,
+                since_ns, rules, is_environment_in_use, move_from, spent_caches, extraction);
 };
 
 /// A batch of them, in a form that is quick to write and to read.

@@ -51,7 +51,8 @@ bool write_bisection_folder(const Path& folder, const ComparisonView& comparison
   make_directories(folder);
   write_file(folder / "config.yaml", text);
   if (!is_present(folder / "gh-issue.md"))
-    write_file(folder / "gh-issue.md", comparison_markdown(comparison, false));
+    write_file(folder / "gh-issue.md",
+               gate_markdown(comparison.gate) + comparison_markdown(comparison, false));
   return true;
 }
 

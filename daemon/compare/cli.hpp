@@ -21,7 +21,7 @@ struct CompareCommand {
   Text along;
   bool markdown = false;
   bool all = false;
-  bool fail_on_regression = false;
+  GateOptions gate;
 };
 
 }  // namespace sweepd

@@ -27,7 +27,11 @@ namespace {
 class Comparing : public RunExtension {
  public:
   void amend(Submission& submission, const Call& call) override {
-    submission.spec.origin.fail_on_regression = call.request.as<GateSection>().fail_on_regression;
+    RunSpec& spec = submission.spec;
+    const auto options = call.request.as<GateOptions>();
+    spec.origin.fail_on_regression = options.fail_on_regression;
+    spec.origin.allow_undecided = options.allow_undecided;
+    if (const auto max_loss = max_loss_of(call.request.as<AskedMaxLoss>().max_loss)) spec.max_loss = max_loss;
   }
 
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
@@ -57,7 +61,7 @@ class RoundsDescriber : public RunDescriber {
   RoundsDescriber(TaskStore& tasks, const LastLooks& looks) : tasks_(tasks), looks_(looks) {}
 
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
-    sections.add(GateSection{spec.origin.fail_on_regression});
+    sections.add(GateOptions{spec.origin.fail_on_regression, spec.origin.allow_undecided});
   }
 
   void describe_progress(Progress& progress) override {
@@ -85,9 +89,17 @@ Async<Encoded<ComparisonView>> answer_compare(const AskComparison& asked, const 
                       min_effect_of(asked.min_effect)};
   if (asked.baseline_run) request.baseline_run = find_run(store, *asked.baseline_run).id;
   request.metrics = asked.metric;
+  request.max_loss = max_loss_of(asked.max_loss);
   request.with_past = !request.baseline_run && request.baseline.empty();
   if (request.baseline_run == run.id)
     fail(Fault::kInput, "both are run {}; name it once to compare its configs", run.id);
+  return Worker(own_identity(), request).encoded_answer();
+}
+
+Async<Encoded<AskGate::Reply>> answer_gate(const AskGate& asked, const Call& /*call*/, Store& store,
+                                           const StateLayout& layout) {
+  JudgeGate request{{{layout.database()}, find_run(store, asked.run).id}};
+  request.with_past = true;
   return Worker(own_identity(), request).encoded_answer();
 }
 
@@ -107,6 +119,7 @@ void install_compare(Wiring& daemon) {
   const Comparing& comparing = daemon.extensions.add<Comparing>();
   daemon.describers.add<RoundsDescriber>(daemon.store.tasks, comparing.looks());
   daemon.commands.add(Lane::kReports, answer_compare, daemon.store, daemon.host.layout);
+  daemon.commands.add(Lane::kReports, answer_gate, daemon.store, daemon.host.layout);
   daemon.commands.add(Lane::kReports, answer_rank, daemon.store, daemon.host.layout);
 }
 

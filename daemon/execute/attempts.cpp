@@ -6,6 +6,7 @@
 #include "daemon/api/worker_messages.hpp"
 #include "daemon/core/commands.hpp"
 #include "daemon/execute/attempt_rules.hpp"
+#include "daemon/execute/task_draws.hpp"
 #include "daemon/outputs/collecting.hpp"
 #include "daemon/run/steps.hpp"
 #include "sweeps/plan/group.hpp"
@@ -78,8 +79,11 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
       !context.store.tasks.has_more_in_round(step.run, attempt.task))
     request.spent_caches = context.caches_of(plan);
-  if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() && record &&
-      !record->has_temp_files)
+  request.draw = draw_of(context, plan, {});
+  request.may_be_preparing = has_succeeded && job.name != context.spec.jobs.back().name;
+  const bool may_have_drawn = request.draw && (job.service || !record || record->wrote_caches);
+  if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() &&
+      !may_have_drawn && record && !record->has_temp_files)
     co_return Collected();
   Worker worker = context.worker_for(request);
   // A few seconds are enough for most results, and a cancelled task's are worth having.
@@ -176,6 +180,11 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
     context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
     for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
     for (const std::string& note : host_notes) context.warn_once(note);
+    if (collected.reply.has_lasting_draw)
+      context.warn_once(
+          formatted("job '{}' adds files to a checkout that tasks share side by side, so they are not "
+                    "removed between rounds; if they hold a tuning, write them to $XDG_CACHE_HOME",
+                    task.plan.job));
     store.measurements.add(step.id, collected.measurements);
     store.measurements.add_left_out(step.id, collected.reply.left_out);
     if (collected.reply.has_settings)
@@ -197,6 +206,7 @@ void enter_environment(const RunContext& context, const PlannedTask& task, const
                        Phase& phase) {
   phase.variables =
       context.sweep_variables(task.config, context.caches_of(task), context.spec.job(task.job).vars);
+  if (const auto draw = draw_of(context, task, {})) enter_draw(*draw, phase.variables);
   activate(environment, phase.variables);
   phase.prelude = context.reveal(activation_script(environment, context.spec.recipe_of(task.config)));
   phase.image = environment.image;
@@ -216,6 +226,7 @@ BegunStep begin_attempt(const RunContext& context, const TaskRow& task, const Re
   StepSpec spec{.phases = phases_of(context, task, ready.environment, step)};
   spec.output_folder = context.host.layout.output(context.user().uid, step.run, step.id);
   spec.caches = context.caches_of(task.plan);
+  spec.draw = draw_of(context, task.plan, ready.environment.built_caches).value_or(DrawSpec());
   const JobSpec& job = context.spec.job(task.plan.job);
   // A new service is as cold as empty caches.
   if (job.warmup > 0)

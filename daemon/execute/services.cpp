@@ -2,6 +2,7 @@
 
 #include "base/units.hpp"
 #include "daemon/execute/attempts.hpp"
+#include "daemon/execute/task_draws.hpp"
 #include "daemon/run/steps.hpp"
 
 namespace sweepd {
@@ -15,6 +16,7 @@ BegunStep begin_service(const RunContext& context, const PlannedTask& task, cons
   StepSpec spec{.phases = {context.sweep_phase("service", Role::kService, service.run),
                            context.sweep_phase("service", Role::kReady, service.ready)},
                 .linger = true};
+  spec.draw = draw_of(context, task, environment.built_caches).value_or(DrawSpec());
   for (Phase& phase : spec.phases) {
     enter_environment(context, task, environment, phase);
     overlay(phase.variables, service_variables(context.spec, task));

@@ -8,6 +8,7 @@
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/run_cli/ci_report.hpp"
+#include "daemon/run_cli/presenter.hpp"
 #include "daemon/run_cli/submitting.hpp"
 #include "sweeps/spec/states.hpp"
 
@@ -19,10 +20,11 @@ struct ImportOptions {
   Text sweep;
 };
 
-int command_import(ImportOptions& given, Session& session) {
+int command_import(ImportOptions& given, Session& session, const Presenters& presenters) {
   if (given.request.paths.empty() != given.request.github_run.has_value())
     fail(Fault::kInput, "name the files to import, or else give --github-run");
-  const RunView run = session.client().call(given.request, sweep_named(given.sweep));
+  RunView run = session.client().call(given.request, sweep_named(given.sweep));
+  if (session.json) presenters.complete(session.client(), run);
   tell_warnings(run.notices.value_or(Strings()));
   tell_warnings(run.warnings);
   write_step_outputs(run);
@@ -40,11 +42,11 @@ int command_read(ReadFiles& request, Session& session) {
 
 }  // namespace
 
-void add_import_commands(CommandLine& line) {
+void add_import_commands(CommandLine& line, Presenters& presenters) {
   auto [options, given] =
       line.add({"import", "Store outside result files as a finished run; each file is one launch",
                 "import --sweep nightly results/ artifacts.zip"},
-               command_import);
+               command_import, presenters);
   ImportFiles& request = given.request;
   options.words("FILE", "", 0, request.paths, "Files, folders and zip archives")
       .value("--github-run", "ID", request.github_run,

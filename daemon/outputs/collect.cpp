@@ -174,9 +174,21 @@ CollectReply mask_and_read_output(const CollectRequest& request) {
   return reply;
 }
 
+void take_draw(const CollectRequest& request, const Strings& added, CollectReply& reply) {
+  if (!request.draw) return;
+  const Strings files =
+      passing_files(*request.draw, Cache(request.cache).folder(request.environment_key), added);
+  if (request.draw->ledger.empty()) {
+    reply.has_lasting_draw = !files.empty();
+  } else {
+    note_draw(*request.draw, files, request.may_be_preparing && !reply.has_results);
+  }
+}
+
 void check_environment(const CollectRequest& request, CollectReply& reply) {
   const Inspection inspection = inspect_item(Cache(request.cache), request.environment_key, request.since_ns,
-                                             std::nullopt, request.is_environment_in_use);
+                                             std::nullopt, request.is_environment_in_use,
+                                             [&](const Strings& added) { take_draw(request, added, reply); });
   reply.environment_damaged = !inspection.item;
   if (inspection.finding.empty()) return;
   reply.environment_has_litter = request.is_environment_in_use;
@@ -198,7 +210,11 @@ CollectReply collect(const CollectRequest& request) {
   }
   CollectReply reply = request.output.empty() ? CollectReply() : mask_and_read_output(request);
   try {
-    if (!request.environment_key.empty()) check_environment(request, reply);
+    if (request.environment_key.empty()) {
+      take_draw(request, {}, reply);
+    } else {
+      check_environment(request, reply);
+    }
     if (!request.temp.empty()) remove_tree(request.temp);
     if (!request.temp.empty()) remove_tree(exported_secrets_file(request.temp));
     if (!request.spent_caches.empty()) remove_tree(request.spent_caches);

@@ -32,10 +32,10 @@ int main(int argc, char** argv) try {
   add_bisect_commands(line, presenters, compare);
   add_explain_command(line, presenters);
   add_alert_commands(line, compare);
-  for (const auto add :
-       {add_history_command, add_export_command, add_score_command, add_report_commands, add_import_commands,
-        add_upload_command, add_inspection_commands, add_upkeep_commands})
+  for (const auto add : {add_history_command, add_export_command, add_score_command, add_report_commands})
     add(line);
+  add_import_commands(line, presenters);
+  for (const auto add : {add_upload_command, add_inspection_commands, add_upkeep_commands}) add(line);
   return line.run({argv + 1, argv + argc});
 } catch (const std::exception&) {
   return 1;  // The error itself could not be written.

@@ -77,12 +77,13 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call) {
 
 Async<ReadSweep> RunQueue::reading_of(const SubmitSweep& request, Identity user) const {
   co_await host_.admit(user);
-  const ReadSweep reading{{request.sweep, Path("/") / request.directory, request.set, request.var,
-                           request.only, request.matrix, request.job, request.cell},
-                          host_.settings().file,
-                          host_.settings().text,
-                          request.environment,
-                          host_.layout.cache(user.uid)};
+  const ReadSweep reading{
+      {request.sweep, Path("/") / request.directory, request.set, request.var, request.only, request.matrix,
+       request.job, request.cell, request.fail_on_regression},
+      host_.settings().file,
+      host_.settings().text,
+      request.environment,
+      host_.layout.cache(user.uid)};
   co_return reading;
 }
 

@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "daemon/analysis/past.hpp"
 #include "daemon/analysis/sides.hpp"
+#include "daemon/analysis/summary.hpp"
 #include "daemon/history/history.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/report/curves.hpp"
@@ -89,13 +90,16 @@ class ReportReader {
   void add_benchmarks(ReportData& data) {
     constexpr std::size_t kMostPastRuns = 50;
     const Past past = past_of(store_, run_, kMostPastRuns);
-    if (!request_.baseline_run) request_.baseline_run = past.baseline;
+    request_.with_past = !request_.baseline_run;
+    if (request_.with_past) request_.baseline_run = past.baseline;
     SampleReader reader = store_.read_samples(runs_compared(request_), request_.metrics);
-    const Sides sides(store_, reader, request_);
+    Sides sides(store_, reader, request_);
     const std::vector<Series>& series = reader.series();
     const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
     data.comparison = comparison_summary(store_, request_, sides, series, comparisons, request_.is_ending);
-    add_curves(data, spec_, reader, sides.after);
+    // The page has these as its rows.
+    data.comparison->gate.changes.clear();
+    data.comparison->gate.unjudged.clear();
     const Tracks history = past_runs(reader, sides, past.runs);
     const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
       ReportRow& added =
@@ -115,6 +119,8 @@ class ReportReader {
           launches_view(comparable_launches(matchup, row.series, series[row.series], sides.rules.is_paired));
       if (!request_.baseline_run) add_track(added, history, sides.baseline, row.series);
     }
+    sides.forget_tails();
+    add_curves(data, spec_, reader, sides.after);
     if (!sides.matchups.empty() || sides.after.empty()) return;
     const auto& [config, samples] = *sides.after.begin();
     for (std::size_t at = 0; at < series.size(); ++at) {

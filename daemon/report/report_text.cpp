@@ -12,41 +12,9 @@ namespace sweepd {
 namespace {
 
 std::string answer_of_comparison(const ComparisonSummary& comparison, const std::vector<ReportRow>& rows) {
+  if (comparison.gate.state != GateState::kNoBaseline) return gate_line(comparison.gate);
   if (rows.empty()) return "There are no results.";
-  if (!rows.front().verdict)
-    return formatted("Measured {}, with nothing to compare against yet.", count_of(rows.size(), "benchmark"));
-  const std::size_t regressed = comparison.count(Verdict::kRegressed);
-  const std::size_t missing = comparison.count(Verdict::kMissing);
-  const std::size_t unsettled = comparison.count(Verdict::kInconclusive);
-  const std::size_t better = comparison.count(Verdict::kImproved);
-  const std::string baseline = shown_baseline(comparison);
-  const std::string all = count_of(rows.size(), "comparison");
-  if (regressed > 0) {
-    const ReportRow& worst = rows.at(missing);
-    return formatted(
-        "{} of {} got worse against {}{} {} in {} ({}){}.", regressed, all, baseline,
-        regressed > 1 ? ", most of all" : ":", shown_benchmark(worst, false), worst.config,
-        shown_change(worst) + (worst.better == Better::kHigher ? ", where higher is better" : ""),
-        missing == 0 ? "" : formatted(", and {} more went missing", missing));
-  }
-  if (missing > 0)
-    return formatted("{} of {} against {} could not be made: {} is missing from {}.", missing, all, baseline,
-                     shown_benchmark(rows.front(), false), rows.front().config);
-  const std::string improved = better == 0 ? "" : formatted(", and {} of {} improved", better, all);
-  const auto unmatched = static_cast<std::size_t>(std::count_if(
-      rows.begin(), rows.end(), [](const ReportRow& row) { return row.baseline_launches == 0; }));
-  if (unmatched == rows.size())
-    return formatted("Nothing can be compared: the baseline, {}, has none of these results.", baseline);
-  if (comparison.has_regression())
-    return formatted("No one benchmark shows a regression against {}, but their geometric mean got worse.",
-                     baseline);
-  if (comparison.too_few_rounds && unsettled == rows.size())
-    return formatted("There is no telling yet against {}. {}", baseline, *comparison.too_few_rounds);
-  if (unsettled == 0) return formatted("Nothing got worse against {}{}.", baseline, improved);
-  if (unsettled == rows.size())
-    return formatted("There is no telling yet: no comparison with {} is settled.", baseline);
-  return formatted("No regression shows against {}{}; {} cannot be settled yet.", baseline, improved,
-                   unsettled);
+  return formatted("{} The run measured {}.", gate_line(comparison.gate), count_of(rows.size(), "benchmark"));
 }
 
 /// Indented, as no text can end such a block.
@@ -63,14 +31,13 @@ std::string report_answer(const ReportData& data) {
   const RunOverview& run = data.run;
   std::string answer = answer_of_comparison(data.comparison.value(), data.benchmarks);
   const std::size_t unsuccessful = run.tasks_done - run.count_tasks_in(TaskState::kSucceeded);
-  if (!run.ended_at)
-    answer = data.benchmarks.empty() ? "There are no results yet." : "The run has not ended. " + answer;
+  if (!run.ended_at && data.benchmarks.empty()) answer = "There are no results yet.";
   if (data.files_removed && data.benchmarks.empty())
     answer = "There are no results; gc has cleaned up this run.";
   if (run.state == RunState::kCancelled)
-    return formatted("The run was cancelled after {} of {}. {}",
+    return formatted("{} It was cancelled after {} of {}.", answer,
                      run.tasks_total - run.count_tasks_in(TaskState::kCancelled),
-                     count_of(run.tasks_total, "task"), answer);
+                     count_of(run.tasks_total, "task"));
   if (unsuccessful > 0)
     answer += formatted(" {} of {} did not succeed.", unsuccessful, count_of(run.tasks_total, "task"));
   return run.reason ? formatted("{} The run failed: {}", answer, *run.reason) : answer;

@@ -29,7 +29,8 @@ Strings failures_in(const RunView& run, const Presentation& shown) {
 }
 
 std::string step_summary(const RunView& run, const Presentation& shown, const Strings& failures) {
-  std::string text =
+  std::string text = shown.headline ? "**" + markdown_text(*shown.headline) + "**\n\n" : "";
+  text +=
       "### " + markdown_text(formatted("Run {} of {}: {}", run.id, run.sweep, name_of(run.state))) + "\n\n";
   if (shown.in_place_of_markdown) return text + *shown.in_place_of_markdown;
   Table table({"Config", "Tasks that succeeded"});
@@ -58,6 +59,8 @@ void report_to_github(const RunView& run, const Presentation& shown, bool is_std
   if (!is_in_github_actions()) return;
   Strings failures = failures_in(run, shown);
   write_step_outputs(run);
+  for (const auto& [name, value] : shown.step_outputs)
+    append_to_step_file("GITHUB_OUTPUT", formatted("{}={}\n", name, value));
   append_to_step_file("GITHUB_STEP_SUMMARY",
                       whole_lines_within(step_summary(run, shown, failures), kLongestSummary));
   failures.resize(std::min(failures.size(), kMostAnnotations));

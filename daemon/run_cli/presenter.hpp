@@ -15,6 +15,7 @@ namespace sweepd {
 
 /// What the features add to the account of a run.
 struct Presentation {
+  Text headline;  ///< The answer, which comes before all else.
   Text in_place_of_table;
   Text in_place_of_markdown;
   Text in_place_of_json;
@@ -24,6 +25,7 @@ struct Presentation {
   /// For a step summary: the items of a list, and what follows it.
   std::string markdown_items;
   std::string markdown_end;
+  StringMap step_outputs;
   Strings failures;
   Strings closing_sentences;
   bool has_own_ending = false;  ///< It gives the verdicts, where the results are, and what to do next.
@@ -46,6 +48,8 @@ class Presenter : public Interface {
   virtual void add_fields(Sections& fields) {}
   /// Waits for what goes on after the run's end. True if the run may have changed.
   virtual bool settle(Client& client, const RunView& run) { return false; }
+  /// Adds to a run's view what takes a request of its own.
+  virtual void complete(Client& client, RunView& run) {}
   virtual void present(const RunView& run, Presentation& shown) {}
   /// After present(), for a run that was followed to its end.
   virtual void conclude(Session& session, RunView& run, Presentation& shown) {}
@@ -64,6 +68,10 @@ class Presenters : public Registry<Presenter> {
     bool is_chosen = false;
   };
   std::deque<ResultsForm> results_forms;
+
+  void complete(Client& client, RunView& run) const {
+    for (const auto& presenter : *this) presenter->complete(client, run);
+  }
 
   [[nodiscard]] Presentation present(const RunView& run) const {
     Presentation shown;

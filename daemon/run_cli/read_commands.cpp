@@ -43,10 +43,13 @@ int command_status(ShowRun& request, Session& session, const Presenters& present
   if (request.run.text.empty()) {
     const QueueView status = client.call(ShowQueue());
     session.show(status, describe_queue(status, presenters));
-  } else if (session.json) {
-    print_json(client.call_encoded(request).json);
+    return 0;
+  }
+  RunView run = client.call(request);
+  presenters.complete(client, run);
+  if (session.json) {
+    print_json(run);
   } else {
-    const RunView run = client.call(request);
     tell_warnings(run.warnings);
     print(describe_run(client, run, presenters.present(run)));
   }

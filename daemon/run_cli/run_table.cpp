@@ -140,7 +140,8 @@ std::string describe_state(const RunSummary& run) {
 }
 
 std::string describe_run(Client& client, const RunView& run, const Presentation& shown) {
-  std::string text = describe_outcome(run) + "\n\n" + shown.above;
+  std::string text = shown.headline ? *shown.headline + "\n" : "";
+  text += describe_outcome(run) + "\n\n" + shown.above;
   if (shown.in_place_of_table) return text + *shown.in_place_of_table + shown.below;
   auto summaries = summarise_configs(run);
   const auto figures = fetch_main_figures(client, run.id);

@@ -50,6 +50,7 @@ int follow_to_end(Session& session, const Following& following, const Presenters
   for (const auto& presenter : presenters) {
     if (!was_interrupted() && presenter->settle(client, run)) run = client.call(showing);
   }
+  presenters.complete(client, run);
   Presentation shown = presenters.present(run);
   for (const auto& presenter : presenters) presenter->conclude(session, run, shown);
 

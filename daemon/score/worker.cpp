@@ -25,7 +25,8 @@ namespace {
 
 std::vector<ScoreView> geometric_scores(Store& store, const ScoreRun& request) {
   SampleReader samples = store.read_samples({request.run});
-  const Sides sides(store, samples, {.run = request.run});
+  Sides sides(store, samples, {.run = request.run});
+  sides.forget_tails();
   if (sides.matchups.empty())
     fail(Fault::kInput,
          "run {} has one config, so there is no baseline to score it against; choose another --method",
@@ -33,7 +34,7 @@ std::vector<ScoreView> geometric_scores(Store& store, const ScoreRun& request) {
   const std::vector<Series>& series = samples.series();
   // Any of the benchmarks' looks may have stopped the rounds.
   const double risk =
-      Looks({sides.rules.least_rounds, sides.rules.most_rounds, sides.matchups.size()}).even_risk();
+      Looks({sides.rules.least_rounds, sides.rules.most_rounds}).even_risk(sides.matchups.size());
   std::vector<ScoreView> scores;
   for (const Matchup& matchup : sides.matchups) {
     const GeometricScore score =

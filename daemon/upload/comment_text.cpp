@@ -31,14 +31,9 @@ std::string failures_of(const RunView& run) {
 
 std::string comment_text(const RunView& run, const ComparisonView& comparison) {
   const std::vector<ComparisonRow>& rows = comparison.comparisons;
-  const std::string answer = summarise_comparison(comparison);
-  std::string text = formatted(
-      "**{}**\n\n{}",
-      markdown_text(run.state == RunState::kSucceeded
-                        ? answer
-                        : formatted("The run {}. {}",
-                                    run.state == RunState::kCancelled ? "was cancelled" : "failed", answer)),
-      failures_of(run));
+  std::string text = gate_markdown(comparison.gate);
+  if (run.state == RunState::kFailed) text += "The run failed. ";
+  text += markdown_text(summarise_comparison(comparison)) + "\n\n" + failures_of(run);
   const auto explanations = run.sections.get<ExplanationsSection>().explanations;
   const auto latest = std::find_if(explanations.rbegin(), explanations.rend(),
                                    [](const ExplanationView& one) { return one.explanation.has_value(); });

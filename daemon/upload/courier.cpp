@@ -56,6 +56,7 @@ Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, Del
   request.issue_title = "Performance regression in " + run.sweep;
   if (comparison.has_regression())
     request.issue_body =
+        gate_markdown(comparison.gate) +
         markdown_text(formatted("Run {} ({}) on {}{}.", run.id, run.label, host.name,
                                 run.state == RunState::kSucceeded ? "" : ", which is partial")) +
         "\n\n" + comparison_markdown(comparison, false);

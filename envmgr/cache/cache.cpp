@@ -21,7 +21,7 @@ void touch_path(const Path& path) { utimensat(AT_FDCWD, path.c_str(), nullptr, 0
 }  // namespace
 
 SWEEPD_DEFINE_JSON(CacheItem, kind, key, description, bytes, uses, origin, facts, last_user, last_used,
-                   warnings, additions, in_place, aside);
+                   warnings, additions, in_place, aside, built_caches);
 
 Cache::Cache(Path root) : root_(std::move(root)) {
   for (const char* name : {"items", "records", "downloads", "memos", "locks", "snapshots", "support", "tmp"})

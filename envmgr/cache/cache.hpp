@@ -22,10 +22,11 @@ struct CacheItem {
   EnvFacts facts;
   std::string last_user;  ///< The run and config whose files may be in its checkouts.
   double last_used = 0;
-  Strings warnings;     ///< For each run that uses it.
-  StringMap additions;  ///< As in its lock.
-  Path aside;           ///< Where the last user's files wait while another has it. Gone once that run ends.
-  StringMap in_place;   ///< The stamps of the files that its build wrote outside it.
+  Strings warnings;      ///< For each run that uses it.
+  StringMap additions;   ///< As in its lock.
+  Path aside;            ///< Where the last user's files wait while another has it. Gone once that run ends.
+  StringMap in_place;    ///< The stamps of the files that its build wrote outside it.
+  Strings built_caches;  ///< The entries of the user's XDG_CACHE_HOME in which its build wrote.
 };
 SWEEPD_DECLARE_JSON(CacheItem);
 

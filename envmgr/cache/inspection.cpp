@@ -17,6 +17,11 @@ std::string describe_paths(std::string_view verb, const Strings& paths) {
   return formatted("{} {}", verb, join_some(brief, 3));
 }
 
+Strings outside_prefix(Strings paths) {
+  std::erase_if(paths, is_in_prefix);
+  return paths;
+}
+
 bool links_any(const Manifest& manifest, const std::set<std::uint64_t>& inodes) {
   return std::any_of(manifest.begin(), manifest.end(),
                      [&](const auto& entry) { return inodes.contains(entry.second.inode); });
@@ -50,12 +55,14 @@ void drop_with_relatives(const Cache& cache, const CacheItem& item, const TreeCh
 }  // namespace
 
 Inspection inspect_item(const Cache& cache, const std::string& key, std::optional<std::int64_t> since_ns,
-                        const std::optional<Holder>& user, bool is_in_use) {
+                        const std::optional<Holder>& user, bool is_in_use,
+                        const std::function<void(const Strings&)>& see_added) {
   auto item = cache.find(key);
   if (!item) return {};
   const auto manifest = cache.manifest(key);
   TreeChanges changes = manifest ? find_changes(cache.folder(key), *manifest, since_ns)
                                  : TreeChanges{.damaged = {"its manifest"}};
+  if (see_added) see_added(outside_prefix(changes.added));
   if (!changes.damaged.empty()) {
     drop_with_relatives(cache, *item, changes, is_in_use);
     return {std::nullopt, describe_paths("changed", changes.damaged)};

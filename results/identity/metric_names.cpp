@@ -201,6 +201,30 @@ bool is_statistic_name(std::string_view name) {
          (word.starts_with('p') && parse_number(word.substr(1)));
 }
 
+Statistic statistic_in(std::string_view metric) {
+  const auto is_number = [](std::string_view word) { return parse_integer(word).has_value(); };
+  Statistic found;
+  Strings kept;
+  bool follows_percentile = false;
+  for (const std::string& word : words_of_name(metric)) {
+    const bool is_percentile = word.starts_with('p') && is_number(word.substr(1));
+    if (is_percentile) {
+      found.is_tail = word.size() > 2 && word[1] == '9';
+    } else if (word == "percentile") {
+      for (; !kept.empty() && is_number(kept.back()); kept.pop_back())
+        found.is_tail = kept.back().starts_with('9');
+    } else if (is_one_of(word, {"mean", "avg", "average"})) {
+      found.is_tail = true;
+    } else if (!is_one_of(word, {"value", "median", "min", "best"}) &&
+               !(follows_percentile && is_number(word))) {
+      kept.push_back(word);
+    }
+    follows_percentile = is_percentile;
+  }
+  if (kept != Strings{"time"}) found.measured = join(kept, " ");
+  return found;
+}
+
 MetricMeaning meaning_of(std::string_view name, std::string_view unit) {
   if (const std::size_t open = name.rfind('('); name.ends_with(')') && open != std::string_view::npos) {
     if (unit.empty()) unit = name.substr(open + 1, name.size() - open - 2);

@@ -25,6 +25,13 @@ MetricMeaning meaning_of(std::string_view name, std::string_view unit = "");
 /// Whether it only says how values were summed up, as "median" and "p99" do.
 bool is_statistic_name(std::string_view name);
 
+/// A metric's name, taken apart into what was measured and how that was summed up.
+struct Statistic {
+  std::string measured;  ///< "ttft ms" for "p99_ttft_ms". Empty where it is simply the benchmark's time.
+  bool is_tail = false;  ///< The mean or a high percentile, which a few slow calls can move.
+};
+Statistic statistic_in(std::string_view metric);
+
 /// "latency" for "latency_ms" and "latency (us)".
 std::string without_unit(const std::string& name);
 

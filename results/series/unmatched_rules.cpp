@@ -24,8 +24,11 @@ Strings unmatched_rules(const std::string& job, const SeriesRules& rules, const 
         "'{}', under '{}' of the job {}, matches no {} of its results{}", one_line(pattern, 100), key, job,
         noun, known.empty() ? "" : "; " + one_line(suggest(pattern, {known.begin(), known.end()}))));
   };
-  for (const MetricRule& rule : rules.metrics)
-    check(rule.pattern, "metrics", "metric", metrics, matches_name);
+  for (const MetricRule& rule : rules.metrics) {
+    const auto is_named = [&](const std::string& benchmark) { return matches_name(rule.pattern, benchmark); };
+    if (!rule.max_loss || std::ranges::none_of(benchmarks, is_named))
+      check(rule.pattern, "metrics", "metric", metrics, matches_name);
+  }
   for (const auto& entry : rules.rename) check(entry.first, "rename", "benchmark", benchmarks, matches_name);
   for (const std::string& key : rules.settings.vary)
     check(key, "vary", "setting", names.settings, matches_setting);

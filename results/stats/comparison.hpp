@@ -2,18 +2,10 @@
 
 #include "results/stats/looks.hpp"
 #include "results/stats/matchup.hpp"
+#include "results/stats/rules.hpp"
 #include "results/stats/verdict.hpp"
 
 namespace sweepd {
-
-struct ComparisonRules {
-  double min_effect = 0.01;
-  /// Of `repeat: {min, max}`; both 0 where the number of rounds did not depend on the values.
-  int least_rounds = 0;
-  int most_rounds = 0;
-  /// Whether both sides come from one run, round by round.
-  bool is_paired = false;
-};
 
 struct Comparison {
   std::size_t matchup = 0;
@@ -30,13 +22,29 @@ struct Comparison {
   /// In place of a ratio, for an error rate: the candidate's value less the baseline's.
   std::optional<Shift> difference;
   std::string note;
+  bool is_tail = false;  ///< Of a main series, as ComparisonRules has them.
   Strings unequal_work;  ///< As WorkChange has them.
-  // The rest is for an inconclusive one.
+
+  // For the gate.
+  double max_loss = 0;
+  /// The largest loss, as a fraction, that the launches leave possible. It holds over all looks together.
+  std::optional<double> possible_loss;
+  Obstacle obstacle = Obstacle::kNone;
+  std::optional<int> rounds_to_rule_out;  ///< In all, if more could help.
+
+  // For the planner.
+  bool wants_rounds = false;         ///< Those that are left may rule out `max_loss`, or confirm a change.
+  bool is_nearly_unchanged = false;  ///< The next look is likely to call it so.
+
+  // For an inconclusive one.
   std::optional<int> rounds_needed;  ///< In all, if more could help.
   bool is_too_early = false;         ///< No difference, however large, would be significant yet.
-  bool may_settle = false;           ///< In the rounds that the run has left.
   std::optional<double> within;      ///< At 95%, the change is no larger than this fraction.
   std::optional<NoiseSource> noise;
+
+  [[nodiscard]] bool is_worse() const {
+    return verdict == Verdict::kRegressed || verdict == Verdict::kMissing;
+  }
 };
 
 /// Of a config's geometric mean over its benchmarks. It has no series and no values.
@@ -49,6 +57,9 @@ struct Comparisons {
   std::vector<Comparison> rows;  ///< Worst first.
   std::vector<Summary> summaries;
   Looks looks;
+
+  /// As far as these go. The gate also asks whether there are figures that have no row.
+  [[nodiscard]] GateState state() const;
 };
 
 Comparisons compare_configs(const std::vector<Series>& series, const std::vector<Matchup>& matchups,

@@ -7,6 +7,7 @@
 #include "results/measurement.hpp"
 #include "results/series/mean_choice.hpp"
 #include "results/stats/looks.hpp"
+#include "results/stats/median.hpp"
 
 namespace sweepd {
 namespace {
@@ -34,11 +35,11 @@ void centre_columns(LaunchTable& table) {
 
 }  // namespace
 
-Contest::Contest(const std::vector<Series>& series, const Matchup& first, bool is_paired, double min_effect)
+Contest::Contest(const std::vector<Series>& series, const Matchup& first, const ComparisonRules& rules)
     : series_(&series),
-      block_(is_paired ? first.candidate->block : 0),
+      block_(rules.is_paired ? first.candidate->block : 0),
       has_only_pairs_(first.spans_nodes),
-      min_effect_(min_effect),
+      rules_(&rules),
       sides_{first.baseline} {}
 
 void Contest::add(std::size_t index, const Matchup& matchup) {
@@ -57,8 +58,50 @@ std::vector<Launch> Contest::launches_of(std::size_t side, std::size_t index) co
 }
 
 std::vector<Launch> Contest::positions_of(std::size_t side, std::size_t index) const {
-  const Series& series = (*series_)[index];
-  return on_scale(launches_of(side, index), Scale(series.metric, series.unit, min_effect_));
+  return on_scale(launches_of(side, index), scale_of(index));
+}
+
+void Contest::complete() {
+  choose_scales();
+  summarise();
+}
+
+Contest Contest::narrowed_to(std::size_t index, const Matchup& matchup) const {
+  Contest alone(*series_, matchup, *rules_);
+  alone.add(index, matchup);
+  alone.sizes_of_signed_ = sizes_of_signed_;
+  return alone;
+}
+
+void Contest::choose_scales() {
+  for (std::size_t index = 0; index < series_->size(); ++index) {
+    double lowest = 0;
+    double highest = 0;
+    for (const ConfigSamples* side : sides_) {
+      for (const Launch& launch : side->of(index)) {
+        lowest = std::min(lowest, launch.value);
+        highest = std::max(highest, launch.value);
+      }
+    }
+    if (lowest == 0 || highest == 0 || sides_[0]->of(index).empty()) continue;
+    std::vector<double> sizes = values_of(sides_[0]->of(index));
+    for (double& size : sizes) size = std::abs(size);
+    const double usual = median_of(sizes);
+    sizes_of_signed_[index] = usual > 0 ? usual : std::min(-lowest, highest);
+  }
+}
+
+Scale Contest::scale_of(std::size_t series) const {
+  const Series& own = (*series_)[series];
+  const auto found = sizes_of_signed_.find(series);
+  if (found == sizes_of_signed_.end()) return {own.metric, own.unit, rules_->min_effect};
+  return Scale::of_differences(own.unit, found->second, rules_->min_effect);
+}
+
+double Contest::least_change(std::size_t series) const {
+  const double of_main = std::log1p(rules_->min_effect);
+  if (!rules_->tails.contains(series)) return of_main;
+  return std::max(of_main, scale_of(series).shift_of(rules_->max_loss_of(series)));
 }
 
 bool Contest::is_positive_on_all(std::size_t index, const std::vector<std::size_t>& measured) const {
@@ -78,8 +121,9 @@ void Contest::summarise() {
     if (std::any_of(all.begin(), all.end(), [](const auto& launches) { return !launches.empty(); }))
       measured.push_back(side);
   }
-  const std::vector<std::size_t> chosen =
-      series_for_mean(*series_, [&](std::size_t index) { return is_positive_on_all(index, measured); });
+  const std::vector<std::size_t> chosen = series_for_mean(*series_, [&](std::size_t index) {
+    return !rules_->tails.contains(index) && is_positive_on_all(index, measured);
+  });
   const std::size_t benchmarks = count_benchmarks(*series_, chosen);
   if (benchmarks < 2 || measured.size() < 2) return;
   summarised_ = benchmarks;
@@ -139,12 +183,17 @@ void Contest::fill(Table& table, std::size_t side, const Slots& slots) const {
 }
 
 Contest::Table Contest::table(int rounds, std::optional<std::size_t> place) const {
-  Table table{{.has_summary = summarised_ > 0, .has_only_pairs = has_only_pairs_}};
+  Table table{{.has_only_pairs = has_only_pairs_}};
   for (std::size_t index = 0; index < series_->size(); ++index) {
     if (place.value_or((*series_)[index].place) == (*series_)[index].place && !sides_[0]->of(index).empty())
       table.series.push_back(index);
   }
-  table.launches.columns = table.series.size() + (table.launches.has_summary ? 1 : 0);
+  const auto tails = std::ranges::stable_partition(
+      table.series, [&](std::size_t index) { return !rules_->tails.contains(index); });
+  table.launches.benchmarks = table.series.size() - tails.size();
+  for (const std::size_t index : table.series) table.launches.least_changes.push_back(least_change(index));
+  if (summarised_ > 0) table.launches.least_changes.push_back(std::log1p(rules_->min_effect));
+  table.launches.columns = table.launches.least_changes.size();
   const auto fewest = static_cast<std::size_t>(fewest_rounds(has_only_pairs_));
   const Slots of_baseline = slots_of(0, table.series, rounds);
   if (of_baseline.size() < fewest) return table;
@@ -159,18 +208,24 @@ Contest::Table Contest::table(int rounds, std::optional<std::size_t> place) cons
   return table;
 }
 
+const Contest& contest_of(const std::vector<Contest>& contests, std::size_t matchup) {
+  return *std::ranges::find_if(contests, [&](const Contest& contest) {
+    return std::ranges::binary_search(contest.matchups(), matchup);
+  });
+}
+
 std::vector<Contest> contests_of(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
-                                 bool is_paired, double min_effect) {
+                                 const ComparisonRules& rules) {
   std::vector<Contest> contests;
   std::map<std::pair<const ConfigSamples*, int>, std::size_t> known;
   for (std::size_t at = 0; at < matchups.size(); ++at) {
     const Matchup& matchup = matchups[at];
-    const auto [entry, is_new] =
-        known.try_emplace({matchup.baseline, is_paired ? matchup.candidate->block : 0}, contests.size());
-    if (is_new) contests.emplace_back(series, matchup, is_paired, min_effect);
+    const auto [entry, is_new] = known.try_emplace(
+        {matchup.baseline, rules.is_paired ? matchup.candidate->block : 0}, contests.size());
+    if (is_new) contests.emplace_back(series, matchup, rules);
     contests[entry->second].add(at, matchup);
   }
-  for (Contest& contest : contests) contest.summarise();
+  for (Contest& contest : contests) contest.complete();
   return contests;
 }
 

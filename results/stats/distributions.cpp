@@ -65,6 +65,10 @@ double chance_of_as_many_failures(std::size_t first, std::size_t first_failed, s
              : cdf(complement(failures, static_cast<unsigned>(second_failed - 1)));
 }
 
+double normal_bound(double risk) {
+  return quantile(complement(boost::math::normal_distribution<double>(), risk / 2));
+}
+
 double students_t_bound(double degrees_of_freedom, double risk) {
   return quantile(complement(boost::math::students_t_distribution<double>(degrees_of_freedom), risk / 2));
 }

@@ -14,6 +14,7 @@ std::size_t rank_sum_rank(std::size_t first, std::size_t second, double risk);
 /// Fisher's exact test, one-sided: that the second sample has this many of all failures, or more, by luck.
 double chance_of_as_many_failures(std::size_t first, std::size_t first_failed, std::size_t second,
                                   std::size_t second_failed);
+double normal_bound(double risk);
 double students_t_bound(double degrees_of_freedom, double risk);
 
 }  // namespace sweepd

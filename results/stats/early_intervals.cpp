@@ -20,9 +20,7 @@ std::set<std::size_t> places_compared(const std::vector<Series>& series, const M
 }  // namespace
 
 EarlyIntervals::EarlyIntervals(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
-                               const std::vector<Contest>& contests, const Looks& looks, double min_effect,
-                               bool is_paired)
-    : min_effect_(min_effect) {
+                               const std::vector<Contest>& contests, const Looks& looks) {
   if (const auto first = looks.first()) {
     std::vector<Contest::Table> tables;
     tables.reserve(contests.size());
@@ -39,8 +37,7 @@ EarlyIntervals::EarlyIntervals(const std::vector<Series>& series, const std::vec
   }
   for (const auto& [at, place] : families) {
     if (matchups[at].candidate->rounds_at(place) < closing->rounds) continue;
-    Contest alone(series, matchups[at], is_paired, std::expm1(min_effect));
-    alone.add(at, matchups[at]);
+    const Contest alone = contest_of(contests, at).narrowed_to(at, matchups[at]);
     add({alone.table(closing->rounds, place)}, closing->risk, families.size());
   }
 }
@@ -54,7 +51,7 @@ void EarlyIntervals::add(std::vector<Contest::Table> tables, double risk, std::s
     tests += table.matchups.size() * table.launches.columns;
     launches.push_back(std::move(table.launches));
   }
-  const std::optional<double> critical = critical_t(launches, min_effect_, risk);
+  const std::optional<double> critical = critical_t(launches, risk);
   std::map<double, double> bounds;
   for (std::size_t at = 0; critical && at < tables.size(); ++at) {
     const std::vector<Contrast> contrasts = contrasts_in(launches[at]);

@@ -12,7 +12,7 @@ class EarlyIntervals {
   static constexpr std::size_t kSummary = SIZE_MAX;
 
   EarlyIntervals(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
-                 const std::vector<Contest>& contests, const Looks& looks, double min_effect, bool is_paired);
+                 const std::vector<Contest>& contests, const Looks& looks);
 
   /// One for each look that had enough launches of it.
   [[nodiscard]] std::vector<Shift> of(std::size_t matchup, std::size_t series) const;
@@ -21,7 +21,6 @@ class EarlyIntervals {
   /// The risk is shared by all of the tables, and `shared_by` such sets of them.
   void add(std::vector<Contest::Table> tables, double risk, std::size_t shared_by);
 
-  double min_effect_;
   std::multimap<std::pair<std::size_t, std::size_t>, Shift> shifts_;
 };
 

@@ -2,15 +2,10 @@
 
 #include <algorithm>
 
-#include "results/stats/distributions.hpp"
-#include "results/stats/noise.hpp"
-
 namespace sweepd {
 namespace {
 
 constexpr double kMostRoundsAdvised = 1e6;
-/// An interval by ranks is about this much wider than one by Student's t.
-constexpr double kCostOfRanks = 1.05;
 
 double width_of(const Interval& interval) { return interval.high - interval.low; }
 bool excludes_zero(const Interval& interval) { return interval.low > 0 || interval.high < 0; }
@@ -45,58 +40,50 @@ std::optional<Shift> Judge::joint_shift(const Comparison& row, const Matchup& ma
     Interval interval =
         spanning(*early.interval, own.interval.value_or(Interval{own.estimate, own.estimate}));
     // Relabelling vouches only for a difference that was large enough then.
-    if (std::abs(early.estimate) < min_effect_ && std::abs(own.estimate) >= min_effect_)
+    if (std::abs(early.estimate) < evidence.least_change && std::abs(own.estimate) >= evidence.least_change)
       interval = spanning(interval, {});
     consider(own.estimate, interval);
   }
   return best;
 }
 
-// It hopes for half a standard error of luck, as stopping too soon costs more than a round does.
-bool Judge::may_settle(const Comparison& row, const Matchup& matchup, const Evidence& evidence) {
-  const auto rounds = static_cast<double>(std::min(evidence.before.size(), evidence.after.size()));
-  if (rules_.most_rounds <= rounds) return false;
-  if (row.is_too_early) return true;
-  const auto bound = [&](double risk) {
-    const auto [entry, is_new] = bounds_.try_emplace(risk);
-    if (is_new) entry->second = kCostOfRanks * students_t_bound(2.0 * rules_.most_rounds - 2, risk);
-    return entry->second;
-  };
-  const double error = typical_error(matchup, evidence.before, evidence.after, rules_.is_paired);
-  const double last_error = error * std::sqrt(rounds / rules_.most_rounds);
-  const double luck = error / 2 * (1 - rounds / rules_.most_rounds);
-  const double size = std::abs(row.log_ratio->estimate);
-  return std::max(size - luck, 0.0) + bound(kErrorRate) * last_error <= min_effect_ ||
-         size + luck >= std::max(min_effect_, bound(evidence.last_risk) * last_error);
-}
-
-void Judge::judge(Comparison& row, const Matchup& matchup, const Evidence& evidence) {
+std::optional<Interval> Judge::judge(Comparison& row, const Matchup& matchup, const Evidence& evidence) {
   const auto own =
       shift_between(estimator_, matchup, evidence.before, evidence.after, rules_.is_paired, kErrorRate);
   if (!own) {
     row.note = "the two never gave a value on the same node";
-    return;
+    return std::nullopt;
   }
-  const double reach = own->interval ? std::max(-own->interval->low, own->interval->high) : HUGE_VAL;
-  const bool is_unchanged = reach <= min_effect_;
+  const double reach = own->interval ? reach_of(*own->interval) + evidence.tick : HUGE_VAL;
+  const bool is_unchanged = reach <= evidence.least_change;
   const auto joint = is_unchanged ? own : joint_shift(row, matchup, evidence, *own);
   row.log_ratio = joint.value_or(Shift{own->estimate});
   const double estimate = row.log_ratio->estimate;
-  row.harm = evidence.better == Better::kUnknown ? std::abs(estimate)
-             : evidence.better == Better::kLower ? estimate
-                                                 : -estimate;
+  row.harm = evidence.harm_of(estimate);
+
   if (is_unchanged) {
     row.verdict = Verdict::kUnchanged;
-  } else if (joint && excludes_zero(*joint->interval) && std::abs(estimate) >= min_effect_) {
+  } else if (joint && excludes_zero(*joint->interval) && std::abs(estimate) >= evidence.least_change) {
     row.verdict = row.harm > 0 ? Verdict::kRegressed : Verdict::kImproved;
   } else {
-    const auto rounds = static_cast<int>(std::min(evidence.before.size(), evidence.after.size()));
+    const auto rounds = static_cast<int>(evidence.rounds());
     row.is_too_early = !joint;
-    row.rounds_needed = joint ? rounds_to_settle(rounds, *own, *joint->interval, min_effect_)
-                              : std::max(fewest_rounds(matchup.spans_nodes), rounds + 1);
+    if (!joint) {
+      row.rounds_needed = std::max(fewest_rounds(matchup.spans_nodes), rounds + 1);
+    } else if (evidence.tick < std::max(evidence.least_change, reach / 2) ||
+               std::abs(estimate) >= evidence.least_change) {
+      row.rounds_needed = rounds_to_settle(rounds, *own, *joint->interval, evidence.least_change);
+    }
     if (reach < std::log(100)) row.within = std::expm1(reach);
-    row.may_settle = may_settle(row, matchup, evidence);
   }
+  return own->interval;
+}
+
+std::optional<double> Judge::most_harm(const Matchup& matchup, const Evidence& evidence, double risk) {
+  const auto shift =
+      shift_between(estimator_, matchup, evidence.before, evidence.after, rules_.is_paired, risk);
+  if (!shift || !shift->interval) return std::nullopt;
+  return std::max(evidence.harm_of(shift->interval->low), evidence.harm_of(shift->interval->high));
 }
 
 }  // namespace sweepd

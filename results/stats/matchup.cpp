@@ -42,14 +42,6 @@ std::vector<Launch> on_scale(std::vector<Launch> launches, const Scale& scale) {
   return launches;
 }
 
-bool has_both_signs(const std::vector<Launch>& before, const std::vector<Launch>& after) {
-  const auto has_any = [&](double sign) {
-    const auto is_so = [sign](const Launch& launch) { return launch.value * sign > 0; };
-    return std::any_of(before.begin(), before.end(), is_so) || std::any_of(after.begin(), after.end(), is_so);
-  };
-  return has_any(-1) && has_any(1);
-}
-
 double median_launch(const std::vector<Launch>& launches) { return median_of(values_of(launches)); }
 
 std::vector<double> differences_in_rounds(const std::vector<Launch>& before,

@@ -23,7 +23,6 @@ std::vector<Launch> comparable_launches(const Matchup& matchup, std::size_t inde
 std::vector<Launch> logarithms(std::vector<Launch> launches);
 /// The same, unless the series is compared by its differences.
 std::vector<Launch> on_scale(std::vector<Launch> launches, const Scale& scale);
-bool has_both_signs(const std::vector<Launch>& before, const std::vector<Launch>& after);
 double median_launch(const std::vector<Launch>& launches);
 /// `after` less `before`, in each round that both have.
 std::vector<double> differences_in_rounds(const std::vector<Launch>& before,

@@ -8,9 +8,6 @@
 namespace sweepd {
 namespace {
 
-/// From the median departure of normal values to their standard deviation.
-constexpr double kDeviationsPerDeparture = 1.4826;
-
 std::vector<Launch> from_their_median(std::vector<Launch> launches) {
   const double median = launches.empty() ? 0 : median_launch(launches);
   for (Launch& launch : launches) launch.value -= median;

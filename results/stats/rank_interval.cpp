@@ -9,6 +9,9 @@
 namespace sweepd {
 namespace {
 
+/// Pairs help only where whole rounds differ, and then they need little risk.
+constexpr double kShareOfPairs = 0.1;
+
 /// The k-th smallest, from 1, of all differences `after - before`, without listing them. Both are sorted.
 double kth_difference(const std::vector<double>& before, const std::vector<double>& after, std::size_t k) {
   double low = after.front() - before.back();
@@ -43,13 +46,14 @@ int fewest_launches(double risk) {
   return count;
 }
 
-// The pairs get half of the risk, but only where they are enough to use it.
+// The pairs get a share of the risk, but only where they are enough to use it.
 ShiftEstimator::Ranks ShiftEstimator::ranks_for(std::size_t before, std::size_t after, std::size_t pairs,
                                                 double risk) {
   const auto [entry, is_new] = ranks_.try_emplace({before, after, pairs, risk});
   if (is_new && risk > 0) {
-    entry->second.paired = sign_test_rank(pairs, risk / 2);
-    entry->second.unpaired = rank_sum_rank(before, after, entry->second.paired > 0 ? risk / 2 : risk);
+    const double of_pairs = kShareOfPairs * risk;
+    entry->second.paired = sign_test_rank(pairs, of_pairs);
+    entry->second.unpaired = rank_sum_rank(before, after, entry->second.paired > 0 ? risk - of_pairs : risk);
   }
   return entry->second;
 }

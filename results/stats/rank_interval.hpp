@@ -2,6 +2,7 @@
 
 // Intervals for a shift between two samples that assume nothing about the shape of the noise.
 
+#include <algorithm>
 #include "base/types.hpp"
 
 namespace sweepd {
@@ -10,6 +11,9 @@ struct Interval {
   double low = 0;
   double high = 0;
 };
+
+/// How far from zero it goes.
+inline double reach_of(const Interval& interval) { return std::max(-interval.low, interval.high); }
 
 struct Shift {
   double estimate = 0;

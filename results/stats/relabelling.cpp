@@ -89,7 +89,7 @@ class Contraster {
   void add_contrasts() {
     constexpr std::size_t kFewestToLearnFrom = 8;
     constexpr double kWeightOfMedian = 3;
-    const std::size_t benchmarks = table_.columns - (table_.has_summary ? 1 : 0);
+    const std::size_t benchmarks = table_.benchmarks;
     const std::size_t first = contrasts_.size();
     variances_.clear();
     for (std::size_t column = 0; column < table_.columns; ++column) {
@@ -174,11 +174,14 @@ std::vector<Labelling> other_labellings(const LaunchTable& table, double risk) {
 
 // Gaps can leave a labelling with fewer values than any verdict may rest on, and their t would drown all
 // others.
-double largest_t(const std::vector<Contrast>& contrasts, double min_effect, int fewest) {
+double largest_t(const std::vector<Contrast>& contrasts, const LaunchTable& table) {
+  const int fewest = fewest_rounds(table.has_only_pairs);
   double largest = 0;
-  for (const Contrast& contrast : contrasts) {
+  for (std::size_t cell = 0; cell < contrasts.size(); ++cell) {
+    const Contrast& contrast = contrasts[cell];
     const double size = std::abs(contrast.difference);
-    if (contrast.fewest >= fewest && size >= min_effect && size > largest * contrast.error)
+    if (size > largest * contrast.error && contrast.fewest >= fewest &&
+        size >= table.least_changes[cell % table.columns])
       largest = size / contrast.error;
   }
   return largest;
@@ -191,7 +194,7 @@ std::vector<Contrast> contrasts_in(const LaunchTable& table) {
 }
 
 // The tables' launches cannot change places with each other, so their chances of reaching a t add up.
-std::optional<double> critical_t(const std::vector<LaunchTable>& tables, double min_effect, double risk) {
+std::optional<double> critical_t(const std::vector<LaunchTable>& tables, double risk) {
   std::vector<std::pair<double, double>> reached;  // A t, and the chance of its labelling.
   double chance = 0;
   for (const LaunchTable& table : tables) {
@@ -199,9 +202,7 @@ std::optional<double> critical_t(const std::vector<LaunchTable>& tables, double 
     const double each = 1 / static_cast<double>(others.size() + 1);
     chance = std::max(chance, each);
     Contraster contraster(table);
-    for (const Labelling& rows : others)
-      reached.emplace_back(largest_t(contraster.under(rows), min_effect, fewest_rounds(table.has_only_pairs)),
-                           each);
+    for (const Labelling& rows : others) reached.emplace_back(largest_t(contraster.under(rows), table), each);
   }
   if (chance > risk) return std::nullopt;
   std::sort(reached.begin(), reached.end(), std::greater());

@@ -11,7 +11,9 @@ struct LaunchTable {
   std::vector<std::size_t> sides;  ///< How many rows each has, in their order. The baseline is first.
   std::size_t columns = 0;
   std::vector<double> values;  ///< Row after row; NaN where a launch gave none.
-  bool has_summary = false;    ///< The last column is then the mean of others.
+  /// The first columns are this many benchmarks. The rest, such as their mean, are not as noisy as those.
+  std::size_t benchmarks = 0;
+  std::vector<double> least_changes;  ///< By column: the smallest difference that counts.
   /// All sides then have a row for each round, and only the launches of one round may change places.
   bool has_only_pairs = false;
 };
@@ -27,8 +29,8 @@ struct Contrast {
 /// For each candidate in turn, all columns.
 std::vector<Contrast> contrasts_in(const LaunchTable& table);
 
-/// If the labels mean nothing, the chance is at most `risk` that any difference of `min_effect` or more is
+/// If the labels mean nothing, the chance is at most `risk` that any difference that counts is
 /// above this many of its standard errors. Nothing if the launches are too few for that risk.
-std::optional<double> critical_t(const std::vector<LaunchTable>& tables, double min_effect, double risk);
+std::optional<double> critical_t(const std::vector<LaunchTable>& tables, double risk);
 
 }  // namespace sweepd

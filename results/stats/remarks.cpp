@@ -11,8 +11,6 @@
 namespace sweepd {
 namespace {
 
-constexpr int kMostPracticalRounds = 100;
-
 std::string noise_advice(const Comparison& row) {
   if (!row.rounds_needed || row.difference || (row.is_too_early && !row.within)) return "";
   const double reach = std::ceil(100 * row.within.value_or(HUGE_VAL));
@@ -89,8 +87,7 @@ std::string omission_remark(const ConfigSamples& side, const Series& series, con
          entry != side.left_out.end(); ++entry) {
       const Omission& one = entry->second;
       if (one.job != series.job || one.cell != series.cell || one.benchmark != benchmark) break;
-      if (one.is_fault && is_one_of(one.metric, {"", name.metric}) &&
-          (name.variant + " ").starts_with(one.variant.empty() ? "" : one.variant + " "))
+      if (one.is_fault && is_omission_of(one, name))
         return benchmark.empty() && !one.file.empty() ? one.file + ": " + one.reason : one.reason;
     }
   }
@@ -141,22 +138,6 @@ std::string remark_on(const Comparison& row, const Series& series, const Matchup
       medians_remark(row)};
   std::erase(parts, "");
   return join(parts, "; ");
-}
-
-std::string gate_caveat(const std::vector<Comparison>& rows) {
-  std::size_t early = 0;
-  std::size_t judged = 0;
-  int needed = 0;
-  for (const Comparison& row : rows) {
-    judged += row.log_ratio || row.verdict == Verdict::kMissing ? 1 : 0;
-    if (!row.is_too_early) continue;
-    ++early;
-    needed = std::max(needed, row.rounds_needed.value_or(0));
-  }
-  if (judged == 0) return "there is nothing to compare with, so no regression can show";
-  if (early == 0) return "";
-  return formatted("{} of {} had too few rounds for any regression to show; set 'repeat: {}' or more", early,
-                   count_of(rows.size(), "comparison"), needed);
 }
 
 }  // namespace sweepd

@@ -4,6 +4,8 @@
 
 namespace sweepd {
 
+constexpr int kMostPracticalRounds = 100;
+
 /// `rounds_needed`, where anyone could run that many.
 std::optional<int> advised_rounds(const Comparison& row);
 
@@ -12,8 +14,5 @@ bool rests_on_one_tuning(const Comparison& row, const Series& series, const Matc
 
 /// What a reader of the row must know, in words. Empty if there is nothing.
 std::string remark_on(const Comparison& row, const Series& series, const Matchup& matchup);
-
-/// Why a gate on these rows is weaker than it looks; empty if it is not.
-std::string gate_caveat(const std::vector<Comparison>& rows);
 
 }  // namespace sweepd

@@ -34,6 +34,12 @@ struct Omission : LeftOut {
   std::size_t launches = 0;
 };
 
+/// Whether the series of that benchmark, by the name that its files gave, is among what was left out.
+inline bool is_omission_of(const Omission& omission, const SeriesKey& name) {
+  const bool has_metric = omission.metric.empty() || omission.metric == name.metric;
+  return has_metric && (omission.variant.empty() || (name.variant + " ").starts_with(omission.variant + " "));
+}
+
 /// One launch is one sample: several values from it count as their median.
 struct Launch {
   int block = 1;
@@ -47,12 +53,16 @@ struct ConfigSamples {
   std::vector<std::vector<Launch>> launches;
   /// By place: the tasks that came to an end of their own, and so should have given values.
   std::map<std::size_t, int> concluded;
+  /// The jobs and cells of those places.
+  std::set<std::pair<std::string, std::string>> tried_cells;
   /// By place: the last round in which a task has ended.
   std::map<std::size_t, int> last_rounds;
   /// The places whose tasks wrote to their compile caches.
   std::set<std::size_t> compiling;
   /// By place, in a run with GPU slots: that of each launch.
   std::map<std::size_t, Strings> slots;
+  /// By job and cell, for the jobs that have a service: the blocks and rounds in which it was served first.
+  std::map<std::pair<std::string, std::string>, std::set<std::pair<int, int>>> first_on_service;
   bool keeps_caches = true;  ///< From one round to the next.
   /// By series: the harness's settings, of all its launches.
   std::map<std::size_t, std::set<std::string>> settings;

@@ -11,6 +11,27 @@ constexpr auto names_of(Verdict /*tag*/) {
   return std::array{"missing", "regressed", "inconclusive", "unchanged", "improved"};
 }
 
+enum class GateState { kPassed, kFailed, kUndecided, kNoBaseline };
+constexpr auto names_of(GateState /*tag*/) {
+  return std::array{"passed", "failed", "undecided", "no-baseline"};
+}
+
+/// What keeps a comparison from ruling out a loss of `max_loss`. A person should see to the earlier ones
+/// first.
+enum class Obstacle {
+  kNone,
+  kNoValues,
+  kOrderOfCells,
+  kUnequalWork,
+  kFailures,
+  kTooFewRounds,
+  kNoBaseline,
+  // A larger `max_loss` would have passed these.
+  kSlowLaunches,
+  kTimer,
+  kNoise
+};
+
 enum class NoiseSource { kHost, kOwn };
 constexpr auto names_of(NoiseSource /*tag*/) { return std::array{"host", "own"}; }
 

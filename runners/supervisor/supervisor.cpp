@@ -357,6 +357,7 @@ class Supervisor final : public PhaseRunner {
       remove_tree(folder);
       make_directories(folder, 0700);
     }
+    begin_draw(spec_.draw);
   }
 
   void close_folders() {

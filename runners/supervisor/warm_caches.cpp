@@ -18,11 +18,13 @@ void mark_as_warm(const StepSpec& spec) {
 void note_caches(const StepSpec& spec, ExitRecord& record) {
   const ActingAs submitter(spec.submitter);
   record.has_caches = !spec.caches.empty() && is_present(spec.caches);
-  if (!record.has_caches) return;
-  walk_tree(spec.caches, [&](const std::string& /*relative*/, const struct stat& status) {
-    record.wrote_caches |= !S_ISDIR(status.st_mode) && changed_ns(status) >= record.started_ns;
-    return !record.wrote_caches;
-  });
+  for (const Path& folder : {spec.caches, spec.draw.cache_home}) {
+    if (folder.empty()) continue;
+    walk_tree(folder, [&](const std::string& /*relative*/, const struct stat& status) {
+      record.wrote_caches |= S_ISREG(status.st_mode) && changed_ns(status) >= record.started_ns;
+      return !record.wrote_caches;
+    });
+  }
 }
 
 }  // namespace sweepd

@@ -9,6 +9,20 @@ namespace {
 
 constexpr std::size_t kMostRules = 200;
 
+double as_percentage(const YamlNode& node) {
+  const auto fraction = parse_percentage(as_text(node));
+  if (!fraction)
+    reject(node.location, "'{}' must be a percentage with its sign, such as 1% or 0.5%, but is '{}'",
+           node.key, one_line(node.text, 40));
+  return *fraction;
+}
+
+double as_max_loss(const YamlNode& node) {
+  const double fraction = as_percentage(node);
+  if (fraction == 0) reject(node.location, "no run can rule out every loss; set 'max_loss' above 0%");
+  return fraction;
+}
+
 }  // namespace
 
 std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
@@ -16,12 +30,13 @@ std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
     reject(node.location, "'metrics' has more than the limit of {} entries; use '*' in a name", kMostRules);
   std::vector<MetricRule> rules;
   for (const YamlNode& entry : as_map(node)) {
-    const Fields fields(entry, {"unit", "better", "main", "inputs"});
+    const Fields fields(entry, {"unit", "better", "main", "inputs", "max_loss"});
     MetricRule& rule = rules.emplace_back(MetricRule{.pattern = entry.key});
     fields.read("unit", rule.unit, as_text);
     fields.read("better", rule.better, as_enum<Better>);
     if (rule.better == Better::kUnknown) reject(entry.location, "'better' must be lower or higher");
     fields.read("main", rule.main, as_bool);
+    fields.read("max_loss", rule.max_loss, as_max_loss);
     fields.read("inputs", rule.inputs, as_one_or_list);
   }
   return rules;
@@ -53,14 +68,14 @@ Renames parse_renames(const YamlNode& node) {
   return renames;
 }
 
-double parse_min_effect(const YamlNode& node) {
-  const YamlNode* value = Fields(node, {"min_effect"}).find("min_effect");
-  const auto fraction = value == nullptr ? RunSpec().min_effect : parse_percentage(as_text(*value));
-  if (!fraction)
-    reject(value->location,
-           "'min_effect' must be a percentage with its sign, such as 1% or 0.5%, but is '{}'",
-           one_line(value->text, 40));
-  return *fraction;
+void parse_compare(const YamlNode& node, Experiment& experiment) {
+  const Fields fields(node, {"min_effect", "max_loss"});
+  fields.read("min_effect", experiment.min_effect, as_percentage);
+  fields.read("max_loss", experiment.max_loss, as_max_loss);
+  if (experiment.max_loss && *experiment.max_loss < experiment.min_effect)
+    reject(node.location,
+           "'max_loss' is below 'min_effect', so a loss between them could neither pass nor fail; raise it, "
+           "or lower 'min_effect'");
 }
 
 ScoreSpec parse_score(const YamlNode& node) {

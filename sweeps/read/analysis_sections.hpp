@@ -11,7 +11,7 @@ std::vector<MetricRule> parse_metric_rules(const YamlNode& node);
 SettingChoices parse_setting_choices(const YamlNode& node);
 Renames parse_renames(const YamlNode& node);
 /// `compare:`, as a fraction.
-double parse_min_effect(const YamlNode& node);
+void parse_compare(const YamlNode& node, Experiment& experiment);
 ScoreSpec parse_score(const YamlNode& node);
 
 }  // namespace sweepd

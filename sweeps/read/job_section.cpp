@@ -12,6 +12,7 @@
 #include "sweeps/read/machine_section.hpp"
 #include "sweeps/read/matrix.hpp"
 #include "sweeps/read/upload_sections.hpp"
+#include "sweeps/spec/lasting_files.hpp"
 #include "sweeps/spec/limits.hpp"
 
 namespace sweepd {
@@ -138,10 +139,36 @@ Strings parse_reject(const YamlNode& node) {
   return patterns;
 }
 
+std::string as_kept_path(const YamlNode& node) {
+  std::string path = as_text(node);
+  for (const char* spelling :
+       {"$XDG_CACHE_HOME/", "${XDG_CACHE_HOME}/", "$HOME/.cache/", "${HOME}/.cache/"}) {
+    if (path.starts_with(spelling)) path.replace(0, std::string_view(spelling).size(), kUsersCachePrefix);
+  }
+  path = Path(path).lexically_normal();
+  if (path.ends_with('/')) path.pop_back();
+  const bool is_in_cache = path.starts_with(kUsersCachePrefix);
+  if (is_in_cache && contains(path, "*"))
+    reject(node.location, "'keep' takes no '*' under ~/.cache; name the folder");
+  if (!is_in_cache &&
+      (path.empty() || contains("/~$", path.substr(0, 1)) || is_listed(split(node.text, '/'), "..")))
+    reject(node.location,
+           "'keep' takes paths in the checkout or under ~/.cache, which '{}' is not; sweepd removes nothing "
+           "elsewhere, and 'caches: run' keeps the compile caches",
+           one_line(node.text, 60));
+  return path == "." ? "*" : path;
+}
+
+Strings parse_keep(const YamlNode& node) {
+  Strings paths;
+  for (const YamlNode& entry : one_or_several(node)) paths.push_back(as_kept_path(entry));
+  return paths;
+}
+
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(node, {"name", "run", "timeout", "grace", "retries", "matrix", "shards", "results",
-                             "metrics", "v3", "warmup", "service", "extract", "reject", "gpus_per_task",
-                             "profile", "settings", "rename", "vars"});
+  const Fields fields(node, {"name",          "run",     "timeout",  "grace",  "retries", "matrix",  "shards",
+                             "results",       "metrics", "v3",       "warmup", "service", "extract", "reject",
+                             "gpus_per_task", "profile", "settings", "rename", "vars",    "keep"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -156,6 +183,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("rename", job.rules.rename, parse_renames);
   fields.read("vars", job.vars, parse_vars);
   fields.read("profile", job.profile, as_enum<Profiler>);
+  fields.read("keep", job.keep, parse_keep);
   fields.read("v3", job.v3, parse_v3_naming);
   job.cells = expand_matrix(fields.find("matrix"), shards);
   fields.read("service", job.service, [&](const YamlNode& value) { return parse_service(value, job.cells); });

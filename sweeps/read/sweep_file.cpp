@@ -142,9 +142,8 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   if (spec.order == Order::kSequential && spec.repeat > 1 && !spec.slot_sizes().empty())
     reject(fields.find("order")->location,
            "with 'gpus_per_task', the configs of a round share a slot; remove 'order: sequential'");
-  if (spec.is_adaptive()) spec.caches = CacheLife::kRound;
   fields.read("caches", spec.caches, as_enum<CacheLife>);
-  fields.read("compare", spec.min_effect, parse_min_effect);
+  if (const YamlNode* compare = fields.find("compare")) parse_compare(*compare, spec);
   fields.read("score", spec.score, parse_score);
   fields.read("upload", spec.upload, parse_upload);
   fields.read("follow_up", spec.follow_up, parse_follow_up);

@@ -78,10 +78,29 @@ void read_configs(RunSpec& spec, Strings& warnings) {
   }
 }
 
+/// The defaults that depend on how many configs there are.
+void choose_rounds_and_caches(RunSpec& spec, const YamlNode& settings, bool is_gate) {
+  const auto is_given = [&](const char* key) {
+    return settings.find(key) != nullptr && !settings.find(key)->is_null();
+  };
+  if (is_gate && !spec.has_one_config() && !is_given("repeat")) {
+    spec.repeat = kLeastRoundsOfGate;
+    // Configs that run one after another cannot be looked at on the way.
+    if (spec.order == Order::kInterleaved || spec.spreads_rounds()) {
+      spec.order = Order::kInterleaved;
+      spec.repeat_max = kMostRoundsOfGate;
+    }
+  }
+  const bool compares_rounds = spec.is_adaptive() || (spec.repeat > 1 && !spec.has_one_config());
+  if (compares_rounds && !is_given("caches")) spec.caches = CacheLife::kRound;
+}
+
 void warn_of_own_caches(const RunSpec& spec, Strings& warnings) {
   if (spec.caches != CacheLife::kRound) return;
   Strings names;
-  for (const auto& [name, folder] : compile_caches({})) {
+  Variables redirected = compile_caches({});
+  if (spec.redraws_files()) redirected.emplace("XDG_CACHE_HOME", "");
+  for (const auto& [name, folder] : redirected) {
     const auto sets_it = [&, &name = name](const auto& part) { return part.vars.contains(name); };
     if (spec.recipe.vars.contains(name) || is_listed(spec.pass_env, name) ||
         std::ranges::any_of(spec.configs, sets_it) || std::ranges::any_of(spec.jobs, sets_it))
@@ -150,7 +169,7 @@ void require_workdir(const RunSpec& spec, const YamlNode& settings) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix, jobs, cells);
+SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix, jobs, cells, is_gate);
 
 SweepDraft draft_sweep(const SweepRequest& request, const HostFile& host) {
   const Path folder = locate_sweep(request, host.sweep_root);
@@ -205,6 +224,7 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   for (Config& config : spec.configs)
     config = has_only_entries ? completed_config(spec.recipe, config) : config;
   select_configs(spec, request.only, settings);
+  choose_rounds_and_caches(spec, settings, request.is_gate);
   if (count_tasks(spec) > kMaxTasks) {
     reject({file}, "the sweep makes {} tasks, past the limit of {} for one run; lower 'repeat', or split it",
            count_tasks(spec), kMaxTasks);

@@ -14,6 +14,7 @@ struct SweepRequest {
   std::string matrix;        ///< --matrix: its text, or the path of a file
   Strings jobs;              ///< --job
   Strings cells;             ///< --cell
+  bool is_gate = false;      ///< --fail-on-regression
   bool may_be_bare = false;  ///< The host's defaults are then all of the sweep.
 };
 SWEEPD_DECLARE_JSON(SweepRequest);

@@ -5,7 +5,7 @@
 
 namespace sweepd {
 
-/// How long a config keeps its compile caches.
+/// How long a config keeps its compile caches, and what else its measured jobs leave behind.
 enum class CacheLife { kRun, kRound };
 constexpr auto names_of(CacheLife /*tag*/) { return std::array{"run", "round"}; }
 

@@ -18,7 +18,10 @@ Workload workload_for_search(Workload workload, const BisectSpec& search) {
 }
 
 Experiment experiment_for_search(const Experiment& measured) {
-  return {.order = measured.order, .caches = measured.caches, .min_effect = measured.min_effect};
+  return {.order = measured.order,
+          .caches = measured.caches,
+          .min_effect = measured.min_effect,
+          .max_loss = measured.max_loss};
 }
 
 RunSpec bisection_of(const RunSpec& source, BisectSpec search) {

@@ -17,6 +17,7 @@ struct Origin {
   Variables visible_devices;
   bool is_adjusted = false;  ///< By --only, --job, --cell, --set or --var.
   bool fail_on_regression = false;
+  bool allow_undecided = false;
   bool wants_explanation = false;  ///< Of its worst regression.
 
   /// Notes the CI job, if any, in which the submitter has this environment.

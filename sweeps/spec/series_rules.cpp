@@ -5,7 +5,7 @@
 
 namespace sweepd {
 
-SWEEPD_DEFINE_JSON(MetricRule, pattern, unit, better, main, inputs);
+SWEEPD_DEFINE_JSON(MetricRule, pattern, unit, better, main, inputs, max_loss);
 SWEEPD_DEFINE_JSON(SettingChoices, vary, ignore);
 SWEEPD_DEFINE_JSON(SeriesRules, metrics, settings, rename);
 
@@ -38,6 +38,16 @@ MetricRule rule_for(const std::vector<MetricRule>& rules, const std::string& ben
     if (!rule.inputs.empty()) all.inputs = rule.inputs;
   }
   return all;
+}
+
+std::optional<double> max_loss_by_rules(const std::vector<MetricRule>& rules, const std::string& benchmark,
+                                        const std::string& metric) {
+  std::optional<double> found;
+  for (const MetricRule& rule : rules) {
+    if (rule.max_loss && (matches_name(rule.pattern, metric) || matches_name(rule.pattern, benchmark)))
+      found = rule.max_loss;
+  }
+  return found;
 }
 
 bool matches_setting(std::string_view pattern, std::string_view key) {

@@ -27,12 +27,17 @@ struct MetricRule {
   std::optional<Better> better;
   std::optional<bool> main;
   Strings inputs;  ///< The columns of a Triton perf_report that are no providers.
+  std::optional<double> max_loss;
 };
 SWEEPD_DECLARE_JSON(MetricRule);
 
 /// What all the rules that match a metric say together. Later ones win.
 MetricRule rule_for(const std::vector<MetricRule>& rules, const std::string& benchmark,
                     const std::string& metric);
+
+/// That of the last rule that gives one, and whose pattern matches the metric or the benchmark.
+std::optional<double> max_loss_by_rules(const std::vector<MetricRule>& rules, const std::string& benchmark,
+                                        const std::string& metric);
 
 /// Whether the pattern matches the key of a setting, or what follows the key's last dot.
 bool matches_setting(std::string_view pattern, std::string_view key);

@@ -40,6 +40,7 @@ void visit_spec(Spec& spec, const Visit& visit) {
   visit("order", spec.order);
   visit("caches", spec.caches);
   visit("min_effect", spec.min_effect);
+  visit("max_loss", spec.max_loss);
   visit("keep_going", spec.keep_going);
   visit("publish", spec.publish);
   visit("upload", spec.upload);
@@ -58,6 +59,7 @@ void visit_spec(Spec& spec, const Visit& visit) {
   visit("visible_devices", spec.origin.visible_devices);
   visit("is_adjusted", spec.origin.is_adjusted);
   visit("fail_on_regression", spec.origin.fail_on_regression);
+  visit("allow_undecided", spec.origin.allow_undecided);
   visit("wants_explanation", spec.origin.wants_explanation);
 }
 
@@ -119,7 +121,7 @@ SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, rules, vars, v3,
                    has_test_matrix, is_partial, warmup, service, extract, reject, gpus_per_task, gpus_key,
-                   profile);
+                   profile, keep);
 SWEEPD_DEFINE_JSON(BuildOfRun, run, config);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include <algorithm>
 #include "sweeps/spec/compile_caches.hpp"
 #include "sweeps/spec/job_spec.hpp"
 #include "sweeps/spec/machine.hpp"
@@ -73,6 +74,13 @@ struct Workload {
   [[nodiscard]] bool spreads_rounds() const { return spans_hosts() || !slot_sizes().empty(); }
 };
 
+// The rounds of a run that is to give a verdict, unless the user names some.
+constexpr int kLeastRoundsOfGate = 4;
+constexpr int kMostRoundsOfGate = 20;
+
+/// The loss that must not pass the gate, unless the user names one.
+inline double default_max_loss(double min_effect) { return std::max(0.1, 2 * min_effect); }
+
 /// Which configs a sweep compares, how often it launches each, and in what order.
 struct Experiment {
   std::vector<Config> configs;
@@ -82,11 +90,14 @@ struct Experiment {
   Order order = Order::kInterleaved;
   CacheLife caches = CacheLife::kRun;
   double min_effect = 0.01;
+  std::optional<double> max_loss;
   bool keep_going = true;
 
   /// Throws if there is none of that name.
   [[nodiscard]] const Config& config(const std::string& name) const;
   [[nodiscard]] bool has_one_config() const { return configs.size() == 1; }
+  /// Whether what its measured jobs leave in their checkouts and in XDG_CACHE_HOME goes with each round.
+  [[nodiscard]] bool redraws_files() const { return caches == CacheLife::kRound && !has_one_config(); }
   [[nodiscard]] bool is_adaptive() const { return repeat_max > repeat; }
 };
 

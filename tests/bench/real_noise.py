@@ -1,4 +1,4 @@
-"""False alarms on real noise: 200 launches of the NumPy example's newest config, dealt at random to two sides."""
+"""False alarms and false passes on real noise: 200 launches of the NumPy example, dealt at random to two sides."""
 
 import os
 import shutil

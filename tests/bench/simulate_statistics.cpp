@@ -1,12 +1,13 @@
-// Sweeps through sweepd's own planner and verdicts, beside the method of sweepd 0.1, which had only ranks.
-// The timings are made up; or with `-`, they are real launches on stdin, one a line, dealt out at random.
+// Sweeps through sweepd's own planner, verdicts and gate. The timings are made up; or with `-`, they are real
+// launches on stdin, one a line, dealt out at random.
 
+#include <cmath>
 #include <cstdio>
 #include <iostream>
 #include <iterator>
-#include <numeric>
 #include <sstream>
 
+#include "base/format.hpp"
 #include "results/trend/step_detector.hpp"
 #include "tests/support/simulated_sweep.hpp"
 #include "tests/support/simulation.hpp"
@@ -14,103 +15,117 @@
 namespace sweepd {
 namespace {
 
-Verdict verdict_by_ranks(const Shift& shift, double least) {
-  const auto [low, high] = shift.interval.value_or(Interval{-HUGE_VAL, HUGE_VAL});
-  if (low > 0 && shift.estimate >= least) return Verdict::kRegressed;
-  if (high < 0 && shift.estimate <= -least) return Verdict::kImproved;
-  return low >= -least && high <= least ? Verdict::kUnchanged : Verdict::kInconclusive;
-}
-
 constexpr int kSweeps = 1000;
 constexpr std::size_t kBenchmarks = 100;
 
-/// Bonferroni's rule over rank intervals. Early looks share 60% of the risk, and a config stops as a whole.
-PlanProgress look_by_ranks(SimulatedSweep& sweep, int rounds) {
-  const ComparisonRules& rules = sweep.rules;
-  const double whole = kErrorRate / static_cast<double>(sweep.series.size() * sweep.matchups.size());
-  std::vector<int> early;
-  for (int first = rules.least_rounds; first < rules.most_rounds; ++first, early.clear()) {
-    for (int at = first; at < rules.most_rounds; at += (at + 4) / 5) early.push_back(at);
-    if (first >= fewest_launches(0.6 * whole / static_cast<double>(early.size()))) break;
-  }
-  const auto next = std::upper_bound(early.begin(), early.end(), rounds);
-  PlanProgress progress{.rounds_done = rounds, .next_look = next == early.end() ? rules.most_rounds : *next};
-  const double least = std::log1p(rules.min_effect);
-  ShiftEstimator estimator;
-  sweep.rows.clear();
-  for (const Matchup& matchup : sweep.matchups) {
-    const int own = matchup.candidate->rounds;
-    const double risk = early.empty()             ? whole
-                        : own < rules.most_rounds ? 0.6 * whole / static_cast<double>(early.size())
-                                                  : 0.4 * whole;
-    bool is_open = false;
-    for (std::size_t at = 0; at < sweep.series.size(); ++at) {
-      const Shift shift = *shift_between(estimator, matchup,
-                                         logarithms(comparable_launches(matchup, at, sweep.series[at], true)),
-                                         logarithms(matchup.candidate->of(at)), true, risk);
-      sweep.rows.push_back({.series = at, .verdict = verdict_by_ranks(shift, least)});
-      is_open |= sweep.rows.back().verdict == Verdict::kInconclusive;
-    }
-    if (!is_open || own < rounds || rounds >= rules.most_rounds) continue;
-    for (const Series& series : sweep.series)
-      progress.unsettled[matchup.config].by_job[series.job].insert("");
-  }
-  return progress;
-}
-
 struct Model {
-  const char* name;
+  std::string name;
   SimulatedSweep::Shape shape;
   double spread = 0.02;
   double slow = 0;
   double drift = 0;      ///< With each launch.
   double shared = 0;     ///< By all benchmarks of a launch.
   double mode = 0;       ///< The distance of a second, equally likely mode.
-  double unequal = 1;    ///< The noisiest benchmark over the quietest.
+  double unequal = 1;    ///< The noisiest benchmark, which is the first, over the quietest.
   double loss = 0;       ///< Of the first benchmark.
   double wide_loss = 0;  ///< Of all.
+  double stalls = 0;    ///< The share of the candidate's launches in which the first benchmark is 50% slower.
+  double ticks = 0;     ///< That a timer counts in the usual reading. 0 for a perfect timer.
+  double failures = 0;  ///< The share of all values that are not given.
 };
 
-SimulatedSweep::Launcher made_up(const Model& model, std::uint64_t seed) {
-  return [model, noise = Noise(seed), number = 0](std::size_t config, int /*round*/) mutable {
-    const double luck = noise.factor(model.shared) * std::pow(1 + model.drift, number++);
-    std::vector<double> values(model.shape.benchmarks, luck * (config == 0 ? 1 : 1 + model.wide_loss));
-    for (std::size_t at = 0; at < values.size(); ++at) {
-      const double spread = model.spread * std::pow(model.unequal, static_cast<double>(at) /
-                                                                       static_cast<double>(values.size()));
-      values[at] *= noise.factor(spread, model.slow) * (noise.chance(0.5) ? 1 + model.mode : 1);
-    }
-    if (config != 0) values[0] *= 1 + model.loss;
-    return values;
-  };
-}
+/// Made-up launches.
+class Launches {
+ public:
+  Launches(Model model, std::uint64_t seed)
+      : model_(std::move(model)), noise_(seed), phase_(noise_.uniform()) {}
 
-void simulate(const Model& model, const std::function<SimulatedSweep::Launcher(std::uint64_t)>& launcher) {
-  for (const bool is_peer : {false, true}) {
-    std::map<std::string, double> totals;
-    for (std::uint64_t seed = 1; seed <= kSweeps; ++seed) {
-      const SimulatedSweep sweep(model.shape, seed, launcher(seed),
-                                 is_peer ? look_by_ranks : SimulatedSweep::look);
-      const auto percent_if_any = [](const auto& rows, const auto& test) {
-        return std::any_of(rows.begin(), rows.end(), test) ? 100 : 0;
-      };
-      totals["alarms"] += sweep.has_alarm() ? 100 : 0;
-      totals["found"] += percent_if_any(sweep.rows, [](const Comparison& row) {
-        return row.series == 0 && row.verdict == Verdict::kRegressed;
-      });
-      totals["summary"] += percent_if_any(
-          sweep.summaries, [](const Comparison& row) { return row.verdict == Verdict::kRegressed; });
-      totals["settled"] += 100 - percent_if_any(sweep.rows, [](const Comparison& row) {
-                             return row.verdict == Verdict::kInconclusive;
-                           });
-      totals["rounds"] += sweep.rounds;
-      totals["launches"] += static_cast<double>(sweep.launches);
+  std::vector<double> next(std::size_t config) {
+    const double luck = noise_.factor(model_.shared) * std::pow(1 + model_.drift, number_++);
+    std::vector<double> values(model_.shape.benchmarks, luck * (config == 0 ? 1 : 1 + model_.wide_loss));
+    for (std::size_t at = 0; at < values.size(); ++at) {
+      const double share = static_cast<double>(at) / static_cast<double>(values.size());
+      values[at] *= noise_.factor(model_.spread * std::pow(model_.unequal, 1 - share), model_.slow);
+      if (noise_.chance(0.5)) values[at] *= 1 + model_.mode;
+      if (noise_.chance(model_.failures)) values[at] = NAN;
     }
-    std::printf(R"({"model": "%s", "method": "%s")", model.name, is_peer ? "ranks" : "sweepd");
-    for (const auto& [name, total] : totals) std::printf(R"(, "%s": %g)", name.c_str(), total / kSweeps);
+    if (config == 1) values[0] *= 1 + model_.loss;
+    if (config == 1 && noise_.chance(model_.stalls)) {
+      values[0] *= 1.5;
+      has_stalled = true;
+    }
+    // The true time lies anywhere within a tick.
+    if (model_.ticks > 0) values[0] = std::floor(values[0] * (model_.ticks + phase_)) / 1000;
+    return values;
+  }
+
+  bool has_stalled = false;
+
+ private:
+  Model model_;
+  Noise noise_;
+  double phase_;
+  int number_ = 0;
+};
+
+/// Means over sweeps, as percentages or counts.
+class Tally {
+ public:
+  void add(const SimulatedSweep& sweep) {
+    const auto count_if = [&](const char* name, bool holds) { totals_[name] += holds ? 100 : 0; };
+    const Comparison& first = *std::ranges::find(sweep.rows, 0, &Comparison::series);
+    count_if("alarms", sweep.has_alarm());
+    count_if("passed", sweep.gate == GateState::kPassed);
+    count_if("found", first.verdict == Verdict::kRegressed);
+    count_if("unchanged", first.verdict == Verdict::kUnchanged);
+    count_if("missing", std::ranges::count(sweep.rows, Verdict::kMissing, &Comparison::verdict) > 0);
+    count_if("summary", std::ranges::any_of(sweep.summaries, &Comparison::is_worse));
+    count_if("settled", std::ranges::count(sweep.rows, Verdict::kInconclusive, &Comparison::verdict) == 0);
+    totals_["rounds"] += sweep.rounds;
+    ++sweeps_;
+  }
+
+  void print(const std::string& name) const {
+    std::printf(R"({"model": "%s", "sweeps": %d)", name.c_str(), sweeps_);
+    for (const auto& [key, total] : totals_) std::printf(R"(, "%s": %.1f)", key.c_str(), total / sweeps_);
     std::puts("}");
     std::fflush(stdout);
   }
+
+ private:
+  std::map<std::string, double> totals_;
+  int sweeps_ = 0;
+};
+
+void simulate(const Model& model) {
+  Tally tally;
+  for (std::uint64_t seed = 1; seed <= kSweeps; ++seed) {
+    Launches launches(model, seed);
+    const SimulatedSweep sweep(model.shape, seed,
+                               [&](std::size_t config, int /*round*/) { return launches.next(config); });
+    if (model.stalls == 0 || launches.has_stalled) tally.add(sweep);
+  }
+  tally.print(model.name);
+}
+
+/// The loss goes to one benchmark, which is another in each sweep.
+void deal(const std::string& name, const SimulatedSweep::Shape& shape,
+          const std::vector<std::vector<double>>& launches, double loss) {
+  Tally tally;
+  for (std::uint64_t seed = 1; seed <= kSweeps; ++seed) {
+    std::vector<std::vector<double>> left = launches;
+    Noise noise(seed);
+    const auto launcher = [&](std::size_t config, int /*round*/) {
+      std::swap(left.at(noise.below(left.size())), left.back());
+      std::vector<double> values = std::move(left.back());
+      left.pop_back();
+      std::swap(values.front(), values[seed % values.size()]);
+      if (config == 1) values.front() *= 1 + loss;
+      return values;
+    };
+    tally.add(SimulatedSweep(shape, seed, launcher));
+  }
+  tally.print(name);
 }
 
 void replay(std::istream& lines) {
@@ -119,18 +134,13 @@ void replay(std::istream& lines) {
     std::istringstream words(line);
     launches.emplace_back(std::istream_iterator<double>(words), std::istream_iterator<double>());
   }
-  const auto dealer = [&](std::uint64_t seed) -> SimulatedSweep::Launcher {
-    return [left = launches, noise = Noise(seed)](std::size_t /*config*/, int /*round*/) mutable {
-      std::swap(left.at(noise.below(left.size())), left.back());
-      std::vector<double> values = std::move(left.back());
-      left.pop_back();
-      return values;
-    };
-  };
   const std::size_t benchmarks = launches.at(0).size();
-  simulate({"identical, in halves", {static_cast<int>(launches.size() / 2), 0, benchmarks}}, dealer);
-  simulate({"identical, 4 rounds", {4, 0, benchmarks}}, dealer);
-  simulate({"identical, 4 to 30 rounds", {4, 30, benchmarks}}, dealer);
+  const auto half = static_cast<int>(launches.size() / 2);
+  for (const auto& [kind, loss] : {std::pair{"identical", 0.0}, {"10% slower", 0.1}}) {
+    deal(formatted("{}, in halves", kind), {half, 0, benchmarks}, launches, loss);
+    deal(formatted("{}, 4 rounds", kind), {4, 0, benchmarks}, launches, loss);
+    deal(formatted("{}, 4 to 20 rounds", kind), {4, std::min(20, half), benchmarks}, launches, loss);
+  }
 }
 
 /// 30 runs of each benchmark with 1% noise; the first steps by 4% halfway.
@@ -160,40 +170,72 @@ void simulate_history(const char* name, double slow) {
               name, 100.0 * alarms / kSweeps, 100.0 * found / kSweeps);
 }
 
+std::vector<Model> kinds_of_noise() {
+  return {{.name = "normal noise"},
+          {.name = "outliers", .slow = 0.05},
+          {.name = "two modes", .spread = 0.001, .mode = 0.05},
+          {.name = "drift", .drift = 0.001},
+          {.name = "shared noise", .spread = 0.005, .shared = 0.02},
+          {.name = "unequal noise", .spread = 0.001, .unequal = 30},
+          {.name = "pairs only", .shape = {.spans_nodes = true}, .slow = 0.05},
+          {.name = "8% noise", .spread = 0.08},
+          {.name = "20% noise", .spread = 0.2}};
+}
+
 std::vector<Model> all_models() {
-  return {{.name = "identical, normal noise"},
-          {.name = "identical, outliers", .slow = 0.05},
-          {.name = "identical, two modes", .spread = 0.001, .mode = 0.05},
-          {.name = "identical, drift", .drift = 0.001},
-          {.name = "identical, shared noise", .spread = 0.005, .shared = 0.02},
-          {.name = "identical, unequal noise", .spread = 0.001, .unequal = 30},
-          {.name = "identical, 5 configs", .shape = {.configs = 5}},
-          {.name = "identical, 10 jobs", .shape = {.jobs = 10}},
-          {.name = "identical, 2,000 benchmarks", .shape = {.benchmarks = 2000}},
-          {.name = "identical, 4 to 7 rounds", .shape = {.most = 7}, .slow = 0.05},
-          {.name = "identical, pairs only", .shape = {.spans_nodes = true}, .slow = 0.05},
-          {.name = "identical, 1 benchmark", .shape = {.benchmarks = 1}, .spread = 0.05},
-          {.name = "plain loss", .shape = {.most = 0}, .spread = 0.003, .loss = 0.05},
-          {.name = "plain loss, 2,000 benchmarks",
-           .shape = {.most = 0, .benchmarks = 2000},
+  std::vector<Model> models{
+      {.name = "identical, 5 configs", .shape = {.configs = 5}},
+      {.name = "identical, 10 jobs", .shape = {.jobs = 10}},
+      {.name = "identical, 2,000 benchmarks", .shape = {.benchmarks = 2000}},
+      {.name = "identical, 4 to 7 rounds", .shape = {.most = 7}, .slow = 0.05},
+      {.name = "identical, 3% noise", .spread = 0.03},
+      {.name = "identical, 1 benchmark, 5% noise", .shape = {.benchmarks = 1}, .spread = 0.05},
+      {.name = "identical, 1 benchmark, 50% noise", .shape = {.benchmarks = 1}, .spread = 0.5},
+      {.name = "flaky, 1 benchmark", .shape = {.benchmarks = 1}, .failures = 0.3},
+      {.name = "flaky, 100 benchmarks", .failures = 0.3},
+      {.name = "10% slower, 5 configs", .shape = {.configs = 5}, .loss = 0.1},
+      {.name = "10% slower, 10 jobs", .shape = {.jobs = 10}, .loss = 0.1},
+      {.name = "10% slower, 4 to 7 rounds", .shape = {.most = 7}, .slow = 0.05, .loss = 0.1},
+      {.name = "10% slower, 5% noise, among 1", .shape = {.benchmarks = 1}, .spread = 0.05, .loss = 0.1},
+      {.name = "stalls", .shape = {.benchmarks = 1}, .spread = 0.001, .stalls = 0.3},
+      {.name = "ticks", .shape = {.benchmarks = 1}, .spread = 0.001, .loss = 0.03, .ticks = 10},
+      {.name = "5% slower, 5% noise", .shape = {.benchmarks = 1}, .spread = 0.05, .loss = 0.05},
+      {.name = "5% slower, outliers", .shape = {.most = 30}, .slow = 0.05, .loss = 0.05},
+      {.name = "quiet", .spread = 0.002, .loss = 0.2},
+      {.name = "wide loss", .shape = {.least = 5, .most = 0}, .spread = 0.01, .wide_loss = 0.015}};
+  for (const std::size_t benchmarks : {100, 2000}) {
+    for (const int most : {0, 20})
+      models.push_back(
+          {.name = formatted("plain loss, {} rounds, among {}", most == 0 ? "4" : "4 to 20", benchmarks),
+           .shape = {.most = most, .benchmarks = benchmarks},
            .spread = 0.003,
-           .loss = 0.05},
-          {.name = "quiet", .spread = 0.002, .loss = 0.2},
-          {.name = "noisy loss", .slow = 0.05, .loss = 0.05},
-          {.name = "noisy loss, 1 benchmark", .shape = {.benchmarks = 1}, .slow = 0.05, .loss = 0.05},
-          {.name = "wide loss", .shape = {.least = 5, .most = 0}, .spread = 0.01, .wide_loss = 0.015}};
+           .loss = 0.05});
+  }
+  for (const Model& noise : kinds_of_noise()) {
+    models.push_back(noise);
+    models.back().name = "identical, " + noise.name;
+    for (const std::size_t benchmarks : {1, 10, 100}) {
+      Model& slower = models.emplace_back(noise);
+      slower.name = formatted("10% slower, {}, among {}", noise.name, benchmarks);
+      slower.shape.benchmarks = benchmarks;
+      slower.loss = 0.1;
+    }
+  }
+  return models;
 }
 
 }  // namespace
 }  // namespace sweepd
 
-// An argument chooses the models whose names begin with it.
+// An argument chooses the models whose names hold it.
 int main(int count, char** arguments) try {
   const std::string wanted = count > 1 ? arguments[1] : "";
-  if (wanted == "-") sweepd::replay(std::cin);
+  if (wanted == "-") {
+    sweepd::replay(std::cin);
+    return 0;
+  }
   for (const sweepd::Model& model : sweepd::all_models()) {
-    if (std::string(model.name).starts_with(wanted))
-      sweepd::simulate(model, [&](std::uint64_t seed) { return sweepd::made_up(model, seed); });
+    if (model.name.find(wanted) != std::string::npos) sweepd::simulate(model);
   }
   if (!std::string("history").starts_with(wanted)) return 0;
   sweepd::simulate_history("history", 0);

@@ -11,16 +11,27 @@ from support.measuring import Targets, measure_command, seconds, simulate_verdic
 
 def check_simulation(targets):
     rows = simulate_verdicts(targets)
-    own, peer = ({row["model"]: row for row in rows if row.get("method") == method} for method in ("sweepd", "ranks"))
-    for model, most in [("plain loss", 5), ("plain loss, 2,000 benchmarks", 5), ("noisy loss", 1)]:
-        targets.at_most(f"percent missed: {model}", round(100 - own[model]["found"], 1), most)
-    for row in rows:
-        if row["model"].startswith("history"):
-            targets.at_most(f"percent with a false step: {row['model']}", row["alarms"], 5)
-    targets.at_most("launches for the noisy loss", own["noisy loss"]["launches"], peer["noisy loss"]["launches"])
-    targets.at_most("rounds to settle a quiet sweep", own["quiet"]["rounds"], 5.5)
-    targets.at_most("percent of quiet sweeps left unsettled", 100 - own["quiet"]["settled"], 0)
-    targets.at_most("percent of wide losses that the summary missed", 100 - own["wide loss"]["summary"], 5)
+
+    def missed(model, outcome, most):
+        targets.at_most(f"percent not {outcome}: {model}", round(100 - rows[model][outcome], 1), most)
+
+    missed("identical, 3% noise", "passed", 10)
+    missed("5% slower, 5% noise", "found", 40)
+    missed("10% slower, 8% noise, among 1", "found", 15)
+    missed("5% slower, outliers", "found", 1)
+    missed("quiet", "settled", 0)
+    missed("wide loss", "summary", 5)
+    targets.at_most("rounds to settle a quiet sweep", rows["quiet"]["rounds"], 5.5)
+    for count in (100, 2000):
+        missed(f"plain loss, 4 rounds, among {count}", "found", 5)
+        targets.at_most(f"rounds, plain loss among {count}", rows[f"plain loss, 4 to 20 rounds, among {count}"]["rounds"], 5)
+    for model in ("stalls", "ticks"):
+        targets.at_most(f"percent called unchanged: {model}", rows[model]["unchanged"], 5)
+    for model, row in rows.items():
+        if model.startswith("flaky"):
+            targets.at_most(f"percent with a benchmark missing: {model}", row["missing"], 5)
+        if model.startswith("history"):
+            targets.at_most(f"percent with a false step: {model}", row["alarms"], 5)
 
 
 def check_scale(root, targets):

@@ -68,7 +68,11 @@ TEST_P(Accounting, AFigureThatIsTwiceAsBadShowsInItsRow) {
         std::ranges::find(read, harness.metric, &Measurement::metric)->better == Better::kHigher ? 0.5 : 2;
     after[victim].figure *= factor;
     std::vector<ComparisonRow> rows = compare(before, after, trial == 1);
-    std::erase_if(rows, [](const ComparisonRow& row) { return row.verdict == Verdict::kUnchanged; });
+    // The figures that a harness repeats to the digit look like those of a coarse timer.
+    std::erase_if(rows, [](const ComparisonRow& row) {
+      return row.verdict == Verdict::kUnchanged ||
+             (row.verdict == Verdict::kInconclusive && contains(row.note.value_or(""), "in steps of"));
+    });
     ASSERT_EQ(rows.size(), 1);
     EXPECT_EQ(rows[0].verdict, Verdict::kRegressed);
     EXPECT_NEAR(rows[0].ratio.value_or(0), factor, 0.01);

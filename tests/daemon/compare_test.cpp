@@ -28,29 +28,30 @@ TEST_F(CompareTest, TheWorstRowComesFirstAndFailsTheGate) {
   EXPECT_EQ(view.comparisons[0].benchmark, "x");
   EXPECT_NEAR(view.comparisons[0].ratio.value_or(0), 2, 0.01);
   EXPECT_EQ(summarise_comparison(view), "Against a: 1 regressed, 1 unchanged.");
-  EXPECT_TRUE(view.gate_failure.value_or(GateFailure()).by_comparison);
+  EXPECT_EQ(gate_line(view.gate), "Failed: x regressed against a (2.00x).");
 }
 
 TEST_F(CompareTest, APullRequestFailsTheGateOnEveryPush) {
   add_run(repeated(nightly(), 6), 1);
   for (int push = 0; push < 2; ++push)
-    EXPECT_TRUE(compare(add_run(repeated(pull_request(), 6), 2)).gate_failure);
+    EXPECT_EQ(compare(add_run(repeated(pull_request(), 6), 2)).gate.state, GateState::kFailed);
   const ComparisonView of_main = compare(add_run(repeated(nightly(), 6), 1));
   EXPECT_EQ(of_main.comparisons.at(0).verdict, Verdict::kUnchanged);
-  EXPECT_FALSE(of_main.gate_failure);
+  EXPECT_EQ(of_main.gate.state, GateState::kPassed);
 }
 
 TEST_F(CompareTest, AnOpenAlertFailsTheGateOfItsLineFromItsFirstRunOn) {
   add_runs(nightly(), {1, 1, 1});
   Alert alert{.first_run = 2, .raised_by = 2};
   store.alerts.save(alert);
-  EXPECT_FALSE(compare(1).gate_failure);
-  EXPECT_EQ(compare(3).gate_failure.value_or(GateFailure()).open_alerts, std::vector{alert.id});
-  EXPECT_FALSE(compare(3, false).gate_failure);
-  EXPECT_FALSE(compare(add_run(pull_request())).gate_failure);
+  EXPECT_NE(compare(1).gate.state, GateState::kFailed);
+  EXPECT_EQ(compare(3).gate.alerts, std::vector{alert.id});
+  EXPECT_EQ(compare(3).gate.state, GateState::kFailed);
+  EXPECT_NE(compare(3, false).gate.state, GateState::kFailed);
+  EXPECT_NE(compare(add_run(pull_request())).gate.state, GateState::kFailed);
   alert.state = AlertState::kAcknowledged;
   store.alerts.save(alert);
-  EXPECT_FALSE(compare(3).gate_failure);
+  EXPECT_NE(compare(3).gate.state, GateState::kFailed);
 }
 
 TEST_F(CompareTest, TooFewRoundsNameTheRemedyThatSuitsTheRun) {
@@ -68,7 +69,7 @@ TEST_F(CompareTest, AConfirmationComparesOnlyItsAlertsBenchmarks) {
   const ComparisonView view = compare(add_measured(spec, slower_x));
   ASSERT_EQ(view.comparisons.size(), 1);
   EXPECT_EQ(view.comparisons[0].benchmark, "y");
-  EXPECT_FALSE(view.gate_failure);
+  EXPECT_EQ(view.gate.state, GateState::kPassed);
 }
 
 TEST_F(CompareTest, ConfigsAreRankedForEachBenchmark) {

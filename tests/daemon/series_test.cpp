@@ -5,6 +5,7 @@
 #include "daemon/analysis/comparison_text.hpp"
 #include "daemon/compare/rankings.hpp"
 #include "daemon/history/history.hpp"
+#include "results/series/units.hpp"
 #include "tests/support/stored_runs.hpp"
 
 namespace sweepd {
@@ -27,7 +28,9 @@ class SeriesTest : public StoredRuns {
     return [=](const PlannedTask& task) { return Files{{name, texts.at(task.config)}}; };
   }
   static std::string own(const std::string& benchmark, double value, const Json& more = Json::object()) {
-    Json record{{"benchmark", benchmark}, {"value", value}};
+    // Round readings that never vary would be those of a coarse timer.
+    const bool is_inverse = parse_unit(text_member(more, "unit")).is_inverse;
+    Json record{{"benchmark", benchmark}, {"value", is_inverse ? value / 1.0001 : value * 1.0001}};
     record.update(more);
     return dump_json(record) + "\n";
   }
@@ -167,7 +170,7 @@ TEST_F(SeriesTest, DoingLessIsNeitherImprovedNorUnchanged) {
 TEST_F(SeriesTest, WorkThatWobblesOnBothSidesCostsNoVerdict) {
   const ComparisonView view = compare([](const PlannedTask& task) {
     const int length = 200 + (task.round * 17 + (task.config == "a" ? 0 : 29)) % 50;
-    return Files{{"r.json", served({{"total_input_tokens", 200 * length}})}};
+    return Files{{"r.json", served({{"total_input_tokens", 200 * length}, {"median_ttft_ms", 40.01}})}};
   });
   EXPECT_THAT(verdicts(view, "median_ttft_ms"), ElementsAre("chat [request_rate=4] unchanged"));
 }
@@ -383,14 +386,14 @@ TEST_F(SeriesTest, WhatWasStoredUnderAMeasuredAmountStillLinesUp) {
   const auto add_earlier = [&](const Launcher& launcher) { return add_measured(sweep({"a"}), launcher); };
   const RunId wobbling = add_earlier([&](const PlannedTask& task) {
     return std::vector{stored_earlier(
-        formatted("request_rate=4 input_len={}", task.round % 2 == 0 ? 500 : 512), 0.04, of_vllm)};
+        formatted("request_rate=4 input_len={}", task.round % 2 == 0 ? 500 : 512), 0.04001, of_vllm)};
   });
   const RunId today = add_written(sweep({"a"}), always({{"r.json", served()}}));
   EXPECT_THAT(verdicts(compare_two(wobbling, today), "median_ttft_ms"),
               ElementsAre("chat [request_rate=4] unchanged"));
 
   const RunId two_lengths = add_earlier([&](const PlannedTask& /*task*/) {
-    return std::vector{stored_earlier("request_rate=4 input_len=512", 0.04, of_vllm),
+    return std::vector{stored_earlier("request_rate=4 input_len=512", 0.04001, of_vllm),
                        stored_earlier("request_rate=4 input_len=8192", 0.4, of_vllm)};
   });
   const RunId two_files = add_written(
@@ -402,7 +405,7 @@ TEST_F(SeriesTest, WhatWasStoredUnderAMeasuredAmountStillLinesUp) {
       ElementsAre("chat [request_rate=4 file=long] regressed", "chat [request_rate=4 file=short] unchanged"));
 
   const RunId counted = add_earlier([&](const PlannedTask& /*task*/) {
-    return std::vector{stored_earlier("random request_rate=4 completed=200", 0.04, "")};
+    return std::vector{stored_earlier("random request_rate=4 completed=200", 0.04001, "")};
   });
   const Json of_sglang{
       {"dataset_name", "random"}, {"total_output_tokens_retokenized", 1}, {"backend", "chat"}};

@@ -211,7 +211,7 @@ def test_an_extension_that_only_the_callers_tree_has_is_refused_even_with_a_fall
 def test_noise_that_no_rounds_could_settle_is_answered_with_a_coarser_question(host, repo):
     value = "1.$(((SWEEP_ROUND + $(cat value)) % 4))"
     noisy = f'''printf '{{"benchmark": "x", "value": %s}}' {value} > "$SWEEP_OUTPUT/r.json"'''
-    advice = ab(host, repo, "main", "--", noisy).stdout.splitlines()[-1]
+    advice = ab(host, repo, "main", "--max-loss", "50%", "--", noisy).stdout.splitlines()[-1]
     assert advice.startswith("'sweepctl compare 1 --min-effect ")
     assert "1 unchanged." in host.ctl(*advice.split("'")[1].split()[1:]).stdout
 
@@ -286,8 +286,8 @@ def test_the_workflow_compares_a_pull_request_with_its_merge_base_and_keeps_one_
     assert push(1, "2") == 3
     (comment,) = github.comments
     answer, folded = comment["body"].split("<details>", 1)
-    assert answer.startswith("**Against base: 1 regressed, 400 unchanged.**") and "everyone" not in answer
+    assert answer.startswith("**Failed: x regressed against base") and "everyone" not in answer
     assert len(comment["body"]) < 65536 and "@everyone" not in folded and "<b>" not in folded
     assert push(2, "0.5") == 0
-    assert len(github.comments) == 1 and comment["body"].startswith("**Against base: 1 improved")
+    assert len(github.comments) == 1 and comment["body"].startswith("**Passed: ") and "1 improved" in comment["body"]
     assert any(request.route.endswith("/issues/2/comments") for request in github.requests)

@@ -86,9 +86,9 @@ def test_disturbed_launches_are_left_out(rig, machine):
 
 
 def test_each_config_has_its_own_compile_cache_so_order_decides_nothing(host):
-    run = """mkdir -p $TRITON_CACHE_DIR; [ -e $TRITON_CACHE_DIR/k ] && v=1 || v=2; touch $TRITON_CACHE_DIR/k
+    run = """mkdir -p $TRITON_CACHE_DIR; [ -e $TRITON_CACHE_DIR/k ] && v=1.001 || v=2.001; touch $TRITON_CACHE_DIR/k
     echo "{\\"benchmark\\": \\"x\\", \\"value\\": $v}" > "$SWEEP_OUTPUT/r.json\""""
-    host.run(host.sweep(run, "ab", repeat=8))
+    host.run(host.sweep(run, "ab", repeat=8, caches="run"))
     assert verdicts(host.json("compare", 1)) == [("x", "unchanged")]
 
 
@@ -104,12 +104,12 @@ def test_a_settled_cell_stops_and_progress_says_so(host):
     script = """python3 -IS -c 'import os, random; e = os.environ
 noise = random.Random(e["SWEEP_CONFIG"] + e["SWEEP_ROUND"]).gauss(1, float(e["SWEEP_MATRIX_SPREAD"]))
 print({"benchmark": "x", "value": noise})' | tr "'" '"' > "$SWEEP_OUTPUT/r.json" """
-    jobs = [job(script, matrix={"spread": [0.0001, 0.006]})]
+    jobs = [job(script, matrix={"spread": [0.0001, 0.05]})]
     progress = host.ctl("run", host.sweep(configs="ab", jobs=jobs, repeat={"min": 4, "max": 30})).stderr
-    assert "1 of 2 verdicts settled after round 4; going on to round 5 with b bench[spread=0.006]; at most" in progress
+    assert "1 of 2 verdicts settled after round 4; going on to round 5 with b bench[spread=0.05]; at most" in progress
     rows = {row["matrix"]["spread"]: row for row in host.json("compare", 1)["comparisons"]}
-    assert (rows[0.0001]["launches"], rows[0.0001]["baseline_launches"]) == (4, 4) and rows[0.006]["launches"] > 4
-    assert len(host.json("status", 1)["tasks"]) == 2 * (4 + rows[0.006]["launches"])
+    assert (rows[0.0001]["launches"], rows[0.0001]["baseline_launches"]) == (4, 4) and rows[0.05]["launches"] > 4
+    assert len(host.json("status", 1)["tasks"]) == 2 * (4 + rows[0.05]["launches"])
 
 
 def test_a_hopeless_benchmark_ends_the_run_and_says_what_is_known(host):

@@ -86,7 +86,7 @@ def test_imported_files_of_different_settings_are_not_launches_of_one_thing(host
 
 def test_namesakes_are_told_apart_and_the_survivor_of_two_repeats_is_no_value(host):
     def files(config, number):
-        return {"r.json": json.dumps([v3_record("latency", [v]) for v in (1, 9 if config == "a" else 0)])}
+        return {"r.json": json.dumps([v3_record("latency", [v]) for v in (1.001, 9 if config == "a" else 0)])}
 
     sweep = replaying(host, files)
     assert "told apart by their order: m latency" in host.run(sweep)["warnings"][0]
@@ -109,10 +109,10 @@ def test_paths_dates_and_ports_in_a_name_do_not_part_the_sides(host, folder):
         "query 2024-01-01",
         "query 2024-02-01",
     ]
-    script = "; ".join(f"""echo '{{"benchmark": "'"{name}"'", "value": {n + 1}}}'""" for n, name in enumerate(commands))
+    script = "; ".join(f"""echo '{{"benchmark": "'"{name}"'", "value": {n + 1.001}}}'""" for n, name in enumerate(commands))
     sweep = host.sweep(f'({script}) > "$SWEEP_OUTPUT/r.jsonl"', "ab", source={"repo": str(folder / "source")}, repeat=6)
     rows = rows_of(host, sweep)
-    assert sorted((row["value"], row["verdict"]) for row in rows) == [(n, "unchanged") for n in (1, 2, 3, 4)]
+    assert sorted((row["value"], row["verdict"]) for row in rows) == [(n + 1.001, "unchanged") for n in range(4)]
     assert "$SWEEP_SOURCE/app -o $SWEEP_OUTPUT/x $TMPDIR" in [row["benchmark"] for row in rows]
 
 
@@ -135,7 +135,7 @@ def test_two_folders_of_one_name_share_no_history(host):
     first, second = (host.sweep(TIMED, name=f"{team}/nightly", repeat=4) for team in "ab")
     host.run(first, "--var", "V=1")
     assert len(host.json("history", "nightly")["runs"]) == 1
-    assert "nothing to compare" in host.ctl("run", second, "--var", "V=9", "--fail-on-regression").stderr
+    assert "nothing to compare" in host.ctl("run", second, "--var", "V=9", "--fail-on-regression").stdout
     assert "a/nightly" in host.refusal("history", "nightly")
     write_files(host.root, {"r.json": '{"benchmark": "x", "value": 1}'})
     assert "several sweeps" in host.refusal("import", "r.json", "--sweep", "nightly")

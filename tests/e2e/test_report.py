@@ -61,9 +61,7 @@ def open_run(request, host, browser):
 
 def test_the_answer_comes_first_and_search_and_sort_work_and_are_in_the_link(open_run):
     page = open_run
-    expect(page.locator("h1")).to_have_text(
-        f"2 of 4 comparisons got worse against a, most of all {HOSTILE} in b (+50.0%)."
-    )
+    expect(page.locator("h1")).to_have_text(f"Failed: {HOSTILE} regressed against a (+50.0%), and 1 more regressed.")
     assert "succeeded" in page.inner_text("header") and "has not ended" not in page.inner_text("main")
     assert names(page) == [HOSTILE, "=1+1", "steady", "gain"] and page.locator("main b").count() == 0
     assert is_drawn(page, 1) and page.locator(".interval .bar").count() == 4
@@ -96,7 +94,7 @@ def test_failures_disturbances_and_the_gpu_are_shown(rig, machine, browser):
         assert page.locator("summary", has_text="thermal").count() == 2
         assert {"GPU clocks", "GPU power", "GPU temperature"} <= set(page.locator("figcaption").all_text_contents())
     markdown = (rig.root / "r.md").read_text()
-    assert markdown.startswith("**1 of 2 comparisons") and "\n    <i>early\n    ```\n    late\n" in markdown
+    assert markdown.startswith("**Failed: x is missing") and "\n    <i>early\n    ```\n    late\n" in markdown
 
 
 def test_one_config_is_compared_with_its_last_run_and_has_a_history(host, browser):
@@ -104,7 +102,7 @@ def test_one_config_is_compared_with_its_last_run_and_has_a_history(host, browse
     for value in [1] * 5 + [2] * 4:
         host.run(sweep, "--var", f"V={value}")
     with visit(browser, (sweep / "results/run1/report.html").as_uri()) as page:
-        expect(page.locator("h1")).to_contain_text("nothing to compare against")
+        expect(page.locator("h1")).to_contain_text("nothing to compare with")
     with visit(browser, (sweep / "results/run9/report.html").as_uri()) as page:
         expect(page.locator("h1")).to_contain_text("run 8")
         assert is_drawn(page, 2) and "2.00× at run 6" in page.inner_text("main")
@@ -119,12 +117,13 @@ def test_the_answer_names_a_failed_baseline_a_failed_hook_and_a_cancel(host):
         return (host.root / "r.md").read_text()
 
     host.run(two_configs(host, "[ $SWEEP_CONFIG = b ]"), expect=1)
-    assert markdown().startswith("**Nothing can be compared: the baseline, a,")
+    assert markdown().startswith("**Undecided: steady was not judged (the baseline has no valid samples of it; ")
+    assert "'sweepctl logs 1'" in markdown()
     host.run(host.sweep(hooks={"setup": "echo '  first'; echo last; false"}), expect=1)
     assert "The run failed: setup hook: exit 1: last**" in markdown() and "\n      first\n    last\n" in markdown()
     host.ctl("pause")
     host.ctl("cancel", host.submit(host.sweep()))
-    assert markdown().startswith("**The run was cancelled after 0 of 1 task.")
+    assert markdown().startswith("**There are no results. It was cancelled after 0 of 1 task.")
 
 
 def test_a_link_to_a_row_far_down_draws_only_that_one_more(host, browser):

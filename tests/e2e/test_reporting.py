@@ -19,18 +19,18 @@ def timing(host, values):
     return replaying(host, files, rounds=len(values["a"]))
 
 
-def test_the_gate_of_one_config_compares_with_the_last_run_and_says_when_it_cannot_fail(host):
+def test_the_gate_of_one_config_compares_with_the_last_run_and_says_when_it_cannot_tell(host):
     sweep = host.sweep(TIMED, repeat=4)
 
     def gate(value, *arguments, expect=0):
-        return host.ctl("run", sweep, "--var", f"V={value}", "--fail-on-regression", *arguments, expect=expect).stderr
+        return host.ctl("run", sweep, "--var", f"V={value}", "--fail-on-regression", *arguments, expect=expect).stdout
 
-    assert "nothing to compare with" in gate(1)
-    assert "warning" not in gate(1)
+    assert gate(1).startswith("No baseline: ")
+    assert gate(1).startswith("Passed: ")
     gate(50, expect=3)
     for command in ("wait", "compare"):
         host.ctl(command, 3, "--fail-on-regression", expect=3)
-    assert "too few rounds for any regression to show; set 'repeat: 4'" in gate(900, "--set", "repeat=1")
+    assert "needs at least 4 rounds; set 'repeat: 4'" in gate(900, "--set", "repeat=1", expect=5)
 
 
 def test_after_a_restore_no_old_file_is_taken_for_a_new_one(host):

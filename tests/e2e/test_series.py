@@ -104,7 +104,7 @@ def test_imported_files_of_plainly_different_lengths_are_no_launches_of_one_thin
 
 def test_extracted_elements_and_dated_files_keep_their_names(host):
     def files(config, number):
-        times = {"small": 2 if config == "b" else 1, "large": 9}
+        times = {"small": 2 if config == "b" else 1, "large": 9001}
         runs = [{"metadata": {"threads": threads}} for threads in (1, 2)]
         suite = [{"about": {"name": name}, "runs": [run | {"s": time} for run in runs]} for name, time in times.items()]
         logs = {f"{name}_2026010{number}_120000.log": f"took {time} s" for name, time in times.items()}
@@ -167,7 +167,8 @@ echo '{"benchmark": "x", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""
 
     part = ["--job", "bench", "--cell", "test=large", "--var", "MODE=given"]
     assert len(host.json("check", sweep, *part)["tasks"]) == 1
-    host.run(sweep, *part, "--fail-on-regression")
+    gate = host.run(sweep, *part, "--fail-on-regression", expect=5)["gate"]
+    assert [(one["job"], one["cell"]) for one in gate["unjudged"]] == [("bench", "test=large")]
     assert sweep.lines()[6:] == ["large --tp 2 given config"]
 
 

@@ -111,7 +111,7 @@ def test_a_change_of_card_is_no_regression_but_a_large_step_still_is(rig, machin
     for night in range(9):
         machine.set(0, processes=STRANGER if night >= 5 else [])
         machine.set(2, processes=STRANGER)
-        rig.run(sweep, "--fail-on-regression")
+        rig.run(sweep, "--fail-on-regression", "--allow-undecided")
     (track,) = rig.json("history", sweep)["benchmarks"]
     assert track["gpus"] == [CARDS[0]] * 5 + [CARDS[1]] * 4 and track["change_points"] == []
     sweep.write({"factor": "2"})

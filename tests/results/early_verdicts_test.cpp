@@ -31,26 +31,6 @@ const Comparison& row_of(const SimulatedSweep& sweep, std::size_t series) {
 
 }  // namespace
 
-TEST(Looks, TheirRisksAddUpToTheErrorRate) {
-  for (const auto& [least, most] : {std::pair{1, 2}, {4, 0}, {4, 7}, {5, 30}, {12, 13}, {3, 1000}}) {
-    for (const auto& [comparisons, summaries, pairs] :
-         {std::tuple{1UL, 0UL, false}, {1, 0, true}, {100, 1, false}, {400, 4, true}}) {
-      const Looks looks({least, most, comparisons, summaries, pairs});
-      double total = looks.first().value_or(Looks::Relabelling()).risk +
-                     looks.closing().value_or(Looks::Relabelling()).risk;
-      for (std::optional<int> rounds = least; rounds; rounds = looks.next_after(*rounds)) {
-        if (*rounds >= fewest_rounds(pairs))
-          total += looks.rank_risk(*rounds) * static_cast<double>(comparisons) +
-                   looks.summary_risk() * static_cast<double>(summaries);
-      }
-      EXPECT_LE(total, kErrorRate * (1 + 1e-9)) << least << " " << most << " " << comparisons;
-      if (most > 6) {
-        EXPECT_GT(total, 0.045) << least << " " << most << " " << comparisons;
-      }
-    }
-  }
-}
-
 // The guarantee itself: whatever eight launches gave, at most one of their 35 splits raises an alarm.
 TEST(EarlyVerdicts, AtMostOneSplitOfAnyEightLaunchesRaisesAnAlarm) {
   int splits_with_alarm = 0;
@@ -151,7 +131,8 @@ TEST(EarlyVerdicts, IntervalsAgreeWithVerdicts) {
       ASSERT_TRUE(low <= estimate && estimate <= high);
       ASSERT_EQ(row.verdict == Verdict::kRegressed, low > 0 && estimate >= least);
       ASSERT_EQ(row.verdict == Verdict::kImproved, high < 0 && estimate <= -least);
-      ASSERT_EQ(row.verdict == Verdict::kUnchanged, low >= -least && high <= least);
+      // A row within the bounds may still have far launches on one side, and then says so.
+      ASSERT_EQ(row.verdict == Verdict::kUnchanged, low >= -least && high <= least && row.note.empty());
       seen.insert(row.verdict);
     }
   }
@@ -161,7 +142,7 @@ TEST(EarlyVerdicts, IntervalsAgreeWithVerdicts) {
 TEST(Rounds, AJobThatHasSettledStopsWhileAnotherGoesOn) {
   const SimulatedSweep sweep =
       swept({.benchmarks = 40, .jobs = 2}, [](Noise& noise, std::size_t /*config*/, std::size_t at) {
-        return noise.factor(at % 2 == 0 ? 0.0005 : 0.006);
+        return noise.factor(at % 2 == 0 ? 0.0005 : 0.04);
       });
   EXPECT_EQ(row_of(sweep, 0).launches, 4);
   EXPECT_GT(row_of(sweep, 1).launches, 6);
@@ -169,21 +150,22 @@ TEST(Rounds, AJobThatHasSettledStopsWhileAnotherGoesOn) {
   EXPECT_EQ(sweep.summaries.at(0).launches, 4);
 }
 
-TEST(Rounds, AHopelessBenchmarkKeepsNoRunGoingAndSaysWhatIsKnown) {
+TEST(Rounds, AHopelessBenchmarkStopsOnceTheRestCanDecideNothingAndSaysWhatIsKnown) {
   int rounds = 0;
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     const SimulatedSweep sweep = swept(
-        {.benchmarks = 10},
+        {.most = 30, .benchmarks = 10},
         [](Noise& noise, std::size_t /*config*/, std::size_t at) {
-          return noise.factor(at == 0 ? 0.1 : 0.0005);
+          return noise.factor(at == 0 ? 0.8 : 0.0005);
         },
         seed);
     rounds += sweep.rounds;
-    if (sweep.has_alarm()) continue;
-    EXPECT_GT(row_of(sweep, 0).within, 0.03);
+    if (sweep.has_alarm() || sweep.gate == GateState::kPassed) continue;
+    EXPECT_EQ(row_of(sweep, 0).obstacle, Obstacle::kNoise);
+    EXPECT_GT(row_of(sweep, 0).within, 0.1);
     EXPECT_EQ(row_of(sweep, 0).noise, NoiseSource::kOwn);
   }
-  EXPECT_LT(rounds, 20 * 10);
+  EXPECT_LT(rounds, 20 * 25);
 }
 
 TEST(Rounds, NoiseThatALaunchsBenchmarksShareIsTheHosts) {

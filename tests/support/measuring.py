@@ -72,11 +72,13 @@ class Targets:
 
 
 def simulate_verdicts(targets, *arguments, launches=None):
-    """Runs simulate_statistics, and checks its false alarms."""
+    """Runs simulate_statistics, and checks both promises. Gives its rows by name."""
     output = subprocess.check_output([BIN.parent / "tests/simulate_statistics", *arguments], input=launches, text=True)
     print(output, end="")
-    rows = [json.loads(line) for line in output.splitlines()]
-    for row in rows:
-        if row["model"].startswith("identical") and row["method"] == "sweepd":
-            targets.at_most(f"percent of sweeps with an alarm: {row['model']}", row["alarms"], 5)
+    rows = {row["model"]: row for row in map(json.loads, output.splitlines())}
+    for model, row in rows.items():
+        if model.startswith("identical"):
+            targets.at_most(f"percent of sweeps with an alarm: {model}", row["alarms"], 5)
+        if model.startswith("10% slower"):
+            targets.at_most(f"percent of sweeps that passed: {model}", row["passed"], 5)
     return rows

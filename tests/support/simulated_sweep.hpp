@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 
+#include <cmath>
 #include "results/stats/next_rounds.hpp"
 
 namespace sweepd {
@@ -12,19 +13,15 @@ class SimulatedSweep {
  public:
   struct Shape {
     int least = 4;
-    int most = 30;                 ///< 0 for a fixed number of rounds.
+    int most = 20;                 ///< 0 for a fixed number of rounds.
     std::size_t benchmarks = 100;  ///< In all, dealt out to the jobs.
     std::size_t configs = 2;
     std::size_t jobs = 1;
     bool spans_nodes = false;
   };
-  /// Gives a task's values, one for each benchmark of the sweep. The baseline is config 0.
+  /// Gives a task's values, one for each benchmark of the sweep. The baseline is config 0. NaN is a failure.
   using Launcher = std::function<std::vector<double>(std::size_t config, int round)>;
-  /// Judges the launches so far, and says what is to run next.
-  using Method = std::function<PlanProgress(SimulatedSweep&, int rounds)>;
-
-  SimulatedSweep(const Shape& shape, std::uint64_t seed, const Launcher& launcher,
-                 const Method& method = look)
+  SimulatedSweep(const Shape& shape, std::uint64_t seed, const Launcher& launcher)
       : series(shape.benchmarks), rules{0.01, shape.least, shape.most, true}, samples_(shape.configs) {
     RunSpec spec;
     spec.repeat = shape.least;
@@ -36,7 +33,7 @@ class SimulatedSweep {
     for (std::size_t at = 0; at < series.size(); ++at)
       series[at] = {{.job = std::to_string(at % shape.jobs), .benchmark = std::to_string(at)},
                     "{}",
-                    "",
+                    "s",
                     Better::kLower,
                     at % shape.jobs};
     for (std::size_t config = 0; config < shape.configs; ++config) {
@@ -45,21 +42,13 @@ class SimulatedSweep {
       if (config > 0)
         matchups.push_back({std::to_string(config), samples_.data(), &samples_[config], shape.spans_nodes});
     }
-    for (PlanProgress progress; launches == 0 || !progress.unsettled.empty();
-         progress = method(*this, rounds)) {
+    for (PlanProgress progress; launches == 0 || !progress.unsettled.empty(); progress = look()) {
       progress.tasks_planned = launches;
       for (const PlannedTask& task : plan_next_batch(spec, progress)) run(task, launcher);
     }
   }
   SimulatedSweep(const SimulatedSweep&) = delete;
   SimulatedSweep& operator=(const SimulatedSweep&) = delete;
-
-  static PlanProgress look(SimulatedSweep& sweep, int rounds) {
-    const Comparisons found = compare_configs(sweep.series, sweep.matchups, sweep.rules);
-    sweep.rows = found.rows;
-    sweep.summaries = found.summaries;
-    return progress_after(rounds, found, sweep.series, sweep.matchups);
-  }
 
   static bool is_alarm(const Comparison& row) {
     return row.verdict != Verdict::kUnchanged && row.verdict != Verdict::kInconclusive;
@@ -74,17 +63,28 @@ class SimulatedSweep {
   ComparisonRules rules;
   std::vector<Comparison> rows;
   std::vector<Summary> summaries;
+  GateState gate = GateState::kUndecided;
   int rounds = 0;
   std::size_t launches = 0;
 
  private:
+  /// Judges the launches so far, and says what is to run next.
+  PlanProgress look() {
+    const Comparisons found = compare_configs(series, matchups, rules);
+    rows = found.rows;
+    summaries = found.summaries;
+    gate = found.state();
+    return progress_after(rounds, found, series, matchups);
+  }
+
   void run(const PlannedTask& task, const Launcher& launcher) {
     const std::size_t config = std::stoul(task.config);
     const std::size_t place = std::stoul(task.job);
     const std::vector<double> values = launcher(config, task.round);
     ConfigSamples& side = samples_[config];
     for (std::size_t at = 0; at < series.size(); ++at) {
-      if (series[at].place == place) side.launches[at].push_back({1, task.round, values[at]});
+      if (series[at].place == place && !std::isnan(values[at]))
+        side.launches[at].push_back({1, task.round, values[at]});
     }
     rounds = side.rounds = side.concluded[place] = side.last_rounds[place] = task.round;
     ++launches;

@@ -24,6 +24,25 @@ TEST(SweepFile, AnUnquotedVersionKeepsItsZero) {
   EXPECT_EQ(settings_in("env: {python: 3.10}").recipe.env.python, "3.10");
 }
 
+TEST(SweepFile, MaxLossIsAPercentageThatCanBeRuledOut) {
+  EXPECT_EQ(settings_in("compare: {max_loss: 25%}").max_loss, 0.25);
+  EXPECT_THAT(error_of([] { settings_in("compare: {max_loss: 0.1}"); }),
+              HasSubstr("percentage with its sign"));
+  EXPECT_THAT(error_of([] { settings_in("compare: {max_loss: 0%}"); }), HasSubstr("above 0%"));
+  EXPECT_THAT(error_of([] { settings_in("compare: {min_effect: 5%, max_loss: 2%}"); }),
+              HasSubstr("below 'min_effect'"));
+}
+
+TEST(SweepFile, KeepNamesPathsInTheCheckoutOrTheCache) {
+  const auto kept = [](const std::string& list) {
+    return settings_in("jobs: [{name: j, run: x, keep: " + list + "}]").jobs[0].keep;
+  };
+  EXPECT_THAT(kept("[./data/, '$XDG_CACHE_HOME/tool/', ~/.cache/x, .]"),
+              ElementsAre("data", "~/.cache/tool", "~/.cache/x", "*"));
+  for (const char* outside : {"/data", "../data", "~/.cache/../x", "$TRITON_CACHE_DIR", "~/.cache"})
+    EXPECT_THAT(error_of([&] { kept(outside); }), HasSubstr("removes nothing elsewhere")) << outside;
+}
+
 TEST(SweepFile, AMappingInAMatrixGoesByItsName) {
   const std::string tests =
       "test: [{name: small, tp: 1, load: {rate: 4}}, {name: large, tp: 2, flags: --fast}]";

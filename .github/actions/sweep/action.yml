@@ -36,8 +36,14 @@ inputs:
     description: KEY=VALUE for sweep.yaml, one a line.
     default: ""
   fail-on-regression:
-    description: Whether a benchmark that regressed or is missing fails the step.
+    description: Whether the step fails if a benchmark regressed or is missing, or if a loss could not be ruled out.
     default: "false"
+  allow-undecided:
+    description: Whether the step passes where a loss could be neither shown nor ruled out.
+    default: "false"
+  max-loss:
+    description: The loss that must not pass. The default is the sweep's, or 10%.
+    default: ""
   tarball:
     description: For a runner without sweepctl, the path or URL of the portable tarball. The default is the release of this action's repository.
     default: ""
@@ -52,6 +58,9 @@ outputs:
   state:
     description: succeeded, failed or cancelled.
     value: ${{ steps.sweep.outputs.state }}
+  gate:
+    description: passed, failed, undecided or no-baseline.
+    value: ${{ steps.sweep.outputs.gate }}
   results:
     description: The folder that the results were published in.
     value: ${{ steps.sweep.outputs.results }}
@@ -82,3 +91,5 @@ runs:
         INPUT_MATRIX: ${{ inputs.matrix }}
         INPUT_SET: ${{ inputs.set }}
         INPUT_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
+        INPUT_ALLOW_UNDECIDED: ${{ inputs.allow-undecided }}
+        INPUT_MAX_LOSS: ${{ inputs.max-loss }}

@@ -12,6 +12,8 @@ add_value matrix "${INPUT_MATRIX-}"
 add_flag upload "${INPUT_UPLOAD-}"
 add_flag cancel-in-progress "${INPUT_CANCEL_IN_PROGRESS-}"
 add_flag fail-on-regression "${INPUT_FAIL_ON_REGRESSION-}"
+add_flag allow-undecided "${INPUT_ALLOW_UNDECIDED-}"
+add_value max-loss "${INPUT_MAX_LOSS-}"
 while IFS= read -r setting; do add_value set "$setting"; done <<<"${INPUT_SET-}"
 
 [[ -n ${INPUT_COMMAND-}${INPUT_AGAINST-} ]] || exec sweepctl run "${options[@]}" -- "$INPUT_SWEEP"

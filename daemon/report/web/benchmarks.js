@@ -178,7 +178,7 @@ class BenchmarkTable {
       el("td.ratio", intervalPlot(row, reach, this.minEffect)),
       el(
         "td.change",
-        row.difference == null ? percent(row.ratio) : `${inPoints(row.difference, row.unit)} points`,
+        shownChange(row),
         el("small", range(row)),
       ),
       el("td.verdict", row.verdict && stateLabel(row.verdict), el("small", advice)),

@@ -97,20 +97,31 @@ function percent(ratio) {
   return ratio >= 2 ? `${quantity(ratio)}×` : `${ratio < 1 ? "−" : "+"}${Math.abs(100 * (ratio - 1)).toFixed(1)}%`;
 }
 
-/** Of the difference between two error rates. */
-function inPoints(difference, unit) {
-  return `${difference < 0 ? "−" : "+"}${Math.abs(unit === "%" ? difference : 100 * difference).toFixed(1)}`;
+function isInPoints(row) {
+  return row.unit === "%" || (row.metric === "error_rate" && row.unit === "");
+}
+
+/** For an error rate, or values of both signs. */
+function shownDifference(size, row) {
+  const sign = size < 0 ? "−" : "+";
+  if (!isInPoints(row)) return `${sign}${quantity(Math.abs(size), row.unit)}`;
+  return `${sign}${Math.abs(row.unit === "%" ? size : 100 * size).toFixed(1)}`;
+}
+
+function shownChange(row) {
+  if (row.difference == null) return percent(row.ratio);
+  return `${shownDifference(row.difference, row)}${isInPoints(row) ? " points" : ""}`;
 }
 
 function range(row) {
   if (row.difference_low != null)
-    return `${inPoints(row.difference_low, row.unit)} to ${inPoints(row.difference_high, row.unit)}`;
+    return `${shownDifference(row.difference_low, row)} to ${shownDifference(row.difference_high, row)}`;
   return row.low == null || row.high == null ? "" : `${percent(row.low)} to ${percent(row.high)}`;
 }
 
 function alertedText({ benchmarks }) {
   const [worst] = benchmarks;
-  const step = worst.metric === "error_rate" ? `${inPoints(worst.value - worst.level, worst.unit)} points` : null;
+  const step = worst.metric === "error_rate" ? `${shownDifference(worst.value - worst.level, worst)} points` : null;
   const change = worst.value == null ? "missing" : (step ?? percent(worst.ratio));
   return `${worst.benchmark} ${worst.metric} ${change}${benchmarks.length > 1 ? ` and ${benchmarks.length - 1} more` : ""}`;
 }

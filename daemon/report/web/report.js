@@ -36,7 +36,7 @@ function leftOutSection({ comparison }) {
 
 function benchmarkSection({ benchmarks, comparison }) {
   if (!benchmarks.length) return null;
-  const confidence = `Identical configs raise an alarm in at most ${100 * comparison.error_rate}% of sweeps.`;
+  const confidence = `Identical configs raise an alarm in at most ${100 * comparison.error_rate}% of sweeps, and a loss of ${Number((100 * comparison.max_loss).toPrecision(6))}% passes as seldom.`;
   const effect = `A change under ${Number((100 * comparison.min_effect).toPrecision(6))}% counts as none.`;
   return section(
     "Benchmarks",
