@@ -36,6 +36,7 @@ std::int64_t common_gap(const std::vector<std::int64_t>& distinct) {
   if (distinct.size() < 2) return 0;
   std::int64_t gap = INT64_MAX;
   for (std::size_t at = 1; at < distinct.size(); ++at) gap = std::min(gap, distinct[at] - distinct[at - 1]);
+  if (2 * distinct.front() < gap) return 0;
   const auto is_multiple = [gap](std::int64_t reading) {
     return std::abs(std::remainder(static_cast<double>(reading) / static_cast<double>(gap), 1)) < 0.02;
   };
@@ -45,8 +46,7 @@ std::int64_t common_gap(const std::vector<std::int64_t>& distinct) {
 double tick_among(const std::vector<double>& sizes) {
   std::vector<std::int64_t> digits = in_six_digits(sizes);
   digits.erase(std::unique(digits.begin(), digits.end()), digits.end());
-  // A reading that is lost beside the largest says nothing of the timer.
-  if (digits.size() == sizes.size() || digits.front() == 0) return 0;
+  if (digits.size() == sizes.size()) return 0;
   std::int64_t divisor = 0;
   for (const std::int64_t reading : digits) divisor = std::gcd(divisor, reading);
   const std::int64_t tick = std::max(round_factor_of(divisor), common_gap(digits));
@@ -69,6 +69,10 @@ double relative_tick(const Series& series, const std::vector<Launch>& before,
   for (const Launch& launch : after) sizes.push_back(launch.value);
   std::erase_if(sizes, [](double size) { return !std::isnormal(size) || size < 0; });
   if (sizes.empty()) return 0;
+  // An outlier would take the digits of the rest.
+  std::ranges::sort(sizes);
+  const double usual = sizes[(sizes.size() - 1) / 2];
+  std::erase_if(sizes, [usual](double size) { return size > 4 * usual || size < usual / 4; });
   const double tick = tick_among(sizes);
   if (tick == 0) return 0;
   const Quantity quantity = quantity_of(series);

@@ -139,6 +139,7 @@ TEST(Tick, IsFoundForRealTimers) {
   EXPECT_NEAR(tick_of({0.011264F, 0.011264F, 0.011264F}, "ms"), 1 / 11.0, 1e-6);  // CUDA events
   EXPECT_NEAR(tick_of({10 / 60.0, 10 / 60.0, 11 / 60.0}), 0.1, 1e-4);             // Frames
   EXPECT_NEAR(tick_of({777 / 0.13, 777 / 0.13, 777 / 0.14}, "tokens/s", "throughput"), 1 / 13.0, 1e-3);
+  EXPECT_NEAR(tick_of({1.001, 1.001, 1.001, 1000.001}), 0.001, 1e-5);
   EXPECT_EQ(tick_of({0.2, 0.3, 0.4}), 0);
   EXPECT_EQ(tick_of({1024, 1024}, "B", "max_rss"), 0);
   EXPECT_EQ(tick_of({10, 10}, "", "graph_breaks"), 0);
