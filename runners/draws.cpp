@@ -12,9 +12,11 @@
 namespace sweepd {
 namespace {
 
-// The ledger has a list for each job, whose first entry is its round, and one for all that stays.
-Path list_of_job(const DrawSpec& draw) { return draw.ledger / ("job-" + draw.job); }
-Path list_of_staying(const DrawSpec& draw) { return draw.ledger / "stays"; }
+// The ledger has a list for each job, whose first entry is its round, one for what the build and the setup
+// hooks made, and one of the jobs that have given results.
+Path list_of_job(const DrawSpec& draw) { return draw.ledger / "files" / ("job-" + draw.job); }
+Path list_of_built(const DrawSpec& draw) { return draw.ledger / "files" / "built"; }
+Path list_of_measuring(const DrawSpec& draw) { return draw.ledger / "measuring"; }
 
 Strings read_list(const Path& file) {
   Strings entries = is_present(file) ? split(read_file(file, 4 * kGiB), '\0') : Strings();
@@ -30,6 +32,8 @@ void write_list(const Path& file, const Strings& entries) {
 void remove_earlier_round(const DrawSpec& draw) {
   Strings files = read_list(list_of_job(draw));
   if (files.empty() || files.front() == draw.round) return;
+  const Strings measuring = read_list(list_of_measuring(draw));
+  if (is_preparing(draw.job, draw.later_jobs, {measuring.begin(), measuring.end()})) return;
   files.erase(files.begin());
   // A folder goes after what is in it, and only if that has left it empty.
   std::ranges::sort(files, std::greater());
@@ -43,30 +47,54 @@ void remove_earlier_round(const DrawSpec& draw) {
 }
 
 void link_to_users_cache(const DrawSpec& draw, const std::string& name) {
-  if (!is_present(draw.users_cache / name) || is_present(draw.cache_home / name)) return;
   make_directories((draw.cache_home / name).parent_path(), 0700);
-  std::error_code ignored;  // A task in another slot may have made it meanwhile.
-  std::filesystem::create_symlink(draw.users_cache / name, draw.cache_home / name, ignored);
+  std::error_code is_there;
+  std::filesystem::create_symlink(draw.users_cache / name, draw.cache_home / name, is_there);
+}
+
+/// Links each of its files, so that what a job adds beside them is the job's own. Returns the new folders.
+Strings mirror_built_cache(const DrawSpec& draw, const std::string& name) {
+  constexpr std::size_t kMostLinks = 5000;
+  Strings folders{name};
+  Strings files;
+  walk_tree(draw.users_cache / name, [&](const std::string& relative, const struct stat& status) {
+    (S_ISDIR(status.st_mode) ? folders : files).push_back(name + "/" + relative);
+    return folders.size() + files.size() < kMostLinks;
+  });
+  if (!is_folder(draw.users_cache / name) || folders.size() + files.size() >= kMostLinks) {
+    link_to_users_cache(draw, name);
+    return {};
+  }
+  for (std::string& folder : folders) {
+    make_directories(draw.cache_home / folder, 0700);
+    folder = std::filesystem::canonical(draw.cache_home / folder);
+  }
+  for (const std::string& file : files) link_to_users_cache(draw, file);
+  return folders;
 }
 
 void furnish_cache_home(const DrawSpec& draw) {
-  const bool is_new = !is_present(draw.cache_home);
   make_directories(draw.cache_home, 0700);
-  if (draw.users_cache.empty()) return;
-
-  Strings names;
-  if (is_new) {
-    // The setup hooks have had the user's own cache, as the build has.
-    names = caches_changed_since(draw.users_cache, draw.run_started_ns);
-    append(names, draw.built_caches);
-    append(names, lasting_caches());
+  for (const std::string& name : draw.kept_caches) {
+    // A link that leads nowhere can be written to, but cannot be made into a folder.
+    if (!is_present(draw.users_cache / name))
+      make_directories(
+          Path(name).has_extension() ? (draw.users_cache / name).parent_path() : draw.users_cache / name,
+          0700);
+    link_to_users_cache(draw, name);
   }
-  for (const std::string& path : draw.keep) {
-    if (!path.starts_with(kUsersCachePrefix)) continue;
-    names.push_back(path.substr(kUsersCachePrefix.size()));
-    if (!is_present(draw.users_cache / names.back())) make_directories(draw.users_cache / names.back(), 0700);
+  for (const std::string& name : lasting_caches()) {
+    if (is_present(draw.users_cache / name)) link_to_users_cache(draw, name);
   }
-  for (const std::string& name : names) link_to_users_cache(draw, name);
+  // The setup hooks have had the user's own cache, as the build has.
+  Strings built = caches_changed_since(draw.users_cache, draw.run_started_ns);
+  append(built, draw.built_caches);
+  Strings folders;
+  for (const std::string& name : built) {
+    if (is_present(draw.users_cache / name) && !is_listed(draw.kept_caches, name))
+      append(folders, mirror_built_cache(draw, name));
+  }
+  if (!draw.ledger.empty() && !folders.empty()) write_list(list_of_built(draw), folders);
 }
 
 bool is_kept(const DrawSpec& draw, const std::string& relative) {
@@ -75,34 +103,43 @@ bool is_kept(const DrawSpec& draw, const std::string& relative) {
 }
 
 bool lasts_in_checkout(const DrawSpec& draw, const Path& environment, const Path& file) {
+  if (is_lock_file(file.filename().string())) return true;
   if (is_lasting_folder(file.filename().string()) && is_folder(environment / file)) return true;
   return std::ranges::any_of(draw.checkouts, [&](const Path& checkout) {
     return is_within(file, checkout) && is_kept(draw, file.lexically_relative(checkout));
   });
 }
 
+/// The folder that lasts may be the build's, or the repository's.
+bool is_in_lasting_place(const DrawSpec& draw, const Path& environment, Path file) {
+  for (; !file.empty() && std::ranges::count(draw.checkouts, file) == 0; file = file.parent_path()) {
+    if (lasts_in_checkout(draw, environment, file)) return true;
+  }
+  return false;
+}
+
 bool lasts_in_cache_home(const DrawSpec& draw, const std::string& relative) {
   std::error_code ignored;
   return is_listed(lasting_caches(), relative) || is_kept(draw, relative) ||
-         is_listed(draw.keep, std::string(kUsersCachePrefix) + relative) ||
+         is_listed(draw.kept_caches, relative) ||
          std::filesystem::read_symlink(draw.cache_home / relative, ignored) == draw.users_cache / relative;
 }
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(DrawSpec, ledger, job, round, checkouts, keep, cache_home, users_cache, built_caches,
-                   run_started_ns);
+SWEEPD_DEFINE_JSON(DrawSpec, ledger, job, later_jobs, round, checkouts, keep, cache_home, users_cache,
+                   kept_caches, built_caches, run_started_ns);
 
 void begin_draw(const DrawSpec& draw) {
   if (!draw.ledger.empty()) remove_earlier_round(draw);
-  if (!draw.cache_home.empty()) furnish_cache_home(draw);
+  if (!draw.cache_home.empty() && !is_present(draw.cache_home)) furnish_cache_home(draw);
 }
 
 Strings passing_files(const DrawSpec& draw, const Path& environment, const Strings& added) {
   Strings files;
   const Path real = added.empty() ? Path() : std::filesystem::canonical(environment);
   for (const Path top : added) {
-    if (lasts_in_checkout(draw, real, top)) continue;
+    if (is_in_lasting_place(draw, real, top)) continue;
     files.push_back(real / top);
     if (std::filesystem::is_symlink(real / top)) continue;
     walk_tree(real / top, [&](const std::string& relative, const struct stat& /*status*/) {
@@ -122,19 +159,24 @@ Strings passing_files(const DrawSpec& draw, const Path& environment, const Strin
   return files;
 }
 
-void note_draw(const DrawSpec& draw, const Strings& files, bool is_preparing) {
+void note_draw(const DrawSpec& draw, const Strings& files, bool has_results) {
+  if (Strings measuring = read_list(list_of_measuring(draw));
+      has_results && !is_listed(measuring, draw.job)) {
+    measuring.push_back(draw.job);
+    write_list(list_of_measuring(draw), measuring);
+  }
   if (files.empty()) return;
   std::set<std::string> fresh(files.begin(), files.end());
-  for (const std::string& list : list_folder(draw.ledger)) {
-    for (const std::string& known : read_list(draw.ledger / list)) fresh.erase(known);
+  const Path lists = list_of_job(draw).parent_path();
+  for (const std::string& list : list_folder(lists)) {
+    for (const std::string& known : read_list(lists / list)) fresh.erase(known);
   }
   if (fresh.empty()) return;
 
-  const Path list = is_preparing ? list_of_staying(draw) : list_of_job(draw);
-  Strings entries = read_list(list);
-  if (entries.empty() && !is_preparing) entries.push_back(draw.round);
+  Strings entries = read_list(list_of_job(draw));
+  if (entries.empty()) entries.push_back(draw.round);
   entries.insert(entries.end(), fresh.begin(), fresh.end());
-  write_list(list, entries);
+  write_list(list_of_job(draw), entries);
 }
 
 }  // namespace sweepd

@@ -135,6 +135,8 @@ class GateWriter {
       case Obstacle::kOrderOfCells: return kHowToResetService;
       case Obstacle::kUnequalWork:
         return "make both sides do the same work, as with --ignore-eos for a server";
+      case Obstacle::kTail:
+        return how_to_run(std::max(3 * kLeastRoundsOfGate, 2 * static_cast<int>(row.launches)));
       case Obstacle::kTooFewRounds:
         return how_to_run(2 * row.rounds_to_rule_out.value_or(kLeastRoundsOfGate));
       case Obstacle::kNoBaseline: return "if it is new, let this change through with --allow-undecided";
@@ -148,7 +150,9 @@ class GateWriter {
   }
 
   [[nodiscard]] std::string advice_on_noise(const std::vector<const Comparison*>& rows) const {
-    if (!gate_.passing_max_loss) return "";
+    if (rows.front()->obstacle < Obstacle::kSlowLaunches) return "";
+    if (!gate_.passing_max_loss)
+      return " If it does not matter, give it {main: false} under its job's 'metrics'.";
     int rounds = 0;
     bool has_own_limit = false;
     for (const Comparison* row : rows) {
@@ -156,8 +160,6 @@ class GateWriter {
       rounds = std::max(rounds, can_rounds_help ? row->rounds_to_rule_out.value_or(0) : INT_MAX);
       has_own_limit |= facts_.sides.rules.own_max_loss.contains(row->series);
     }
-    // The advice must give more than the run could have had already.
-    rounds = std::max(rounds, 2 * facts_.sides.rules.most_rounds);
     const std::string limit = formatted("{:g}%", 100 * *gate_.passing_max_loss);
     const std::string passing =
         has_own_limit ? formatted("a max_loss of {}, under the job's 'metrics' too, would have passed", limit)

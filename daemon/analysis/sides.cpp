@@ -7,9 +7,11 @@
 #include "base/text.hpp"
 #include "results/identity/stable_names.hpp"
 #include "results/series/config_identity.hpp"
+#include "results/series/job_costs.hpp"
 #include "results/stats/remarks.hpp"
 #include "sweeps/plan/group.hpp"
 #include "sweeps/plan/plan.hpp"
+#include "sweeps/spec/lasting_files.hpp"
 
 namespace sweepd {
 namespace {
@@ -71,6 +73,29 @@ std::set<std::size_t> places_outside(const RunSpec& spec, const std::vector<Seri
   std::set<std::size_t> places;
   for (const Series& one : series) {
     if (!planned.contains({one.job, one.cell})) places.insert(one.place);
+  }
+  return places;
+}
+
+/// Whether the typical launch only started a shell, or found that the first had done the work.
+bool is_idle(const std::vector<Launch>& wall_times) {
+  constexpr double kStartOfShell = 0.02;
+  return wall_times.empty() ||
+         median_launch(wall_times) < std::max(kStartOfShell, wall_times.front().value / 2);
+}
+
+std::set<std::size_t> idle_places(const Sides& sides, const std::vector<Series>& series) {
+  std::set<std::string> with_results;
+  for (const Series& one : series) {
+    if (!is_cost_of_job(one.job, one.benchmark, one.metric)) with_results.insert(one.job);
+  }
+  std::set<std::size_t> places;
+  for (std::size_t index = 0; index < series.size(); ++index) {
+    const Series& one = series[index];
+    const auto is_idle_in = [&](const auto& entry) { return is_idle(entry.second.of(index)); };
+    if (one.metric == "wall_time" && is_preparing(one.job, sides.spec.jobs_after(one.job), with_results) &&
+        std::ranges::all_of(sides.before, is_idle_in) && std::ranges::all_of(sides.after, is_idle_in))
+      places.insert(one.place);
   }
   return places;
 }
@@ -180,6 +205,7 @@ Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
   take_settings(after, spec);
   take_tails(*this, reader);
   take_own_max_losses(rules, reader);
+  rules.idle_places = idle_places(*this, reader.series());
   note_order_of_cells(after, store, request.run, spec);
   if (const auto* confirmation = spec.purpose.as<ConfirmSpec>())
     keep_to_focus(*this, confirmation->focus, reader.series());

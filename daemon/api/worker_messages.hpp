@@ -98,9 +98,8 @@ struct CollectRequest {
   Secrets secrets;
   bool only_masks = false;  ///< For the output of an attempt that was lost.
   std::optional<DrawSpec> draw;
-  bool may_be_preparing = false;  ///< It succeeded, and another job follows it.
-  SWEEPD_FIELDS(draw, may_be_preparing, secrets, only_masks, output, patterns, temp, cache, environment_key,
-                since_ns, rules, is_environment_in_use, move_from, spent_caches, extraction);
+  SWEEPD_FIELDS(draw, secrets, only_masks, output, patterns, temp, cache, environment_key, since_ns, rules,
+                is_environment_in_use, move_from, spent_caches, extraction);
 };
 
 /// A batch of them, in a form that is quick to write and to read.

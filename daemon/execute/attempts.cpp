@@ -80,7 +80,6 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
       !context.store.tasks.has_more_in_round(step.run, attempt.task))
     request.spent_caches = context.caches_of(plan);
   request.draw = draw_of(context, plan, {});
-  request.may_be_preparing = has_succeeded && job.name != context.spec.jobs.back().name;
   const bool may_have_drawn = request.draw && (job.service || !record || record->wrote_caches);
   if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() &&
       !may_have_drawn && record && !record->has_temp_files)

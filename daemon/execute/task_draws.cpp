@@ -14,6 +14,7 @@ std::optional<DrawSpec> draw_of(const RunContext& context, const PlannedTask& ta
   const JobSpec& job = spec.job(task.job);
   const Path folder = context.host.layout.scratch(context.user().uid, context.run.id) / "draws" / task.config;
   DrawSpec draw{.job = job.name,
+                .later_jobs = spec.jobs_after(job.name),
                 .round = formatted("{}-{}", task.block, task.round),
 
                 .keep = job.keep,
@@ -28,6 +29,13 @@ std::optional<DrawSpec> draw_of(const RunContext& context, const PlannedTask& ta
   if (spec.config(task.config).backend == Backend::kImage || variables.contains("XDG_CACHE_HOME"))
     return draw;
   draw.users_cache = cache_home_in(variables);
+  if (draw.users_cache.empty()) return draw;
+  for (const JobSpec& one : spec.jobs) {
+    for (const std::string& path : one.keep) {
+      if (path.starts_with(kUsersCachePrefix))
+        draw.kept_caches.push_back(path.substr(kUsersCachePrefix.size()));
+    }
+  }
   draw.cache_home = spec.spreads_rounds() ? folder / ("cache-" + draw.round) : folder / "cache";
   return draw;
 }
@@ -35,7 +43,6 @@ std::optional<DrawSpec> draw_of(const RunContext& context, const PlannedTask& ta
 void enter_draw(const DrawSpec& draw, Variables& variables) {
   if (draw.cache_home.empty()) return;
   variables["XDG_CACHE_HOME"] = draw.cache_home;
-  if (draw.users_cache.empty()) return;
   // A link needs a folder to lead to, and these are worth keeping even if this run is the first to use them.
   variables.emplace("HF_HOME", draw.users_cache / "huggingface");
   variables.emplace("TORCH_HOME", draw.users_cache / "torch");

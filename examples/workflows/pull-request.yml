@@ -22,5 +22,7 @@ jobs:
           group: pull-${{ github.event.number }}
           cancel-in-progress: true
           fail-on-regression: true
+          # With true, the step also passes where noise left a loss neither shown nor ruled out.
+          allow-undecided: false
         env:
           GITHUB_TOKEN: ${{ github.token }}

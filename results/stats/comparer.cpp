@@ -46,6 +46,13 @@ void withhold(Comparison& row) {
   row.noise.reset();
 }
 
+void excuse(Comparison& row) {
+  row.obstacle = Obstacle::kNone;
+  row.possible_loss.reset();
+  row.wants_rounds = false;
+  row.is_nearly_unchanged = false;
+}
+
 void restate_as_difference(Comparison& row, const Scale& scale) {
   row.within.reset();
   Shift difference{scale.value(row.log_ratio.value().estimate)};
@@ -73,8 +80,7 @@ void weigh_failures(Comparison& row, const Failures& failures) {
       (failures.now == 0) != (failures.before == 0) || std::abs(failures.rise()) >= row.max_loss;
   if (is_lopsided && row.verdict == Verdict::kUnchanged) withhold(row);
   if (is_lopsided) row.is_nearly_unchanged = false;
-  // One failure is put down to bad luck, as one slow launch is.
-  if (failures.rise(1) >= row.max_loss) row.obstacle = Obstacle::kFailures;
+  if (failures.rise() >= row.max_loss) row.obstacle = Obstacle::kFailures;
 }
 
 std::string far_launches_note(const Comparison& row, const Outskirts& outskirts) {
@@ -167,6 +173,7 @@ void Comparer::fill(Comparison& row) {
   look_ahead(row, evidence, scale);
   weigh_work(row);
   weigh_order(row);
+  if (rules_.idle_places.contains(series.place)) excuse(row);
   if (!rules_.is_paired) weigh_cards(row, matchup, series.place);
   if (scale.is_of_differences()) restate_as_difference(row, scale);
 }
@@ -223,7 +230,7 @@ void Comparer::rule_out(Comparison& row, const Evidence& evidence, const Scale& 
   // An interval narrows with the square root of the rounds. Further rounds are taken to show no loss.
   const double excess = (*typical - row.harm) / (limit - std::clamp(row.harm, 0.0, limit / 2));
   row.rounds_to_rule_out =
-      static_cast<int>(std::min(1e6, std::max(2.0, excess * excess) * evidence.rounds()));
+      static_cast<int>(std::min(1e6, std::max(2.0, 1.5 * excess * excess) * evidence.rounds()));
 }
 
 void Comparer::look_ahead(Comparison& row, const Evidence& evidence, const Scale& scale) {
@@ -285,16 +292,25 @@ void Comparer::weigh_tail(Comparison& tail, Comparison& main) {
   if (!rules_.is_paired) weigh_cards(tail, matchup, series.place);
   if (!own) return;
 
+  // One cold launch widens the interval, but not the typical error.
+  const double error = typical_error(matchup, evidence.before, evidence.after, rules_.is_paired);
+  const bool is_unproven = tail.verdict == Verdict::kInconclusive;
+  const bool is_suspected = is_unproven && tail.harm >= std::max(evidence.least_change, 2 * error);
   const double least = std::log1p(rules_.min_effect);
   const bool has_moved = own->low > least || own->high < -least;
-  if (!has_moved && tail.verdict != Verdict::kRegressed) return;
-  if (main.verdict == Verdict::kUnchanged) {
-    add_note(main, formatted("its {} has moved by {:+.0f}%", series.metric,
-                             100 * std::expm1(tail.log_ratio.value().estimate)));
-    withhold(main);
+  if (!has_moved && !is_suspected && tail.verdict != Verdict::kRegressed) return;
+
+  const std::string moved = formatted("its {} has moved by {:+.0f}%", series.metric,
+                                      100 * std::expm1(tail.log_ratio.value().estimate));
+  const bool is_all_but_proven = is_unproven && tail.harm >= std::max(2 * evidence.least_change, 6 * error);
+  if (is_all_but_proven && main.obstacle == Obstacle::kNone) {
+    main.obstacle = Obstacle::kTail;
+    main.note = moved;
+  } else if (main.verdict == Verdict::kUnchanged) {
+    add_note(main, moved);
   }
+  if (main.verdict == Verdict::kUnchanged) withhold(main);
   main.is_nearly_unchanged = false;
-  const bool is_suspected = tail.verdict == Verdict::kInconclusive && tail.harm >= evidence.least_change;
   main.wants_rounds |= is_suspected && has_rounds_left(tail);
 }
 

@@ -18,9 +18,7 @@ double share_of(std::size_t part, std::size_t whole) {
 
 }  // namespace
 
-double Failures::rise(std::size_t forgiven) const {
-  return share_of(now - std::min(now, forgiven), tried) - share_of(before, tried_before);
-}
+double Failures::rise() const { return share_of(now, tried) - share_of(before, tried_before); }
 
 Failures failures_of(const Matchup& matchup, const Series& series, std::size_t index) {
   const auto count = [&](const ConfigSamples& side) {

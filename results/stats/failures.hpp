@@ -22,8 +22,8 @@ struct Failures {
   [[nodiscard]] bool is_flaky() const {
     return (before > 0 && before < tried_before) || (now > 0 && now < tried);
   }
-  /// The candidate's share of failures less the baseline's, if `forgiven` of them had not happened.
-  [[nodiscard]] double rise(std::size_t forgiven = 0) const;
+  /// The candidate's share of failures less the baseline's.
+  [[nodiscard]] double rise() const;
 };
 
 Failures failures_of(const Matchup& matchup, const Series& series, std::size_t index);

@@ -44,8 +44,10 @@ Outskirts::Outskirts(const std::vector<Launch>& before, const std::vector<Launch
                 std::abs(log_of_mean(values_of(after)) - log_of_mean(values_of(before))) > least_change;
 }
 
-double rise_of_mean(const std::vector<double>& before, std::vector<double> after) {
+double rise_of_mean(std::vector<double> before, std::vector<double> after) {
   if (after.size() > 1) after.erase(std::ranges::max_element(after));
+  const double highest = std::ranges::max(after);
+  for (double& value : before) value = std::min(value, highest);
   return log_of_mean(after) - log_of_mean(before);
 }
 

@@ -25,8 +25,9 @@ class Outskirts {
   bool is_lopsided = false;
 };
 
-/// By how much the mean of `after` is above that of `before`, as a logarithm. The highest launch of `after`
-/// is left out, since any host has a hiccup now and then. The values are logarithms.
-double rise_of_mean(const std::vector<double>& before, std::vector<double> after);
+/// By how much the mean of `after` is above that of `before`, as a logarithm. Any host has a hiccup now and
+/// then, so the highest launch of `after` is left out, and none of `before` counts as higher than the rest.
+/// The values are logarithms.
+double rise_of_mean(std::vector<double> before, std::vector<double> after);
 
 }  // namespace sweepd

@@ -22,6 +22,9 @@ struct ComparisonRules {
   std::map<std::size_t, std::size_t> tails;
   /// The jobs and cells that only an earlier run has, since the user asked for a part of the sweep.
   std::set<std::size_t> unasked_places;
+  /// Those of jobs that only prepare for others, and mostly find nothing to do. No loss need be ruled out
+  /// there.
+  std::set<std::size_t> idle_places;
 
   [[nodiscard]] double max_loss_of(std::size_t series) const {
     const auto found = own_max_loss.find(series);

@@ -24,6 +24,7 @@ enum class Obstacle {
   kOrderOfCells,
   kUnequalWork,
   kFailures,
+  kTail,
   kTooFewRounds,
   kNoBaseline,
   // A larger `max_loss` would have passed these.

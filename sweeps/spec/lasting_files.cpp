@@ -46,6 +46,20 @@ Strings caches_changed_since(const Path& cache_home, std::int64_t since_ns) {
   return names;
 }
 
+bool is_preparing(const std::string& job, const Strings& later_jobs,
+                  const std::set<std::string>& with_results) {
+  if (with_results.contains(job) || later_jobs.empty()) return false;
+  return std::ranges::any_of(later_jobs,
+                             [&](const std::string& later) { return with_results.contains(later); }) ||
+         has_any_word(words_of_name(job),
+                      {"prep", "prepare", "setup", "build", "install", "download", "fetch"});
+}
+
+bool is_lock_file(std::string_view name) {
+  return is_one_of(name,
+                   {"Cargo.lock", "uv.lock", "pixi.lock", "poetry.lock", "package-lock.json", "go.sum"});
+}
+
 bool is_lasting_folder(std::string_view name) {
   return is_one_of(name, {"target",       "build",   "_build",        ".build",      "builddir",
                           "node_modules", "vendor",  ".venv",         "venv",        ".tox",

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <set>
 #include "base/types.hpp"
 
 namespace sweepd {
@@ -19,6 +20,13 @@ const Strings& lasting_caches();
 /// The other entries there in which something has changed since then.
 Strings caches_changed_since(const Path& cache_home, std::int64_t since_ns);
 
+/// Whether a job only prepares for the later ones. Where none of those gives results, all are measured by
+/// their wall time, and only its name can tell.
+bool is_preparing(const std::string& job, const Strings& later_jobs,
+                  const std::set<std::string>& with_results);
+
+/// Whether it is what a package manager resolves once, anywhere in a checkout.
+bool is_lock_file(std::string_view name);
 /// Whether a folder of that name, anywhere in a checkout, is where a well-known tool downloads or builds.
 bool is_lasting_folder(std::string_view name);
 

@@ -33,6 +33,16 @@ int Workload::cards_of_allocation() const {
   return takes_all ? std::max(slurm.value().gpus, named) : named;
 }
 
+Strings Workload::jobs_after(const std::string& name) const {
+  Strings later;
+  bool is_past = false;
+  for (const JobSpec& one : jobs) {
+    if (is_past) later.push_back(one.name);
+    is_past |= one.name == name;
+  }
+  return later;
+}
+
 const Config& Experiment::config(const std::string& name) const {
   return find_named(configs, name, "config");
 }

@@ -61,6 +61,8 @@ struct Workload {
 
   /// Throws if there is none of that name.
   [[nodiscard]] const JobSpec& job(const std::string& name) const;
+  /// Their names. None if there is no job of that name.
+  [[nodiscard]] Strings jobs_after(const std::string& name) const;
   /// Whether its tasks may run on other hosts than the daemon's.
   [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }
   [[nodiscard]] int gpus_per_task(const JobSpec& job, std::size_t cell) const {

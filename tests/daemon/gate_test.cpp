@@ -134,6 +134,29 @@ TEST_F(GateTest, APlainLossInATailRegresses) {
   EXPECT_EQ(view.comparisons.at(1).verdict, Verdict::kInconclusive);
 }
 
+TEST_F(GateTest, AColdLaunchDoesNotLetALossInATailPass) {
+  const ComparisonView view = compare([](bool is_candidate, double jitter, const PlannedTask& task) {
+    const double usual = is_candidate ? 450 : 90;
+    return serving(jitter, task.round == 1 ? 720 : usual);
+  });
+  EXPECT_EQ(view.gate.state, GateState::kUndecided);
+  EXPECT_THAT(view.gate.summary, HasSubstr("its p99_ttft_ms has moved by +400%); set 'repeat: 12'"));
+}
+
+TEST_F(GateTest, AJobThatPreparedOnceNeedNotRuleOutALoss) {
+  spec.jobs.insert(spec.jobs.begin(), {.name = "first", .cells = {{}}});
+  const auto gate_with = [&](const std::function<double(int)>& seconds) {
+    const RunId run = add_measured(spec, [&](const PlannedTask& task) {
+      if (task.job == "j") return std::vector{timed("x", 1, task)};
+      return std::vector<Measurement>{
+          {.benchmark = "first", .metric = "wall_time", .value = seconds(task.round)}};
+    });
+    return compare_runs({{database}, run}).gate.state;
+  };
+  EXPECT_EQ(gate_with([](int round) { return round == 1 ? 60 : 0.101 * round; }), GateState::kPassed);
+  EXPECT_EQ(gate_with([](int round) { return 1.01 * round; }), GateState::kUndecided);
+}
+
 TEST_F(GateTest, ATailNeedNotBeClearedAndHasNoRowOtherwise) {
   const auto with_tails = [this](const std::function<double(bool, int)>& p99, double median = 40) {
     return compare([&](bool is_candidate, double jitter, const PlannedTask& task) {

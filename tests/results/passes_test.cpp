@@ -108,9 +108,10 @@ TEST(Passes, OneColdLaunchDelaysTheVerdictOnALossAndNeverLetsItPass) {
 }
 
 TEST(Passes, OneSlowLaunchIsAHiccupAndOneInFourIsNot) {
-  const auto slow_in = [](const std::function<bool(int)>& is_slow) {
+  const auto slow_in = [](const std::function<bool(int)>& is_slow, double first = 1) {
     return sweep_of([&](Noise& noise, bool is_candidate, int round) {
-      return noise.factor(0.001) * (is_candidate && is_slow(round) ? 3 : 1);
+      const double cold = round == 1 ? first : 1;
+      return cold * noise.factor(0.001) * (is_candidate && is_slow(round) ? 3 : 1);
     });
   };
   const SimulatedSweep once = slow_in([](int round) { return round == 2; });
@@ -121,6 +122,7 @@ TEST(Passes, OneSlowLaunchIsAHiccupAndOneInFourIsNot) {
   EXPECT_EQ(often.rows[0].obstacle, Obstacle::kSlowLaunches);
   EXPECT_EQ(often.rows[0].verdict, Verdict::kInconclusive);
   EXPECT_EQ(often.rounds, 20);
+  EXPECT_EQ(slow_in([](int round) { return round % 4 == 0; }, 10).gate, GateState::kUndecided);
 }
 
 TEST(Passes, EqualReadingsOfACoarseTimerShowNothing) {
@@ -171,6 +173,13 @@ TEST(Missing, KeepsToItsErrorRateOnFlakyBenchmarks) {
     EXPECT_NE(sweep.gate, GateState::kPassed);
   }
   EXPECT_LE(alarms, 5);
+}
+
+TEST(Missing, OneLaunchInFourThatFailsIsNoPass) {
+  const SimulatedSweep sweep = sweep_of([](Noise& noise, bool is_candidate, int round) {
+    return is_candidate && round % 4 == 0 ? NAN : noise.factor(0.001);
+  });
+  EXPECT_NE(sweep.gate, GateState::kPassed);
 }
 
 TEST(Missing, IsConfirmedByMoreRoundsWhereTheBaselineFailsToo) {
