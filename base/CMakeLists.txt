@@ -1,5 +1,5 @@
 add_library(sweepd_base STATIC
-  clock.cpp cpu_list.cpp error.cpp fd.cpp files.cpp format.cpp hash.cpp identity.cpp json.cpp kernel.hpp mounts.cpp process_handle.cpp
+  clock.cpp cpu_list.cpp error.cpp error_line.cpp fd.cpp files.cpp format.cpp hash.cpp identity.cpp json.cpp kernel.hpp mounts.cpp process_handle.cpp
   names.hpp secrets/json_keys.cpp secrets/masker.cpp secrets/names.cpp secrets/secrets.cpp secrets/shapes.cpp secrets/vault.cpp
   shell.cpp subprocess.cpp table.cpp text.cpp text_file.cpp types.hpp units.cpp written_number.cpp)
 # Objects of their own, so that only the programs that hash load libcrypto, and none needs libfmt.

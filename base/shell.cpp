@@ -24,6 +24,11 @@ std::string shell_quote(std::string_view text) {
   return "'" + replace_all(replace_all(text, "'", R"('\'')"), "\n", R"('$'\n'')") + "'";
 }
 
+std::string shell_word(std::string_view text) {
+  const auto is_plain = [](char c) { return is_alphanumeric(c) || contains("-_./@", {&c, 1}); };
+  return !text.empty() && std::ranges::all_of(text, is_plain) ? std::string(text) : shell_quote(text);
+}
+
 Strings shell_split(std::string_view text) {
   Strings words;
   bool in_word = false;

@@ -8,6 +8,9 @@ namespace sweepd {
 /// One bash word, on one line, that stands for exactly `text`.
 std::string shell_quote(std::string_view text);
 
+/// The same for a person to read: in quotes only if it needs them.
+std::string shell_word(std::string_view text);
+
 /// Splits as a POSIX shell does, expanding nothing. An unclosed quote runs to the end.
 Strings shell_split(std::string_view text);
 

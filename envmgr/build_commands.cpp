@@ -1,6 +1,7 @@
 #include "envmgr/build_commands.hpp"
 
 #include "base/clock.hpp"
+#include "base/error_line.hpp"
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -80,19 +81,6 @@ bool compares_commits(const EnvRequest& request) {
          (request.recipe.has_source() && request.recipe.checkouts.front().ref == kWorktree);
 }
 
-/// make's last line says only that something failed.
-std::string cause_in(const std::string& messages) {
-  const Strings lines = split(messages, '\n');
-  const std::string last = last_line(messages);
-  const auto first_error = std::find_if(lines.begin(), lines.end(), [](const std::string& line) {
-    return contains_any(line, {": error: ", ": fatal error: ", ": undefined reference to "}) ||
-           line.starts_with("error[");
-  });
-  const bool is_summary =
-      contains_any(last, {"make: ***", "ninja: build stopped", "failed with exit code", "could not compile"});
-  return is_summary && first_error != lines.end() ? one_line(*first_error) : last;
-}
-
 void run_build_command(Workshop& workshop, const Environment& environment, const BuildCommand& build) {
   const std::string prelude =
       workshop.reveal_passwords(activation_script(environment, workshop.request.recipe));
@@ -105,7 +93,7 @@ void run_build_command(Workshop& workshop, const Environment& environment, const
       run_command(environment.image ? in_image(workshop, *environment.image, command) : command);
   if (result.ok()) return;
   const std::string cause =
-      replace_all(cause_in(workshop.masked(result.messages)), build.directory.string() + "/", "");
+      replace_all(error_line(workshop.masked(result.messages)), build.directory.string() + "/", "");
   fail(classify_trouble(result.messages) == Trouble::kNoSpace ? Fault::kNoSpace : Fault::kFailure,
        "{}: exit {}{}", build.name, result.status, cause.empty() ? "" : ": " + cause);
 }

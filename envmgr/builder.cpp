@@ -17,6 +17,7 @@
 #include "envmgr/cache/manifest.hpp"
 #include "envmgr/git/git.hpp"
 #include "envmgr/own_code/own_code.hpp"
+#include "envmgr/own_code/python_guard.hpp"
 #include "envmgr/resolver.hpp"
 #include "envmgr/venv/bytecode.hpp"
 #include "envmgr/venv/in_place.hpp"
@@ -106,13 +107,17 @@ CacheItem build(Workshop& workshop, const Lock& lock, const Holder& user) {
   const Environment environment = layout_of(workshop, lock);
   for (const Checkout& checkout : request.recipe.checkouts) {
     check_out(workshop, checkout, lock.commits.at(checkout.name), environment.checkouts.at(checkout.name));
+    take_same_files(workshop, checkout, lock.commits.at(checkout.name),
+                    environment.checkouts.at(checkout.name));
   }
+  relink_to_checkout(workshop, environment);
   install_into(workshop, lock, environment, item);
   item.in_place = files_built_in_place(environment, request.recipe, cache.folder(lock.key), started_ns);
   for (auto& [file, stamp] : item.in_place) stamp = request.is_alone ? stamp : "perhaps another config's";
   if (has_build_commands(request.recipe) || lock.project.tool != ProjectTool::kNone)
     item.built_caches = caches_changed_since(cache_home_in(request.variables), started_ns);
   compile_projects(environment, lock);
+  if (request.recipe.callers_tree) guard_prefix(environment.prefix);
   const Survey survey = survey_tree(cache.folder(lock.key));
   item.bytes = survey.own_bytes;
   cache.seal(item, survey.manifest);

@@ -66,6 +66,8 @@ void activate(const Environment& environment, Variables& variables) {
     variables["PYTHONNOUSERSITE"] = "1";
     variables.erase("VIRTUAL_ENV");
   }
+  for (auto& [name, value] : variables)
+    value = replace_all(value, kOwnCheckout, value_or(variables, "SWEEP_SOURCE"));
   overlay(variables, environment.variables);
   keep_to_own_code(environment, variables);
 }

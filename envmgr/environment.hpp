@@ -163,6 +163,9 @@ struct Trimmed {
 };
 SWEEPD_DECLARE_JSON(Trimmed);
 
+/// In the value of a variable, it stands for the config's checkout of the source until that is activated.
+constexpr std::string_view kOwnCheckout = "\x01source\x01";
+
 /// Within the folder of an environment. The source's name is empty.
 inline Path place_of_checkout(const std::string& name) {
   return name.empty() ? "source" : Path("companions") / name;

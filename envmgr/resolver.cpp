@@ -32,6 +32,12 @@ std::string environment_key(Workshop& workshop, const Lock& lock) {
   for (const LockedPackage& package : lock.packages) parts.push_back(package_key(workshop, lock, package));
   for (const Checkout& checkout : request.recipe.checkouts)
     parts.push_back(formatted("{} {} {}", checkout.name, checkout.repo, checkout.submodules));
+  for (const Checkout& checkout : request.recipe.checkouts) {
+    append(parts, checkout.skip_submodules);
+    for (const SameFiles& same : checkout.same) {
+      if (same.commit != value_or(lock.commits, "")) parts.push_back(same.path + " " + same.object);
+    }
+  }
   if (request.config.project)
     parts.push_back(dump_json({*request.config.project, lock.project,
                                lock.project.has_lock_file() ? PipInput(workshop).question() : Json()}));

@@ -34,7 +34,7 @@ target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::hea
 
 add_library(sweepd_profiles STATIC
   profiles/accounting.cpp profiles/byte_window.cpp profiles/causes.cpp profiles/comparability.cpp profiles/explain.cpp
-  profiles/folded.cpp profiles/kineto.cpp profiles/loose_json.cpp profiles/nesting.cpp profiles/nsight.cpp
+  profiles/focus.cpp profiles/folded.cpp profiles/impossible.cpp profiles/kineto.cpp profiles/loose_json.cpp profiles/nesting.cpp profiles/nsight.cpp
   profiles/overlap.cpp profiles/pairing.cpp profiles/periods.cpp profiles/profile.cpp profiles/profile_names.cpp
   profiles/profile_side.cpp profiles/stack_tree.cpp profiles/timeline.cpp)
 target_link_libraries(sweepd_profiles PUBLIC sweepd_measurements PRIVATE SQLiteCpp ZLIB::ZLIB)

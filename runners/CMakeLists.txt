@@ -10,7 +10,7 @@ add_library(sweepd_runners STATIC
 target_link_libraries(sweepd_runners PUBLIC sweepd_spec PRIVATE ${CMAKE_DL_LIBS})
 
 add_library(sweepd_supervision STATIC
-  supervisor/gpu_meter.cpp supervisor/own_service.cpp supervisor/shared_stream.cpp
+  supervisor/gpu_meter.cpp supervisor/harness_watch.cpp supervisor/own_service.cpp supervisor/shared_stream.cpp
   supervisor/gpu_watch.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
   supervisor/phase_outcome.cpp supervisor/ports.cpp supervisor/service_link.cpp supervisor/sieve.cpp
   supervisor/process_tree.cpp supervisor/short_temp.cpp supervisor/step_cards.cpp

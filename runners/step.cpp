@@ -8,7 +8,7 @@ SWEEPD_DEFINE_JSON(Phase, name, role, as_submitter, argv, input, prelude, script
                    fixed_variables, timeout, overdue, grace, image);
 SWEEPD_DEFINE_JSON(StepSpec, version, folder, submitter, phases, secrets, log_limit, cgroup_parent, linger,
                    exports_file, output_folder, temp_folder, placement, watch, stop_grace, caches, warm_mark,
-                   draw, extraction, service, slot);
+                   draw, extraction, harnesses, service, slot);
 SWEEPD_DEFINE_JSON(ProcessId, pid, start_time, name);
 SWEEPD_DEFINE_JSON(StartRecord, supervisor, boot_id, mark, cgroup);
 SWEEPD_DEFINE_JSON(ExitRecord, version, ending, reason, exit_code, signal, wall_time, max_rss, started_ns,

@@ -89,6 +89,7 @@ struct StepSpec {
   Placement placement;
   WatchSpec watch;
   Extraction extraction;
+  bool harnesses = false;
   Path service;  ///< The folder of the step that serves it.
   std::optional<int> slot;
 };

@@ -1,21 +1,21 @@
 #include "daemon/ab/ab_settings.hpp"
 
+#include <algorithm>
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "daemon/ab/callers_python.hpp"
 #include "daemon/ab/job_script.hpp"
-#include "envmgr/git/git_command.hpp"
-#include "envmgr/installer_output.hpp"
+#include "daemon/ab/shell_variables.hpp"
+#include "daemon/ab/ways_in.hpp"
+#include "daemon/api/run_secrets.hpp"
 #include "envmgr/own_code/own_code.hpp"
+#include "envmgr/own_code/python_guard.hpp"
 #include "envmgr/project/project_files.hpp"
+#include "envmgr/venv/requirement.hpp"
 
 namespace sweepd {
 namespace {
-
-CommandResult ask_git(Workshop& workshop, const Path& folder, const Strings& arguments) {
-  const Checkout nowhere{.location = {"ab"}};
-  return Git(workshop, nowhere).run_quietly(folder, arguments);
-}
 
 Json rounds_setting(const std::string& given) {
   const std::size_t dots = given.find("..");
@@ -53,178 +53,196 @@ void enter_current_environment(const Variables& caller, Json& settings) {
   if (!script.empty()) settings["env"]["activate"] = script;
 }
 
+bool installs_packages(const std::string& build) {
+  return contains_any(build, {"pip install", "setup.py develop", "setup.py install", "maturin develop",
+                              "uv sync", "poetry install"});
+}
+
 /// Returns whether the sides get environments of their own.
 bool choose_environment(const ReadAb& request, const CallersPlace& place, Json& settings) {
   const AbOptions& ab = request.ab;
-  if (ab.env == "current") {
-    if (!ab.with.empty())
-      fail(Fault::kInput,
-           "--with would change your own environment; install the package there, or leave out --env current");
-    if (contains_any(ab.build, {"pip install", "setup.py develop", "setup.py install", "maturin develop",
-                                "uv sync", "poetry install"}))
-      fail(Fault::kInput,
-           "with --env current, this --build would install each side over the other in your own environment; "
-           "build in place, as with 'python setup.py build_ext --inplace', or use --env auto");
-    enter_current_environment(request.environment, settings);
-  }
-  const auto project = ab.env.empty() || ab.env == "auto" ? nearest_project(place) : std::nullopt;
-  if (project) settings["env"]["project"] = *project;
-  const bool has_own = project || !ab.with.empty();
+  const bool is_auto = ab.env.empty() || ab.env == "auto";
+  if (ab.env == "current" && !ab.with.empty())
+    fail(Fault::kInput,
+         "--with would change your own environment; install the package there, or leave out --env current");
+  if (ab.env == "current" && installs_packages(ab.build))
+    fail(Fault::kInput,
+         "with --env current, this --build would install each side over the other in your own environment; "
+         "build in place, as with 'python setup.py build_ext --inplace', or use --env auto");
+  const auto project = is_auto ? nearest_project(place) : std::nullopt;
+  if (!project && (!ab.extras.empty() || !ab.groups.empty()))
+    fail(Fault::kInput,
+         "--extra and --dep-group are for --env auto, in a folder with a pyproject.toml at or above it");
+  if (project)
+    settings["env"]["project"] = {{"path", *project}, {"extras", ab.extras}, {"groups", ab.groups}};
+  const bool has_own = project || !ab.with.empty() || (is_auto && installs_packages(ab.build));
+  if (!has_own && ab.env != "none") enter_current_environment(request.environment, settings);
   // So that a new release does not build both sides again.
   settings["env"][has_own ? "refresh" : "backend"] = has_own ? "never" : "none";
   return has_own;
 }
 
-/// A project seldom depends on its own test runner, and the one on PATH belongs to another Python.
-Strings test_runner_for(const AbOptions& ab, const Path& project) {
-  if (!runs_pytest(ab.command) || is_present(project / "pixi.lock")) return {};
-  Strings missing{"pytest", "pytest-benchmark"};
-  std::erase_if(missing, [&](const std::string& name) {
-    return std::any_of(ab.with.begin(), ab.with.end(), [&](const std::string& line) {
-      return line.substr(0, line.find_first_of("=<>~![ @")) == name;
-    });
-  });
-  return missing;
+/// In the caller's own versions, unless the project has locked others.
+Strings packages_to_add(const AbOptions& ab, const CommandFiles& command, const Path& project,
+                        const CallersPackages& callers) {
+  Strings packages = ab.with;
+  if (is_present(project / "pixi.lock")) return packages;
+  for (const std::string& name : harness_packages(command, project)) {
+    const auto is_it = [&](const std::string& line) { return parse_requirement(line).name == name; };
+    if (std::ranges::any_of(ab.with, is_it)) continue;
+    const std::string version = is_present(project / "uv.lock") ? "" : value_or(callers.versions, name);
+    // A version from a checkout or a distribution's own build is on no index.
+    const bool is_released =
+        !version.empty() && std::ranges::all_of(version, [](char c) { return is_digit(c) || c == '.'; });
+    packages.push_back(is_released ? formatted("{}=={}", name, version) : name);
+  }
+  return packages;
 }
 
 /// The caller's own search paths, with relative entries made absolute so that they are redirected too.
-void pass_search_paths(const ReadAb& request, const CallersTree& tree, bool has_own_environment,
-                       Json& settings) {
+void pass_search_paths(const ReadAb& request, bool has_own_environment, Json& settings) {
   for (const char* name : {"PYTHONPATH", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {
     Strings entries;
     for (const std::string& entry : split(value_or(request.environment, name), ':')) {
       const bool is_path = !entry.empty() && (contains(entry, "/") || std::string_view(name) != "LD_PRELOAD");
       const std::string full = is_path ? resolve_path(request.sweep.directory, entry).string() : entry;
+      // It would hide the side's own packages.
       const bool is_foreign_python =
-          has_own_environment && std::string_view(name) == "PYTHONPATH" && !place_in(tree, full);
+          has_own_environment && std::string_view(name) == "PYTHONPATH" && full.ends_with("-packages");
       if (!entry.empty() && !is_foreign_python) entries.push_back(full);
     }
     if (!entries.empty()) settings["vars"][name] = join(entries, ":");
   }
 }
 
-void warn_of_dropped_variables(const ReadAb& request, Strings& warnings) {
-  Strings names;
-  for (const auto& [name, value] : request.environment) {
-    const bool is_tuning =
-        is_one_of(name.substr(0, name.find('_')),
-                  {"OMP", "MKL", "OPENBLAS", "NCCL", "VLLM", "TRITON", "TORCHINDUCTOR", "TORCHDYNAMO",
-                   "PYTORCH", "XLA", "CFLAGS", "CXXFLAGS", "CC", "CXX", "RUSTFLAGS"});
-    const auto sets_it = [&, &name = name](const std::string& given) {
-      return given.starts_with(name + "=");
-    };
-    if (is_tuning && std::none_of(request.sweep.vars.begin(), request.sweep.vars.end(), sets_it))
-      names.push_back(name);
+/// So that no launch includes the build, and a bisection can use it again.
+std::string build_implied_by(const Strings& command, const Path& folder) {
+  if (command.size() < 2 || command[0] != "cargo" || command[1] != "bench") return "";
+  Strings words;
+  for (const std::string& word : command) {
+    if (word == "--") break;
+    words.push_back(shell_quote(word));
   }
-  if (!names.empty())
-    warnings.push_back(formatted(
-        "the build and the command do not get your {}; pass one with --var NAME=VALUE", join_some(names, 5)));
+  return formatted("cd -- {} && {} --no-run", shell_quote((Path(".") / folder).string()), join(words, " "));
 }
 
-/// A link on PATH may lead to a program in the tree. Each side gets a link to its own, ahead of that one.
-std::string links_to_own_programs(const ReadAb& request, const CallersTree& tree) {
-  const Strings& command = request.ab.command;
-  const Strings words = command.size() == 1 ? shell_split(replace_all(command.front(), ";", " ")) : command;
-  std::string script;
-  for (const std::string& word : words) {
-    const auto program =
-        contains(word, "/") ? std::nullopt : find_program(word, value_or(request.environment, "PATH"));
-    if (const auto own =
-            program && !place_in(tree, program->parent_path()) ? place_in(tree, *program) : std::nullopt)
-      script += formatted("ln -sf \"$SWEEP_SOURCE\"/{} \"$TMPDIR\"/links/{}\n", shell_quote(own->string()),
-                          shell_quote(word));
-  }
-  return script.empty() ? "" : "mkdir -p \"$TMPDIR/links\"; PATH=$TMPDIR/links:$PATH\n" + script;
+/// The caller's Python is left as it is, so a stand-in that loads the guard goes ahead of it.
+std::string script_to_guard_python(Workshop& workshop, const ReadAb& request, const CallersTree& tree) {
+  Variables variables = request.environment;
+  if (request.ab.env == "none") variables["PATH"] = select_secrets(variables, {}).base.at("PATH");
+  const auto folder = guarded_python(workshop, tree, variables);
+  return folder ? formatted("PATH={}:$PATH\n", shell_quote(folder->string())) : "";
 }
 
-StringMap spellings_of_tops(const ReadAb& request, const CallersPlace& place, const CallersTree& tree) {
-  Strings tops = tree.folders;
-  // The shell knows the tree by the links that led into it.
-  const std::string logical = value_or(request.environment, "PWD");
-  if (const std::string below = place.folder.empty() ? "" : "/" + place.folder.string();
-      logical.size() > below.size() && logical.ends_with(below))
-    tops.push_back(logical.substr(0, logical.size() - below.size()));
-  StringMap spellings;
-  for (const std::string& top : tops) {
-    spellings[top] = top;
-    const auto in_home = path_below(value_or(request.environment, "HOME"), top);
-    if (!in_home || in_home->empty()) continue;
-    for (const char* home : {"~", "$HOME", "${HOME}", "\"$HOME\""})
-      spellings[formatted("{}/{}", home, in_home->string())] = top;
-  }
-  return spellings;
-}
-
-WaysIn ways_into(Workshop& workshop, const ReadAb& request, const CallersPlace& place,
-                 const CallersTree& tree) {
-  const auto place_of = [&](const Path& path, bool is_program) -> std::optional<OwnPlace> {
-    const auto own = place_in(tree, path);
-    if (!own) return std::nullopt;
-    const auto status = status_of(path);
-    const bool is_code = is_program || own->empty() ||
-                         (status && S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR) != 0) ||
-                         is_one_of(path.extension().string(), {".py", ".so"}) ||
-                         own->begin()->string().starts_with("build");
-    return OwnPlace{*own,
-                    !is_code && ask_git(workshop, place.top, {"check-ignore", "--quiet", "--", *own}).ok()};
-  };
-  return {spellings_of_tops(request, place, tree), place_of};
-}
-
-void add_command(const ReadAb& request, const CallersPlace& place, const CallersTree& tree,
-                 const WaysIn& ways, Json& settings, Strings& warnings) {
+void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place,
+                 const CallersTree& tree, const WaysIn& ways, AbSweep& sweep) {
+  const AbOptions& ab = request.ab;
+  Json& settings = sweep.settings;
+  const CommandFiles command(ab.command, place);
+  refuse_open_ways(command, ways);
+  refuse_open_ways(CommandFiles({ab.build}, {place.top}), ways);
+  sweep.named_paths = command.paths;
+  sweep.shell = shell_for_sides(request.environment, ways, sweep.warnings);
   const bool has_own_environment = choose_environment(request, place, settings);
+  if (has_own_environment || !ab.build.empty())
+    sweep.shell_inputs = names_that_builds_read(workshop, sweep.shell, place, ab.build, command);
   if (has_own_environment) {
-    Strings packages = test_runner_for(request.ab, place.top / settings["env"].value("project", "."));
-    append(packages, request.ab.with);
+    const CallersPackages callers = survey_callers_packages(workshop, request.environment);
+    if (ab.env != "none") sweep.shell["SWEEPD_CALLERS_PACKAGES"] = callers.for_guard();
+    const Strings packages =
+        packages_to_add(ab, command, place.top / nearest_project(place).value_or("."), callers);
     for (Json& config : settings["configs"]) {
       if (!packages.empty()) config["packages"] = packages;
     }
   }
-  pass_search_paths(request, tree, has_own_environment, settings);
-  warn_of_dropped_variables(request, warnings);
-  const std::string script =
-      links_to_own_programs(request, tree) + ab_job_script(request.ab.command, place.folder, ways);
-  settings["jobs"] = {{{"name", "bench"}, {"run", script}}};
-  if (const auto warmup = parse_integer(request.ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
+  pass_search_paths(request, has_own_environment, settings);
+  const std::string script = (has_own_environment ? "" : script_to_guard_python(workshop, request, tree)) +
+                             links_to_own_programs(request, command.words, tree) +
+                             ab_job_script(ab.command, place.folder, ways);
+  settings["jobs"] = {{{"name", "bench"}, {"run", script}, {"harnesses", true}}};
+  if (const auto warmup = parse_integer(ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
   // No verdict can come of a side that fails.
   settings["keep_going"] = false;
 }
 
-}  // namespace
-
-CallersPlace find_callers_place(Workshop& workshop, const Path& directory) {
-  const CommandResult found = ask_git(workshop, directory, {"rev-parse", "--show-toplevel"});
-  if (!found.ok() || found.out.empty())
-    fail(Fault::kInput,
-         "ab compares two versions of a git repository, and {} is not inside one (git: {}); change to a "
-         "folder that is",
-         directory.string(), installer_reason(found.messages));
-  const Path top = found.out.substr(0, found.out.size() - 1);
-  return {top, path_below(top, std::filesystem::canonical(directory)).value_or("")};
+/// A command that starts with a path into an environment runs as if that were active.
+void activate_named_environment(ReadAb& request) {
+  Strings& command = request.ab.command;
+  const Strings words = command.size() == 1 ? words_of_script(command.front()) : command;
+  const auto program =
+      std::ranges::find_if(words, [](const std::string& word) { return !contains(word, "="); });
+  if (program == words.end() || !contains(*program, "/")) return;
+  const Path path = (request.sweep.directory / *program).lexically_normal();
+  const auto prefix = environment_of_program(path);
+  if (!prefix) return;
+  for (std::string& word : command) word = replace_all(word, *program, path.filename().string());
+  Variables& caller = request.environment;
+  caller["PATH"] = formatted("{}/bin:{}", prefix->string(), value_or(caller, "PATH"));
+  caller.erase("VIRTUAL_ENV");
+  caller[is_present(*prefix / "pyvenv.cfg") ? "VIRTUAL_ENV" : "CONDA_PREFIX"] = *prefix;
+  if (request.ab.env == "none" && request.ab.with.empty()) request.ab.env = "current";
 }
 
-Json ab_settings(Workshop& workshop, const ReadAb& request, const CallersPlace& place, Strings& warnings) {
-  const AbOptions& ab = request.ab;
+/// Each side's name and ref. With more than two, the later ones are named after their refs.
+std::vector<std::pair<std::string, std::string>> sides_of(const AbOptions& ab) {
   // With a second ref, `BASE...` is the merge base of the two.
-  const std::string base = ab.base.ends_with("...") && ab.head != kWorktree ? ab.base + ab.head : ab.base;
-  Json settings{
+  const std::string& head = ab.heads.at(0);
+  std::vector<std::pair<std::string, std::string>> sides{
+      {kBaseConfig, ab.base.ends_with("...") && head != kWorktree ? ab.base + head : ab.base}};
+  std::set<std::string> taken{kBaseConfig};
+  for (const std::string& ref : ab.heads) {
+    std::string name = ab.heads.size() == 1 ? kHeadConfig : replace_all(one_line(ref, 60), "/", "-");
+    while (!taken.insert(name).second) name += "-again";
+    sides.emplace_back(name, ref);
+  }
+  return sides;
+}
+
+/// `PATH` or `PATH@SIDE`, from the caller's folder. Without a side, it is the last.
+void add_same_files(const std::string& typed, const CallersPlace& place, const std::string& last_side,
+                    Json& settings) {
+  const std::size_t at = typed.rfind('@');
+  const std::string side = at == std::string::npos ? "" : replace_all(typed.substr(at + 1), "/", "-");
+  const bool names_side = settings["configs"].contains(side);
+  const auto path = place.from_top(names_side ? typed.substr(0, at) : typed);
+  if (!path || path->empty())
+    fail(Fault::kInput, "--same names a file or a folder within the repository, and '{}' is none",
+         one_line(typed, 200));
+  settings["source"]["same"][path->string()] = names_side ? side : last_side;
+}
+
+}  // namespace
+
+AbSweep ab_sweep(Workshop& workshop, ReadAb request, const CallersPlace& place) {
+  AbOptions& ab = request.ab;
+  activate_named_environment(request);
+  if (ab.build.empty()) ab.build = build_implied_by(ab.command, place.folder);
+  AbSweep sweep;
+  Json& settings = sweep.settings;
+  settings = {
       {"source", {{"repo", place.top}}},
-      {"configs", {{kBaseConfig, {{"ref", base}}}, {kHeadConfig, {{"ref", ab.head}}}}},
       {"baseline", kBaseConfig},
       {"order", "interleaved"},
       {"repeat", rounds_setting(ab.rounds.empty() ? formatted("{}..{}", kLeastRoundsOfGate, kMostRoundsOfGate)
                                                   : ab.rounds)}};
+  for (const auto& [name, ref] : sides_of(ab)) {
+    settings["configs"][name]["ref"] = ref;
+    sweep.sides.push_back(name);
+  }
+  for (const std::string& typed : ab.same) add_same_files(typed, place, sweep.sides.back(), settings);
   const CallersTree tree = callers_tree_at(workshop, place.top);
   const WaysIn ways = ways_into(workshop, request, place, tree);
   if (!ab.build.empty()) settings["source"]["build"] = ab_build_script(ab.build, ways);
-  if (request.sweep.sweep.empty()) {
-    if (is_present(place.top / ".gitmodules")) settings["source"]["submodules"] = true;
-    add_command(request, place, tree, ways, settings, warnings);
-  } else if (!ab.env.empty()) {
-    choose_environment(request, place, settings);
+  if (!request.sweep.sweep.empty()) {
+    if (!ab.env.empty() || !ab.extras.empty() || !ab.groups.empty())
+      choose_environment(request, place, settings);
+    return sweep;
   }
-  return settings;
+  if (is_present(place.top / ".gitmodules")) settings["source"]["submodules"] = true;
+  if (const Strings absent = absent_submodules(workshop, place.top); !absent.empty())
+    settings["source"]["skip_submodules"] = absent;
+  add_command(workshop, request, place, tree, ways, sweep);
+  return sweep;
 }
 
 }  // namespace sweepd

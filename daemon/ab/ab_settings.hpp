@@ -1,19 +1,19 @@
 #pragma once
 
+#include "daemon/ab/callers_place.hpp"
 #include "daemon/ab/messages.hpp"
-#include "envmgr/workshop.hpp"
 
 namespace sweepd {
 
-/// Where `sweepctl ab` was typed.
-struct CallersPlace {
-  Path top;     ///< Of the repository.
-  Path folder;  ///< Below that; empty at the top.
+/// What a command line of `ab` stands for.
+struct AbSweep {
+  Json settings;        ///< The keys of sweep.yaml. With --sweep, they go over that sweep's.
+  Strings sides;        ///< The names of its configs, as they were typed.
+  Strings named_paths;  ///< What may be the command's benchmark, from the top.
+  Variables shell;
+  Strings shell_inputs;
+  Strings warnings;
 };
-/// Throws an input error outside git.
-CallersPlace find_callers_place(Workshop& workshop, const Path& directory);
-
-/// The keys of sweep.yaml that `ab` stands for. With --sweep, they go over that sweep's.
-Json ab_settings(Workshop& workshop, const ReadAb& request, const CallersPlace& place, Strings& warnings);
+AbSweep ab_sweep(Workshop& workshop, ReadAb request, const CallersPlace& place);
 
 }  // namespace sweepd

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "daemon/ab/feature.hpp"
 #include "daemon/ab/messages.hpp"
@@ -7,16 +8,20 @@
 #include "daemon/run_cli/run_table.hpp"
 #include "daemon/run_cli/submitting.hpp"
 #include "results/measurement.hpp"
+#include "sweeps/spec/purpose.hpp"
 
 namespace sweepd {
 namespace {
 
 std::string next_step(const RunView& run, const ComparisonView& comparison) {
-  if (comparison.count(Verdict::kRegressed) > 0)
+  for (const Verdict verdict : {Verdict::kRegressed, Verdict::kImproved}) {
+    const auto changed = std::ranges::find(comparison.comparisons, verdict, &ComparisonRow::verdict);
+    if (changed == comparison.comparisons.end()) continue;
     return formatted(
-        "'sweepctl explain {0}' names the code, and 'sweepctl bisect --commits {0} base head' finds the "
+        "'sweepctl explain {0}' names the code, and 'sweepctl bisect --commits {0} base {1}' finds the "
         "commit behind it.",
-        run.id);
+        run.id, shell_word(changed->config));
+  }
   if (comparison.count(Verdict::kMissing) > 0)
     return formatted("'sweepctl logs {}' shows what each side printed.", run.id);
   // The gate has said what would settle it.
@@ -45,12 +50,14 @@ void explain_failure(const RunView& run, const AbSection::Refs& refs, Presentati
         !told.insert(task.config).second)
       continue;
     shown.closing_sentences.push_back(one_line(
-        formatted("{} ({}) {}: {}", task.config, task.config == kBaseConfig ? refs.base : refs.head,
+        formatted("{} ({}) {}: {}", task.config, value_or(refs.sides, task.config),
                   task.state == TaskState::kEnvFailed ? "does not build" : "fails", task.reason.value_or("")),
         1000));
     shown.closing_sentences.push_back(
-        formatted("'sweepctl logs {} --config {}' has its output.", run.id, task.config));
+        formatted("'sweepctl logs {} --config {}' has its output.", run.id, shell_word(task.config)));
   }
+  if (!told.empty() && !refs.edited.empty())
+    shown.closing_sentences.push_back(sentence_of_edits(refs.edited));
 }
 
 class AbAccount : public Presenter {
@@ -97,11 +104,12 @@ void require_sense(const SubmitAb& request) {
 void split_range(AbOptions& ab) {
   const std::size_t dots = ab.base.find("..");
   const bool is_fork = contains(ab.base, "...");
-  if (dots != std::string::npos && ab.head.empty()) {
-    ab.head = ab.base.substr(dots + (is_fork ? 3 : 2));
+  if (dots != std::string::npos && ab.heads.empty()) {
+    const std::string head = ab.base.substr(dots + (is_fork ? 3 : 2));
+    if (!head.empty()) ab.heads = {head};
     ab.base.resize(dots + (is_fork ? 3 : 0));
   }
-  if (ab.head.empty()) ab.head = kWorktree;
+  if (ab.heads.empty()) ab.heads.emplace_back(kWorktree);
 }
 
 int command_ab(SubmitAb& request, Session& session, const Presenters& presenters) {
@@ -126,12 +134,16 @@ void add_ab_command(CommandLine& line, Presenters& presenters) {
                command_ab, presenters);
   AbOptions& ab = request.ab;
   options.required("BASE", "", ab.base, "A branch, tag or commit; BASE... is the merge base")
-      .value("HEAD", "", ab.head,
-             "Another; default WORKTREE, your files as they are now. The command follows --")
+      .words("REF", "", 0, ab.heads,
+             "One or more others; default WORKTREE, your files as they are now. The command follows --")
       .value("--build", "COMMAND", ab.build, "Run once at the top of each side's checkout")
       .value("--env", "auto|none|current", ab.env,
-             "auto, the default: the repository's Python project, if any. current: your active one")
+             "auto, the default: the repository's Python project, or else current, your active one")
       .repeated("--with", "PACKAGE", ab.with, "A further package on both sides. Repeatable")
+      .repeated("--extra", "NAME", ab.extras, "An extra of the project. Repeatable")
+      .repeated("--dep-group", "NAME", ab.groups, "One of its dependency groups. Repeatable")
+      .repeated("--same", "PATH[@base]", ab.same,
+                "All sides use the last one's copy of this file or folder, or base's. Repeatable")
       .value("--sweep", "SWEEP", request.sweep,
              "Jobs, hooks and tuning from this sweep, in place of a command")
       .value("--rounds", "N|MIN..MAX", ab.rounds, "Default 4..20")

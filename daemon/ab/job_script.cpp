@@ -2,16 +2,11 @@
 
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "envmgr/environment.hpp"
 #include "envmgr/own_code/own_code.hpp"
 
 namespace sweepd {
 namespace {
-
-// The trap gives each command a file of its own, as Google Benchmark overwrites the one that it is given.
-constexpr const char* kHarnessSettings =
-    R"(export SWEEPD_PYTEST_OUTPUT=$SWEEP_OUTPUT BENCHMARK_OUT_FORMAT=json
-trap 'export BENCHMARK_OUT=$SWEEP_OUTPUT/google-benchmark-$((++sweepd_commands)).json' DEBUG
-)";
 
 /// Whether a path may begin after this text: at the start of a word, after `=`, or joined to a flag as in -I.
 bool may_precede_path(std::string_view before) {
@@ -113,17 +108,27 @@ std::string ab_job_script(const Strings& command, const Path& folder, const Ways
   const bool sets_variables = command.size() > 1 &&
                               is_variable_name(command.front().substr(0, command.front().find('='))) &&
                               contains(command.front(), "=");
-  return formatted("{}{}{}{}{}\n", folder.empty() ? "" : "cd -- " + shell_quote(folder.string()) + "\n",
-                   rewriter.prelude, kHarnessSettings, sets_variables ? "env " : "", join(words, " "));
+  return formatted("{}{}{}{}\n", folder.empty() ? "" : "cd -- " + shell_quote(folder.string()) + "\n",
+                   rewriter.prelude, sets_variables ? "env " : "", join(words, " "));
 }
 
 std::string ab_build_script(const std::string& script, const WaysIn& ways) {
   return Rewriter{ways}.script(script);
 }
 
-bool runs_pytest(const Strings& command) {
-  const Strings words = command.size() == 1 ? shell_split(command.front()) : command;
-  return is_listed(words, "pytest") || is_listed(words, "py.test");
+OwnValue ab_value(const std::string& value, const WaysIn& ways) {
+  OwnValue own;
+  const auto place_of = [&](const Path& path, bool is_program) {
+    const auto found = ways.place_of(path, is_program);
+    own.has_shared_path |= found && found->is_ignored;
+    return found && found->is_ignored ? std::nullopt : found;
+  };
+  const WaysIn to_code{ways.tops, place_of};
+  for (const auto& [plain, variable] : Rewriter{to_code}.pieces(value, false)) {
+    own.text += plain;
+    if (variable == "SWEEP_SOURCE") own.text += kOwnCheckout;
+  }
+  return own;
 }
 
 }  // namespace sweepd

@@ -18,13 +18,15 @@ struct WaysIn {
   std::function<std::optional<OwnPlace>(const Path& path, bool is_program)> place_of;
 };
 
-/// The job that runs `command` in `folder` of a side's checkout, with the known harnesses pointed at
-/// SWEEP_OUTPUT. One word is a script.
+/// The job that runs `command` in `folder` of a side's checkout. One word is a script.
 std::string ab_job_script(const Strings& command, const Path& folder, const WaysIn& ways);
 /// Each side builds in its own checkout, wherever the script would use the caller's tree.
 std::string ab_build_script(const std::string& script, const WaysIn& ways);
 
-/// Whether the command starts pytest.
-bool runs_pytest(const Strings& command);
+struct OwnValue {
+  std::string text;              ///< With kOwnCheckout in place of the caller's tree.
+  bool has_shared_path = false;  ///< One that git ignores, which stays as it is.
+};
+OwnValue ab_value(const std::string& value, const WaysIn& ways);
 
 }  // namespace sweepd

@@ -11,15 +11,18 @@ constexpr const char* kHeadConfig = "head";
 /// As on the command line.
 struct AbOptions {
   std::string base;
-  std::string head;
+  Strings heads;
   Strings command;
   std::string build;
   std::string env;
   Strings with;
+  Strings extras;
+  Strings groups;
+  Strings same;
   std::string rounds;
   std::string warmup;
   std::string save;
-  SWEEPD_FIELDS(base, head, command, build, env, with, rounds, warmup, save);
+  SWEEPD_FIELDS(base, heads, command, build, env, with, extras, groups, same, rounds, warmup, save);
 };
 
 /// Its `sweep` is that of --sweep, or empty.
@@ -39,8 +42,10 @@ struct ReadAb : ReadSweep {
 struct AbSection {
   struct Refs {
     std::string base;
-    std::string head;
-    SWEEPD_FIELDS(base, head);
+    std::string head;  ///< The last side's.
+    StringMap sides;   ///< The ref of each, by its config.
+    Strings edited;    ///< As AbSpec has them.
+    SWEEPD_FIELDS(base, head, sides, edited);
   };
   Omitted<Refs> ab;
   SWEEPD_FIELDS(ab);

@@ -10,8 +10,12 @@ namespace {
 class AbDescriber : public RunDescriber {
  public:
   void describe_run(const RunRow& /*run*/, const RunSpec& spec, Sections& sections) override {
-    if (spec.purpose.as<AbSpec>() != nullptr)
-      sections.add(AbSection{AbSection::Refs{spec.config(kBaseConfig).ref, spec.config(kHeadConfig).ref}});
+    const auto* ab = spec.purpose.as<AbSpec>();
+    if (ab == nullptr) return;
+    AbSection::Refs refs{
+        .base = spec.config(kBaseConfig).ref, .head = spec.configs.back().ref, .edited = ab->edited};
+    for (const Config& config : spec.configs) refs.sides[config.name] = config.ref;
+    sections.add(AbSection{refs});
   }
 };
 

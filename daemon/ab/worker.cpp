@@ -6,6 +6,8 @@
 #include "daemon/api/run_secrets.hpp"
 #include "daemon/intake/read_sweep.hpp"
 #include "daemon/protocol/operations.hpp"
+#include "envmgr/git/snapshot.hpp"
+#include "envmgr/own_code/own_code.hpp"
 #include "sweeps/read/overrides.hpp"
 
 namespace sweepd {
@@ -72,13 +74,14 @@ SweepDraft draft_from_sweep(const ReadAb& request, const HostFile& host, YamlNod
   return draft;
 }
 
-Sweep read_ab(const ReadAb& request, const HostFile& host) {
+Sweep read_ab(const ReadAb& request, const HostFile& host, AbSweep& meant) {
   const RunSecrets secrets = select_secrets(request.environment, {});
   const EnvRequest tools{.cache = request.cache, .variables = secrets.base, .tool_path = secrets.tool_path};
   Workshop workshop(tools);
   const CallersPlace place = find_callers_place(workshop, request.sweep.directory);
-  Strings warnings;
-  YamlNode own = parse_yaml(dump_json(ab_settings(workshop, request, place, warnings)), "ab");
+  meant = ab_sweep(workshop, request, place);
+  Strings& warnings = meant.warnings;
+  YamlNode own = parse_yaml(dump_json(meant.settings), "ab");
   blame_command_line(own, "ab");
   const Path home = request.cache.parent_path() / "ab" / hash_text(place.top.string()).substr(0, 8) /
                     ("ab-" + one_line(place.top.filename().string(), 100));
@@ -98,14 +101,39 @@ Sweep read_ab(const ReadAb& request, const HostFile& host) {
   RunSpec& spec = sweep.spec;
   if (has_sweep) spec.sweep = "ab-" + spec.sweep;
   spec.own_home = home;
-  spec.purpose.kind = AbSpec();
+  spec.recipe.shell_inputs = meant.shell_inputs;
+  std::ranges::sort(spec.configs, {},
+                    [&](const Config& side) { return std::ranges::find(meant.sides, side.name); });
   append(sweep.warnings, warnings);
   return sweep;
 }
 
+/// Those of the command's files that differ between the pinned sides, and that --same does not make alike.
+Strings edited_files(const RunSpec& spec, const EnvRequest& tools, const Strings& named) {
+  Workshop workshop(tools);
+  const Checkout& source = spec.recipe.checkouts.at(0);
+  const LocalRepository repository(workshop, source);
+  std::set<std::string> edited;
+  for (const Config& side : spec.configs) {
+    for (const std::string& file :
+         repository.differing_files(spec.config(kBaseConfig).commit, side.commit, named)) {
+      const auto covers = [&](const SameFiles& same) { return path_below(same.path, file).has_value(); };
+      if (std::ranges::none_of(source.same, covers)) edited.insert(file);
+    }
+  }
+  return {edited.begin(), edited.end()};
+}
+
 Submission read_ab_for_run(const ReadAb& request) {
-  return read_and_pin(
-      request, [&](const SweepRequest& /*asked*/, const HostFile& host) { return read_ab(request, host); });
+  AbSweep meant;
+  Submission submission = read_and_pin(
+      request,
+      [&](const SweepRequest& /*asked*/, const HostFile& host) { return read_ab(request, host, meant); },
+      [&](RunSpec& spec, const EnvRequest& tools) {
+        spec.purpose.kind = AbSpec{edited_files(spec, tools, meant.named_paths)};
+      });
+  submission.shell = meant.shell;
+  return submission;
 }
 
 }  // namespace

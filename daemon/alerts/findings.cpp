@@ -86,7 +86,11 @@ void take_confirmation(Alert& alert, const ComparisonView& comparison) {
                                 ", but the last good one gives no value now either. So the cause may be the "
                                 "host, or a file of the sweep.");
   }
-  if (!has_only_vanished && comparison.count(Verdict::kInconclusive) > 0)
+  // A timer that showed the step is fine enough to show that it is gone.
+  const auto is_unclear = [](const ComparisonRow& row) {
+    return row.verdict == Verdict::kInconclusive && row.value != row.baseline_value;
+  };
+  if (!has_only_vanished && std::ranges::any_of(comparison.comparisons, is_unclear))
     return alert.news.push_back(opening + ", but they were too noisy to tell apart.");
   alert.state = AlertState::kNotReproduced;
   discount_accidents(alert, rows);

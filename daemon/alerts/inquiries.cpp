@@ -127,6 +127,7 @@ FollowUpRun profiling(const RunContext& context, const Alert& alert) {
   const BuildOfRun before{alert.last_good_run, alert.config};
   const BuildOfRun after{alert.first_run, alert.config};
   ExplainSpec subject{alert.first_run, before, after, worst->key(), worst->ratio()};
+  note_times(subject, worst->unit, worst->level, worst->value.value_or(0));
   for (const RunId run : alert.follow_ups) {
     if (const auto blame = culprit_of(context.store, run, short_test_name(worst->benchmark)))
       aim_at_culprit(subject, run, *blame);

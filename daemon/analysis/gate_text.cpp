@@ -201,8 +201,11 @@ std::string sentence_of_alerts(const std::vector<std::int64_t>& open_alerts) {
 std::string summary_of_gate(const GateView& gate, const GateFacts& facts,
                             const std::vector<const Comparison*>& unjudged) {
   const GateWriter writer(gate, facts);
-  if (gate.state == GateState::kPassed) return one_line(writer.passed(), 1000);
-  return one_line(gate.state == GateState::kFailed ? writer.failed() : writer.undecided(unjudged), 1000);
+  const auto* ab = facts.sides.spec.purpose.as<AbSpec>();
+  const std::string first = ab == nullptr || ab->edited.empty() ? "" : sentence_of_edits(ab->edited) + " ";
+  if (gate.state == GateState::kPassed) return first + one_line(writer.passed(), 1000);
+  return first +
+         one_line(gate.state == GateState::kFailed ? writer.failed() : writer.undecided(unjudged), 1000);
 }
 
 }  // namespace sweepd

@@ -93,7 +93,7 @@ std::string path_without_environments(const Variables& environment) {
 }  // namespace
 
 SWEEPD_DEFINE_JSON(RunSecrets, base, passed, installer_settings, tool_path, library_path, slurm_conf,
-                   slurm_conf_server, passwords);
+                   slurm_conf_server, shell, passwords);
 
 RunSecrets select_secrets(const Variables& environment, const Strings& pass_env) {
   RunSecrets secrets{.base = {{"PATH", path_without_environments(environment)}},

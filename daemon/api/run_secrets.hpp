@@ -15,6 +15,9 @@ struct RunSecrets {
   std::string library_path;  ///< Only its entries that hold the GPU's driver reach a command.
   std::string slurm_conf;
   std::string slurm_conf_server;
+  /// For `ab` and what follows from it: the rest of the submitter's variables, without credentials. These
+  /// alone are kept after the run, where only the daemon can read them.
+  Variables shell;
   StringMap passwords;  ///< Those in the sweep and in its clones' remotes, as a Vault saves them.
 };
 SWEEPD_DECLARE_JSON(RunSecrets);

@@ -25,8 +25,9 @@ struct Submission {
   RunSpec spec;
   StringMap passwords;
   Strings warnings;
-  Text executor;  ///< Its name, unless the tasks run on this host.
-  SWEEPD_FIELDS(spec, passwords, warnings);
+  Text executor;    ///< Its name, unless the tasks run on this host.
+  Variables shell;  ///< As RunSecrets has it.
+  SWEEPD_FIELDS(spec, passwords, warnings, shell);
 };
 
 /// Reads a sweep, pins its commits, checks for its tools and masks its passwords.
@@ -98,8 +99,9 @@ struct CollectRequest {
   Secrets secrets;
   bool only_masks = false;  ///< For the output of an attempt that was lost.
   std::optional<DrawSpec> draw;
-  SWEEPD_FIELDS(draw, secrets, only_masks, output, patterns, temp, cache, environment_key, since_ns, rules,
-                is_environment_in_use, move_from, spent_caches, extraction);
+  bool harnesses = false;  ///< As the job has it.
+  SWEEPD_FIELDS(draw, harnesses, secrets, only_masks, output, patterns, temp, cache, environment_key,
+                since_ns, rules, is_environment_in_use, move_from, spent_caches, extraction);
 };
 
 /// A batch of them, in a form that is quick to write and to read.

@@ -37,16 +37,23 @@ ProbeOutcome probe_outcome(const TaskRow& task, const RunSpec& spec) {
   return task.state == TaskState::kTimedOut ? ProbeOutcome::kHung : ProbeOutcome::kRan;
 }
 
-/// Unique even where jobs, variants or metrics share a benchmark's name.
+/// Unique even where jobs, variants or metrics share a benchmark's name. Each gets only the parts that
+/// differ.
 void name_tests(std::vector<BisectedTest>& tests) {
-  std::map<std::string, int> counts;
-  for (const BisectedTest& test : tests) ++counts[test.name];
-  for (BisectedTest& test : tests) {
-    const Series& series = test.series;
-    if (counts[test.name] > 1)
-      test.name = join(
-          split_words(join({series.benchmark, series.variant, series.metric, series.job, series.cell}, " ")),
-          " ");
+  std::map<std::string, std::vector<BisectedTest*>> alike;
+  for (BisectedTest& test : tests) alike[test.name].push_back(&test);
+  for (const auto& [name, group] : alike) {
+    for (const auto part : {&SeriesKey::benchmark, &SeriesKey::variant, &SeriesKey::metric, &SeriesKey::job,
+                            &SeriesKey::cell}) {
+      const std::string& first = group.front()->series.*part;
+      if (std::ranges::all_of(group, [&](const BisectedTest* test) { return test->series.*part == first; }))
+        continue;
+      for (BisectedTest* test : group) {
+        const std::string& own = test->series.*part;
+        test->name =
+            part == &SeriesKey::benchmark ? own : std::string(trim(formatted("{} {}", test->name, own)));
+      }
+    }
   }
 }
 
@@ -95,16 +102,28 @@ class EvidenceReader {
   }
 
   void read_values() {
-    SampleReader reader = store_.read_samples({run_});
+    // A tail is read only if it is asked for.
+    Strings metrics;
+    for (const FollowedSeries& series : bisect_.followed) {
+      if (!is_listed(metrics, series.metric)) metrics.push_back(series.metric);
+    }
+    SampleReader reader = store_.read_samples({run_}, metrics);
     const auto configs = reader.load(run_);
     const std::vector<Series>& all = reader.series();
     PlacesWithResults results;
     for (const Series& series : all) results.note(series);
     for (std::size_t at = 0; at < all.size(); ++at) {
       const std::string name = short_test_name(all[at].benchmark);
+      const auto followed = std::ranges::find(bisect_.followed, all[at].key(), &FollowedSeries::key);
       // A launch that has lost its results has only its own cost, which is not what was being measured.
-      if (!is_wanted_test(bisect_.tests, name, all[at].benchmark) || results.replace(all[at])) continue;
+      const bool is_wanted =
+          bisect_.followed.empty()
+              ? is_wanted_test(bisect_.tests, name, all[at].benchmark) && !results.replace(all[at])
+              : followed != bisect_.followed.end();
+      if (!is_wanted) continue;
       BisectedTest& test = conclusion.tests.emplace_back(BisectedTest{name, all[at]});
+      if (!bisect_.followed.empty())
+        test.stretch = std::log1p(followed->threshold / 100) / std::log1p(bisect_.threshold / 100);
       if (test.series.better == Better::kUnknown) test.series.better = way_that_counts(configs, at);
       for (const auto& [config, samples] : configs) take_launches(test, samples.of(at));
       const std::vector<int>& troubled = troubled_rounds_[{test.series.job, test.series.cell}];
@@ -141,7 +160,7 @@ class EvidenceReader {
     for (const Launch& launch : launches) {
       Observation& observation = evidence.observations.at(static_cast<std::size_t>(launch.round - 1));
       const Scale scale(test.series.metric, test.series.unit, bisect_.threshold / 100);
-      const double size = scale.position(std::abs(launch.value));
+      const double size = scale.position(std::abs(launch.value)) / test.stretch;
       observation.costs[evidence.tests] =
           (test.series.better == Better::kLower) == (launch.value >= 0) ? size : -size;
       if (&launch == launches.data()) test.values[observation.probe.point] = median_launch(launches);
@@ -172,7 +191,11 @@ std::string why_it_must_end(Seconds time_spent, const BisectSpec& bisect, const 
 }
 
 std::string describe_search(const BisectSpec& bisect, const Findings& findings) {
-  if (findings.stage == Stage::kConfirming) return "confirming that the ends differ";
+  if (findings.stage == Stage::kConfirming && bisect.is_of_packages())
+    return "confirming that the ends differ";
+  if (findings.stage == Stage::kConfirming)
+    return formatted("confirming that the ends differ; left: {}",
+                     count_of(bisect.history.size() - 1, "commit"));
   Strings ranges;
   for (const Culprit& culprit : findings.culprits) {
     const std::string range = bisect.is_of_packages()
@@ -205,7 +228,7 @@ BisectionReply advance_bisection(const AdvanceBisection& request) {
                              : why_it_must_end(request.time_spent, bisect, reader.evidence, conclusion);
   if (findings.stage != Stage::kDone && conclusion.cut_short.empty())
     return {findings.next, describe_search(bisect, findings)};
-  BisectionReply reply{.result = bisection_json(spec, conclusion)};
+  BisectionReply reply{.result = bisection_json(request.run, spec, conclusion)};
   reply.report = bisection_report(parse_json(reply.result).get<BisectionResult>(), request.run);
   if (findings.is_end_unbuildable) reply.failure = findings.doubt;
   return reply;

@@ -64,29 +64,55 @@ void split_packages(BisectSpec& bisect, const Config& candidate, std::map<std::s
   }
 }
 
+/// The rows that changed, the worst first. With `tests`, only theirs.
+std::vector<ComparisonRow> changed_rows(const ComparisonView& comparison, const std::string& config,
+                                        const Strings& tests) {
+  std::vector<ComparisonRow> rows = comparison.comparisons;
+  std::erase_if(rows, [&](const ComparisonRow& row) {
+    const bool has_moved =
+        (row.verdict == Verdict::kRegressed || row.verdict == Verdict::kImproved) && row.ratio > 0;
+    return row.config != config || !(has_moved || row.verdict == Verdict::kMissing) ||
+           !is_wanted_test(tests, short_test_name(row.benchmark), row.benchmark);
+  });
+  return rows;
+}
+
+/// In percent.
+double half_of_change(const ComparisonRow& row) {
+  if (row.verdict == Verdict::kMissing) return kThresholdForFailures;
+  const double ratio = row.ratio.value_or(1);
+  return std::max(1.0, std::floor(50 * (std::max(ratio, 1 / ratio) - 1)));
+}
+
+Direction direction_of(const std::vector<ComparisonRow>& rows) {
+  const auto improved =
+      static_cast<std::size_t>(std::ranges::count(rows, Verdict::kImproved, &ComparisonRow::verdict));
+  if (rows.empty() || (improved > 0 && improved < rows.size())) return Direction::kBoth;
+  return improved == 0 ? Direction::kIncrease : Direction::kDecrease;
+}
+
 }  // namespace
 
 BisectSpec search_between(const RunSpec& spec, const std::string& base, const std::string& config,
                           const ComparisonView& comparison, Strings tests, std::optional<double> threshold) {
   constexpr double kPercentByDefault = 5;
+  std::ignore = spec.config(config);
+  const std::vector<ComparisonRow> changed = changed_rows(comparison, config, tests);
   BisectSpec bisect{.directory = spec.home() / "bisections",
                     .start = base,
                     .end = config,
-                    .threshold = kPercentByDefault,
-                    .direction = Direction::kIncrease,
+                    .threshold = threshold.value_or(kPercentByDefault),
+                    .direction = direction_of(changed),
                     .tests = std::move(tests),
                     .base = spec.config(base)};
-  const std::vector<ComparisonRow>& rows = comparison.comparisons;
-  const auto worst = std::find_if(rows.begin(), rows.end(), [&](const ComparisonRow& row) {
-    return row.config == config && row.verdict == Verdict::kRegressed && row.ratio > 0;
-  });
-  if (worst != rows.end() && bisect.tests.empty()) {
-    const double ratio = worst->ratio.value_or(1);
-    bisect.tests = {short_test_name(worst->benchmark)};
-    bisect.threshold = std::max(1.0, std::floor(50 * (std::max(ratio, 1 / ratio) - 1)));
+  if (!bisect.tests.empty() || changed.empty()) return bisect;
+  bisect.threshold = HUGE_VAL;
+  for (const ComparisonRow& row : changed) {
+    bisect.followed.push_back({row.key(), threshold.value_or(half_of_change(row))});
+    bisect.threshold = std::min(bisect.threshold, bisect.followed.back().threshold);
+    if (std::string name = short_test_name(row.benchmark); !is_listed(bisect.tests, name))
+      bisect.tests.push_back(std::move(name));
   }
-  bisect.threshold = threshold.value_or(bisect.threshold);
-  std::ignore = spec.config(config);
   return bisect;
 }
 
@@ -155,7 +181,11 @@ Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const Compar
   std::vector<Difference> apart = others.settings;
   // A project's packages come with its commits.
   if (!bisect.base.project) append(apart, others.packages);
-  if (apart.empty()) return {};
+  bisect.builds[bisect.start] = {run, base};
+  if (apart.empty()) {
+    bisect.builds[bisect.end] = {run, config};
+    return {};
+  }
   return {
       formatted("the configs also differ in {}; every commit is measured as {} is", describe(apart), base)};
 }

@@ -15,7 +15,8 @@
 namespace sweepd {
 
 /// A search from the config `base` of a run to `config`, with nothing to search yet. Without `tests` and
-/// `threshold`, they are taken from `comparison`, of those two configs.
+/// `threshold`, it follows each series that changed in `comparison`, of those two configs, by half of its
+/// change.
 BisectSpec search_between(const RunSpec& spec, const std::string& base, const std::string& config,
                           const ComparisonView& comparison, Strings tests, std::optional<double> threshold);
 

@@ -29,18 +29,22 @@ Ordered digest_at(const Conclusion& conclusion, const std::string& point) {
 
 Ordered change_view(const Conclusion& conclusion, const Culprit& culprit) {
   const BisectedTest& test = conclusion.tests.at(culprit.test);
-  if (culprit.aspect == Aspect::kFailure)
-    return {{"test", test.name},
-            {"verdict", culprit.change > 0 ? "broken" : "fixed"},
-            {"ratio", nullptr},
-            {"low", nullptr},
-            {"high", nullptr}};
-  const double log_ratio = test.series.better == Better::kLower ? culprit.change : -culprit.change;
-  return {{"test", test.name},
-          {"verdict", culprit.change > 0 ? "regressed" : "improved"},
-          {"ratio", std::exp(log_ratio)},
-          {"low", std::exp(log_ratio - 2 * culprit.error)},
-          {"high", std::exp(log_ratio + 2 * culprit.error)}};
+  const Series& series = test.series;
+  Ordered change{{"test", test.name},         {"verdict", culprit.change > 0 ? "broken" : "fixed"},
+                 {"ratio", nullptr},          {"low", nullptr},
+                 {"high", nullptr},           {"job", series.job},
+                 {"cell", series.cell},       {"benchmark", series.benchmark},
+                 {"variant", series.variant}, {"metric", series.metric},
+                 {"unit", series.unit}};
+  if (culprit.aspect == Aspect::kFailure) return change;
+  const double log_ratio =
+      test.stretch * (series.better == Better::kLower ? culprit.change : -culprit.change);
+  const double margin = 2 * test.stretch * culprit.error;
+  change.update({{"verdict", culprit.change > 0 ? "regressed" : "improved"},
+                 {"ratio", std::exp(log_ratio)},
+                 {"low", std::exp(log_ratio - margin)},
+                 {"high", std::exp(log_ratio + margin)}});
+  return change;
 }
 
 Ordered packages_in(const BisectSpec& bisect, const std::string& mix) {
@@ -84,8 +88,11 @@ Ordered entries_for(const BisectSpec& bisect, const Conclusion& conclusion) {
   const bool is_unnarrowed =
       findings.culprits.empty() && (findings.stage != Stage::kDone || !findings.doubt.empty());
   std::vector<Culprit> culprits = is_unnarrowed ? findings.at_ends : findings.culprits;
-  std::stable_sort(culprits.begin(), culprits.end(),
-                   [](const Culprit& a, const Culprit& b) { return a.change > b.change; });
+  // Losses come before gains, and the larger of each first.
+  std::ranges::stable_sort(culprits, std::greater(), [&](const Culprit& culprit) {
+    return std::pair(culprit.change > 0,
+                     std::abs(culprit.change) * conclusion.tests.at(culprit.test).stretch);
+  });
   Ordered entries = Ordered::array();
   std::map<std::pair<std::string, std::string>, std::size_t> places;
   for (const Culprit& culprit : culprits) {
@@ -118,7 +125,7 @@ std::string benchmark_branch(const Recipe& recipe) {
 
 }  // namespace
 
-std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
+std::string bisection_json(std::int64_t run, const RunSpec& spec, const Conclusion& conclusion) {
   const BisectSpec& bisect = spec.purpose.get<BisectSpec>();
   const Findings& findings = conclusion.findings;
   const std::string& doubt = findings.stage == Stage::kDone ? findings.doubt : conclusion.cut_short;
@@ -141,7 +148,8 @@ std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion) {
                        {"builds", conclusion.builds},
                        {"end_version", bisect.end_version.empty() ? bisect.end : bisect.end_version},
                        {"points", points_view(bisect, conclusion)},
-                       {"units", units}};
+                       {"units", units},
+                       {"id", run}};
   return result.dump(2, ' ', true, Ordered::error_handler_t::replace);
 }
 

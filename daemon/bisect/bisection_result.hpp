@@ -12,6 +12,7 @@ struct BisectedTest {
   std::string name;  ///< Short, as TorchBench writes it.
   Series series;
   std::map<std::string, double> values;  ///< The median at each point.
+  double stretch = 1;  ///< Its costs are divided by this, which gives it a threshold of its own.
 };
 
 struct Conclusion {
@@ -24,6 +25,6 @@ struct Conclusion {
 };
 
 /// TorchBench's result.json, with sweepd's keys after its own.
-std::string bisection_json(const RunSpec& spec, const Conclusion& conclusion);
+std::string bisection_json(std::int64_t run, const RunSpec& spec, const Conclusion& conclusion);
 
 }  // namespace sweepd

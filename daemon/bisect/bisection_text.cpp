@@ -3,9 +3,17 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "results/measurement.hpp"
 
 namespace sweepd {
 namespace {
+
+/// The job's own costs are stored under its name.
+std::string shown_test(const BlamedChange& change) {
+  if (!is_cost_of_job(change.job, change.benchmark, change.metric)) return change.test;
+  return formatted("the {} of {}{}", change.metric == "wall_time" ? "wall time" : "memory", change.job,
+                   change.cell.empty() ? "" : " " + change.cell);
+}
 
 std::string blame_heading(const Blame& blame) {
   if (!blame.packages.empty()) {
@@ -40,7 +48,7 @@ std::string bisection_answer(const BisectionResult& result) {
           ? formatted("Commit {} (\"{}\")", worst.commit2.substr(0, 12), worst.subject)
           : formatted("One of the {} commits up to {}", worst.suspects, worst.commit2.substr(0, 12));
   const std::string effect =
-      change.ratio ? formatted("made {} {} ({})", change.test,
+      change.ratio ? formatted("made {} {} ({})", shown_test(change),
                                change.verdict == "regressed" ? "worse" : "better", shown_ratio(change.ratio))
                    : formatted("{} {}", change.verdict == "broken" ? "broke" : "fixed", change.test);
   const std::size_t others = result.result.size() - 1;
@@ -67,7 +75,7 @@ std::string bisection_report(const BisectionResult& result, std::int64_t run) {
       const std::string size = change.ratio ? formatted(", {} ({} to {})", shown_ratio(change.ratio),
                                                         shown_ratio(change.low), shown_ratio(change.high))
                                             : "";
-      text += formatted("- {}: {}{}\n", markdown_text(change.test), change.verdict, size);
+      text += formatted("- {}: {}{}\n", markdown_text(shown_test(change)), change.verdict, size);
     }
     if (blame.merged_by) text += "- Merged by " + blame.merged_by->substr(0, 12) + "\n";
     text += formatted(
@@ -75,6 +83,9 @@ std::string bisection_report(const BisectionResult& result, std::int64_t run) {
         "`{}`\n",
         100 * blame.confidence, run, blame.configs.at(0), blame.configs.at(1));
   }
+  if (result.outcome == SearchOutcome::kFound &&
+      std::ranges::any_of(result.result.at(0).changes, &BlamedChange::is_of_time))
+    text += formatted("\n`sweepctl explain {}` names the code.\n", run);
   return text;
 }
 

@@ -6,16 +6,22 @@
 
 #include "daemon/protocol/message.hpp"
 #include "results/differences.hpp"
+#include "results/series/scale.hpp"
+#include "sweeps/spec/series_key.hpp"
 
 namespace sweepd {
 
-struct BlamedChange {
+/// A result from an earlier release has no key.
+struct BlamedChange : SeriesKey {
   std::string test;
   std::string verdict;
   std::optional<double> ratio;
   std::optional<double> low;
   std::optional<double> high;
-  SWEEPD_FIELDS(test, verdict, ratio, low, high);
+  std::string unit;
+
+  [[nodiscard]] bool is_of_time() const { return ratio && may_be_profiled(metric, unit); }
+  SWEEPD_FIELDS(unit, test, verdict, ratio, low, high, job, cell, benchmark, variant, metric);
 };
 
 struct Blame {

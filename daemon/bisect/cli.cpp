@@ -103,9 +103,9 @@ void add_bisect_commands(CommandLine& line, Presenters& presenters, CompareComma
              "In place of DIR: search the package changes between two configs of a run")
       .words("--commits", "RUN BASE CONFIG", 3, given.commits, "Or the commits between them")
       .repeated("--test", "NAME", given.tests,
-                "With either: a test to follow; default the one that regressed most. Repeatable")
+                "With either: a test to follow; default all that changed. Repeatable")
       .value("--threshold", "PERCENT", given.threshold,
-             "With either: the least change that counts; default half of that regression");
+             "With either: the least change that counts; default half of each one's change");
 
   const auto folder = std::make_shared<std::string>();
   compare.options.value().value(

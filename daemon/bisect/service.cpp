@@ -179,6 +179,17 @@ void forget_conclusion(Store& store, RunId run) {
   if (is_bisection(store.runs.spec(run))) store.bisections.save(run, {store.bisections.get(run).probes});
 }
 
+/// Gives a search the locks of the ends that another run has built, so that it uses those environments.
+void take_over_builds(Store& store, const RunQueued& queued) {
+  const auto* search = queued.spec.purpose.as<BisectSpec>();
+  if (search == nullptr) return;
+  for (const auto& [commit, build] : search->builds) {
+    for (const EnvironmentRow& lock :
+         PastBuild(store, build.run, build.config).locks_as(config_name_for(*search, commit)))
+      store.environments.save(queued.run, lock);
+  }
+}
+
 Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, RunQueue& queue) {
   return queue.submit<ReadBisection>(request, call);
 }
@@ -198,6 +209,7 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
   const RunSpec spec = store.runs.spec(source.id);
   Submission submission;
   submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec, request.environment);
+  submission.shell = shell_of(layout, source, run.submitter.identity.uid);
   BisectSpec bisect = search_between(spec, request.base, request.config, comparison, request.tests,
                                      threshold ? std::optional(*threshold * 100) : std::nullopt);
   if (is_of_commits) {
@@ -230,6 +242,8 @@ Async<RunView> answer_between_configs(const Asked& request, const Call& call, St
 void install_bisect(Wiring& daemon) {
   daemon.extensions.add<Bisecting>(daemon.store.bisections);
   daemon.describers.add<BisectionDescriber>(daemon.store.runs, daemon.store.bisections);
+  daemon.events.on<RunQueued>(
+      [&store = daemon.store](const RunQueued& event) { take_over_builds(store, event); });
   daemon.events.on<RunRetried>(
       [&store = daemon.store](const RunRetried& event) { forget_conclusion(store, event.run); });
   daemon.commands.add(Lane::kSubmissions, answer_bisect, daemon.queue);

@@ -10,6 +10,7 @@
 #include "daemon/outputs/collecting.hpp"
 #include "daemon/run/steps.hpp"
 #include "sweeps/plan/group.hpp"
+#include "sweeps/spec/harnesses.hpp"
 
 namespace sweepd {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
                              const StepRow& step) {
   const Path output = context.host.layout.output(context.user().uid, step.run, step.id);
+  const Path temp = context.host.layout.temp(context.user().uid, step.run, step.id);
   const RunSpec& spec = context.spec;
   const Hooks& host = context.host_hooks.scripts;
   const JobSpec& job = spec.job(task.plan.job);
@@ -40,10 +42,12 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
     // A root hook that wrote there would follow any link that the job had left for it.
     if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
     if (phase.role == Role::kWarmUp)
-      overlay(phase.variables,
-              {{"SWEEP_WARMUP", "1"},
-               {"SWEEP_OUTPUT", context.host.layout.temp(context.user().uid, step.run, step.id) /
-                                    formatted("warm-up-{}", &phase - phases.data())}});
+      overlay(phase.variables, {{"SWEEP_WARMUP", "1"},
+                                {"SWEEP_OUTPUT", temp / formatted("warm-up-{}", &phase - phases.data())}});
+    if (job.harnesses && phase.runs_job()) {
+      overlay(phase.variables, harness_variables(phase.variables.at("SWEEP_OUTPUT"), temp));
+      overlay(phase.variables, harness_filters(spec.purpose.benchmarks()));
+    }
     phase.grace = std::min(job.grace, context.host.settings().longest_grace);
     std::optional<Seconds> timeout = phase.runs_job() ? job.timeout : std::nullopt;
     if (phase.role == Role::kReset) timeout = job.service->timeout;
@@ -75,6 +79,8 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
   request.secrets = context.hidden();
   request.is_environment_in_use = end.is_environment_in_use;
   request.rules = job.rules;
+  // Under a profiler, a harness may be told to measure nothing.
+  request.harnesses = job.harnesses && context.spec.purpose.explained_run() == 0;
   const PlannedTask& plan = attempt.task.plan;
   if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
       !context.store.tasks.has_more_in_round(step.run, attempt.task))
@@ -232,6 +238,7 @@ BegunStep begin_attempt(const RunContext& context, const TaskRow& task, const Re
     spec.warm_mark = spec.caches / "warm" / job.name /
                      (std::to_string(task.plan.cell) + (service == 0 ? "" : formatted("-{}", service)));
   spec.extraction = extraction_of(job, false);
+  spec.harnesses = job.harnesses;
   if (service != 0) spec.service = context.host.layout.step(step.run, service);
   return {step, std::move(spec)};
 }

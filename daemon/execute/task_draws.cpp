@@ -26,8 +26,9 @@ std::optional<DrawSpec> draw_of(const RunContext& context, const PlannedTask& ta
 
   // In an image, each task has an empty home already.
   const Variables variables = context.sweep_variables(task.config, {}, job.vars);
-  if (spec.config(task.config).backend == Backend::kImage || variables.contains("XDG_CACHE_HOME"))
-    return draw;
+  const bool is_set_by_sweep =
+      value_or(variables, "XDG_CACHE_HOME") != value_or(context.secrets.shell, "XDG_CACHE_HOME");
+  if (spec.config(task.config).backend == Backend::kImage || is_set_by_sweep) return draw;
   draw.users_cache = cache_home_in(variables);
   if (draw.users_cache.empty()) return draw;
   for (const JobSpec& one : spec.jobs) {

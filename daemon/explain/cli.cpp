@@ -25,6 +25,7 @@ std::string profiled_text(const ExplanationView& view) {
 Json explanation_json(const ExplanationView& view) {
   Json json = view;
   json.erase("explanation");
+  json["id"] = view.run;
   if (view.explanation) json.update(*view.explanation);
   return json;
 }
@@ -114,7 +115,9 @@ void add_explain_command(CommandLine& line, Presenters& presenters) {
       line.add({"explain", "Name the kernel or the function behind a regression, from profiles",
                 "explain last\n  sweepctl explain --before old.json.gz --after new.json.gz"},
                command_explain, presenters);
-  options.value("RUN", "", given.of_run.run.text, "A run's id, or 'last': its worst regression is profiled")
+  options
+      .value("RUN", "", given.of_run.run.text,
+             "A run's id, or 'last': its worst regression is profiled, or else its largest gain")
       .value("--config", "NAME", given.of_run.config, "Only this config's")
       .value("--benchmark", "NAME", given.of_run.benchmark, "This benchmark, whatever its verdict")
       .value("--priority", "LEVEL", given.of_run.priority, "high, normal or low")

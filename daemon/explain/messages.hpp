@@ -69,7 +69,8 @@ struct ExplainOutputs {
   std::vector<Path> before;
   std::vector<Path> after;
   std::vector<Path> failed;  ///< The recorder may have said why in these.
-  SWEEPD_FIELDS(before, after, failed);
+  std::optional<Focus> focus;
+  SWEEPD_FIELDS(before, after, failed, focus);
 };
 
 }  // namespace sweepd

@@ -13,6 +13,8 @@ namespace {
 
 ExplainOutputs outputs_of(const RunContext& context, const ExplainSpec& subject) {
   ExplainOutputs outputs;
+  if (subject.seconds_before && subject.seconds_after)
+    outputs.focus = {subject.series.benchmark, *subject.seconds_before, *subject.seconds_after};
   for (const TaskRow& task : context.store.tasks.with_output(context.run.id)) {
     if (task.plan.job != subject.series.job) continue;
     const Path output = context.host.layout.output(context.user().uid, context.run.id, task.attempt);
@@ -122,6 +124,16 @@ void announce_explanation(Store& store, const Events& events, RunId ended) {
   }
 }
 
+/// For record.bash, which may have to fetch a profiler. Under other names, so that the job stays as it was.
+Variables settings_to_fetch_with(const Variables& environment) {
+  Variables settings;
+  for (const auto& [name, value] : select_secrets(environment, {}).installer_settings) {
+    if (name != "SSH_AUTH_SOCK" && secrets_in(Variables{{name, value}}).masks().empty())
+      settings["SWEEPD_FETCH_" + name] = value;
+  }
+  return settings;
+}
+
 Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store& store,
                               const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
@@ -134,6 +146,8 @@ Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store
   Submission submission{profiling_spec(store, layout, subject)};
   submission.passwords =
       co_await queue.read_passwords(run.submitter.identity, submission.spec, request.environment);
+  submission.shell = shell_of(layout, source, run.submitter.identity.uid);
+  overlay(submission.shell, settings_to_fetch_with(request.environment));
   prefer_devices_in(request.environment, submission.spec);
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);

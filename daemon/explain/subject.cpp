@@ -45,15 +45,18 @@ void keep_benchmark(ComparedRows& rows, const std::string& name, RunId run) {
 const ComparisonRow& worst_of(const ComparedRows& rows, const ComparisonView& comparison,
                               const SubjectWish& wish) {
   const auto worst = std::ranges::max_element(rows, {}, [](const ComparisonRow& row) {
-    return std::pair(row.verdict == Verdict::kRegressed, slowdown_in(row));
+    const bool has_improved = row.verdict == Verdict::kImproved;
+    return std::tuple(row.verdict == Verdict::kRegressed, has_improved,
+                      has_improved ? 1 / slowdown_in(row) : slowdown_in(row));
   });
   if (worst == rows.end()) {
     fail(Fault::kInput, "run {} has no time that was measured on two sides; see 'sweepctl compare {}'",
          comparison.run, comparison.run);
   }
-  const bool looks_slower =
-      worst->verdict == Verdict::kInconclusive && slowdown_in(*worst) > 1 + comparison.min_effect;
-  if (worst->verdict != Verdict::kRegressed && !wish.benchmark && (wish.only_regressions || !looks_slower)) {
+  const bool looks_changed =
+      worst->verdict == Verdict::kImproved ||
+      (worst->verdict == Verdict::kInconclusive && slowdown_in(*worst) > 1 + comparison.min_effect);
+  if (worst->verdict != Verdict::kRegressed && !wish.benchmark && (wish.only_regressions || !looks_changed)) {
     fail(Fault::kInput,
          "no time regressed in run {}, so there is nothing to explain; --benchmark NAME profiles one anyway",
          comparison.run);
@@ -70,14 +73,18 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
          explained, run.id);
   CompareRuns comparing{{layout.database()}, run.id};
   const bool is_bisection = spec.purpose.as<BisectSpec>() != nullptr;
+  BlamedChange blamed;
   if (is_bisection) {
     const auto blame = culprit_of(store, run.id, wish.benchmark.value_or(""));
     if (!blame)
-      fail(Fault::kInput, "the bisection of run {} found no culprit{}, so there is nothing to explain",
+      fail(Fault::kInput,
+           "the bisection of run {} found no culprit{} that changed a time, so there is nothing to explain",
            run.id, wish.benchmark ? " for that benchmark" : "");
     comparing.baseline = blame->configs.front();
     wish.config = blame->configs.back();
-    if (!wish.benchmark) wish.benchmark = blame->changes.front().test;
+    blamed = blame->changes.front();
+    wish.benchmark = blamed.benchmark.empty() ? blamed.test : blamed.benchmark;
+    if (!blamed.metric.empty()) comparing.metrics = {blamed.metric};
   } else {
     comparing.with_past = true;
   }
@@ -90,15 +97,18 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
   ComparedRows rows = comparison.comparisons;
   std::erase_if(rows, [&](const ComparisonRow& row) {
     return row.config != wish.config.value_or(row.config) || !may_be_profiled(row.metric, row.unit) ||
-           !(row.value > 0) || !(row.baseline_value > 0);
+           !(row.value > 0) || !(row.baseline_value > 0) ||
+           (!blamed.job.empty() && row.key() != blamed.key());
   });
   if (wish.benchmark) keep_benchmark(rows, *wish.benchmark, run.id);
   const ComparisonRow& row = worst_of(rows, comparison, wish);
   const BuildOfRun before{comparison.baseline_run.value_or(run.id),
                           comparison.baseline_run ? row.config : comparison.baseline};
   const BuildOfRun after{run.id, row.config};
-  ExplainSpec subject{run.id, before, after, row.key(), ratio_in(row)};
-  if (row.verdict != Verdict::kRegressed && !is_bisection) {
+  ExplainSpec subject{run.id, before, after, row.key(), blamed.ratio.value_or(ratio_in(row))};
+  const double level = row.baseline_value.value_or(0);
+  note_times(subject, row.unit, level, level * subject.ratio.value_or(1));
+  if (row.verdict != Verdict::kRegressed && row.verdict != Verdict::kImproved && !is_bisection) {
     subject.notes.push_back(formatted("in run {} its verdict was {}", run.id,
                                       name_of(row.verdict.value_or(Verdict::kInconclusive))));
   }
@@ -115,8 +125,9 @@ Text doubt_about(const ExplainSpec& subject, const ComparisonView& profiled, dou
                                           : std::log(ratio_in(*same));
   if (measured == 0 || shown / measured >= 0.5) return std::nullopt;
   return formatted(
-      "the profiled launches do not show the regression: {} {} was {} in run {}, but {} {} under the "
+      "the profiled launches do not show the {}: {} {} was {} in run {}, but {} {} under the "
       "profiler, so these causes may not be its own",
+      same != rows.end() && (measured < 0) != (same->better == Better::kHigher) ? "gain" : "regression",
       one_line(subject.series.benchmark, 100), subject.series.metric, shown_ratio(subject.ratio),
       subject.of_run, same == rows.end() ? "the profiles' time is" : "is",
       shown_ratio(same == rows.end() ? ratio_of_profiles : ratio_in(*same)));

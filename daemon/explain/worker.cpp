@@ -46,7 +46,14 @@ Explanation explain_outputs(const ExplainOutputs& request) {
       folders.push_back(is_folder(output / "profiler") ? output / "profiler" : output);
     return profiles_in(folders);
   };
-  Explanation explanation = explain_profiles(recorded(request.before), recorded(request.after));
+  std::optional<Focus> focus = request.focus;
+  if (focus) {
+    const Path& output = request.after.front();
+    focus->has_own_process =
+        is_present(output / ".own-process") ||
+        (is_folder(output / "profiler") && is_present(output / "google-benchmark-1.json"));
+  }
+  Explanation explanation = explain_profiles(recorded(request.before), recorded(request.after), focus);
   if (const std::string note = recorders_word(request.after.front(), ".profiler-note"); !note.empty())
     explanation.notes.push_back(note);
   return explanation;

@@ -20,6 +20,7 @@
 #include "daemon/queue/wiring.hpp"
 #include "daemon/run/environments.hpp"
 #include "daemon/run/extension.hpp"
+#include "daemon/run/run_context.hpp"
 #include "db/environment_store.hpp"
 #include "db/run_store.hpp"
 #include "db/store.hpp"
@@ -214,7 +215,8 @@ ShellRequest answer_env_shell(const OpenEnvironment& asked, const Call& call, St
              "run {} is measuring in this environment; try after it, or after 'sweepctl pause'", running.id);
     }
   }
-  request.variables = request.recipe.vars;
+  request.variables = shell_of(layout, run, run.submitter.identity.uid);
+  overlay(request.variables, request.recipe.vars);
   overlay(request.variables, {{"SWEEP_DIR", spec.recipe.sweep_dir},
                               {"SWEEP_RUN_ID", std::to_string(run.id)},
                               {"SWEEP_CONFIG", request.config.name}});

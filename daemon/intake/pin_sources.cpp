@@ -99,6 +99,21 @@ void warn_of_shared_files(const RunSpec& spec, const CallersTree& tree, Strings&
   }
 }
 
+void pin_same_files(RunSpec& spec, Workshop& workshop) {
+  Checkout& source = spec.recipe.checkouts.front();
+  for (SameFiles& same : source.same) {
+    const Config& owner = spec.config(same.config);
+    same.commit = owner.ref.empty() ? source.commit : owner.commit;
+    same.object = is_remote_repository(source.repo)
+                      ? same.commit
+                      : LocalRepository(workshop, source).object_at(same.commit, same.path);
+    if (same.object.empty() && !same.commit.empty())
+      reject(source.location,
+             "{} has no '{}' for the other sides to take; name a file or a folder that git does not ignore",
+             owner.name, one_line(same.path, 200));
+  }
+}
+
 Strings remotes_with_logins(Workshop& workshop, const std::vector<Checkout>& checkouts) {
   for (const Checkout& checkout : checkouts) {
     if (const Path clone = local_folder_of(checkout.repo); !clone.empty())
@@ -136,6 +151,7 @@ Strings pin_sources(RunSpec& spec, const EnvRequest& tools, bool offline, String
     if (!takes_worktree) pinner.warn_of_uncommitted_work(own, warnings);
   }
   warnings.erase(std::unique(warnings.begin(), warnings.end()), warnings.end());
+  pin_same_files(spec, pinner.workshop);
   if (has_own_refs) warn_of_equal_sides(spec, pinner.workshop, warnings);
   const Checkout& source = recipe.checkouts.front();
   if (recipe.has_source() && is_source_used) spec.origin.branch = pinner.pin(source).branch;

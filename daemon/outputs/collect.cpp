@@ -15,6 +15,7 @@
 #include "results/formats/readings.hpp"
 #include "results/formats/result_file.hpp"
 #include "runners/step.hpp"
+#include "sweeps/spec/harnesses.hpp"
 
 namespace sweepd {
 namespace {
@@ -30,6 +31,7 @@ constexpr std::size_t kMostBatchesAhead = 50;
 class DaemonSink : public LaunchSink {
  public:
   void add(Measurement measurement) override {
+    has_figures = true;
     batch_.push_back(std::move(measurement));
     if (batch_.size() < kBatchSize) return;
     close_batch();
@@ -53,6 +55,8 @@ class DaemonSink : public LaunchSink {
     has_sound_file_ = false;
   }
 
+  bool has_figures = false;
+
  private:
   void close_batch() {
     if (!batch_.empty()) lines_.push_back(encode_part(pack_measurements(batch_)));
@@ -69,6 +73,15 @@ class DaemonSink : public LaunchSink {
   std::size_t sent_ = 0;
   bool has_sound_file_ = false;
 };
+
+/// Its file is none of the task's outputs, so this removes it.
+std::string take_harness_problem(const Path& output) {
+  const Path file = output / kHarnessProblemFile;
+  if (!is_present(file)) return "";
+  std::string problem = one_line(read_file(file, 64 * kKiB), 500);
+  remove_tree(file);
+  return problem;
+}
 
 class OutputReader {
  public:
@@ -100,6 +113,7 @@ class OutputReader {
       if (std::ranges::none_of(accounted_for_, matches))
         problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
     }
+    if (request_.harnesses && !sink.has_figures && problems_.empty()) blame_harness(reply, reading);
     reply.problem = join_some(problems_, 2);
     if (!unknown_.empty())
       reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
@@ -144,6 +158,17 @@ class OutputReader {
     return records;
   }
 
+  /// The wall time of a harness is no stand-in for its figures.
+  void blame_harness(const CollectReply& reply, const LaunchReading& reading) {
+    if (!harness_problem_.empty()) {
+      problems_.push_back(harness_problem_);
+    } else if (reading.left_out.dropped() > 0) {
+      problems_.push_back("the harness gave no figures: " + reading.left_out.warning(3));
+    } else if (reply.has_results) {
+      problems_.emplace_back("the harness ran no benchmark; check the command's filter");
+    }
+  }
+
   void take_outcome(const FileOutcome& file, CollectReply& reply, LeftOutList& left_out) {
     if (!file.problem.empty()) {
       reply.cause = one_line(replace_all(file.problem, (request_.output / file.path).string() + ": ", ""));
@@ -159,6 +184,7 @@ class OutputReader {
 
   const CollectRequest& request_;
   const OutputMasker& masker_;
+  std::string harness_problem_ = take_harness_problem(request_.output);
   Strings all_files_ = files_in(request_.output);
   std::set<std::string> accounted_for_;  ///< They hold results or belong to some, or are reported as broken.
   Strings problems_;

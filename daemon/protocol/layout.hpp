@@ -23,6 +23,7 @@ struct StateLayout {
   [[nodiscard]] Path tuning_journal() const { return root / "tuning.json"; }
   [[nodiscard]] Path runs() const { return root / "runs"; }
   [[nodiscard]] Path run(RunId id) const { return runs() / std::to_string(id); }
+  [[nodiscard]] Path shell(RunId id) const { return run(id) / "shell.json"; }
   [[nodiscard]] Path step(RunId id, StepId step) const { return run(id) / "steps" / std::to_string(step); }
 
   /// What a run needs to survive a restart but must not keep.

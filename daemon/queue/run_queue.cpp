@@ -155,6 +155,7 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
   const RunSpec& spec = submission.spec;
   RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
   secrets.passwords = submission.passwords;
+  secrets.shell = submission.shell;
   const std::vector<PlannedTask> tasks = plan_next_batch(spec, {});
   // A large run takes several commits, and is hidden until the last.
   const RunId hidden = tasks.size() > kTasksAtOnce ? store_.runs.add_hidden(run, spec) : 0;
@@ -299,6 +300,7 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
   if (store_.runs.get(run.id).epoch != run.epoch) co_return viewer_.view(run.id);
   RunSecrets secrets = select_secrets(environment, spec.pass_env);
   secrets.passwords = passwords;
+  secrets.shell = shell_of(host_.layout, run, identity.uid);
   Strings notices = retry_notices(store_, run.id, spec, secrets);
   store_.transact([&] {
     if (store_.runs.get(run.id).files_removed) notices.push_back(make_up_for_gc(store_, run.id));

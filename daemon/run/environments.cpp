@@ -25,6 +25,8 @@ std::size_t parallel_builds() { return std::clamp<std::size_t>(std::thread::hard
 /// What is passed or exported may change a build. A token changes with every run, and changes none.
 Variables variables_that_builds_see(const RunContext& context) {
   Variables exported;
+  for (const std::string& name : context.spec.recipe.shell_inputs)
+    exported[name] = value_or(context.secrets.shell, name);
   for (const auto& [name, value] : context.secrets.passed) {
     if (!names_credential(name, value)) exported[name] = without_passwords(value);
   }

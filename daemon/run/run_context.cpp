@@ -51,6 +51,15 @@ void save_secrets(const StateLayout& layout, RunId run, const RunSecrets& secret
   make_directories(layout.secrets(run), 0700);
   replace_file(layout.secrets(run) / kSecretsFile, dump_json(secrets), Durability::kOnDisk, 0600);
   sync_path(layout.all_secrets());
+  remove_tree(layout.shell(run));
+  if (secrets.shell.empty()) return;
+  make_directories(layout.run(run), 0700);
+  replace_file(layout.shell(run), dump_json(secrets.shell), Durability::kOnDisk, 0600);
+}
+
+Variables shell_of(const StateLayout& layout, const RunRow& run, uid_t caller) {
+  if (caller != run.submitter.identity.uid) return {};
+  return read_json_file(layout.shell(run.id)).value_or(Json::object()).get<Variables>();
 }
 
 RunContext::RunContext(const Facilities& facilities, RunRow row)
@@ -104,6 +113,7 @@ Path RunContext::caches_of(const PlannedTask& task) const {
 Variables RunContext::sweep_variables(const std::string& config, const Path& compiled,
                                       const Variables& of_job) const {
   Variables variables = secrets.base;
+  overlay(variables, secrets.shell);
   variables.emplace("USER", run.submitter.name);
   overlay(variables, spec.origin.visible_devices);
   overlay(variables, secrets.passed);

@@ -143,5 +143,7 @@ class RunContext : public Facilities {
 };
 
 void save_secrets(const StateLayout& layout, RunId run, const RunSecrets& secrets);
+/// The shell's variables that a run had. Only its owner gets them.
+Variables shell_of(const StateLayout& layout, const RunRow& run, uid_t caller);
 
 }  // namespace sweepd

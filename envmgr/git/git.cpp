@@ -131,6 +131,26 @@ void check_out(Workshop& workshop, const Checkout& checkout, const std::string& 
   });
 }
 
+void take_same_files(Workshop& workshop, const Checkout& checkout, const std::string& commit,
+                     const Path& folder) {
+  for (const SameFiles& same : checkout.same) {
+    if (same.commit == commit) continue;
+    const Path other = workshop.scratch() / ("same-" + same.commit);
+    if (!is_present(other)) check_out(workshop, checkout, same.commit, other);
+    // In this commit, a folder on the way may be a link that leads out of the checkout.
+    Path parent = folder;
+    for (const Path& part : Path(same.path).parent_path()) {
+      parent /= part;
+      if (!is_directory(std::filesystem::symlink_status(parent))) remove_tree(parent);
+    }
+    make_directories(parent);
+    remove_tree(folder / same.path);
+    using std::filesystem::copy_options;
+    std::filesystem::copy(other / same.path, folder / same.path,
+                          copy_options::recursive | copy_options::copy_symlinks);
+  }
+}
+
 std::string hash_of_tags(Workshop& workshop, const std::string& url) {
   const auto git = workshop.find_tool("git");
   if (!git) return "";

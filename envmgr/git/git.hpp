@@ -20,6 +20,10 @@ StringMap resolve_commits(Workshop& workshop);
 /// For each checkout, a hash of what `git describe` goes by, which builds take their version from.
 StringMap resolve_histories(Workshop& workshop, const StringMap& commits);
 
+/// Puts another config's copy of each of `checkout.same` into the checkout of `commit` in `folder`.
+void take_same_files(Workshop& workshop, const Checkout& checkout, const std::string& commit,
+                     const Path& folder);
+
 /// A private clone at `commit`. The user's own repository is only ever read.
 void check_out(Workshop& workshop, const Checkout& checkout, const std::string& commit, const Path& folder);
 

@@ -26,6 +26,15 @@ std::string index_line(std::string_view mode, const std::string& object, const s
   return formatted("{} {}\t{}", mode, object, path) + '\0';
 }
 
+bool is_behind_link(Path top, const Path& file) {
+  for (const Path& part : file.parent_path()) {
+    top /= part;
+    std::error_code is_absent;
+    if (std::filesystem::is_symlink(top, is_absent)) return true;
+  }
+  return false;
+}
+
 void require_within_limits(const Checkout& checkout, const std::map<std::string, struct stat>& files) {
   std::vector<std::pair<Bytes, std::string>> sizes;
   std::map<std::string, std::size_t> by_folder;
@@ -123,7 +132,9 @@ Strings LocalRepository::uncommitted_files() const {
 void LocalRepository::add_change(const std::string& path, Changes& changes) const {
   const Path full = Path(checkout_.repo) / path;
   struct stat status {};
-  const bool is_there = lstat(full.c_str(), &status) == 0;
+  // Where a link has replaced a folder, the folder's files are gone, though their paths may still lead
+  // somewhere.
+  const bool is_there = !is_behind_link(checkout_.repo, path) && lstat(full.c_str(), &status) == 0;
   if (is_there && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))) {
     changes.files[path] = status;
     return;
@@ -215,6 +226,31 @@ std::string LocalRepository::tree_of(const std::string& commit) const {
   if (const auto objects = workshop_.cache.find_snapshot(commit))
     return read_snapshot(Git(workshop_, checkout_), checkout_.repo, *objects, commit).tree;
   return std::string(trim(read(checkout_.repo, {"rev-parse", "--quiet", "--verify", commit + "^{tree}"})));
+}
+
+std::string LocalRepository::ask_about(const Strings& commits, const Strings& arguments) const {
+  Command command = Git(workshop_, checkout_).command(checkout_.repo, arguments);
+  command.echo = false;
+  Strings folders;
+  for (const std::string& commit : commits) {
+    if (const auto objects = workshop_.cache.find_snapshot(commit)) folders.push_back(*objects);
+  }
+  overlay(command.variables,
+          {{"GIT_ALTERNATE_OBJECT_DIRECTORIES", join(folders, ":")}, {"GIT_LITERAL_PATHSPECS", "1"}});
+  const CommandResult result = run_command(command);
+  return result.ok() ? result.out : "";
+}
+
+std::string LocalRepository::object_at(const std::string& commit, const std::string& path) const {
+  return std::string(trim(ask_about({commit}, {"rev-parse", "--quiet", "--verify", commit + ":" + path})));
+}
+
+Strings LocalRepository::differing_files(const std::string& one, const std::string& other,
+                                         const Strings& paths) const {
+  if (paths.empty()) return {};
+  Strings arguments{"diff-tree", "-r", "-z", "--name-only", "--no-renames", one, other, "--"};
+  append(arguments, paths);
+  return split(ask_about({one, other}, arguments), '\0');
 }
 
 SnapshotLinks read_snapshot(const Git& git, const Path& repository, const Path& objects,

@@ -21,8 +21,15 @@ class LocalRepository {
 
   /// Of one of its commits or snapshots.
   [[nodiscard]] std::string tree_of(const std::string& commit) const;
+  /// git's name for the content of a path in one of those. Empty if it has no such path.
+  [[nodiscard]] std::string object_at(const std::string& commit, const std::string& path) const;
+  /// The files in and below `paths` that differ between two of those.
+  [[nodiscard]] Strings differing_files(const std::string& one, const std::string& other,
+                                        const Strings& paths) const;
 
  private:
+  /// With the objects of those of `commits` that are snapshots. Nothing if git fails.
+  [[nodiscard]] std::string ask_about(const Strings& commits, const Strings& arguments) const;
   struct Changes;
   [[nodiscard]] std::string read(const Path& folder, const Strings& arguments) const;
   [[nodiscard]] std::string write(const Strings& arguments, const std::string& input = "") const;

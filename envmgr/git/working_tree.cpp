@@ -44,7 +44,7 @@ void fetch_large_files(const Git& git, const Path& folder, const Path& origin) {
 }
 
 void add_submodule(const Git& git, const Path& folder, const Path& origin, const std::string& name,
-                   const std::string& path) {
+                   const std::string& path, const Path& place) {
   const std::string key = "submodule." + name + ".url";
   const Path counterpart = !origin.empty() && is_present(origin / path / ".git") ? origin / path : Path();
   const auto address_from = [&](const std::string& superproject) {
@@ -70,7 +70,8 @@ void add_submodule(const Git& git, const Path& folder, const Path& origin, const
     remove_tree(folder / path);
     remove_tree(git_path(git, folder, "modules/" + name));
   }
-  if (is_present(folder / path / ".git")) complete_working_tree(git, folder / path, counterpart);
+  if (is_present(folder / path / ".git"))
+    complete_working_tree(git, folder / path, counterpart, place / path);
 }
 
 }  // namespace
@@ -92,7 +93,7 @@ bool copy_partial_clone(const Git& git, const Path& from, const Path& to) {
   return true;
 }
 
-void complete_working_tree(const Git& git, const Path& folder, const Path& origin) {
+void complete_working_tree(const Git& git, const Path& folder, const Path& origin, const Path& place) {
   fetch_large_files(git, folder, origin);
   if (!git.checkout.submodules || !is_present(folder / ".gitmodules")) return;
   const std::string listing =
@@ -103,9 +104,10 @@ void complete_working_tree(const Git& git, const Path& folder, const Path& origi
     if (end == std::string::npos) continue;
     const std::size_t start = entry.find('.') + 1;
     const std::string path = entry.substr(entry.find('\n', end) + 1);
+    if (is_listed(git.checkout.skip_submodules, (place / path).string())) continue;
     // .gitmodules may list one that is long gone.
     if (git.run(folder, {"ls-files", "--stage", "--", path}).starts_with("160000 "))
-      add_submodule(git, folder, origin, entry.substr(start, end - start), path);
+      add_submodule(git, folder, origin, entry.substr(start, end - start), path, place);
   }
 }
 

@@ -11,7 +11,8 @@ namespace sweepd {
 bool copy_partial_clone(const Git& git, const Path& from, const Path& to);
 
 /// Adds LFS files, and submodules if they are wanted, to a new checkout. `origin` is the repository on this
-/// host that it came from, if any; what that has is not fetched again.
-void complete_working_tree(const Git& git, const Path& folder, const Path& origin);
+/// host that it came from, if any; what that has is not fetched again. `place` is that of a submodule, from
+/// the top.
+void complete_working_tree(const Git& git, const Path& folder, const Path& origin, const Path& place = {});
 
 }  // namespace sweepd

@@ -1,11 +1,10 @@
 #include "envmgr/own_code/own_code.hpp"
 
-#include <embedded/sitecustomize.py.hpp>
-
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "envmgr/git/git_command.hpp"
+#include "envmgr/own_code/python_guard.hpp"
 
 namespace sweepd {
 namespace {
@@ -81,18 +80,31 @@ CallersTree survey_callers_tree(Workshop& workshop, const Recipe& recipe,
   return tree;
 }
 
+void relink_to_checkout(Workshop& workshop, const Environment& environment) {
+  const Recipe& recipe = workshop.request.recipe;
+  if (!recipe.callers_tree) return;
+  const Path& source = environment.checkouts.at("");
+  const std::string listing =
+      Git(workshop, recipe.checkouts.at(0)).run_quietly(source, {"ls-files", "--stage", "-z"}).out;
+  for (const std::string& entry : split(listing, '\0')) {
+    if (!entry.starts_with("120000 ")) continue;
+    const Path link = source / entry.substr(entry.find('\t') + 1);
+    std::error_code is_no_link;
+    const auto place = place_in(*recipe.callers_tree, std::filesystem::read_symlink(link, is_no_link));
+    // What the checkout lacks is data that git ignores.
+    if (!place || !is_present(source / *place)) continue;
+    std::filesystem::remove(link);
+    std::filesystem::create_symlink(source / *place, link);
+  }
+}
+
 void redirect_to_checkout(const Workshop& workshop, Environment& environment) {
   const std::optional<CallersTree>& tree = workshop.request.recipe.callers_tree;
   if (!tree) return;
   const Path& source = environment.checkouts.at("");
   for (const auto& [entry, place] : tree->entries)
     environment.redirects[entry] = place.empty() ? source : source / place;
-  environment.python_guard =
-      workshop.cache.support() / ("python-" + hash_text(kSitecustomizePy).substr(0, 12));
-  if (const Path file = environment.python_guard / "sitecustomize.py"; !is_present(file)) {
-    make_directories(environment.python_guard);
-    replace_file(file, kSitecustomizePy, Durability::kOnDisk);
-  }
+  environment.python_guard = install_python_guard(workshop.cache);
   overlay(environment.variables, {{"SWEEPD_GUARD", environment.python_guard},
                                   {"SWEEPD_CALLERS_TREES", join(tree->folders, "\n")},
                                   {"SWEEPD_SHARED", join(tree->shared, "\n")}});

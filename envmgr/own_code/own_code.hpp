@@ -20,6 +20,9 @@ std::optional<Path> path_into(const CallersTree& tree, const std::string& text);
 /// Makes commands in the environment use its checkout wherever they would use the caller's tree.
 void redirect_to_checkout(const Workshop& workshop, Environment& environment);
 
+/// Likewise for the links in a new checkout that name the tree by its absolute path.
+void relink_to_checkout(Workshop& workshop, const Environment& environment);
+
 /// The part of `path` below `folder`, which is empty for the folder itself. Nothing if it lies elsewhere.
 std::optional<Path> path_below(const Path& folder, const Path& path);
 /// The same, unless all configs may share it.

@@ -1,6 +1,7 @@
 """Makes a job's Python import its own config's checkout, wherever it would import the submitter's repository.
 
-sweepd puts this folder first on PYTHONPATH. It runs in any Python from 3.7, before each job, so it imports little.
+sweepd puts this folder first on PYTHONPATH, and names it in a .pth file for a Python that ignores that.
+It runs in any Python from 3.7, before each job, so it imports little.
 """
 
 from __future__ import annotations
@@ -13,11 +14,33 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from types import ModuleType
+    from typing import Any
 
+
+def inherit_settings() -> None:
+    """A parent may have started this Python with an environment of its own. An earlier one has the job's."""
+    process = os.getppid()
+    while process > 1 and "SWEEP_SOURCE" not in os.environ:
+        try:
+            with open(f"/proc/{process}/environ", "rb") as variables, open(f"/proc/{process}/stat", "rb") as status:
+                entries = os.fsdecode(variables.read()).split("\0")
+                process = int(status.read().rpartition(b")")[2].split()[1])
+        except OSError:
+            return
+        for name, _, value in (entry.partition("=") for entry in entries):
+            if name.startswith(("SWEEP_", "SWEEPD_", "CODSPEED_PROFILE_FOLDER")):
+                os.environ.setdefault(name, value)
+
+
+inherit_settings()
 TREES = os.environ.get("SWEEPD_CALLERS_TREES", "").splitlines()
 SOURCE = os.environ.get("SWEEP_SOURCE", "")
+# The release of the Python that the submitter had active, and then its folders of packages.
+CALLERS_PACKAGES = os.environ.get("SWEEPD_CALLERS_PACKAGES", "").splitlines()
 # Projects and installed packages both have folders of these names, by chance.
 COMMON_NAMES = {"bench", "benchmark", "benchmarks", "docs", "examples", "scripts", "test", "tests", "tools", "utils"}
+# Each is the module that changes a harness, by the harness's module that it needs.
+ADAPTERS = {"asv.commands": "sweepd_asv", "tox.plugin.manager": "sweepd_tox"}
 
 
 def is_below(path: str, folder: str) -> bool:
@@ -31,6 +54,7 @@ class OwnCodeFinder:
         self.home = os.path.dirname(SOURCE)
         # An environment or sweepd's own state may lie inside the repository.
         shared = [*os.environ.get("SWEEPD_SHARED", "").splitlines(), sys.prefix, sys.base_prefix, self.home]
+        shared += CALLERS_PACKAGES[1:]
         self.shared = [real for real in map(os.path.realpath, shared) if not any(is_below(t, real) for t in TREES)]
         self.shared.append(os.path.realpath(os.path.dirname(__file__)))
         self.folders: dict[str, str | None] = {}
@@ -72,13 +96,15 @@ class OwnCodeFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name == "_pytest":
-            point_pytest_benchmark_at_output()
+        if name == "_pytest" and "SWEEPD_PYTEST_OUTPUT" in os.environ:
+            os.environ["PYTEST_PLUGINS"] = f"sweepd_pytest,{os.environ.get('PYTEST_PLUGINS', '')}".rstrip(",")
         others = [finder for finder in sys.meta_path[sys.meta_path.index(self) + 1 :] if hasattr(finder, "find_spec")]
         found = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
         if found is None:
             refuse_if_only_built_in_tree(name, path or sys.path)
             return None
+        if name in ADAPTERS and "SWEEPD_ASV_OUTPUT" in os.environ:
+            adapt_after_import(found, ADAPTERS[name])
         locations = list(found.submodule_search_locations or [])
         if not found.has_location or not found.origin:
             if any(map(self.counterpart, locations)):
@@ -133,29 +159,22 @@ def spec_in_checkout(name: str, origin: str, own: str) -> ModuleSpec | None:
     raise ModuleNotFoundError(f"No module named {name!r} in this side's checkout; it is only at {origin}", name=name)
 
 
-def point_pytest_benchmark_at_output() -> None:
-    """pytest refuses the flag unless the plugin is there, and only this Python can tell."""
-    folder = os.environ.get("SWEEPD_PYTEST_OUTPUT")
-    options = os.environ.get("PYTEST_ADDOPTS", "")
-    given = " ".join([options, *sys.argv])
-    if not folder or "--benchmark-json" in given or "no:benchmark" in given:
-        return
-    if "PYTEST_DISABLE_PLUGIN_AUTOLOAD" in os.environ or not PathFinder.find_spec("pytest_benchmark"):
-        return
-    import atexit
-    import shlex
+def adapt_after_import(spec: ModuleSpec, adapter: str) -> None:
+    loader: Any = spec.loader
+    execute = loader.exec_module
 
-    file = f"{folder}/pytest-benchmark-{len(os.listdir(folder))}.json"
-    # Many projects turn timing off in their settings, so that their ordinary test runs are quick.
-    enable = "" if "--benchmark-disable" in given.split() else " --benchmark-enable"
-    os.environ["PYTEST_ADDOPTS"] = f"{options}{enable} --benchmark-json={shlex.quote(file)}"
-    atexit.register(remove_if_empty, file)
+    def execute_and_adapt(module: ModuleType) -> None:
+        execute(module)
+        __import__(adapter).adapt(module)
+
+    loader.exec_module = execute_and_adapt
 
 
-def remove_if_empty(file: str) -> None:
-    """pytest-benchmark opens its file even where no test is a benchmark."""
-    if os.path.exists(file) and not os.path.getsize(file):
-        os.remove(file)
+def add_callers_packages() -> None:
+    """What the side's own environment lacks comes from the one that the submitter had active."""
+    is_own_environment = is_below(os.path.realpath(sys.prefix), os.path.realpath(os.path.dirname(SOURCE) + "/env"))
+    if is_own_environment and CALLERS_PACKAGES[:1] == [sys.implementation.cache_tag]:
+        sys.path += CALLERS_PACKAGES[1:]
 
 
 def run_next_sitecustomize() -> None:
@@ -171,4 +190,5 @@ if TREES and SOURCE:
     guard = OwnCodeFinder()
     sys.path[:] = [guard.counterpart(folder) or folder if os.path.isabs(folder) else folder for folder in sys.path]
     sys.meta_path.insert(0, guard)
+    add_callers_packages()
 run_next_sitecustomize()

@@ -91,6 +91,7 @@ UvLock parse_uv_lock(const std::string& text) {
       lock.local_names.emplace_back(entry["name"].value_or(""));
     }
     if (!entry["source"]["registry"]) continue;
+    lock.indexes.emplace(entry["source"]["registry"].value_or(""));
     UvLock::Package& package = lock.packages.emplace_back(
         UvLock::Package{entry["name"].value_or(""), entry["version"].value_or("")});
     for (const TomlView& wheel : items_of(entry["wheels"])) {

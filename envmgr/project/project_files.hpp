@@ -2,6 +2,7 @@
 
 // pyproject.toml and uv.lock, as far as sweepd reads them itself.
 
+#include <set>
 #include "sweeps/spec/recipe.hpp"
 
 namespace sweepd {
@@ -15,6 +16,7 @@ struct UvLock {
 
   std::string requires_python;
   std::vector<Package> packages;
+  std::set<std::string> indexes;
   Strings local_names;
   Strings local_folders;  ///< The workspace's members and what it names by path, from the lock's folder.
 };

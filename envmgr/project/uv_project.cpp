@@ -36,6 +36,12 @@ UvLock read_uv_lock(const Lock& lock, const Environment& environment) {
   return parse_uv_lock(read_file(project_folder(environment, lock.project.root) / "uv.lock"));
 }
 
+std::set<std::string> versions_in(const UvLock& file) {
+  std::set<std::string> versions;
+  for (const UvLock::Package& package : file.packages) versions.insert(package.name + " " + package.version);
+  return versions;
+}
+
 /// `uv sync` for one environment.
 class UvSync {
  public:
@@ -58,6 +64,28 @@ class UvSync {
     for (const PipInput::Line& line : input.requirements) {
       if (input.lists(line.parsed.name)) overridden_.push_back(line.parsed.name);
     }
+  }
+
+  /// uv calls a lock file stale if the user's index is another than its own, as a mirror is. A checkout's
+  /// copy is then locked again, as `uv run` would, which must leave each version as it is.
+  void follow_users_index(const Environment& environment) {
+    Command locking = command_;
+    locking.argv = {command_.argv.front(), "lock", "--no-python-downloads", "--python",
+                    prefix_ / "bin/python"};
+    locking.echo = false;
+    Command checking = locking;
+    checking.argv.emplace_back("--locked");
+    if (!contains(run_command(checking).messages, "needs to be updated")) return;
+    const UvLock before = read_uv_lock(lock_, environment);
+    for (const std::string& index : before.indexes) checking.argv.push_back("--index=" + index);
+    if (!run_command(checking).ok()) return;
+    if (lock_.project.root.is_absolute() || !run_command(locking).ok() ||
+        versions_in(read_uv_lock(lock_, environment)) != versions_in(before))
+      fail(Fault::kFailure,
+           "uv.lock was made with the index {}, and your uv settings name another, from which sweepd cannot "
+           "take the "
+           "same versions; name the lock's index in UV_DEFAULT_INDEX",
+           join_some({before.indexes.begin(), before.indexes.end()}, 2));
   }
 
   /// What the lock file would add to the environment, by name, each with its version or its place.
@@ -161,6 +189,7 @@ class UvProjectBackend : public EnvBackend {
   Assembled install_packages(Workshop& workshop, const Lock& lock,
                              const Environment& environment) const override {
     UvSync sync(workshop, lock, environment);
+    sync.follow_users_index(environment);
     const StringMap planned = sync.plan();
     Lock both = lock;
     std::erase_if(both.packages,

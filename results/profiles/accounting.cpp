@@ -5,6 +5,8 @@
 
 #include "base/error.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/profiles/impossible.hpp"
 #include "results/profiles/nesting.hpp"
 #include "results/profiles/overlap.hpp"
 #include "results/profiles/profile_names.hpp"
@@ -71,7 +73,7 @@ class GpuClerk {
     std::map<int, std::vector<double>> busy;
     for (const int device : devices_in_use()) busy[device].resize(periods.size());
     profile.devices = busy.size();
-    if (profile.has_steps) keep_pace_of_gpu(periods, profile.periods);
+    if (profile.has_steps && !keep_pace_of_gpu(periods, profile.periods)) leave_out_backlog(periods, profile);
     const double weight = 1 / static_cast<double>(busy.size());
     std::map<std::tuple<NameId, NameId, NameId, int>, Account*> accounts;
     for (std::size_t i = 0; i < parts_.size(); ++i) {
@@ -87,7 +89,9 @@ class GpuClerk {
       profile.periods[*period] = std::max(profile.periods[*period], busy[work.device][*period]);
     }
     for (const auto& [device, times] : busy) {
-      if (timeline_.cards.contains(device)) profile.cards.insert(timeline_.cards.at(device));
+      // ROCm numbers its devices after the CPUs, and lists them from 0.
+      if (const auto& cards = timeline_.cards; !cards.empty())
+        profile.cards.insert(cards.contains(device) ? cards.at(device) : cards.begin()->second);
       auto& idle = profile.gpu[{.kind = CauseKind::kIdle, .name = "GPU idle", .device = device}];
       for (std::size_t i = 0; i < times.size(); ++i) {
         const double seconds = (profile.periods[i] - times[i]) * weight;
@@ -107,13 +111,14 @@ class GpuClerk {
     if (const auto found = launches_.find(work.correlation); found != launches_.end()) {
       return period_at(steps, found->second.time);
     }
-    if (work.correlation > 0 && work.correlation < first_launch_.value_or(0)) return std::nullopt;
+    if (is_from_before(work)) return std::nullopt;
     return period_at(steps, work.start);
   }
 
   /// Where the host only queues its steps, one lasts from the end of the last one's work to the end of its
   /// own.
-  void keep_pace_of_gpu(const Periods& steps, std::vector<double>& walls) const {
+  /// Returns whether that is so.
+  bool keep_pace_of_gpu(const Periods& steps, std::vector<double>& walls) const {
     std::map<std::size_t, Period> spans;
     for (const auto& work : timeline_.work) {
       const auto step = step_of(work, steps);
@@ -129,8 +134,38 @@ class GpuClerk {
               .seconds(),
           0.0);
     }
-    if (std::reduce(paces.begin(), paces.end()) > 1.25 * std::reduce(walls.begin(), walls.end()))
-      walls = paces;
+    const bool runs_ahead =
+        std::reduce(paces.begin(), paces.end()) > 1.25 * std::reduce(walls.begin(), walls.end());
+    if (runs_ahead) walls = paces;
+    return runs_ahead;
+  }
+
+  /// A card that still runs work from before the profile is not idle, and that time is not the step's. What
+  /// the step leaves for after its own end makes up for it.
+  void leave_out_backlog(const Periods& steps, Profile& profile) const {
+    std::vector<double> backlog(steps.size());
+    std::vector<double> left_over(steps.size());
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      const auto& work = timeline_.work[i];
+      const auto own = step_of(work, steps);
+      const auto running_in = period_at(steps, work.start);
+      if (!own && running_in && is_from_before(work)) backlog[*running_in] += parts_[i];
+      if (own && work.start > steps[*own].end) left_over[*own] += parts_[i];
+    }
+    double total = 0;
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      const double seconds = std::max(0.0, backlog[i] - left_over[i]) / static_cast<double>(profile.devices);
+      profile.periods[i] -= seconds;
+      total += seconds;
+    }
+    if (total > 0.01 * steps.front().seconds())
+      profile.notes.push_back(
+          formatted("left out {} in which the card ran work from before the profile began",
+                    format_quantity(total, "s")));
+  }
+
+  [[nodiscard]] bool is_from_before(const GpuWork& work) const {
+    return work.correlation > 0 && work.correlation < first_launch_.value_or(0);
   }
 
   /// A process may touch a card that it does not compute on.
@@ -165,8 +200,9 @@ Profile account_for(Timeline timeline, ProfileFormat format, Steps steps) {
   if (timeline.work.empty() && timeline.spans.empty()) {
     fail(Fault::kInput, "it is a trace, but has no operator or kernel of PyTorch's profiler");
   }
+  const Strings warnings = set_aside_impossible(timeline);
   sort_for_nesting(timeline);
-  Profile profile{.format = format, .ranks = timeline.ranks, .notes = timeline.notes};
+  Profile profile{.format = format, .ranks = timeline.ranks, .notes = timeline.notes, .warnings = warnings};
   const GpuClerk gpu(timeline);
   gpu.add_up(profile.figures);
 

@@ -110,6 +110,8 @@ std::vector<Suspect> suspects_in(const ProfileSide& before, const ProfileSide& a
     std::vector<const Activity*> activities;
     activities.reserve(group.members.size());
     for (const auto& member : group.members) activities.push_back(&member.activity);
+    // Each cost has a value for every period, and a trace may have a name of its own for each.
+    if (!before.is_usual(ledger, activities) && !after.is_usual(ledger, activities)) continue;
     const auto old_cost = before.cost_of(ledger, activities);
     const auto new_cost = after.cost_of(ledger, activities);
     auto& suspect = suspects.emplace_back();

@@ -9,6 +9,7 @@
 #include "results/profiles/causes.hpp"
 #include "results/profiles/comparability.hpp"
 #include "results/profiles/explanation_text.hpp"
+#include "results/profiles/folded.hpp"
 
 namespace sweepd {
 namespace {
@@ -22,6 +23,41 @@ ProfileSide read_side(const std::vector<Path>& files) {
   ProfileSide side;
   for (const auto& file : files) side.profiles.push_back(read_profile(file));
   return side;
+}
+
+/// The benchmark's own samples, each profile scaled to its measured time.
+ProfileSide benchmark_in(const ProfileSide& whole, const Focus& focus, double seconds) {
+  ProfileSide side;
+  double samples = 0;
+  for (const Profile& profile : whole.profiles) {
+    auto own = read_folded_benchmark(profile.figures.file, focus);
+    if (!own) continue;
+    samples += own->periods.front() / own->sample;
+    const double factor = seconds / own->periods.front();
+    own->periods.front() = seconds;
+    own->stacks.scale(factor);
+    for (auto& [activity, account] : own->host) account.periods[0].summed = account.periods[0].wall *= factor;
+    side.profiles.push_back(std::move(*own));
+  }
+  for (Profile& profile : side.profiles)
+    profile.sample = seconds * static_cast<double>(side.profiles.size()) / samples;
+  return side;
+}
+
+/// Returns whether both sides have samples that are surely the benchmark's.
+bool keep_to_benchmark(ProfileSide& before, ProfileSide& after, const Focus& focus,
+                       Explanation& explanation) {
+  if (before.profiles.front().format != ProfileFormat::kFolded) return false;
+  ProfileSide old_part = benchmark_in(before, focus, focus.before);
+  ProfileSide new_part = benchmark_in(after, focus, focus.after);
+  if (old_part.profiles.empty() || new_part.profiles.empty()) return false;
+  before = std::move(old_part);
+  after = std::move(new_part);
+  explanation.per = "call";
+  explanation.notes.push_back(
+      formatted("these are shares of the samples {}, scaled to its measured time",
+                focus.has_own_process ? "of the benchmark's process" : "under the benchmark"));
+  return true;
 }
 
 /// Steps are used only if every profile has them.
@@ -76,6 +112,8 @@ void collect_notes(const ProfileSide& before, const ProfileSide& after, Explanat
       }
       const auto label = formatted("{} ({})", Path(profile.figures.file).filename().string(),
                                    side == &before ? "before" : "after");
+      for (const auto& warning : profile.warnings)
+        explanation.warnings.push_back(formatted("{}: {}", label, warning));
       for (const auto& note : profile.notes) files[note].push_back(label);
     }
   }
@@ -157,7 +195,8 @@ std::vector<const StackTree*> stacks_of(const ProfileSide& side) {
 
 }  // namespace
 
-Explanation explain_profiles(const std::vector<Path>& before_files, const std::vector<Path>& after_files) {
+Explanation explain_profiles(const std::vector<Path>& before_files, const std::vector<Path>& after_files,
+                             const std::optional<Focus>& focus) {
   auto before = read_side(before_files);
   auto after = read_side(after_files);
   require_one_kind(before, after);
@@ -165,7 +204,8 @@ Explanation explain_profiles(const std::vector<Path>& before_files, const std::v
   const auto ledger = is_gpu ? &Profile::gpu : &Profile::host;
 
   Explanation explanation{.kind = is_gpu ? "gpu" : "cpu", .warnings = hardware_warnings(before, after)};
-  agree_on_steps(before, after, explanation);
+  if (!focus || !keep_to_benchmark(before, after, *focus, explanation))
+    agree_on_steps(before, after, explanation);
   allow_for_work(before, after, ledger, explanation);
   collect_notes(before, after, explanation);
   explanation.before = typical_of(before.walls());

@@ -35,6 +35,7 @@ void from_json(const Json& json, Cause& value) {
   read_field(json, "device", value.device);
 }
 
+SWEEPD_DEFINE_JSON(Focus, benchmark, before, after, has_own_process);
 SWEEPD_DEFINE_JSON(Bar, name, depth, before, after);
 SWEEPD_DEFINE_JSON(CallTotal, calls, time);
 SWEEPD_DEFINE_JSON(ProfileFigures, file, steps, kernels, unlaunched_kernels, copies, busy,

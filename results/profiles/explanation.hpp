@@ -69,10 +69,19 @@ struct ProfileFigures {
 };
 SWEEPD_DECLARE_JSON(ProfileFigures);
 
+/// The benchmark that some profiles are of, with its time as it was measured without a profiler.
+struct Focus {
+  std::string benchmark;
+  double before = 0;
+  double after = 0;
+  bool has_own_process = false;  ///< The harness was started for it alone.
+};
+SWEEPD_DECLARE_JSON(Focus);
+
 struct Explanation {
   std::string summary;  ///< The answer, in a sentence.
   std::string kind;     ///< "gpu" or "cpu".
-  std::string per;      ///< "step" or "profile".
+  std::string per;      ///< "step", "call" or "profile".
   double before = 0;
   double after = 0;
   std::vector<Cause> causes;  ///< Largest first.

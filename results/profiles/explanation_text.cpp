@@ -74,7 +74,8 @@ std::string summary_of(const Explanation& explanation, bool is_plain) {
   const auto& causes = explanation.causes;
   const double change = explanation.after - explanation.before;
   const auto times = formatted("{} to {}", time_text(explanation.before), time_text(explanation.after));
-  const auto amount = time_text(std::abs(change)) + (explanation.per == "step" ? " a step" : "");
+  const auto amount =
+      time_text(std::abs(change)) + (explanation.per == "profile" ? "" : " a " + explanation.per);
   const auto* const direction = change > 0 ? "lost" : "gained";
   const auto top =
       std::ranges::find_if(causes, [](const Cause& cause) { return cause.share.value_or(0) > 0; });

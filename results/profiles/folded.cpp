@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <functional>
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "results/profiles/profile_names.hpp"
@@ -73,22 +74,18 @@ Activity activity_in(Strings frames) {
 
 class FoldedReader {
  public:
-  void add(std::string_view stack, double weight) {
-    Strings frames;
+  void add(Strings frames, double weight, bool has_frames) {
     StackTree::Node node = 0;
-    for (const auto& frame : split(stack, ';')) {
-      auto key = frame_key(frame);
-      if (key.empty()) continue;
-      node = profile_.stacks.child(node, key);
-      frames.push_back(std::move(key));
-    }
-    has_frames_ |= contains_any(stack, {";", "("});
+    for (const auto& frame : frames) node = profile_.stacks.child(node, frame);
+    has_frames_ |= has_frames;
     profile_.stacks.add(node, weight);
     profile_.host[activity_in(std::move(frames))].periods[0].wall += weight;
     total_ += weight;
     ++stacks_;
     lightest_ = std::min(lightest_.value_or(weight), weight);
   }
+
+  [[nodiscard]] double total() const { return total_; }
 
   Profile finish(const std::optional<double>& rate) {
     constexpr double kLightestPeriod = 100'000;
@@ -125,12 +122,16 @@ class FoldedReader {
   std::optional<double> lightest_;
 };
 
-}  // namespace
+Strings frames_in(std::string_view stack) {
+  Strings frames;
+  for (const auto& frame : split(stack, ';')) {
+    if (auto key = frame_key(frame); !key.empty()) frames.push_back(std::move(key));
+  }
+  return frames;
+}
 
-bool is_folded_line(std::string_view line) { return weight_of(trim(line)).has_value(); }
-
-Profile read_folded(ByteWindow& window, const std::string& file_name) {
-  FoldedReader reader;
+void read_stacks(ByteWindow& window,
+                 const std::function<void(Strings frames, double weight, bool has_frames)>& take) {
   bool has_begun = false;
   for (int number = 1; !window.ahead().empty(); ++number) {
     const auto text = window.ahead();
@@ -149,10 +150,38 @@ Profile read_folded(ByteWindow& window, const std::string& file_name) {
     const auto space = line.find_last_of(" \t");
     if (*weight == 0 || space == std::string_view::npos) continue;
     const auto start = std::min(start_of_frames(line).value_or(0), space);
-    reader.add(line.substr(start, space - start), *weight);
+    const auto stack = line.substr(start, space - start);
+    take(frames_in(stack), *weight, contains_any(stack, {";", "("}));
     has_begun = true;
   }
+}
+
+}  // namespace
+
+bool is_folded_line(std::string_view line) { return weight_of(trim(line)).has_value(); }
+
+Profile read_folded(ByteWindow& window, const std::string& file_name) {
+  FoldedReader reader;
+  read_stacks(window, std::bind_front(&FoldedReader::add, &reader));
   return reader.finish(rate_in(file_name));
+}
+
+std::optional<Profile> read_folded_benchmark(const Path& file, const Focus& focus) {
+  const StackSorter sorter(focus);
+  std::map<std::string, FoldedReader> parts;
+  ByteWindow window(file);
+  read_stacks(window, [&](Strings frames, double weight, bool has_frames) {
+    if (const auto part = sorter.part_of(frames)) parts[*part].add(std::move(frames), weight, has_frames);
+  });
+  if (parts.empty()) return std::nullopt;
+  const auto chosen = std::ranges::max_element(parts, {}, [](const auto& part) {
+    return std::pair(part.first == StackSorter::kTimed, part.second.total());
+  });
+  Profile profile = chosen->second.finish(rate_in(file.filename()));
+  profile.figures.file = file;
+  // No rate matters to shares.
+  profile.notes.clear();
+  return profile;
 }
 
 }  // namespace sweepd

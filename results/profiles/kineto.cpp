@@ -11,7 +11,7 @@ namespace sweepd {
 namespace {
 
 struct TraceEvent {
-  std::string_view phase, category, name, process, thread, start, duration, device, correlation;
+  std::string_view phase, category, name, process, thread, start, duration, device, correlation, stream;
 };
 
 /// The whole microseconds are read apart, because a double cannot hold today's date to the nanosecond.
@@ -36,6 +36,7 @@ void read_arguments(LooseJson& json, TraceEvent& event) {
     const auto value = json.value();
     if (key == "correlation") event.correlation = value;
     if (key == "device") event.device = value;
+    if (key == "stream") event.stream = value;
   }
 }
 
@@ -72,6 +73,15 @@ std::optional<SpanKind> span_kind_of(const TraceEvent& event) {
   if (!is_one_of(event.category, {"cpu_op", "Operator", "user_annotation"})) return std::nullopt;
   if (event.name.starts_with("ProfilerStep#")) return SpanKind::kStep;
   return event.category == "user_annotation" ? SpanKind::kRange : SpanKind::kOperator;
+}
+
+/// ROCm gives most of its cards one name.
+std::string name_of_card(const StringMap& card) {
+  std::string name = value_or(card, "name");
+  if (!name.empty() && !contains(name, "Radeon Graphics")) return name;
+  return formatted("{} with {} compute units and {:.0f} GiB", name.empty() ? "a card" : name,
+                   value_or(card, "numSms", "?"),
+                   parse_number(value_or(card, "totalGlobalMem")).value_or(0) / kGiB);
 }
 
 class KinetoReader {
@@ -120,7 +130,7 @@ class KinetoReader {
     if (key == "deviceProperties" && json.take('[')) {
       while (!json.is_lost() && json.take('{')) {
         auto card = members_of(json);
-        timeline_.cards[static_cast<int>(id_in(card["id"]).value_or(0))] = card["name"];
+        timeline_.cards[static_cast<int>(id_in(card["id"]).value_or(0))] = name_of_card(card);
         json.take(',');
       }
       json.take(']');
@@ -177,12 +187,17 @@ class KinetoReader {
     if (work) {
       const auto device = id_in(event.device.empty() ? event.process : event.device).value_or(0);
       timeline_.add(GpuWork{*start, *start + *duration, correlation, name_id(event.name, kernel_key),
-                            static_cast<std::int16_t>(device), *work});
+                            static_cast<std::int16_t>(device), *work, stream_named(event.stream)});
     } else if (span) {
       thread_.assign(without_point(event.process)).append("/").append(without_point(event.thread));
       timeline_.add(HostSpan{*start, *start + *duration, correlation, name_id(event.name, host_key),
                              timeline_.thread_named(thread_), *span});
     }
+  }
+
+  std::uint8_t stream_named(std::string_view name) {
+    const NameId id = streams_.id_of(without_point(name));
+    return id > UINT8_MAX ? kUnknownStream : static_cast<std::uint8_t>(id);
   }
 
   /// Most names come thousands of times, so each is tidied once.
@@ -195,6 +210,7 @@ class KinetoReader {
   ByteWindow& window_;
   Timeline timeline_;
   NameTable written_;
+  NameTable streams_;
   std::vector<NameId> tidied_{0};
   std::string thread_;
   std::size_t damaged_ = 0;

@@ -65,6 +65,7 @@ struct Profile {
   std::optional<std::int64_t> ranks;
   ProfileFigures figures;
   Strings notes;
+  Strings warnings;
 };
 
 enum class Steps { kUsed, kIgnored };

@@ -42,6 +42,42 @@ std::string function_in(std::string_view function, std::string_view file) {
   return std::string(function) + " (" + std::string(package_relative(file)) + ")";
 }
 
+/// Rust ends a function's name in a hash, and cargo a program's.
+std::string_view without_hash(std::string_view name) {
+  constexpr std::size_t kShortest = 8;
+  for (const std::string_view mark : {"::h", "-"}) {
+    const auto hash = after_last(name, mark);
+    if (hash.size() < name.size() && hash.size() >= kShortest &&
+        hash.find_first_not_of("0123456789abcdef") == kNowhere)
+      return name.substr(0, name.size() - hash.size() - mark.size());
+  }
+  return name;
+}
+
+/// Cython writes each module and class after its length, and then the function after its place in the file.
+std::string without_cython_counter(std::string_view name) {
+  const auto kind = name.find('_', std::string_view("__pyx_").size());
+  if (!name.starts_with("__pyx_") || kind == kNowhere) return std::string(name);
+  std::string plain(name.substr(0, kind + 1));
+  for (name.remove_prefix(plain.size()); true;) {
+    const auto digits = std::min(name.find_first_not_of(kDigits), name.size());
+    const auto length = static_cast<std::size_t>(parse_integer(name.substr(0, digits)).value_or(0));
+    name.remove_prefix(digits);
+    if (length == 0 || length >= name.size() || name[length] != '_') return plain.append(name);
+    plain.append(name.substr(0, length + 1));
+    name.remove_prefix(length + 1);
+  }
+}
+
+std::string function_key(std::string_view name) {
+  name = before_first(name, "+0x");
+  for (const auto* const clone :
+       {".constprop.", ".isra.", ".part.", ".llvm.", ".lto_priv.", ".cold", " [clone "}) {
+    name = before_first(name, clone);
+  }
+  return without_cython_counter(without_hash(name));
+}
+
 std::string telling_argument(std::string_view name) {
   const auto is_part = [](char c) { return is_alphanumeric(c) || c == '_'; };
   const auto arguments = name.substr(std::min(name.find('<'), name.size()));
@@ -86,15 +122,14 @@ std::string host_key(std::string_view name) {
 std::string frame_key(std::string_view frame) {
   frame = trim(frame);
   if (frame.starts_with("thread (") || frame.starts_with("0x") || frame == "[unknown]") return {};
+  // As Python names its functions for perf.
+  if (const auto file = frame.find(':', 4); frame.starts_with("py::") && file != kNowhere)
+    return function_in(frame.substr(4, file - 4), frame.substr(file + 1));
   if (const auto open = frame.rfind(" ("); open != kNowhere && frame.ends_with(')')) {
     const auto place = frame.substr(open + 2, frame.size() - open - 3);
-    return function_in(frame.substr(0, open), without_suffix(place, ":"));
+    return function_in(function_key(frame.substr(0, open)), without_hash(without_suffix(place, ":")));
   }
-  frame = before_first(frame, "+0x");
-  for (const auto* const clone : {".constprop.", ".isra.", ".part.", ".llvm.", ".cold", " [clone "}) {
-    frame = before_first(frame, clone);
-  }
-  return std::string(without_suffix(frame, "-", "0123456789/"));
+  return std::string(without_suffix(function_key(frame), "-", "0123456789/"));
 }
 
 bool names_a_step(std::string_view range) {

@@ -96,6 +96,17 @@ Cost ProfileSide::cost_of(Ledger Profile::*ledger, const std::vector<const Activ
   return cost;
 }
 
+bool ProfileSide::is_usual(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const {
+  return std::ranges::any_of(profiles, [&](const Profile& profile) {
+    std::size_t periods = 0;
+    for (const auto* activity : activities) {
+      const auto found = (profile.*ledger).find(*activity);
+      if (found != (profile.*ledger).end()) periods += found->second.periods.size();
+    }
+    return 2 * periods >= profile.periods.size();
+  });
+}
+
 std::map<Activity, Spending> ProfileSide::means(Ledger Profile::*ledger) const {
   std::map<Activity, Spending> means;
   for (const auto& profile : profiles) {

@@ -28,6 +28,8 @@ struct ProfileSide {
 
   [[nodiscard]] PeriodValues walls() const;
   [[nodiscard]] Cost cost_of(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const;
+  /// Whether they cost anything in half of the periods of some profile. If not, each of their medians is 0.
+  [[nodiscard]] bool is_usual(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const;
   /// Of the mean period.
   [[nodiscard]] std::map<Activity, Spending> means(Ledger Profile::*ledger) const;
 };

@@ -14,6 +14,7 @@ using NameId = std::uint32_t;
 
 constexpr std::size_t kMostProfileEvents = 20'000'000;
 constexpr std::int64_t kNoCorrelation = -1;
+constexpr std::uint8_t kUnknownStream = 0;
 
 /// Each text once. The empty one is number 0.
 class NameTable {
@@ -44,6 +45,7 @@ struct GpuWork {
   NameId name = 0;
   std::int16_t device = 0;
   WorkKind kind = WorkKind::kKernel;
+  std::uint8_t stream = kUnknownStream;  ///< Numbered as they are met.
 };
 
 enum class SpanKind : std::uint8_t { kStep, kRange, kPython, kOperator, kCall };

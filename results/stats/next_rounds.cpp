@@ -19,9 +19,11 @@ class Demand {
   }
 
   [[nodiscard]] bool is_empty() const { return is_empty_; }
-  /// `unchanged` is worth one more look only if that is likely to settle them all.
+  /// `unchanged` is worth one more look only if that is likely to settle them all. With many, one would miss.
   [[nodiscard]] bool is_open() const {
-    return is_wanted_ || (inconclusive_ > 0 && nearly_unchanged_ == inconclusive_);
+    constexpr std::size_t kMostToSettle = 20;
+    return is_wanted_ ||
+           (inconclusive_ > 0 && inconclusive_ <= kMostToSettle && nearly_unchanged_ == inconclusive_);
   }
 
  private:

@@ -51,13 +51,16 @@ Sieve::Sieve(const StepSpec& spec, const Masker& masker)
       printed_(spec, kPrintedFile),
       extractor_(
           spec.extraction, [this](const Json& record) { extracted_.write(dump_json(record) + "\n"); },
-          masker) {}
+          masker) {
+  if (spec.harnesses) harnesses_.emplace(spec);
+}
 
 // On a full disk the job goes on, and its task fails afterwards.
 void Sieve::take(const Lines& lines) try {
   if (!trouble_.empty()) return;
   extractor_.take(lines);
   keep_text_formats(lines);
+  if (harnesses_) harnesses_->take(lines);
 } catch (const Error& error) {
   trouble_ = error.what();
 }
@@ -81,6 +84,7 @@ std::string Sieve::finish() try {
   stream_.finish();
   if (!trouble_.empty()) return trouble_;
   extracted_.deliver();
+  if (harnesses_) harnesses_->deliver();
   if (has_text_format_ && printed_.size() > kMostPrinted)
     return formatted("the printed tables of results pass the limit of {}; print less between them",
                      format_size(kMostPrinted));

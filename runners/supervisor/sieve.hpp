@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include "base/fd.hpp"
 #include "results/extract/extractor.hpp"
 #include "runners/step.hpp"
+#include "runners/supervisor/harness_watch.hpp"
 
 namespace sweepd {
 
@@ -13,6 +15,11 @@ class Sieve {
   Sieve(const StepSpec& spec, const Masker& masker);
 
   void feed(std::string_view piece) { stream_.feed(piece); }
+  /// When that can be read, call serve(). -1 if there is none.
+  [[nodiscard]] int fd() const { return harnesses_ ? harnesses_->fd() : -1; }
+  void serve() {
+    if (harnesses_) harnesses_->serve();
+  }
   /// Puts what it found into the output folder. Returns what makes the output bad, if anything does.
   std::string finish();
 
@@ -40,6 +47,7 @@ class Sieve {
   Spool printed_;
   Extractor extractor_;
   LineSplitter stream_{[this](const Lines& lines) { take(lines); }};
+  std::optional<HarnessWatch> harnesses_;
   Bytes left_to_keep_ = 0;
   bool has_text_format_ = false;
   std::string trouble_;

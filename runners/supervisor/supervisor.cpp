@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "base/clock.hpp"
+#include "base/error_line.hpp"
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/secrets/masker.hpp"
@@ -190,7 +191,7 @@ class Supervisor final : public PhaseRunner {
 
     const int status = tree_.leader_status().value_or(SIGKILL);
     PhaseOutcome outcome = outcome_of_status(status, status != 0 && count_memory_kills() > memory_kills,
-                                             last_line(last_output_));
+                                             status == 0 ? "" : error_line(last_output_));
     const std::string aside = complaint.empty() ? "" : "; " + complaint;
     if (!complaint.empty() && status == 0) warn(complaint);
     if (status != 0) outcome.reason += aside;
@@ -260,11 +261,12 @@ class Supervisor final : public PhaseRunner {
     for (const Stopwatch waited; !done();) {
       if (waited.elapsed() >= limit) return false;
       const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
-      std::array<pollfd, 5> watched{{{signals_.get(), POLLIN, 0},
+      std::array<pollfd, 6> watched{{{signals_.get(), POLLIN, 0},
                                      {output_.read.get(), POLLIN, 0},
                                      {readings, POLLIN, 0},
                                      {processes, POLLIN, 0},
-                                     {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0}}};
+                                     {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0},
+                                     {sieve_ ? sieve_->fd() : -1, POLLIN, 0}}};
       const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
       poll(watched.data(), watched.size(),
            poll_milliseconds(std::min(
@@ -272,6 +274,7 @@ class Supervisor final : public PhaseRunner {
       has_seen_service_go_ |= watched[4].revents != 0;
       if (watched[0].revents != 0) read_signals();
       if (watched[1].revents != 0) copy_output();
+      if (sieve_ && watched[5].revents != 0) sieve_->serve();
       if (monitor_ && (watched[2].revents != 0 || watched[3].revents != 0 ||
                        monitor_->until_next_sample() <= Seconds::zero()))
         monitor_->serve();
@@ -304,10 +307,10 @@ class Supervisor final : public PhaseRunner {
   }
 
   void keep(std::string_view text) {
-    constexpr std::size_t kRemembered = 4 * kKiB;
+    constexpr std::size_t kRemembered = 32 * kKiB;
     log_.write(text);
     last_output_ += text.substr(text.size() - std::min(text.size(), kRemembered));
-    last_output_.erase(0, last_output_.size() - std::min(last_output_.size(), kRemembered));
+    if (last_output_.size() > 2 * kRemembered) last_output_.erase(0, last_output_.size() - kRemembered);
   }
 
   // Bounded, because a leftover may keep the pipe full.

@@ -166,9 +166,10 @@ Strings parse_keep(const YamlNode& node) {
 }
 
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(node, {"name",          "run",     "timeout",  "grace",  "retries", "matrix",  "shards",
-                             "results",       "metrics", "v3",       "warmup", "service", "extract", "reject",
-                             "gpus_per_task", "profile", "settings", "rename", "vars",    "keep"});
+  const Fields fields(node,
+                      {"name",          "run",     "timeout",  "grace",  "retries", "matrix",  "shards",
+                       "results",       "metrics", "v3",       "warmup", "service", "extract", "reject",
+                       "gpus_per_task", "profile", "settings", "rename", "vars",    "keep",    "harnesses"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -183,6 +184,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("rename", job.rules.rename, parse_renames);
   fields.read("vars", job.vars, parse_vars);
   fields.read("profile", job.profile, as_enum<Profiler>);
+  fields.read("harnesses", job.harnesses, as_bool);
   fields.read("keep", job.keep, parse_keep);
   fields.read("v3", job.v3, parse_v3_naming);
   job.cells = expand_matrix(fields.find("matrix"), shards);

@@ -45,14 +45,30 @@ EnvSettings parse_env(const YamlNode& node) {
   return env;
 }
 
+std::vector<SameFiles> parse_same(const YamlNode& node) {
+  std::vector<SameFiles> all;
+  for (const YamlNode& entry : as_map(node)) {
+    std::string path = Path(entry.key).lexically_normal();
+    if (path.ends_with('/')) path.pop_back();
+    if (path.empty() || path == "." || path.starts_with('/') ||
+        is_one_of(split(path, '/').front(), {"..", ".git"}))
+      reject(entry.location, "'{}' is no file or folder within the source; name one, such as its benchmarks",
+             one_line(entry.key, 100));
+    all.push_back({path, as_text(entry)});
+  }
+  return all;
+}
+
 Checkout parse_checkout(const YamlNode& node, const std::string& name) {
-  Strings known{"repo", "ref", "submodules", "build"};
-  if (!name.empty()) known.emplace_back("follow_date");
+  Strings known{
+      "repo", "ref", "submodules", "skip_submodules", "build", name.empty() ? "same" : "follow_date"};
   const Fields fields(node, known);
   Checkout checkout{
       .name = name, .repo = as_operand(fields.require("repo", "../project")), .location = node.location};
   fields.read("ref", checkout.ref, as_operand);
   fields.read("submodules", checkout.submodules, as_bool);
+  fields.read("skip_submodules", checkout.skip_submodules, as_one_or_list);
+  fields.read("same", checkout.same, parse_same);
   fields.read("follow_date", checkout.follow_date, as_bool);
   fields.read("build", checkout.build, as_text);
   return checkout;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "sweeps/spec/commit.hpp"
+#include "sweeps/spec/explain_spec.hpp"
 #include "sweeps/spec/recipe.hpp"
 
 namespace sweepd {
@@ -22,6 +23,12 @@ struct PackageChange {
 };
 SWEEPD_DECLARE_JSON(PackageChange);
 
+/// A series that a comparison has found changed.
+struct FollowedSeries : SeriesKey {
+  double threshold = 0;  ///< Its own, which is no less than the search's.
+};
+SWEEPD_DECLARE_JSON(FollowedSeries);
+
 struct BisectSpec {
   Path directory;  ///< Where the result goes.
   std::string start;
@@ -34,9 +41,11 @@ struct BisectSpec {
   int max_runs = 400;
   std::optional<Seconds> max_time;
 
-  Config base;                         ///< What each point's config is made from.
-  std::vector<Commit> history;         ///< Parents first.
-  std::vector<PackageChange> changes;  ///< In place of a history.
+  Config base;                               ///< What each point's config is made from.
+  std::vector<Commit> history;               ///< Parents first.
+  std::vector<PackageChange> changes;        ///< In place of a history.
+  std::vector<FollowedSeries> followed;      ///< If there are any, `tests` only tells the jobs of them.
+  std::map<std::string, BuildOfRun> builds;  ///< By commit: what an earlier run has built already.
 
   [[nodiscard]] bool is_of_packages() const { return !changes.empty(); }
 };

@@ -25,6 +25,9 @@ struct ExplainSpec {
   BuildOfRun after;
   SeriesKey series;
   std::optional<double> ratio;  ///< As it was measured without a profiler.
+  /// The time of one call, if its unit gives that.
+  std::optional<double> seconds_before;
+  std::optional<double> seconds_after;
   Strings notes;
 };
 SWEEPD_DECLARE_JSON(ExplainSpec);

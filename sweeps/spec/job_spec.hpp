@@ -59,7 +59,8 @@ struct JobSpec {
   std::optional<int> gpus_per_task;
   std::string gpus_key;  ///< In place of that: the matrix key that gives it.
   Profiler profile = Profiler::kAuto;
-  Strings keep;  ///< Patterns for paths that last from round to round, with no slash at the end.
+  bool harnesses = false;  ///< Whether the known harnesses are made to hand over their figures.
+  Strings keep;            ///< Patterns for paths that last from round to round, with no slash at the end.
 
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;

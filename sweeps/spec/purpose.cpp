@@ -1,4 +1,7 @@
 #include "sweeps/spec/purpose.hpp"
+#include "base/files.hpp"
+#include "base/shell.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 namespace {
@@ -36,6 +39,30 @@ PurposeTraits Purpose::traits() const {
 std::int64_t Purpose::explained_run() const {
   const auto* subject = as<ExplainSpec>();
   return subject == nullptr ? 0 : subject->of_run;
+}
+
+std::string sentence_of_edits(const Strings& edited) {
+  Path common = edited.at(0);
+  for (const std::string& file : edited) {
+    while (!common.empty() && !is_within(file, common)) common = common.parent_path();
+  }
+  return formatted(
+      "{} {} between the sides, so they may not run the same benchmark; '--same {}' makes them alike.",
+      one_line(join_some(edited, 2), 300), edited.size() == 1 ? "differs" : "differ",
+      one_line(shell_word(common.empty() ? edited.front() : common.string()), 200));
+}
+
+Strings Purpose::benchmarks() const {
+  std::vector<SeriesKey> series;
+  if (const auto* search = as<BisectSpec>()) series.assign(search->followed.begin(), search->followed.end());
+  if (const auto* subject = as<ExplainSpec>()) series = {subject->series};
+  std::set<std::string> names;
+  for (const SeriesKey& key : series) {
+    // The job's own cost is that of all its benchmarks.
+    if (key.benchmark == key.job) return {};
+    names.insert(key.benchmark);
+  }
+  return {names.begin(), names.end()};
 }
 
 Variables Purpose::job_variables() const {

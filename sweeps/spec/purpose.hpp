@@ -11,7 +11,11 @@ namespace sweepd {
 /// To measure a sweep as it is written.
 struct MeasureSpec {};
 /// To compare two versions of a repository, for `sweepctl ab`.
-struct AbSpec {};
+struct AbSpec {
+  Strings edited;  ///< The files that the command names, and that differ between the sides.
+};
+/// Says that they differ, and what makes them alike.
+std::string sentence_of_edits(const Strings& edited);
 /// To hold result files that were measured elsewhere.
 struct ImportSpec {};
 /// To measure an alert's last good build beside its first bad one.
@@ -64,6 +68,8 @@ struct Purpose {
   [[nodiscard]] PurposeTraits traits() const;
   /// The run whose change it explains, or 0.
   [[nodiscard]] std::int64_t explained_run() const;
+  /// The only benchmarks that it needs, by their full names. Empty for all.
+  [[nodiscard]] Strings benchmarks() const;
   /// What it tells each of its jobs.
   [[nodiscard]] Variables job_variables() const;
 };

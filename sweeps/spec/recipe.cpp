@@ -15,9 +15,10 @@ SWEEPD_DEFINE_JSON(Config, name, file, backend, requirements, constraints, conda
 SWEEPD_DEFINE_JSON(Commit, hash, parents, time, author, subject);
 SWEEPD_DEFINE_JSON(EnvSettings, backend, python, installer, pip_args, conda_packages, channels, install,
                    inputs, activate, refresh, mounts);
-SWEEPD_DEFINE_JSON(Checkout, name, repo, ref, commit, submodules, follow_date, build);
+SWEEPD_DEFINE_JSON(SameFiles, path, config, commit, object);
+SWEEPD_DEFINE_JSON(Checkout, name, repo, ref, commit, submodules, follow_date, build, skip_submodules, same);
 SWEEPD_DEFINE_JSON(CallersTree, folders, shared, entries);
-SWEEPD_DEFINE_JSON(Recipe, sweep_dir, env, checkouts, workdir, vars, callers_tree);
+SWEEPD_DEFINE_JSON(Recipe, sweep_dir, env, checkouts, workdir, vars, callers_tree, shell_inputs);
 
 Recipe recipe_for(Recipe recipe, const Config& config) {
   overlay(recipe.vars, config.vars);

@@ -86,6 +86,16 @@ struct EnvSettings {
 };
 SWEEPD_DECLARE_JSON(EnvSettings);
 
+/// A file or folder of the source that all configs take from one of them.
+struct SameFiles {
+  std::string path;
+  std::string config;
+  // Once pinned.
+  std::string commit;
+  std::string object;  ///< git's name for its content.
+};
+SWEEPD_DECLARE_JSON(SameFiles);
+
 /// `source:`, which has no name, or one of `companions:`.
 struct Checkout {
   std::string name;
@@ -95,6 +105,8 @@ struct Checkout {
   bool submodules = false;
   bool follow_date = false;
   std::string build;
+  Strings skip_submodules;  ///< Their paths from the top.
+  std::vector<SameFiles> same;
   Location location;  ///< Not stored.
 };
 SWEEPD_DECLARE_JSON(Checkout);
@@ -118,6 +130,7 @@ struct Recipe {
   std::string workdir;
   Variables vars;
   std::optional<CallersTree> callers_tree;
+  Strings shell_inputs;  ///< The names of those of the shell's variables that a build may read.
 
   [[nodiscard]] bool has_source() const { return !checkouts.empty() && checkouts.front().name.empty(); }
 };

@@ -18,6 +18,8 @@ void visit_subject(Subject& subject, const Visit& visit) {
   visit("variant", subject.series.variant);
   visit("metric", subject.series.metric);
   visit("ratio", subject.ratio);
+  visit("seconds_before", subject.seconds_before);
+  visit("seconds_after", subject.seconds_after);
   visit("notes", subject.notes);
 }
 
@@ -83,6 +85,7 @@ void write_purpose(Json& json, const Purpose& purpose) {
   json["alert"] = purpose.alert;
   json["is_ab"] = purpose.as<AbSpec>() != nullptr;
   json["is_imported"] = purpose.as<ImportSpec>() != nullptr;
+  if (const auto* sides = purpose.as<AbSpec>()) json["edited"] = sides->edited;
   if (const auto* search = purpose.as<BisectSpec>()) json["bisect"] = *search;
   if (const auto* subject = purpose.as<ExplainSpec>()) json["explain"] = *subject;
   if (const auto* confirmation = purpose.as<ConfirmSpec>()) {
@@ -106,7 +109,7 @@ Purpose read_purpose(const Json& json) {
   } else if (member(json, "is_imported") == true) {
     purpose.kind = ImportSpec();
   } else if (member(json, "is_ab") == true) {
-    purpose.kind = AbSpec();
+    purpose.kind = AbSpec{json.value("edited", Strings())};
   }
   return purpose;
 }
@@ -121,7 +124,7 @@ SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, rules, vars, v3,
                    has_test_matrix, is_partial, warmup, service, extract, reject, gpus_per_task, gpus_key,
-                   profile, keep);
+                   profile, keep, harnesses);
 SWEEPD_DEFINE_JSON(BuildOfRun, run, config);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 

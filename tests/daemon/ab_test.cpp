@@ -1,5 +1,8 @@
+#include "base/error_line.hpp"
 #include "base/text.hpp"
+#include "daemon/ab/callers_python.hpp"
 #include "daemon/ab/job_script.hpp"
+#include "daemon/ab/shell_variables.hpp"
 #include "envmgr/own_code/own_code.hpp"
 #include "tests/support/testing.hpp"
 
@@ -55,10 +58,65 @@ TEST(AbScript, TheGuardOfImportsStaysFirstInPythonPath) {
   EXPECT_EQ(ab_command_line({"PYTHONPATH=src python b.py"}), R"(PYTHONPATH="$SWEEPD_GUARD":src python b.py)");
 }
 
-TEST(AbScript, PytestIsKnownHoweverItIsStarted) {
-  EXPECT_TRUE(runs_pytest({"python", "-m", "pytest"}));
-  EXPECT_TRUE(runs_pytest({"cd bench && pytest -q"}));
-  EXPECT_FALSE(runs_pytest({"python", "pytest_like.py"}));
+TEST(AbShell, SettingsPassAndCredentialsDoNot) {
+  const Variables settings{{"BACKEND", "fast"}, {"OMP_NUM_THREADS", "4"}, {"LLVM_BUILD_DIR", "/opt/llvm"}};
+  Variables caller{
+      {"GITHUB_TOKEN", "made-up"},         {"DATABASE_URL", "postgres://me:made-up-password@db/x"},
+      {"SSH_AUTH_SOCK", "/tmp/agent"},     {"GITHUB_ENV", "/tmp/env"},
+      {"SWEEP_OUTPUT", "/tmp/out"},        {"VIRTUAL_ENV", "/tmp/venv"},
+      {"TRITON_CACHE_DIR", "/tmp/triton"}, {"GIT_DIR", ".git"}};
+  overlay(caller, settings);
+  Strings warnings;
+  EXPECT_EQ(shell_for_sides(caller, ways_into_project(), warnings), settings);
+  EXPECT_EQ(warnings, Strings());
+}
+
+TEST(AbShell, EachSideHasItsOwnCodeAndBuildFolder) {
+  Strings warnings;
+  Variables shell = shell_for_sides({{"CFLAGS", "-O2 -I/home/me/proj/inc"},
+                                     {"CARGO_TARGET_DIR", "/scratch/target"},
+                                     {"BUILD_DIR", "out"},
+                                     {"CORPUS", "/home/me/proj/data/x"}},
+                                    ways_into_project(), warnings);
+  for (auto& [name, value] : shell) value = replace_all(value, kOwnCheckout, "OWN");
+  EXPECT_EQ(shell, (Variables{{"CFLAGS", "-O2 -IOWN/inc"},
+                              {"CARGO_TARGET_DIR", "OWN/target"},
+                              {"BUILD_DIR", "out"},
+                              {"CORPUS", "/home/me/proj/data/x"}}));
+  EXPECT_THAT(join(warnings, ""), HasSubstr("CORPUS leads to files"));
+}
+
+TEST(AbCommand, ItsFilesStartAtTheTopAndStayWithinIt) {
+  const CallersPlace place{"/home/me/proj", "sub"};
+  const Strings paths =
+      CommandFiles({"N=x pytest -q ../t/test_a.py::test_b[x=1] ../../out.py; python -m pkg.run"}, place)
+          .paths;
+  EXPECT_TRUE(is_listed(paths, "t/test_a.py"));
+  EXPECT_TRUE(is_listed(paths, "sub/pkg/run.py"));
+  EXPECT_THAT(join(paths, " "), Not(HasSubstr("out.py")));
+  EXPECT_THAT(join(paths, " "), Not(HasSubstr("N=x")));
+}
+
+TEST(AbCommand, ItsHarnessIsKnownHoweverItIsStarted) {
+  const auto packages = [](const Strings& command) {
+    return join(harness_packages(CommandFiles(command, {"/home/me/proj"}), "/home/me/proj"), " ");
+  };
+  EXPECT_EQ(packages({"python", "-m", "pytest"}), "pytest pytest-benchmark");
+  EXPECT_EQ(packages({"cd bench&&pytest --codspeed -n0 --no-cov"}),
+            "pytest pytest-codspeed pytest-cov pytest-xdist");
+  EXPECT_EQ(packages({"asv", "run"}), "asv");
+  EXPECT_EQ(packages({"python", "pytest_like.py"}), "");
+}
+
+TEST(ErrorLine, ATrailingSummaryGivesWayToTheError) {
+  EXPECT_EQ(error_line("a.c:1:2: error: no such thing\nmake: *** [Makefile:2: a] Error 1\n"),
+            "a.c:1:2: error: no such thing");
+  EXPECT_EQ(error_line("E   KeyError: 'x'\nFAILED t.py::test_a\n===== 1 failed in 0.10s =====\n"),
+            "KeyError: 'x'");
+  EXPECT_EQ(error_line("thread 'main' panicked at src/a.rs:1:1:\nno data\nerror: bench failed, to rerun pass "
+                       "`--bench a`\n"),
+            "thread 'main' panicked at src/a.rs:1:1: no data");
+  EXPECT_EQ(error_line("warning: error: x\nout of disk\n"), "out of disk");
 }
 
 }  // namespace sweepd

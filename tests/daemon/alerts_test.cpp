@@ -108,7 +108,7 @@ TEST_F(AlertsTest, ANoisyConfirmationLeavesItOpen) {
 TEST_F(AlertsTest, PackagesAreSearchedOnlyIfNoCommitExplainsTheStep) {
   for (const auto& [ratio, inquiries_left] : {std::pair(2.0, 1), std::pair(1.1, 2)}) {
     Alert alert = doubled();
-    const Blame blame{.commit2 = "abc", .suspects = 1, .changes = {{"x", "regressed", ratio}}};
+    const Blame blame{.commit2 = "abc", .suspects = 1, .changes = {{{}, "x", "regressed", ratio}}};
     take_bisection(alert, {.outcome = SearchOutcome::kFound, .result = {blame}}, 7);
     EXPECT_EQ(alert.culprit_commit, "abc");
     EXPECT_EQ(std::ssize(alert.inquiries), inquiries_left);

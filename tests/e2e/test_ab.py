@@ -253,7 +253,7 @@ def test_a_project_without_a_lock_is_installed_from_each_checkout(warm_host, fol
 
 def test_the_workflow_compares_a_pull_request_with_its_merge_base_and_keeps_one_comment(host, repo, folder, github):
     host.configure(uploads={"comment": {"type": "github-comment"}})
-    many = "".join(f'{{"benchmark": "@everyone <b>|{n:0200}", "value": 1}}\n' for n in range(400))
+    many = "".join(f'{{"benchmark": "@everyone <b>|{n:0200}", "value": 1.0001}}\n' for n in range(400))
     repo.git("stash", "-q")
     repo.commit({"many.jsonl": many})
     repo.git("branch", "topic")

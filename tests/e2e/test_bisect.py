@@ -176,7 +176,7 @@ def test_after_a_crash_nothing_is_measured_again(host):
     assert "left: 7 commits in" in host.ctl("status").stdout
     host.restart()
     history.folder.release()
-    assert client.wait() == 0 and history.stored() == undisturbed
+    assert client.wait() == 0 and history.stored() == {**undisturbed, "id": 2}
     assert len(history.folder.lines()) == undisturbed["runs"]
 
 

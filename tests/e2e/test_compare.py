@@ -89,7 +89,9 @@ def test_each_config_has_its_own_compile_cache_so_order_decides_nothing(host):
     run = """mkdir -p $TRITON_CACHE_DIR; [ -e $TRITON_CACHE_DIR/k ] && v=1.001 || v=2.001; touch $TRITON_CACHE_DIR/k
     echo "{\\"benchmark\\": \\"x\\", \\"value\\": $v}" > "$SWEEP_OUTPUT/r.json\""""
     host.run(host.sweep(run, "ab", repeat=8, caches="run"))
-    assert verdicts(host.json("compare", 1)) == [("x", "unchanged")]
+    (row,) = host.json("compare", 1)["comparisons"]
+    assert (row["ratio"], row["value"], row["baseline_value"]) == (1, 1.001, 1.001)
+    assert [one["value"] for one in host.json("results", 1) if one["main"] and one["round"] == 1] == [2.001, 2.001]
 
 
 def test_a_settled_config_stops_and_the_others_go_on(host):

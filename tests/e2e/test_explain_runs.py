@@ -207,12 +207,12 @@ def test_it_says_when_the_profiled_launches_do_not_show_the_regression(host):
 def test_a_missing_profiler_or_permission_gets_the_remedy(host, profile, run, remedy):
     sweep, _ = costly(host, run, {"bin/perf": "#!/bin/sh\necho No permission >&2; exit 1"}, profile=profile)
     (sweep / "bin/perf").chmod(0o755)
-    reply = host.ctl("explain", 1, env={"PATH": f"{sweep / 'bin'}:{SYSTEM_PATH}"}, expect=1)
+    reply = host.ctl("explain", 1, env={"PATH": f"{sweep / 'bin'}:{SYSTEM_PATH}", "PIP_NO_INDEX": "1"}, expect=1)
     assert remedy in reply.stdout and remedy in host.json("status", 2)["reason"]
 
 
 def test_what_cannot_be_explained_is_refused(host):
-    costly(host, stacks(), slow=0.1, profile="files")
+    costly(host, stacks(), fast=0.1001, slow=0.1001, profile="files")
     assert "nothing to explain" in host.refusal("explain", 1)
     assert "no time of a benchmark 'zz'" in host.refusal("explain", 1, "--benchmark", "zz")
     assert "is the baseline" in host.refusal("explain", 1, "--config", "old")

@@ -61,7 +61,8 @@ def test_groups_run_side_by_side_each_on_one_card_in_balanced_order(rig, machine
     assert all({order[f"{cell}.1"], order[f"{cell}.2"]} == {"ab", "ba"} for cell in range(4))
     own = [line.split() for line in sweep.lines("own")]
     assert all((int(port) - 20000) // 100 == int(slot) == int(master) - 29500 for slot, port, master, _ in own)
-    assert len({cache for *_, cache in own}) == 8
+    assert all(f"/slot-{slot}/" in cache for slot, *_, cache in own)
+    assert len({cache.split("/slot-")[0] for *_, cache in own}) == 4
     assert max(task["busy_slots"] for task in run["tasks"]) > 2
     assert "at least 6 rounds" in rig.json("compare", 1)["too_few_rounds"]
 
@@ -259,7 +260,7 @@ def test_a_higher_priority_waits_for_the_groups_that_have_begun_only(rig):
 
 def test_adaptive_rounds_and_builds_go_with_slots(rig):
     env = {"backend": "none", "install": '[ -z "$(ls -d "$SWEEP_DIR"/card-* 2>/dev/null)" ]'}
-    run = rig.run(slotted(rig, f"{CLAIM}; {giving(BY_CARD)}", 2, "ab", env=env, repeat={"min": 4, "max": 20}))
+    run = rig.run(slotted(rig, f"{CLAIM}; {giving(BY_CARD + ' * 100 + SWEEP_ROUND')}", 2, "ab", env=env, repeat={"min": 4, "max": 20}))
     assert {row["verdict"] for row in rig.json("compare", 1)["comparisons"]} == {"unchanged"}
     assert 6 <= max(task["round"] for task in run["tasks"]) < 20
 

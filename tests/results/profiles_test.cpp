@@ -113,7 +113,7 @@ TEST(ProfileSteps, WarmUpAndAStubAreDroppedAndThatIsSaid) {
   Trace after = model_trace(3);
   const Pause warm_up{.time = step_spans(after).at(0).start + 1, .length = 1e6};
   insert_pauses(after, {warm_up});
-  after.add("user_annotation", "ProfilerStep#9", 2e15, 49);
+  after.add("user_annotation", "ProfilerStep#9", warm_up.time + 2e6, 49);
   const Explanation answer = explain_traces(model_trace(), after);
   EXPECT_THAT(cause_lines(answer), IsEmpty());
   EXPECT_NEAR(answer.after, answer.before, 1e-9);

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <set>
+#include "daemon/ab/callers_place.hpp"
+
+namespace sweepd {
+
+/// The command of `ab`, or its --build, with the files that it names.
+class CommandFiles {
+ public:
+  /// One word is a script.
+  CommandFiles(const Strings& command, const CallersPlace& place);
+
+  /// Whether it, or a script that it names, has this word, or a path that ends in it.
+  [[nodiscard]] bool mentions(std::string_view word) const;
+
+  Strings words;
+  /// What may be its benchmark, from the top. They need not exist.
+  Strings paths;
+  /// The text of those that are shell scripts, makefiles or tox's settings.
+  StringMap scripts;
+
+ private:
+  void add_path(const Path& typed, const CallersPlace& place);
+  void add_implied_paths(const CallersPlace& place);
+
+  std::set<std::string> mentioned_;
+};
+
+/// The words of a script, cut at its operators too.
+Strings words_of_script(std::string script);
+
+}  // namespace sweepd

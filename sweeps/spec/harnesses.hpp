@@ -1,0 +1,28 @@
+// For a job with `harnesses: true`, as that of `ab` is.
+#pragma once
+
+#include <vector>
+
+#include "base/types.hpp"
+
+namespace sweepd {
+
+/// In a task's output: why a harness that ran gave no figures.
+constexpr const char* kHarnessProblemFile = ".harness-problem";
+/// In its temporary folder: the pipe into which each Google Benchmark program writes its results.
+constexpr const char* kGoogleBenchmarkPipe = "google-benchmark.pipe";
+
+/// What a harness prints, and what to say if it then gives no figures. Each runs for a fixed time, so its
+/// wall time says nothing.
+struct HarnessMark {
+  const char* text;
+  const char* problem;
+};
+const std::vector<HarnessMark>& harness_marks();
+
+/// They point the harnesses at a task's folders.
+Variables harness_variables(const Path& output, const Path& temp);
+/// They keep the harnesses to these benchmarks, by their full names. None for an empty list.
+Variables harness_filters(const Strings& benchmarks);
+
+}  // namespace sweepd
