@@ -186,12 +186,13 @@ void activate_named_environment(ReadAb& request) {
 /// Each side's name and ref. With more than two, the later ones are named after their refs.
 std::vector<std::pair<std::string, std::string>> sides_of(const AbOptions& ab) {
   // With a second ref, `BASE...` is the merge base of the two.
-  const std::string& head = ab.heads.at(0);
   std::vector<std::pair<std::string, std::string>> sides{
-      {kBaseConfig, ab.base.ends_with("...") && head != kWorktree ? ab.base + head : ab.base}};
+      {kBaseConfig, ab.base.ends_with("...") && ab.head != kWorktree ? ab.base + ab.head : ab.base}};
   std::set<std::string> taken{kBaseConfig};
-  for (const std::string& ref : ab.heads) {
-    std::string name = ab.heads.size() == 1 ? kHeadConfig : replace_all(one_line(ref, 60), "/", "-");
+  Strings refs{ab.head};
+  append(refs, ab.others);
+  for (const std::string& ref : refs) {
+    std::string name = ab.others.empty() ? kHeadConfig : replace_all(one_line(ref, 60), "/", "-");
     while (!taken.insert(name).second) name += "-again";
     sides.emplace_back(name, ref);
   }

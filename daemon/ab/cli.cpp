@@ -104,12 +104,11 @@ void require_sense(const SubmitAb& request) {
 void split_range(AbOptions& ab) {
   const std::size_t dots = ab.base.find("..");
   const bool is_fork = contains(ab.base, "...");
-  if (dots != std::string::npos && ab.heads.empty()) {
-    const std::string head = ab.base.substr(dots + (is_fork ? 3 : 2));
-    if (!head.empty()) ab.heads = {head};
+  if (dots != std::string::npos && ab.head.empty()) {
+    ab.head = ab.base.substr(dots + (is_fork ? 3 : 2));
     ab.base.resize(dots + (is_fork ? 3 : 0));
   }
-  if (ab.heads.empty()) ab.heads.emplace_back(kWorktree);
+  if (ab.head.empty()) ab.head = kWorktree;
 }
 
 int command_ab(SubmitAb& request, Session& session, const Presenters& presenters) {
@@ -134,8 +133,9 @@ void add_ab_command(CommandLine& line, Presenters& presenters) {
                command_ab, presenters);
   AbOptions& ab = request.ab;
   options.required("BASE", "", ab.base, "A branch, tag or commit; BASE... is the merge base")
-      .words("REF", "", 0, ab.heads,
-             "One or more others; default WORKTREE, your files as they are now. The command follows --")
+      .value("HEAD", "", ab.head,
+             "Another; default WORKTREE, your files as they are now. The command follows --")
+      .words("REF", "", 0, ab.others, "Yet more. The sides after base are then named after their refs")
       .value("--build", "COMMAND", ab.build, "Run once at the top of each side's checkout")
       .value("--env", "auto|none|current", ab.env,
              "auto, the default: the repository's Python project, or else current, your active one")

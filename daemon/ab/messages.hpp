@@ -11,7 +11,8 @@ constexpr const char* kHeadConfig = "head";
 /// As on the command line.
 struct AbOptions {
   std::string base;
-  Strings heads;
+  std::string head;
+  Strings others;  ///< Further refs.
   Strings command;
   std::string build;
   std::string env;
@@ -22,7 +23,7 @@ struct AbOptions {
   std::string rounds;
   std::string warmup;
   std::string save;
-  SWEEPD_FIELDS(base, heads, command, build, env, with, extras, groups, same, rounds, warmup, save);
+  SWEEPD_FIELDS(base, head, others, command, build, env, with, extras, groups, same, rounds, warmup, save);
 };
 
 /// Its `sweep` is that of --sweep, or empty.

@@ -64,6 +64,17 @@ void split_packages(BisectSpec& bisect, const Config& candidate, std::map<std::s
   }
 }
 
+/// pip would install again, for each commit, the dependencies that only a project's build names. Those that
+/// both ends have alike come from the package store instead.
+void share_dependencies(Config& base, const Lock& start, const Lock& end) {
+  if (start.project.tool != ProjectTool::kPip || end.project.tool != ProjectTool::kPip) return;
+  if (base.backend != Backend::kVenv) return;
+  for (const auto& [name, line] : start.additions) {
+    if (!line.starts_with('#') && line == value_or(end.additions, name))
+      base.requirements.push_back({line, base.name});
+  }
+}
+
 /// The rows that changed, the worst first. With `tests`, only theirs.
 std::vector<ComparisonRow> changed_rows(const ComparisonView& comparison, const std::string& config,
                                         const Strings& tests) {
@@ -169,8 +180,12 @@ void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& be
 Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const ComparisonView& comparison) {
   const std::string base = bisect.start;
   const std::string config = bisect.end;
-  bisect.start = value_or(PastBuild(store, run, base).lock().commits, "");
-  bisect.end = value_or(PastBuild(store, run, config).lock().commits, "");
+  const PastBuild first(store, run, base);
+  const Lock end = PastBuild(store, run, config).lock();
+  bisect.start = value_or(first.lock().commits, "");
+  bisect.end = value_or(end.commits, "");
+  // A build command may install from another index.
+  if (!has_build_commands(first.spec.recipe)) share_dependencies(bisect.base, first.lock(), end);
   if (bisect.start == bisect.end)
     fail(Fault::kInput,
          "{} and {} do not have different commits of a 'source'; for their packages, try --packages", base,

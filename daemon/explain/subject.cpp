@@ -106,6 +106,7 @@ Async<ExplainSpec> choose_subject(Store& store, const StateLayout& layout, RunRo
                           comparison.baseline_run ? row.config : comparison.baseline};
   const BuildOfRun after{run.id, row.config};
   ExplainSpec subject{run.id, before, after, row.key(), blamed.ratio.value_or(ratio_in(row))};
+  subject.is_gain = is_bisection ? blamed.verdict == "improved" : row.verdict == Verdict::kImproved;
   const double level = row.baseline_value.value_or(0);
   note_times(subject, row.unit, level, level * subject.ratio.value_or(1));
   if (row.verdict != Verdict::kRegressed && row.verdict != Verdict::kImproved && !is_bisection) {
@@ -121,15 +122,15 @@ Text doubt_about(const ExplainSpec& subject, const ComparisonView& profiled, dou
       rows, [&](const ComparisonRow& row) { return row.ratio && row.key() == subject.series; });
   const double measured = std::log(subject.ratio.value_or(1));
   // Without the benchmark's own figure, only the profiles' time can tell, and that is a cost.
-  const double shown = same == rows.end() ? std::copysign(1, measured) * std::log(ratio_of_profiles)
+  const double shown = same == rows.end() ? std::copysign(1, subject.is_gain ? -measured : measured) *
+                                                std::log(ratio_of_profiles)
                                           : std::log(ratio_in(*same));
   if (measured == 0 || shown / measured >= 0.5) return std::nullopt;
   return formatted(
       "the profiled launches do not show the {}: {} {} was {} in run {}, but {} {} under the "
       "profiler, so these causes may not be its own",
-      same != rows.end() && (measured < 0) != (same->better == Better::kHigher) ? "gain" : "regression",
-      one_line(subject.series.benchmark, 100), subject.series.metric, shown_ratio(subject.ratio),
-      subject.of_run, same == rows.end() ? "the profiles' time is" : "is",
+      subject.is_gain ? "gain" : "regression", one_line(subject.series.benchmark, 100), subject.series.metric,
+      shown_ratio(subject.ratio), subject.of_run, same == rows.end() ? "the profiles' time is" : "is",
       shown_ratio(same == rows.end() ? ratio_of_profiles : ratio_in(*same)));
 }
 

@@ -43,6 +43,13 @@ void fetch_large_files(const Git& git, const Path& folder, const Path& origin) {
   git.run(folder, {"config", "--unset", "lfs.storage"});
 }
 
+/// A local clone of a partial clone lacks the same files, and its settings do not say so.
+bool has_partial_pack(const Path& folder) {
+  std::error_code is_absent;
+  return std::ranges::any_of(std::filesystem::directory_iterator(folder, is_absent),
+                             [](const auto& entry) { return entry.path().extension() == ".promisor"; });
+}
+
 void add_submodule(const Git& git, const Path& folder, const Path& origin, const std::string& name,
                    const std::string& path, const Path& place) {
   const std::string key = "submodule." + name + ".url";
@@ -79,11 +86,17 @@ void add_submodule(const Git& git, const Path& folder, const Path& origin, const
 bool copy_partial_clone(const Git& git, const Path& from, const Path& to) {
   const Strings promisor = split_words(
       git.ask(from, {"config", "--get-regexp", R"(^remote\..*\.promisor$)", "true"}).value_or(""));
-  if (promisor.empty()) return false;
-  const std::string remote = promisor.front().substr(0, promisor.front().rfind('.'));
-  for (const char* key : {".url", ".promisor", ".partialclonefilter"}) {
-    if (const auto value = git.ask(from, {"config", remote + key}))
-      git.run(to, {"config", std::string("remote.promisor") + key, git.workshop.adopt_address(*value)});
+  if (!promisor.empty()) {
+    const std::string remote = promisor.front().substr(0, promisor.front().rfind('.'));
+    for (const char* key : {".url", ".promisor", ".partialclonefilter"}) {
+      if (const auto value = git.ask(from, {"config", remote + key}))
+        git.run(to, {"config", std::string("remote.promisor") + key, git.workshop.adopt_address(*value)});
+    }
+  } else if (has_partial_pack(git_path(git, from, "objects/pack"))) {
+    git.run(to, {"config", "remote.promisor.url", from});
+    git.run(to, {"config", "remote.promisor.promisor", "true"});
+  } else {
+    return false;
   }
   using std::filesystem::copy_options;
   std::filesystem::copy(git_path(git, from, "objects"), git_path(git, to, "objects"),

@@ -17,10 +17,11 @@ from typing import Any
 FOLDER = os.environ["SWEEPD_ASV_OUTPUT"]
 SOURCE = os.environ["SWEEP_SOURCE"]
 WANTED = os.environ.get("SWEEPD_BENCHMARKS", "").splitlines()
-LONG_ENOUGH_TO_PROFILE = {"rounds": 1, "repeat": 10, "sample_time": 0.3}
+# The least and the most repeats, and the seconds that they may take.
+LONG_ENOUGH_TO_PROFILE = {"rounds": 1, "repeat": [2, 1_000_000, 4.0]}
 FIXED = {
     "env_spec": ["existing:same"],
-    "range_spec": "HEAD",
+    "range_spec": None,
     "set_commit_hash": "HEAD",
     "steps": None,
     "date_period": None,

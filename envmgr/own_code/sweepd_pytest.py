@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from typing import Any
 
 import pytest
@@ -34,8 +35,6 @@ def pytest_cmdline_main(config: Any) -> Any:
     if hasattr(option, "benchmark_skip") and not getattr(option, "codspeed", False):
         option.benchmark_skip = is_typed("--benchmark-skip")
         option.benchmark_enable = option.benchmark_enable or not is_typed("--benchmark-disable")
-        if "SWEEPD_PROFILED" in os.environ:
-            option.benchmark_max_time = str(max(float(option.benchmark_max_time), SECONDS_OF_PROFILE))
     if hasattr(option, "codspeed_max_time") and "SWEEPD_PROFILED" in os.environ:
         option.codspeed_max_time = max(option.codspeed_max_time or 0, SECONDS_OF_PROFILE)
     # Neither harness measures in xdist's workers.
@@ -59,6 +58,20 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
         items[:] = [item for item in items if name_in_file(item.nodeid) in wanted]
     fixtures = {"benchmark", "codspeed_benchmark"}
     asking.extend(item.nodeid for item in items if fixtures & set(getattr(item, "fixturenames", ())))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item: Any) -> None:
+    """Under a profiler the whole test is repeated, since it may fix its own rounds, and may need its set-up."""
+    if "SWEEPD_PROFILED" not in os.environ or asking != [item.nodeid] or getattr(item.config.option, "codspeed", False):
+        return
+    from _pytest.runner import runtestprotocol
+
+    end = time.monotonic() + SECONDS_OF_PROFILE
+    while time.monotonic() < end:
+        if not all(report.passed for report in runtestprotocol(item, log=False, nextitem=item.parent)):
+            break
+    getattr(getattr(item.config, "_benchmarksession", None), "benchmarks", []).clear()
 
 
 def save(benchmarks: list[Any]) -> None:

@@ -13,7 +13,10 @@ namespace {
 
 std::string readable_name(const Activity& activity) {
   const bool is_kernel = activity.kind == CauseKind::kKernel || activity.kind == CauseKind::kCommunication;
-  return one_line(is_kernel ? readable_kernel(activity.name) : activity.name, 200);
+  constexpr std::size_t kLongestWhole = 80;
+  if (is_kernel) return one_line(readable_kernel(activity.name), 200);
+  const bool is_long_template = activity.name.size() > kLongestWhole && !is_python_frame(activity.name);
+  return one_line(is_long_template ? without_arguments(activity.name) : activity.name, 200);
 }
 
 double growth_of(const PairedActivity& member) {

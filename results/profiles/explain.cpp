@@ -51,6 +51,15 @@ bool keep_to_benchmark(ProfileSide& before, ProfileSide& after, const Focus& foc
   ProfileSide old_part = benchmark_in(before, focus, focus.before);
   ProfileSide new_part = benchmark_in(after, focus, focus.after);
   if (old_part.profiles.empty() || new_part.profiles.empty()) return false;
+  constexpr double kFewSamples = 50;
+  const auto samples_in = [](const ProfileSide& side) {
+    return side.profiles.front().periods.front() / side.profiles.front().sample *
+           static_cast<double>(side.profiles.size());
+  };
+  if (const double fewest = std::min(samples_in(old_part), samples_in(new_part)); fewest < kFewSamples)
+    explanation.warnings.push_back(formatted(
+        "one side has only {:.0f} samples of the benchmark, so its shares are rough; have it run for longer",
+        fewest));
   before = std::move(old_part);
   after = std::move(new_part);
   explanation.per = "call";

@@ -51,7 +51,7 @@ bool Prospects::may_decide(const Forecast& forecast, const Evidence& evidence, d
 
 bool Prospects::is_nearly_unchanged(const Evidence& evidence, const Interval& own) {
   // An interval that has just missed was probably unlucky, and shrinks by more than the usual.
-  constexpr double kReturnToUsual = 0.85;
+  constexpr double kReturnToUsual = 0.82;
   const auto rounds = static_cast<int>(evidence.rounds());
   const int next = looks_.next_after(rounds).value_or(rounds);
   const double shrink = kReturnToUsual * bound(next, kErrorRate) / bound(rounds, kErrorRate) *

@@ -25,6 +25,7 @@ struct ExplainSpec {
   BuildOfRun after;
   SeriesKey series;
   std::optional<double> ratio;  ///< As it was measured without a profiler.
+  bool is_gain = false;
   /// The time of one call, if its unit gives that.
   std::optional<double> seconds_before;
   std::optional<double> seconds_after;

@@ -18,6 +18,7 @@ void visit_subject(Subject& subject, const Visit& visit) {
   visit("variant", subject.series.variant);
   visit("metric", subject.series.metric);
   visit("ratio", subject.ratio);
+  visit("is_gain", subject.is_gain);
   visit("seconds_before", subject.seconds_before);
   visit("seconds_after", subject.seconds_after);
   visit("notes", subject.notes);

@@ -208,6 +208,22 @@ def test_a_stale_uv_lock_says_so(host, workspace):
     assert "uv is not on PATH" in host.ctl("ab", "main", "--", "true", cwd=repo.path, expect=1).stdout
 
 
+def test_a_mirror_of_the_locks_index_is_no_stale_lock_and_groups_can_be_named(host, folder, index, path_with):
+    variables = path_with("uv")
+    repo = Repository(folder / "repo")
+    manifest = '[project]\nname = "app"\nversion = "1"\n[dependency-groups]\nbench = ["dep"]\n'
+    write_files(repo.path, {"pyproject.toml": manifest})
+    index.add("dep", "1.0")
+    subprocess.run(["uv", "lock", "-q", "--no-cache", "--default-index", index.url], cwd=repo.path, env=variables, check=True)
+    repo.commit({})
+    with serve_index(folder / "mirror") as mirror:
+        for version in ("1.0", "2.0"):
+            mirror.add("dep", version)
+        words = ["--rounds", 1, "--dep-group", "bench", "--", "python", "-c", "import dep"]
+        host.ctl("ab", "main", *words, cwd=repo.path, env={**variables, "UV_DEFAULT_INDEX": mirror.url})
+    assert [one["packages"]["dep"] for one in host.json("status", 1)["environments"]] == ["1.0", "1.0"]
+
+
 def test_a_project_in_the_sweep_is_installed_again_after_an_edit(host, workspace):
     repo, variables = workspace
     script = f"python -P -c 'import inspect, work; print(inspect.getsource(work).split()[-1])' >> {host.root}/seen"
