@@ -46,11 +46,17 @@ bool is_complaint(std::string_view line) {
 
 std::string error_line(std::string_view output) {
   std::string last = last_line(output);
-  if (!is_summary(last)) return last;
   Strings lines;
   for (const std::string& line : split(output, '\n')) {
     std::string plain = one_line(line);
     if (!plain.empty() && !is_summary(plain)) lines.push_back(std::move(plain));
+  }
+  if (!is_summary(last)) {
+    // A program may still say a word or two as it cleans up.
+    constexpr std::ptrdiff_t kLastLines = 4;
+    const auto end = lines.rbegin() + std::min(kLastLines, std::ssize(lines));
+    const auto raised = std::find_if(lines.rbegin(), end, is_exception);
+    return raised == end || is_complaint(last) ? last : *raised;
   }
   for (const auto holds : std::array{is_compilers_error, is_exception, is_failed_check}) {
     const auto found = std::ranges::find_if(lines, holds);

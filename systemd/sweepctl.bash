@@ -15,7 +15,7 @@ _sweepctl() {
       check | run | submit) words="--set --var --only --job --cell --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain"
         [[ $command != check ]] || words+=" --extract" ;;
-      ab) words="--build --env --with --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression --allow-undecided --max-loss"
+      ab) words="--build --env --with --extra --dep-group --same --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain" ;;
       explain) words="--before --after --config --benchmark --priority" ;;
       bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;

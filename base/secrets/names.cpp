@@ -19,6 +19,8 @@ bool has_word_for_key(const Strings& words) {
 /// For a variable. HASH_KEY=uint64 and CACHE_KEY=torch-2.9-cu130 are not.
 bool is_token_or_key(const Strings& words, std::string_view value) {
   constexpr std::size_t kShortestKey = 12;
+  if (has_any_word(words, {"jwt", "webhook", "sshpass", "authtoken", "accesstoken", "apitoken"})) return true;
+  if (words.size() > 1 && is_one_of(words.back(), {"pwd", "pat"})) return !value.starts_with('/');
   if (has_any_word(words, {"token"})) return !has_any_word(words, {"eos", "bos", "pad"});
   if (!has_word_for_key(words)) return false;
   return has_any_word(words, {"api", "access", "private", "db"}) ||
@@ -33,7 +35,9 @@ bool names_credential(std::string_view name, std::string_view value) {
   if (has_any_word(words, {"password", "passwd", "passphrase", "secret", "secrets", "apikey", "authorization",
                            "cookie", "credential", "credentials"}))
     return true;
-  if (words.empty() || is_amount(value)) return false;
+  if (words.empty()) return false;
+  if (words.back().ends_with("password") || words.back().ends_with("passwd")) return true;
+  if (is_amount(value)) return false;
   const bool is_switch_or_path =
       value.starts_with('/') || is_one_of(lowercase(value), {"true", "false", "on", "off"});
   if (has_any_word(words, {"auth", "header", "headers"}) && !is_switch_or_path) return true;

@@ -8,11 +8,10 @@
 #include "daemon/ab/job_script.hpp"
 #include "daemon/ab/shell_variables.hpp"
 #include "daemon/ab/ways_in.hpp"
-#include "daemon/api/run_secrets.hpp"
 #include "envmgr/own_code/own_code.hpp"
-#include "envmgr/own_code/python_guard.hpp"
 #include "envmgr/project/project_files.hpp"
 #include "envmgr/venv/requirement.hpp"
+#include "sweeps/spec/harnesses.hpp"
 
 namespace sweepd {
 namespace {
@@ -126,12 +125,12 @@ std::string build_implied_by(const Strings& command, const Path& folder) {
   return formatted("cd -- {} && {} --no-run", shell_quote((Path(".") / folder).string()), join(words, " "));
 }
 
-/// The caller's Python is left as it is, so a stand-in that loads the guard goes ahead of it.
-std::string script_to_guard_python(Workshop& workshop, const ReadAb& request, const CallersTree& tree) {
-  Variables variables = request.environment;
-  if (request.ab.env == "none") variables["PATH"] = select_secrets(variables, {}).base.at("PATH");
-  const auto folder = guarded_python(workshop, tree, variables);
-  return folder ? formatted("PATH={}:$PATH\n", shell_quote(folder->string())) : "";
+/// A harness whose output is sent elsewhere can still be known by the command's words.
+std::string script_to_expect_harness(const CommandFiles& command) {
+  const char* problem = problem_of_harness_in(command.words);
+  return problem == nullptr
+             ? ""
+             : formatted("echo {} > \"$SWEEP_OUTPUT\"/{}\n", shell_quote(problem), kExpectedHarnessFile);
 }
 
 void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& place,
@@ -142,10 +141,16 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   refuse_open_ways(command, ways);
   refuse_open_ways(CommandFiles({ab.build}, {place.top}), ways);
   sweep.named_paths = command.paths;
-  sweep.shell = shell_for_sides(request.environment, ways, sweep.warnings);
+  sweep.shell = shell_for_sides(request.environment, command, ways, sweep.warnings);
   const bool has_own_environment = choose_environment(request, place, settings);
   if (has_own_environment || !ab.build.empty())
     sweep.shell_inputs = names_that_builds_read(workshop, sweep.shell, place, ab.build, command);
+  if (!ab.build.empty()) {
+    Variables read_by_build;
+    for (const std::string& name : sweep.shell_inputs) read_by_build[name] = sweep.shell.at(name);
+    Json& build = settings["source"]["build"];
+    build = build_that_shares_nothing(build, command, read_by_build);
+  }
   if (has_own_environment) {
     const CallersPackages callers = survey_callers_packages(workshop, request.environment);
     if (ab.env != "none") sweep.shell["SWEEPD_CALLERS_PACKAGES"] = callers.for_guard();
@@ -156,31 +161,14 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
     }
   }
   pass_search_paths(request, has_own_environment, settings);
-  const std::string script = (has_own_environment ? "" : script_to_guard_python(workshop, request, tree)) +
-                             links_to_own_programs(request, command.words, tree) +
-                             ab_job_script(ab.command, place.folder, ways);
+  const std::string script =
+      (has_own_environment ? "" : script_to_guard_python(workshop, request)) +
+      script_to_lend_environment(command, place, has_own_environment) + script_to_expect_harness(command) +
+      links_to_own_programs(request, command.words, tree) + ab_job_script(ab.command, place.folder, ways);
   settings["jobs"] = {{{"name", "bench"}, {"run", script}, {"harnesses", true}}};
   if (const auto warmup = parse_integer(ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
   // No verdict can come of a side that fails.
   settings["keep_going"] = false;
-}
-
-/// A command that starts with a path into an environment runs as if that were active.
-void activate_named_environment(ReadAb& request) {
-  Strings& command = request.ab.command;
-  const Strings words = command.size() == 1 ? words_of_script(command.front()) : command;
-  const auto program =
-      std::ranges::find_if(words, [](const std::string& word) { return !contains(word, "="); });
-  if (program == words.end() || !contains(*program, "/")) return;
-  const Path path = (request.sweep.directory / *program).lexically_normal();
-  const auto prefix = environment_of_program(path);
-  if (!prefix) return;
-  for (std::string& word : command) word = replace_all(word, *program, path.filename().string());
-  Variables& caller = request.environment;
-  caller["PATH"] = formatted("{}/bin:{}", prefix->string(), value_or(caller, "PATH"));
-  caller.erase("VIRTUAL_ENV");
-  caller[is_present(*prefix / "pyvenv.cfg") ? "VIRTUAL_ENV" : "CONDA_PREFIX"] = *prefix;
-  if (request.ab.env == "none" && request.ab.with.empty()) request.ab.env = "current";
 }
 
 /// Each side's name and ref. With more than two, the later ones are named after their refs.
@@ -216,7 +204,7 @@ void add_same_files(const std::string& typed, const CallersPlace& place, const s
 
 AbSweep ab_sweep(Workshop& workshop, ReadAb request, const CallersPlace& place) {
   AbOptions& ab = request.ab;
-  activate_named_environment(request);
+  activate_named_environment(request, place);
   if (ab.build.empty()) ab.build = build_implied_by(ab.command, place.folder);
   AbSweep sweep;
   Json& settings = sweep.settings;

@@ -1,8 +1,11 @@
 #include "daemon/ab/callers_python.hpp"
 
+#include <climits>
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
+#include "daemon/api/run_secrets.hpp"
+#include "envmgr/own_code/python_guard.hpp"
 #include "envmgr/venv/requirement.hpp"
 
 namespace sweepd {
@@ -21,7 +24,63 @@ std::string pytest_settings(const Path& project) {
   return settings;
 }
 
+/// The environment, if a word is the path of one of its programs.
+std::optional<Path> environment_named_by(const std::string& word, const CallersPlace& place) {
+  if (!contains(word, "bin/") || word.size() >= PATH_MAX) return std::nullopt;
+  return environment_of_program((place.top / place.folder / word).lexically_normal());
+}
+
+std::optional<Path> environment_of_scripts(const CommandFiles& command, const CallersPlace& place) {
+  for (const auto& [file, text] : command.scripts) {
+    for (const std::string& word : words_of_script(text)) {
+      if (auto prefix = word.starts_with('/') ? std::nullopt : environment_named_by(word, place))
+        return prefix;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+void activate_named_environment(ReadAb& request, const CallersPlace& place) {
+  const CommandFiles command(request.ab.command, place);
+  std::optional<Path> prefix =
+      command.mentions("uv") ? environment_named_by(".venv/bin/python", place) : std::nullopt;
+  if (auto of_scripts = environment_of_scripts(command, place)) prefix = std::move(of_scripts);
+  std::optional<Path> first;
+  for (const std::string& word : command.words) {
+    const auto named = environment_named_by(replace_all(word, "$PWD/", ""), place);
+    if (!named || named != first.value_or(*named)) continue;
+    prefix = first = named;
+    const std::string program = word.ends_with("/activate") ? "/dev/null" : Path(word).filename().string();
+    for (std::string& typed : request.ab.command) typed = replace_all(typed, word, program);
+  }
+  if (!prefix) return;
+  Variables& caller = request.environment;
+  caller["PATH"] = formatted("{}/bin:{}", prefix->string(), value_or(caller, "PATH"));
+  caller.erase("VIRTUAL_ENV");
+  caller[is_present(*prefix / "pyvenv.cfg") ? "VIRTUAL_ENV" : "CONDA_PREFIX"] = *prefix;
+  if (request.ab.env == "none" && request.ab.with.empty()) request.ab.env = "current";
+}
+
+std::string script_to_guard_python(Workshop& workshop, const ReadAb& request) {
+  Variables variables = request.environment;
+  if (request.ab.env == "none") variables["PATH"] = select_secrets(variables, {}).base.at("PATH");
+  const auto folder = guarded_python(workshop, variables);
+  return folder ? formatted("PATH={}:$PATH\n", shell_quote(folder->string())) : "";
+}
+
+std::string script_to_lend_environment(const CommandFiles& command, const CallersPlace& place,
+                                       bool is_sides_own) {
+  constexpr const char* kPrefix = R"sh("$(dirname "$(dirname "$(type -P python3)")")")sh";
+  std::string script;
+  const auto prefix = environment_of_scripts(command, place);
+  if (const auto own = prefix ? place.from_top(*prefix) : std::nullopt)
+    script += formatted("ln -sfnT {} \"$SWEEP_SOURCE\"/{}\n", kPrefix, shell_quote(own->string()));
+  if (command.mentions("uv") && (is_sides_own || environment_named_by(".venv/bin/python", place)))
+    script += formatted("export UV_NO_SYNC=1 UV_PROJECT_ENVIRONMENT={}\n", kPrefix);
+  return script;
+}
 
 std::string CallersPackages::for_guard() const { return release + "\n" + join(folders, "\n"); }
 
@@ -46,13 +105,6 @@ CallersPackages survey_callers_packages(Workshop& workshop, const Variables& cal
     }
   }
   return packages;
-}
-
-std::optional<Path> environment_of_program(const Path& program) {
-  const Path prefix = program.parent_path().parent_path();
-  const bool is_in_one = program.parent_path().filename() == "bin" && is_present(program) &&
-                         (is_present(prefix / "pyvenv.cfg") || is_folder(prefix / "conda-meta"));
-  return is_in_one ? std::optional(prefix) : std::nullopt;
 }
 
 Strings harness_packages(const CommandFiles& command, const Path& project) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/ab/command_files.hpp"
+#include "daemon/ab/messages.hpp"
 
 namespace sweepd {
 
@@ -16,8 +17,16 @@ struct CallersPackages {
 };
 CallersPackages survey_callers_packages(Workshop& workshop, const Variables& caller);
 
-/// The venv or conda prefix in whose `bin` a program lies.
-std::optional<Path> environment_of_program(const Path& program);
+/// If the command names a program of an environment by its path, it runs as if that environment were active.
+void activate_named_environment(ReadAb& request, const CallersPlace& place);
+
+/// For a job that uses the caller's Python. That is left as it is, so a stand-in that loads the guard goes
+/// ahead of it.
+std::string script_to_guard_python(Workshop& workshop, const ReadAb& request);
+
+/// For a job whose scripts, or uv, look for an environment in the checkout: it is the one on the job's PATH.
+std::string script_to_lend_environment(const CommandFiles& command, const CallersPlace& place,
+                                       bool is_sides_own);
 
 /// The harnesses and plugins that the command and the project's pytest settings call for. A project seldom
 /// depends on them, and those on PATH belong to another Python.

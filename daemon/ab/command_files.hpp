@@ -13,19 +13,27 @@ class CommandFiles {
 
   /// Whether it, or a script that it names, has this word, or a path that ends in it.
   [[nodiscard]] bool mentions(std::string_view word) const;
+  /// Whether this occurs anywhere in it, its scripts or its Python files.
+  [[nodiscard]] bool has_text(std::string_view text) const;
 
   Strings words;
   /// What may be its benchmark, from the top. They need not exist.
   Strings paths;
-  /// The text of those that are shell scripts, makefiles or tox's settings.
+  /// The text of those that are shell scripts, makefiles or tox's settings, and of the scripts that those
+  /// name.
   StringMap scripts;
+  StringMap python_files;
 
  private:
   void add_path(const Path& typed, const CallersPlace& place);
   void add_implied_paths(const CallersPlace& place);
+  void add_inner_scripts(const CallersPlace& place);
 
   std::set<std::string> mentioned_;
 };
+
+/// The venv or conda prefix in whose `bin` a program lies.
+std::optional<Path> environment_of_program(const Path& program);
 
 /// The words of a script, cut at its operators too.
 Strings words_of_script(std::string script);

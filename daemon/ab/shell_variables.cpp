@@ -20,7 +20,7 @@ bool starts_with_any(std::string_view name, std::initializer_list<std::string_vi
 
 bool gives_access(const std::string& name, const std::string& value) {
   return names_credential(name, value) || !secrets_in(Variables{{name, value}}).masks().empty() ||
-         starts_with_any(name, {"SSH_", "GPG_", "KRB5", "ACTIONS_", "INPUT_", "GIT_"}) ||
+         starts_with_any(name, {"SSH_", "GPG_", "KRB5", "ACTIONS_", "GIT_"}) ||
          is_one_of(name,
                    {"GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY"});
 }
@@ -95,11 +95,16 @@ Strings files_that_builds_read(const CommandFiles& build, const CommandFiles& co
 
 }  // namespace
 
-Variables shell_for_sides(const Variables& caller, const WaysIn& ways, Strings& warnings) {
+Variables shell_for_sides(const Variables& caller, const CommandFiles& command, const WaysIn& ways,
+                          Strings& warnings) {
   const Variables devices = visible_devices_in(caller);
   Variables shell;
   Strings shared;
+  Strings withheld;
   for (const auto& [name, value] : caller) {
+    // These are the inputs of a GitHub action, which may be anything.
+    if (name.starts_with("INPUT_") && caller.contains("GITHUB_ACTIONS")) continue;
+    if (gives_access(name, value) && command.has_text(name)) withheld.push_back(name);
     if (!is_variable_name(name) || devices.contains(name) || gives_access(name, value) ||
         is_of_callers_process(name, value) || chooses_environment(name) || names_scratch_folder(name))
       continue;
@@ -111,6 +116,11 @@ Variables shell_for_sides(const Variables& caller, const WaysIn& ways, Strings& 
   }
   if (has_shared_cargo_target(caller))
     shell.emplace("CARGO_TARGET_DIR", formatted("{}/target", kOwnCheckout));
+  if (command.mentions("tox")) shell["TOX_WORK_DIR"] = formatted("{}/.tox", kOwnCheckout);
+  if (!withheld.empty())
+    warnings.push_back(formatted(
+        "the command does not get your {}, which may be a credential; pass it with '--set pass_env={}'",
+        join_some(withheld, 5), withheld.front()));
   if (!shared.empty())
     warnings.push_back(
         formatted("your {} leads to files in your tree that git ignores, so both sides use those",

@@ -8,7 +8,8 @@ namespace sweepd {
 
 /// Those of the caller's variables that both sides get. A value that leads to what each side must have for
 /// itself has kOwnCheckout in it.
-Variables shell_for_sides(const Variables& caller, const WaysIn& ways, Strings& warnings);
+Variables shell_for_sides(const Variables& caller, const CommandFiles& command, const WaysIn& ways,
+                          Strings& warnings);
 
 /// The names among `shell` that may change what is built: the compilers' own, and those that the repository's
 /// files mention. For a project with no `build`, only the files that describe builds are searched.

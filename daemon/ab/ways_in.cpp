@@ -5,7 +5,6 @@
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
-#include "daemon/ab/callers_python.hpp"
 #include "envmgr/own_code/own_code.hpp"
 
 namespace sweepd {
@@ -65,10 +64,12 @@ static void refuse_unguarded_python(const std::string& name, const Strings& word
         return word == "PYTHONPATH" ||
                (word.starts_with("PYTHONPATH=") && !contains_any(word, {"$PYTHONPATH", "{PYTHONPATH"}));
       });
-  for (std::size_t at = 0; at + 1 < words.size(); ++at) {
-    const Path program = words[at];
-    if (program.is_absolute() && program.filename().string().starts_with("python") &&
-        environment_of_program(program) && (replaces_path || is_one_of(words[at + 1], {"-I", "-E"})))
+  const bool isolates = replaces_path || is_listed(words, "-I") || is_listed(words, "-E");
+  for (const std::string& word : words) {
+    const Path program = word;
+    if (program.is_absolute() && isolates &&
+        (program.filename().string().starts_with("python") || program.filename() == "activate") &&
+        environment_of_program(program))
       fail(Fault::kInput,
            "{} starts {} in a way that sweepd cannot keep to each side's own code; activate that "
            "environment, and "
@@ -77,8 +78,54 @@ static void refuse_unguarded_python(const std::string& name, const Strings& word
   }
 }
 
+/// The places outside a checkout from which the command may run what the build has made, as words of a
+/// script.
+static Strings shared_places(const std::string& build, const CommandFiles& command,
+                             const Variables& read_by_build) {
+  Strings places;
+  for (const std::string& word : words_of_script(build)) {
+    const std::string path = word.substr(std::min(word.find('/'), word.size()));
+    const bool is_absolute = !path.empty() &&
+                             !contains_any(word.substr(0, word.size() - path.size()), {"$", "~", "."}) &&
+                             (path.size() == word.size() || word.starts_with('-') || contains(word, "=/"));
+    // What is appended to is a log.
+    if (!is_absolute || contains(build, ">> " + word) || contains(build, ">>" + word)) continue;
+    for (const std::string& used : command.words) {
+      if (used.starts_with('/') && is_within(used, path)) places.push_back(shell_quote(used));
+    }
+  }
+  for (const auto& [name, value] : read_by_build) {
+    const bool is_of_a_tool = contains_any(name, {"HOME", "CACHE", "PATH", "LOG", "XDG_", "RUNNER_"});
+    if (value.starts_with('/') && value != "/tmp" && !is_of_a_tool)
+      places.push_back(formatted(R"("${}"/)", name));
+  }
+  std::erase_if(places, [](const std::string& place) { return place.starts_with("'/dev/"); });
+  return places;
+}
+
+std::string build_that_shares_nothing(const std::string& build, const CommandFiles& command,
+                                      const Variables& read_by_build) {
+  const Strings places = shared_places(build, command, read_by_build);
+  if (places.empty()) return build;
+  return formatted(
+      "sweepd_start=$(mktemp); sleep 0.02\n(\n{}\n)\n"
+      "sweepd_shared=$(find -H {} -maxdepth 4 -path \"${{SWEEP_SOURCE%/cache/*}}\" -prune -o -type f -cnewer "
+      "\"$sweepd_start\" -print -quit 2>/dev/null || true)\n"
+      "rm \"$sweepd_start\"\n"
+      "[ -z \"$sweepd_shared\" ] || {{ echo \"it wrote $sweepd_shared, which the sides would share; build "
+      "into a relative path\"; exit 1; }}\n",
+      build, join(places, " "));
+}
+
 void refuse_open_ways(const CommandFiles& command, const WaysIn& ways) {
   refuse_unguarded_python("the command", command.words, false);
+  for (const auto& [file, text] : command.python_files) {
+    if (!contains_any(text, {"env=", "-I", "-E"})) continue;
+    for (const std::string& quoted : split(replace_all(text, "'", "\""), '"')) {
+      if (quoted.starts_with('/') && !contains(quoted, "\n"))
+        refuse_unguarded_python(file, {quoted, "-I"}, false);
+    }
+  }
   for (const auto& [file, text] : command.scripts) {
     const Strings words = words_of_script(text);
     refuse_unguarded_python(file, words, true);

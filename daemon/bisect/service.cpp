@@ -194,6 +194,16 @@ Async<RunView> answer_bisect(const BisectCommits& request, const Call& call, Run
   return queue.submit<ReadBisection>(request, call);
 }
 
+/// A search for where a failure began needs a start that works, or an end that does.
+void require_sound_start(const std::vector<TaskRow>& tasks, const std::string& base) {
+  const auto failed = std::ranges::find_if(tasks, [&](const TaskRow& task) {
+    return task.plan.config == base && task.state == TaskState::kFailed;
+  });
+  if (failed != tasks.end() && std::ranges::count(tasks, TaskState::kSucceeded, &TaskRow::state) == 0)
+    fail(Fault::kInput, "no launch of that run succeeded, and {} failed with '{}'; mend that first", base,
+         one_line(failed->reason, 200));
+}
+
 Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_commits, const Call& call,
                                       Store& store, const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
@@ -206,6 +216,7 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
   if (request.base == request.config)
     fail(Fault::kInput, "both are the config {}, and so have the same packages and commit; name two",
          request.base);
+  require_sound_start(store.tasks.list(source.id), request.base);
   const RunSpec spec = store.runs.spec(source.id);
   Submission submission;
   submission.passwords = co_await queue.read_passwords(run.submitter.identity, spec, request.environment);

@@ -31,7 +31,8 @@ find_py_spy() {
       for name in "${!SWEEPD_FETCH_@}"; do export "${name#SWEEPD_FETCH_}=${!name}"; done
       while read -r python; do
         "$python" -m pip --version &>/dev/null || continue
-        PIP_REQUIRE_VIRTUALENV=0 exec "$python" -m pip install -q --no-input --retries 1 --only-binary :all: --target "$draft" py-spy
+        PIP_REQUIRE_VIRTUALENV=0 "$python" -m pip install -q --no-input --retries 1 --only-binary :all: --target "$draft" py-spy
+        exit
       done < <(type -aP python3)
       uv pip install -q --only-binary :all: --target "$draft" py-spy
     ) >&2 && mv -T "$draft" "$home" 2>/dev/null

@@ -74,12 +74,14 @@ class DaemonSink : public LaunchSink {
   bool has_sound_file_ = false;
 };
 
-/// Its file is none of the task's outputs, so this removes it.
+/// Its files are none of the task's outputs, so this removes them.
 std::string take_harness_problem(const Path& output) {
-  const Path file = output / kHarnessProblemFile;
-  if (!is_present(file)) return "";
-  std::string problem = one_line(read_file(file, 64 * kKiB), 500);
-  remove_tree(file);
+  std::string problem;
+  for (const Path& file : {output / kExpectedHarnessFile, output / kHarnessProblemFile}) {
+    if (!is_present(file)) continue;
+    problem = one_line(trim(read_file(file, 64 * kKiB)), 500);
+    remove_tree(file);
+  }
   return problem;
 }
 

@@ -1,8 +1,8 @@
 """Makes a stand-in for the Python that runs this, which loads sweepd's guard even under -I or another PYTHONPATH.
 
 The user's own environment must not be changed, so the stand-in is a venv that takes that one's packages and
-scripts. The arguments are the guard's folder, a folder for the stand-in, this Python's place on PATH, and the
-tops of the user's repository. It prints the folder to put on PATH, or nothing if this Python cannot reach them.
+scripts. The arguments are the guard's folder, a folder for the stand-in, and this Python's place on PATH.
+It prints the folder to put on PATH.
 """
 
 from __future__ import annotations
@@ -16,17 +16,6 @@ import site
 import sys
 import sysconfig
 import tempfile
-
-
-def knows_repository(tops: list[str]) -> bool:
-    """An installed copy of a project need not say where it came from."""
-    projects = [f"{top}/{name}" for top in tops for name in ("pyproject.toml", "setup.py")]
-    ways_in = [os.path.realpath(folder) for folder in sys.path if os.path.isabs(folder)]
-    for folder in sys.path:
-        for origin in glob.glob(f"{glob.escape(folder)}/*.dist-info/direct_url.json"):
-            with open(origin, encoding="utf-8", errors="replace") as file:
-                ways_in.append(file.read().replace("%20", " "))
-    return any(map(os.path.exists, projects)) or any(top in way for top in tops for way in ways_in)
 
 
 def is_own_script(path: str) -> bool:
@@ -58,7 +47,7 @@ def fill(draft: str, home: str, guard: str, launcher: str, script_folders: list[
     release = os.path.basename(sysconfig.get_path("stdlib"))
     write(f"{draft}/lib/{release}/site-packages/sweepd.pth", "\n".join(lines) + "\n")
 
-    os.makedirs(f"{draft}/bin")
+    write(f"{draft}/bin/activate", f"PATH={shlex.quote(home)}/bin:$PATH\n")
     names = [name for name in ("python", "python3", release) if shutil.which(name) == f"{launcher}/{name}"]
     for name in {*names, "python3"} if names else ():
         os.symlink(real, f"{draft}/bin/{name}")
@@ -68,9 +57,7 @@ def fill(draft: str, home: str, guard: str, launcher: str, script_folders: list[
             write(f"{draft}/bin/{os.path.basename(path)}", f'#!/bin/sh\nexec {command} "$@"\n', 0o755)
 
 
-def main(guard: str, support: str, launcher: str, *tops: str) -> None:
-    if not knows_repository(list(tops)):
-        return
+def main(guard: str, support: str, launcher: str) -> None:
     folders = sorted(filter(os.path.isdir, {sysconfig.get_path("scripts"), f"{site.getuserbase()}/bin"}))
     identity = [guard, launcher, sys.executable, sys.version, os.environ["PATH"], *map(os.path.getmtime, folders)]
     home = f"{support}/guarded-{hashlib.sha256(ascii(identity).encode()).hexdigest()[:16]}"

@@ -21,7 +21,8 @@ Path install_python_guard(const Cache& cache) {
        {"sweepd_pytest.py", kSweepdPytestPy},
        {"sweepd_tox.py", kSweepdToxPy},
        {"sitecustomize.py", kSitecustomizePy}}};
-  std::string all;
+  // A stand-in is named after this folder, so what makes it counts too.
+  std::string all(kGuardedPythonPy);
   for (const auto& [name, text] : files) all += text;
   Path folder = cache.support() / ("python-" + hash_text(all).substr(0, 12));
   if (is_present(folder / files.back().first)) return folder;
@@ -38,21 +39,18 @@ void guard_prefix(const Path& prefix) {
       Durability::kCached);
 }
 
-std::optional<Path> guarded_python(Workshop& workshop, const CallersTree& tree, const Variables& variables) {
+std::optional<Path> guarded_python(Workshop& workshop, const Variables& variables) {
   std::optional<Path> python = find_program("python3", value_or(variables, "PATH"));
   if (!python) python = find_program("python", value_or(variables, "PATH"));
   if (!python) return std::nullopt;
-  Command command{.argv = {*python, "-B", "-", install_python_guard(workshop.cache), workshop.cache.support(),
-                           python->parent_path()},
-                  .variables = variables,
-                  .directory = workshop.scratch(),
-                  .input = std::string(kGuardedPythonPy),
-                  .capture = true};
-  append(command.argv, tree.folders);
+  const Command command{.argv = {*python, "-B", "-", install_python_guard(workshop.cache),
+                                 workshop.cache.support(), python->parent_path()},
+                        .variables = variables,
+                        .directory = workshop.scratch(),
+                        .input = std::string(kGuardedPythonPy),
+                        .capture = true};
+  // A Python that fails at this fails in a job too, if the job has any use for it.
   const CommandResult result = run_command(command);
-  if (!result.ok())
-    fail(Fault::kInput, "cannot keep {} to each side's own code ({}); use --env auto, or mend that Python",
-         python->string(), last_line(result.messages));
   // A .pth file of the user's may have printed something first.
   const Strings lines = split(result.out, '\n');
   if (lines.empty() || !is_within(lines.back(), workshop.cache.support())) return std::nullopt;

@@ -14,7 +14,7 @@ Path install_python_guard(const Cache& cache);
 void guard_prefix(const Path& prefix);
 
 /// The same for the Python that `variables` have on PATH, which is the user's and is left as it is. Gives a
-/// folder to put ahead of it; nothing if there is no Python, or it cannot reach the tree.
-std::optional<Path> guarded_python(Workshop& workshop, const CallersTree& tree, const Variables& variables);
+/// folder to put ahead of it; nothing if there is no Python.
+std::optional<Path> guarded_python(Workshop& workshop, const Variables& variables);
 
 }  // namespace sweepd

@@ -74,6 +74,12 @@ def pytest_runtest_protocol(item: Any) -> None:
     getattr(getattr(item.config, "_benchmarksession", None), "benchmarks", []).clear()
 
 
+def pytest_fixture_setup(fixturedef: Any, request: Any) -> None:
+    """A test may ask for it as it runs."""
+    if fixturedef.argname == "benchmark" and not asking:
+        asking.append(request.node.nodeid)
+
+
 def save(benchmarks: list[Any]) -> None:
     from pytest_benchmark.utils import safe_dumps
 
@@ -84,7 +90,7 @@ def save(benchmarks: list[Any]) -> None:
 
 def is_saved_by_the_command(option: Any) -> bool:
     target = getattr(option, "benchmark_json", None)
-    path = target if isinstance(target, (str, os.PathLike)) else getattr(target, "name", "")
+    path = target.name if target and hasattr(target, "write") else target or ""
     return bool(path) and os.path.realpath(path).startswith(os.path.realpath(FOLDER) + "/")
 
 

@@ -92,7 +92,7 @@ std::string far_launches_note(const Comparison& row, const Outskirts& outskirts)
                    row.launches, of_baseline, row.baseline_launches);
 }
 
-void weigh_far_launches(Comparison& row, const Evidence& evidence) {
+void weigh_far_launches(Comparison& row, const RowEvidence& evidence) {
   if (row.verdict != Verdict::kUnchanged && !row.is_nearly_unchanged) return;
   const Outskirts outskirts(evidence.before, evidence.after, evidence.least_change);
   if (!outskirts.is_lopsided) return;
@@ -101,7 +101,7 @@ void weigh_far_launches(Comparison& row, const Evidence& evidence) {
 }
 
 /// The loss in the mean of all launches. For an unknown direction, the larger of the two ways.
-double harm_to_mean(const Evidence& evidence) {
+double harm_to_mean(const RowEvidence& evidence) {
   double most = -HUGE_VAL;
   for (const Better better : {Better::kLower, Better::kHigher}) {
     if (evidence.better != better && evidence.better != Better::kUnknown) continue;
@@ -128,7 +128,7 @@ bool Comparer::has_rounds_left(const Comparison& row) const {
   return matchups_[row.matchup].candidate->rounds_at(series_[row.series].place) < rules_.most_rounds;
 }
 
-Evidence Comparer::gather(Comparison& row, const Scale& scale) {
+RowEvidence Comparer::gather(Comparison& row, const Scale& scale) {
   const Series& series = series_[row.series];
   const Matchup& matchup = matchups_[row.matchup];
   const std::vector<Launch> before = comparable_launches(matchup, row.series, series, rules_.is_paired);
@@ -151,7 +151,7 @@ void Comparer::fill(Comparison& row) {
   const Series& series = series_[row.series];
   const Matchup& matchup = matchups_[row.matchup];
   const Scale scale = contest_of(contests_, row.matchup).scale_of(row.series);
-  const Evidence evidence = gather(row, scale);
+  const RowEvidence evidence = gather(row, scale);
   const Failures failures = failures_of(matchup, series, row.series);
   if (missing_.has_begun_to_fail(failures) || evidence.rounds() == 0)
     return account_for_absence(row, failures);
@@ -208,7 +208,7 @@ std::string Comparer::why_gone(const Matchup& matchup, const Series& series) {
   return "it failed, or is gone";
 }
 
-void Comparer::rule_out(Comparison& row, const Evidence& evidence, const Scale& scale) {
+void Comparer::rule_out(Comparison& row, const RowEvidence& evidence, const Scale& scale) {
   const Matchup& matchup = matchups_[row.matchup];
   const double risk = looks_.ruling_out_risk(matchup.candidate->rounds_at(series_[row.series].place));
   const std::optional<double> typical =
@@ -233,7 +233,7 @@ void Comparer::rule_out(Comparison& row, const Evidence& evidence, const Scale& 
       static_cast<int>(std::min(1e6, std::max(2.0, 1.5 * excess * excess) * evidence.rounds()));
 }
 
-void Comparer::look_ahead(Comparison& row, const Evidence& evidence, const Scale& scale) {
+void Comparer::look_ahead(Comparison& row, const RowEvidence& evidence, const Scale& scale) {
   if (row.is_worse() || !has_rounds_left(row)) return;
   const Prospects::Forecast forecast =
       prospects_.forecast(matchups_[row.matchup], evidence, row.log_ratio.value().estimate);
@@ -284,7 +284,7 @@ void Comparer::weigh_tail(Comparison& tail, Comparison& main) {
   const Matchup& matchup = matchups_[tail.matchup];
   const Series& series = series_[tail.series];
   const Scale scale = contest_of(contests_, tail.matchup).scale_of(tail.series);
-  Evidence evidence = gather(tail, scale);
+  RowEvidence evidence = gather(tail, scale);
   if (evidence.rounds() == 0 || scale.is_of_differences()) return;
   evidence.rank_risk = looks_.tail_risk(matchup.candidate->rounds_at(series.place));
   evidence.last_risk = looks_.tail_risk(rules_.most_rounds);
@@ -318,7 +318,7 @@ Summary Comparer::summary(const Contest& contest, std::size_t side) {
   Summary made{
       {contest.matchups()[side - 1], EarlyIntervals::kSummary}, contest.summarised(), contest.better()};
   const Matchup& matchup = matchups_[made.matchup];
-  Evidence evidence{contest.means(0), contest.means(side), made.better, std::log1p(rules_.min_effect)};
+  RowEvidence evidence{contest.means(0), contest.means(side), made.better, std::log1p(rules_.min_effect)};
   if (evidence.rounds() == 0) return made;
   const int rounds = evidence.after.back().round;
   if (rules_.is_paired)

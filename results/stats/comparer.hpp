@@ -27,11 +27,11 @@ class Comparer {
 
  private:
   /// Also gives the row its medians and its numbers of launches.
-  Evidence gather(Comparison& row, const Scale& scale);
+  RowEvidence gather(Comparison& row, const Scale& scale);
   void account_for_absence(Comparison& row, const Failures& failures);
   std::string why_gone(const Matchup& matchup, const Series& series);
-  void rule_out(Comparison& row, const Evidence& evidence, const Scale& scale);
-  void look_ahead(Comparison& row, const Evidence& evidence, const Scale& scale);
+  void rule_out(Comparison& row, const RowEvidence& evidence, const Scale& scale);
+  void look_ahead(Comparison& row, const RowEvidence& evidence, const Scale& scale);
   void weigh_work(Comparison& row);
   void weigh_order(Comparison& row);
   [[nodiscard]] bool has_rounds_left(const Comparison& row) const;

@@ -8,7 +8,7 @@ namespace sweepd {
 
 // One slope for all cells, each about its own mean.
 std::optional<Crowding> find_crowding(const std::vector<std::vector<Crowd>>& cells, double least_loss) {
-  constexpr double kRisk = 0.001;
+  constexpr double kRiskOfSlope = 0.001;
   Crowding found{INFINITY, 0};
   double busy_squares = 0;
   double cost_squares = 0;
@@ -31,7 +31,8 @@ std::optional<Crowding> find_crowding(const std::vector<std::vector<Crowd>>& cel
   const double slope = products / busy_squares;
   const double error = std::sqrt(std::max(0.0, cost_squares - slope * products) / freedom / busy_squares);
   found.loss = slope * (found.most - found.fewest);
-  return found.loss >= least_loss && slope > quantile(boost::math::students_t(freedom), 1 - kRisk) * error
+  return found.loss >= least_loss &&
+                 slope > quantile(boost::math::students_t(freedom), 1 - kRiskOfSlope) * error
              ? std::optional(found)
              : std::nullopt;
 }

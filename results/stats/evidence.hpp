@@ -9,7 +9,7 @@
 namespace sweepd {
 
 /// What one comparison rests on. All values are on its scale, on which a change is a shift.
-struct Evidence {
+struct RowEvidence {
   std::vector<Launch> before;
   std::vector<Launch> after;
   Better better = Better::kLower;  ///< On that scale.

@@ -26,7 +26,7 @@ int rounds_to_settle(double rounds, const Shift& own, const Interval& joint, dou
 }  // namespace
 
 std::optional<Shift> Judge::joint_shift(const Comparison& row, const Matchup& matchup,
-                                        const Evidence& evidence, const Shift& own) {
+                                        const RowEvidence& evidence, const Shift& own) {
   std::optional<Shift> best;
   const auto consider = [&](double estimate, const Interval& interval) {
     const auto merit = [](const Interval& one) { return std::pair(excludes_zero(one), -width_of(one)); };
@@ -47,7 +47,7 @@ std::optional<Shift> Judge::joint_shift(const Comparison& row, const Matchup& ma
   return best;
 }
 
-std::optional<Interval> Judge::judge(Comparison& row, const Matchup& matchup, const Evidence& evidence) {
+std::optional<Interval> Judge::judge(Comparison& row, const Matchup& matchup, const RowEvidence& evidence) {
   const auto own =
       shift_between(estimator_, matchup, evidence.before, evidence.after, rules_.is_paired, kErrorRate);
   if (!own) {
@@ -79,7 +79,7 @@ std::optional<Interval> Judge::judge(Comparison& row, const Matchup& matchup, co
   return own->interval;
 }
 
-std::optional<double> Judge::most_harm(const Matchup& matchup, const Evidence& evidence, double risk) {
+std::optional<double> Judge::most_harm(const Matchup& matchup, const RowEvidence& evidence, double risk) {
   const auto shift =
       shift_between(estimator_, matchup, evidence.before, evidence.after, rules_.is_paired, risk);
   if (!shift || !shift->interval) return std::nullopt;

@@ -14,14 +14,14 @@ class Judge {
   Judge(const ComparisonRules& rules, const EarlyIntervals& early) : rules_(rules), early_(early) {}
 
   /// The row has its matchup and its series. Gives the comparison's own 95% interval, if there is one.
-  std::optional<Interval> judge(Comparison& row, const Matchup& matchup, const Evidence& evidence);
+  std::optional<Interval> judge(Comparison& row, const Matchup& matchup, const RowEvidence& evidence);
 
   /// The bad end of an interval by ranks, as a harm. Nothing if the launches are too few for that risk.
-  std::optional<double> most_harm(const Matchup& matchup, const Evidence& evidence, double risk);
+  std::optional<double> most_harm(const Matchup& matchup, const RowEvidence& evidence, double risk);
 
  private:
   /// The most telling of the intervals that hold together with those of all other rows.
-  std::optional<Shift> joint_shift(const Comparison& row, const Matchup& matchup, const Evidence& evidence,
+  std::optional<Shift> joint_shift(const Comparison& row, const Matchup& matchup, const RowEvidence& evidence,
                                    const Shift& own);
 
   const ComparisonRules& rules_;

@@ -24,7 +24,7 @@ double Prospects::bound(int rounds, double risk) {
   return entry->second;
 }
 
-Prospects::Forecast Prospects::forecast(const Matchup& matchup, const Evidence& evidence,
+Prospects::Forecast Prospects::forecast(const Matchup& matchup, const RowEvidence& evidence,
                                         double estimate) const {
   const double error = typical_error(matchup, evidence.before, evidence.after, rules_.is_paired);
   const double done = std::min(1.0, evidence.rounds() / rules_.most_rounds);
@@ -33,13 +33,13 @@ Prospects::Forecast Prospects::forecast(const Matchup& matchup, const Evidence& 
   return {estimate, error * std::sqrt(1 - done), hope * error * std::sqrt(done)};
 }
 
-bool Prospects::is_likely_to_confirm_change(const Forecast& forecast, const Evidence& evidence) {
+bool Prospects::is_likely_to_confirm_change(const Forecast& forecast, const RowEvidence& evidence) {
   const double size = std::abs(forecast.estimate) + kLikelyLuck * forecast.drift;
   return size >= evidence.least_change &&
          size >= bound(rules_.most_rounds, evidence.last_risk) * forecast.last_error;
 }
 
-bool Prospects::may_decide(const Forecast& forecast, const Evidence& evidence, double max_loss) {
+bool Prospects::may_decide(const Forecast& forecast, const RowEvidence& evidence, double max_loss) {
   const double luck = kPossibleLuck * forecast.drift;
   const double margin =
       bound(rules_.most_rounds, looks_.ruling_out_risk(rules_.most_rounds)) * forecast.last_error;
@@ -49,7 +49,7 @@ bool Prospects::may_decide(const Forecast& forecast, const Evidence& evidence, d
          size >= bound(rules_.most_rounds, evidence.last_risk) * forecast.last_error;
 }
 
-bool Prospects::is_nearly_unchanged(const Evidence& evidence, const Interval& own) {
+bool Prospects::is_nearly_unchanged(const RowEvidence& evidence, const Interval& own) {
   // An interval that has just missed was probably unlucky, and shrinks by more than the usual.
   constexpr double kReturnToUsual = 0.82;
   const auto rounds = static_cast<int>(evidence.rounds());

@@ -22,13 +22,13 @@ class Prospects {
     double drift = 0;       ///< The standard deviation of what the rounds left may add to it.
     double last_error = 0;  ///< Its standard error after the most rounds.
   };
-  [[nodiscard]] Forecast forecast(const Matchup& matchup, const Evidence& evidence, double estimate) const;
+  [[nodiscard]] Forecast forecast(const Matchup& matchup, const RowEvidence& evidence, double estimate) const;
 
-  bool is_likely_to_confirm_change(const Forecast& forecast, const Evidence& evidence);
+  bool is_likely_to_confirm_change(const Forecast& forecast, const RowEvidence& evidence);
   /// Whether there is any real chance to rule out that loss, or else to confirm a change.
-  bool may_decide(const Forecast& forecast, const Evidence& evidence, double max_loss);
+  bool may_decide(const Forecast& forecast, const RowEvidence& evidence, double max_loss);
   /// Whether the next look is likely to bring the comparison's own interval within the least change.
-  bool is_nearly_unchanged(const Evidence& evidence, const Interval& own);
+  bool is_nearly_unchanged(const RowEvidence& evidence, const Interval& own);
 
  private:
   /// In standard errors, for an interval by ranks after this many rounds.

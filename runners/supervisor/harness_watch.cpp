@@ -60,6 +60,9 @@ void HarnessWatch::deliver() {
     const std::size_t end = rest.find(kEndOfProgram);
     const std::string_view own =
         end == std::string_view::npos ? rest : rest.substr(0, end + kEndOfProgram.size());
+    if (own.find(R"("context": {)") != own.rfind(R"("context": {)"))
+      fail(Fault::kInput,
+           "Google Benchmark's programs ran at the same time, or one crashed; run them one after another");
     write_file(spec_.output_folder / formatted("google-benchmark-{}.json", program), own);
     rest.remove_prefix(own.size());
   }

@@ -22,30 +22,43 @@ const std::vector<HarnessMark>& harness_marks() {
   static const std::vector<HarnessMark> marks{
       {"CPU   Iterations",
        "Google Benchmark ran, but wrote its results elsewhere; remove --benchmark_out, or point it into "
-       "$SWEEP_OUTPUT"},
+       "$SWEEP_OUTPUT",
+       " --benchmark_out="},
       {"Failed to match any benchmarks", "Google Benchmark's filter matches no benchmark; correct it"},
       {"Outliers: 1 Standard Deviation",
        "pytest-benchmark ran in a Python that sweepd could not reach; add "
        "--benchmark-json=$SWEEP_OUTPUT/r.json"},
       {"(enabled, mode: ",
-       "pytest-codspeed ran, but saved nothing where sweepd looks; pass CODSPEED_PROFILE_FOLDER on to it"},
+       "pytest-codspeed ran, but saved nothing where sweepd looks; pass CODSPEED_PROFILE_FOLDER on to it",
+       " --codspeed "},
       {"Discovering benchmarks",
        "asv ran, but gave no results; check that -b matches a benchmark, and that asv is in the project's "
        "environment"},
       {"Gnuplot not found",
-       "criterion ran, but printed no time; check its filter, and leave out --quiet, --test and "
-       "--output-format"},
+       "criterion printed no time; name another harness's times with 'extract', or check its filter, and "
+       "leave out --quiet, --test and "
+       "--output-format",
+       " cargo bench "},
       {" ns/iter (+/- ",
        "sweepd does not read libtest's times; name them with 'extract', or use criterion's own output"},
-      {"ns/op",
-       "sweepd does not read the times of Go's benchmarks or of nanobench; name them with 'extract'"},
-      {"Time (mean ", "hyperfine ran, but saved nothing; add --export-json $SWEEP_OUTPUT/r.json"},
-      {"Mean +- std dev:", "pyperf ran, but saved nothing; add -o $SWEEP_OUTPUT/r.json"},
-      {" loops, best of ", "sweepd does not read timeit's times; name them with 'extract'"},
+      {"goarch: ", "sweepd does not read the times of Go's benchmarks; name them with 'extract'"},
+      {"err% |", "sweepd does not read nanobench's times; name them with 'extract'"},
+      {"Time (mean ", "hyperfine ran, but saved nothing; add --export-json $SWEEP_OUTPUT/r.json",
+       " hyperfine "},
+      {"Mean +- std dev:", "pyperf ran, but saved nothing; add -o $SWEEP_OUTPUT/r.json", " pyperf "},
+      {" loops, best of ", "sweepd does not read timeit's times; name them with 'extract'", " -m timeit "},
       {"# JMH version", "sweepd does not read JMH's times; name them with 'extract'"},
-      {"est run time", "sweepd does not read Catch2's times; name them with 'extract'"},
+      {"iterations    est", "sweepd does not read Catch2's times; name them with 'extract'"},
       {"Timer precision: ", "sweepd does not read divan's times; name them with 'extract'"}};
   return marks;
+}
+
+const char* problem_of_harness_in(const Strings& words) {
+  const std::string command = " " + join(words, " ") + " ";
+  for (const HarnessMark& mark : harness_marks()) {
+    if (mark.command != nullptr && contains(command, mark.command)) return mark.problem;
+  }
+  return nullptr;
 }
 
 Variables harness_variables(const Path& output, const Path& temp) {

@@ -9,6 +9,8 @@ namespace sweepd {
 
 /// In a task's output: why a harness that ran gave no figures.
 constexpr const char* kHarnessProblemFile = ".harness-problem";
+/// Likewise, for one that the command was expected to start. The other wins.
+constexpr const char* kExpectedHarnessFile = ".harness-expected";
 /// In its temporary folder: the pipe into which each Google Benchmark program writes its results.
 constexpr const char* kGoogleBenchmarkPipe = "google-benchmark.pipe";
 
@@ -17,8 +19,12 @@ constexpr const char* kGoogleBenchmarkPipe = "google-benchmark.pipe";
 struct HarnessMark {
   const char* text;
   const char* problem;
+  const char* command = nullptr;  ///< What a command that starts it has in it.
 };
 const std::vector<HarnessMark>& harness_marks();
+
+/// The same for a harness that the words of a command start. Null if they are not known to.
+const char* problem_of_harness_in(const Strings& words);
 
 /// They point the harnesses at a task's folders.
 Variables harness_variables(const Path& output, const Path& temp);

@@ -23,7 +23,7 @@ bool has_changed_since(const Path& entry, std::int64_t since_ns) {
 }  // namespace
 
 Path cache_home_in(const Variables& variables) {
-  if (const std::string named = value_or(variables, "XDG_CACHE_HOME"); !named.empty()) return named;
+  if (Path named = value_or(variables, "XDG_CACHE_HOME"); !named.empty()) return named;
   return variables.contains("HOME") ? Path(variables.at("HOME")) / ".cache" : Path();
 }
 

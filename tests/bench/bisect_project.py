@@ -1,7 +1,6 @@
 """Bisecting a plain step in a pure-Python project, beside `git bisect run` with hyperfine and a given threshold."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,7 +8,7 @@ from pathlib import Path
 
 from support.host import SYSTEM_PATH, SYSTEM_PYTHON, Host, write_files
 from support.measuring import Targets, medians, quietly, seconds
-from support.packages import Repository
+from support.packages import NETWORK, Repository
 
 COMMITS = 64
 CULPRIT = 41
@@ -24,7 +23,6 @@ dependencies = ["attrs"]
 STEP = """hyperfine -N --export-json {0} 'python bench.py' >/dev/null
 python -c "import json, sys; sys.exit(json.load(open('{0}'))['results'][0]['median'] > {1})"
 """
-NETWORK = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_"))}
 
 
 def make_history(folder):
@@ -49,8 +47,13 @@ def main():
         def with_git():
             def search():
                 repo.git("bisect", "start", commits[-1], commits[0])
-                subprocess.run(["git", "bisect", "run", "sh", root / "step.sh"], cwd=repo.path, env=shell, check=True,
-                               capture_output=True)
+                subprocess.run(
+                    ["git", "bisect", "run", "sh", root / "step.sh"],
+                    cwd=repo.path,
+                    env=shell,
+                    check=True,
+                    capture_output=True,
+                )
 
             took = seconds(search)
             print(f"git bisect: {took:.1f} s; right: {repo.git('rev-parse', 'refs/bisect/bad') == commits[CULPRIT]}")
@@ -61,7 +64,9 @@ def main():
             host = Host(Path(tempfile.mkdtemp(dir=root))).start()
             host.ctl("ab", commits[0], commits[-1], "--", "python", "bench.py", cwd=repo.path, env=shell)
             printed = []
-            took = seconds(lambda: printed.append(host.ctl("bisect", "--commits", 1, "base", "head", "--json", env=shell)))
+            took = seconds(
+                lambda: printed.append(host.ctl("bisect", "--commits", 1, "base", "head", "--json", env=shell))
+            )
             found = json.loads(printed[0].stdout)
             print(f"sweepd: {took:.1f} s, {found['runs']} launches of {found['builds']} commits")
             targets.at_most("wrong culprits", int([one["commit2"] for one in found["result"]] != [commits[CULPRIT]]), 0)

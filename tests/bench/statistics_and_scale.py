@@ -24,7 +24,9 @@ def check_simulation(targets):
     targets.at_most("rounds to settle a quiet sweep", rows["quiet"]["rounds"], 5.5)
     for count in (100, 2000):
         missed(f"plain loss, 4 rounds, among {count}", "found", 5)
-        targets.at_most(f"rounds, plain loss among {count}", rows[f"plain loss, 4 to 20 rounds, among {count}"]["rounds"], 5)
+        targets.at_most(
+            f"rounds, plain loss among {count}", rows[f"plain loss, 4 to 20 rounds, among {count}"]["rounds"], 5
+        )
     for model in ("stalls", "ticks"):
         targets.at_most(f"percent called unchanged: {model}", rows[model]["unchanged"], 5)
     for model, row in rows.items():

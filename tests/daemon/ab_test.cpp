@@ -59,15 +59,29 @@ TEST(AbScript, TheGuardOfImportsStaysFirstInPythonPath) {
 }
 
 TEST(AbShell, SettingsPassAndCredentialsDoNot) {
-  const Variables settings{{"BACKEND", "fast"}, {"OMP_NUM_THREADS", "4"}, {"LLVM_BUILD_DIR", "/opt/llvm"}};
-  Variables caller{
-      {"GITHUB_TOKEN", "made-up"},         {"DATABASE_URL", "postgres://me:made-up-password@db/x"},
-      {"SSH_AUTH_SOCK", "/tmp/agent"},     {"GITHUB_ENV", "/tmp/env"},
-      {"SWEEP_OUTPUT", "/tmp/out"},        {"VIRTUAL_ENV", "/tmp/venv"},
-      {"TRITON_CACHE_DIR", "/tmp/triton"}, {"GIT_DIR", ".git"}};
+  const Variables settings{{"BACKEND", "fast"},
+                           {"INPUT_SIZE", "9"},
+                           {"MAX_TOKEN", "4096"},
+                           {"OMP_NUM_THREADS", "4"},
+                           {"LLVM_BUILD_DIR", "/opt/llvm"}};
+  Variables caller{{"GITHUB_TOKEN", "made-up"},
+                   {"PGPASSWORD", "1234"},
+                   {"MYSQL_PWD", "x"},
+                   {"GH_PAT", "x"},
+                   {"SSHPASS", "x"},
+                   {"NGROK_AUTHTOKEN", "x"},
+                   {"CI_JOB_JWT", "x"},
+                   {"SLACK_WEBHOOK_URL", "https://chat.invalid/x"},
+                   {"DATABASE_URL", "postgres://me:made-up-password@db/x"},
+                   {"SSH_AUTH_SOCK", "/tmp/agent"},
+                   {"GITHUB_ENV", "/tmp/env"},
+                   {"SWEEP_OUTPUT", "/tmp/out"},
+                   {"VIRTUAL_ENV", "/tmp/venv"},
+                   {"TRITON_CACHE_DIR", "/tmp/triton"},
+                   {"GIT_DIR", ".git"}};
   overlay(caller, settings);
   Strings warnings;
-  EXPECT_EQ(shell_for_sides(caller, ways_into_project(), warnings), settings);
+  EXPECT_EQ(shell_for_sides(caller, CommandFiles({}, {}), ways_into_project(), warnings), settings);
   EXPECT_EQ(warnings, Strings());
 }
 
@@ -77,7 +91,7 @@ TEST(AbShell, EachSideHasItsOwnCodeAndBuildFolder) {
                                      {"CARGO_TARGET_DIR", "/scratch/target"},
                                      {"BUILD_DIR", "out"},
                                      {"CORPUS", "/home/me/proj/data/x"}},
-                                    ways_into_project(), warnings);
+                                    CommandFiles({}, {}), ways_into_project(), warnings);
   for (auto& [name, value] : shell) value = replace_all(value, kOwnCheckout, "OWN");
   EXPECT_EQ(shell, (Variables{{"CFLAGS", "-O2 -IOWN/inc"},
                               {"CARGO_TARGET_DIR", "OWN/target"},
@@ -116,6 +130,7 @@ TEST(ErrorLine, ATrailingSummaryGivesWayToTheError) {
   EXPECT_EQ(error_line("thread 'main' panicked at src/a.rs:1:1:\nno data\nerror: bench failed, to rerun pass "
                        "`--bench a`\n"),
             "thread 'main' panicked at src/a.rs:1:1: no data");
+  EXPECT_EQ(error_line("ValueError: real cause\ncleanup done\n"), "ValueError: real cause");
   EXPECT_EQ(error_line("warning: error: x\nout of disk\n"), "out of disk");
 }
 

@@ -55,7 +55,18 @@ def test_a_variable_builds_again_only_if_a_build_may_read_it(host, repo, folder)
 def test_a_build_folder_of_the_shell_is_each_sides_own(host, repo, folder):
     shell = {"CARGO_TARGET_DIR": str(folder / "target"), "SRC": str(repo.path)}
     build = 'mkdir -p "$CARGO_TARGET_DIR"; cp "$SRC/cost" "$CARGO_TARGET_DIR"'
-    ab(host, repo, "main", "--rounds", 1, "--build", build, "--", giving("x", "$(cat $CARGO_TARGET_DIR/cost)"), env=shell)
+    ab(
+        host,
+        repo,
+        "main",
+        "--rounds",
+        1,
+        "--build",
+        build,
+        "--",
+        giving("x", "$(cat $CARGO_TARGET_DIR/cost)"),
+        env=shell,
+    )
     assert values(host) == {"base": 1, "head": 2} and not (folder / "target").exists()
 
 
@@ -73,7 +84,7 @@ def test_the_working_tree_is_copied_whatever_has_replaced_what(host, repo, folde
 
 def test_a_link_into_the_tree_leads_to_the_sides_own_and_a_script_that_names_it_is_refused(host, repo):
     (repo.path / "link").symlink_to(repo.path / "cost")
-    repo.commit({"cost": "1", "abs.sh": f"cat {repo.path}/cost"})
+    repo.commit({"cost": "1", "abs.sh": "sh inner.sh", "inner.sh": f"cat {repo.path}/cost"})
     write_files(repo.path, {"cost": "2"})
     ab(host, repo, "main", "--rounds", 1, "--", giving("x", "$(cat link)"))
     assert values(host) == {"base": 1, "head": 2}
@@ -83,17 +94,28 @@ def test_a_link_into_the_tree_leads_to_the_sides_own_and_a_script_that_names_it_
 IMPORTING = """import json, os, lib
 json.dump({"benchmark": "x", "value": lib.VALUE * 10000}, open(OUTPUT + "/r.json", "w"))
 """
-CHILD = "import os, subprocess, sys; subprocess.run([sys.executable, 'b.py', os.environ['SWEEP_OUTPUT']], env={}, check=True)"
+CHILD = """import os, subprocess, sys
+subprocess.run([sys.executable, "b.py", os.environ["SWEEP_OUTPUT"]], env={}, check=True)
+"""
 
 
 @pytest.mark.parametrize(
-    "command", ["python -I b.py $SWEEP_OUTPUT", "sh run.sh", "python child.py", ".venv/bin/python -I b.py $SWEEP_OUTPUT"]
+    "command",
+    [
+        "python -I b.py $SWEEP_OUTPUT",
+        "sh run.sh",
+        "python child.py",
+        "nice .venv/bin/python -I b.py $SWEEP_OUTPUT",
+        ". .venv/bin/activate && python -I b.py $SWEEP_OUTPUT",
+        "make # with .venv",
+    ],
 )
 def test_each_side_imports_its_own_code_however_python_starts(host, repo, command):
     prefix = repo.path / ".venv"
     subprocess.run([SYSTEM_PYTHON, "-m", "venv", "--without-pip", prefix], check=True)
     write_files(next(prefix.glob("lib/*/site-packages")), {"lib.pth": f"{repo.path}/src\n"})
     files = {"b.py": "import sys; OUTPUT = sys.argv[1]\n" + IMPORTING, "child.py": CHILD, ".gitignore": ".venv"}
+    files["Makefile"] = "all:\n\t.venv/bin/python -I b.py $(SWEEP_OUTPUT)\n"
     repo.commit({**files, "src/lib.py": "VALUE = 1", "run.sh": "PYTHONPATH=x python b.py $SWEEP_OUTPUT"})
     write_files(repo.path, {"src/lib.py": "VALUE = 2.0"})
     active = {"VIRTUAL_ENV": str(prefix), "PATH": f"{prefix}/bin:{SYSTEM_PATH}"}
@@ -155,7 +177,11 @@ def test_bisect_follows_each_change_either_way_and_builds_no_end_again(host, fol
     ]
     ab(host, repo, commits[0], "--build", f"cat n >> {folder}/built", "--", "bash", "bench.sh")
     found = host.json("bisect", "--commits", 1, "base", "head")
-    changes = [(one["commit2"], c["test"], c["verdict"], round(c["ratio"], 2)) for one in found["result"] for c in one["changes"]]
+    changes = [
+        (one["commit2"], c["test"], c["verdict"], round(c["ratio"], 2))
+        for one in found["result"]
+        for c in one["changes"]
+    ]
     assert changes == [(commits[2], "up", "regressed", 1.1), (commits[5], "down", "improved", 0.33)]
     built = (folder / "built").read_text().split()
     assert found["id"] == 2 and len(built) == len(set(built))
@@ -175,3 +201,21 @@ def test_a_failure_under_make_is_told_by_the_line_with_the_error(host, repo):
 def test_a_file_that_git_cannot_name_is_no_matter(host, repo):
     ab(host, repo, "main", "--rounds", 1, "--", "echo", ":(glob)*", "a" * 5000, os.devnull, "../..", "")
     assert host.json("status", 1)["state"] == "succeeded"
+
+
+def test_a_build_into_a_folder_that_the_sides_would_share_fails(host, repo, folder):
+    named = ["--build", f"cp cost {folder}/cost", "--", "cat", folder / "cost"]
+    assert "which the sides would share" in ab(host, repo, "main", *named, expect=1)
+    in_variable = ["--build", 'mkdir -p "$OUT"; cp cost "$OUT"', "--", 'cat "$OUT/cost"']
+    assert "which the sides would share" in ab(host, repo, "main", *in_variable, env={"OUT": f"{folder}/out"}, expect=1)
+    ab(host, repo, "main", "--rounds", 1, "--build", f"cat {folder}/cost", "--", "cat", folder / "cost")
+
+
+def test_a_harness_is_known_by_its_command_where_its_output_is_hidden(host, repo):
+    assert "timeit's times" in ab(host, repo, "main", "--", "python3 -m timeit -n 1 pass > /dev/null", expect=1)
+    assert "wall time" in ab(host, repo, "main", "--rounds", 1, "--", "echo Fastest run time: 3 ns/op")
+
+
+def test_a_run_in_which_nothing_worked_is_not_bisected(host, repo):
+    ab(host, repo, "main", "--rounds", 1, "--set", "keep_going=true", "--", "false", expect=1)
+    assert "mend that first" in host.refusal("bisect", "--commits", 1, "base", "head")

@@ -1,20 +1,26 @@
 """The real harnesses, with no flags for sweepd. They come from PyPI, and Google Benchmark from the system."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from support.host import SYSTEM_PATH, SYSTEM_PYTHON, write_files
-from support.packages import Repository
+from support.packages import NETWORK, Repository
 
-NETWORK = {
-    name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_")) or "proxy" in name.lower()
-}
-WORK = "def steady():\n    sum(range(1000))\ndef inner():\n    for _ in range({}): pass\ndef run():\n    steady(); inner()\n"
+WORK = """def inner():
+    for _ in range({}): pass
+def run():
+    sum(range(1000))
+    inner()
+"""
+SETTINGS = """[pytest]
+pythonpath = .
+filterwarnings = error
+addopts = --benchmark-skip --benchmark-max-time=0.02 -n 2
+"""
 FILES = {
-    "pytest.ini": "[pytest]\npythonpath = .\nfilterwarnings = error\naddopts = --benchmark-skip --benchmark-max-time=0.02 -n 2\n",
+    "pytest.ini": SETTINGS,
     "benchmarks/test_work.py": "import work\ndef test_work(benchmark):\n    benchmark.pedantic(work.run, rounds=20)\n",
     "benchmarks/__init__.py": "",
     "tests/test_plain.py": "def test_plain():\n    pass\n",
@@ -82,6 +88,9 @@ def test_every_program_that_ctest_starts_keeps_its_results(host, folder):
     write_files(repo.path, {"CTestTestfile.cmake": tests(0.3001)})
     host.ctl("ab", "main", "--", "ctest", cwd=repo.path)
     rows = host.json("compare", 1)["comparisons"]
-    assert [(row["benchmark"].split("/")[0], row["verdict"]) for row in rows] == [("parse", "regressed"), ("render", "unchanged")]
+    assert [(row["benchmark"].split("/")[0], row["verdict"]) for row in rows] == [
+        ("parse", "regressed"),
+        ("render", "unchanged"),
+    ]
     command = [folder / "timed", "parse", "1", "--benchmark_filter=typo"]
     assert "filter matches no benchmark" in host.ctl("ab", "main", "--", *command, cwd=repo.path, expect=1).stdout

@@ -8,13 +8,10 @@ from pathlib import Path
 import pytest
 
 from support.host import SYSTEM_PATH, TRACE, write_files
-from support.packages import BACKEND, Repository, make_conda_package, serve_index
+from support.packages import BACKEND, NETWORK, Repository, make_conda_package, serve_index
 
 # A change under this counts as none, so that a busy machine raises no alarm; the slowdowns are tenfold.
 LENIENT = ["--set", "compare.min_effect=100%"]
-NETWORK = {
-    name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_")) or "proxy" in name.lower()
-}
 TIMING = """import json, os, time, work
 start = time.process_time()
 work.run()
@@ -214,7 +211,9 @@ def test_a_mirror_of_the_locks_index_is_no_stale_lock_and_groups_can_be_named(ho
     manifest = '[project]\nname = "app"\nversion = "1"\n[dependency-groups]\nbench = ["dep"]\n'
     write_files(repo.path, {"pyproject.toml": manifest})
     index.add("dep", "1.0")
-    subprocess.run(["uv", "lock", "-q", "--no-cache", "--default-index", index.url], cwd=repo.path, env=variables, check=True)
+    subprocess.run(
+        ["uv", "lock", "-q", "--no-cache", "--default-index", index.url], cwd=repo.path, env=variables, check=True
+    )
     repo.commit({})
     with serve_index(folder / "mirror") as mirror:
         for version in ("1.0", "2.0"):

@@ -109,7 +109,9 @@ def test_paths_dates_and_ports_in_a_name_do_not_part_the_sides(host, folder):
         "query 2024-01-01",
         "query 2024-02-01",
     ]
-    script = "; ".join(f"""echo '{{"benchmark": "'"{name}"'", "value": {n + 1.001}}}'""" for n, name in enumerate(commands))
+    script = "; ".join(
+        f"""echo '{{"benchmark": "'"{name}"'", "value": {n + 1.001}}}'""" for n, name in enumerate(commands)
+    )
     sweep = host.sweep(f'({script}) > "$SWEEP_OUTPUT/r.jsonl"', "ab", source={"repo": str(folder / "source")}, repeat=6)
     rows = rows_of(host, sweep)
     assert sorted((row["value"], row["verdict"]) for row in rows) == [(n + 1.001, "unchanged") for n in range(4)]

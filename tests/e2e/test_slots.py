@@ -260,7 +260,11 @@ def test_a_higher_priority_waits_for_the_groups_that_have_begun_only(rig):
 
 def test_adaptive_rounds_and_builds_go_with_slots(rig):
     env = {"backend": "none", "install": '[ -z "$(ls -d "$SWEEP_DIR"/card-* 2>/dev/null)" ]'}
-    run = rig.run(slotted(rig, f"{CLAIM}; {giving(BY_CARD + ' * 100 + SWEEP_ROUND')}", 2, "ab", env=env, repeat={"min": 4, "max": 20}))
+    run = rig.run(
+        slotted(
+            rig, f"{CLAIM}; {giving(BY_CARD + ' * 100 + SWEEP_ROUND')}", 2, "ab", env=env, repeat={"min": 4, "max": 20}
+        )
+    )
     assert {row["verdict"] for row in rig.json("compare", 1)["comparisons"]} == {"unchanged"}
     assert 6 <= max(task["round"] for task in run["tasks"]) < 20
 

@@ -7,6 +7,7 @@ import hashlib
 import http.server
 import io
 import json
+import os
 import subprocess
 import tarfile
 import threading
@@ -47,6 +48,10 @@ def make_wheel(folder, name, version, **options):
 
 
 # An in-tree build back end, so that building a project needs no setuptools from an index.
+# What pip needs to reach the real index.
+NETWORK = {
+    name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_")) or "proxy" in name.lower()
+}
 BACKEND = """
 import os, pathlib, zipfile
 def build(folder, files):

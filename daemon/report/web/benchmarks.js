@@ -176,11 +176,7 @@ class BenchmarkTable {
       el("td.figure", { "data-label": row.verdict ? "Baseline" : "" }, quantity(row.baseline_value, row.unit)),
       el("td.figure", { "data-label": "Value" }, quantity(row.value, row.unit)),
       el("td.ratio", intervalPlot(row, reach, this.minEffect)),
-      el(
-        "td.change",
-        shownChange(row),
-        el("small", range(row)),
-      ),
+      el("td.change", shownChange(row), el("small", range(row))),
       el("td.verdict", row.verdict && stateLabel(row.verdict), el("small", advice)),
     );
     this.body.append(line);
