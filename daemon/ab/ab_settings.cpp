@@ -165,7 +165,8 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
       (has_own_environment ? "" : script_to_guard_python(workshop, request)) +
       script_to_lend_environment(command, place, has_own_environment) + script_to_expect_harness(command) +
       links_to_own_programs(request, command.words, tree) + ab_job_script(ab.command, place.folder, ways);
-  settings["jobs"] = {{{"name", "bench"}, {"run", script}, {"harnesses", true}}};
+  // bash would give way to its last command. The guard finds the job's variables in it after an `env -i`.
+  settings["jobs"] = {{{"name", "bench"}, {"run", script + "exit\n"}, {"harnesses", true}}};
   if (const auto warmup = parse_integer(ab.warmup)) settings["jobs"][0]["warmup"] = *warmup;
   // No verdict can come of a side that fails.
   settings["keep_going"] = false;

@@ -85,7 +85,10 @@ Strings files_that_builds_read(const CommandFiles& build, const CommandFiles& co
   if (build.words.empty())
     return {"*setup.py",    "*setup.cfg", "*pyproject.toml", "*CMakeLists.txt", "*.cmake",
             "*meson.build", "*build.rs",  "*Makefile",       "*build*.py",      "*backend*.py"};
-  Strings files{".", ":(exclude)*.md", ":(exclude)*.rst", ":(exclude).github"};
+  Strings files{".", ":(exclude).github"};
+  // These cannot read a variable as they are built, and are most of a large repository.
+  for (const char* kind : {"c", "cc", "cpp", "cu", "h", "hpp", "cuh", "md", "rst"})
+    files.push_back(formatted(":(exclude)*.{}", kind));
   for (const std::string& path : command.paths) {
     if (command.scripts.contains(path) && !is_listed(build.paths, path))
       files.push_back(":(exclude,literal)" + path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include <functional>
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -73,7 +74,11 @@ class GpuClerk {
     std::map<int, std::vector<double>> busy;
     for (const int device : devices_in_use()) busy[device].resize(periods.size());
     profile.devices = busy.size();
-    if (profile.has_steps && !keep_pace_of_gpu(periods, profile.periods)) leave_out_backlog(periods, profile);
+    if (profile.has_steps) {
+      const Periods times = at_pace_of_gpu(periods);
+      std::ranges::transform(times, profile.periods.begin(), &Period::seconds);
+      leave_out_backlog(periods, times, profile);
+    }
     const double weight = 1 / static_cast<double>(busy.size());
     std::map<std::tuple<NameId, NameId, NameId, int>, Account*> accounts;
     for (std::size_t i = 0; i < parts_.size(); ++i) {
@@ -117,8 +122,7 @@ class GpuClerk {
 
   /// Where the host only queues its steps, one lasts from the end of the last one's work to the end of its
   /// own.
-  /// Returns whether that is so.
-  bool keep_pace_of_gpu(const Periods& steps, std::vector<double>& walls) const {
+  [[nodiscard]] Periods at_pace_of_gpu(const Periods& steps) const {
     std::map<std::size_t, Period> spans;
     for (const auto& work : timeline_.work) {
       const auto step = step_of(work, steps);
@@ -126,31 +130,31 @@ class GpuClerk {
       Period& span = spans.try_emplace(*step, Period{work.start, work.end}).first->second;
       span = {std::min(span.start, work.start), std::max(span.end, work.end)};
     }
-    std::vector<double> paces = walls;
+    Periods paces = steps;
     for (const auto& [step, span] : spans) {
       const auto last = spans.find(step - 1);
-      paces[step] = std::max(
-          Period{last == spans.end() ? span.start : std::max(last->second.end, steps[step].start), span.end}
-              .seconds(),
-          0.0);
+      const Nanos start = last == spans.end() ? span.start : std::max(last->second.end, steps[step].start);
+      paces[step] = {start, std::max(start, span.end)};
     }
-    const bool runs_ahead =
-        std::reduce(paces.begin(), paces.end()) > 1.25 * std::reduce(walls.begin(), walls.end());
-    if (runs_ahead) walls = paces;
-    return runs_ahead;
+    const auto length_of = [](const Periods& periods) {
+      return std::transform_reduce(periods.begin(), periods.end(), 0.0, std::plus(),
+                                   std::mem_fn(&Period::seconds));
+    };
+    return length_of(paces) > 1.25 * length_of(steps) ? paces : steps;
   }
 
   /// A card that still runs work from before the profile is not idle, and that time is not the step's. What
   /// the step leaves for after its own end makes up for it.
-  void leave_out_backlog(const Periods& steps, Profile& profile) const {
+  void leave_out_backlog(const Periods& steps, const Periods& times, Profile& profile) const {
     std::vector<double> backlog(steps.size());
     std::vector<double> left_over(steps.size());
     for (std::size_t i = 0; i < parts_.size(); ++i) {
       const auto& work = timeline_.work[i];
       const auto own = step_of(work, steps);
       const auto running_in = period_at(steps, work.start);
-      if (!own && running_in && is_from_before(work)) backlog[*running_in] += parts_[i];
-      if (own && work.start > steps[*own].end) left_over[*own] += parts_[i];
+      if (!own && running_in && is_from_before(work) && work.start >= times[*running_in].start)
+        backlog[*running_in] += parts_[i];
+      if (own && work.start > times[*own].end) left_over[*own] += parts_[i];
     }
     double total = 0;
     for (std::size_t i = 0; i < steps.size(); ++i) {

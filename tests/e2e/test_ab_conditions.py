@@ -104,6 +104,7 @@ subprocess.run([sys.executable, "b.py", os.environ["SWEEP_OUTPUT"]], env={}, che
     [
         "python -I b.py $SWEEP_OUTPUT",
         "sh run.sh",
+        "env -i PATH=$PATH python b.py $SWEEP_OUTPUT",
         "python child.py",
         "nice .venv/bin/python -I b.py $SWEEP_OUTPUT",
         ". .venv/bin/activate && python -I b.py $SWEEP_OUTPUT",

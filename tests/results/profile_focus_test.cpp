@@ -100,6 +100,16 @@ TEST(ProfileEvents, WorkFromBeforeTheProfileIsNotIdleTime) {
   EXPECT_NEAR(answer.causes[0].share.value_or(0), 1, 1e-6);
 }
 
+TEST(ProfileEvents, NorIsItWhereTheHostRunsAheadAndTheStepStartsBesideIt) {
+  const auto trace = [](double gemm) {
+    const std::string whole = step_of_kernels(gemm, 4, kernel_event("fill", 1e12, 1, 100));
+    return whole.substr(0, whole.rfind(':')) + ": 900}]}";
+  };
+  const Explanation answer = explain_contents(trace(100), trace(120));
+  ASSERT_EQ(answer.causes.size(), 1U);
+  EXPECT_NEAR(answer.causes[0].share.value_or(0), 1, 1e-3);
+}
+
 TEST(ProfileEvents, TwoCardsOfOneNameAreToldApart) {
   const Explanation answer = explain_contents(step_of_kernels(100, 0), step_of_kernels(100, 0, "", 304));
   EXPECT_THAT(join(answer.warnings, ""), HasSubstr("with 304 compute units"));
