@@ -127,7 +127,12 @@ std::string build_implied_by(const Strings& command, const Path& folder) {
 
 /// A harness whose output is sent elsewhere can still be known by the command's words.
 std::string script_to_expect_harness(const CommandFiles& command) {
-  const char* problem = problem_of_harness_in(command.words);
+  // A makefile's other targets may start one, so it does not count.
+  Strings words = command.words;
+  for (const auto& [file, text] : command.scripts) {
+    if (file.ends_with("sh")) append(words, words_of_script(text));
+  }
+  const char* problem = problem_of_harness_in(words);
   return problem == nullptr
              ? ""
              : formatted("echo {} > \"$SWEEP_OUTPUT\"/{}\n", shell_quote(problem), kExpectedHarnessFile);
@@ -139,7 +144,8 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   Json& settings = sweep.settings;
   const CommandFiles command(ab.command, place);
   refuse_open_ways(command, ways);
-  refuse_open_ways(CommandFiles({ab.build}, {place.top}), ways);
+  const CommandFiles files_of_build({ab.build}, {place.top});
+  refuse_open_ways(files_of_build, ways);
   sweep.named_paths = command.paths;
   sweep.shell = shell_for_sides(request.environment, command, ways, sweep.warnings);
   const bool has_own_environment = choose_environment(request, place, settings);
@@ -149,7 +155,7 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
     Variables read_by_build;
     for (const std::string& name : sweep.shell_inputs) read_by_build[name] = sweep.shell.at(name);
     Json& build = settings["source"]["build"];
-    build = build_that_shares_nothing(build, command, read_by_build);
+    build = build_that_shares_nothing(build, files_of_build, command, read_by_build);
   }
   if (has_own_environment) {
     const CallersPackages callers = survey_callers_packages(workshop, request.environment);

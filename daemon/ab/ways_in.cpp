@@ -78,21 +78,38 @@ static void refuse_unguarded_python(const std::string& name, const Strings& word
   }
 }
 
+/// Those in a command and its scripts, also after `=` or a flag. What is appended to is a log, and is left
+/// out.
+static std::set<std::string> absolute_paths_in(const CommandFiles& files, const std::string& typed) {
+  std::string text = typed;
+  Strings words = files.words;
+  for (const auto& [file, script] : files.scripts) {
+    text += script;
+    append(words, words_of_script(script));
+  }
+  std::set<std::string> paths;
+  for (const std::string& word : words) {
+    const std::string start = word.substr(0, word.find('/'));
+    const bool is_flag = start.size() == 2 && start.starts_with('-');
+    const bool is_absolute = start != word && (start.empty() || start.ends_with('=') || is_flag);
+    if (is_absolute && !contains_any(text, {">> " + word, ">>" + word}))
+      paths.insert(word.substr(start.size()));
+  }
+  return paths;
+}
+
 /// The places outside a checkout from which the command may run what the build has made, as words of a
 /// script.
-static Strings shared_places(const std::string& build, const CommandFiles& command,
+static Strings shared_places(const CommandFiles& build, const std::string& typed, const CommandFiles& command,
                              const Variables& read_by_build) {
+  const std::set<std::string> built = absolute_paths_in(build, typed);
   Strings places;
-  for (const std::string& word : words_of_script(build)) {
-    const std::string path = word.substr(std::min(word.find('/'), word.size()));
-    const bool is_absolute = !path.empty() &&
-                             !contains_any(word.substr(0, word.size() - path.size()), {"$", "~", "."}) &&
-                             (path.size() == word.size() || word.starts_with('-') || contains(word, "=/"));
-    // What is appended to is a log.
-    if (!is_absolute || contains(build, ">> " + word) || contains(build, ">>" + word)) continue;
-    for (const std::string& used : command.words) {
-      if (used.starts_with('/') && is_within(used, path)) places.push_back(shell_quote(used));
-    }
+  for (const std::string& used : absolute_paths_in(command, "")) {
+    const bool is_everyones =
+        is_one_of(used, {"/", "/tmp", "/tmp/"}) || is_within(used, "/proc") || is_within(used, "/sys");
+    if (!is_everyones &&
+        std::ranges::any_of(built, [&](const std::string& path) { return is_within(used, path); }))
+      places.push_back(shell_quote(used));
   }
   for (const auto& [name, value] : read_by_build) {
     const bool is_of_a_tool = contains_any(name, {"HOME", "CACHE", "PATH", "LOG", "XDG_", "RUNNER_"});
@@ -103,9 +120,9 @@ static Strings shared_places(const std::string& build, const CommandFiles& comma
   return places;
 }
 
-std::string build_that_shares_nothing(const std::string& build, const CommandFiles& command,
-                                      const Variables& read_by_build) {
-  const Strings places = shared_places(build, command, read_by_build);
+std::string build_that_shares_nothing(const std::string& build, const CommandFiles& files_of_build,
+                                      const CommandFiles& command, const Variables& read_by_build) {
+  const Strings places = shared_places(files_of_build, build, command, read_by_build);
   if (places.empty()) return build;
   return formatted(
       "sweepd_start=$(mktemp); sleep 0.02\n(\n{}\n)\n"

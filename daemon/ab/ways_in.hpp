@@ -16,8 +16,8 @@ std::string links_to_own_programs(const ReadAb& request, const Strings& words, c
 
 /// The build's script, made to fail if it writes outside its checkout where the command or one of these
 /// variables leads.
-std::string build_that_shares_nothing(const std::string& build, const CommandFiles& command,
-                                      const Variables& read_by_build);
+std::string build_that_shares_nothing(const std::string& build, const CommandFiles& files_of_build,
+                                      const CommandFiles& command, const Variables& read_by_build);
 
 /// Throws if the command, or a script that it names, has a way in that sweepd cannot close.
 void refuse_open_ways(const CommandFiles& command, const WaysIn& ways);

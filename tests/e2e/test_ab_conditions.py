@@ -209,6 +209,8 @@ def test_a_build_into_a_folder_that_the_sides_would_share_fails(host, repo, fold
     assert "which the sides would share" in ab(host, repo, "main", *named, expect=1)
     in_variable = ["--build", 'mkdir -p "$OUT"; cp cost "$OUT"', "--", 'cat "$OUT/cost"']
     assert "which the sides would share" in ab(host, repo, "main", *in_variable, env={"OUT": f"{folder}/out"}, expect=1)
+    repo.commit({"Makefile": f"OUT = {folder}/out\nall:\n\tcp cost $(OUT)\nrun:\n\tcat $(OUT)/cost\n"})
+    assert "which the sides would share" in ab(host, repo, "HEAD", "--build", "make", "--", "make", "run", expect=1)
     ab(host, repo, "main", "--rounds", 1, "--build", f"cat {folder}/cost", "--", "cat", folder / "cost")
 
 
