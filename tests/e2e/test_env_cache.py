@@ -236,7 +236,7 @@ def test_the_submitters_python_setup_does_not_leak_in(warm_host, folder):
 def test_each_config_warms_only_its_own_compile_caches(host):
     warm = """for cache in "$TRITON_CACHE_DIR" "$TORCHINDUCTOR_CACHE_DIR" "$CUDA_CACHE_PATH"; do
         [ -d "$cache" ] && s="${s-} warm" || s="${s-} cold"; mkdir -p "$cache"; done"""
-    sweep = host.sweep(f"{warm}; echo $SWEEP_ROUND $s {TRACE}", "ab", repeat=2)
+    sweep = host.sweep(f"{warm}; echo $SWEEP_ROUND $s {TRACE}", "ab", repeat=2, caches="run")
     for _ in range(2):
         host.run(sweep)
     assert sweep.lines() == (["1 cold cold cold"] * 2 + ["2 warm warm warm"] * 2) * 2
