@@ -129,8 +129,8 @@ std::string build_implied_by(const Strings& command, const Path& folder) {
 std::string script_to_expect_harness(const CommandFiles& command) {
   // A makefile's other targets may start one, so it does not count.
   Strings words = command.words;
-  for (const auto& [file, text] : command.scripts) {
-    if (file.ends_with("sh")) append(words, words_of_script(text));
+  for (const auto& [file, script] : command.scripts) {
+    if (file.ends_with("sh")) append(words, script.words);
   }
   const char* problem = problem_of_harness_in(words);
   return problem == nullptr
@@ -150,7 +150,8 @@ void add_command(Workshop& workshop, const ReadAb& request, const CallersPlace& 
   sweep.shell = shell_for_sides(request.environment, command, ways, sweep.warnings);
   const bool has_own_environment = choose_environment(request, place, settings);
   if (has_own_environment || !ab.build.empty())
-    sweep.shell_inputs = names_that_builds_read(workshop, sweep.shell, place, ab.build, command);
+    sweep.shell_inputs =
+        names_that_builds_read(workshop, sweep.shell, place, ab.build, files_of_build, command);
   if (!ab.build.empty()) {
     Variables read_by_build;
     for (const std::string& name : sweep.shell_inputs) read_by_build[name] = sweep.shell.at(name);

@@ -2,7 +2,7 @@
 
 #include "base/files.hpp"
 #include "base/text.hpp"
-#include "envmgr/git/git_command.hpp"
+#include "envmgr/git/working_tree.hpp"
 #include "envmgr/installer_output.hpp"
 #include "envmgr/own_code/own_code.hpp"
 
@@ -30,15 +30,13 @@ CallersPlace find_callers_place(Workshop& workshop, const Path& directory) {
 }
 
 Strings absent_submodules(Workshop& workshop, const Path& top) {
+  const Checkout nowhere{.location = {"ab"}};
+  const Git git(workshop, nowhere);
   Strings absent;
   for (std::vector<Path> left{""}; !left.empty();) {
     const Path below = left.back();
     left.pop_back();
-    const CommandResult listing =
-        ask_git(workshop, top / below,
-                {"config", "--file", ".gitmodules", "--null", "--get-regexp", R"(^submodule\..*\.path$)"});
-    for (const std::string& entry : split(listing.out, '\0')) {
-      const Path path = entry.substr(entry.find('\n') + 1);
+    for (const auto& [name, path] : listed_submodules(git, top / below)) {
       if (path_below(top / below, (top / below / path).lexically_normal()).value_or("").empty()) continue;
       if (is_present(top / below / path / ".git")) {
         left.push_back(below / path);

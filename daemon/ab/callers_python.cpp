@@ -31,8 +31,8 @@ std::optional<Path> environment_named_by(const std::string& word, const CallersP
 }
 
 std::optional<Path> environment_of_scripts(const CommandFiles& command, const CallersPlace& place) {
-  for (const auto& [file, text] : command.scripts) {
-    for (const std::string& word : words_of_script(text)) {
+  for (const auto& [file, script] : command.scripts) {
+    for (const std::string& word : script.words) {
       if (auto prefix = word.starts_with('/') ? std::nullopt : environment_named_by(word, place))
         return prefix;
     }

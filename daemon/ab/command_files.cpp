@@ -7,6 +7,7 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "envmgr/own_code/own_code.hpp"
 
 namespace sweepd {
 namespace {
@@ -41,25 +42,7 @@ std::string asv_benchmark_folder(const Path& folder) {
   return "benchmarks";
 }
 
-std::optional<std::string> text_of_script(const Path& file) {
-  std::string text = text_of(file);
-  if (text.empty()) return std::nullopt;
-  const bool is_script =
-      is_one_of(file.extension().string(), {".sh", ".bash", ".mk"}) ||
-      is_one_of(file.filename().string(), {"Makefile", "makefile", "GNUmakefile", "tox.ini"}) ||
-      (text.starts_with("#!") && contains(text.substr(0, text.find('\n')), "sh"));
-  return is_script ? std::optional(std::move(text)) : std::nullopt;
-}
-
-}  // namespace
-
-std::optional<Path> environment_of_program(const Path& program) {
-  const Path prefix = program.parent_path().parent_path();
-  const bool is_in_one = program.parent_path().filename() == "bin" && is_present(program) &&
-                         (is_present(prefix / "pyvenv.cfg") || is_folder(prefix / "conda-meta"));
-  return is_in_one ? std::optional(prefix) : std::nullopt;
-}
-
+/// Cut at its operators too.
 Strings words_of_script(std::string script) {
   std::ranges::replace_if(
       script,
@@ -75,6 +58,25 @@ Strings words_of_script(std::string script) {
   return words;
 }
 
+std::optional<NamedScript> script_in(const Path& file) {
+  const std::string text = text_of(file);
+  if (text.empty()) return std::nullopt;
+  const bool is_script =
+      is_one_of(file.extension().string(), {".sh", ".bash", ".mk"}) ||
+      is_one_of(file.filename().string(), {"Makefile", "makefile", "GNUmakefile", "tox.ini"}) ||
+      (text.starts_with("#!") && contains(text.substr(0, text.find('\n')), "sh"));
+  return is_script ? std::optional(NamedScript{text, words_of_script(text)}) : std::nullopt;
+}
+
+}  // namespace
+
+std::optional<Path> environment_of_program(const Path& program) {
+  const Path prefix = program.parent_path().parent_path();
+  const bool is_in_one =
+      program.parent_path().filename() == "bin" && is_present(program) && is_environment(prefix);
+  return is_in_one ? std::optional(prefix) : std::nullopt;
+}
+
 CommandFiles::CommandFiles(const Strings& command, const CallersPlace& place)
     : words(command.size() == 1 ? words_of_script(command.front()) : command) {
   for (const std::string& word : words) {
@@ -86,16 +88,17 @@ CommandFiles::CommandFiles(const Strings& command, const CallersPlace& place)
   add_implied_paths(place);
   add_inner_scripts(place);
   Strings all = words;
-  for (const auto& [path, text] : scripts) append(all, words_of_script(text));
+  for (const auto& [path, script] : scripts) append(all, script.words);
   for (const std::string& word : all) mentioned_.insert(Path(word.substr(0, word.find('='))).filename());
 }
 
 bool CommandFiles::mentions(std::string_view word) const { return mentioned_.contains(std::string(word)); }
 
 bool CommandFiles::has_text(std::string_view text) const {
-  const auto holds = [&](const auto& file) { return contains(file.second, text); };
-  return contains(join(words, " "), text) || std::ranges::any_of(scripts, holds) ||
-         std::ranges::any_of(python_files, holds);
+  const auto script_holds = [&](const auto& file) { return contains(file.second.text, text); };
+  const auto python_holds = [&](const auto& file) { return contains(file.second, text); };
+  return contains(join(words, " "), text) || std::ranges::any_of(scripts, script_holds) ||
+         std::ranges::any_of(python_files, python_holds);
 }
 
 void CommandFiles::add_path(const Path& typed, const CallersPlace& place) {
@@ -106,27 +109,26 @@ void CommandFiles::add_path(const Path& typed, const CallersPlace& place) {
   if (is_folder(place.top / *path) && !contains_any(lowercase(path->string()), {"bench", "test", "perf"}))
     return;
   paths.push_back(*path);
-  if (auto text = text_of_script(place.top / *path)) scripts[*path] = std::move(*text);
+  if (auto script = script_in(place.top / *path)) scripts[*path] = std::move(*script);
   if (path->extension() == ".py") python_files[*path] = text_of(place.top / *path);
 }
 
 void CommandFiles::add_inner_scripts(const CallersPlace& place) {
   constexpr std::size_t kMostScripts = 50;
   Strings left;
-  for (const auto& [path, text] : scripts) left.push_back(path);
+  for (const auto& [path, script] : scripts) left.push_back(path);
   while (!left.empty() && scripts.size() < kMostScripts) {
     const Path outer = left.back();
     left.pop_back();
-    for (const std::string& word : words_of_script(scripts.at(outer))) {
+    for (const std::string& word : scripts.at(outer).words) {
       if (word.size() > kLongestPath) continue;
       // The second is for a path that starts at the script's own folder, however it finds that.
       for (const Path& typed : {Path(word), place.top / outer.parent_path() / Path(word).filename()}) {
         const auto path = place.from_top(typed);
-        auto text = path && !scripts.contains(*path) && !environment_of_program(place.top / *path)
-                        ? text_of_script(place.top / *path)
-                        : std::nullopt;
-        if (!path || !text) continue;
-        scripts[*path] = std::move(*text);
+        if (!path || scripts.contains(*path) || environment_of_program(place.top / *path)) continue;
+        auto script = script_in(place.top / *path);
+        if (!script) continue;
+        scripts[*path] = std::move(*script);
         left.push_back(*path);
       }
     }
@@ -147,8 +149,8 @@ void CommandFiles::add_implied_paths(const CallersPlace& place) {
   if (is_listed(words, "pytest") && !names_any) add_path("benchmarks", place);
   // These say how to build too, so a change of them is no change of the benchmark.
   for (const auto& [tool, file] : {std::pair{"make", "Makefile"}, {"tox", "tox.ini"}}) {
-    auto text = is_listed(words, tool) ? text_of_script(place.top / place.folder / file) : std::nullopt;
-    if (text) scripts[place.folder / file] = std::move(*text);
+    auto script = is_listed(words, tool) ? script_in(place.top / place.folder / file) : std::nullopt;
+    if (script) scripts[place.folder / file] = std::move(*script);
   }
 }
 

@@ -5,6 +5,11 @@
 
 namespace sweepd {
 
+struct NamedScript {
+  std::string text;
+  Strings words;
+};
+
 /// The command of `ab`, or its --build, with the files that it names.
 class CommandFiles {
  public:
@@ -19,9 +24,8 @@ class CommandFiles {
   Strings words;
   /// What may be its benchmark, from the top. They need not exist.
   Strings paths;
-  /// The text of those that are shell scripts, makefiles or tox's settings, and of the scripts that those
-  /// name.
-  StringMap scripts;
+  /// Those that are shell scripts, makefiles or tox's settings, and the scripts that those name.
+  std::map<std::string, NamedScript> scripts;
   StringMap python_files;
 
  private:
@@ -34,8 +38,5 @@ class CommandFiles {
 
 /// The venv or conda prefix in whose `bin` a program lies.
 std::optional<Path> environment_of_program(const Path& program);
-
-/// The words of a script, cut at its operators too.
-Strings words_of_script(std::string script);
 
 }  // namespace sweepd

@@ -107,9 +107,12 @@ Variables shell_for_sides(const Variables& caller, const CommandFiles& command, 
   for (const auto& [name, value] : caller) {
     // These are the inputs of a GitHub action, which may be anything.
     if (name.starts_with("INPUT_") && caller.contains("GITHUB_ACTIONS")) continue;
-    if (gives_access(name, value) && command.has_text(name)) withheld.push_back(name);
-    if (!is_variable_name(name) || devices.contains(name) || gives_access(name, value) ||
-        is_of_callers_process(name, value) || chooses_environment(name) || names_scratch_folder(name))
+    if (gives_access(name, value)) {
+      if (command.has_text(name)) withheld.push_back(name);
+      continue;
+    }
+    if (!is_variable_name(name) || devices.contains(name) || is_of_callers_process(name, value) ||
+        chooses_environment(name) || names_scratch_folder(name))
       continue;
     // The repository may be the home folder itself.
     const OwnValue own = name == "HOME" ? OwnValue{value} : ab_value(value, ways);
@@ -132,11 +135,12 @@ Variables shell_for_sides(const Variables& caller, const CommandFiles& command, 
 }
 
 Strings names_that_builds_read(Workshop& workshop, const Variables& shell, const CallersPlace& place,
-                               const std::string& build, const CommandFiles& command) {
+                               const std::string& build, const CommandFiles& files_of_build,
+                               const CommandFiles& command) {
   Strings search{"grep", "--untracked", "--no-color", "--no-line-number", "--no-column", "-IhowF"};
   for (const auto& [name, value] : shell) append(search, {"-e", name});
   search.emplace_back("--");
-  append(search, files_that_builds_read(CommandFiles({build}, {place.top}), command));
+  append(search, files_that_builds_read(files_of_build, command));
   const Strings found = split(ask_git(workshop, place.top, search).out, '\n');
   const std::set<std::string> mentioned(found.begin(), found.end());
   Strings names;

@@ -14,6 +14,7 @@ Variables shell_for_sides(const Variables& caller, const CommandFiles& command, 
 /// The names among `shell` that may change what is built: the compilers' own, and those that the repository's
 /// files mention. For a project with no `build`, only the files that describe builds are searched.
 Strings names_that_builds_read(Workshop& workshop, const Variables& shell, const CallersPlace& place,
-                               const std::string& build, const CommandFiles& command);
+                               const std::string& build, const CommandFiles& files_of_build,
+                               const CommandFiles& command);
 
 }  // namespace sweepd

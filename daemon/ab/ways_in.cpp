@@ -84,8 +84,8 @@ static std::set<std::string> absolute_paths_in(const CommandFiles& files, const 
   std::string text = typed;
   Strings words = files.words;
   for (const auto& [file, script] : files.scripts) {
-    text += script;
-    append(words, words_of_script(script));
+    text += script.text;
+    append(words, script.words);
   }
   std::set<std::string> paths;
   for (const std::string& word : words) {
@@ -143,10 +143,9 @@ void refuse_open_ways(const CommandFiles& command, const WaysIn& ways) {
         refuse_unguarded_python(file, {quoted, "-I"}, false);
     }
   }
-  for (const auto& [file, text] : command.scripts) {
-    const Strings words = words_of_script(text);
-    refuse_unguarded_python(file, words, true);
-    for (const std::string& word : words) {
+  for (const auto& [file, script] : command.scripts) {
+    refuse_unguarded_python(file, script.words, true);
+    for (const std::string& word : script.words) {
       if (!word.starts_with("PYTHONPATH=") && ab_value(word, ways).text != word)
         fail(Fault::kInput,
              "{} names '{}', which would lead both sides to your own files; make that path relative, and "

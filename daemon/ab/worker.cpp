@@ -115,6 +115,7 @@ Strings edited_files(const RunSpec& spec, const EnvRequest& tools, const Strings
   const LocalRepository repository(workshop, source);
   std::set<std::string> edited;
   for (const Config& side : spec.configs) {
+    if (side.name == kBaseConfig) continue;
     for (const std::string& file :
          repository.differing_files(spec.config(kBaseConfig).commit, side.commit, named)) {
       const auto covers = [&](const SameFiles& same) { return path_below(same.path, file).has_value(); };

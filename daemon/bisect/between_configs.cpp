@@ -182,10 +182,11 @@ Strings aim_at_commits(BisectSpec& bisect, Store& store, RunId run, const Compar
   const std::string config = bisect.end;
   const PastBuild first(store, run, base);
   const Lock end = PastBuild(store, run, config).lock();
-  bisect.start = value_or(first.lock().commits, "");
+  const Lock start = first.lock();
+  bisect.start = value_or(start.commits, "");
   bisect.end = value_or(end.commits, "");
   // A build command may install from another index.
-  if (!has_build_commands(first.spec.recipe)) share_dependencies(bisect.base, first.lock(), end);
+  if (!has_build_commands(first.spec.recipe)) share_dependencies(bisect.base, start, end);
   if (bisect.start == bisect.end)
     fail(Fault::kInput,
          "{} and {} do not have different commits of a 'source'; for their packages, try --packages", base,

@@ -4,6 +4,7 @@
 #include "daemon/explain/messages.hpp"
 #include "results/profiles/explain.hpp"
 #include "results/profiles/profile.hpp"
+#include "sweeps/spec/harnesses.hpp"
 
 namespace sweepd {
 namespace {
@@ -51,7 +52,7 @@ Explanation explain_outputs(const ExplainOutputs& request) {
     const Path& output = request.after.front();
     focus->has_own_process =
         is_present(output / ".own-process") ||
-        (is_folder(output / "profiler") && is_present(output / "google-benchmark-1.json"));
+        (is_folder(output / "profiler") && is_present(output / google_benchmark_file(1)));
   }
   Explanation explanation = explain_profiles(recorded(request.before), recorded(request.after), focus);
   if (const std::string note = recorders_word(request.after.front(), ".profiler-note"); !note.empty())

@@ -106,21 +106,28 @@ bool copy_partial_clone(const Git& git, const Path& from, const Path& to) {
   return true;
 }
 
-void complete_working_tree(const Git& git, const Path& folder, const Path& origin, const Path& place) {
-  fetch_large_files(git, folder, origin);
-  if (!git.checkout.submodules || !is_present(folder / ".gitmodules")) return;
+std::vector<ListedSubmodule> listed_submodules(const Git& git, const Path& folder) {
   const std::string listing =
       git.ask(folder, {"config", "-z", "--file", ".gitmodules", "--get-regexp", R"(^submodule\..*\.path$)"})
           .value_or("");
+  std::vector<ListedSubmodule> listed;
   for (const std::string& entry : split(listing, '\0')) {
     const std::size_t end = entry.find(".path\n");
     if (end == std::string::npos) continue;
     const std::size_t start = entry.find('.') + 1;
-    const std::string path = entry.substr(entry.find('\n', end) + 1);
+    listed.push_back({entry.substr(start, end - start), entry.substr(entry.find('\n', end) + 1)});
+  }
+  return listed;
+}
+
+void complete_working_tree(const Git& git, const Path& folder, const Path& origin, const Path& place) {
+  fetch_large_files(git, folder, origin);
+  if (!git.checkout.submodules || !is_present(folder / ".gitmodules")) return;
+  for (const auto& [name, path] : listed_submodules(git, folder)) {
     if (is_listed(git.checkout.skip_submodules, (place / path).string())) continue;
     // .gitmodules may list one that is long gone.
     if (git.run(folder, {"ls-files", "--stage", "--", path}).starts_with("160000 "))
-      add_submodule(git, folder, origin, entry.substr(start, end - start), path, place);
+      add_submodule(git, folder, origin, name, path, place);
   }
 }
 

@@ -10,6 +10,13 @@ namespace sweepd {
 /// into the repository `to`, which can then ask the same server for the rest. Returns whether it did.
 bool copy_partial_clone(const Git& git, const Path& from, const Path& to);
 
+struct ListedSubmodule {
+  std::string name;
+  std::string path;
+};
+/// Those in the folder's .gitmodules, if it has one.
+std::vector<ListedSubmodule> listed_submodules(const Git& git, const Path& folder);
+
 /// Adds LFS files, and submodules if they are wanted, to a new checkout. `origin` is the repository on this
 /// host that it came from, if any; what that has is not fetched again. `place` is that of a submodule, from
 /// the top.

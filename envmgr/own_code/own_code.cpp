@@ -17,12 +17,16 @@ Path real_path(const Path& path) {
 /// The venv or conda prefix that a path lies in, below `top`.
 std::optional<Path> environment_around(const Path& top, Path path) {
   for (; path_below(top, path).value_or("") != ""; path = path.parent_path()) {
-    if (is_present(path / "pyvenv.cfg") || is_folder(path / "conda-meta")) return path;
+    if (is_environment(path)) return path;
   }
   return std::nullopt;
 }
 
 }  // namespace
+
+bool is_environment(const Path& folder) {
+  return is_present(folder / "pyvenv.cfg") || is_folder(folder / "conda-meta");
+}
 
 std::optional<Path> path_below(const Path& folder, const Path& path) {
   const Path below = path.lexically_relative(folder);

@@ -23,6 +23,9 @@ void redirect_to_checkout(const Workshop& workshop, Environment& environment);
 /// Likewise for the links in a new checkout that name the tree by its absolute path.
 void relink_to_checkout(Workshop& workshop, const Environment& environment);
 
+/// Whether it is a venv or a conda prefix.
+bool is_environment(const Path& folder);
+
 /// The part of `path` below `folder`, which is empty for the folder itself. Nothing if it lies elsewhere.
 std::optional<Path> path_below(const Path& folder, const Path& path);
 /// The same, unless all configs may share it.

@@ -63,7 +63,7 @@ void HarnessWatch::deliver() {
     if (own.find(R"("context": {)") != own.rfind(R"("context": {)"))
       fail(Fault::kInput,
            "Google Benchmark's programs ran at the same time, or one crashed; run them one after another");
-    write_file(spec_.output_folder / formatted("google-benchmark-{}.json", program), own);
+    write_file(spec_.output_folder / google_benchmark_file(program), own);
     rest.remove_prefix(own.size());
   }
   // One that the harness's adapter wrote knows more.

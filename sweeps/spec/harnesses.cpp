@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/format.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
@@ -17,6 +18,8 @@ std::string as_pattern(const std::string& name) {
 }
 
 }  // namespace
+
+std::string google_benchmark_file(int program) { return formatted("google-benchmark-{}.json", program); }
 
 const std::vector<HarnessMark>& harness_marks() {
   static const std::vector<HarnessMark> marks{

@@ -14,6 +14,9 @@ constexpr const char* kExpectedHarnessFile = ".harness-expected";
 /// In its temporary folder: the pipe into which each Google Benchmark program writes its results.
 constexpr const char* kGoogleBenchmarkPipe = "google-benchmark.pipe";
 
+/// In its output: the results of the Nth such program, from 1.
+std::string google_benchmark_file(int program);
+
 /// What a harness prints, and what to say if it then gives no figures. Each runs for a fixed time, so its
 /// wall time says nothing.
 struct HarnessMark {

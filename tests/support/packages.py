@@ -47,11 +47,11 @@ def make_wheel(folder, name, version, **options):
     return path
 
 
-# An in-tree build back end, so that building a project needs no setuptools from an index.
 # What pip needs to reach the real index.
 NETWORK = {
     name: value for name, value in os.environ.items() if name.startswith(("PIP_", "SSL_")) or "proxy" in name.lower()
 }
+# An in-tree build back end, so that building a project needs no setuptools from an index.
 BACKEND = """
 import os, pathlib, zipfile
 def build(folder, files):
