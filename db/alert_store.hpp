@@ -5,21 +5,26 @@
 
 namespace sweepd {
 
+/// Only `kAll` has the suspicions.
+enum class WhichAlerts { kOpen, kTold, kAll };
+
 class AlertStore {
  public:
   explicit AlertStore(Database& db) : db_(db) {}
 
-  /// Gives a new one its id.
+  /// Gives a new one its id, and one that is no longer a suspicion its number.
   void save(Alert& alert);
   std::optional<Alert> find(std::int64_t id);
-  // All lists are oldest first.
-  std::vector<Alert> list(bool only_live);
-  std::vector<Alert> raised_by(RunId run);
-  std::vector<Alert> of_sweep(const SweepIdentity& sweep, bool only_live);
+  std::optional<Alert> find_number(std::int64_t number);
+
+  // In all lists, suspicions and then alerts are oldest first.
+  std::vector<Alert> list(WhichAlerts which);
+  std::vector<Alert> raised_by(RunId run, WhichAlerts which);
+  std::vector<Alert> of_sweep(const SweepIdentity& sweep, WhichAlerts which);
   /// Those of its sweep and its line.
-  std::vector<Alert> beside(const RunRow& run, bool only_live);
-  /// Those of its sweep and its line that are open, and that began in this run or before it.
-  std::vector<Alert> open_at(const RunRow& run);
+  std::vector<Alert> beside(const RunRow& run, WhichAlerts which);
+  /// The same, if they began in this run or before it.
+  std::vector<Alert> until(const RunRow& run, WhichAlerts which);
 
  private:
   Database& db_;

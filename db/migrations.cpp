@@ -309,6 +309,34 @@ CREATE TABLE left_out (
   attempt_id INTEGER PRIMARY KEY REFERENCES attempts ON DELETE CASCADE,
   entries TEXT NOT NULL                   -- JSON
 );
+)sql",
+                                 R"sql(
+-- The commit that it measures, if it is known.
+ALTER TABLE runs ADD COLUMN commit_hash TEXT NOT NULL DEFAULT '';
+UPDATE runs SET commit_hash = ifnull((
+  SELECT iif(spec ->> '$.recipe.checkouts[0].name' = '', spec ->> '$.recipe.checkouts[0].commit', spec ->> '$.ci.commit')
+  FROM run_specs WHERE run_id = runs.id), '');
+-- A run of an older commit stands in its sweep's history so many places ahead of an earlier run.
+ALTER TABLE runs ADD COLUMN ahead_of INTEGER;
+ALTER TABLE runs ADD COLUMN places_ahead INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN fills_history INTEGER NOT NULL DEFAULT 0;  -- by run --commits
+
+ALTER TABLE summaries ADD COLUMN launches INTEGER NOT NULL DEFAULT 0;  -- 0 if they are not known
+-- JSON: for each figure, the launches that gave it. Empty if all did.
+ALTER TABLE summaries ADD COLUMN given TEXT NOT NULL DEFAULT '[]';
+
+-- A suspicion has none.
+ALTER TABLE alerts ADD COLUMN number INTEGER;
+UPDATE alerts SET number = id;
+CREATE UNIQUE INDEX alerts_by_number ON alerts (number);
+
+-- Messages for webhooks. They go with their run's uploads, in the order of their ids.
+CREATE TABLE notices (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  body TEXT NOT NULL                      -- JSON
+);
+CREATE INDEX notices_by_run ON notices (run_id);
 )sql"};
 
 /// Moves each job's `metrics` into its `rules`. Up to version 5, naming a main metric removed the others, so

@@ -92,6 +92,15 @@ std::vector<UploadRow> Outbox::backlog() {
                     {}, read_upload);
 }
 
+void Outbox::add_notice(RunId run, const std::string& body) {
+  db_.execute("INSERT INTO notices (run_id, body) VALUES (?, ?)", {run, body});
+}
+
+Strings Outbox::notices(RunId run) {
+  return db_.select("SELECT body FROM notices WHERE run_id = ? ORDER BY id", {run},
+                    [](Row& row) { return row.text(); });
+}
+
 void Outbox::save_part(std::int64_t upload, const std::string& name, const std::string& value) {
   db_.execute("REPLACE INTO upload_parts VALUES (?, ?, ?)", {upload, name, value});
 }

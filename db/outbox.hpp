@@ -52,6 +52,11 @@ class Outbox {
   /// Those that are queued or waiting, and whose run has ended; oldest first.
   std::vector<UploadRow> backlog();
 
+  /// A message for the run's webhooks, as JSON.
+  void add_notice(RunId run, const std::string& body);
+  /// Oldest first.
+  Strings notices(RunId run);
+
   void save_part(std::int64_t upload, const std::string& name, const std::string& value);
   StringMap parts(std::int64_t upload);
 

@@ -30,7 +30,9 @@ std::string select_runs(std::string_view rest) {
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
       "submitted_at, started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, "
       "ci_repository, ci_place, cancel_requested = 2, priority, time_aside, line, judged_epoch, follows IS "
-      "NOT NULL FROM (SELECT * FROM runs WHERE state != 'importing') {}",
+      "NOT NULL, commit_hash, ifnull(ahead_of, id), -places_ahead, fills_history FROM (SELECT * FROM runs "
+      "WHERE state != "
+      "'importing') {}",
       rest);
 }
 
@@ -48,7 +50,15 @@ RunRow read_run(Row& row) {
           row.text(),          {row.text(), row.text()},
           row.boolean(),       row.named<Priority>(),
           row.real(),          row.skip_null() ? std::nullopt : std::optional(row.text()),
-          row.small_integer(), row.boolean()};
+          row.small_integer(), row.boolean(),
+          row.text(),          {row.integer(), row.integer()},
+          row.boolean()};
+}
+
+std::vector<RunRow> in_order_of_history(const SweepIdentity& sweep, std::vector<RunRow> runs) {
+  std::erase_if(runs, [&](const RunRow& run) { return !is_same_sweep(sweep, run.sweep_identity()); });
+  std::ranges::sort(runs, {}, &RunRow::place);
+  return runs;
 }
 
 }  // namespace
@@ -66,13 +76,14 @@ RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
     id = db_.execute(
         formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
                   "submitted_at, concurrency_group, folder, ci_repository, ci_place, priority, "
-                  "line, follows, queue_position) "
-                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), {})",
+                  "line, commit_hash, fills_history, follows, queue_position) "
+                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), {})",
                   kNextPosition),
         {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
          dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
          spec.recipe.sweep_dir.native(), spec.origin.ci_home.repository, spec.origin.ci_home.place,
-         run.priority, spec.line(), explained != 0 ? explained : spec.purpose.alert});
+         run.priority, spec.line(), spec.commit(), spec.origin.fills_history,
+         explained != 0 ? explained : spec.purpose.alert});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -174,24 +185,35 @@ std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
 
 void RunStore::replace_spec(RunId id, const RunSpec& spec) {
   db_.execute("REPLACE INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
-  db_.execute("UPDATE runs SET line = ? WHERE id = ?", {spec.line(), id});
+  db_.execute("UPDATE runs SET line = ?, commit_hash = ? WHERE id = ?", {spec.line(), spec.commit(), id});
 }
 
 std::vector<RunRow> RunStore::list(RunId before, int most) {
   return db_.select(select_runs("WHERE id < ? ORDER BY id DESC LIMIT ?"), {before, most}, read_run);
 }
 
-std::vector<RunRow> RunStore::of_sweep(const SweepIdentity& sweep, int most, RunId before) {
-  std::vector<RunRow> runs;
-  db_.for_each(select_runs("WHERE sweep = ? AND uid = ? AND id < ? AND queue_position IS NULL AND follows IS "
-                           "NULL ORDER BY id DESC"),
-               {sweep.name, sweep.owner, before}, [&](Row& row) {
-                 if (std::ssize(runs) >= most) return;
-                 if (RunRow run = read_run(row); is_same_sweep(sweep, run.sweep_identity()))
-                   runs.push_back(std::move(run));
-               });
-  std::reverse(runs.begin(), runs.end());
+std::vector<RunRow> RunStore::of_sweep(const SweepIdentity& sweep, int most) {
+  std::vector<RunRow> runs = in_order_of_history(
+      sweep,
+      db_.select(select_runs("WHERE sweep = ? AND uid = ? AND queue_position IS NULL AND follows IS NULL"),
+                 {sweep.name, sweep.owner}, read_run));
+  keep_last(runs, static_cast<std::size_t>(most));
   return runs;
+}
+
+std::vector<RunRow> RunStore::of_line(const SweepIdentity& sweep, const std::string& line) {
+  return in_order_of_history(
+      sweep, db_.select(select_runs("WHERE sweep = ? AND uid = ? AND line = ? AND state != 'cancelled'"),
+                        {sweep.name, sweep.owner, line}, read_run));
+}
+
+void RunStore::place_ahead_of(RunId id, const RunRow& other) {
+  const std::int64_t places = 1 - other.place.after;
+  db_.transact([&] {
+    db_.execute("UPDATE runs SET places_ahead = places_ahead + 1 WHERE ahead_of = ? AND places_ahead >= ?",
+                {other.place.run, places});
+    db_.execute("UPDATE runs SET ahead_of = ?, places_ahead = ? WHERE id = ?", {other.place.run, places, id});
+  });
 }
 
 std::vector<SweepIdentity> RunStore::sweeps_named(const std::string& name) {
@@ -247,6 +269,10 @@ void RunStore::request_cancel(RunId id, bool is_forced) {
 
 void RunStore::set_aside(RunId id) {
   db_.execute("UPDATE runs SET state = 'queued', set_aside_at = ? WHERE id = ?", {unix_time(), id});
+}
+
+void RunStore::set_priority(RunId id, Priority priority) {
+  db_.execute("UPDATE runs SET priority = ? WHERE id = ?", {priority, id});
 }
 
 void RunStore::mark_judged(RunId id, int epoch) {

@@ -21,6 +21,14 @@ struct NewRun {
   Priority priority = Priority::kNormal;
 };
 
+/// Where a run stands in its sweep's history, which is in the order of the commits.
+struct PlaceInHistory {
+  RunId run = 0;           ///< Its own id or, if it is of an older commit, that of an earlier run.
+  std::int64_t after = 0;  ///< That run. Below zero if it is another.
+
+  auto operator<=>(const PlaceInHistory&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0.
+};
+
 struct RunRow {
   RunId id = 0;
   std::string sweep;
@@ -47,7 +55,13 @@ struct RunRow {
   std::optional<std::string> line;
   int judged_epoch = 0;
   bool is_follow_up = false;
+  std::string commit;  ///< Empty if it is not known.
+  PlaceInHistory place;
+  bool fills_history = false;
 
+  [[nodiscard]] bool is_of_older_commit() const { return place.run != id; }
+  /// Whether it says where its line stands now, so that it may open and close alerts.
+  [[nodiscard]] bool is_night() const { return line && !fills_history && !is_of_older_commit(); }
   [[nodiscard]] SweepIdentity sweep_identity() const {
     return {sweep, submitter.identity.uid, folder, ci_home};
   }
@@ -105,8 +119,12 @@ class RunStore {
   std::vector<RunRow> group(uid_t uid, const std::string& name);
   /// Newest first.
   std::vector<RunRow> list(RunId before, int most);
-  /// The latest that have ended, oldest first.
-  std::vector<RunRow> of_sweep(const SweepIdentity& sweep, int most, RunId before = INT64_MAX);
+  /// The latest that have ended, in the order of its history.
+  std::vector<RunRow> of_sweep(const SweepIdentity& sweep, int most);
+  /// All of one line in that order, with those that have not ended, and without the cancelled ones.
+  std::vector<RunRow> of_line(const SweepIdentity& sweep, const std::string& line);
+  /// Moves it in its sweep's history to just ahead of the other.
+  void place_ahead_of(RunId id, const RunRow& other);
   /// By config. Under an empty name is one for the whole run.
   StringMap commits(RunId id);
   /// Of each sweep that has a line, in each folder that it has had; newest first.
@@ -120,6 +138,7 @@ class RunStore {
   void request_cancel(RunId id, bool is_forced);
   /// Back into the queue, in its place and its epoch.
   void set_aside(RunId id);
+  void set_priority(RunId id, Priority priority);
   void mark_judged(RunId id, int epoch);
   /// It lets all others go first, until one of them has ended or for a quarter of an hour. It keeps its
   /// state, its epoch and its priority.

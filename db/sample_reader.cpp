@@ -156,7 +156,9 @@ void SampleReader::load_side(const CellSummary& cell, ConfigFigures& figures) {
   Values values;
   for (const StoredFigure& figure : cell.unpacked()) {
     const Key key{static_cast<std::int64_t>(side.place), figure.series, figure.variant, figure.settings};
-    values.push_back({&entry_for(cell.job, cell.cell, key), figure.median, figure.error});
+    const std::size_t launches =
+        values.size() < cell.given.size() ? cell.given[values.size()] : cell.launches;
+    values.push_back({&entry_for(cell.job, cell.cell, key), figure.median, figure.error, launches});
   }
   side.entries = entries_of(values);
   // A summary does not say whether two names were of one launch.
@@ -171,7 +173,7 @@ void SampleReader::load_side(const CellSummary& cell, ConfigFigures& figures) {
   };
   catalogue_.line_up(side);
 
-  figures.places.insert(side.place);
+  figures.places[side.place] = cell.launches;
   const std::string* gpus = &*slots_.insert(cell.gpus).first;
   for_each_series(values, [&](std::span<const Value> own) {
     const Catalogue::Entry& entry = *own.front().entry;
@@ -184,6 +186,8 @@ void SampleReader::load_side(const CellSummary& cell, ConfigFigures& figures) {
       for (const Value& one : own) medians.push_back(one.value);
       figure.error = error_of_median(medians, figure.median);
     }
+    figure.failed = cell.launches;
+    for (const Value& one : own) figure.failed -= std::min(figure.failed, one.launches);
     figures.figures.push_back(figure);
   });
 }

@@ -49,7 +49,10 @@ class SampleReader {
   struct Value {
     Catalogue::Entry* entry = nullptr;
     double value = 0;
-    float error = 0;  ///< In a summary.
+    // In a summary.
+    float error = 0;
+    std::size_t launches = 0;
+
     bool is_tail = false;
   };
   using Values = std::vector<Value>;

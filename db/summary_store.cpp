@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include <span>
+#include "base/json.hpp"
 #include "db/launches.hpp"
 #include "results/identity/settings.hpp"
 #include "results/measurement.hpp"
@@ -22,7 +23,7 @@ struct LaunchValue {
 };
 
 /// The values are in order, and have the same ids.
-StoredFigure figure_of(std::span<const LaunchValue> values) {
+void add_figure(CellSummary& cell, std::span<const LaunchValue> values) {
   std::vector<double> launches;
   for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
     while (end < values.size() && values[end].attempt == values[first].attempt) ++end;
@@ -30,17 +31,17 @@ StoredFigure figure_of(std::span<const LaunchValue> values) {
   }
   const double median = median_of(launches);
   const auto& ids = values.front().ids;
-  return {median, ids[0], ids[1], ids[2], error_of_median(launches, median)};
+  const StoredFigure figure{median, ids[0], ids[1], ids[2], error_of_median(launches, median)};
+  cell.figures.append(reinterpret_cast<const char*>(&figure), sizeof figure);
+  cell.given.push_back(launches.size());
 }
 
 /// `tells_work` says whether the settings of that id hold amounts of work.
-std::string packed_figures(std::vector<LaunchValue>& values,
-                           const std::function<bool(std::uint32_t)>& tells_work) {
+void add_figures(CellSummary& cell, std::vector<LaunchValue>& values,
+                 const std::function<bool(std::uint32_t)>& tells_work) {
   std::sort(values.begin(), values.end());
-  std::string packed;
   const auto pack = [&](std::size_t first, std::size_t count) {
-    const StoredFigure figure = figure_of(std::span(values).subspan(first, count));
-    packed.append(reinterpret_cast<const char*>(&figure), sizeof figure);
+    add_figure(cell, std::span(values).subspan(first, count));
   };
   for (std::size_t first = 0, end = 0; first < values.size(); first = end) {
     const auto& ids = values[first].ids;
@@ -56,7 +57,7 @@ std::string packed_figures(std::vector<LaunchValue>& values,
       pack(first, end - first);
     }
   }
-  return packed;
+  if (std::ranges::count(cell.given, cell.launches) == std::ssize(cell.given)) cell.given.clear();
 }
 
 }  // namespace
@@ -79,6 +80,7 @@ std::vector<CellSummary> SummaryStore::compute(RunId run, const Choice& choice) 
         places.emplace(Strings{task.plan.config, task.plan.job, task.cell.name}, cells.size());
     if (is_new) cells.push_back({task.plan.config, task.plan.job, task.cell});
     values.resize(cells.size());
+    ++cells[place->second].launches;
     if (task.state == TaskState::kEnvFailed) continue;
     if (task.result.busy_slots) slots[place->second].push_back(task.gpus);
     std::vector<LaunchValue>& own = values[place->second];
@@ -99,17 +101,23 @@ std::vector<CellSummary> SummaryStore::compute(RunId run, const Choice& choice) 
     return has_facts(
         db_.select_one("SELECT settings FROM harness_settings WHERE id = ?", {id}, read).value_or(""));
   };
-  for (std::size_t at = 0; at < cells.size(); ++at)
-    cells[at].figures = packed_figures(values[at], tells_work);
+  for (std::size_t at = 0; at < cells.size(); ++at) add_figures(cells[at], values[at], tells_work);
   for (const auto& [at, of_launches] : slots) cells[at].gpus = main_slot(of_launches);
   return cells;
 }
 
 std::vector<CellSummary> SummaryStore::of_run(RunId run) {
   std::vector<CellSummary> cells = db_.select(
-      "SELECT config, job, cell_name, matrix, figures, gpus FROM summaries WHERE run_id = ? ORDER BY rowid",
+      "SELECT config, job, cell_name, matrix, figures, gpus, launches, given FROM summaries WHERE run_id = ? "
+      "ORDER BY rowid",
       {run}, [](Row& row) {
-        return CellSummary{row.text(), row.text(), {row.text(), row.text()}, row.text(), row.text()};
+        return CellSummary{row.text(),
+                           row.text(),
+                           {row.text(), row.text()},
+                           row.text(),
+                           row.text(),
+                           static_cast<std::size_t>(row.integer()),
+                           parse_json(row.text()).get<std::vector<std::size_t>>()};
       });
   return cells.empty() ? compute(run) : cells;
 }
@@ -118,9 +126,9 @@ void SummaryStore::replace(RunId run, const std::vector<CellSummary>& cells) {
   db_.transact([&] {
     db_.execute("DELETE FROM summaries WHERE run_id = ?", {run});
     for (const CellSummary& one : cells)
-      db_.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?)",
+      db_.execute("INSERT INTO summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                   {run, one.config, one.job, one.cell.name, one.cell.matrix,
-                   std::span<const char>(one.figures), one.gpus});
+                   std::span<const char>(one.figures), one.gpus, one.launches, dump_json(one.given)});
   });
 }
 

@@ -21,7 +21,9 @@ struct CellSummary {
   std::string job;
   StoredCell cell;
   std::string figures;
-  std::string gpus;  ///< Its main_slot(). Empty in a run without slots.
+  std::string gpus;                ///< Its main_slot(). Empty in a run without slots.
+  std::size_t launches = 0;        ///< Zero if they are not known.
+  std::vector<std::size_t> given;  ///< For each figure, the launches that gave it. Empty if all did.
 
   [[nodiscard]] std::vector<StoredFigure> unpacked() const;
 };

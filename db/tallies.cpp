@@ -21,8 +21,16 @@ Tally Tallies::ended_attempts() {
 }
 Tally Tallies::open_alerts() {
   return select(
-      "SELECT sweep, sum(a.state IN ('open', 'confirmed')) FROM alerts a JOIN runs r ON r.id = run_id GROUP "
-      "BY 1");
+      "SELECT sweep, sum(a.state IN ('open', 'confirmed')) FROM alerts a JOIN runs r ON r.id = run_id "
+      "WHERE number IS NOT NULL GROUP BY 1");
+}
+
+Tally Tallies::last_ends(std::optional<RunState> state) {
+  return select(
+      "SELECT sweep, CAST(max(ended_at) AS INTEGER) FROM runs WHERE line IS NOT NULL AND ended_at IS NOT "
+      "NULL "
+      "AND state != 'cancelled' AND state = ifnull(?, state) GROUP BY 1",
+      {state});
 }
 
 Tally Tallies::uploads() { return select("SELECT state, count(*) FROM uploads GROUP BY 1"); }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include "db/database.hpp"
+#include "sweeps/spec/states.hpp"
 
 namespace sweepd {
 
@@ -19,6 +21,8 @@ class Tallies {
   Tally uploads();
   /// By the name of each sweep that has had any.
   Tally open_alerts();
+  /// By sweep: when its last run on a line ended, or the last in that state, in seconds since 1970.
+  Tally last_ends(std::optional<RunState> state);
 
   void count_environment(bool was_cached);
   /// "hit" and "miss".

@@ -29,7 +29,8 @@ add_library(sweepd_statistics STATIC
   stats/boundary.cpp stats/comparer.cpp stats/evidence.hpp stats/failures.cpp stats/far_launches.cpp stats/first_cells.cpp
   stats/prospects.cpp stats/rules.hpp stats/tick.cpp
   stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp
-  trend/config_judge.cpp trend/line_judge.cpp trend/outliers.cpp trend/step_detector.cpp)
+  trend/config_judge.cpp trend/config_tracks.cpp trend/course.cpp trend/failure_trend.cpp trend/level_verdicts.cpp trend/line.hpp trend/line_judge.cpp
+  trend/spikes.cpp trend/standing.hpp trend/suspicion.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
 
 add_library(sweepd_profiles STATIC

@@ -14,6 +14,7 @@ _sweepctl() {
       "") words="--version" ;;
       check | run | submit) words="--set --var --only --job --cell --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain"
+        [[ $command != run ]] || words+=" --commits --steps"
         [[ $command != check ]] || words+=" --extract" ;;
       ab) words="--build --env --with --extra --dep-group --same --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain" ;;

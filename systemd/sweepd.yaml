@@ -39,6 +39,7 @@
 ## Where `sweepctl upload` may send a run. Credentials do not go here; see uploads.md.
 #uploads:
 #  dashboard: {type: v3, bucket: ossci-benchmarks, users: [ci]}  # beside root, only these get the daemon's credentials
+#  chat: {type: webhook, url_env: CHAT_URL, users: [sweepd]}     # for the sweeps that `notify` it
 
 ## What `sweepctl gc` removes: the logs and outputs of runs that are both this old and not among the newest.
 #retention:

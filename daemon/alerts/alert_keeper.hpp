@@ -32,11 +32,17 @@ class AlertKeeper : public RunExtension {
   Async<> call_off(Alert alert);
 
  private:
-  Async<> judge(RunRow run, std::set<FollowUp> follow_up);
+  /// `budget` is for confirming what it suspects.
+  Async<> judge(RunRow run, Seconds budget);
+  /// Stores those that are to be confirmed, and those that have lasted.
+  void take_suspicions(RunId run, std::vector<Alert> suspicions, Seconds budget);
+  RunId queue_follow_up(const RunContext& context, const Alert& alert, const RunSpec& spec);
   /// Returns it if it has recovered.
   std::optional<Alert> take_changes(const Alert& judged, RunId run);
   Async<> take_outcome(const RunContext& context);
+  void save_outcome(Alert& alert);
   Async<> follow_up(const RunContext& context, std::int64_t id);
+  Async<> follow_up_all(const RunContext& context, RunId night);
 
   const Host& host_;
   Store& store_;

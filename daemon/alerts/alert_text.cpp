@@ -10,8 +10,11 @@ namespace sweepd {
 namespace {
 
 std::string alerted_change(const AlertedBenchmark& one) {
+  if (!one.recovered && one.failures)
+    return formatted("fails in {:.0f}% of launches", 100 * one.failures->after);
   if (!one.recovered && one.value && is_error_rate(one.metric, one.unit))
     return in_points(*one.value - one.level, one.unit) + " points";
+  if (one.recovered && one.ratio) return formatted("recovered from {}", shown_ratio(one.ratio));
   return one.recovered ? "recovered"
          : !one.value  ? "missing"
          : one.ratio   ? shown_ratio(one.ratio)
@@ -33,6 +36,11 @@ std::string alert_sentence(const AlertView& alert) {
       formatted("Alert {} is {}, since run {}{}: {}.", alert.id, name_of(alert.state), alert.first_run,
                 alert.config == "default" ? "" : " of " + alert.config, alerted_benchmarks(alert)),
       1000);
+}
+
+std::string shown_culprit(const AlertView& alert) {
+  if (alert.culprit.is_string()) return alert.culprit.get<std::string>().substr(0, 12);
+  return alert.culprit.is_array() ? describe(alert.culprit.get<std::vector<Difference>>(), 2) : "";
 }
 
 std::string alert_markdown(const AlertView& alert) {

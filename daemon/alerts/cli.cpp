@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "daemon/alerts/alert_text.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/run_cli/follow.hpp"
 #include "daemon/run_cli/presenter.hpp"
 #include "daemon/run_cli/submitting.hpp"
 
@@ -36,6 +37,23 @@ class AlertsAccount : public Presenter {
   }
 };
 
+/// The gate of a run that suspects a loss is not known before that has been measured again.
+class ConfirmationWait : public Presenter {
+ public:
+  bool settle(Client& client, const RunView& run) override {
+    if (!run.sections.get<GateOptions>().fail_on_regression || run.state == RunState::kCancelled)
+      return false;
+    // One confirmation may lead to another.
+    for (std::set<std::int64_t> followed;;) {
+      const std::vector<std::int64_t> runs = client.call(AwaitConfirmations{run_name(run.id)});
+      if (runs.empty() || !followed.insert(runs.front()).second) return !followed.empty();
+      tell(formatted("A loss is suspected. Run {} measures the last good build beside the new one.",
+                     runs.front()));
+      if (!follow_run(client, {run_name(runs.front()), true})) return true;
+    }
+  }
+};
+
 void tell_of_failing_alerts(Client& client, const ComparisonView& comparison) {
   if (comparison.gate.alerts.empty()) return;
   const RunView run = client.call(ShowRun{run_name(comparison.run)});
@@ -46,13 +64,9 @@ std::string describe_alerts(const std::vector<AlertView>& alerts) {
   Table table({"ALERT", "SWEEP", "CONFIG", "STATE", "SINCE", "CULPRIT", "BENCHMARKS"});
   std::string news;
   for (const AlertView& alert : alerts) {
-    const std::string culprit = alert.culprit.is_string() ? alert.culprit.get<std::string>().substr(0, 12)
-                                : alert.culprit.is_array()
-                                    ? describe(alert.culprit.get<std::vector<Difference>>(), 2)
-                                    : "";
     table.add({std::to_string(alert.id), alert.sweep + (alert.branch ? " (" + *alert.branch + ")" : ""),
                alert.config, std::string(name_of(alert.state)),
-               formatted("run {}, {}", alert.first_run, alert.since.substr(0, 10)), culprit,
+               formatted("run {}, {}", alert.first_run, alert.since.substr(0, 10)), shown_culprit(alert),
                alerted_benchmarks(alert)});
     Strings lines = alert.news;
     if (!alert.host_changes.empty() && alert.state != AlertState::kNotReproduced)
@@ -90,6 +104,8 @@ int command_ack(AcknowledgeAlerts& request, Session& session) {
 }
 
 }  // namespace
+
+void add_confirmation_wait(Presenters& presenters) { presenters.add<ConfirmationWait>(); }
 
 void add_alerts_presenter(Presenters& presenters) { presenters.add<AlertsAccount>(); }
 

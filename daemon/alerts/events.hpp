@@ -1,13 +1,16 @@
 #pragma once
 
-#include "db/run_store.hpp"
+#include <optional>
+
+#include "daemon/alerts/alert_events.hpp"
 
 namespace sweepd {
 
-/// In the transaction that stores a new alert, or news of one.
+/// In the transaction that stores a new alert or suspicion, or news of one.
 struct AlertChanged {
-  RunId raised_by = 0;
-  const Variables& environment;  ///< Of the user who changed it. Empty if the daemon did.
+  const Alert& alert;
+  std::optional<AlertEvent> event;  ///< That people should hear of.
+  const Variables& environment;     ///< Of the user who changed it. Empty if the daemon did.
 };
 
 }  // namespace sweepd

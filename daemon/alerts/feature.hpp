@@ -10,6 +10,8 @@ struct Wiring;
 
 void install_alerts(Wiring& daemon);
 void add_alert_operations(Operations& operations);
+/// Before uploads, which tell of its outcome.
+void add_confirmation_wait(Presenters& presenters);
 /// After the gate's own.
 void add_alerts_presenter(Presenters& presenters);
 void add_alert_commands(CommandLine& line, CompareCommand& compare);

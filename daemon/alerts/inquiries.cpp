@@ -9,16 +9,13 @@
 #include "results/identity/stable_names.hpp"
 #include "results/scores/torchbench_score.hpp"
 #include "results/series/scale.hpp"
+#include "results/stats/median.hpp"
 #include "sweeps/spec/derived_runs.hpp"
 
 namespace sweepd {
 namespace {
 
-// The budget of each follow-up.
-constexpr int kMostConfirmingRounds = 16;
 constexpr int kMostSearchLaunches = 200;
-
-constexpr double kLargestOverlooked = 0.03;
 
 /// Only the jobs and cells that the alert names, and what prepares for them.
 Workload narrowed_workload(Store& store, const Alert& alert, const PastBuild& good, Workload workload) {
@@ -54,18 +51,11 @@ void require_same_workload(const Workload& workload, const PastBuild& good, cons
          bad.run);
 }
 
-FollowUpRun confirmation(const Workload& workload, const Alert& alert, const PastBuild& good,
-                         const PastBuild& bad, const Path& home) {
+FollowUpRun confirmation(Workload workload, const Alert& alert, const PastBuild& good, const PastBuild& bad,
+                         const Path& home) {
   require_same_workload(workload, good, bad);
-  Experiment experiment{.baseline = kLastGoodConfig,
-                        .repeat = workload.spreads_rounds() ? 6 : 4,
-                        .caches = CacheLife::kRound,
-                        .min_effect = bad.spec.min_effect};
-  if (const std::optional<double> threshold = threshold_of(alert)) {
-    experiment.repeat_max = kMostConfirmingRounds;
-    // The night's step may be part accident, and a smaller one behind it still counts.
-    experiment.min_effect = std::min(*threshold / 100, std::max(experiment.min_effect, kLargestOverlooked));
-  }
+  if (alert.budget > Seconds::zero()) workload.timeout = std::min(workload.timeout, alert.budget);
+  const Experiment experiment = confirming_experiment(alert, bad.spec);
   ConfirmSpec confirming;
   for (const AlertedSeries& one : alert.series) confirming.focus.insert(focus_key(one));
   const Purpose purpose{confirming, alert.id};
@@ -92,6 +82,27 @@ BisectSpec search_for(const RunContext& context, const Alert& alert, const PastB
   return bisect;
 }
 
+bool is_unbuildable(Store& store, const PastBuild& build) {
+  return std::ranges::any_of(store.tasks.list(build.run), [&](const TaskRow& task) {
+    return task.plan.config == build.config.name && task.state == TaskState::kEnvFailed;
+  });
+}
+
+bool have_commits_changed(const PastBuild& good, const PastBuild& bad) {
+  return !good.commit().empty() && !bad.commit().empty() && good.commit() != bad.commit();
+}
+
+/// All that differs between two builds, apart from the commit of their source.
+std::vector<Difference> other_changes(const PastBuild& good, const PastBuild& bad) {
+  std::vector<Difference> changes = differences(good.facts.companions, bad.facts.companions);
+  append(changes,
+         differences(settings_of(good.spec.recipe, good.config), settings_of(bad.spec.recipe, bad.config)));
+  append(changes,
+         differences({{"python", good.facts.python_version}}, {{"python", bad.facts.python_version}}));
+  append(changes, differences(good.facts.packages, bad.facts.packages));
+  return changes;
+}
+
 /// A project's packages come with its commits.
 bool have_packages_changed(const PastBuild& good, const PastBuild& bad) {
   return !bad.config.project && good.facts.packages != bad.facts.packages;
@@ -99,14 +110,10 @@ bool have_packages_changed(const PastBuild& good, const PastBuild& bad) {
 
 std::vector<Inquiry> searches_for(Alert& alert, const PastBuild& good, const PastBuild& bad) {
   std::vector<Inquiry> searches;
-  if (!good.commit().empty() && !bad.commit().empty() && good.commit() != bad.commit())
-    searches.push_back(Inquiry::kCommits);
+  if (have_commits_changed(good, bad)) searches.push_back(Inquiry::kCommits);
   if (have_packages_changed(good, bad)) searches.push_back(Inquiry::kPackages);
   if (!searches.empty()) return searches;
-  std::vector<Difference> rest = differences(good.facts.companions, bad.facts.companions);
-  append(rest,
-         differences(settings_of(good.spec.recipe, good.config), settings_of(bad.spec.recipe, bad.config)));
-  append(rest, differences(good.facts.packages, bad.facts.packages));
+  const std::vector<Difference>& rest = alert.build_changes;
   alert.news.push_back(formatted("No commit of the source and no package can be bisected{}.",
                                  rest.empty() ? ", as none changed" : "; what changed is " + describe(rest)));
   return {};
@@ -125,8 +132,8 @@ FollowUpRun profiling(const RunContext& context, const Alert& alert) {
   const AlertedSeries* worst = worst_with_time(alert);
   if (worst == nullptr) fail(Fault::kInput, "none of its benchmarks has a time");
   const BuildOfRun before{alert.last_good_run, alert.config};
-  const BuildOfRun after{alert.first_run, alert.config};
-  ExplainSpec subject{alert.first_run, before, after, worst->key(), worst->ratio()};
+  const BuildOfRun after{alert.raised_by, alert.config};
+  ExplainSpec subject{alert.raised_by, before, after, worst->key(), worst->ratio()};
   note_times(subject, worst->unit, worst->level, worst->value.value_or(0));
   for (const RunId run : alert.follow_ups) {
     if (const auto blame = culprit_of(context.store, run, short_test_name(worst->benchmark)))
@@ -139,34 +146,61 @@ FollowUpRun profiling(const RunContext& context, const Alert& alert) {
 
 }  // namespace
 
-std::vector<Inquiry> inquiries_for(Store& store, Alert& alert, const std::set<FollowUp>& wanted) {
-  if (wanted.empty()) return {};
+std::vector<Inquiry> inquiries_for(Store& store, Alert& alert,
+                                   const std::optional<std::set<FollowUp>>& named) {
+  if (named && named->empty()) return {};
+  const std::set<FollowUp> wanted = named.value_or(std::set<FollowUp>());
   const PastBuild good(store, alert.last_good_run, alert.config);
-  const PastBuild bad(store, alert.first_run, alert.config);
+  const PastBuild bad(store, alert.raised_by, alert.config);
   if (!good.can_run_again() || !bad.can_run_again()) {
-    alert.news.emplace_back("It is not followed up, as an imported run cannot be built again.");
+    if (named) alert.news.emplace_back("It is not followed up, as an imported run cannot be built again.");
     return {};
   }
+  alert.build_changes = other_changes(good, bad);
   std::vector<Inquiry> inquiries;
-  if (wanted.contains(FollowUp::kConfirm)) inquiries.push_back(Inquiry::kConfirm);
+  if (wanted.contains(FollowUp::kConfirm) || have_commits_changed(good, bad) || !alert.build_changes.empty())
+    inquiries.push_back(Inquiry::kConfirm);
+  if (is_unbuildable(store, bad)) {
+    // Nothing is measured until that is mended, so by default the host has the time to look for it.
+    if (have_commits_changed(good, bad) && (!named || wanted.contains(FollowUp::kBisect)))
+      inquiries.push_back(Inquiry::kCommits);
+    return inquiries;
+  }
   if (wanted.contains(FollowUp::kBisect)) append(inquiries, searches_for(alert, good, bad));
   if (wanted.contains(FollowUp::kExplain) && worst_with_time(alert) != nullptr)
     inquiries.push_back(Inquiry::kExplain);
   return inquiries;
 }
 
+CostOfCell cost_of_confirming(Store& store, RunId night, const RunSpec& spec) {
+  std::map<Strings, std::map<int, double>> by_round;
+  for (const TaskRow& task : store.tasks.list(night))
+    by_round[{task.plan.config, task.plan.job, task.cell.name}][task.plan.round] +=
+        task.result.wall_time.value_or(0);
+  const int launches = 2 * confirming_experiment({}, spec).repeat;
+  return [by_round, launches](const std::string& config, const SeriesKey& key) {
+    const auto found = by_round.find({config, key.job, key.cell});
+    if (found == by_round.end()) return Seconds(0);
+    std::vector<double> times;
+    for (const auto& [round, time] : found->second) times.push_back(time);
+    return Seconds(launches * median_of(times));
+  };
+}
+
 // Commits are searched with the last good packages, and packages at the new commit.
 Async<FollowUpRun> plan_inquiry(const RunContext& context, Alert alert) {
   if (alert.inquiries.front() == Inquiry::kExplain) co_return profiling(context, alert);
   const PastBuild good(context.store, alert.last_good_run, alert.config);
-  const PastBuild bad(context.store, alert.first_run, alert.config);
-  const Workload workload = narrowed_workload(context.store, alert, good, bad.spec);
+  const PastBuild bad(context.store, alert.raised_by, alert.config);
+  Workload workload = narrowed_workload(context.store, alert, good, bad.spec);
   const Path home = context.host.layout.user(context.user().uid);
   if (alert.inquiries.front() == Inquiry::kConfirm) co_return confirmation(workload, alert, good, bad, home);
   BisectSpec bisect = search_for(context, alert, good);
   if (alert.inquiries.front() == Inquiry::kCommits) {
     bisect.start = good.commit();
     bisect.end = bad.commit();
+    bisect.is_of_build = is_unbuildable(context.store, bad);
+    if (bisect.is_of_build) workload.jobs = {{.name = "build", .run = "true", .cells = {Cell()}}};
     if (have_packages_changed(good, bad)) pin_packages(bisect, good.lock());
     co_await read_commits(bisect, workload.recipe, context.secrets, context.user(), context.host.layout);
   } else {

@@ -2,6 +2,7 @@
 
 #include "daemon/analysis/messages.hpp"
 #include "daemon/api/messages.hpp"
+#include "envmgr/environment.hpp"
 #include "results/alert.hpp"
 
 namespace sweepd {
@@ -16,7 +17,9 @@ struct AlertedBenchmark : JobCell {
   double level = 0;
   std::optional<double> value;
   bool recovered = false;
-  SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, unit, verdict, ratio, level, value, recovered);
+  std::optional<FailureShares> failures;
+  SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, unit, verdict, ratio, level, value, recovered,
+                      failures);
 
   [[nodiscard]] SeriesView series() const { return {*this, benchmark, variant, metric, unit}; }
 };
@@ -39,8 +42,12 @@ struct AlertView {  // NOLINT(bugprone-exception-escape): as any holder of a Jso
   Strings news;
   std::vector<std::int64_t> follow_ups;
   bool following_up = false;
+  Text last_good_commit;
+  Text bad_commit;
+  std::vector<Difference> build_changes;
   SWEEPD_FIELDS(id, sweep, user, branch, state, config, last_good_run, first_run, since, culprit, cause, note,
-                benchmarks, host_changes, news, follow_ups, following_up);
+                benchmarks, host_changes, news, follow_ups, following_up, last_good_commit, bad_commit,
+                build_changes);
 };
 
 /// In the view of a run: those that are open on its line, and that it or an earlier run raised.
@@ -65,14 +72,35 @@ struct AcknowledgeAlerts : FromSubmitter {
   SWEEPD_FIELDS_AFTER(FromSubmitter, ids, note);
 };
 
+/// Gives the confirmations that a run has set off that run's priority.
+struct AwaitConfirmations {
+  static constexpr auto kName = "confirmations";
+  using Reply = std::vector<std::int64_t>;  ///< The runs among them that have not ended.
+  RunName run;
+  SWEEPD_FIELDS(run);
+};
+
+struct FindDescendants {
+  static constexpr auto kName = "find-descendants";
+  static constexpr bool kMayRepeat = true;
+  static constexpr Seconds kTimeout{600};
+  using Reply = Strings;
+  EnvRequest tools;
+  std::string commit;
+  Strings candidates;
+  SWEEPD_FIELDS(tools, commit, candidates);
+};
+
 struct Judgement {
   struct Cell {
     Strings names;        ///< Its config, job, name, matrix and slot.
     std::string figures;  ///< Base64.
-    SWEEPD_FIELDS(names, figures);
+    std::size_t launches = 0;
+    std::vector<std::size_t> given;
+    SWEEPD_FIELDS(names, figures, launches, given);
   };
   std::vector<Cell> summary;
-  std::vector<Alert> alerts;  ///< New ones, with no id, and those whose series have changed.
+  std::vector<Alert> alerts;  ///< New suspicions, with no id, and those whose series have changed.
   SWEEPD_FIELDS(summary, alerts);
 };
 

@@ -14,7 +14,7 @@ class AlertsDescriber : public RunDescriber {
   explicit AlertsDescriber(Store& store) : store_(store) {}
 
   void describe_run(const RunRow& run, const RunSpec& /*spec*/, Sections& sections) override {
-    sections.add(AlertsSection{alert_views(store_, store_.alerts.open_at(run))});
+    sections.add(AlertsSection{alert_views(store_, store_.alerts.until(run, WhichAlerts::kOpen))});
   }
 
  private:
@@ -24,8 +24,9 @@ class AlertsDescriber : public RunDescriber {
 Async<std::vector<AlertView>> answer_alerts(const ListAlerts& asked, const Call& call, Store& store,
                                             AlertKeeper& keeper) {
   co_await keeper.await_imports();
+  const WhichAlerts which = asked.all ? WhichAlerts::kTold : WhichAlerts::kOpen;
   if (!asked.sweep) {
-    std::vector<AlertView> alerts = alert_views(store, store.alerts.list(!asked.all));
+    std::vector<AlertView> alerts = alert_views(store, store.alerts.list(which));
     std::erase_if(alerts,
                   [&](const AlertView& alert) { return alert.user != asked.user.value_or(alert.user); });
     co_return alerts;
@@ -35,16 +36,17 @@ Async<std::vector<AlertView>> answer_alerts(const ListAlerts& asked, const Call&
   if (!is_listed(known, sweep.name))
     fail(Fault::kInput, "no sweep named '{}' has run{}", one_line(sweep.name, 80),
          known.empty() ? "" : "; " + suggest(sweep.name, known));
-  co_return alert_views(store, store.alerts.of_sweep(sweep, !asked.all));
+  co_return alert_views(store, store.alerts.of_sweep(sweep, which));
 }
 
 Alert own_alert(Store& store, const std::string& id, const Call& call) {
-  const std::optional<Alert> alert = store.alerts.find(parse_integer(id).value_or(0));
+  const std::optional<Alert> alert = store.alerts.find_number(parse_integer(id).value_or(0));
   if (!alert)
     fail(Fault::kInput, "there is no alert {}; 'sweepctl alerts --all' lists them", one_line(id, 40));
-  if (const RunRow run = store.runs.get(alert->raised_by); !call.may_change(run))
-    fail(Fault::kDenied, "alert {} is of {}'s sweep, so only they or root may acknowledge it", alert->id,
-         run.submitter.name);
+  if (const RunRow run = store.runs.get(alert->raised_by); !may_look_after(store, run, call))
+    fail(Fault::kDenied,
+         "alert {} is of {}'s sweep, so only they or root may acknowledge it, or the sweep's 'team'",
+         alert->number, run.submitter.name);
   return *alert;
 }
 
@@ -75,6 +77,20 @@ Async<std::vector<AlertView>> answer_ack(const AcknowledgeAlerts& asked, const C
   co_return alert_views(store, alerts);
 }
 
+std::vector<RunId> answer_confirmations(const AwaitConfirmations& asked, const Call& call, Store& store,
+                                        Signal& changed) {
+  const RunRow run = find_run(store, asked.run);
+  std::vector<RunId> waiting;
+  for (const Alert& alert : store.alerts.until(run, WhichAlerts::kAll)) {
+    if (alert.state != AlertState::kSuspected || !alert.is_under_way) continue;
+    waiting.push_back(alert.follow_ups.back());
+    if (may_look_after(store, run, call) && store.runs.get(waiting.back()).priority < run.priority)
+      store.runs.set_priority(waiting.back(), run.priority);
+  }
+  if (!waiting.empty()) changed.notify();
+  return waiting;
+}
+
 }  // namespace
 
 void install_alerts(Wiring& daemon) {
@@ -85,6 +101,7 @@ void install_alerts(Wiring& daemon) {
   daemon.events.on<RunImported>([&keeper](const RunImported& event) { keeper.take_import(event.run); });
   daemon.loop.start(keeper.run_for_ever());
   daemon.commands.add(answer_alerts, daemon.store, keeper);
+  daemon.commands.add(answer_confirmations, daemon.store, daemon.changed);
   daemon.commands.add(answer_ack, daemon.store, keeper);
 }
 

@@ -110,6 +110,13 @@ Strings footnotes_of(const ComparisonView& comparison, bool all) {
   if (comparison.differences.host) add("The host differs", *comparison.differences.host);
   for (const std::string& note : comparison.notes) lines.push_back("Note: " + note + ".");
   if (comparison.comparisons.empty()) return lines;
+  if (comparison.level_runs > 0) {
+    lines.push_back(
+        formatted("The baseline is each benchmark's level, and the interval allows for its noise over {}. "
+                  "The differences above are from run {}.",
+                  count_of(comparison.level_runs, "earlier run"), comparison.baseline_run.value_or(0)));
+    return lines;
+  }
   lines.emplace_back(
       "The baseline and the value are medians. The change is the typical ratio between their launches, so it "
       "can differ from theirs.");
@@ -164,6 +171,7 @@ std::string gate_line(const GateView& gate) {
 std::string gate_markdown(const GateView& gate) { return "**" + markdown_text(gate_line(gate)) + "**\n\n"; }
 
 std::string shown_baseline(const ComparisonSummary& comparison) {
+  if (comparison.level_runs > 0) return "the level of earlier runs";
   return comparison.baseline_run ? formatted("run {}", *comparison.baseline_run) : comparison.baseline;
 }
 

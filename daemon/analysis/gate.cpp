@@ -16,11 +16,21 @@ GateState state_of(const GateFacts& facts) {
   return is_whole ? of_rows : GateState::kUndecided;
 }
 
+/// As on the first nights of a line, which are too few to have a level.
+bool has_nothing_to_go_by(const GateFacts& facts) {
+  const auto says_something = [](const Comparison& row) {
+    return row.possible_loss || row.obstacle != Obstacle::kNone || row.fails_gate();
+  };
+  if (!facts.is_on_own_line || !facts.sides.spec.has_one_config()) return facts.sides.matchups.empty();
+  return facts.has_ended && !facts.is_cancelled && facts.unmeasured.empty() &&
+         std::ranges::none_of(facts.comparisons.rows, says_something);
+}
+
 /// Those with an obstacle, in the order in which a person should see to them.
 std::vector<const Comparison*> unjudged_rows(const std::vector<Comparison>& rows) {
   std::vector<const Comparison*> unjudged;
   for (const Comparison& row : rows) {
-    if (row.obstacle != Obstacle::kNone && !row.is_worse()) unjudged.push_back(&row);
+    if (row.obstacle != Obstacle::kNone && !row.fails_gate()) unjudged.push_back(&row);
   }
   std::ranges::stable_sort(unjudged, {}, [](const Comparison* row) {
     return std::pair(std::min(row->obstacle, Obstacle::kSlowLaunches), -row->possible_loss.value_or(0));
@@ -44,20 +54,20 @@ std::optional<double> passing_max_loss(const GateFacts& facts,
 
 GateView gate_without_baseline(const std::vector<Alert>& open_alerts) {
   GateView gate{.state = open_alerts.empty() ? GateState::kNoBaseline : GateState::kFailed};
-  for (const Alert& alert : open_alerts) gate.alerts.push_back(alert.id);
+  for (const Alert& alert : open_alerts) gate.alerts.push_back(alert.number);
   gate.summary =
       open_alerts.empty() ? "There is nothing to compare with yet." : sentence_of_alerts(gate.alerts);
   return gate;
 }
 
 GateView decide_gate(const GateFacts& facts) {
-  if (facts.sides.matchups.empty()) return gate_without_baseline(facts.open_alerts);
+  if (has_nothing_to_go_by(facts)) return gate_without_baseline(facts.open_alerts);
   const auto view_of = [&](const Comparison& row) {
     return comparison_row(row, facts.sides.matchups[row.matchup], facts.series[row.series]);
   };
 
   GateView gate{.state = state_of(facts)};
-  for (const Alert& alert : facts.open_alerts) gate.alerts.push_back(alert.id);
+  for (const Alert& alert : facts.open_alerts) gate.alerts.push_back(alert.number);
   double largest_loss = 0;
   for (const Comparison& row : facts.comparisons.rows) {
     if (row.is_worse() || row.verdict == Verdict::kImproved) gate.changes.push_back(view_of(row));

@@ -19,6 +19,7 @@ struct GateFacts {
   std::vector<Alert> open_alerts;
   bool has_ended = true;
   bool is_cancelled = false;
+  bool is_on_own_line = false;  ///< Which has a past.
 };
 
 GateView decide_gate(const GateFacts& facts);

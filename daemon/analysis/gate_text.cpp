@@ -29,7 +29,8 @@ class GateWriter {
     const std::size_t improved = facts_.summary.count(Verdict::kImproved);
     const double bound = gate_.rules_out.value_or(0);
     const std::string worse = bound > 0 ? formatted("more than {} worse", at_most(bound)) : "worse";
-    return formatted("Nothing is {} than in {}{}.", worse, baseline_,
+    return formatted("Nothing is {} than {}{}{}.", worse, facts_.summary.level_runs > 0 ? "" : "in ",
+                     baseline_,
                      improved == 0 ? "" : formatted(", and {} improved", count_of(improved, "figure")));
   }
 
@@ -117,6 +118,8 @@ class GateWriter {
                                          : formatted("{} may be up to {} {}", name, at_most(loss), worse);
     switch (row.obstacle) {
       case Obstacle::kNoise:
+        if (facts_.summary.level_runs > 0)
+          return doubt + "; one run cannot tell that from the noise between nights.";
         return formatted("{}; {} could not tell.", doubt,
                          count_of(std::min(row.launches, row.baseline_launches), "round"));
       case Obstacle::kTimer:

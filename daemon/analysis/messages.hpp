@@ -151,8 +151,10 @@ struct ComparisonSummary {
   std::vector<LeftOutView> left_out;  ///< The first of them, with faults before the rest.
   std::size_t faults = 0;             ///< All of those, also where the list is cut.
   GateView gate;
-  SWEEPD_FIELDS(run, baseline_run, baseline, error_rate, min_effect, counts, notes, max_loss, differences,
-                summaries, too_few_rounds, left_out, faults, gate);
+  /// If the rows are set against the levels of the run's past: how many runs that has.
+  std::size_t level_runs = 0;
+  SWEEPD_FIELDS(run, baseline_run, level_runs, baseline, error_rate, min_effect, counts, notes, max_loss,
+                differences, summaries, too_few_rounds, left_out, faults, gate);
 
   [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
   [[nodiscard]] bool has_worse_benchmark() const {
@@ -197,7 +199,7 @@ struct CompareRuns : DatabaseReading {
   std::optional<std::int64_t> baseline_run;
   std::string baseline;  ///< Empty: the run's own.
   std::optional<double> min_effect;
-  /// Sets the run against its sweep's past: one config is compared with its baseline there, and open alerts
+  /// Sets the run against its sweep's past: one config is compared with the levels there, and open alerts
   /// fail the gate.
   bool with_past = false;
   Strings metrics;  ///< In place of the main ones.

@@ -11,9 +11,10 @@ namespace sweepd {
 void add_omissions(ComparisonSummary& summary, const std::map<std::string, ConfigSamples>& configs,
                    RunId run);
 
-/// Some main figures that have no row, since neither side gave them, or since a config has no partner.
+/// Some main figures that no row settles: neither side gave them, a config has no partner, or a loss is
+/// suspected.
 struct Unmeasured : UnjudgedView {
-  const char* remedy = "";  ///< The run's id stands for the braces.
+  std::string remedy;  ///< The run's id stands for the braces.
 };
 std::vector<Unmeasured> unmeasured_figures(const Sides& sides, const std::vector<Series>& series,
                                            const std::vector<Comparison>& rows);

@@ -11,7 +11,8 @@ class PastFinder {
  public:
   PastFinder(Store& store, const RunRow& run, std::size_t most)
       : store_(store), most_(most), needs_baseline_(may_be_baseline(store.runs.spec(run.id))) {
-    if (most > 0 || needs_baseline_) earlier_ = store.runs.of_sweep(run.sweep_identity(), INT32_MAX, run.id);
+    if (most > 0 || needs_baseline_) earlier_ = store.runs.of_sweep(run.sweep_identity(), INT32_MAX);
+    std::erase_if(earlier_, [&](const RunRow& other) { return other.place >= run.place; });
   }
 
   /// Takes from the runs that `counts` accepts whatever the past still lacks.
@@ -70,6 +71,18 @@ Past past_of(Store& store, const RunRow& run, std::size_t most) {
   if (run.line != "") finder.consider([](const RunRow& other) { return other.line == ""; });
   finder.consider([&](const RunRow& other) { return finder.is_comparable_and_no_pull_request(other); });
   return finder.past;
+}
+
+Past past_for_gate(Store& store, const RunRow& run, std::size_t most) {
+  constexpr std::size_t kRunsOfOwnLevel = 10;
+  Past own = past_of(store, run, std::max(most, kRunsOfOwnLevel));
+  const bool is_young_branch = own.is_of_own_line && run.line != "" && own.runs.size() < kRunsOfOwnLevel &&
+                               !store.runs.spec(run.id).names_its_branch();
+  keep_last(own.runs, most);
+  if (!is_young_branch) return own;
+  PastFinder finder(store, run, most);
+  finder.consider([](const RunRow& other) { return other.line == ""; });
+  return finder.past.baseline ? finder.past : own;
 }
 
 }  // namespace sweepd

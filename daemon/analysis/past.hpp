@@ -17,4 +17,8 @@ struct Past {
 /// from the first of them that has one. Cancelled runs, bisections and follow-ups never count.
 Past past_of(Store& store, const RunRow& run, std::size_t most);
 
+/// The same, but a branch has the main line's until it has run often enough to be a nightly. Otherwise a slow
+/// branch would pass on its second push.
+Past past_for_gate(Store& store, const RunRow& run, std::size_t most);
+
 }  // namespace sweepd

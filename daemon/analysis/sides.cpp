@@ -67,16 +67,6 @@ void take_own_max_losses(ComparisonRules& rules, const SampleReader& reader) {
   }
 }
 
-std::set<std::size_t> places_outside(const RunSpec& spec, const std::vector<Series>& series) {
-  std::set<std::pair<std::string, std::string>> planned;
-  for (const PlannedCell& cell : planned_cells(spec)) planned.emplace(cell.job, cell.name);
-  std::set<std::size_t> places;
-  for (const Series& one : series) {
-    if (!planned.contains({one.job, one.cell})) places.insert(one.place);
-  }
-  return places;
-}
-
 /// Whether the typical launch only started a shell, or found that the first had done the work.
 bool is_idle(const std::vector<Launch>& wall_times) {
   constexpr double kStartOfShell = 0.02;
@@ -115,7 +105,7 @@ void keep_to_focus(Sides& sides, const std::set<SeriesKey>& focus, const std::ve
       if (!wanted[at]) samples.launches[at].clear();
     }
   }
-  sides.notes.push_back(formatted("only the benchmarks of alert {} are compared", sides.spec.purpose.alert));
+  sides.notes.emplace_back("only the benchmarks that were suspected are compared");
 }
 
 void match_within_run(Sides& sides, const CompareRuns& request) {
@@ -231,6 +221,16 @@ std::vector<PlannedCell> planned_cells(const RunSpec& spec) {
       cells.push_back({job.name, cell_name(cell), dump_json(names_in(cell)), cell.shard});
   }
   return cells;
+}
+
+std::set<std::size_t> places_outside(const RunSpec& spec, const std::vector<Series>& series) {
+  std::set<std::pair<std::string, std::string>> planned;
+  for (const PlannedCell& cell : planned_cells(spec)) planned.emplace(cell.job, cell.name);
+  std::set<std::size_t> places;
+  for (const Series& one : series) {
+    if (!planned.contains({one.job, one.cell})) places.insert(one.place);
+  }
+  return places;
 }
 
 SeriesView series_view(const std::string& config, const Series& series, const SeriesName* own) {

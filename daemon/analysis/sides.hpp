@@ -39,6 +39,8 @@ struct Sides {
 };
 
 std::vector<PlannedCell> planned_cells(const RunSpec& spec);
+/// Those of the series that are none of its planned cells.
+std::set<std::size_t> places_outside(const RunSpec& spec, const std::vector<Series>& series);
 /// `own` is what that config calls it.
 SeriesView series_view(const std::string& config, const Series& series, const SeriesName* own = nullptr);
 ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, const Series& series);

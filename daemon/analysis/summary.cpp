@@ -7,6 +7,7 @@
 #include "daemon/analysis/gate.hpp"
 #include "daemon/analysis/gate_text.hpp"
 #include "daemon/analysis/omissions.hpp"
+#include "daemon/analysis/suspicions.hpp"
 #include "envmgr/environment.hpp"
 #include "results/stats/first_cells.hpp"
 #include "results/stats/remarks.hpp"
@@ -78,9 +79,11 @@ Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
 
 }  // namespace
 
-ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
-                                     const std::vector<Series>& series, const Comparisons& comparisons,
-                                     bool is_ending) {
+ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, bool is_ending) {
+  const CompareRuns& request = compared.request;
+  const Sides& sides = compared.sides;
+  const std::vector<Series>& series = compared.reader.series();
+  const Comparisons& comparisons = compared.comparisons;
   const std::vector<Comparison>& rows = comparisons.rows;
   const RunRow run = store.runs.get(request.run);
   Strings notes = sides.notes;
@@ -120,10 +123,16 @@ ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, c
                             too_few_rounds(sides, rows)};
   add_omissions(summary, sides.after, request.run);
   add_omissions(summary, sides.before, request.baseline_run.value_or(0));
-  const bool has_run_ended = has_ended(run.state) || is_ending;
-  summary.gate = decide_gate({summary, sides, series, comparisons, unmeasured_figures(sides, series, rows),
-                              request.with_past ? store.alerts.open_at(run) : std::vector<Alert>(),
-                              has_run_ended, run.cancel_requested});
+  const std::optional<Levels>& levels = compared.levels;
+  const bool is_own_line = levels && levels->is_own_line;
+  if (levels && request.baseline_run && levels->nights >= kFewestNights) summary.level_runs = levels->nights;
+  std::vector<Unmeasured> unmeasured;
+  if (is_own_line) unmeasured = unsettled_suspicions(*levels, series, sides.rules);
+  append(unmeasured, unmeasured_figures(sides, series, rows));
+  summary.gate =
+      decide_gate({summary, sides, series, comparisons, unmeasured,
+                   request.with_past ? store.alerts.until(run, WhichAlerts::kOpen) : std::vector<Alert>(),
+                   has_ended(run.state) || is_ending, run.cancel_requested, is_own_line});
   return summary;
 }
 

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "daemon/analysis/sides.hpp"
+#include "daemon/analysis/compared_run.hpp"
 
 namespace sweepd {
 
-/// All that is said of a comparison as a whole, with its gate.
-/// `is_ending`: the run has only its publishing left.
-ComparisonSummary comparison_summary(Store& store, const CompareRuns& request, const Sides& sides,
-                                     const std::vector<Series>& series, const Comparisons& comparisons,
-                                     bool is_ending = false);
+/// Of one that has all else. `is_ending` takes a run that is about to end as ended.
+ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, bool is_ending);
 
 }  // namespace sweepd

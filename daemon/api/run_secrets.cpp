@@ -42,7 +42,15 @@ bool is_base_variable(const std::string& name) {
                                                      "CI_COMMIT_REF_NAME",
                                                      "CI_PIPELINE_ID",
                                                      "CI_JOB_ID",
-                                                     "CI_JOB_NAME"});
+                                                     "CI_JOB_NAME",
+                                                     "BUILDKITE",
+                                                     "BUILDKITE_PIPELINE_SLUG",
+                                                     "BUILDKITE_BUILD_NUMBER",
+                                                     "BUILDKITE_BUILD_URL",
+                                                     "BUILDKITE_JOB_ID",
+                                                     "BUILDKITE_COMMIT",
+                                                     "BUILDKITE_BRANCH",
+                                                     "BUILDKITE_PULL_REQUEST"});
 }
 
 bool is_installer_setting(const std::string& name) {

@@ -63,7 +63,11 @@ class EvidenceReader {
       : store_(store), run_(run), spec_(spec), bisect_(spec.purpose.get<BisectSpec>()) {
     for (const Probe& probe : store.bisections.get(run).probes) evidence.observations.push_back({probe});
     read_outcomes();
-    read_values();
+    if (bisect_.is_of_build) {
+      take_builds_as_test();
+    } else {
+      read_values();
+    }
   }
 
   Evidence evidence;
@@ -99,6 +103,16 @@ class EvidenceReader {
     if (launch_time > 0)
       evidence.build_cost = build_time / static_cast<double>(built.size()) /
                             (launch_time / static_cast<double>(launched.size()));
+  }
+
+  /// The search then finds a broken build as it finds a benchmark that has begun to fail.
+  void take_builds_as_test() {
+    conclusion.tests.push_back({"the build"});
+    evidence.tests = 1;
+    for (Observation& observation : evidence.observations) {
+      if (observation.outcome == ProbeOutcome::kRan) observation.costs[0] = 0;
+      if (observation.outcome == ProbeOutcome::kUnbuildable) observation.outcome = ProbeOutcome::kRan;
+    }
   }
 
   void read_values() {

@@ -138,16 +138,21 @@ void pin_packages(BisectSpec& bisect, const Lock& lock) {
   split_packages(bisect, {}, locked_packages(lock), locked_packages(lock));
 }
 
-Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunSecrets& secrets,
-                            const Identity& user, const StateLayout& layout) {
+EnvRequest tools_for_git(const Recipe& recipe, const RunSecrets& secrets, const Path& cache) {
   EnvRequest tools{.recipe = recipe,
-                   .cache = layout.cache(user.uid),
+                   .cache = cache,
                    .variables = secrets.base,
                    .installer_settings = secrets.installer_settings,
                    .tool_path = secrets.tool_path,
                    .passwords = secrets.passwords};
   overlay(tools.variables, secrets.passed);
-  const ReadCommitRange reading{tools, bisect.start, bisect.end};
+  return tools;
+}
+
+Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunSecrets& secrets,
+                            const Identity& user, const StateLayout& layout) {
+  const ReadCommitRange reading{tools_for_git(recipe, secrets, layout.cache(user.uid)), bisect.start,
+                                bisect.end};
   const CommitRange range = co_await call_worker(user, reading);
   if (range.start == bisect.end)
     fail(Fault::kInput, "the second config's commit is the older one; name the two the other way round");

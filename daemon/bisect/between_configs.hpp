@@ -25,6 +25,9 @@ void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& be
 /// Makes its base ask for exactly these packages.
 void pin_packages(BisectSpec& bisect, const Lock& lock);
 
+/// What a worker needs to ask about the commits of a run's source.
+EnvRequest tools_for_git(const Recipe& recipe, const RunSecrets& secrets, const Path& cache);
+
 /// Gives it the history between its ends. Returns warnings.
 Async<Strings> read_commits(BisectSpec& bisect, const Recipe& recipe, const RunSecrets& secrets,
                             const Identity& user, const StateLayout& layout);

@@ -23,13 +23,13 @@
 namespace sweepd {
 namespace {
 
-void pin_history(BisectSpec& bisect, EnvRequest request) {
-  // The mirror is named, and git is given the password, by the masked address.
-  Vault passwords;
-  for (Checkout& checkout : request.recipe.checkouts) checkout.repo = passwords.mask(checkout.repo);
-  request.passwords = passwords.saved();
+void pin_history(BisectSpec& bisect, const EnvRequest& tools) {
+  const EnvRequest request = with_masked_addresses(tools);
   Workshop workshop(request);
-  bisect.history = read_history(workshop, bisect.start, bisect.end, kMaxBisectedCommits);
+  HistoryEnds ends{bisect.start, bisect.end, "'start' in config.yaml", "'end' in config.yaml"};
+  bisect.history = read_history(workshop, ends, kMaxBisectedCommits);
+  bisect.start = ends.start;
+  bisect.end = ends.end;
   if (bisect.start == bisect.end)
     reject({bisect.directory / "config.yaml"}, "'start' and 'end' are the same commit");
   if (main_line(bisect.history, bisect.start, bisect.end).empty())

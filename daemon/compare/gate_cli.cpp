@@ -31,6 +31,13 @@ class RegressionGate : public Presenter {
     fields.add(limit_);
   }
 
+  void amend(RunView& run) override {
+    auto options = run.sections.get<GateOptions>();
+    options.fail_on_regression |= asked_.fail_on_regression;
+    options.allow_undecided |= asked_.allow_undecided;
+    run.sections.add(options);
+  }
+
   void complete(Client& client, RunView& run) override {
     comparison_ = has_ended(run.state) ? client.call(AskGate{run_name(run.id)}) : std::nullopt;
     run.sections.add(comparison_ ? GateSection{comparison_->gate} : GateSection());
@@ -41,10 +48,7 @@ class RegressionGate : public Presenter {
   }
 
   void conclude(Session& session, RunView& run, Presentation& shown) override {
-    auto options = run.sections.get<GateOptions>();
-    options.fail_on_regression |= asked_.fail_on_regression;
-    options.allow_undecided |= asked_.allow_undecided;
-    run.sections.add(options);
+    const auto options = run.sections.get<GateOptions>();
     if (!comparison_ || run.state == RunState::kCancelled) return;
 
     const GateView& gate = comparison_->gate;

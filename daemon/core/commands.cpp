@@ -1,5 +1,6 @@
 #include "daemon/core/commands.hpp"
 
+#include <grp.h>
 #include <poll.h>
 #include <pwd.h>
 #include <unistd.h>
@@ -43,6 +44,15 @@ RunRow find_own_run(Store& store, const RunName& name, const Call& call) {
   return run;
 }
 
+bool may_look_after(Store& store, const RunRow& run, const Call& call) {
+  return call.may_change(run) || call.is_in_group(store.runs.spec(run.id).team);
+}
+
+RunRow find_run_to_look_after(Store& store, const RunName& name, const Call& call) {
+  RunRow run = find_run(store, name);
+  return may_look_after(store, run, call) ? run : find_own_run(store, name, call);
+}
+
 RunRow find_run_to(std::string_view action, Store& store, const RunName& name, const Call& call) {
   RunRow run = find_run(store, name);
   if (run.submitter.identity.uid != call.submitter().identity.uid)
@@ -54,6 +64,18 @@ uid_t user_id(const std::string& name) {
   if (const passwd* user = getpwnam(name.c_str())) return user->pw_uid;
   if (const auto number = parse_integer(name)) return static_cast<uid_t>(*number);
   fail(Fault::kInput, "there is no user '{}'", one_line(name, 60));
+}
+
+std::optional<gid_t> group_id(const std::string& name) {
+  if (const group* found = getgrnam(name.c_str())) return found->gr_gid;
+  const auto number = parse_integer(name);
+  return number >= 0 && number < UINT32_MAX ? std::optional(static_cast<gid_t>(number.value_or(0)))
+                                            : std::nullopt;
+}
+
+bool Call::is_in_group(const std::string& name) const {
+  const std::optional<gid_t> id = name.empty() ? std::nullopt : group_id(name);
+  return id && (identity.gid == *id || std::ranges::count(identity.groups, *id) > 0);
 }
 
 std::string user_name(uid_t uid) {

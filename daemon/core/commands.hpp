@@ -20,6 +20,7 @@ struct Call {
 
   [[nodiscard]] bool is_administrator() const;
   [[nodiscard]] bool is_among(const Strings& users) const;
+  [[nodiscard]] bool is_in_group(const std::string& name) const;
   [[nodiscard]] bool may_change(const RunRow& run) const { return is_owner_of(run) || is_administrator(); }
   [[nodiscard]] bool is_owner_of(const RunRow& run) const {
     return run.submitter.identity.uid == identity.uid;
@@ -31,6 +32,10 @@ struct Call {
 RunRow find_run(Store& store, const RunName& name);
 /// The same, if the caller may change it.
 RunRow find_own_run(Store& store, const RunName& name, const Call& call);
+/// Whether the caller may change it, or is in its sweep's `team`.
+bool may_look_after(Store& store, const RunRow& run, const Call& call);
+/// The run, if the caller may do that.
+RunRow find_run_to_look_after(Store& store, const RunName& name, const Call& call);
 /// For a new run of its sweep, as to "profile" it. Not even root may: the sweep is its owner's code.
 RunRow find_run_to(std::string_view action, Store& store, const RunName& name, const Call& call);
 
@@ -40,6 +45,8 @@ bool is_among(uid_t uid, const Strings& users);
 /// The number, for a user without a name.
 std::string user_name(uid_t uid);
 uid_t user_id(const std::string& name);
+/// By name or number.
+std::optional<gid_t> group_id(const std::string& name);
 
 /// A reply, whose longest list may follow in pieces.
 struct Response {  // NOLINT(bugprone-exception-escape): as any holder of a Json.

@@ -82,7 +82,7 @@ class Explaining : public RunExtension {
     try {
       const ExplainSpec subject = co_await choose_subject(store_, context.host.layout, context.run, wish);
       const RunSpec spec = profiling_spec(store_, context.host.layout, subject);
-      store_.transact([&] { queue_.add_follow_up(context, spec); });
+      store_.transact([&] { queue_.add_follow_up(context, spec, "", context.run.priority); });
     } catch (const Error& error) {
       if (error.fault() != Fault::kInput) throw;
       context.report(formatted("not explained: {}", error.what()));
@@ -136,19 +136,31 @@ Variables settings_to_fetch_with(const Variables& environment) {
 
 Async<RunView> answer_explain(const ExplainRun& request, const Call& call, Store& store,
                               const StateLayout& layout, RunQueue& queue) {
-  const NewRun run = new_run_of(request, call);
+  NewRun run = new_run_of(request, call);
+  const RunRow source = find_run(store, request.run);
+  // For a member of its team, it runs as its owner, and with nothing of the caller's.
+  const bool is_for_owner = !call.is_owner_of(source) && call.is_in_group(store.runs.spec(source.id).team);
+  if (is_for_owner) {
+    require_no_passed_variables("profile", source, store.runs.spec(source.id));
+    // Those names are the owner's, and stand for their other runs too.
+    if (run.key || run.group)
+      fail(Fault::kDenied, "it would run as {}, so only they may give it a --key or a --group",
+           source.submitter.name);
+    run.submitter = source.submitter;
+  } else {
+    find_run_to("profile", store, request.run, call);
+  }
+  const Variables environment = is_for_owner ? Variables() : request.environment;
   if (auto earlier = queue.find_repeat(run, call)) co_return std::move(*earlier);
-  const RunRow source = find_run_to("profile", store, request.run, call);
   if (!has_ended(source.state))
     fail(Fault::kInput, "run {} is still {}; wait for it", source.id, name_of(source.state));
   const SubjectWish wish{request.config, request.benchmark};
   const ExplainSpec subject = co_await choose_subject(store, layout, source, wish);
   Submission submission{profiling_spec(store, layout, subject)};
-  submission.passwords =
-      co_await queue.read_passwords(run.submitter.identity, submission.spec, request.environment);
+  submission.passwords = co_await queue.read_passwords(run.submitter.identity, submission.spec, environment);
   submission.shell = shell_of(layout, source, run.submitter.identity.uid);
-  overlay(submission.shell, settings_to_fetch_with(request.environment));
-  prefer_devices_in(request.environment, submission.spec);
+  overlay(submission.shell, settings_to_fetch_with(environment));
+  prefer_devices_in(environment, submission.spec);
   queue.vet(submission, call);
   co_return co_await queue.add(run, submission, call);
 }

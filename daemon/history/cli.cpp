@@ -65,6 +65,7 @@ std::string describe_line(const HistoryView& history) {
 }
 
 std::string describe_change(const TrackView& track, const ChangePointView& point) {
+  if (point.verdict == Verdict::kMissing) return formatted("began to fail at run {}", point.run);
   std::string text =
       formatted("{} at run {} ({})", point.ratio ? shown_ratio(point.ratio) : "a step", point.run,
                 point.host_changed                        ? "the host changed too"

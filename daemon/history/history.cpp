@@ -6,88 +6,30 @@
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/analysis/sides.hpp"
+#include "daemon/history/change_points.hpp"
 #include "daemon/history/plotted_runs.hpp"
-#include "results/identity/settings.hpp"
-#include "results/identity/stable_names.hpp"
-#include "results/identity/work.hpp"
 #include "results/series/config_identity.hpp"
-#include "results/series/scale.hpp"
-#include "results/stats/cards.hpp"
 #include "results/stats/comparison.hpp"
 #include "results/stats/looks.hpp"
-#include "results/trend/step_detector.hpp"
+#include "results/trend/course.hpp"
 
 namespace sweepd {
 namespace {
 
-/// Many benchmarks may change in the same run.
-class HostChanges {
- public:
-  explicit HostChanges(MachineStore& machine) : machine_(machine) {}
-
-  const std::vector<Difference>& between(RunId earlier, RunId later) {
-    const auto [entry, is_new] = known_.try_emplace({earlier, later});
-    if (is_new) entry->second = machine_.changes_between(earlier, later);
-    return entry->second;
+/// Those are the latest runs of each track.
+void keep_to(const std::set<RunId>& shown, Tracks& tracks) {
+  for (auto& [key, track] : tracks) {
+    const auto first = std::ranges::find_if(track.runs, [&](RunId run) { return shown.contains(run); });
+    const auto count = static_cast<std::size_t>(track.runs.end() - first);
+    keep_last(track.runs, count);
+    keep_last(track.values, count);
+    keep_last(track.settings, count);
+    keep_last(track.gpus, count);
+    keep_last(track.names, count);
+    std::erase_if(track.change_points,
+                  [&](const ChangePointView& point) { return !shown.contains(point.run); });
   }
-
- private:
-  MachineStore& machine_;
-  std::map<std::pair<RunId, RunId>, std::vector<Difference>> known_;
-};
-
-/// Nothing where the value before is zero, or the two have different signs.
-std::optional<double> ratio_of_levels(double before, double after) {
-  if (before == 0 || after / before < 0) return std::nullopt;
-  return after / before;
-}
-
-/// A metric whose direction is unknown is taken as a cost.
-double sign_of_losses(Better better) { return better == Better::kHigher ? -1 : 1; }
-
-/// With one more night than the runs, so that the detector learns from them all.
-TimeSeries costs_of(const Track& track, const std::vector<RunRow>& runs, Better better, const Scale& scale) {
-  TimeSeries series{std::vector<double>(runs.size() + 1, NAN)};
-  std::size_t night = 0;
-  for (std::size_t at = 0; at < track.runs.size(); ++at) {
-    while (runs[night].id != track.runs[at]) ++night;
-    series.costs[night] = sign_of_losses(better) * scale.position(track.values[at]);
-  }
-  return series;
-}
-
-/// Over a few runs on each side of the step, so that their own variation shows.
-WorkChange work_around(const Track& track, std::size_t step) {
-  constexpr std::size_t kRunsEachSide = 4;
-  const std::span<const std::string* const> all = track.settings;
-  return change_of_work(work_in(all.first(step).last(std::min(step, kRunsEachSide))),
-                        work_in(all.subspan(step, std::min(all.size() - step, kRunsEachSide))));
-}
-
-ChangePointView change_view(HostChanges& changes, const Track& track, const LastingStep& step,
-                            const Series& series, const Scale& scale) {
-  const Better better = series.better;
-  const std::vector<Difference>& host = changes.between(track.runs[step.index - 1], track.runs[step.index]);
-  const Strings settings{*track.settings[step.index - 1], *track.settings[step.index]};
-  const double sign = sign_of_losses(better);
-  const bool is_worse = better == Better::kUnknown || step.after > step.before;
-  const WorkChange work = counts_requests(series.metric) ? WorkChange() : work_around(track, step.index);
-  const Verdict gain =
-      work.may_explain(step.after - step.before) ? Verdict::kInconclusive : Verdict::kImproved;
-  Strings differing = differing_settings(settings);
-  append(differing, work.amounts);
-  const std::string& earlier = track.names[step.index - 1]->given.benchmark;
-  const std::string& later = track.names[step.index]->given.benchmark;
-  if (blurred_name(earlier) != blurred_name(later))
-    differing.insert(differing.begin(),
-                     formatted("benchmark ({}, {})", one_line(earlier, 100), one_line(later, 100)));
-  return {track.runs[step.index],
-          track.runs[step.index - 1],
-          ratio_of_levels(scale.value(sign * step.before), scale.value(sign * step.after)),
-          is_worse ? Verdict::kRegressed : gain,
-          !host.empty(),
-          host,
-          differing};
+  std::erase_if(tracks, [](const auto& entry) { return entry.second.runs.empty(); });
 }
 
 /// Adds members to the text of an object that has some.
@@ -145,39 +87,6 @@ Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>
     }
   }
   reader.require_metrics();
-  // A series that has changed its name is found by any of them.
-  const auto is_asked_for = [&](const SeriesName* name) {
-    return contains(name->shown.benchmark, request.benchmark) ||
-           contains(name->given.benchmark, request.benchmark);
-  };
-  std::erase_if(tracks,
-                [&](const auto& entry) { return std::ranges::none_of(entry.second.names, is_asked_for); });
-  return tracks;
-}
-
-Tracks read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
-                       const ReadHistory& request) {
-  Tracks tracks = load_tracks(store, samples, runs, request);
-  std::vector<TimeSeries> costs;
-  costs.reserve(tracks.size());
-  const double min_effect = request.min_effect.value_or(store.runs.spec(runs.back().id).min_effect);
-  const auto scale_of = [&](const Series& series) { return Scale(series.metric, series.unit, min_effect); };
-  for (const auto& [key, track] : tracks) {
-    const Series& series = samples.series()[key.second];
-    costs.push_back(costs_of(track, runs, series.better, scale_of(series)));
-  }
-  const StepDetector detector(std::move(costs), min_effect);
-  HostChanges host_changes(store.machine);
-  std::size_t index = 0;
-  for (auto& [key, track] : tracks) {
-    for (const LastingStep& step : detector.lasting_steps(index)) {
-      if (may_be_the_cards(*track.gpus[step.index - 1], *track.gpus[step.index], step.after - step.before))
-        continue;
-      const Series& series = samples.series()[key.second];
-      track.change_points.push_back(change_view(host_changes, track, step, series, scale_of(series)));
-    }
-    ++index;
-  }
   return tracks;
 }
 
@@ -203,14 +112,28 @@ Verbatim history_of_sweep(const ReadHistory& request) {
   const auto limit = static_cast<std::size_t>(request.limit);
   std::vector<RunRow> latest = all;
   keep_last(latest, limit);
-  const std::vector<RunRow> runs = request.all ? latest : runs_to_plot(store, all, request.branch, limit);
+  // With the runs before those, since a step is judged by the noise that came before it.
+  std::vector<RunRow> runs =
+      request.all ? latest : runs_to_plot(store, all, request.branch, limit + kNightsOfUse);
   SampleReader samples = store.read_samples(ids_of(runs), request.metric);
-  const Tracks tracks = read_history_of(store, samples, runs, request);
+  Tracks tracks = load_tracks(store, samples, runs, request);
+  // A series that has changed its name is found by any of them.
+  const auto is_asked_for = [&](const Tracks::value_type& entry) {
+    return std::ranges::any_of(entry.second.names, [&](const SeriesName* name) {
+      return contains(name->shown.benchmark, request.benchmark) ||
+             contains(name->given.benchmark, request.benchmark);
+    });
+  };
+  find_change_points(store, samples, runs, tracks, is_asked_for, request.min_effect);
+  keep_last(runs, limit);
+  const std::vector<RunId> ids = ids_of(runs);
+  const std::set<RunId> shown(ids.begin(), ids.end());
+  keep_to(shown, tracks);
   HistoryView view{request.sweep.name, request.sweep.folder, runs.back().submitter.name};
   if (!request.all) view.line = runs.back().line;
   for (const RunRow& run : all) {
-    const bool is_compared = std::ranges::binary_search(runs, run.id, {}, &RunRow::id);
-    if (!is_compared && run.id < latest.front().id) continue;
+    const bool is_compared = shown.contains(run.id);
+    if (!is_compared && run.place < latest.front().place) continue;
     view.runs.push_back(past_run(store, run));
     view.runs.back().is_compared = is_compared;
   }

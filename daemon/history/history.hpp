@@ -21,9 +21,6 @@ using Tracks = std::map<std::pair<std::string, std::size_t>, Track>;
 
 Tracks load_tracks(Store& store, SampleReader& reader, const std::vector<RunRow>& runs,
                    const ReadHistory& request);
-/// The same with their change points.
-Tracks read_history_of(Store& store, SampleReader& samples, const std::vector<RunRow>& runs,
-                       const ReadHistory& request);
 
 PastRun past_run(Store& store, const RunRow& run);
 /// All that have ended, on any line. Throws if there are none.

@@ -18,7 +18,7 @@ std::optional<std::string> line_at_work(Store& store, const std::vector<RunRow>&
     if (run->line) recent.push_back(run->line.value_or(""));
   }
   if (recent.empty()) return std::nullopt;
-  const std::vector<Alert> open = store.alerts.of_sweep(runs.back().sweep_identity(), true);
+  const std::vector<Alert> open = store.alerts.of_sweep(runs.back().sweep_identity(), WhichAlerts::kOpen);
   if (recent.front().empty() || std::ranges::count(open, "", &Alert::line) > 0) return "";
   const auto standing = [&](const std::string& line) {
     return std::pair(std::ranges::count(recent, line), line.empty());

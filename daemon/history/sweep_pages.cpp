@@ -7,6 +7,7 @@
 #include "daemon/analysis/comparison_text.hpp"
 #include "daemon/analysis/sides.hpp"
 #include "daemon/api/run_summary.hpp"
+#include "daemon/history/change_points.hpp"
 #include "daemon/history/history.hpp"
 #include "daemon/history/plotted_runs.hpp"
 #include "results/series/mean_choice.hpp"
@@ -45,7 +46,9 @@ std::vector<double> trend_of(Store& store, const std::vector<RunRow>& runs) {
   std::vector<double> trend;
   trend.reserve(changes.size());
   double total = 0;
-  for (const auto& [run, change] : changes) {
+  for (const RunRow& run : runs) {
+    if (!changes.contains(run.id)) continue;
+    const MeanChange& change = changes.at(run.id);
     total += change.sum_of_logarithms / std::max(change.count, 1);
     trend.push_back(std::exp(std::clamp(total, -100.0, 100.0)));
   }
@@ -70,7 +73,8 @@ std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
                     [&](const SweepIdentity& other) { return is_same_sweep(sweep, other); }))
       continue;
     seen.push_back(sweep);
-    const std::vector<AlertView> alerts = alert_views(store, store.alerts.of_sweep(sweep, true));
+    const std::vector<AlertView> alerts =
+        alert_views(store, store.alerts.of_sweep(sweep, WhichAlerts::kOpen));
     if (cards.size() < kMostSweeps || !alerts.empty())
       cards.push_back(
           {summary_of(run), run.folder, alerts, trend_of(store, plotted_runs_of(store, sweep, kTrendRuns))});
@@ -89,34 +93,36 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
                  named.folder,
                  named.submitter.name,
                  {},
-                 alert_views(store, store.alerts.of_sweep(named.sweep_identity(), false))};
+                 alert_views(store, store.alerts.of_sweep(named.sweep_identity(), WhichAlerts::kTold))};
   for (const RunRow& run : runs)
     page.runs.push_back({past_run(store, run),
                          store.machine.changes_between(page.runs.empty() ? 0 : page.runs.back().id, run.id)});
   SampleReader reader = store.read_samples(ids_of(runs));
-  const Tracks tracks = load_tracks(store, reader, runs, {});
-  std::multimap<std::string, const Tracks::value_type*> by_name;
+  Tracks tracks = load_tracks(store, reader, runs, {});
+  const auto name_of_track = [&](const Tracks::value_type& entry) {
+    return name_with_metric(series_view("", reader.series()[entry.first.second], entry.second.names.back()));
+  };
+  std::set<std::string> names;
   for (const auto& entry : tracks) {
-    const std::string name =
-        name_with_metric(series_view("", reader.series()[entry.first.second], entry.second.names.back()));
-    if (!by_name.contains(name)) page.benchmarks.push_back(name);
-    by_name.emplace(name, &entry);
+    if (const auto [name, is_new] = names.insert(name_of_track(entry)); is_new)
+      page.benchmarks.push_back(*name);
   }
   page.benchmark = request.benchmark;
-  for (auto alert = page.alerts.rbegin(); alert != page.alerts.rend() && !by_name.contains(page.benchmark);
+  for (auto alert = page.alerts.rbegin(); alert != page.alerts.rend() && !names.contains(page.benchmark);
        ++alert)
     page.benchmark = name_with_metric(alert->benchmarks.front().series());
-  if (!by_name.contains(page.benchmark))
+  if (!names.contains(page.benchmark))
     page.benchmark = page.benchmarks.empty() ? "" : page.benchmarks.front();
-  for (auto [entry, end] = by_name.equal_range(page.benchmark); entry != end; ++entry) {
-    const auto& [key, track] = *entry->second;
-    page.tracks.push_back(
-        {series_view(key.first, reader.series()[key.second], track.names.back()), track.runs, track.values});
+  find_change_points(store, reader, runs, tracks,
+                     [&](const auto& entry) { return name_of_track(entry) == page.benchmark; });
+  for (const auto& [key, track] : tracks) {
+    page.tracks.push_back({series_view(key.first, reader.series()[key.second], track.names.back()),
+                           track.runs, track.values, track.change_points});
   }
   for (const AlertView& alert : page.alerts) {
-    Strings& names = page.alerted[std::to_string(alert.id)];
-    for (const AlertedBenchmark& one : alert.benchmarks) names.push_back(name_with_metric(one.series()));
-    if (!runs.empty() && runs.back().line == alert.branch.value_or("") && is_listed(names, page.benchmark))
+    Strings& alerted = page.alerted[std::to_string(alert.id)];
+    for (const AlertedBenchmark& one : alert.benchmarks) alerted.push_back(name_with_metric(one.series()));
+    if (!runs.empty() && runs.back().line == alert.branch.value_or("") && is_listed(alerted, page.benchmark))
       page.its_alerts.push_back(alert.id);
   }
   return page;

@@ -39,6 +39,14 @@ Strings names_in(const Service& service) {
   return names;
 }
 
+Variables own_secrets() {
+  Variables found = own_variables();
+  const Path folder = value_or(found, "CREDENTIALS_DIRECTORY");
+  for (const std::string& name : folder.empty() ? Strings() : list_folder(folder))
+    found[name] = read_file_if_present(folder / name).value_or("");
+  return found;
+}
+
 }  // namespace
 
 Variables select_credentials(const Variables& environment) {
@@ -58,12 +66,10 @@ Variables select_network_settings(const Variables& environment) {
   return selected;
 }
 
-Variables own_credentials() {
-  Variables found = own_variables();
-  const Path folder = value_or(found, "CREDENTIALS_DIRECTORY");
-  for (const std::string& name : folder.empty() ? Strings() : list_folder(folder))
-    found[name] = read_file_if_present(folder / name).value_or("");
-  return select_credentials(found);
+Variables own_credentials() { return select_credentials(own_secrets()); }
+
+std::string own_address_of(const UploadTarget& webhook) {
+  return webhook.url_env.empty() ? webhook.url : std::string(trim(value_or(own_secrets(), webhook.url_env)));
 }
 
 bool has_credentials_for(const UploadTarget& target, const Variables& credentials) {

@@ -2,6 +2,7 @@
 
 #include "daemon/ab/feature.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/backfill/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/explain/feature.hpp"
@@ -18,9 +19,9 @@
 int main(int argc, char** argv) try {
   using namespace sweepd;
   Presenters presenters;
-  for (const auto add :
-       {add_slurm_presenter, add_bisect_presenter, add_score_presenter, add_explain_presenter,
-        add_upload_presenter, add_ab_presenter, add_regression_gate, add_alerts_presenter})
+  for (const auto add : {add_slurm_presenter, add_bisect_presenter, add_score_presenter,
+                         add_explain_presenter, add_confirmation_wait, add_upload_presenter, add_ab_presenter,
+                         add_regression_gate, add_alerts_presenter, add_backfill_presenter})
     add(presenters);
 
   CommandLine line;

@@ -2,6 +2,7 @@
 
 #include "daemon/ab/feature.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/backfill/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/execute/feature.hpp"
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
   return run_daemon_program(
       {install_queue_service, install_read_service, install_inspection, install_upkeep, install_slurm,
        install_slots, install_local_executor, install_ab, install_compare, install_score, install_bisect,
-       install_explain, install_alerts, install_history, install_report, install_import, install_upload},
+       install_explain, install_alerts, install_history, install_backfill, install_report, install_import,
+       install_upload},
       argc, argv);
 }

@@ -41,7 +41,7 @@ Async<RunView> answer_retry(const RetryRun& request, const Call& call, RunQueue&
 
 Async<RunView> answer_cancel(const CancelRun& request, const Call& call, Store& store, RunQueue& queue,
                              const RunViewer& viewer) {
-  const RunRow run = find_own_run(store, request.run, call);
+  const RunRow run = find_run_to_look_after(store, request.run, call);
   co_await queue.cancel(run, request.force);
   co_return viewer.view(run.id);
 }

@@ -75,6 +75,12 @@ NewRun new_run_of(const NewRunRequest& request, const Call& call) {
   return run;
 }
 
+void require_no_passed_variables(std::string_view action, const RunRow& run, const RunSpec& spec) {
+  if (!spec.pass_env.empty())
+    fail(Fault::kDenied, "run {} takes variables from its caller (pass_env), so only {} may {} it", run.id,
+         run.submitter.name, action);
+}
+
 Async<ReadSweep> RunQueue::reading_of(const SubmitSweep& request, Identity user) const {
   co_await host_.admit(user);
   const ReadSweep reading{
@@ -101,6 +107,9 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
   if (const std::string objection = policy_objection(host_.settings().tuning, spec.machine);
       !objection.empty())
     reject(file, "{}", objection);
+  if (!spec.team.empty() && !group_id(spec.team))
+    reject(file, "this host has no group '{}'; correct 'team', or have the group added",
+           one_line(spec.team, 60));
   for (const auto& extension : extensions_) extension->amend(submission, call);
   for (const auto& [name, value] : spec.origin.visible_devices) {
     const auto sets_it = [&, &name = name, &value = value](const auto& part) {
@@ -153,7 +162,8 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
   if (auto earlier = find_repeat(run, call)) co_return std::move(*earlier);
   const auto request = call.request.as<NewRunRequest>();
   const RunSpec& spec = submission.spec;
-  RunSecrets secrets = select_secrets(request.environment, spec.pass_env);
+  const bool is_callers = run.submitter.identity.uid == call.submitter().identity.uid;
+  RunSecrets secrets = select_secrets(is_callers ? request.environment : Variables(), spec.pass_env);
   secrets.passwords = submission.passwords;
   secrets.shell = submission.shell;
   const std::vector<PlannedTask> tasks = plan_next_batch(spec, {});
@@ -186,12 +196,10 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
   co_return viewer_.view(id);
 }
 
-RunId RunQueue::add_follow_up(const RunContext& cause, const RunSpec& spec) {
-  NewRun run{.submitter = cause.run.submitter, .request_id = random_token(), .priority = cause.run.priority};
-  if (spec.purpose.alert != 0) {
-    run.label = formatted("alert{}", spec.purpose.alert);
-    run.priority = Priority::kLow;
-  }
+RunId RunQueue::add_follow_up(const RunContext& cause, const RunSpec& spec, const std::string& label,
+                              Priority priority) {
+  const NewRun run{
+      .submitter = cause.run.submitter, .label = label, .request_id = random_token(), .priority = priority};
   const RunId id = store_.runs.add(run, spec);
   store_.tasks.add(id, spec, plan_next_batch(spec, {}));
   events_.emit(RunQueued{id, spec});
@@ -281,7 +289,7 @@ bool RunQueue::has_work_to_retry(const RunRow& run) const {
 }
 
 Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
-  const RunRow run = find_own_run(store_, request.run, call);
+  const RunRow run = find_run_to_look_after(store_, request.run, call);
   const std::string request_id = request.request_id.value_or(random_token());
   if (run.request_id == request_id || !has_work_to_retry(run)) co_return viewer_.view(run.id);
   const RunSpec spec = store_.runs.spec(run.id);
@@ -289,10 +297,7 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
     fail(Fault::kInput, "run {} was imported, so it has nothing to run; import the mended files", run.id);
   const Submitter caller = call.submitter();
   const bool is_owner = caller.identity.uid == run.submitter.identity.uid;
-  // The sweep chose the names, and its commands run as its owner: it would be handed root's values.
-  if (!is_owner && !spec.pass_env.empty())
-    fail(Fault::kDenied, "run {} takes variables from its caller (pass_env), so only {} may retry it", run.id,
-         run.submitter.name);
+  if (!is_owner) require_no_passed_variables("retry", run, spec);
   const Identity identity = is_owner ? caller.identity : run.submitter.identity;
 
   const Variables environment = is_owner ? request.environment : Variables();

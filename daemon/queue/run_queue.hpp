@@ -24,6 +24,10 @@ namespace sweepd {
 /// Who asks for a run, and under which names. Throws for a bad label or group.
 NewRun new_run_of(const NewRunRequest& request, const Call& call);
 
+/// For someone other than its owner. The sweep chose the names, and runs as its owner, who would get the
+/// values.
+void require_no_passed_variables(std::string_view action, const RunRow& run, const RunSpec& spec);
+
 /// Takes runs into the queue, and out of it.
 class RunQueue {
  public:
@@ -46,7 +50,8 @@ class RunQueue {
   [[nodiscard]] std::optional<RunView> find_repeat(const NewRun& asked, const Call& call) const;
   Async<RunView> add(const NewRun& run, const Submission& submission, const Call& call);
   /// Within a transaction. It gets the rights and the secrets of the run that is ending.
-  RunId add_follow_up(const RunContext& cause, const RunSpec& spec);
+  RunId add_follow_up(const RunContext& cause, const RunSpec& spec, const std::string& label,
+                      Priority priority);
   /// The whole of a submission, whose sweep the operation `Reading` reads.
   template <typename Reading>
   Async<RunView> submit(const SubmitSweep& request, const Call& call, Reading reading = {}) {

@@ -133,9 +133,12 @@ struct MetricsView {
   Bytes disk_free = 0;
   Bytes disk_reserve = 0;
   Bytes database_size = 0;
-  Counts open_alerts;  ///< By the sweep's name.
+  // By the sweep's name.
+  Counts open_alerts;
+  Counts last_runs;  ///< When they ended, in seconds since 1970.
+  Counts last_successes;
   SWEEPD_FIELDS(runs, tasks, attempts, uploads, environments, held, held_kind, disk_free, disk_reserve,
-                database_size, open_alerts);
+                database_size, open_alerts, last_runs, last_successes);
 };
 
 struct AskMetrics : Nothing {

@@ -46,6 +46,10 @@ std::string prometheus_text(const MetricsView& facts) {
          metric_family("alerts_open", "Alerts that are open or confirmed.", open_alerts) +
          metric_family("sweep_alerts_open", "The same for each sweep that has had any.", facts.open_alerts,
                        "sweep") +
+         metric_family("sweep_last_run_timestamp_seconds", "When each sweep's last run ended.",
+                       facts.last_runs, "sweep") +
+         metric_family("sweep_last_success_timestamp_seconds", "The same for its last run that succeeded.",
+                       facts.last_successes, "sweep") +
          metric_family("disk_free_bytes", "Free space in the state directory.", facts.disk_free) +
          metric_family("disk_reserve_bytes", "With less free space, the queue is held.", facts.disk_reserve) +
          metric_family("database_size_bytes", "The size of the database.", facts.database_size);

@@ -2,9 +2,10 @@
 
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/analysis/compared_run.hpp"
 #include "daemon/analysis/past.hpp"
 #include "daemon/analysis/sides.hpp"
-#include "daemon/analysis/summary.hpp"
+#include "daemon/history/change_points.hpp"
 #include "daemon/history/history.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/report/curves.hpp"
@@ -91,12 +92,13 @@ class ReportReader {
     constexpr std::size_t kMostPastRuns = 50;
     const Past past = past_of(store_, run_, kMostPastRuns);
     request_.with_past = !request_.baseline_run;
-    if (request_.with_past) request_.baseline_run = past.baseline;
-    SampleReader reader = store_.read_samples(runs_compared(request_), request_.metrics);
-    Sides sides(store_, reader, request_);
+    ComparedRun compared(store_, request_, request_.is_ending);
+    request_.baseline_run = compared.request.baseline_run;
+    SampleReader& reader = compared.reader;
+    Sides& sides = compared.sides;
     const std::vector<Series>& series = reader.series();
-    const Comparisons comparisons = compare_configs(series, sides.matchups, sides.rules);
-    data.comparison = comparison_summary(store_, request_, sides, series, comparisons, request_.is_ending);
+    const Comparisons& comparisons = compared.comparisons;
+    data.comparison = compared.summary;
     // The page has these as its rows.
     data.comparison->gate.changes.clear();
     data.comparison->gate.unjudged.clear();
@@ -139,7 +141,9 @@ class ReportReader {
     keep_last(runs, kMostHistoryLaunches / launches);
     if (runs.empty()) return {};
     runs.push_back(run_);
-    return read_history_of(store_, reader, runs, {});
+    Tracks tracks = load_tracks(store_, reader, runs, {});
+    find_change_points(store_, reader, runs, tracks);
+    return tracks;
   }
 
   static void add_track(ReportRow& row, const Tracks& history, const std::string& config,

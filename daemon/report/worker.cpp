@@ -31,6 +31,8 @@ MetricsView tally_database(const TallyDatabase& request) {
                    with_zeros(store.tallies.uploads(), names_of(UploadState())),
                    with_zeros(store.tallies.environments(), std::array{"hit", "miss"})};
   view.open_alerts = store.tallies.open_alerts();
+  view.last_runs = store.tallies.last_ends(std::nullopt);
+  view.last_successes = store.tallies.last_ends(RunState::kSucceeded);
   return view;
 }
 

@@ -46,6 +46,12 @@ class Presenter : public Interface {
   virtual void add_options(CommandOptions& options, Asking asking) {}
   /// What its options add to the request for a run.
   virtual void add_fields(Sections& fields) {}
+  /// Options that only `run` has.
+  virtual void add_run_options(CommandOptions& options) {}
+  /// Does the whole of `run` in another way, if its options ask for that, and gives the exit status.
+  virtual std::optional<int> take_over(const SubmitSweep& request, Session& session) { return std::nullopt; }
+  /// What its options add to the view of a run that was followed to its end.
+  virtual void amend(RunView& run) {}
   /// Waits for what goes on after the run's end. True if the run may have changed.
   virtual bool settle(Client& client, const RunView& run) { return false; }
   /// Adds to a run's view what takes a request of its own.

@@ -88,6 +88,9 @@ int command_submit(SubmitSweep& request, Session& session, const Presenters& pre
 
 int command_run(SubmitSweep& request, Session& session, const Presenters& presenters) {
   catch_interrupts();  // First, so that an early interrupt cannot leave a run behind.
+  for (const auto& presenter : presenters) {
+    if (const std::optional<int> status = presenter->take_over(request, session)) return *status;
+  }
   const RunView run = ask_for_run(session.client(), request, presenters);
   tell(describe_queued(run));
   return follow_to_end(session, {run_name(run.id), true, request.key.empty()}, presenters);
@@ -141,6 +144,9 @@ void add_queue_commands(CommandLine& line, Presenters& presenters) {
     options.repeated("--job", "NAME", request.job, "Run just this job. Repeatable")
         .repeated("--cell", "KEY=VALUE", request.cell,
                   "Run just the matrix cells that have this value. Repeatable");
+    for (const auto& presenter : presenters) {
+      if (help.name == std::string_view("run")) presenter->add_run_options(options);
+    }
     if constexpr (requires { request.extract; })
       options.value("--extract", "FILE", request.extract,
                     "Show what the jobs' extract and reject rules find in a saved log");

@@ -45,10 +45,14 @@ int follow_to_end(Session& session, const Following& following, const Presenters
     if (session.json) print_json({{"id", run}, {"error", "interrupted"}});
     return kExitCancelled;
   }
-  const ShowRun showing{run_name(*id)};
-  RunView run = client.call(showing);
+  const auto latest_view = [&] {
+    RunView view = client.call(ShowRun{run_name(*id)});
+    for (const auto& presenter : presenters) presenter->amend(view);
+    return view;
+  };
+  RunView run = latest_view();
   for (const auto& presenter : presenters) {
-    if (!was_interrupted() && presenter->settle(client, run)) run = client.call(showing);
+    if (!was_interrupted() && presenter->settle(client, run)) run = latest_view();
   }
   presenters.complete(client, run);
   Presentation shown = presenters.present(run);

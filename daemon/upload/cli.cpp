@@ -89,8 +89,12 @@ class UploadAccount : public Presenter {
 
   bool settle(Client& client, const RunView& run) override {
     const std::vector<UploadView> uploads = run.sections.get<UploadsSection>().uploads;
-    if (std::all_of(uploads.begin(), uploads.end(), is_settled_well)) return false;
-    await_uploads(client, run.id);
+    Strings open;
+    for (const UploadView& upload : uploads) {
+      if (!is_settled_well(upload) && !upload.is_news) open.push_back(upload.target);
+    }
+    if (open.empty()) return false;
+    await_uploads(client, run.id, open);
     return true;
   }
 
@@ -99,7 +103,7 @@ class UploadAccount : public Presenter {
       shown.below += "The " + describe_upload(upload) + "\n";
       if (upload.state == UploadState::kDelivered)
         shown.markdown_items += "- " + markdown_text(describe_upload(upload)) + "\n";
-      if (is_settled_well(upload) || run.state == RunState::kRunning) continue;
+      if (is_settled_well(upload) || upload.is_news || run.state == RunState::kRunning) continue;
       shown.failures.push_back(describe_upload(upload));
       shown.exit_status = 1;
     }

@@ -42,8 +42,12 @@ Async<ComparisonView> compare_with_past(const Host& host, RunId run) {
 Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, DeliveryRequest& request) {
   RunStore& runs = store.runs;
   const RunRow run = runs.get(request.run);
-  for (const AlertView& alert : alert_views(store, store.alerts.raised_by(run.id)))
+  for (const AlertView& alert : alert_views(store, store.alerts.raised_by(run.id, WhichAlerts::kTold)))
     request.threads.push_back(thread_of(alert));
+  Strings elsewhere;
+  for (const Alert& alert : store.alerts.beside(run, WhichAlerts::kOpen))
+    elsewhere.push_back(formatted("the issue of alert {} goes with run {}", alert.number, alert.raised_by));
+  request.filed_elsewhere = join_some(elsewhere, 3);
   if (const auto findings = viewer.findings(run)) {
     request.issue_title = findings->title;
     if (findings->needs_attention) request.issue_body = findings->markdown;
@@ -51,10 +55,9 @@ Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, Del
   }
   const ComparisonView comparison = co_await compare_with_past(host, run.id);
   // The alerts say all that a comparison with the run before would.
-  if (comparison.baseline_run && (!request.threads.empty() || !store.alerts.beside(run, true).empty()))
-    co_return;
+  if (comparison.baseline_run && (!request.threads.empty() || !elsewhere.empty())) co_return;
   request.issue_title = "Performance regression in " + run.sweep;
-  if (comparison.has_regression())
+  if (comparison.has_regression() && comparison.gate.state == GateState::kFailed)
     request.issue_body =
         gate_markdown(comparison.gate) +
         markdown_text(formatted("Run {} ({}) on {}{}.", run.id, run.label, host.name,
@@ -78,13 +81,25 @@ Async<> write_comment(const Host& host, RunStore& runs, const RunViewer& viewer,
 
 }  // namespace
 
+void require_user_of(const UploadTarget& target, const Call& call) {
+  if (!target.users.empty() && !call.is_among(target.users))
+    fail(Fault::kDenied, "the target {} is only for {}; ask to be added to its 'users' in the host file",
+         target.name, join_some(target.users, 5));
+}
+
 Async<DeliveryReply> Courier::call_transfer(UploadRow upload, UploadTarget target) {
   try {
     DeliveryRequest request = co_await describe_delivery(upload, target);
-    const Variables lent = lent_[upload.run];
-    const bool may_use_own =
-        upload.is_authorised || is_among(store_.runs.get(upload.run).submitter.identity.uid, target.users);
+    Variables lent = lent_[upload.run];
+    const uid_t owner = store_.runs.get(upload.run).submitter.identity.uid;
+    const bool may_use_own = upload.is_authorised || is_among(owner, target.users);
     request.credentials = choose_credentials(lent, may_use_own ? own_credentials() : Variables());
+    if (target.type == TargetType::kWebhook) {
+      lent = lent_for_news_[owner];
+      if (may_use_own || target.url_env.empty()) request.address = own_address_of(target);
+      if (request.address.empty() || host_.is_private())
+        request.address = value_or(lent, target.url_env, request.address);
+    }
     // A private daemon has no proxies or certificates of its own.
     request.network = select_network_settings(host_.is_private() ? lent : own_variables());
     Worker worker(own_identity(), request);
@@ -178,7 +193,7 @@ Async<> Courier::run_for_ever() {
 
 void Courier::return_credentials_if_done(RunId run) {
   const std::vector<UploadRow> all = store_.outbox.of_run(run);
-  const std::vector<Alert> alerts = store_.alerts.raised_by(run);
+  const std::vector<Alert> alerts = store_.alerts.raised_by(run, WhichAlerts::kAll);
   const bool has_issue_to_follow =
       std::any_of(all.begin(), all.end(),
                   [&](const UploadRow& upload) { return goes_to(TargetType::kGitHubIssue, upload); }) &&
@@ -198,13 +213,37 @@ void Courier::renew(const UploadRow& upload) {
   renewed_.insert(upload.id);
 }
 
-void Courier::renew_issues(RunId run, const Variables& environment) {
+bool Courier::renew_all(RunId run, TargetType type) {
+  bool has_any = false;
   for (const UploadRow& upload : store_.outbox.of_run(run)) {
-    if (!goes_to(TargetType::kGitHubIssue, upload)) continue;
+    if (!goes_to(type, upload)) continue;
     renew(upload);
-    lend_credentials(run, environment);
-    plan_deliveries();
+    has_any = true;
   }
+  if (has_any) plan_deliveries();
+  return has_any;
+}
+
+void Courier::renew_issues(RunId run, const Variables& environment) {
+  if (renew_all(run, TargetType::kGitHubIssue)) lend_credentials(run, environment);
+}
+
+void Courier::lend_addresses(uid_t user, const Variables& environment) {
+  Variables lent;
+  for (const UploadTarget& target : host_.settings().uploads) {
+    const std::string address(trim(value_or(environment, target.url_env)));
+    if (!address.empty()) lent[target.url_env] = address;
+  }
+  if (lent.empty() && !host_.is_private()) return;
+  lent.merge(select_network_settings(environment));
+  Variables& held = lent_for_news_[user];
+  const Variables before = held;
+  overlay(held, lent);
+  if (held == before) return;
+  for (const UploadRow& upload : store_.outbox.backlog()) {
+    if (goes_to(TargetType::kWebhook, upload) && upload.state == UploadState::kWaiting) renew(upload);
+  }
+  plan_deliveries();
 }
 
 void Courier::renew_comments(RunId run) {

@@ -4,6 +4,7 @@
 
 #include "daemon/core/activity.hpp"
 #include "daemon/core/chores.hpp"
+#include "daemon/core/commands.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
 #include "daemon/queue/run_viewer.hpp"
@@ -15,6 +16,9 @@
 #include "sweeps/read/upload_sections.hpp"
 
 namespace sweepd {
+
+/// Throws if the target has `users`, and the caller is none of them.
+void require_user_of(const UploadTarget& target, const Call& call);
 
 /// Empties the outbox, as a chore: never while a task is measured.
 class Courier {
@@ -34,6 +38,10 @@ class Courier {
   void plan_deliveries();
   /// Keeps the credentials in a client's environment for the run's uploads, and wakes those that wait.
   void lend_credentials(RunId run, const Variables& environment);
+  /// Keeps the webhooks' URLs in a user's environment, for the news of any of their sweeps.
+  void lend_addresses(uid_t user, const Variables& environment);
+  /// Makes the run's uploads to such targets due again, and says whether it has any.
+  bool renew_all(RunId run, TargetType type);
   /// Writes the comment on its pull request again.
   void renew_comments(RunId run);
   /// Makes the run's uploads to `github-issue` targets due again, for the news of its alerts.
@@ -62,9 +70,10 @@ class Courier {
   Chores& chores_;
   IdleWatch& activity_;
   const RunViewer& viewer_;
-  std::map<RunId, Variables> lent_;  ///< In memory only.
-  std::set<std::int64_t> renewed_;   ///< Uploads with news since their last try began.
-  bool is_delivering_ = false;       ///< Or about to, as a chore.
+  std::map<RunId, Variables> lent_;           ///< In memory only.
+  std::map<uid_t, Variables> lent_for_news_;  ///< Likewise.
+  std::set<std::int64_t> renewed_;            ///< Uploads with news since their last try began.
+  bool is_delivering_ = false;                ///< Or about to, as a chore.
   Signal outbox_changed_;
 };
 

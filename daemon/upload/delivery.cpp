@@ -38,6 +38,8 @@ CiInfo Delivery::filing(bool needs_job_id) {
     ci.run_id = static_cast<std::int64_t>(run.submitted_at);
     ci.job_id = run.id;
   }
+  // Buildkite's ids of jobs are no numbers.
+  if (ci.provider == "buildkite") ci.job_id = run.id;
   if (ci.job_id != 0 || !needs_job_id) return ci;
   // The artifacts of another run came from many jobs.
   if (recall("job id").empty() && !request.is_dry_run && !spec.origin.has_artifacts)
@@ -49,11 +51,13 @@ CiInfo Delivery::filing(bool needs_job_id) {
 DeliveryReply deliver(const DeliveryRequest& request) {
   // In the order of TargetType.
   constexpr std::array kTargets{deliver_v3,     deliver_s3,           deliver_clickhouse,
-                                deliver_scribe, deliver_github_issue, deliver_github_comment};
+                                deliver_scribe, deliver_github_issue, deliver_github_comment,
+                                deliver_webhook};
   Delivery delivery(request);
   DeliveryReply& reply = delivery.reply;
   try {
-    if (delivery.run.files_removed && request.target.type != TargetType::kS3 && request.threads.empty() &&
+    if (delivery.run.files_removed && request.target.type != TargetType::kS3 &&
+        request.target.type != TargetType::kWebhook && request.threads.empty() &&
         !delivery.store.measurements.any_of_run(request.run))
       throw TransferError(Outcome::kRefused, "gc has removed the run's measurements");
     kTargets.at(static_cast<std::size_t>(request.target.type))(delivery);

@@ -45,6 +45,7 @@ void deliver_clickhouse(Delivery& delivery);
 void deliver_scribe(Delivery& delivery);
 void deliver_github_issue(Delivery& delivery);
 void deliver_github_comment(Delivery& delivery);
+void deliver_webhook(Delivery& delivery);
 
 /// For `results --v3`: the records that a v3 target would get, as JSON lines.
 void for_each_v3_line(Delivery& delivery, const std::function<void(const std::string&)>& visit);

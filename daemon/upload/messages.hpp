@@ -28,7 +28,10 @@ struct UploadView {
   // Only among its run's.
   Omitted<bool> is_blocked;
   Omitted<bool> partial;
-  SWEEPD_FIELDS(run, target, state, reason, tries, next_try_at, may_have_duplicates, is_blocked, partial);
+  bool is_news =
+      false;  ///< For a webhook. Nobody has asked for it, so no command waits for it or fails by it.
+  SWEEPD_FIELDS(run, target, state, reason, tries, next_try_at, may_have_duplicates, is_blocked, partial,
+                is_news);
 };
 
 /// In the view of a run.
@@ -105,7 +108,6 @@ struct DeliveryReply {
   SWEEPD_FIELDS(outcome, reason, retry_after, is_in_doubt, planned);
 };
 
-/// It holds credentials, so it is never stored or logged.
 /// The issue that follows an alert.
 struct AlertThread {
   std::int64_t alert = 0;
@@ -116,6 +118,7 @@ struct AlertThread {
   SWEEPD_FIELDS(alert, title, body, comments, is_closed);
 };
 
+/// It holds credentials, so it is never stored or logged.
 struct DeliveryRequest {
   static constexpr auto kName = "deliver";
   static constexpr auto kProgram = kTransferProgram;
@@ -133,14 +136,16 @@ struct DeliveryRequest {
   bool is_dry_run = false;
   Variables credentials;
   Variables network;
+  std::string address;  ///< Of a webhook.
   // For `github-issue` and `github-comment`; empty if there is nothing to report.
   std::string issue_title;
   std::string issue_body;
   std::vector<AlertThread> threads;
+  std::string filed_elsewhere;    ///< Says which open alerts have their issues with earlier runs.
   std::int64_t explained_by = 0;  ///< The run that last added to a comment.
 
-  SWEEPD_FIELDS(state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials, network,
-                issue_title, issue_body, threads, explained_by);
+  SWEEPD_FIELDS(state_dir, host, run, upload, target, ci, stamp, is_dry_run, credentials, network, address,
+                issue_title, issue_body, threads, filed_elsewhere, explained_by);
 };
 
 struct WriteV3 : DeliveryRequest {

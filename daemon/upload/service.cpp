@@ -22,6 +22,7 @@
 #include "daemon/upload/courier.hpp"
 #include "daemon/upload/feature.hpp"
 #include "daemon/upload/messages.hpp"
+#include "daemon/upload/notifier.hpp"
 #include "daemon/upload/upload_rules.hpp"
 #include "db/database.hpp"
 #include "db/outbox.hpp"
@@ -38,6 +39,12 @@ namespace {
 /// The run's own CI job; for a run from outside CI, the caller's.
 CiInfo filing_of(const FromSubmitter& request, const RunSpec& spec) {
   return spec.origin.ci.provider.empty() ? request.ci_info() : spec.origin.ci;
+}
+
+bool is_to_be_uploaded(const RunSpec& spec, const Request& request) {
+  const bool is_always =
+      spec.upload.always && spec.purpose.explained_run() == 0 && !spec.origin.fills_history;
+  return is_always || request.as<UploadWish>().upload;
 }
 
 UploadView upload_view(const UploadRow& upload) {
@@ -58,7 +65,7 @@ class Uploading : public RunExtension {
       : courier(host, store, changed, chores, activity, viewer), host_(host), store_(store) {}
 
   void amend(Submission& submission, const Call& call) override {
-    if (call.request.as<UploadWish>().upload)
+    if (is_to_be_uploaded(submission.spec, call.request))
       require_credentials(targets_of({}, submission.spec, call), call.request.as<FromSubmitter>(), call);
   }
 
@@ -85,12 +92,7 @@ class Uploading : public RunExtension {
            subject);
     Strings names =
         delivery_order(host_.settings().uploads, request.to.empty() ? spec.upload.to : request.to);
-    for (const std::string& name : names) {
-      const Strings& users = find_target(host_.settings().uploads, name)->users;
-      if (!users.empty() && !call.is_among(users))
-        fail(Fault::kDenied, "the target {} is only for {}; ask to be added to its 'users' in the host file",
-             name, join_some(users, 5));
-    }
+    for (const std::string& name : names) require_user_of(*find_target(host_.settings().uploads, name), call);
     return names;
   }
 
@@ -112,15 +114,27 @@ class Uploading : public RunExtension {
     const RunSpec spec = store_.runs.spec(run);
     Strings names = targets_of(request, spec, call);
     require_credentials(names, request, call);
+    const std::vector<Alert> alerts = store_.alerts.beside(store_.runs.get(run), WhichAlerts::kAll);
+    const auto ask_for = [&](RunId of_run, const std::string& name, bool is_forced) {
+      store_.outbox.ask(of_run, name, filing_of(request, store_.runs.spec(of_run)), is_forced);
+      store_.outbox.set_authorised(of_run, name, call.is_administrator());
+    };
     store_.transact([&] {
       for (const std::string& name : names) {
-        store_.outbox.ask(run, name, filing_of(request, spec), !request.to.empty());
-        store_.outbox.set_authorised(run, name, call.is_administrator());
+        // An alert's issue goes with the run that raised it, which may not have been uploaded.
+        const bool files_issues =
+            find_target(host_.settings().uploads, name)->type == TargetType::kGitHubIssue;
+        for (const Alert& alert : alerts) {
+          if (files_issues && alert.is_live() && alert.raised_by != run) ask_for(alert.raised_by, name, true);
+        }
+        ask_for(run, name, !request.to.empty());
       }
     });
     // A CI job's token dies with the job, so the issues of earlier nights need tonight's.
-    for (const Alert& alert : store_.alerts.beside(store_.runs.get(run), true))
-      courier.renew_issues(alert.raised_by, request.environment);
+    for (const Alert& alert : alerts) {
+      if (alert.is_live()) courier.renew_issues(alert.raised_by, request.environment);
+    }
+    courier.lend_addresses(call.identity.uid, request.environment);
     courier.lend_credentials(run, request.environment);
     courier.return_credentials_if_done(run);
     courier.plan_deliveries();
@@ -137,7 +151,8 @@ class Uploading : public RunExtension {
           target != nullptr && std::any_of(views.begin(), views.end(), [&](const UploadView& earlier) {
             return is_listed(target->needs, earlier.target) && earlier.state != UploadState::kDelivered;
           });
-      view.partial = has_ended(state) && state != RunState::kSucceeded;
+      view.is_news = target != nullptr && target->type == TargetType::kWebhook;
+      view.partial = has_ended(state) && state != RunState::kSucceeded && !view.is_news;
       views.push_back(std::move(view));
     }
     return views;
@@ -169,16 +184,25 @@ class UploadsDescriber : public RunDescriber {
   Outbox& outbox_;
 };
 
-void listen_for_uploads(Events& events, Uploading& uploading, Outbox& outbox) {
-  events.on<RunRequested>([&uploading](const RunRequested& event) {
+void listen_for_uploads(Events& events, Uploading& uploading, Notifier& notifier, Store& store) {
+  Outbox& outbox = store.outbox;
+  events.on<RunRequested>([&uploading, &store](const RunRequested& event) {
     const Request& request = event.call.request;
-    if (request.as<UploadWish>().upload) uploading.ask(event.run, request.as<UploadRun>(), event.call);
+    uploading.courier.lend_addresses(event.call.identity.uid, request.as<FromSubmitter>().environment);
+    if (is_to_be_uploaded(store.runs.spec(event.run), request))
+      uploading.ask(event.run, request.as<UploadRun>(), event.call);
   });
   events.on<RunEnded>([&uploading](const RunEnded& event) { uploading.take_ended(event.run); });
+  events.on<RunEnded>([&notifier](const RunEnded& event) { notifier.take_ended(event.run); });
   events.on<RunRetried>([&outbox](const RunRetried& event) { outbox.reopen(event.run); });
   events.on<RunScored>([&outbox](const RunScored& event) { outbox.mark_outdated(event.run); });
-  events.on<AlertChanged>([&uploading](const AlertChanged& event) {
-    uploading.courier.renew_issues(event.raised_by, event.environment);
+  events.on<AlertChanged>([&uploading, &notifier, &store](const AlertChanged& event) {
+    if (event.alert.is_suspicion())
+      return uploading.courier.return_credentials_if_done(event.alert.raised_by);
+    uploading.courier.lend_addresses(store.runs.get(event.alert.raised_by).submitter.identity.uid,
+                                     event.environment);
+    uploading.courier.renew_issues(event.alert.raised_by, event.environment);
+    notifier.take_change(event);
   });
   events.on<RunExplained>(
       [&uploading](const RunExplained& event) { uploading.courier.renew_comments(event.run); });
@@ -259,7 +283,8 @@ void install_upload(Wiring& daemon) {
   auto& uploading = daemon.extensions.add<Uploading>(daemon.host, daemon.store, daemon.changed, daemon.chores,
                                                      daemon.activity, daemon.viewer);
   daemon.describers.add<UploadsDescriber>(uploading, daemon.store.outbox);
-  listen_for_uploads(daemon.events, uploading, daemon.store.outbox);
+  auto& notifier = daemon.extensions.add<Notifier>(daemon.host, daemon.store, uploading.courier);
+  listen_for_uploads(daemon.events, uploading, notifier, daemon.store);
   daemon.loop.start(uploading.courier.run_for_ever());
   daemon.commands.add(Lane::kSubmissions, answer_upload, daemon.host, daemon.store, uploading);
   daemon.commands.add(answer_watch_uploads, daemon.store, daemon.changed, daemon.active, uploading);

@@ -103,7 +103,8 @@ void follow_alert(Delivery& delivery, const AlertThread& thread) {
 void deliver_github_issue(Delivery& delivery) {
   for (const AlertThread& thread : delivery.request.threads) follow_alert(delivery, thread);
   if (delivery.request.issue_body.empty() && delivery.request.threads.empty())
-    delivery.reply.reason = "there was nothing to report";
+    delivery.reply.reason = delivery.request.filed_elsewhere.empty() ? "there was nothing to report"
+                                                                     : delivery.request.filed_elsewhere;
   if (delivery.request.issue_body.empty()) return;
   const std::string run_mark = formatted("<!-- sweepd run {}.{} -->", delivery.token(), delivery.run.epoch);
   delivery.offer(

@@ -1,5 +1,7 @@
 #include "envmgr/git/history.hpp"
 
+#include <set>
+
 #include "base/text.hpp"
 #include "envmgr/git/git.hpp"
 #include "envmgr/git/mirror.hpp"
@@ -37,25 +39,35 @@ std::vector<Commit> parse_history(const std::string& text, std::size_t most) {
 
 }  // namespace
 
-std::vector<Commit> read_history(Workshop& workshop, std::string& start, std::string& end, std::size_t most) {
+EnvRequest with_masked_addresses(EnvRequest request) {
+  Vault passwords;
+  for (Checkout& checkout : request.recipe.checkouts) checkout.repo = passwords.mask(checkout.repo);
+  request.passwords = passwords.saved();
+  return request;
+}
+
+std::vector<Commit> read_history(Workshop& workshop, HistoryEnds& ends, std::size_t most) {
   Checkout source = workshop.request.recipe.checkouts.front();
-  for (std::string* name : {&start, &end}) {
-    source.ref = *name;
+  for (std::string* name : {&ends.start, &ends.end}) {
+    // A remote repository lists only its refs. So the ancestors in `main~3` are counted in the mirror.
+    const bool is_remote = is_remote_repository(source.repo);
+    source.ref = is_remote ? name->substr(0, name->find_first_of("~^")) : *name;
+    const std::string way = name->substr(source.ref.size());
     try {
       Checkout revealed = source;
       revealed.repo = workshop.reveal_passwords(source.repo);
       *name = pin_commit(revealed, workshop.installer_variables(), workshop.request.tool_path).commit;
-      if (is_remote_repository(source.repo))
+      if (is_remote)
         *name = Mirror(workshop, source).with_repair([&](Mirror& mirror) {
-          return mirror.commit_named(name->empty() ? source.ref : *name);
+          const std::string commit = mirror.commit_named(name->empty() ? source.ref : *name);
+          return way.empty() ? commit : mirror.commit_named(commit + way);
         });
     } catch (const Error& error) {
-      throw Error(Fault::kInput,
-                  replace_all(error.what(), "'ref'",
-                              name == &start ? "'start' in config.yaml" : "'end' in config.yaml"));
+      throw Error(Fault::kInput, replace_all(error.what(), "'ref'",
+                                             name == &ends.start ? ends.place_of_start : ends.place_of_end));
     }
   }
-  const Strings listing = history_listing(start, end, most);
+  const Strings listing = history_listing(ends.start, ends.end, most);
   Command local{.argv = {require_git(workshop.find_tool("git"), source), "-C", source.repo},
                 .variables = workshop.installer_variables(),
                 .capture = true};
@@ -81,6 +93,21 @@ std::vector<Commit> read_history_since_fork(Workshop& workshop, std::string& sta
         return mirror.ask(history_listing(start, end, most));
       }),
       most);
+}
+
+Strings descendants_among(Workshop& workshop, const std::string& commit, const Strings& candidates) {
+  const Strings later = split_words(
+      Mirror(workshop, workshop.request.recipe.checkouts.front()).with_repair([&](Mirror& mirror) {
+        // A history that was rewritten no longer has some of them.
+        Strings question{"rev-list", "--ignore-missing", "--ancestry-path",
+                         "^" + mirror.commit_named(commit)};
+        append(question, candidates);
+        return mirror.ask(question);
+      }));
+  const std::set<std::string> known(later.begin(), later.end());
+  Strings found = candidates;
+  std::erase_if(found, [&](const std::string& one) { return !known.contains(one); });
+  return found;
 }
 
 }  // namespace sweepd

@@ -50,7 +50,7 @@ std::string Mirror::commit_named(const std::string& name) {
     fail(Fault::kFailure,
          "the copy of the uncommitted files has left the cache since its run ended; submit again");
   // A commit on no branch, as a CI checkout or a pull request has.
-  if (!lookup(name) && name.size() >= 40) fetch({name});
+  if (!lookup(name) && name.size() >= 40 && !contains_any(name, {"~", "^"})) fetch({name});
   if (auto commit = lookup(name)) return *commit;
   fail(Fault::kFailure, "{} has no commit '{}'; correct 'ref'", checkout_.repo, name);
 }

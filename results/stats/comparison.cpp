@@ -60,6 +60,12 @@ void add_tails(std::vector<Comparison>& rows, Comparer& comparer, const Comparis
 
 }  // namespace
 
+void sort_rows(std::vector<Comparison>& rows) {
+  std::stable_sort(rows.begin(), rows.end(), [](const Comparison& a, const Comparison& b) {
+    return a.verdict != b.verdict ? a.verdict < b.verdict : a.harm > b.harm;
+  });
+}
+
 Comparisons compare_configs(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
                             const ComparisonRules& rules) {
   std::vector<Comparison> rows = empty_rows(series, matchups, rules);
@@ -69,9 +75,7 @@ Comparisons compare_configs(const std::vector<Series>& series, const std::vector
   Comparer comparer(series, matchups, contests, rules, looks);
   for (Comparison& row : rows) comparer.fill(row);
   add_tails(rows, comparer, rules);
-  std::stable_sort(rows.begin(), rows.end(), [](const Comparison& a, const Comparison& b) {
-    return a.verdict != b.verdict ? a.verdict < b.verdict : a.harm > b.harm;
-  });
+  sort_rows(rows);
 
   std::vector<Summary> summaries;
   for (const Contest& contest : contests) {
@@ -84,7 +88,7 @@ Comparisons compare_configs(const std::vector<Series>& series, const std::vector
 }
 
 GateState Comparisons::state() const {
-  if (std::ranges::any_of(rows, &Comparison::is_worse) ||
+  if (std::ranges::any_of(rows, &Comparison::fails_gate) ||
       std::ranges::any_of(summaries, &Comparison::is_worse))
     return GateState::kFailed;
   const auto rules_out = [](const Comparison& row) { return row.obstacle == Obstacle::kNone; };

@@ -30,6 +30,7 @@ struct Comparison {
   /// The largest loss, as a fraction, that the launches leave possible. It holds over all looks together.
   std::optional<double> possible_loss;
   Obstacle obstacle = Obstacle::kNone;
+  bool is_only_suspected = false;         ///< It is worse on one night of a line, which is not enough.
   std::optional<int> rounds_to_rule_out;  ///< In all, if more could help.
 
   // For the planner.
@@ -45,6 +46,7 @@ struct Comparison {
   [[nodiscard]] bool is_worse() const {
     return verdict == Verdict::kRegressed || verdict == Verdict::kMissing;
   }
+  [[nodiscard]] bool fails_gate() const { return is_worse() && !is_only_suspected; }
 };
 
 /// Of a config's geometric mean over its benchmarks. It has no series and no values.
@@ -61,6 +63,9 @@ struct Comparisons {
   /// As far as these go. The gate also asks whether there are figures that have no row.
   [[nodiscard]] GateState state() const;
 };
+
+/// The worst first.
+void sort_rows(std::vector<Comparison>& rows);
 
 Comparisons compare_configs(const std::vector<Series>& series, const std::vector<Matchup>& matchups,
                             const ComparisonRules& rules);

@@ -20,7 +20,8 @@ struct ComparisonRules {
   /// The series that are only the mean or a high percentile of a main one, each with that main one. Only a
   /// loss of `max_loss` counts in them, and it need not be ruled out.
   std::map<std::size_t, std::size_t> tails;
-  /// The jobs and cells that only an earlier run has, since the user asked for a part of the sweep.
+  /// The jobs and cells that only an earlier run has, since the user asked for a part of the sweep, or took
+  /// them out of a nightly.
   std::set<std::size_t> unasked_places;
   /// Those of jobs that only prepare for others, and mostly find nothing to do. No loss need be ruled out
   /// there.

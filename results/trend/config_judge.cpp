@@ -2,279 +2,245 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
 #include <utility>
 
-#include "results/identity/settings.hpp"
-#include "results/identity/stable_names.hpp"
-#include "results/identity/work.hpp"
-#include "results/measurement.hpp"
-#include "results/series/job_costs.hpp"
-#include "results/series/units.hpp"
-#include "results/stats/cards.hpp"
-
 namespace sweepd {
-namespace {
 
-constexpr std::size_t kEnoughNights = 4;
-
-bool are_alike(const std::string* slots, const std::string* others) {
-  return slots == others || (slots != nullptr && others != nullptr && are_same_cards(*slots, *others));
-}
-
-bool is_absent(double value) { return std::isnan(value); }
-
-std::ptrdiff_t count_present(const TimeSeries& series) {
-  return std::ssize(series.costs) - std::ranges::count_if(series.costs, is_absent);
-}
-
-}  // namespace
-
-ConfigJudge::ConfigJudge(const std::vector<std::int64_t>& runs, ConfigNights nights,
-                         const std::vector<Series>& series, std::vector<Alert*> alerts, double min_effect)
-    : runs_(runs),
-      nights_(std::move(nights)),
-      series_(series),
-      alerts_(std::move(alerts)),
-      min_effect_(min_effect),
-      names_(series.size()) {
-  for (std::size_t night = 0; night < nights_.size(); ++night) {
-    if (nights_[night] == nullptr) continue;
-    for (const Figure& figure : nights_[night]->figures) take_figure(figure, night);
-  }
-  for (const auto& [index, values] : values_) index_of_[key_of(index)] = index;
-  if (!alerts_.empty()) note_alerts();
-}
-
-void ConfigJudge::take_figure(const Figure& figure, std::size_t night) {
-  TimeSeries& values = values_[figure.series];
-  values.costs.resize(nights_.size(), NAN);
-  const Scale scale = scale_of(figure.series);
-  values.costs[night] = scale.position(figure.median);
-  if (night + 1 == nights_.size() && figure.error >= 0)
-    values.error = figure.error * (scale.is_of_differences() ? values.costs[night] : 1);
-  std::vector<const SeriesName*>& names = names_[figure.series];
-  if (figure.name != nullptr && (names.empty() || names.back() != figure.name)) names.push_back(figure.name);
-  if (has_facts(*figure.settings) && !counts_requests(series_[figure.series].metric)) {
-    work_[figure.series].resize(nights_.size());
-    work_[figure.series][night] = figure.settings;
-  }
-  if (figure.gpus->empty()) return;
-  std::vector<const std::string*>& slots = slots_[figure.series];
-  slots.resize(nights_.size());
-  slots[night] = figure.gpus;
-}
-
-// An alert keeps the name that a series had then, which may have held another date, port or model.
-void ConfigJudge::note_alerts() {
-  std::map<SeriesKey, std::size_t> by_blurred_key;
-  for (const auto& [index, values] : values_) {
-    for (const SeriesName* name : names_[index]) {
-      by_blurred_key[blurred_key(name->shown)] = index;
-      if (name->given != name->shown) by_blurred_key[blurred_key(name->given)] = index;
+ConfigJudge::ConfigJudge(const Line& line, ConfigNights nights, const std::vector<Series>& series,
+                         const std::vector<Alert*>& alerts)
+    : line_(line), nights_(line.runs), series_(series), tracks_(std::move(nights), series, line.min_effect) {
+  for (Alert* alert : alerts) {
+    for (AlertedSeries& one : alert->series) {
+      const std::optional<std::size_t> index = tracks_.find(one);
+      const std::optional<Episode> episode = nights_.episode_of(*alert, one);
+      if (index && episode) entries_[*index].push_back({alert, &one, *episode});
     }
   }
-  for (Alert* alert : alerts_) {
-    for (std::size_t position = 0; position < alert->series.size(); ++position) {
-      const SeriesKey& key = alert->series[position];
-      if (const auto exact = index_of_.find(key); exact != index_of_.end()) {
-        note_alerted({alert, position, exact->second});
-      } else if (const auto alike = by_blurred_key.find(blurred_key(key)); alike != by_blurred_key.end()) {
-        note_alerted({alert, position, alike->second});
-      }
-    }
+  for (const auto& [index, values] : tracks_.values())
+    spikes_.add(values.costs, series_[index].better == Better::kHigher ? -1 : 1);
+  for (const auto& [index, values] : tracks_.values()) {
+    flaky_ += tracks_.has_ever_failed(index) ? 1 : 0;
+    if (!tracks_.has_value_tonight(index)) continue;
+    trace(index);
+    neighbours_.add(courses_.at(index).begin()->second);
+    rivals_[series_[index].place] += courses_.at(index).size();
   }
 }
 
-void ConfigJudge::note_alerted(const Alerted& alerted) {
-  alerted_.push_back(alerted);
-  const AlertedSeries& one = alerted.alert->series[alerted.position];
-  const std::size_t index = alerted.index;
-  Episode episode{.first = night_of(alerted.alert->first_run), .was_confirmed = alerted.alert->was_confirmed};
-  latest_alert_[index] = std::max(latest_alert_[index], episode.first);
-  if (!one.value) return;
-  latest_step_[index] = std::max(latest_step_[index], episode.first);
-  if (one.recovered_in) episode.end = night_of(*one.recovered_in);
-  values_[index].episodes.push_back(episode);
+const std::vector<ConfigJudge::Entry>& ConfigJudge::entries_of(std::size_t index) const {
+  static const std::vector<Entry> none;
+  const auto found = entries_.find(index);
+  return found == entries_.end() ? none : found->second;
 }
 
-void ConfigJudge::add_watched(std::vector<TimeSeries>& watched) {
-  for (const auto& [index, values] : values_) {
-    if (is_absent(values.costs.back())) continue;
-    for (const int sign : {1, -1}) {
-      const Better better_this_way = sign > 0 ? Better::kHigher : Better::kLower;
-      if (series_[index].better == better_this_way) continue;
-      watched_as_[{index, sign}] = watched.size();
-      watched.push_back(on_tonights_cards(index));
-      for (double& cost : watched.back().costs) cost *= sign;
+void ConfigJudge::trace(std::size_t index) {
+  for (const int sign : {1, -1}) {
+    if (series_[index].better == (sign > 0 ? Better::kHigher : Better::kLower)) continue;
+    TimeSeries own = tracks_.on_tonights_cards(index);
+    for (double& cost : own.costs) cost *= sign;
+    for (const Entry& entry : entries_of(index)) {
+      if (entry.alert->is_told() && entry.series->value)
+        own.episodes.push_back(
+            on_scale(entry.episode, *entry.series, series_[index].unit, tracks_.scale_of(index), sign));
     }
+    courses_[index].insert_or_assign(sign, Course(own, line_.min_effect, spikes_));
   }
 }
 
-bool ConfigJudge::has_recovered(const StepDetector& detector, const Alerted& alerted) const {
-  const AlertedSeries& one = alerted.alert->series[alerted.position];
-  if (is_absent(values_.at(alerted.index).costs.back())) return false;
+double ConfigJudge::position_of(std::size_t index, const AlertedSeries& one, double value) const {
+  return tracks_.scale_of(index).position(one.in_unit(series_[index].unit, value));
+}
+
+bool ConfigJudge::has_recovered(std::size_t index, const Entry& entry) const {
+  const AlertedSeries& one = *entry.series;
+  if (!tracks_.has_value_tonight(index)) return false;
+  if (one.failures) {
+    const std::vector<NightsLaunches> launches = tracks_.launches_of(index);
+    return has_stopped_failing(std::span(launches).subspan(entry.episode.first), one.failures->before,
+                               one.failures->after);
+  }
   if (!one.value) return true;
-  const Unit then = parse_unit(one.unit);
-  const Unit now = parse_unit(series_[alerted.index].unit);
-  const Conversion convert = then.dimension == now.dimension ? Conversion(then, now) : Conversion();
-  const double level = scale_of(alerted.index).position(convert(one.level));
-  const double step = scale_of(alerted.index).position(convert(*one.value)) - level;
+  const double level = position_of(index, one, one.level);
+  const double step = position_of(index, one, *one.value) - level;
   const int sign = step > 0 ? 1 : -1;
-  const auto watched = watched_as_.find({alerted.index, sign});
-  if (watched == watched_as_.end() || !detector.has_recovered(watched->second, sign * level, sign * step))
-    return false;
-  if (may_owe_recovery_to_work(alerted.index, night_of(alerted.alert->first_run), step)) return false;
-  // Faster cards can make up for a small step.
-  const auto slots = slots_.find(alerted.index);
-  if (slots == slots_.end() || std::abs(step) >= 2 * kSpreadOfCards) return true;
-  return are_alike(slots->second.back(), slots->second[night_of(alerted.alert->first_run)]);
+  const auto course = courses_.at(index).find(sign);
+  return course != courses_.at(index).end() && course->second.has_recovered(sign * level, sign * step) &&
+         !tracks_.may_only_seem_recovered(index, entry.episode.first, step);
 }
 
-std::set<std::size_t> ConfigJudge::find_recoveries(const StepDetector& detector) {
-  std::set<std::size_t> recovered;
-  for (const Alerted& alerted : alerted_) {
-    AlertedSeries& one = alerted.alert->series[alerted.position];
-    if (!alerted.alert->is_live() || one.recovered_in || !has_recovered(detector, alerted)) continue;
-    one.recovered_in = runs_.back();
-    if (one.value) recovered.insert(alerted.index);
-  }
-  return recovered;
-}
-
-void ConfigJudge::find_steps(const StepDetector& detector, const std::set<std::size_t>& recovered,
-                             SeriesByOnset& found) const {
-  std::map<Way, LevelStep> steps;
-  std::map<std::size_t, std::size_t> votes;  // By night.
-  for (const auto& [way, watched] : watched_as_) {
-    if (recovered.contains(way.first)) continue;
-    const std::optional<LevelStep> step = detector.latest_step(watched);
-    if (!step) continue;
-    steps[way] = *step;
-    for (const std::size_t onset : step->onsets) ++votes[onset];
-  }
-  for (const Alert* alert : alerts_) {
-    if (alert->is_live()) votes[night_of(alert->first_run)] += alert->series.size();
-  }
-  for (const auto& [way, step] : steps) {
-    const auto [index, sign] = way;
-    const std::size_t onset =
-        *std::ranges::max_element(step.onsets, {}, [&](std::size_t night) { return votes[night]; });
-    if (latest_step_.contains(index) && latest_step_.at(index) >= onset) continue;
-    found[onset].push_back(alerted_series(index, sign * step.level, sign * (step.level + step.size)));
+void ConfigJudge::mark_recoveries() {
+  for (auto& [index, entries] : entries_) {
+    bool has_any = false;
+    for (Entry& entry : entries) {
+      if (!entry.alert->is_live() || entry.series->recovered_in || !has_recovered(index, entry)) continue;
+      entry.series->recovered_in = line_.runs.back();
+      entry.episode.end = line_.runs.size() - 1;
+      has_any = true;
+    }
+    if (has_any) trace(index);
   }
 }
 
-std::vector<double> ConfigJudge::recent_values(std::size_t index) const {
-  constexpr std::size_t kSteadyNights = 3;
-  const std::vector<double>& all = values_.at(index).costs;
-  const auto first = static_cast<std::size_t>(std::ranges::find_if_not(all, is_absent) - all.begin());
-  std::vector<double> recent;
-  for (std::size_t night = nights_.size() - 1; night > first && recent.size() < kSteadyNights; --night) {
-    const ConfigFigures* earlier = nights_[night - 1];
-    if (earlier != nullptr && earlier->places.contains(series_[index].place))
-      recent.push_back(all[night - 1]);
-  }
-  return recent;
+bool ConfigJudge::is_news(std::size_t index, const Loss& loss, std::size_t plain) const {
+  // However long its confirmation has had to wait.
+  const Alert* known = suspicion_of(index, loss);
+  if (known != nullptr && nights_.of(known->first_run) <= plain) return true;
+  const bool is_before_first_night = line_.judged_among(0, plain + 1) == 0;
+  return !is_before_first_night && line_.judged_among(plain, line_.runs.size()) <= kLongestOnset;
 }
 
-void ConfigJudge::find_vanished(SeriesByOnset& found) const {
-  const std::size_t tonight = nights_.size() - 1;
-  PlacesWithResults results;
-  for (const Figure& figure : nights_.back()->figures) results.note(series_[figure.series]);
-  for (const auto& [index, values] : values_) {
-    if (!is_absent(values.costs.back()) || !nights_.back()->places.contains(series_[index].place)) continue;
-    const bool was_alerted = latest_alert_.contains(index);
-    if (was_alerted && latest_alert_.at(index) >= tonight) continue;
-    const std::vector<double> recent = recent_values(index);
-    if (recent.empty() || is_absent(recent.front()) || results.replace(series_[index])) continue;
-    const bool comes_and_goes = !was_alerted && std::ranges::any_of(recent, is_absent);
-    if (!comes_and_goes && !is_divided_tonight(index))
-      found[tonight].push_back(alerted_series(index, recent.front(), std::nullopt));
+std::optional<Loss> ConfigJudge::step_of(std::size_t index, int sign, const Course& course) const {
+  const auto loss_in = [&](const LevelStep& step, bool has_lasted) {
+    return Loss{alerted_series(index, sign * step.before, sign * step.after), step.onsets, has_lasted,
+                step.undoes_gain};
+  };
+  const std::optional<LevelStep> lasting = course.new_loss();
+  if (lasting && is_news(index, loss_in(*lasting, true), lasting->found)) return loss_in(*lasting, true);
+
+  Caution caution{rivals_.at(series_[index].place), tracks_.scale_of(index).shift_of(line_.max_loss)};
+  for (const Entry& entry : entries_of(index)) {
+    if (entry.alert->state == AlertState::kDismissed && entry.series->value)
+      caution.cleared = {nights_.of(entry.alert->raised_by),
+                         sign * position_of(index, *entry.series, *entry.series->value)};
   }
+  const std::optional<LevelStep> suspected = suspicion_in(course, neighbours_, caution);
+  return suspected ? std::optional(loss_in(*suspected, false)) : std::nullopt;
+}
+
+std::optional<Loss> ConfigJudge::failure_of(std::size_t index) const {
+  if (line_.benchmarks_may_differ || !tracks_.has_ever_failed(index)) return std::nullopt;
+  std::optional<std::size_t> alerted;  // The night on which its latest alert began.
+  std::vector<NightsLaunches> launches = tracks_.launches_of(index);
+  for (const Entry& entry : entries_of(index)) {
+    if (!entry.alert->is_told() || entry.series->value) continue;
+    alerted = std::max(alerted.value_or(0), entry.episode.first);
+    // What was mended says nothing of how often it fails, and nor does the time before a rate that stands.
+    const auto night = [&](std::size_t number) {
+      return launches.begin() + static_cast<std::ptrdiff_t>(number);
+    };
+    if (entry.episode.end > entry.episode.first)
+      std::fill(night(entry.episode.first), night(*entry.episode.end), NightsLaunches());
+    if (!entry.episode.end) std::fill(night(0), night(entry.episode.first), NightsLaunches());
+  }
+
+  const auto absence = tracks_.absence_of(index);
+  if (absence && (absence->was_steady || alerted)) {
+    const std::size_t onset = absence->nights.front();
+    const bool has_lasted = absence->nights.size() > 1;
+    Loss loss{alerted_series(index, absence->last_value, std::nullopt), {onset}, has_lasted};
+    if (alerted >= onset || !is_news(index, loss, absence->nights[has_lasted ? 1 : 0])) return std::nullopt;
+    return loss;
+  }
+  if (!absence && !tracks_.has_value_tonight(index)) return std::nullopt;
+  const std::optional<FailureStep> step = failure_step_in(launches, flaky_);
+  if (!step || alerted >= step->onset) return std::nullopt;
+  const double value = absence ? absence->last_value : tracks_.values().at(index).costs.back();
+  Loss loss{alerted_series(index, value, std::nullopt), {step->onset}, step->has_lasted};
+  loss.series.failures = {step->before, step->after};
+  return loss;
+}
+
+std::vector<Loss> ConfigJudge::losses_of(std::size_t index) const {
+  std::vector<Loss> losses;
+  if (auto failure = failure_of(index)) losses.push_back(std::move(*failure));
+  if (!courses_.contains(index)) return losses;
+  for (const auto& [sign, course] : courses_.at(index)) {
+    if (auto step = step_of(index, sign, course)) losses.push_back(std::move(*step));
+  }
+  return losses;
+}
+
+const Alert* ConfigJudge::suspicion_of(std::size_t index, const Loss& loss) const {
+  const Alert* found = nullptr;
+  for (const Entry& entry : entries_of(index)) {
+    const bool is_same_kind = entry.series->value.has_value() == loss.series.value.has_value();
+    if (entry.alert->is_suspicion() && is_same_kind &&
+        nights_.of(entry.alert->raised_by) >= loss.onsets.front())
+      found = entry.alert;
+  }
+  return found;
+}
+
+std::vector<Loss> ConfigJudge::new_losses() const {
+  std::vector<Loss> found;
+  for (const auto& [index, values] : tracks_.values()) {
+    for (Loss& loss : losses_of(index)) {
+      const Alert* known = suspicion_of(index, loss);
+      if (known == nullptr || (loss.has_lasted && known->state != AlertState::kSuspected))
+        found.push_back(std::move(loss));
+    }
+  }
+  return found;
+}
+
+Standing ConfigJudge::standing_of(std::size_t index) const {
+  Standing standing;
+  if (courses_.contains(index)) {
+    const auto& [sign, course] = *courses_.at(index).begin();
+    const std::vector<Course::Night>& nights = course.nights();
+    const std::size_t earlier = nights.size() - 1;
+    standing = {earlier,
+                course.can_judge(),
+                sign * nights.back().level,
+                sign * nights[earlier - std::min<std::size_t>(earlier, 1)].cost,
+                sign * nights.back().cost,
+                neighbours_.spread_of(course, earlier)};
+  }
+  for (const Entry& entry : entries_of(index)) {
+    if (!is_open(entry.alert->state) || entry.episode.end || std::exchange(standing.is_alerted, true))
+      continue;
+    if (entry.series->value) standing.level = position_of(index, *entry.series, entry.series->level);
+  }
+  for (const Loss& loss : losses_of(index)) {
+    const Alert* known = suspicion_of(index, loss);
+    if (loss.series.value && !loss.undoes_gain && !standing.is_alerted)
+      standing.level = position_of(index, loss.series, loss.series.level);
+    if (known != nullptr && known->state == AlertState::kDismissed && !loss.has_lasted) continue;
+    standing.suspected = loss.series;
+    if (known != nullptr && known->is_under_way) standing.confirming_run = known->follow_ups.back();
+    break;
+  }
+  return standing;
+}
+
+std::map<std::size_t, Standing> ConfigJudge::standings() const {
+  std::map<std::size_t, Standing> standings;
+  for (const auto& [index, values] : tracks_.values()) standings[index] = standing_of(index);
+  return standings;
+}
+
+bool ConfigJudge::was_cleared(const AlertedSeries& one, std::size_t onset) const {
+  return std::ranges::any_of(entries_of(tracks_.find(one).value()), [&](const Entry& entry) {
+    return entry.alert->state == AlertState::kDismissed && entry.episode.first == onset;
+  });
+}
+
+std::int64_t ConfigJudge::earlier_good_run(const std::vector<AlertedSeries>& series,
+                                           std::size_t onset) const {
+  constexpr std::size_t kNightsOfDoubt = 15;
+  for (const AlertedSeries& one : series) {
+    for (const Entry& entry : entries_of(tracks_.find(one).value())) {
+      const std::optional<std::size_t> end = entry.episode.end;
+      if (entry.episode.was_confirmed && end && *end < onset && *end + kNightsOfDoubt >= onset)
+        return entry.alert->last_good_run;
+    }
+  }
+  return 0;
 }
 
 std::int64_t ConfigJudge::last_good_run(const AlertedSeries& one, std::size_t onset) const {
-  const std::size_t index = index_of_.at(one);
-  const TimeSeries values = one.value ? on_tonights_cards(index) : values_.at(index);
+  const std::size_t index = tracks_.find(one).value();
+  const TimeSeries values = one.value ? tracks_.on_tonights_cards(index) : tracks_.values().at(index);
   std::size_t night = onset - 1;
-  while (night > 0 && is_absent(values.costs[night])) --night;
-  return runs_[night];
-}
-
-bool ConfigJudge::may_owe_recovery_to_work(std::size_t index, std::size_t first, double step) const {
-  if (!work_.contains(index)) return false;
-  const std::span<const std::string* const> nights = work_.at(index);
-  const Work tonight = work_in(nights.last(1));
-  const auto differs_from = [&](std::size_t night) {
-    return change_of_work(work_in(nights.subspan(night, 1)), tonight).size > std::abs(step) / 2;
-  };
-  std::size_t good = first == 0 ? 0 : first - 1;
-  while (good > 0 && nights[good] == nullptr) --good;
-  // Where the work is as it was on the bad night too, it is no cause.
-  return differs_from(good) && differs_from(first);
-}
-
-// Once there are enough of them, only the nights that did much the same work. Less work for a while is no
-// level.
-TimeSeries ConfigJudge::with_tonights_work(std::size_t index) const {
-  const TimeSeries& all = values_.at(index);
-  if (!work_.contains(index)) return all;
-  const std::span<const std::string* const> nights = work_.at(index);
-  const Work tonight = work_in(nights.last(1));
-  TimeSeries same = all;
-  for (std::size_t night = 0; night < nights.size(); ++night) {
-    if (nights[night] != nights.back() &&
-        change_of_work(work_in(nights.subspan(night, 1)), tonight).size > std::log(kPlainlyDifferent))
-      same.costs[night] = NAN;
-  }
-  return std::cmp_greater(count_present(same), kEnoughNights) ? same : all;
-}
-
-// Only the nights on the same GPU slot or, while those are few, all of them with the cards' spread as noise.
-TimeSeries ConfigJudge::on_tonights_cards(std::size_t index) const {
-  TimeSeries all = with_tonights_work(index);
-  if (!slots_.contains(index)) return all;
-  const std::vector<const std::string*>& slots = slots_.at(index);
-  TimeSeries same = all;
-  for (std::size_t night = 0; night < slots.size(); ++night) {
-    if (!are_alike(slots[night], slots.back())) same.costs[night] = NAN;
-  }
-  if (count_present(same) >= std::min<std::ptrdiff_t>(kEnoughNights, count_present(all))) return same;
-  all.error = std::max(all.error.value_or(0), kSpreadOfCards / 4);
-  return all;
-}
-
-bool ConfigJudge::is_divided_tonight(std::size_t index) const {
-  const SeriesKey& key = key_of(index);
-  const std::string start = key.variant.empty() ? "" : key.variant + " ";
-  for (auto entry = index_of_.upper_bound(key); entry != index_of_.end(); ++entry) {
-    const SeriesKey& other = entry->first;
-    if (other.job != key.job || other.cell != key.cell || other.benchmark != key.benchmark) break;
-    const TimeSeries& values = values_.at(entry->second);
-    if (other.metric == key.metric && other.variant.starts_with(start) && count_present(values) == 1 &&
-        !is_absent(values.costs.back()))
-      return true;
-  }
-  return false;
-}
-
-Scale ConfigJudge::scale_of(std::size_t index) const {
-  return {series_[index].metric, series_[index].unit, min_effect_};
-}
-
-const SeriesKey& ConfigJudge::key_of(std::size_t index) const {
-  return names_[index].empty() ? series_[index].key() : names_[index].back()->shown;
-}
-
-std::size_t ConfigJudge::night_of(std::int64_t run) const {
-  return static_cast<std::size_t>(std::lower_bound(runs_.begin(), runs_.end() - 1, run) - runs_.begin());
+  while (night > 0 && std::isnan(values.costs[night])) --night;
+  return line_.runs[night];
 }
 
 AlertedSeries ConfigJudge::alerted_series(std::size_t index, double level, std::optional<double> now) const {
   const Series& one = series_[index];
-  AlertedSeries alerted{key_of(index), one.matrix, one.unit, scale_of(index).value(level)};
-  if (now) alerted.value = scale_of(index).value(*now);
+  const Scale scale = tracks_.scale_of(index);
+  AlertedSeries alerted{tracks_.key_of(index), one.matrix, one.unit, scale.value(level)};
+  if (now) alerted.value = scale.value(*now);
   return alerted;
 }
 

@@ -1,85 +1,75 @@
 #pragma once
 
+#include <map>
+#include <set>
+#include <vector>
+
 #include "results/alert.hpp"
-#include "results/series/scale.hpp"
-#include "results/stats/samples.hpp"
-#include "results/trend/figures.hpp"
-#include "results/trend/step_detector.hpp"
+#include "results/trend/config_tracks.hpp"
+#include "results/trend/line.hpp"
+#include "results/trend/standing.hpp"
+#include "results/trend/suspicion.hpp"
 
 namespace sweepd {
 
-/// One config on each night, or null where it did not run.
-using ConfigNights = std::vector<const ConfigFigures*>;
-/// By the night on which they got worse.
-using SeriesByOnset = std::map<std::size_t, std::vector<AlertedSeries>>;
-
-/// Finds which of one config's series have stepped, vanished or recovered on the last of some nights.
+/// Finds which of one config's series have stepped, vanished or recovered on the last night of a line.
 class ConfigJudge {
  public:
-  /// `runs` has the id of each night's run. `alerts` are the config's so far, whose recoveries it marks.
-  ConfigJudge(const std::vector<std::int64_t>& runs, ConfigNights nights, const std::vector<Series>& series,
-              std::vector<Alert*> alerts, double min_effect);
+  /// `alerts` are the config's so far, with its suspicions. It marks their recoveries.
+  ConfigJudge(const Line& line, ConfigNights nights, const std::vector<Series>& series,
+              const std::vector<Alert*>& alerts);
 
-  /// Adds its series to those that the detector gets. A metric whose direction is unknown is added once for
-  /// each way.
-  void add_watched(std::vector<TimeSeries>& watched);
-  /// Returns the series that have recovered from a step.
-  std::set<std::size_t> find_recoveries(const StepDetector& detector);
-  /// Where a step may have begun on several nights, it takes the one that most other series and open alerts
-  /// share.
-  void find_steps(const StepDetector& detector, const std::set<std::size_t>& recovered,
-                  SeriesByOnset& found) const;
-  /// A series has vanished if it had a value on the last few nights on which its job ran, and its job has run
-  /// again without giving one.
-  void find_vanished(SeriesByOnset& found) const;
+  void mark_recoveries();
+  /// Those that have lasted or are suspected, unless a confirmation is under way or could not settle them.
+  [[nodiscard]] std::vector<Loss> new_losses() const;
+  [[nodiscard]] std::map<std::size_t, Standing> standings() const;
+
   /// The last run before `onset` in which the series had a value. A night on other cards does not count, as
   /// it may have hidden the step.
   [[nodiscard]] std::int64_t last_good_run(const AlertedSeries& one, std::size_t onset) const;
+  /// The last good run of a confirmed alert from which one of them recovered shortly before `onset`; or zero.
+  [[nodiscard]] std::int64_t earlier_good_run(const std::vector<AlertedSeries>& series,
+                                              std::size_t onset) const;
+  /// Whether a confirmation has found that the build of that night did it no harm.
+  [[nodiscard]] bool was_cleared(const AlertedSeries& one, std::size_t onset) const;
 
  private:
-  /// A series, and the sign that makes its losses rises.
-  using Way = std::pair<std::size_t, int>;
-  struct Alerted {
-    Alert* alert = nullptr;
-    std::size_t position = 0;  ///< Among the alert's series.
-    std::size_t index = 0;     ///< Among all series.
+  /// One series of an alert or a suspicion.
+  struct Entry {
+    const Alert* alert = nullptr;
+    AlertedSeries* series = nullptr;
+    Episode episode;
   };
 
-  void take_figure(const Figure& figure, std::size_t night);
-  void note_alerts();
-  void note_alerted(const Alerted& alerted);
-  [[nodiscard]] bool has_recovered(const StepDetector& detector, const Alerted& alerted) const;
-  /// Whether less work, since the night before `first`, may be why it has come back by `step`.
-  [[nodiscard]] bool may_owe_recovery_to_work(std::size_t index, std::size_t first, double step) const;
-  [[nodiscard]] TimeSeries with_tonights_work(std::size_t index) const;
-  [[nodiscard]] TimeSeries on_tonights_cards(std::size_t index) const;
-  /// Its values on the last few nights on which it should have had one, the latest first.
-  [[nodiscard]] std::vector<double> recent_values(std::size_t index) const;
-  /// Whether settings that were not told apart before now divide it among new series.
-  [[nodiscard]] bool is_divided_tonight(std::size_t index) const;
-  [[nodiscard]] Scale scale_of(std::size_t index) const;
-  /// As this config last called it.
-  [[nodiscard]] const SeriesKey& key_of(std::size_t index) const;
-  [[nodiscard]] std::size_t night_of(std::int64_t run) const;
+  /// Its course for each sign that makes a loss a rise. A metric whose direction is unknown has both.
+  void trace(std::size_t index);
+  [[nodiscard]] const std::vector<Entry>& entries_of(std::size_t index) const;
+  [[nodiscard]] double position_of(std::size_t index, const AlertedSeries& one, double value) const;
+  [[nodiscard]] bool has_recovered(std::size_t index, const Entry& entry) const;
+
+  [[nodiscard]] Standing standing_of(std::size_t index) const;
+  [[nodiscard]] std::vector<Loss> losses_of(std::size_t index) const;
+  [[nodiscard]] std::optional<Loss> step_of(std::size_t index, int sign, const Course& course) const;
+  [[nodiscard]] std::optional<Loss> failure_of(std::size_t index) const;
   [[nodiscard]] AlertedSeries alerted_series(std::size_t index, double level,
                                              std::optional<double> now) const;
+  /// Whether a loss that became plain on the night `plain` is still to be told.
+  [[nodiscard]] bool is_news(std::size_t index, const Loss& loss, std::size_t plain) const;
+  /// The latest suspicion that stands for it, in any state.
+  [[nodiscard]] const Alert* suspicion_of(std::size_t index, const Loss& loss) const;
 
-  const std::vector<std::int64_t>& runs_;
-  ConfigNights nights_;
+  const Line& line_;
+  NightsOfRuns nights_;
   const std::vector<Series>& series_;
-  std::vector<Alert*> alerts_;
-  double min_effect_;
-  // All of these maps are by the index of a series.
-  std::map<std::size_t, TimeSeries> values_;                      ///< On its Scale, and not yet signed.
-  std::map<std::size_t, std::vector<const std::string*>> slots_;  ///< Of each night, where a series had any.
-  std::map<std::size_t, std::vector<const std::string*>> work_;   ///< The same, for settings that tell it.
-  std::map<std::size_t, std::size_t> latest_alert_;  ///< The night on which its latest alert began.
-  std::map<std::size_t, std::size_t>
-      latest_step_;  ///< The same, of alerts that are not about a missing value.
-  std::vector<std::vector<const SeriesName*>> names_;  ///< Those that it has had, the latest last.
-  std::map<SeriesKey, std::size_t> index_of_;
-  std::map<Way, std::size_t> watched_as_;  ///< The index that the detector knows it by.
-  std::vector<Alerted> alerted_;
+  ConfigTracks tracks_;
+  Spikes spikes_;
+  Neighbours neighbours_;
+  std::size_t flaky_ = 0;                      ///< The series that have ever failed.
+  std::map<std::size_t, std::size_t> rivals_;  ///< By place: how many series it has tonight.
+
+  // By the index of a series.
+  std::map<std::size_t, std::vector<Entry>> entries_;
+  std::map<std::size_t, std::map<int, Course>> courses_;  ///< Of those that have a value tonight, by sign.
 };
 
 }  // namespace sweepd

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <map>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -17,11 +16,13 @@ struct Figure {
   const std::string* settings = nullptr;  ///< The harness's. Whoever read the figure owns them.
   const std::string* gpus = nullptr;      ///< Its main_slot(). The same name has the same address.
   const SeriesName* name = nullptr;
+  std::size_t failed = 0;  ///< The launches of its job and cell that did not give it.
 };
 
 struct ConfigFigures {
   std::vector<Figure> figures;
-  std::set<std::size_t> places;  ///< The jobs and cells that should have given some.
+  /// The jobs and cells that should have given some, each with its launches, or 0 if those are not known.
+  std::map<std::size_t, std::size_t> places;
 };
 
 /// By config.

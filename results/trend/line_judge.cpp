@@ -3,19 +3,10 @@
 #include <algorithm>
 
 #include "results/series/config_identity.hpp"
-#include "results/series/scale.hpp"
 #include "results/trend/config_judge.hpp"
 
 namespace sweepd {
 namespace {
-
-void sort_worst_first(std::vector<AlertedSeries>& series) {
-  const auto size = [](const AlertedSeries& one) {
-    const Scale scale(one.metric, one.unit, 0);
-    return one.value ? std::abs(scale.position(*one.value) - scale.position(one.level)) : INFINITY;
-  };
-  std::ranges::stable_sort(series, std::greater(), size);
-}
 
 /// Judging only adds series to an alert, and marks them as recovered.
 std::pair<std::size_t, std::ptrdiff_t> extent_of(const Alert& alert) {
@@ -33,24 +24,25 @@ class LineJudge {
 
   std::vector<Alert> judge() {
     const std::vector<Alert> before = known_;
-    std::vector<TimeSeries> watched;
-    std::map<std::string, ConfigJudge> judges;
     for (const auto& [config, figures] : line_.nights.back()) {
-      const auto added = judges.try_emplace(config, line_.runs, nights_of(config), series_, alerts_of(config),
-                                            line_.min_effect);
-      added.first->second.add_watched(watched);
+      ConfigJudge own(line_, nights_of(config), series_, alerts_of(config));
+      own.mark_recoveries();
+      for (auto& [kind, series] : by_onset(config, own.new_losses()))
+        raise(config, own, kind.first, kind.second, std::move(series));
     }
-    const StepDetector detector(std::move(watched), line_.min_effect);
-    for (auto& [config, own] : judges) {
-      SeriesByOnset found;
-      own.find_steps(detector, own.find_recoveries(detector), found);
-      if (!line_.benchmarks_may_differ) own.find_vanished(found);
-      for (auto& [onset, series] : found) raise(config, own, onset, std::move(series));
-    }
+    std::ranges::stable_sort(changed_, std::greater(),
+                             [](const Alert& alert) { return alert.series.front().size(); });
     for (std::size_t at = 0; at < known_.size(); ++at) {
       if (extent_of(known_[at]) != extent_of(before[at])) changed_.push_back(known_[at]);
     }
     return changed_;
+  }
+
+  Standings standings() {
+    Standings all;
+    for (const auto& [config, figures] : line_.nights.back())
+      all[config] = ConfigJudge(line_, nights_of(config), series_, alerts_of(config)).standings();
+    return all;
   }
 
  private:
@@ -76,21 +68,55 @@ class LineJudge {
     return alerts;
   }
 
-  /// Series whose step is only now plain join the open alert of their night, if there is one.
-  void raise(const std::string& config, const ConfigJudge& own, std::size_t onset,
+  /// By the night on which they began, and whether they have lasted. Where a step may have begun on several
+  /// nights, it takes the one that most other series and open alerts share.
+  std::map<std::pair<std::size_t, bool>, std::vector<AlertedSeries>> by_onset(
+      const std::string& config, const std::vector<Loss>& losses) {
+    std::map<std::size_t, std::size_t> votes;
+    for (const Loss& loss : losses) {
+      for (const std::size_t onset : loss.onsets) ++votes[onset];
+    }
+    for (const Alert* alert : alerts_of(config)) {
+      if (is_open(alert->state)) votes[NightsOfRuns(line_.runs).of(alert->first_run)] += alert->series.size();
+    }
+    std::map<std::pair<std::size_t, bool>, std::vector<AlertedSeries>> groups;
+    for (const Loss& loss : losses) {
+      const std::size_t onset =
+          std::ranges::max(loss.onsets, {}, [&](std::size_t night) { return votes[night]; });
+      groups[{onset, loss.has_lasted}].push_back(loss.series);
+    }
+    // The rest can wait for what becomes of those that have lasted.
+    std::erase_if(groups, [&](const auto& group) {
+      return !group.first.second && groups.contains({group.first.first, true});
+    });
+    return groups;
+  }
+
+  /// Where their night has an open alert, they need no confirmation of their own. They join it once they
+  /// last, unless its confirmation has cleared them.
+  void raise(const std::string& config, const ConfigJudge& own, std::size_t onset, bool has_lasted,
              std::vector<AlertedSeries> series) {
     for (Alert* alert : alerts_of(config)) {
-      if (!alert->is_live() || alert->first_run != line_.runs[onset]) continue;
-      append(alert->series, series);
+      if (!is_open(alert->state) || alert->first_run != line_.runs[onset]) continue;
+      if (!has_lasted) return;
+      std::vector<AlertedSeries> cleared;
+      for (const AlertedSeries& one : series) {
+        std::vector<AlertedSeries>& home = own.was_cleared(one, onset) ? cleared : alert->series;
+        home.push_back(one);
+      }
       sort_worst_first(alert->series);
-      return;
+      series = std::move(cleared);
     }
+    if (series.empty()) return;
     sort_worst_first(series);
-    Alert alert{.line = line_.name,
+    Alert alert{.state = AlertState::kSuspected,
+                .line = line_.name,
                 .config = config,
                 .last_good_run = own.last_good_run(series.front(), onset),
+                .earlier_good_run = own.earlier_good_run(series, onset),
                 .first_run = line_.runs[onset],
-                .raised_by = line_.runs.back()};
+                .raised_by = line_.runs.back(),
+                .has_lasted = has_lasted};
     alert.series = std::move(series);
     changed_.push_back(std::move(alert));
   }
@@ -107,6 +133,11 @@ class LineJudge {
 std::vector<Alert> judge_last_night(const Line& line, const std::vector<Series>& series,
                                     std::vector<Alert> known) {
   return LineJudge(line, series, std::move(known)).judge();
+}
+
+Standings standings_of_last_night(const Line& line, const std::vector<Series>& series,
+                                  std::vector<Alert> known) {
+  return LineJudge(line, series, std::move(known)).standings();
 }
 
 }  // namespace sweepd

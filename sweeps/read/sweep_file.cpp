@@ -140,9 +140,10 @@ Hooks parse_hooks(const YamlNode& node) {
 
 RunSpec parse_sweep_settings(const YamlNode& root) {
   const Fields fields(
-      root, {"env",   "source",  "companions", "workdir",    "vars",    "pass_env", "hooks",    "machine",
-             "jobs",  "repeat",  "order",      "keep_going", "timeout", "baseline", "publish",  "executor",
-             "slurm", "compare", "score",      "upload",     "configs", "caches",   "follow_up"});
+      root,
+      {"env",    "source", "companions", "workdir", "vars",      "pass_env", "hooks",    "machine", "jobs",
+       "repeat", "order",  "keep_going", "timeout", "baseline",  "publish",  "executor", "slurm",   "compare",
+       "score",  "upload", "configs",    "caches",  "follow_up", "notify",   "team"});
   RunSpec spec;
   fields.read("env", spec.recipe.env, parse_env);
   spec.recipe.checkouts = parse_checkouts(fields);
@@ -163,6 +164,8 @@ RunSpec parse_sweep_settings(const YamlNode& root) {
   fields.read("score", spec.score, parse_score);
   fields.read("upload", spec.upload, parse_upload);
   fields.read("follow_up", spec.follow_up, parse_follow_up);
+  fields.read("notify", spec.notify, as_one_or_list);
+  fields.read("team", spec.team, as_text);
   fields.read("keep_going", spec.keep_going, as_bool);
   fields.read("timeout", spec.timeout, as_positive_duration);
   fields.read("baseline", spec.baseline, as_text);

@@ -50,18 +50,36 @@ Strings keys_of(TargetType type) {
   if (type == TargetType::kV3 || type == TargetType::kS3)
     append(keys, {"bucket", "region", "endpoint", "role_arn", "role_duration", "sts_endpoint", "repo"});
   if (type == TargetType::kClickHouse) append(keys, {"url", "table"});
+  if (type == TargetType::kWebhook) keys = {"type", "users", "timeout", "ca_file", "url", "url_env"};
   if (type == TargetType::kScribe) keys.emplace_back("url");
   if (type == TargetType::kGitHubIssue) append(keys, {"url", "repo", "labels"});
   if (type == TargetType::kGitHubComment) append(keys, {"url", "repo"});
   return keys;
 }
 
+/// Neither value is quoted back, since either may be the secret.
+void read_webhook(const YamlNode& node, const Fields& fields, UploadTarget& target) {
+  // Its last slash may count.
+  fields.read("url", target.url, [](const YamlNode& url) {
+    as_url(url);
+    return as_text(url);
+  });
+  fields.read("url_env", target.url_env, as_text);
+  if (target.url.empty() == target.url_env.empty())
+    reject(node.location, "the webhook '{}' needs either a 'url_env', as in CHAT_URL, or a 'url'",
+           one_line(node.key, 60));
+  if (target.url.empty() && !is_variable_name(target.url_env))
+    reject(fields.find("url_env")->location,
+           "'url_env' is the name of a variable that holds the URL, as in CHAT_URL");
+}
+
 UploadTarget parse_target(const YamlNode& node, const Path& folder) {
   as_map(node);
   if (node.find("type") == nullptr)
-    reject(node.location,
-           "the target '{}' needs a 'type': v3, s3, clickhouse, scribe, github-issue or github-comment",
-           one_line(node.key, 60));
+    reject(
+        node.location,
+        "the target '{}' needs a 'type': v3, s3, clickhouse, scribe, github-issue, github-comment or webhook",
+        one_line(node.key, 60));
   UploadTarget target{.name = node.key, .type = as_enum<TargetType>(*node.find("type"))};
   const Fields fields(node, keys_of(target.type));
   fields.read("needs", target.needs, as_one_or_list);
@@ -76,6 +94,10 @@ UploadTarget parse_target(const YamlNode& node, const Path& folder) {
   fields.read("role_arn", target.role_arn, as_text);
   fields.read("role_duration", target.role_duration, as_role_duration);
   fields.read("sts_endpoint", target.sts_endpoint, as_url);
+  if (target.type == TargetType::kWebhook) {
+    read_webhook(node, fields, target);
+    return target;
+  }
   fields.read("url", target.url, as_url);
   fields.read("repo", target.repo, as_repository);
   fields.read("labels", target.labels, as_one_or_list);
@@ -110,7 +132,7 @@ void add_in_order(const std::vector<UploadTarget>& targets, const std::string& n
 }  // namespace
 
 SWEEPD_DEFINE_JSON(UploadTarget, name, type, needs, timeout, ca_file, bucket, region, endpoint, role_arn,
-                   role_duration, sts_endpoint, url, table, repo, labels);
+                   role_duration, sts_endpoint, url, url_env, table, repo, labels);
 
 std::vector<UploadTarget> parse_upload_targets(const YamlNode& node, const Path& folder) {
   constexpr std::size_t kMostTargets = 100;
@@ -129,10 +151,11 @@ std::vector<UploadTarget> parse_upload_targets(const YamlNode& node, const Path&
 }
 
 UploadSpec parse_upload(const YamlNode& node) {
-  const Fields fields(node, {"to", "when"});
+  const Fields fields(node, {"to", "when", "always"});
   UploadSpec upload;
   fields.read("to", upload.to, as_one_or_list);
   fields.read("when", upload.when, as_one_or_list);
+  fields.read("always", upload.always, as_bool);
   for (const std::string& state : upload.when)
     as_choice({.kind = YamlNode::Kind::kScalar, .location = node.location, .text = state, .key = "when"},
               {"succeeded", "failed", "cancelled"});
@@ -162,15 +185,18 @@ const UploadTarget* find_target(const std::vector<UploadTarget>& targets, const 
 }
 
 Strings delivery_order(const std::vector<UploadTarget>& targets, const Strings& wanted) {
-  if (wanted.empty() && targets.empty())
+  Strings for_runs;
+  for (const UploadTarget& target : targets) {
+    if (target.type != TargetType::kWebhook) for_runs.push_back(target.name);
+  }
+  if (wanted.empty() && for_runs.empty())
     fail(Fault::kInput, "the host has no target to --upload to; add one under 'uploads' in the host file");
-  if (wanted.empty() && targets.size() > 1)
+  if (wanted.empty() && for_runs.size() > 1)
     fail(Fault::kInput,
          "the host has several upload targets; choose with 'upload: {{to: [NAME]}}' in the sweep, or with "
          "'sweepctl upload --to NAME'");
   Strings order;
-  for (const std::string& name : wanted.empty() ? Strings{targets.front().name} : wanted)
-    add_in_order(targets, name, order, {});
+  for (const std::string& name : wanted.empty() ? for_runs : wanted) add_in_order(targets, name, order, {});
   return order;
 }
 

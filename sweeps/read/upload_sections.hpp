@@ -7,12 +7,12 @@
 
 namespace sweepd {
 
-enum class TargetType { kV3, kS3, kClickHouse, kScribe, kGitHubIssue, kGitHubComment };
+enum class TargetType { kV3, kS3, kClickHouse, kScribe, kGitHubIssue, kGitHubComment, kWebhook };
 constexpr auto names_of(TargetType /*tag*/) {
-  return std::array{"v3", "s3", "clickhouse", "scribe", "github-issue", "github-comment"};
+  return std::array{"v3", "s3", "clickhouse", "scribe", "github-issue", "github-comment", "webhook"};
 }
 
-/// Each member is named as its key. It holds no credential.
+/// Each member is named as its key. It holds no credential, but for a webhook's `url`.
 struct UploadTarget {
   std::string name;
   TargetType type = TargetType::kV3;
@@ -27,6 +27,7 @@ struct UploadTarget {
   Seconds role_duration{3600};
   std::string sts_endpoint;
   std::string url;
+  std::string url_env;
   std::string table;
   std::string repo;
   Strings labels;
@@ -39,7 +40,8 @@ V3Naming parse_v3_naming(const YamlNode& node);
 
 /// Null if the host has none of that name.
 const UploadTarget* find_target(const std::vector<UploadTarget>& targets, const std::string& name);
-/// `wanted` in order, each after what it needs. With none, the host's only target. Throws an input error.
+/// `wanted` in order, each after what it needs. With none, the host's only target that is no webhook. Throws
+/// an input error.
 Strings delivery_order(const std::vector<UploadTarget>& targets, const Strings& wanted);
 
 }  // namespace sweepd

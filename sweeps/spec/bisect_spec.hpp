@@ -47,6 +47,8 @@ struct BisectSpec {
   std::vector<FollowedSeries> followed;      ///< If there are any, `tests` only tells the jobs of them.
   std::map<std::string, BuildOfRun> builds;  ///< By commit: what an earlier run has built already.
 
+  bool is_of_build = false;  ///< It looks for the commit that no longer builds, and measures nothing.
+
   [[nodiscard]] bool is_of_packages() const { return !changes.empty(); }
 };
 SWEEPD_DECLARE_JSON(BisectSpec);

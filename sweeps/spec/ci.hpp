@@ -6,7 +6,7 @@ namespace sweepd {
 
 /// The CI job that a run came from, in the terms of PyTorch's benchmark database.
 struct CiInfo {
-  std::string provider;  ///< "github" or "gitlab"; empty outside CI.
+  std::string provider;  ///< "github", "gitlab" or "buildkite"; empty outside CI.
   std::string repo;
   std::string commit;  ///< Of a pull request, its head.
   std::string branch;  ///< Of a pull request, its bare name; otherwise the full ref.

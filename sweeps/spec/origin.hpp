@@ -10,12 +10,14 @@ struct Origin {
   CiInfo ci;
   CiHome ci_home;
   bool has_artifacts = false;  ///< `ci` is another CI run, whose artifacts hold the results.
-  /// A job of GitLab, Buildkite or Jenkins that tests a proposed change. GitHub's has a number in `ci`.
+  /// A job of GitLab, Buildkite or Jenkins that tests a proposed change. GitHub's and Buildkite's have a
+  /// number in `ci`.
   bool is_change_request = false;
   std::string branch;  ///< The one that a source on this host had checked out.
   /// CUDA_VISIBLE_DEVICES and its like, as the submitter had them. They hold for retries too.
   Variables visible_devices;
-  bool is_adjusted = false;  ///< By --only, --job, --cell, --set or --var.
+  bool is_adjusted = false;    ///< By --only, --job, --cell, --set or --var.
+  bool fills_history = false;  ///< By --commits. Nobody is told of what it finds.
   bool fail_on_regression = false;
   bool allow_undecided = false;
   bool wants_explanation = false;  ///< Of its worst regression.

@@ -13,6 +13,11 @@ std::string line_of_branch(const std::string& branch) {
   return is_one_of(branch, {"main", "master"}) ? "" : branch;
 }
 
+bool RunSpec::names_its_branch() const {
+  return !origin.branch.empty() && recipe.has_source() &&
+         !is_one_of(recipe.checkouts.front().ref, {"", "HEAD"});
+}
+
 std::optional<std::string> RunSpec::line() const {
   const bool has_uncommitted_work =
       (recipe.has_source() && recipe.checkouts.front().ref == kWorktree) ||
@@ -20,10 +25,8 @@ std::optional<std::string> RunSpec::line() const {
   if (!purpose.traits().may_set_level || origin.is_adjusted || origin.is_pull_request() ||
       has_uncommitted_work)
     return std::nullopt;
-  const bool is_named_by_sweep =
-      !origin.branch.empty() && recipe.has_source() && !is_one_of(recipe.checkouts.front().ref, {"", "HEAD"});
   std::string name = origin.branch;
-  if (!is_named_by_sweep && !origin.ci.branch.empty())
+  if (!names_its_branch() && !origin.ci.branch.empty())
     name = replace_all(origin.ci.branch, "refs/heads/", "");
   return line_of_branch(name);
 }

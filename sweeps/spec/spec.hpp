@@ -18,6 +18,13 @@ struct RunSpec : SweepSpec {
 
   /// The branch whose level it is judged against, and may move. Empty for the main one.
   [[nodiscard]] std::optional<std::string> line() const;
+  /// Its source's or, without a source, its CI job's. Empty if it is not known.
+  [[nodiscard]] std::string commit() const {
+    return recipe.has_source() ? recipe.checkouts.front().commit : origin.ci.commit;
+  }
+  /// Whether its line is a branch that the sweep's own `source` names.
+  [[nodiscard]] bool names_its_branch() const;
+  [[nodiscard]] double max_loss_or_default() const { return max_loss.value_or(default_max_loss(min_effect)); }
   [[nodiscard]] const Recipe& recipe_of(const std::string& config) const {
     return own_recipes.contains(config) ? own_recipes.at(config) : recipe;
   }

@@ -49,6 +49,8 @@ void visit_spec(Spec& spec, const Visit& visit) {
   visit("upload", spec.upload);
   visit("score", spec.score);
   visit("follow_up", spec.follow_up);
+  visit("notify", spec.notify);
+  visit("team", spec.team);
   visit("own_home", spec.own_home);
   visit("is_on_state_disk", spec.is_on_state_disk);
   visit("seed", spec.seed);
@@ -60,6 +62,7 @@ void visit_spec(Spec& spec, const Visit& visit) {
   visit("is_change_request", spec.origin.is_change_request);
   visit("branch", spec.origin.branch);
   visit("visible_devices", spec.origin.visible_devices);
+  visit("fills_history", spec.origin.fills_history);
   visit("is_adjusted", spec.origin.is_adjusted);
   visit("fail_on_regression", spec.origin.fail_on_regression);
   visit("allow_undecided", spec.origin.allow_undecided);
@@ -122,7 +125,7 @@ SWEEPD_DEFINE_JSON(MatrixValue, key, text, json, member_of);
 SWEEPD_DEFINE_JSON(Cell, values, shard, shards);
 SWEEPD_DEFINE_JSON(V3Naming, names, extra_info);
 SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
-SWEEPD_DEFINE_JSON(UploadSpec, to, when);
+SWEEPD_DEFINE_JSON(UploadSpec, to, when, always);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, rules, vars, v3,
                    has_test_matrix, is_partial, warmup, service, extract, reject, gpus_per_task, gpus_key,
                    profile, keep, harnesses);

@@ -41,6 +41,7 @@ SWEEPD_DECLARE_JSON(ScoreSpec);
 struct UploadSpec {
   Strings to;
   Strings when{"succeeded", "failed"};
+  bool always = false;
 };
 SWEEPD_DECLARE_JSON(UploadSpec);
 
@@ -52,6 +53,7 @@ struct Workload {
   std::string sweep;
   std::string sweep_file;  ///< The text of sweep.yaml, for the record.
   Recipe recipe;
+  std::string team;  ///< A group whose members may look after its runs and alerts.
   Strings pass_env;
   Hooks hooks;
   MachineSpec machine;
@@ -108,7 +110,8 @@ struct Deliverables {
   Publish publish = Publish::kTree;
   UploadSpec upload;
   std::optional<ScoreSpec> score;
-  std::set<FollowUp> follow_up;
+  std::optional<std::set<FollowUp>> follow_up;  ///< Absent unless the sweep says.
+  Strings notify;
 };
 
 /// What the sweep's files say.

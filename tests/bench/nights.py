@@ -1,5 +1,9 @@
-"""Alerts over simulated years, and the cost of a real year's history: 400 runs of 2,000 benchmarks and 5 rounds."""
+"""Alerts on real histories and simulated years, and the cost of a year's history of 2,000 benchmarks.
 
+Its arguments are real histories, as gzipped CSV with a row for each night and a column for each series.
+"""
+
+import collections
 import json
 import random
 import subprocess
@@ -10,22 +14,37 @@ import urllib.request
 from pathlib import Path
 
 from support.browser import run_dashboard
-from support.host import BIN, Host
+from support.host import BIN, SHARED_DATA, Host
 from support.measuring import Targets, medians, seconds
+from support.replay import read_history, replay, without_steps
 
 RUNS, BENCHMARKS, ROUNDS = 400, 2000, 5
-# There, two outliers in a row look like a 6% step several times a year.
-BEYOND_REACH = "5% of values are 5% to 30% slow"
+
+
+def check_real_histories(targets, root, files):
+    totals = collections.Counter()
+    for number, file in enumerate(files):
+        (root / str(number)).mkdir()
+        host = Host(root / str(number)).start()
+        nights = read_history(file)
+        real, shuffled = replay(host, "real", nights), replay(host, "shuffled", without_steps(nights))
+        host.close()
+        print(file.name, json.dumps(real))
+        totals.update(real)
+        targets.at_most("alerts without its steps", shuffled["alerts"], 10)
+        targets.at_most("red nights without its steps", shuffled["red_nights"], 40)
+    return totals
 
 
 def check_simulation(targets):
-    for line in subprocess.check_output([BIN.parent / "tests/simulate_nights"], text=True).splitlines():
-        print(line)
-        row = json.loads(line)
-        targets.at_most(f"false alerts a year, {row['model']}", row["false_alerts"], 12)
-        targets.at_most("of those, confirmed", row["confirmed"], 1)
-        if row["model"] != BEYOND_REACH:
-            targets.at_most("percent of 6% steps not flagged in two nights", 100 - row["flagged"], 5)
+    rows = subprocess.check_output([BIN.parent / "tests/simulate_nights"], text=True)
+    print(rows, end="")
+    plain = json.loads(rows.splitlines()[0])
+    confirmed, unconfirmed = plain["confirmed"], plain["unconfirmed"]
+    targets.at_most("percent of confirmable 6% steps not told after a night", 100 - confirmed["six_percent"], 10)
+    targets.at_most("percent more launches in a quiet year", confirmed["more_launches"], 10)
+    targets.at_most("percent of other 6% steps not told after four nights", 100 - unconfirmed["six_percent"], 10)
+    targets.at_most("percent of doublings not told after two", 100 - unconfirmed["doubling"], 0)
 
 
 def import_night(host, noise):
@@ -71,7 +90,15 @@ def check_year(targets, root):
 
 if __name__ == "__main__":
     targets = Targets()
-    check_simulation(targets)
     with tempfile.TemporaryDirectory() as folder:
+        if sys.argv[1:]:
+            check_real_histories(targets, Path(folder), [Path(name) for name in sys.argv[1:]])
+        elif known := sorted(SHARED_DATA.glob("nights/*.csv.gz")):
+            totals = check_real_histories(targets, Path(folder), known)
+            targets.at_most("idle alerts in all", totals["idle"], 55)
+            targets.at_most("clear steps not found", totals["clear_steps"] - totals["found"], 9)
+        else:
+            print("skipped: no real history was named")
+        check_simulation(targets)
         check_year(targets, Path(folder))
     sys.exit(bool(targets.missed))

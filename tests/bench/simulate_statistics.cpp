@@ -8,7 +8,7 @@
 #include <sstream>
 
 #include "base/format.hpp"
-#include "results/trend/step_detector.hpp"
+#include "results/trend/course.hpp"
 #include "tests/support/simulated_sweep.hpp"
 #include "tests/support/simulation.hpp"
 
@@ -155,11 +155,11 @@ void simulate_history(const char* name, double slow) {
       std::vector<double>& costs = series[benchmark].costs;
       for (std::size_t run = 0; run < 30; ++run)
         costs.push_back(std::log(noise.factor(0.01, slow) * (benchmark == 0 && run >= 15 ? 1.04 : 1)));
-      costs.push_back(NAN);
     }
-    const StepDetector detector(std::move(series), 0.01);
+    Spikes spikes;
+    for (const TimeSeries& one : series) spikes.add(one.costs);
     for (std::size_t benchmark = 0; benchmark < kBenchmarks; ++benchmark) {
-      const bool has_change = !detector.lasting_steps(benchmark).empty();
+      const bool has_change = !Course(series[benchmark], 0.01, spikes).steps().empty();
       found += benchmark == 0 && has_change ? 1 : 0;
       has_alarm |= benchmark > 0 && has_change;
     }

@@ -69,7 +69,11 @@ TEST_F(StoreTest, AFailedTransactionLeavesNothing) {
 TEST(Database, AStoredRuleThatReplacedTheMainMetricsGoesOnDoingSo) {
   const TempFolder folder;
   Store(folder / "db").runs.add({.request_id = "r"}, spec_of({"a"}));
-  Database(folder / "db").execute_script(R"(DROP TABLE left_out; PRAGMA user_version = 5;
+  Database(folder / "db")
+      .execute_script(R"(DROP TABLE left_out; DROP TABLE notices; DROP INDEX alerts_by_number;
+      ALTER TABLE alerts DROP number; ALTER TABLE summaries DROP launches; ALTER TABLE summaries DROP given;
+      ALTER TABLE runs DROP commit_hash; ALTER TABLE runs DROP ahead_of; ALTER TABLE runs DROP places_ahead;
+      ALTER TABLE runs DROP fills_history; PRAGMA user_version = 5;
       UPDATE run_specs SET spec = json_set(spec, '$.jobs', json('[
         {"name": "replacing", "metrics": [{"pattern": "p99", "main": true}]},
         {"name": "removing", "metrics": [{"pattern": "p99", "main": false, "unit": "ms"}]}]')))");

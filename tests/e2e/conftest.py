@@ -121,6 +121,12 @@ def github():
 
 
 @pytest.fixture
+def chat():
+    with services.Chat() as server:
+        yield server
+
+
+@pytest.fixture
 def scribe():
     with services.Scribe() as server:
         yield server

@@ -30,7 +30,7 @@ def test_from_quiet_nights_to_a_culprit_a_second_red_night_and_ack(host):
     expected = {"id": 1, "state": "confirmed", "config": "default", "last_good_run": 4, "first_run": 5, "note": None}
     assert {**expected, "sweep": red["sweep"], "culprit": culprit}.items() <= alert.items()
     assert names(alert) == [("z", 1.2), ("x", 1.08)] and alert["follow_ups"] == [6, 7]
-    assert [run["priority"] for run in host.json("list")[:3]] == ["low", "low", "normal"]
+    assert [run["priority"] for run in host.json("list")[:3]] == ["low", "normal", "normal"]
     assert len(nightly.folder.lines("others")) == 5 and host.json("status", "last")["id"] == 5
     assert "Alert 1 is confirmed" in host.ctl("run", nightly.folder, "--fail-on-regression", expect=3).stdout
     host.ctl("compare", "last", "--fail-on-regression", expect=3)
@@ -48,10 +48,10 @@ def test_from_quiet_nights_to_a_culprit_a_second_red_night_and_ack(host):
 def test_a_further_step_is_a_new_alert_and_each_recovers_by_itself(host):
     nightly = Nightly(host)
     for value, expected in [
-        (1.1, ["open"]),
-        (1.3, ["open"] * 2),
-        (1.1, ["open", "recovered"]),
-        (1.05, ["open", "recovered"]),
+        (1.1, ["confirmed"]),
+        (1.3, ["confirmed"] * 2),
+        (1.1, ["confirmed", "recovered"]),
+        (1.05, ["confirmed", "recovered"]),
     ]:
         nightly.change(x=value)
         nightly.night(expect=3)
@@ -151,16 +151,16 @@ def test_a_branch_that_the_sweep_names_has_its_own_line_and_is_not_plotted_for_m
         nightly.folder.write({"sweep.yaml": yaml.safe_dump(settings)})
         for _ in range(nights):
             nightly.night(expect=status)
-    assert [(alert["state"], alert["branch"]) for alert in host.json("alerts", "--all")] == [("open", None)]
-    with run_dashboard(host) as url, DIRECT.open(f"{url}api/sweeps/13") as reply:
-        assert [run["id"] for run in json.load(reply)["runs"]] == [1, 2, 3, 4, 5, 13]
+    assert [(alert["state"], alert["branch"]) for alert in host.json("alerts", "--all")] == [("confirmed", None)]
+    with run_dashboard(host) as url, DIRECT.open(f"{url}api/sweeps/14") as reply:
+        assert [run["id"] for run in json.load(reply)["runs"]] == [1, 2, 3, 4, 5, 14]
 
 
 def test_the_page_of_a_sweep_that_has_moved_to_a_branch_shows_that_and_says_so(host, browser):
     nightly = Nightly(host, quiet=1)
     nightly.repository.git("checkout", "-q", "-b", "develop")
     for _ in range(2):
-        nightly.night()
+        nightly.night("--allow-undecided")
     with run_dashboard(host) as url, visit(browser, f"{url}sweeps/3", url) as page:
         page.get_by_text("These are the runs on the branch develop.").wait_for()
         assert page.get_by_role("table").get_by_role("link").all_inner_texts() == ["Run 3", "Run 2"]
@@ -192,34 +192,39 @@ def test_a_last_good_build_that_is_gone_leaves_the_alert_open(host, path_with):
     for wheel in (sweep / "wheels").glob("*-1.0-*"):
         wheel.unlink()
     host.ctl("gc", "--cache")
-    host.run(sweep)
+    host.run(sweep, "--fail-on-regression", expect=5)
+    assert settled_alerts(host) == []
+    host.run(sweep, "--fail-on-regression", expect=3)
     (alert,) = settled_alerts(host)
     assert alert["state"] == "open" and "could not make the last good build again" in alert["news"][-1]
 
 
-def test_a_change_of_the_host_is_not_reproduced(rig, machine):
+def test_a_lasting_change_of_the_host_is_reported_once_and_fails_no_gate(rig, machine):
     script = JOB.replace("< times", f"< {machine.root}/times")
     write_files(machine.root, {"times": "x 1\n"})
-    nightly = Nightly(rig, follow_up=BOTH, jobs=[job(script)])
+    nightly = Nightly(rig, jobs=[job(script)])
     write_files(machine.root, {"times": "x 1.2\n", "sys/devices/system/cpu/intel_pstate/no_turbo": "1\n"})
     nightly.change()
-    rig.run(nightly.folder)
-    (alert,) = settled_alerts(rig)
-    assert (alert["state"], alert["culprit"], len(alert["follow_ups"])) == ("not-reproduced", None, 1)
-    assert "turbo" in alert["news"][-1] and "turbo" in json.dumps(alert["host_changes"])
     nightly.night()
-    assert settled_alerts(rig) == [alert]
+    assert settled_alerts(rig) == []
+    for _ in range(3):
+        nightly.change()
+        nightly.night()
+    (alert,) = settled_alerts(rig)
+    assert (alert["id"], alert["state"], alert["culprit"], alert["first_run"]) == (1, "not-reproduced", None, 5)
+    assert "turbo" in alert["news"][-1] and "turbo" in json.dumps(alert["host_changes"])
+    assert [run["label"] for run in rig.json("list") if "confirm" in run["label"]] == ["confirm7", "confirm5"]
 
 
 def test_a_follow_up_gives_jobs_their_configs_name_and_ends_with_its_alert(host):
-    script = f"echo $SWEEP_CONFIG $TOKEN >> $SWEEP_DIR/names; [ $SWEEP_RUN_ID -le 4 ] || {{ {BLOCK}; }}; {JOB}"
+    script = f"echo $SWEEP_CONFIG $TOKEN >> $SWEEP_DIR/names; [ $SWEEP_RUN_ID -le 5 ] || {{ {BLOCK}; }}; {JOB}"
     host.environment["TOKEN"] = "kept"
     nightly = Nightly(host, 3, configs=["gpu"], follow_up=BOTH, jobs=[job(script)], pass_env=["TOKEN"])
     nightly.change(x=2)
     nightly.night(expect=3)
     nightly.folder.await_block()
     host.ctl("ack", 1)
-    assert host.wait(5, expect=130)["label"] == "alert1" and nightly.folder.lines("names") == ["gpu kept"] * 5
+    assert host.wait(6, expect=130)["label"] == "alert1" and set(nightly.folder.lines("names")) == {"gpu kept"}
     assert [(alert["state"], alert["following_up"]) for alert in settled_alerts(host)] == [("acknowledged", False)]
 
 
@@ -267,7 +272,7 @@ def test_one_issue_follows_the_alert_to_its_end(host, github, ending):
 
 
 def test_imports_are_judged_and_only_the_owner_acknowledges(host, root_only):
-    for value in (1, 1, 1, 2):
+    for value in (1, 1, 1, 2, 2):
         write_files(host.root, {"r.json": json.dumps({"benchmark": "x", "value": value})})
         host.ctl("import", "r.json", "--sweep", "past")
     assert names(host.json("alerts", "past")[0]) == [("x", 2)]
@@ -280,7 +285,7 @@ def test_imports_are_judged_and_only_the_owner_acknowledges(host, root_only):
 def test_history_and_export_have_dates_and_commits(host):
     nightly = Nightly(host, 1, table={"=x": 1})
     nightly.change(**{"=x": 2})
-    nightly.night()
+    nightly.night(expect=5)
     runs = host.json("history", nightly.folder)["runs"]
     assert [run["commit"] for run in runs] == nightly.commits
     text = host.ctl("history", nightly.folder).stdout
@@ -313,7 +318,7 @@ def test_the_dashboard_opens_on_sweeps_and_plots_any_benchmark(host, browser):
         page.locator("figcaption", has_text="bench x time").wait_for()
         assert nightly.commits[-1][:12] in page.inner_text("main")
         page.get_by_role("link", name="Run 5").first.click()
-        page.get_by_text("Alert 1 is open, since run 5: y time +50.0%.").wait_for()
+        page.get_by_text("Alert 1 is confirmed, since run 5: y time +50.0%.").wait_for()
 
 
 def with_accident(host, **settings):
@@ -334,13 +339,15 @@ def test_an_accident_on_top_of_a_step_does_not_hide_it(host):
 
 
 def test_an_accident_does_not_become_the_level(host):
-    nightly = with_accident(host, follow_up=["confirm"])
-    nightly.night(expect=3)
-    assert [alert["state"] for alert in settled_alerts(host)] == ["not-reproduced"]
+    nightly = with_accident(host)
+    nightly.change()
+    nightly.night()
+    assert settled_alerts(host) == []
     nightly.change(x=1.2)
-    for _ in range(2):
-        nightly.night(expect=None)
-    assert [alert["state"] for alert in settled_alerts(host)] == ["not-reproduced", "confirmed"]
+    nightly.night(expect=3)
+    assert [(alert["id"], alert["state"], names(alert)) for alert in settled_alerts(host)] == [
+        (1, "confirmed", [("x", 1.2)])
+    ]
 
 
 @pytest.mark.parametrize("quiet", [1, 2])
@@ -349,7 +356,9 @@ def test_an_early_step_is_dated_rightly(host, quiet):
     nightly.change(x=2)
     for _ in range(5):
         nightly.night(expect=None)
-    assert [(alert["last_good_run"], alert["state"]) for alert in host.json("alerts", "--all")] == [(quiet, "open")]
+    assert [(alert["last_good_run"], alert["state"]) for alert in host.json("alerts", "--all")] == [
+        (quiet, "confirmed")
+    ]
 
 
 def test_a_retry_that_is_slow_raises_an_alert_of_its_own(host):
@@ -366,7 +375,7 @@ def test_a_retry_that_is_slow_raises_an_alert_of_its_own(host):
 def test_an_alert_does_not_recover_by_another_configs_values(host):
     script = """echo "{\\"benchmark\\": \\"x\\", \\"value\\": $(cat $SWEEP_CONFIG)}" > $SWEEP_OUTPUT/r.json"""
     sweep = host.sweep(script, "ab", {"a": "1", "b": "2"})
-    for value in "22223":
+    for value in "222233":
         sweep.write({"b": value})
         host.run(sweep)
     (sweep / "configs/b.txt").unlink()
@@ -378,6 +387,89 @@ def test_an_edited_hook_is_not_put_down_to_the_host(host):
     nightly = Nightly(host, follow_up=["confirm"])
     nightly.change(x=2)
     nightly.folder.write({"sweep.yaml": (nightly.folder / "sweep.yaml").read_text() + "hooks: {before_job: 'true'}\n"})
+    nightly.night(expect=5)
     nightly.night(expect=3)
     (alert,) = settled_alerts(host)
     assert alert["state"] == "open" and "'hooks'" in alert["news"][-1]
+
+
+def test_without_follow_ups_a_step_waits_for_its_second_night(host):
+    nightly = Nightly(host, follow_up=[])
+    nightly.change(x=2)
+    gate = nightly.night(expect=5)["gate"]
+    assert "x was not judged (it is 2.00x against the runs" in gate["summary"] and host.json("alerts", "--all") == []
+    assert [row["ratio"] for row in nightly.night(expect=3)["gate"]["changes"]] == [pytest.approx(2)]
+    assert [alert["state"] for alert in settled_alerts(host)] == ["open"] and len(host.json("list")) == 6
+
+
+def test_a_confirmation_is_low_until_a_gate_waits_for_it(host):
+    nightly = Nightly(host, jobs=[job(f"[ $SWEEP_RUN_ID -le 5 ] || {{ {BLOCK}; }}; {JOB}")])
+    nightly.change(x=2)
+    assert "run 6 is to confirm it" in host.run(nightly.folder)["gate"]["summary"]
+    assert host.json("status", 6)["priority"] == "low" and host.json("alerts", "--all") == []
+    waiting = host.spawn("wait", 5, "--fail-on-regression")
+    wait_until(lambda: host.json("status", 6)["priority"] == "normal", "the priority")
+    nightly.folder.release()
+    assert "Alert 1 is confirmed" in waiting.communicate()[0] and waiting.returncode == 3
+
+
+def test_a_commit_that_breaks_the_build_is_bisected(host):
+    nightly = Nightly(host, quiet=1)
+    culprit = nightly.change(around=3, build="false")
+    nightly.night(expect=1)
+    (alert,) = settled_alerts(host)
+    assert (alert["state"], alert["culprit"]) == ("confirmed", culprit) and "the build" in alert["news"][-1]
+
+
+def test_older_commits_take_their_place_in_the_history_and_close_nothing(host):
+    nightly = Nightly(host)
+    nightly.change(around=1, x=2)
+    nightly.night(expect=3)
+    for commit in (nightly.commits[1], nightly.commits[0]):
+        nightly.repository.git("checkout", "-q", commit)
+        nightly.night()
+    history = host.json("history", nightly.folder)
+    assert [run["id"] for run in history["runs"]] == [1, 2, 3, 4, 8, 7, 5]
+    assert [(point["previous_run"], point["run"]) for point in history["benchmarks"][0]["change_points"]] == [(7, 5)]
+    nightly.repository.git("checkout", "-q", "main")
+    nightly.night(expect=3)
+    assert [alert["state"] for alert in settled_alerts(host)] == ["confirmed"]
+
+
+def test_a_rise_in_how_often_a_benchmark_fails_is_confirmed(host):
+    nightly = Nightly(host, repeat=6)
+    without_y = 'grep -v y times > "$SWEEP_OUTPUT/times"; cd "$SWEEP_OUTPUT"'
+    nightly.change(before=f"[ $((SWEEP_ROUND % 3)) = 1 ] || {{ {without_y}; }}")
+    nightly.night(expect=3)
+    (alert,) = settled_alerts(host)
+    assert alert["state"] == "confirmed" and alert["benchmarks"][0]["failures"] == {"before": 0, "after": 4 / 6}
+    assert "y time fails in 67% of launches" in host.ctl("alerts").stdout and "more often" in alert["news"][0]
+    assert "began to fail at run 5" in host.ctl("history", nightly.folder).stdout
+
+
+def on_a_host_of_changing_speed(host):
+    script = JOB.replace("$value,", '$((value * $(cat "$SWEEP_DIR/percent"))).001,')
+    nightly = Nightly(host, quiet=0, table={"x": 100, "y": 200}, jobs=[job(script)])
+
+    def night(percent, expect=0, **values):
+        nightly.folder.write({"percent": str(percent)})
+        nightly.change(**values)
+        nightly.night(expect=expect)
+        return [(alert["state"], [one["benchmark"] for one in alert["benchmarks"]]) for alert in settled_alerts(host)]
+
+    for _ in range(4):
+        night(100)
+    return night
+
+
+def test_a_loss_that_a_fast_spell_of_the_host_hid_is_confirmed_again(host):
+    night = on_a_host_of_changing_speed(host)
+    night(100, x=125, expect=3)
+    assert night(80) == [("recovered", ["x"])]
+    assert night(100, expect=3) == [("recovered", ["x"]), ("confirmed", ["x"])]
+
+
+def test_what_the_host_slowed_on_the_same_night_is_no_part_of_a_commits_alert(host):
+    night = on_a_host_of_changing_speed(host)
+    night(125, x=115, expect=3)
+    assert night(125, expect=3) == [("confirmed", ["x"]), ("not-reproduced", ["y"])]

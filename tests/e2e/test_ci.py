@@ -73,6 +73,24 @@ def test_a_gitlab_job_is_recorded(host):
     assert [recorded[key] for key in ("repo", "branch", "run_id", "job_id")] == ["a/b/c", "refs/heads/main", 7, 8]
 
 
+def test_a_buildkite_job_is_recorded_without_its_password(host):
+    variables = {
+        "BUILDKITE_BUILD_NUMBER": "41",
+        "BUILDKITE_BUILD_URL": "https://ci.example/builds/41",
+        "BUILDKITE_REPO": "https://bot:secret@git.example/acme/engine.git",
+        "BUILDKITE_BRANCH": "main",
+        "BUILDKITE_COMMIT": "HEAD",
+        "BUILDKITE_PULL_REQUEST": "false",
+        "BUILDKITE_RETRY_COUNT": "1",
+    }
+    keys = ("provider", "repo", "branch", "commit", "run_id", "attempt", "pull_request")
+    recorded = host.run(host.sweep(), env=variables)["ci"]
+    assert [recorded[key] for key in keys] == ["buildkite", "acme/engine", "refs/heads/main", "", 41, 2, 0]
+    variables |= {"BUILDKITE_REPO": "git@git.example:acme/engine.git", "BUILDKITE_PULL_REQUEST": "7"}
+    recorded = host.run(host.sweep(), env=variables | {"BUILDKITE_BRANCH": "fix", "BUILDKITE_COMMIT": "abc"})["ci"]
+    assert [recorded[key] for key in keys] == ["buildkite", "acme/engine", "fix", "abc", 41, 2, 7]
+
+
 def test_job_output_cannot_forge_workflow_commands(host):
     forged = r"printf '::warning::a\n  ::add-mask::b\r::debug::c\n##[error]d\n'"
     named = """echo '{"benchmark": "##[group]e", "value": 1}' > "$SWEEP_OUTPUT/r.json\""""

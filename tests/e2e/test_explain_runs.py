@@ -251,7 +251,8 @@ def test_an_alert_gets_its_cause(host, follow_up):
     (alert,) = settled_alerts(host)
     assert "work_y" in alert["cause"] and "work_y" in host.ctl("alerts").stdout
     assert (
-        len(alert["follow_ups"]) == len(follow_up) and (nightly.folder / f"prepared-{alert['follow_ups'][-1]}").exists()
+        len(alert["follow_ups"]) == len({"confirm", *follow_up})
+        and (nightly.folder / f"prepared-{alert['follow_ups'][-1]}").exists()
     )
     assert (culprit in nightly.folder.lines()[-2:]) == ("bisect" in follow_up)
     assert host.json("status", 5)["explanations"][0]["benchmark"] == "y"

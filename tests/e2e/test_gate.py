@@ -59,7 +59,7 @@ def test_a_run_has_a_gate_once_it_has_ended(host):
     host.ctl("resume")
     assert host.json("wait", run, "--fail-on-regression")["gate"]["state"] == "no-baseline"
     (host.root / "r.json").write_text('{"benchmark": "x", "value": 1}')
-    assert [host.json("import", "r.json")["gate"]["state"] for _ in range(2)] == ["no-baseline", "undecided"]
+    assert [host.json("import", "r.json")["gate"]["state"] for _ in range(4)] == ["no-baseline"] * 3 + ["passed"]
 
 
 def test_what_neither_side_measured_is_no_pass(host):

@@ -47,4 +47,4 @@ def test_the_guide_leads_from_init_to_a_regression_and_its_commit(host):
     slow_commit = shell(host, "git -C words log -1 --format=%H -- words.py").strip()
     worst = result["result"][0]
     assert (result["outcome"], worst["commit2"], worst["verified"]) == ("found", slow_commit, True)
-    assert (host.root / "slowdown/run4/report.html").exists()
+    assert (host.root / "slowdown/run5/report.html").exists()

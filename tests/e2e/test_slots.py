@@ -112,16 +112,17 @@ def test_a_change_of_card_is_no_regression_but_a_large_step_still_is(rig, machin
     for night in range(9):
         machine.set(0, processes=STRANGER if night >= 5 else [])
         machine.set(2, processes=STRANGER)
-        rig.run(sweep, "--fail-on-regression", "--allow-undecided")
+        rig.run(sweep, "--fail-on-regression")
     (track,) = rig.json("history", sweep)["benchmarks"]
     assert track["gpus"] == [CARDS[0]] * 5 + [CARDS[1]] * 4 and track["change_points"] == []
     sweep.write({"factor": "2"})
+    rig.run(sweep, "--fail-on-regression", expect=5)
     rig.run(sweep, "--fail-on-regression", expect=3)
 
 
 def test_a_night_on_another_card_is_not_taken_for_the_last_good_one(rig, machine):
     sweep = slotted(rig, giving("$(cat cost)"), 1, files={"cost": "100"})
-    for night in range(1, 9):
+    for night in range(1, 10):
         machine.set(0, processes=STRANGER if night == 7 else [])
         sweep.write({"cost": "100" if night < 7 else "108"})
         rig.run(sweep)

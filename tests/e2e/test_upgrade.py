@@ -85,6 +85,7 @@ def test_a_state_directory_of_version_4_opens_whole(root_only, new_host, bucket)
     assert [2.001] in [record["metric"]["benchmark_values"] for record in bucket.records()]
     assert [(alert["state"], alert["first_run"]) for alert in host.json("alerts")] == [("open", 6)]
     track = host.json("history", host.root / "nightly")["benchmarks"][0]
+    assert [point["run"] for point in track["change_points"]] == [6] and host.json("ack", 1)[0]["id"] == 1
     assert len(track["values"]) == 7 and "measured" in host.ctl("logs", 1).stdout
 
     assert not host.json("gc", "--cache", "--older-than", "0s")["deferred"]

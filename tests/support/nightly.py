@@ -12,8 +12,7 @@ class Nightly(History):
             self.night()
 
     def night(self, *arguments, expect=0, **options):
-        gate = ["--fail-on-regression", "--allow-undecided"]
-        return self.host.run(self.folder, *gate, *arguments, expect=expect, **options)
+        return self.host.run(self.folder, "--fail-on-regression", *arguments, expect=expect, **options)
 
     def change(self, around=0, **values):
         """Returns the commit, which has `around` idle ones on each side. None takes a benchmark away."""

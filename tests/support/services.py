@@ -218,6 +218,25 @@ class Scribe(Server):
         return 200, {}
 
 
+class Chat(Server):
+    """Stands in for Slack's and Mattermost's incoming webhooks."""
+
+    SECRET = "k3yOfTheChannel42"
+
+    def __init__(self):
+        super().__init__()
+        self.hook = f"{self.url}/hooks/{self.SECRET}"
+        self.messages = []
+
+    def accept(self, request):
+        assert (request.route, request.headers["Content-Type"]) == (f"/hooks/{self.SECRET}", "application/json")
+        self.messages.append(json.loads(request.body))
+        return 200, b"ok"
+
+    def events(self):
+        return [message["event"] for message in self.messages]
+
+
 class GitHub(Server):
     """Also the runner's OIDC endpoint, the artifacts' storage, and an STS that hands out `role_keys`."""
 

@@ -18,11 +18,15 @@ class SimulatedSweep {
     std::size_t configs = 2;
     std::size_t jobs = 1;
     bool spans_nodes = false;
+    double min_effect = 0.01;
+    double max_loss = 0.1;
   };
   /// Gives a task's values, one for each benchmark of the sweep. The baseline is config 0. NaN is a failure.
   using Launcher = std::function<std::vector<double>(std::size_t config, int round)>;
   SimulatedSweep(const Shape& shape, std::uint64_t seed, const Launcher& launcher)
-      : series(shape.benchmarks), rules{0.01, shape.least, shape.most, true}, samples_(shape.configs) {
+      : series(shape.benchmarks),
+        rules{shape.min_effect, shape.least, shape.most, true, shape.max_loss},
+        samples_(shape.configs) {
     RunSpec spec;
     spec.repeat = shape.least;
     spec.repeat_max = shape.most;

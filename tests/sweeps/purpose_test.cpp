@@ -53,7 +53,7 @@ TEST(Purpose, ADerivedRunTakesNothingThatOnlyItsSourceShouldDo) {
   for (const RunSpec& derived :
        {bisection_of(source, {}), follow_up_of(source, source, {}, {ExplainSpec()}, "/state")}) {
     EXPECT_EQ(derived.purpose.alert, 0);
-    EXPECT_TRUE(derived.configs.empty() && derived.follow_up.empty() && !derived.score);
+    EXPECT_TRUE(derived.configs.empty() && !derived.follow_up && !derived.score);
     EXPECT_FALSE(derived.origin.fail_on_regression || derived.origin.wants_explanation);
     EXPECT_EQ(derived.origin.ci.provider, "");
     EXPECT_EQ(derived.origin.ci_home.repository, "o/r");

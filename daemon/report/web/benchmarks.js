@@ -55,7 +55,8 @@ function historyFigure(row) {
     const host = change.host_changed
       ? `; the host changed too (${change.host_changes.map((one) => one.name).join(", ")})`
       : "";
-    figure.append(el("small", `${change.track.config}: ${percent(change.ratio)} at run ${change.run}${host}`));
+    const what = change.verdict === "missing" ? "began to fail" : percent(change.ratio);
+    figure.append(el("small", `${change.track.config}: ${what} at run ${change.run}${host}`));
   }
   return figure;
 }
@@ -112,6 +113,7 @@ class BenchmarkTable {
     this.rows = rows;
     this.minEffect = comparison.min_effect;
     this.baseline = comparison.baseline_run ? `run ${comparison.baseline_run}` : comparison.baseline;
+    if (comparison.level_runs) this.baseline = "earlier runs";
     this.state = new URLSearchParams(location.hash.slice(1));
     this.open = Number(this.state.get("open") ?? rows.find((row) => row.explained)?.rank ?? 0);
     this.limit = ROWS_AT_ONCE;

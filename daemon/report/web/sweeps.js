@@ -79,9 +79,14 @@ function nightsFigure({ runs, tracks, alerts, its_alerts, benchmark }) {
         lines.find((line) => line.label === alert.config),
       ),
     );
+  const steps = tracks.flatMap((track, at) =>
+    track.change_points.map(({ run }) => nearest(places.get(run), lines[at])),
+  );
+  const others = steps.filter((step) => !alerted.some((mark) => mark.x === step.x));
   const moved = runs.flatMap((run, at) => (run.host_changes.length ? [nearest(at)] : []));
   const marks = [
     { label: "alert", points: alerted, isMark: true },
+    { label: "other step", points: others, isMark: true, colour: "faint", shape: "triangle" },
     { label: "host change", points: moved, isMark: true, colour: "doubt", shape: "rect" },
   ];
   const commitOf = (run) => run.commit?.slice(0, 9) ?? "";
