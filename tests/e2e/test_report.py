@@ -16,6 +16,7 @@ from support.browser import INK, run_dashboard, visit
 from support.history import History, stepping
 from support.host import BLOCK, PATIENCE, RESULT
 from support.measuring import write_launches
+from support.nightly import Nightly
 
 expect.set_options(timeout=PATIENCE * 1000)
 HOSTILE = "</script><b>x"
@@ -109,6 +110,17 @@ def test_one_config_is_compared_with_its_last_run_and_has_a_history(host, browse
     host.ctl("report", 2, 9, "-o", "r.md")
     assert "run 2" in (host.root / "r.md").read_text().partition("\n")[0]
     assert "a folder that exists" in host.refusal("report", 1, "-o", "absent/r.html")
+
+
+def test_a_night_s_page_keeps_the_level_apart_from_the_last_run(host, browser):
+    nightly = Nightly(host, table={"x": 1})
+    nightly.change(x=2)
+    first, second = nightly.night(expect=3), nightly.night(expect=3)
+    with visit(browser, Path(second["published"], "report.html").as_uri()) as page:
+        expect(page.locator("td[data-label=Baseline]")).to_have_text("1.00 s")
+        text = page.inner_text("main")
+        assert "The baseline is each benchmark's level" in text
+        assert f"run {first['id']}: 2.00 s" in text and f"What differed from run {first['id']}" in text
 
 
 def test_the_answer_names_a_failed_baseline_a_failed_hook_and_a_cancel(host):

@@ -113,7 +113,6 @@ class BenchmarkTable {
     this.rows = rows;
     this.minEffect = comparison.min_effect;
     this.baseline = comparison.baseline_run ? `run ${comparison.baseline_run}` : comparison.baseline;
-    if (comparison.level_runs) this.baseline = "earlier runs";
     this.state = new URLSearchParams(location.hash.slice(1));
     this.open = Number(this.state.get("open") ?? rows.find((row) => row.explained)?.rank ?? 0);
     this.limit = ROWS_AT_ONCE;

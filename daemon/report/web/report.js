@@ -38,9 +38,11 @@ function benchmarkSection({ benchmarks, comparison }) {
   if (!benchmarks.length) return null;
   const confidence = `Identical configs raise an alarm in at most ${100 * comparison.error_rate}% of sweeps, and a loss of ${Number((100 * comparison.max_loss).toPrecision(6))}% passes as seldom.`;
   const effect = `A change under ${Number((100 * comparison.min_effect).toPrecision(6))}% counts as none.`;
+  const level = `The baseline is each benchmark's level, and the interval allows for its noise over ${comparison.level_runs} earlier runs.`;
   return section(
     "Benchmarks",
     benchmarks[0].verdict && el("p.faint", `${confidence} ${effect}`),
+    comparison.level_runs > 0 && el("p.faint", level),
     comparison.notes.map((note) => el("p.faint", `Note: ${note}.`)),
     new BenchmarkTable(benchmarks, comparison).element(),
   );
@@ -56,7 +58,7 @@ function differenceSection({ benchmarks, comparison }) {
     ...rowsOf("The host", host),
   ];
   return section(
-    "What differed",
+    comparison.baseline_run ? `What differed from run ${comparison.baseline_run}` : "What differed",
     rows.length
       ? table(["Where", "What", "Baseline", "Now"], rows)
       : el("p", "No package, commit, variable or recorded fact of the host."),
