@@ -12,7 +12,7 @@ import yaml
 
 from support.history import JOB
 from support.host import BLOCK, REPOSITORY, job, wait_until
-from support.nightly import Nightly, settled_alerts
+from support.nightly import BOTH, Nightly, settled_alerts
 from support.packages import Repository
 
 NOBODY = 65534
@@ -32,7 +32,7 @@ def await_events(chat, *events):
 def test_a_team_hears_of_an_alert_from_its_confirmation_to_its_end(new_host, chat):
     host = new_host(uploads=WEBHOOK).start(env={"CHAT_URL": chat.hook})
     name = "<!channel>@all[a](b)"
-    nightly = Nightly(host, table={name: 1}, notify=["chat"], follow_up=["confirm", "bisect"])
+    nightly = Nightly(host, table={name: 1}, notify=["chat"], follow_up=BOTH)
     culprit = nightly.change(around=2, **{name: 1.2})
     host.submit(nightly.folder)
     await_events(chat, "confirmed", "culprit")
@@ -97,6 +97,27 @@ def test_mistakes_in_notify_are_refused(host):
         ({"team": "no-such-group"}, "no group 'no-such-group'"),
     ]:
         assert message in host.refusal("run", host.sweep(**settings))
+
+
+@pytest.mark.parametrize("ending", ["ack", "revert"])
+def test_one_issue_follows_the_alert_to_its_end(host, github, ending):
+    host.configure(uploads={"issues": {"type": "github-issue", "repo": "o/r"}})
+    nightly = Nightly(host, follow_up=BOTH, repeat=4)
+    culprit = nightly.change(around=1, x=1.2)
+    for _ in range(2):
+        nightly.night("--upload", env=github.env, expect=3)
+        settled_alerts(host)
+    wait_until(lambda: len(github.comments) == 2, "both comments")
+    (issue,) = github.issues[2:]
+    assert "+20.0%" in issue["title"] and culprit[:12] in github.comments[1]["body"] and "state" not in issue
+    host.restart()
+    if ending == "ack":
+        host.ctl("ack", 1, env=github.env)
+    else:
+        nightly.change(x=1)
+        nightly.night("--upload", env=github.env)
+    wait_until(lambda: issue.get("state") == "closed", "the issue to be closed")
+    assert len(github.issues) == 3 and len(github.comments) == 3
 
 
 def test_an_open_alert_is_filed_once_when_the_sweep_begins_to_upload_always(host, github):

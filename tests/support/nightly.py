@@ -3,6 +3,8 @@
 from support.history import History
 from support.host import wait_until
 
+BOTH = ["confirm", "bisect"]
+
 
 class Nightly(History):
     def __init__(self, host, quiet=4, table=None, **settings):
@@ -29,3 +31,7 @@ class Nightly(History):
 def settled_alerts(host):
     wait_until(lambda: not host.json("status")["queue"], "the follow-ups")
     return host.json("alerts", "--all")
+
+
+def names(alert):
+    return [(one["benchmark"], one["ratio"] and round(one["ratio"], 2)) for one in alert["benchmarks"]]
