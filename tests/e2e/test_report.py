@@ -119,7 +119,7 @@ def test_a_night_s_page_keeps_the_level_apart_from_the_last_run(host, browser):
     with visit(browser, Path(second["published"], "report.html").as_uri()) as page:
         expect(page.locator("td[data-label=Baseline]")).to_have_text("1.00 s")
         text = page.inner_text("main")
-        assert "The baseline is each benchmark's level" in text
+        assert "The baseline is each benchmark's level" in text and "Identical configs" not in text
         assert f"run {first['id']}: 2.00 s" in text and f"What differed from run {first['id']}" in text
 
 

@@ -41,8 +41,7 @@ function benchmarkSection({ benchmarks, comparison }) {
   const level = `The baseline is each benchmark's level, and the interval allows for its noise over ${comparison.level_runs} earlier runs.`;
   return section(
     "Benchmarks",
-    benchmarks[0].verdict && el("p.faint", `${confidence} ${effect}`),
-    comparison.level_runs > 0 && el("p.faint", level),
+    benchmarks[0].verdict && el("p.faint", `${comparison.level_runs > 0 ? level : confidence} ${effect}`),
     comparison.notes.map((note) => el("p.faint", `Note: ${note}.`)),
     new BenchmarkTable(benchmarks, comparison).element(),
   );
