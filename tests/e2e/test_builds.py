@@ -114,7 +114,8 @@ def test_a_checkout_follows_its_tags_and_its_depth(host, folder):
     origin.commit({"f": "2"})
     origin.git("clone", "-q", "--depth=1", f"file://{origin.path}", folder / "clone")
     build = "(git describe --tags --abbrev=0 || echo untagged) > version; git rev-list --count HEAD >> version"
-    sweep = host.sweep(f"echo $(cat version) {TRACE}", source={"repo": str(folder / "clone"), "build": build})
+    source = {"repo": str(folder / "clone"), "build": build}
+    sweep = host.sweep(f"echo $(cat version) {TRACE}", source=source, follow_up=[])
     for change in ("status", "fetch -q --unshallow --tags", "tag v2", "tag -d v2", "fetch -q --depth=1"):
         origin.git("-C", folder / "clone", *change.split())
         host.run(sweep)

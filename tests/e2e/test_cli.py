@@ -124,7 +124,8 @@ def test_the_private_daemon_starts_clean_follows_its_host_file_and_exits_when_id
         GITHUB_TOKEN="t",
         RUNNER_TRACKING_ID="r",
     )
-    sweep = host.sweep("echo $V >> trace")
+    # A slow fourth launch would otherwise be confirmed, since its variables differ.
+    sweep = host.sweep("echo $V >> trace", follow_up=[])
     racers = [host.spawn("run", sweep) for _ in range(3)]
     assert [racer.communicate() and racer.returncode for racer in racers] == [0, 0, 0]
     host.configure(defaults={"vars": {"V": "new"}})
