@@ -32,6 +32,8 @@ pkg_check_modules(pugixml REQUIRED IMPORTED_TARGET pugixml)
 pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(yaml REQUIRED IMPORTED_TARGET yaml-cpp)
 
+find_path(SWEEPD_XXHASH_HEADER xxhash.h REQUIRED DOC "xxHash 0.8, whose header has all of it")
+
 # conda-forge ships these two as headers alone.
 find_path(SWEEPD_BOOST_HEADERS boost/asio/awaitable.hpp REQUIRED DOC "Boost 1.81 or 1.82")
 add_library(Boost::headers INTERFACE IMPORTED)

@@ -16,3 +16,7 @@ if(SWEEPD_STATIC_RE2 AND re2_VERSION VERSION_LESS 11)
 else()
   target_link_libraries(sweepd_pattern PUBLIC sweepd_base PkgConfig::re2)
 endif()
+
+# libarchive is slow to load, so only sweepd-transfer has it.
+add_library(sweepd_zip STATIC zip_reader.cpp)
+target_link_libraries(sweepd_zip PUBLIC sweepd_base PRIVATE LibArchive::LibArchive)

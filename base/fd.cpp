@@ -73,4 +73,23 @@ std::string read_up_to(int fd, Bytes limit, const std::string& what) {
   return content;
 }
 
+void read_exactly(int fd, Bytes offset, std::span<char> into, const std::string& what) {
+  for (Bytes done = 0; done < into.size();) {
+    const ssize_t count =
+        pread(fd, into.data() + done, into.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) fail_errno("read", what);
+    if (count == 0) fail(Fault::kInput, "{} is cut off", what);
+    if (count > 0) done += static_cast<Bytes>(count);
+  }
+}
+
+void write_at(int fd, Bytes offset, std::string_view data, const std::string& what) {
+  for (Bytes done = 0; done < data.size();) {
+    const ssize_t count =
+        pwrite(fd, data.data() + done, data.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) fail_errno("write", what);
+    if (count > 0) done += static_cast<Bytes>(count);
+  }
+}
+
 }  // namespace sweepd

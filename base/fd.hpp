@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <span>
 #include <utility>
 
 #include "base/types.hpp"
@@ -46,5 +47,8 @@ bool try_write_all(int fd, std::string_view data);
 void write_all(int fd, std::string_view data, const std::string& what);
 /// Reads until the end of the file or `limit` bytes, whichever is first.
 std::string read_up_to(int fd, Bytes limit, const std::string& what);
+/// These two leave the file's position alone. A file that is too short is bad input.
+void read_exactly(int fd, Bytes offset, std::span<char> into, const std::string& what);
+void write_at(int fd, Bytes offset, std::string_view data, const std::string& what);
 
 }  // namespace sweepd

@@ -136,6 +136,15 @@ void sync_tree(const Path& root) {
   }
 }
 
+void link_or_copy(const Path& from, const Path& to) {
+  if (link(from.c_str(), to.c_str()) == 0) return;
+  const Path draft = to.string() + ".copy";
+  std::error_code error;
+  std::filesystem::copy_file(from, draft, std::filesystem::copy_options::overwrite_existing, error);
+  errno = error.value();
+  if (error || rename(draft.c_str(), to.c_str()) != 0) fail_errno("copy", from);
+}
+
 void make_directories(const Path& path, mode_t mode) {
   if (mkdir(path.c_str(), mode) == 0 || errno == EEXIST) return;
   if (errno != ENOENT || path.parent_path().empty()) fail_errno("create", path);

@@ -23,6 +23,9 @@ void sync_path(const Path& path);
 /// Puts a folder on disk, with its name and all that is in it. What cannot be opened is passed over.
 void sync_tree(const Path& root);
 
+/// A hard link where the file system allows one. `to` must not exist.
+void link_or_copy(const Path& from, const Path& to);
+
 /// Like `mkdir -p`; `mode` applies to every folder that it creates.
 void make_directories(const Path& path, mode_t mode = 0777);
 

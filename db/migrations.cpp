@@ -337,6 +337,26 @@ CREATE TABLE notices (
   body TEXT NOT NULL                      -- JSON
 );
 CREATE INDEX notices_by_run ON notices (run_id);
+)sql",
+                                 R"sql(
+-- What launches computed. Those of a run that have the same answers share a list.
+CREATE TABLE answer_lists (
+  run_id INTEGER NOT NULL REFERENCES runs,
+  hash TEXT NOT NULL,
+  answers TEXT NOT NULL,                  -- JSON: hashes, and scores question by question
+  PRIMARY KEY (run_id, hash)
+);
+ALTER TABLE attempts ADD COLUMN answers_hash TEXT;
+CREATE TABLE judged_answers (
+  run_id INTEGER PRIMARY KEY REFERENCES runs,
+  epoch INTEGER NOT NULL,
+  verdicts TEXT NOT NULL                  -- JSON
+);
+-- Only the last night of a line has a row.
+CREATE TABLE accepted_answers (
+  run_id INTEGER PRIMARY KEY REFERENCES runs,
+  answers TEXT NOT NULL                   -- JSON
+);
 )sql"};
 
 /// Moves each job's `metrics` into its `rules`. Up to version 5, naming a main metric removed the others, so

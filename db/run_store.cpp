@@ -111,7 +111,7 @@ void RunStore::discard(RunId id) {
   db_.transact([&] {
     db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
     db_.execute("DELETE FROM attempts WHERE id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
-    for (const char* table : {"varied_settings", "steps", "tasks", "events", "run_specs"})
+    for (const char* table : {"answer_lists", "varied_settings", "steps", "tasks", "events", "run_specs"})
       db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {id});
     db_.execute("DELETE FROM runs WHERE id = ?", {id});
   });

@@ -2,6 +2,7 @@
 
 #include "db/alert_store.hpp"
 #include "db/allocation_store.hpp"
+#include "db/answer_store.hpp"
 #include "db/bisection_store.hpp"
 #include "db/environment_store.hpp"
 #include "db/explanation_store.hpp"
@@ -51,6 +52,7 @@ class Store {
   SummaryStore summaries{db_};
   AlertStore alerts{db_};
   ExplanationStore explanations{db_};
+  AnswerStore answers{db_};
   Tallies tallies{db_};
 };
 

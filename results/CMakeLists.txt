@@ -1,6 +1,6 @@
 # Apart from the readers, so that sweepctl starts without loading their libraries.
 add_library(sweepd_measurements STATIC
-  alert.cpp differences.cpp left_out.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
+  alert.cpp answers/answer.cpp answers/judged.cpp answers/launches.cpp differences.cpp left_out.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
   profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp
   series/config_identity.hpp series/job_costs.hpp series/mean_choice.cpp series/scale.cpp series/units.cpp trend/figures.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
@@ -14,7 +14,7 @@ add_library(sweepd_results STATIC
   formats/llama_bench.cpp formats/mlperf.cpp formats/nccl.cpp formats/perf_report.cpp formats/serving.cpp
   formats/criterion.cpp formats/guidellm.cpp formats/launch_reader.cpp formats/nvbandwidth.cpp formats/other_numbers.cpp formats/pyperf.cpp
   formats/requests.cpp formats/side_files.cpp formats/tritonbench.cpp
-  formats/dynamo.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
+  formats/dynamo.cpp formats/evaluations.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
   formats/lenient_json.cpp formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp
   formats/pytest_benchmark.cpp formats/pytest_report.cpp formats/readings.cpp formats/result_file.cpp
   formats/userbenchmark.cpp formats/v3.cpp identity/metric_names.cpp identity/namesakes.cpp
@@ -32,6 +32,25 @@ add_library(sweepd_statistics STATIC
   trend/config_judge.cpp trend/config_tracks.cpp trend/course.cpp trend/failure_trend.cpp trend/level_verdicts.cpp trend/line.hpp trend/line_judge.cpp
   trend/spikes.cpp trend/standing.hpp trend/suspicion.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)
+
+# Every value of an array passes through these.
+add_library(sweepd_arrays STATIC
+  answers/content_hash.cpp answers/shelf.cpp answers/arrays/array_gaps.cpp answers/arrays/array_place.cpp
+  answers/arrays/array_reader.cpp answers/arrays/element_type.cpp answers/arrays/vectorised.hpp answers/arrays/yardstick.cpp)
+target_include_directories(sweepd_arrays SYSTEM PRIVATE ${SWEEPD_XXHASH_HEADER})
+target_compile_options(sweepd_arrays PRIVATE -fopenmp-simd $<$<CONFIG:Release>:-O3>)
+target_link_libraries(sweepd_arrays PUBLIC sweepd_measurements)
+
+add_library(sweepd_likeness STATIC
+  answers/text_answer.cpp answers/files/intake.cpp answers/files/lm_eval.cpp answers/files/npy.cpp
+  answers/files/question_table.cpp answers/files/row_order.cpp answers/files/safetensors.cpp answers/files/score_files.cpp
+  answers/files/stored_array.hpp answers/judge/accepted.cpp answers/judge/closeness.cpp answers/judge/deals.cpp
+  answers/judge/judge.cpp answers/judge/ruler.cpp answers/judge/score_trial.cpp answers/judge/score_verdict.cpp
+  answers/judge/settings.cpp)
+target_link_libraries(sweepd_likeness PUBLIC sweepd_arrays sweepd_statistics)
+
+add_library(sweepd_npz STATIC answers/files/npz.cpp)
+target_link_libraries(sweepd_npz PUBLIC sweepd_measurements sweepd_zip)
 
 add_library(sweepd_profiles STATIC
   profiles/accounting.cpp profiles/byte_window.cpp profiles/causes.cpp profiles/comparability.cpp profiles/explain.cpp

@@ -10,10 +10,11 @@ namespace sweepd {
 
 SWEEPD_DEFINE_JSON(FailureShares, before, after);
 SWEEPD_DEFINE_JSON(AlertedSeries, job, cell, matrix, benchmark, variant, metric, unit, level, value,
-                   recovered_in, failures);
+                   recovered_in, failures, difference);
 SWEEPD_DEFINE_JSON(Alert, id, number, has_lasted, state, line, config, last_good_run, earlier_good_run,
                    first_run, raised_by, series, host_changes, build_changes, was_confirmed, budget,
-                   culprit_commit, culprit_packages, cause, note, news, inquiries, follow_ups, is_under_way);
+                   culprit_commit, culprit_packages, cause, note, news, inquiries, follow_ups, is_under_way,
+                   is_of_answers);
 
 double AlertedSeries::in_unit(const std::string& now, double figure) const {
   const Unit from = parse_unit(unit);

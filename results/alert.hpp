@@ -49,6 +49,7 @@ struct AlertedSeries : SeriesKey {
   std::optional<double> value;  ///< Absent if it has vanished, or fails more often.
   std::optional<std::int64_t> recovered_in;
   std::optional<FailureShares> failures;  ///< If it fails more often.
+  std::string difference;                 ///< For an answer, which has no value.
 
   /// One of its figures, in the unit that the series has now.
   [[nodiscard]] double in_unit(const std::string& now, double figure) const;
@@ -77,6 +78,7 @@ struct Alert {
   std::int64_t raised_by = 0;  ///< The run that made it plain. Follow-ups take its build as the bad one.
   bool has_lasted = false;     ///< By then.
   std::vector<AlertedSeries> series;  ///< Worst first.
+  bool is_of_answers = false;         ///< Then each of those is an answer, as series_of_answer() names it.
   std::vector<Difference> host_changes;
   std::vector<Difference> build_changes;  ///< Apart from the commit of the source.
   bool was_confirmed = false;

@@ -13,7 +13,7 @@ add_library(sweepd_supervision STATIC
   supervisor/gpu_meter.cpp supervisor/harness_watch.cpp supervisor/own_service.cpp supervisor/shared_stream.cpp
   supervisor/gpu_watch.cpp supervisor/monitor.cpp supervisor/phase_command.cpp
   supervisor/phase_outcome.cpp supervisor/ports.cpp supervisor/service_link.cpp supervisor/sieve.cpp
-  supervisor/process_tree.cpp supervisor/short_temp.cpp supervisor/step_cards.cpp
+  supervisor/printed_answer.cpp supervisor/step_folders.cpp supervisor/process_tree.cpp supervisor/short_temp.cpp supervisor/step_cards.cpp
   supervisor/supervisor.cpp supervisor/supervisor_program.cpp supervisor/warm_caches.cpp)
 target_link_libraries(sweepd_supervision PUBLIC sweepd_runners sweepd_extract)
 

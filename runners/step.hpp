@@ -81,6 +81,7 @@ struct StepSpec {
   std::optional<Seconds> stop_grace;
   // Made empty, with the submitter's rights.
   Path output_folder;
+  Path answers_folder;
   Path temp_folder;
   // For the job phase.
   Path caches;     ///< The compile caches.
@@ -90,7 +91,8 @@ struct StepSpec {
   WatchSpec watch;
   Extraction extraction;
   bool harnesses = false;
-  Path service;  ///< The folder of the step that serves it.
+  Bytes printed_limit = 0;  ///< So much of its standard output becomes an answer.
+  Path service;             ///< The folder of the step that serves it.
   std::optional<int> slot;
 };
 SWEEPD_DECLARE_JSON(StepSpec);
@@ -130,6 +132,8 @@ struct ExitRecord {
   Strings warnings;
   std::vector<ProcessId> survivors;  ///< Of SIGKILL.
   bool has_output = false;
+  bool has_answers = false;
+  bool has_unsynced_answers = false;  ///< They cannot be trusted after a power cut.
   bool has_temp_files = false;
   bool has_caches = false;
   bool wrote_caches = false;

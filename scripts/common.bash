@@ -10,11 +10,11 @@ CONDA_TARGET=$ARCH-conda-linux-gnu
 
 BUILD_PACKAGES=(g++ make ninja-build mold cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
   libcli11-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
-  libcurl4-openssl-dev libre2-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
+  libcurl4-openssl-dev libre2-dev libxxhash-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
 # The same from conda-forge. A later RE2 needs Abseil's many libraries.
 CONDA_BUILD_PACKAGES=("gxx_$CONDA_PLATFORM=12" "sysroot_$CONDA_PLATFORM=2.28" cmake make ninja pkg-config ccache patchelf
   libboost-headers=1.82 fmt nlohmann_json 'spdlog>=1.15' sqlitecpp cli11 libcurl openssl zlib 'libarchive=*=lgpl*' cpp-httplib pugixml
-  re2=2023.03.02 yaml-cpp tomlplusplus gtest gmock)
+  re2=2023.03.02 yaml-cpp tomlplusplus xxhash gtest gmock)
 # shellcheck disable=SC2034
 SLURM_PACKAGES=(slurmctld slurmd slurm-client munge iproute2 procps)
 TOOLS=$PWD/build/tools

@@ -1,5 +1,5 @@
 add_library(sweepd_spec STATIC
-  plan/group.cpp plan/plan.cpp spec/bisect_spec.cpp spec/ci.cpp spec/commit.hpp spec/compile_caches.cpp spec/harnesses.cpp spec/lasting_files.cpp spec/driver_path.cpp
+  plan/group.cpp plan/plan.cpp spec/answer_rules.cpp spec/bisect_spec.cpp spec/ci.cpp spec/commit.hpp spec/compile_caches.cpp spec/harnesses.cpp spec/lasting_files.cpp spec/driver_path.cpp
   spec/explain_spec.hpp spec/extraction.cpp spec/image.cpp spec/limits.hpp spec/service.hpp spec/machine.cpp
   spec/series_rules.cpp spec/recipe.cpp spec/slurm_spec.cpp spec/spec.cpp
   spec/derived_runs.cpp spec/job_spec.cpp spec/origin.cpp spec/purpose.cpp spec/series_key.hpp spec/stored_spec.cpp

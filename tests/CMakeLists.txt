@@ -31,19 +31,19 @@ if(SWEEPD_TESTS)
 
   # Only scripts/bench runs these.
   add_custom_target(simulations)
-  foreach(simulation bisection nights ranking statistics)
+  foreach(simulation answers bisection nights ranking statistics)
     add_executable(simulate_${simulation} EXCLUDE_FROM_ALL bench/simulate_${simulation}.cpp)
     add_dependencies(simulations simulate_${simulation})
-    target_link_libraries(simulate_${simulation} PRIVATE sweepd_alerts sweepd_sweeps sweepd_statistics)
+    target_link_libraries(simulate_${simulation} PRIVATE sweepd_alerts sweepd_sweeps sweepd_likeness)
     set_target_properties(simulate_${simulation} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   endforeach()
 endif()
 
 # Without libFuzzer, each target only replays the files that it is given.
 if(SWEEPD_FUZZ OR (SWEEPD_TESTS AND SWEEPD_SANITIZE))
-  foreach(target profile protocol results sweep)
+  foreach(target answers profile protocol results sweep)
     add_executable(fuzz_${target} fuzz/${target}.cpp $<$<NOT:$<BOOL:${SWEEPD_FUZZ}>>:fuzz/replay.cpp>)
-    target_link_libraries(fuzz_${target} PRIVATE sweepd_upload sweepd_envmgr sweepd_profiles)
+    target_link_libraries(fuzz_${target} PRIVATE sweepd_upload sweepd_envmgr sweepd_profiles sweepd_likeness sweepd_npz)
     target_link_options(fuzz_${target} PRIVATE $<$<BOOL:${SWEEPD_FUZZ}>:-fsanitize=fuzzer>)
   endforeach()
 endif()

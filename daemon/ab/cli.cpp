@@ -14,6 +14,12 @@ namespace sweepd {
 namespace {
 
 std::string next_step(const RunView& run, const ComparisonView& comparison) {
+  for (const std::vector<AnswerView>* answers : {&comparison.answers, &comparison.printed}) {
+    if (!answers->empty() && answers->front().verdict == AnswerVerdict::kDifferent)
+      return formatted("'sweepctl bisect --commits {} base {} --answers' finds the commit that changed {}.",
+                       run.id, shell_word(answers->front().config),
+                       answers == &comparison.answers ? "the answers" : "the output");
+  }
   for (const Verdict verdict : {Verdict::kRegressed, Verdict::kImproved}) {
     const auto changed = std::ranges::find(comparison.comparisons, verdict, &ComparisonRow::verdict);
     if (changed == comparison.comparisons.end()) continue;

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/alerts/alert_view.hpp"
+#include "daemon/alerts/answer_alerts.hpp"
 #include "daemon/alerts/commit_order.hpp"
 #include "daemon/alerts/events.hpp"
 #include "daemon/alerts/findings.hpp"
@@ -160,6 +161,8 @@ Async<> AlertKeeper::take_outcome(const RunContext& context) {
     take_bisection(alert, parse_json(store_.bisections.get(run).result).get<BisectionResult>(), run);
   } else if (!trouble.empty() && comparison.comparisons.empty()) {
     give_up(alert, formatted("Run {} could not confirm it: {}", run, trouble));
+  } else if (alert.is_of_answers) {
+    take_confirmation_of_answers(alert, comparison);
   } else {
     // What is left is for a second confirmation.
     alert.budget = std::max(alert.budget - context.time_spent(), Seconds(1));
@@ -225,7 +228,6 @@ Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
   }
   if (context.run.is_follow_up) co_return;
   co_await await_imports();
-  co_await place_by_commit(context);
   co_await judge(context.run, budget_after(context.time_spent()));
   co_await follow_up_all(context, context.run.id);
 }

@@ -10,6 +10,7 @@ namespace sweepd {
 namespace {
 
 std::string alerted_change(const AlertedBenchmark& one) {
+  if (!one.recovered && one.difference) return formatted("differs ({})", one_line(*one.difference, 200));
   if (!one.recovered && one.failures)
     return formatted("fails in {:.0f}% of launches", 100 * one.failures->after);
   if (!one.recovered && one.value && is_error_rate(one.metric, one.unit))
@@ -48,7 +49,8 @@ std::string alert_markdown(const AlertView& alert) {
   Table table({"Benchmark", "Metric", "Level", "Now", "Change"});
   for (std::size_t at = 0; at < std::min(alert.benchmarks.size(), kMostRows); ++at) {
     const AlertedBenchmark& one = alert.benchmarks[at];
-    table.add({shown_benchmark(one.series(), true), one.metric, format_quantity(one.level, one.unit),
+    table.add({shown_benchmark(one.series(), true), one.metric,
+               one.difference ? "" : format_quantity(one.level, one.unit),
                one.value ? format_quantity(*one.value, one.unit) : "", alerted_change(one)});
   }
   std::string text =

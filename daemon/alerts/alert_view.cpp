@@ -29,8 +29,9 @@ std::vector<AlertView> alert_views(Store& store, const std::vector<Alert>& alert
     for (const AlertedSeries& one : alert.series) {
       const JobCell place{alert.config, one.job, one.cell, parse_json(one.matrix)};
       view.benchmarks.push_back({place, one.benchmark, one.variant, one.metric, one.unit,
-                                 one.value ? Verdict::kRegressed : Verdict::kMissing, one.ratio(), one.level,
-                                 one.value, one.recovered_in.has_value(), one.failures});
+                                 one.value || alert.is_of_answers ? Verdict::kRegressed : Verdict::kMissing,
+                                 one.ratio(), one.level, one.value, one.recovered_in.has_value(),
+                                 one.failures, alert.is_of_answers ? Text(one.difference) : Text()});
     }
     views.push_back(std::move(view));
   }

@@ -14,9 +14,9 @@ std::string with_advice(const AlertView& alert) {
   const std::string latest = alert.following_up ? formatted(" Run {} follows it up.", alert.follow_ups.back())
                              : alert.news.empty() ? ""
                                                   : " " + alert.news.back();
-  return one_line(
-      formatted("{}{} 'sweepctl ack {}' accepts the new level.", alert_sentence(alert), latest, alert.id),
-      2000);
+  return one_line(formatted("{}{} 'sweepctl ack {}' accepts the new {}.", alert_sentence(alert), latest,
+                            alert.id, alert.is_of_answers() ? "answers" : "level"),
+                  2000);
 }
 
 class AlertsAccount : public Presenter {

@@ -8,6 +8,8 @@ class Presenters;
 struct CompareCommand;
 struct Wiring;
 
+/// Before the features that ask where a run stands in its history.
+void install_commit_order(Wiring& daemon);
 void install_alerts(Wiring& daemon);
 void add_alert_operations(Operations& operations);
 /// Before uploads, which tell of its outcome.

@@ -169,7 +169,9 @@ std::vector<Alert> take_confirmation(Alert& alert, const ComparisonView& compari
 }
 
 bool join_step_of_host(Alert& alert, Alert& known) {
-  const auto is_hosts = [](const Alert& one) { return one.state == AlertState::kNotReproduced; };
+  const auto is_hosts = [](const Alert& one) {
+    return one.state == AlertState::kNotReproduced && !one.is_of_answers;
+  };
   if (!is_hosts(alert) || alert.number != 0 || !is_hosts(known) || known.config != alert.config ||
       known.first_run != alert.first_run)
     return false;
@@ -189,6 +191,7 @@ void take_bisection(Alert& alert, const BisectionResult& result, std::int64_t ru
   const Blame& worst = result.result.front();
   for (const Blame& blame : result.result) append(alert.culprit_packages, blame.packages);
   if (worst.packages.empty() && worst.suspects == 1) alert.culprit_commit = worst.commit2;
+  if (alert.is_of_answers) std::erase(alert.inquiries, Inquiry::kPackages);
   if (!worst.changes.empty() && size_of_ratio(worst.changes.front().ratio) >=
                                     kShareThatExplains * size_of_ratio(alert.series.front().ratio()))
     std::erase(alert.inquiries, Inquiry::kPackages);

@@ -75,6 +75,15 @@ BisectSpec search_for(const RunContext& context, const Alert& alert, const PastB
       .direction = Direction::kIncrease,
       .max_runs = kMostSearchLaunches,
       .base = good.config};
+  if (alert.is_of_answers) {
+    std::vector<JudgedAnswer> answers =
+        context.store.answers.latest_verdicts(alert.raised_by).value().against_accepted;
+    std::erase_if(answers, [&](const JudgedAnswer& one) {
+      return std::ranges::count(alert.series, series_of_answer(one), &AlertedSeries::key) == 0;
+    });
+    aim_at_answers(bisect, answers);
+    return bisect;
+  }
   for (const AlertedSeries& one : alert.series) {
     const std::string test = short_test_name(one.benchmark);
     if (bisect.tests.size() < kMostTests && !is_listed(bisect.tests, test)) bisect.tests.push_back(test);

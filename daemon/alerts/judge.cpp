@@ -1,6 +1,7 @@
 #include "daemon/alerts/judge.hpp"
 
 #include "base/text.hpp"
+#include "daemon/alerts/answer_alerts.hpp"
 #include "daemon/alerts/feature.hpp"
 #include "daemon/analysis/past.hpp"
 #include "daemon/analysis/stored_line.hpp"
@@ -28,8 +29,12 @@ std::vector<Alert> judge_on_line(Store& store, const RunRow& run, const std::vec
   SampleReader reader = store.read_samples(runs);
   const StoredLine stored(store, reader, past.runs, run, summary);
 
-  std::vector<Alert> alerts =
-      judge_last_night(stored.line, reader.series(), store.alerts.beside(run, WhichAlerts::kAll));
+  std::array<std::vector<Alert>, 2> known;
+  for (const Alert& alert : store.alerts.beside(run, WhichAlerts::kAll))
+    known.at(alert.is_of_answers ? 1 : 0).push_back(alert);
+  std::vector<Alert> alerts = judge_last_night(stored.line, reader.series(), known[0]);
+  if (const auto answers = store.answers.verdicts(run); answers && answers->is_on_own_line)
+    append(alerts, alerts_on_answers(answers->against_accepted, store.runs.spec(run.id), run.id, known[1]));
   for (Alert& alert : alerts) {
     if (alert.id == 0)
       alert.host_changes = store.machine.changes_between(alert.last_good_run, alert.first_run);

@@ -18,8 +18,9 @@ struct AlertedBenchmark : JobCell {
   std::optional<double> value;
   bool recovered = false;
   std::optional<FailureShares> failures;
+  Text difference;  ///< For an answer.
   SWEEPD_FIELDS_AFTER(JobCell, benchmark, variant, metric, unit, verdict, ratio, level, value, recovered,
-                      failures);
+                      failures, difference);
 
   [[nodiscard]] SeriesView series() const { return {*this, benchmark, variant, metric, unit}; }
 };
@@ -48,6 +49,8 @@ struct AlertView {  // NOLINT(bugprone-exception-escape): as any holder of a Jso
   SWEEPD_FIELDS(id, sweep, user, branch, state, config, last_good_run, first_run, since, culprit, cause, note,
                 benchmarks, host_changes, news, follow_ups, following_up, last_good_commit, bad_commit,
                 build_changes);
+
+  [[nodiscard]] bool is_of_answers() const { return !benchmarks.empty() && benchmarks.front().difference; }
 };
 
 /// In the view of a run: those that are open on its line, and that it or an earlier run raised.

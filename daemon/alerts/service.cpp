@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 #include "daemon/alerts/alert_keeper.hpp"
 #include "daemon/alerts/alert_view.hpp"
+#include "daemon/alerts/commit_order.hpp"
 #include "daemon/alerts/feature.hpp"
 #include "daemon/import/events.hpp"
 #include "daemon/queue/sweep_lookup.hpp"
@@ -8,6 +9,13 @@
 
 namespace sweepd {
 namespace {
+
+class PlacingByCommit : public RunExtension {
+ public:
+  Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
+    if (!context.run.is_follow_up) co_await place_by_commit(context);
+  }
+};
 
 class AlertsDescriber : public RunDescriber {
  public:
@@ -64,7 +72,8 @@ Async<std::vector<AlertView>> answer_ack(const AcknowledgeAlerts& asked, const C
       if (asked.note) alert.note = asked.note;
       if (alert.is_live()) {
         alert.state = AlertState::kAcknowledged;
-        alert.news.push_back(formatted("{} accepted the new level{}", user_name(call.identity.uid),
+        alert.news.push_back(formatted("{} accepted the new {}{}", user_name(call.identity.uid),
+                                       alert.is_of_answers ? "answers" : "level",
                                        asked.note ? ": " + one_line(*asked.note, kLongestNote) : "."));
       }
       keeper.save(alert, call.is_owner_of(store.runs.get(alert.raised_by)) ? asked.environment : Variables());
@@ -92,6 +101,8 @@ std::vector<RunId> answer_confirmations(const AwaitConfirmations& asked, const C
 }
 
 }  // namespace
+
+void install_commit_order(Wiring& daemon) { daemon.extensions.add<PlacingByCommit>(); }
 
 void install_alerts(Wiring& daemon) {
   auto& keeper = daemon.extensions.add<AlertKeeper>(daemon.host, daemon.store, daemon.changed,

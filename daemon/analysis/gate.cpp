@@ -10,7 +10,8 @@ namespace {
 
 GateState state_of(const GateFacts& facts) {
   const GateState of_rows = facts.comparisons.state();
-  if (of_rows == GateState::kFailed || !facts.open_alerts.empty()) return GateState::kFailed;
+  if (of_rows == GateState::kFailed || !facts.open_alerts.empty() || !facts.failing_answers.empty())
+    return GateState::kFailed;
   // Whoever stops a run may have seen its figures, and the error rate does not allow for that.
   const bool is_whole = facts.has_ended && !facts.is_cancelled && facts.unmeasured.empty();
   return is_whole ? of_rows : GateState::kUndecided;
@@ -21,6 +22,7 @@ bool has_nothing_to_go_by(const GateFacts& facts) {
   const auto says_something = [](const Comparison& row) {
     return row.possible_loss || row.obstacle != Obstacle::kNone || row.fails_gate();
   };
+  if (!facts.failing_answers.empty()) return false;
   if (!facts.is_on_own_line || !facts.sides.spec.has_one_config()) return facts.sides.matchups.empty();
   return facts.has_ended && !facts.is_cancelled && facts.unmeasured.empty() &&
          std::ranges::none_of(facts.comparisons.rows, says_something);

@@ -20,6 +20,7 @@ struct GateFacts {
   bool has_ended = true;
   bool is_cancelled = false;
   bool is_on_own_line = false;  ///< Which has a past.
+  std::vector<AnswerView> failing_answers;
 };
 
 GateView decide_gate(const GateFacts& facts);

@@ -7,6 +7,7 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/analysis/answers_text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
 #include "results/series/units.hpp"
 #include "results/stats/remarks.hpp"
@@ -36,6 +37,7 @@ class GateWriter {
 
   [[nodiscard]] std::string failed() const {
     Strings sentences;
+    if (!facts_.failing_answers.empty()) sentences.push_back(different_answers());
     if (facts_.summary.has_worse_benchmark()) {
       sentences.push_back(worst_change());
     } else if (facts_.summary.has_regression()) {
@@ -65,7 +67,50 @@ class GateWriter {
     return hindrance(*rows.front(), name_of(first), first.why) + and_others() + advice_on_noise(rows);
   }
 
+  /// What the sentences before it leave unsaid of the answers. It opens with a space.
+  [[nodiscard]] std::string on_answers() const {
+    const ComparisonSummary& summary = facts_.summary;
+    std::string text;
+    if (!summary.printed.empty())
+      text =
+          formatted(" The output of {} differs from that of {}.", summary.printed.front().config, baseline_);
+    if (gate_.state != GateState::kPassed || summary.answers.empty()) return text;
+    const AnswerView& worst = summary.answers.front();
+    if (worst.verdict == AnswerVerdict::kDifferent)
+      return text + " Its answers differed, and that alert has ended.";
+    if (worst.verdict != AnswerVerdict::kUnknown)
+      return text + formatted(" The answers are {}.", sweepd::name_of(worst.verdict));
+    const auto others =
+        std::ranges::count(summary.answers, AnswerVerdict::kUnknown, &AnswerView::verdict) - 1;
+    return text + formatted(" Whether the answers are the same is unknown for {} ({}){}.",
+                            shown_answer(worst, summary), one_line(worst.note, 200),
+                            others == 0 ? "" : formatted(" and {} more", others));
+  }
+
  private:
+  static bool is_of_speed(const std::string& unit) {
+    const std::string dimension = parse_unit(unit).dimension;
+    return dimension == "s" || dimension.ends_with("/s");
+  }
+
+  [[nodiscard]] std::string different_answers() const {
+    const AnswerView& worst = facts_.failing_answers.front();
+    bool is_faster = false;
+    bool is_worse = false;
+    for (const ComparisonRow& row : gate_.changes) {
+      if (row.config != worst.config) continue;
+      is_faster |= row.verdict == Verdict::kImproved && is_of_speed(row.unit);
+      is_worse |= row.verdict != Verdict::kImproved;
+    }
+    const std::size_t others = facts_.failing_answers.size() - 1;
+    const std::string who = facts_.sides.spec.has_one_config() ? formatted("run {}", run_) : worst.config;
+    return formatted("{}: {} ({}){}.",
+                     is_faster && !is_worse ? who + " is faster, but its answers differ"
+                                            : formatted("The answers differ in {}", who),
+                     shown_answer(worst, facts_.summary), one_line(worst.note, 300),
+                     others == 0 ? "" : formatted(", and {} more", others));
+  }
+
   /// "parse", "serve[rate=4] chat p99_ttft_ms", with only as much as tells it from the others.
   template <typename Figure>
   [[nodiscard]] std::string name_of(const Figure& figure) const {
@@ -77,7 +122,7 @@ class GateWriter {
   [[nodiscard]] std::string name_within_config(const Figure& figure) const {
     const std::vector<JobSpec>& jobs = facts_.sides.spec.jobs;
     const bool has_several_jobs = jobs.size() > 1 || (jobs.size() == 1 && jobs.front().cells.size() > 1);
-    const bool is_plain = is_one_of(figure.metric, {"value", "time", "median", "real_time"});
+    const bool is_plain = is_one_of(figure.metric, {"value", "time", "median", "real_time", kAnswerMetric});
     Strings parts;
     if (figure.benchmark.empty() || (has_several_jobs && figure.benchmark != figure.job))
       parts.push_back(figure.shown_job());
@@ -111,8 +156,7 @@ class GateWriter {
 
   [[nodiscard]] std::string hindrance(const Comparison& row, const std::string& name,
                                       const std::string& why) const {
-    const std::string dimension = parse_unit(facts_.series[row.series].unit).dimension;
-    const char* worse = dimension == "s" || dimension.ends_with("/s") ? "slower" : "worse";
+    const char* worse = is_of_speed(facts_.series[row.series].unit) ? "slower" : "worse";
     const double loss = row.possible_loss.value_or(HUGE_VAL);
     const std::string doubt = loss > 1e6 ? formatted("{} may be far {}", name, worse)
                                          : formatted("{} may be up to {} {}", name, at_most(loss), worse);
@@ -206,9 +250,10 @@ std::string summary_of_gate(const GateView& gate, const GateFacts& facts,
   const GateWriter writer(gate, facts);
   const auto* ab = facts.sides.spec.purpose.as<AbSpec>();
   const std::string first = ab == nullptr || ab->edited.empty() ? "" : sentence_of_edits(ab->edited) + " ";
-  if (gate.state == GateState::kPassed) return first + one_line(writer.passed(), 1000);
-  return first +
-         one_line(gate.state == GateState::kFailed ? writer.failed() : writer.undecided(unjudged), 1000);
+  if (gate.state == GateState::kPassed) return first + one_line(writer.passed() + writer.on_answers(), 1000);
+  return first + one_line((gate.state == GateState::kFailed ? writer.failed() : writer.undecided(unjudged)) +
+                              writer.on_answers(),
+                          1000);
 }
 
 }  // namespace sweepd

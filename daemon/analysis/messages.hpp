@@ -8,6 +8,7 @@
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/protocol/wire.hpp"
+#include "results/answers/judged.hpp"
 #include "results/differences.hpp"
 #include "results/stats/verdict.hpp"
 #include "sweeps/plan/plan.hpp"
@@ -78,6 +79,27 @@ struct MeanView {
   Verdict verdict = Verdict::kInconclusive;
   std::size_t launches = 0;
   SWEEPD_FIELDS(config, benchmarks, better, ratio, low, high, verdict, launches);
+};
+
+/// One answer of a config, against the baseline's.
+struct AnswerView : JobCell {
+  std::string name;
+  AnswerVerdict verdict = AnswerVerdict::kUnknown;
+  std::string note;
+  // Of a score.
+  Omitted<double> change;
+  Omitted<std::optional<double>> low;
+  Omitted<std::optional<double>> high;
+  Omitted<double> baseline_value;
+  Omitted<double> value;
+  Omitted<double> p;
+  // Of an array, in epsilons.
+  Omitted<double> rms;
+  Omitted<double> worst;
+  Strings files;  ///< A pair that shows the difference. The baseline's is first.
+  Strings lines;  ///< Of what was printed.
+  SWEEPD_FIELDS_AFTER(JobCell, name, verdict, note, change, low, high, baseline_value, value, p, rms, worst,
+                      files, lines);
 };
 
 /// What is in no row, and why.
@@ -153,8 +175,11 @@ struct ComparisonSummary {
   GateView gate;
   /// If the rows are set against the levels of the run's past: how many runs that has.
   std::size_t level_runs = 0;
-  SWEEPD_FIELDS(run, baseline_run, level_runs, baseline, error_rate, min_effect, counts, notes, max_loss,
-                differences, summaries, too_few_rounds, left_out, faults, gate);
+  std::vector<AnswerView> answers;  ///< Worst first.
+  /// For `ab`: the sides that each print one steady text, which differ.
+  std::vector<AnswerView> printed;
+  SWEEPD_FIELDS(answers, printed, run, baseline_run, level_runs, baseline, error_rate, min_effect, counts,
+                notes, max_loss, differences, summaries, too_few_rounds, left_out, faults, gate);
 
   [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
   [[nodiscard]] bool has_worse_benchmark() const {

@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "daemon/analysis/compared_answers.hpp"
 #include "daemon/analysis/gate.hpp"
 #include "daemon/analysis/gate_text.hpp"
 #include "daemon/analysis/omissions.hpp"
@@ -129,10 +130,14 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   std::vector<Unmeasured> unmeasured;
   if (is_own_line) unmeasured = unsettled_suspicions(*levels, series, sides.rules);
   append(unmeasured, unmeasured_figures(sides, series, rows));
+  ComparedAnswers answers = compare_answers(store, request, sides);
+  summary.answers = std::move(answers.answers);
+  summary.printed = std::move(answers.printed);
+  append(unmeasured, answers.unjudged);
   summary.gate =
       decide_gate({summary, sides, series, comparisons, unmeasured,
                    request.with_past ? store.alerts.until(run, WhichAlerts::kOpen) : std::vector<Alert>(),
-                   has_ended(run.state) || is_ending, run.cancel_requested, is_own_line});
+                   has_ended(run.state) || is_ending, run.cancel_requested, is_own_line, answers.failing});
   return summary;
 }
 

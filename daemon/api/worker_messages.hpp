@@ -13,6 +13,7 @@
 #include "runners/gpu/gpu_choice.hpp"
 #include "runners/host/tuner.hpp"
 #include "sweeps/read/sweep_reader.hpp"
+#include "sweeps/spec/answer_rules.hpp"
 #include "sweeps/spec/machine.hpp"
 #include "sweeps/spec/recipe.hpp"
 #include "sweeps/spec/series_rules.hpp"
@@ -73,12 +74,23 @@ struct CollectReply {
   bool has_settings = false;
   bool has_results = false;       ///< Even if all of them were flagged.
   bool is_output_masked = false;  ///< Only then may its files be published or uploaded.
-  SWEEPD_FIELDS(has_lasting_draw, problem, cause, warnings, left_out, environment_damaged,
-                environment_has_litter, has_settings, has_results, is_output_masked);
+  bool has_only_scores = false;   ///< Among those results.
+  std::string answers;            ///< As the database holds them.
+  std::string answers_hash;       ///< Empty if there are none.
+  SWEEPD_FIELDS(has_only_scores, answers, answers_hash, has_lasting_draw, problem, cause, warnings, left_out,
+                environment_damaged, environment_has_litter, has_settings, has_results, is_output_masked);
 };
 
-/// After an attempt: masks its files, sends its measurements, clears its temporary files and checks its
-/// environment.
+/// Where an attempt's answers are, and where they go.
+struct AnswerPlaces {
+  Path folder;  ///< It is removed. Empty if there is none.
+  Path shelf;   ///< Empty: keep no answers.
+  std::vector<AnswerRule> rules;
+  SWEEPD_FIELDS(folder, shelf, rules);
+};
+
+/// After an attempt: masks its files, sends its measurements, shelves its answers, clears its temporary files
+/// and checks its environment.
 struct CollectRequest {
   static constexpr auto kName = "collect";
   static constexpr Seconds kTimeout{3600};
@@ -100,8 +112,19 @@ struct CollectRequest {
   bool only_masks = false;  ///< For the output of an attempt that was lost.
   std::optional<DrawSpec> draw;
   bool harnesses = false;  ///< As the job has it.
-  SWEEPD_FIELDS(draw, harnesses, secrets, only_masks, output, patterns, temp, cache, environment_key,
+  AnswerPlaces answers;
+  SWEEPD_FIELDS(answers, draw, harnesses, secrets, only_masks, output, patterns, temp, cache, environment_key,
                 since_ns, rules, is_environment_in_use, move_from, spent_caches, extraction);
+};
+
+/// For the worker that collects, which lacks the library. See unpack_npz().
+struct UnpackNpz {
+  static constexpr auto kName = "unpack-npz";
+  using Reply = std::optional<Strings>;
+  Path zip;
+  Path folder;
+  Bytes limit = 0;
+  SWEEPD_FIELDS(zip, folder, limit);
 };
 
 /// A batch of them, in a form that is quick to write and to read.

@@ -127,7 +127,8 @@ class EvidenceReader {
     PlacesWithResults results;
     for (const Series& series : all) results.note(series);
     for (std::size_t at = 0; at < all.size(); ++at) {
-      const std::string name = short_test_name(all[at].benchmark);
+      const std::string name =
+          bisect_.answers.empty() ? short_test_name(all[at].benchmark) : all[at].benchmark;
       const auto followed = std::ranges::find(bisect_.followed, all[at].key(), &FollowedSeries::key);
       // A launch that has lost its results has only its own cost, which is not what was being measured.
       const bool is_wanted =

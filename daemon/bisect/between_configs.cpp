@@ -127,6 +127,32 @@ BisectSpec search_between(const RunSpec& spec, const std::string& base, const st
   return bisect;
 }
 
+void aim_at_answers(BisectSpec& bisect, const std::vector<JudgedAnswer>& answers) {
+  constexpr std::size_t kMostFollowed = 20;
+  // In percent, for the figure that is 1 for an answer like the start's, and 2 for any other.
+  constexpr double kHalfOfStep = 40;
+  bisect.tests.clear();
+  bisect.followed.clear();
+  bisect.direction = Direction::kIncrease;
+  bisect.threshold = kHalfOfStep;
+  for (const JudgedAnswer& answer : answers) {
+    if (!answer.seems_different() || bisect.answers.size() == kMostFollowed) continue;
+    const bool is_score = answer.score && answer.score->loss() > 0 && answer.score->baseline_value != 0 &&
+                          !answer.lacks_questions;
+    FollowedSeries series{series_of_answer(answer), kHalfOfStep};
+    if (is_score) {
+      series.metric = kAnswerScoreMetric;
+      series.threshold = 50 * answer.score->loss() / std::abs(answer.score->baseline_value);
+    }
+    bisect.answers.push_back({answer.key(), answer.allowance, is_score});
+    bisect.followed.push_back(series);
+    bisect.threshold = std::min(bisect.threshold, series.threshold);
+  }
+  if (bisect.answers.empty())
+    fail(Fault::kInput,
+         "no answer was found different, so --answers has nothing to follow; 'sweepctl compare' shows them");
+}
+
 /// A login stays in the name.
 static void pin_image(BisectSpec& bisect, const Lock& lock) {
   const auto image = registry_image(bisect.base.image);

@@ -20,6 +20,9 @@ namespace sweepd {
 BisectSpec search_between(const RunSpec& spec, const std::string& base, const std::string& config,
                           const ComparisonView& comparison, Strings tests, std::optional<double> threshold);
 
+/// Makes it follow those of the answers that seem different, in place of any figure. Throws if none does.
+void aim_at_answers(BisectSpec& bisect, const std::vector<JudgedAnswer>& answers);
+
 /// Gives it the package changes between the two.
 void aim_at_packages(BisectSpec& bisect, const Config& candidate, const Lock& before, const Lock& after);
 /// Makes its base ask for exactly these packages.

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/json.hpp"
+#include "results/answers/judged.hpp"
 
 namespace sweepd {
 namespace {
@@ -37,6 +38,10 @@ Ordered change_view(const Conclusion& conclusion, const Culprit& culprit) {
                  {"variant", series.variant}, {"metric", series.metric},
                  {"unit", series.unit}};
   if (culprit.aspect == Aspect::kFailure) return change;
+  if (series.metric == kAnswerMetric) {
+    change["verdict"] = name_of(AnswerVerdict::kDifferent);
+    return change;
+  }
   const double log_ratio =
       test.stretch * (series.better == Better::kLower ? culprit.change : -culprit.change);
   const double margin = 2 * test.stretch * culprit.error;

@@ -48,9 +48,11 @@ std::string bisection_answer(const BisectionResult& result) {
           ? formatted("Commit {} (\"{}\")", worst.commit2.substr(0, 12), worst.subject)
           : formatted("One of the {} commits up to {}", worst.suspects, worst.commit2.substr(0, 12));
   const std::string effect =
-      change.ratio ? formatted("made {} {} ({})", shown_test(change),
-                               change.verdict == "regressed" ? "worse" : "better", shown_ratio(change.ratio))
-                   : formatted("{} {}", change.verdict == "broken" ? "broke" : "fixed", change.test);
+      change.verdict == name_of(AnswerVerdict::kDifferent) ? "changed the answer " + change.test
+      : change.ratio
+          ? formatted("made {} {} ({})", shown_test(change),
+                      change.verdict == "regressed" ? "worse" : "better", shown_ratio(change.ratio))
+          : formatted("{} {}", change.verdict == "broken" ? "broke" : "fixed", change.test);
   const std::size_t others = result.result.size() - 1;
   return formatted("{} {}{}.", culprit, effect,
                    others == 0 ? "" : "; see below for " + count_of(others, "more culprit"));

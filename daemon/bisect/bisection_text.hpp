@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "daemon/protocol/message.hpp"
+#include "results/answers/judged.hpp"
 #include "results/differences.hpp"
 #include "results/series/scale.hpp"
 #include "sweeps/spec/series_key.hpp"
@@ -20,7 +21,9 @@ struct BlamedChange : SeriesKey {
   std::optional<double> high;
   std::string unit;
 
-  [[nodiscard]] bool is_of_time() const { return ratio && may_be_profiled(metric, unit); }
+  [[nodiscard]] bool is_of_time() const {
+    return ratio && metric != kAnswerScoreMetric && may_be_profiled(metric, unit);
+  }
   SWEEPD_FIELDS(unit, test, verdict, ratio, low, high, job, cell, benchmark, variant, metric);
 };
 

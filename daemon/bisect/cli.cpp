@@ -60,6 +60,7 @@ struct BisectOptions {
   Strings commits;
   Strings tests;
   Text threshold;
+  bool answers = false;
 };
 
 int command_bisect(BisectOptions& given, Session& session, const Presenters& presenters) {
@@ -69,6 +70,10 @@ int command_bisect(BisectOptions& given, Session& session, const Presenters& pre
     fail(Fault::kInput,
          "name a folder with a config.yaml, or else give --packages RUN BASE CONFIG or --commits RUN BASE "
          "CONFIG");
+  if (given.answers && (pair.empty() || !given.tests.empty() || given.threshold))
+    fail(Fault::kInput,
+         "--answers follows all that differ, with --commits or --packages, and takes no --test or "
+         "--threshold");
   if (pair.empty() && (!given.tests.empty() || given.threshold))
     fail(Fault::kInput,
          "--test and --threshold are for --packages and --commits; for a folder, put them in config.yaml");
@@ -79,7 +84,8 @@ int command_bisect(BisectOptions& given, Session& session, const Presenters& pre
   catch_interrupts();
   BisectBetweenConfigs between;
   BisectPackages& of_packages = between;
-  if (!pair.empty()) of_packages = {request, {pair[0]}, pair[1], pair[2], given.tests, given.threshold};
+  if (!pair.empty())
+    of_packages = {request, {pair[0]}, pair[1], pair[2], given.tests, given.threshold, given.answers};
   Client& client = session.client();
   const RunView run = pair.empty()            ? ask_for_run(client, request, presenters)
                       : given.commits.empty() ? ask_for_run(client, of_packages, presenters)
@@ -102,6 +108,7 @@ void add_bisect_commands(CommandLine& line, Presenters& presenters, CompareComma
       .words("--packages", "RUN BASE CONFIG", 3, given.packages,
              "In place of DIR: search the package changes between two configs of a run")
       .words("--commits", "RUN BASE CONFIG", 3, given.commits, "Or the commits between them")
+      .flag("--answers", given.answers, "With either: find where the answers changed, and not the speed")
       .repeated("--test", "NAME", given.tests,
                 "With either: a test to follow; default all that changed. Repeatable")
       .value("--threshold", "PERCENT", given.threshold,

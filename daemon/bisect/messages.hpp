@@ -22,7 +22,8 @@ struct BisectPackages : NewRunRequest {
   std::string config;
   Strings tests;
   Text threshold;
-  SWEEPD_FIELDS_AFTER(NewRunRequest, run, base, config, tests, threshold);
+  bool answers = false;
+  SWEEPD_FIELDS_AFTER(NewRunRequest, run, base, config, tests, threshold, answers);
 };
 
 /// The same between the commits of the two configs.

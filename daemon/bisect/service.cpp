@@ -204,6 +204,18 @@ void require_sound_start(const std::vector<TaskRow>& tasks, const std::string& b
          one_line(failed->reason, 200));
 }
 
+/// Those of `config`, with what it printed for `ab`.
+std::vector<JudgedAnswer> answers_between(Store& store, const RunRow& run, const std::string& base,
+                                          const std::string& config) {
+  if (const std::string baseline = store.runs.spec(run.id).baseline; base != baseline)
+    fail(Fault::kInput, "the answers of run {} were compared with those of {}; name that config first",
+         run.id, baseline);
+  RunAnswers judged = store.answers.verdicts(run).value_or(RunAnswers());
+  append(judged.against_baseline, judged.printed);
+  std::erase_if(judged.against_baseline, [&](const JudgedAnswer& one) { return one.config != config; });
+  return judged.against_baseline;
+}
+
 Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_commits, const Call& call,
                                       Store& store, const StateLayout& layout, RunQueue& queue) {
   const NewRun run = new_run_of(request, call);
@@ -223,6 +235,7 @@ Async<RunView> bisect_between_configs(const BisectPackages& request, bool is_of_
   submission.shell = shell_of(layout, source, run.submitter.identity.uid);
   BisectSpec bisect = search_between(spec, request.base, request.config, comparison, request.tests,
                                      threshold ? std::optional(*threshold * 100) : std::nullopt);
+  if (request.answers) aim_at_answers(bisect, answers_between(store, source, request.base, request.config));
   if (is_of_commits) {
     submission.warnings = aim_at_commits(bisect, store, source.id, comparison);
     RunSecrets secrets = select_secrets(request.environment, spec.pass_env);

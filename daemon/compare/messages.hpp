@@ -21,7 +21,8 @@ struct RankedEntry {  // NOLINT(bugprone-exception-escape): as any holder of a J
 struct RankingView : SeriesView {
   std::vector<RankedEntry> entries;  ///< Best first.
   std::vector<Json> unranked;        ///< The values that failed in most of their launches, or lost requests.
-  SWEEPD_FIELDS_AFTER(SeriesView, entries, unranked);
+  std::vector<Json> different_answers;  ///< The values that are not ranked for that reason.
+  SWEEPD_FIELDS_AFTER(SeriesView, entries, unranked, different_answers);
 };
 
 struct RankingsView {

@@ -20,11 +20,14 @@ std::string ranking_answer(const std::string& along, const RankingView& ranking)
   for (const RankedEntry& entry : ranking.entries) by_rank[entry.rank].push_back(shown_value(entry.value));
   Strings failed;
   for (const Json& value : ranking.unranked) failed.push_back(shown_value(value));
+  Strings wrong;
+  for (const Json& value : ranking.different_answers) wrong.push_back(shown_value(value));
   const bool is_alone = by_rank[Rank::kTied].empty();
   std::string text = formatted("{} {} {}", along, by_rank[Rank::kBest].front(),
-                               ranking.entries.size() == 1 ? "is the only one with a value"
-                               : is_alone                  ? "is best"
-                                                           : "looks best");
+                               ranking.entries.size() == 1
+                                   ? (wrong.empty() ? "is the only one with a value" : "is the only one left")
+                               : is_alone ? "is best"
+                                          : "looks best");
   if (const RankedEntry& best = ranking.entries.front(); best.failed > 0)
     text += formatted(", though {} of its {} launches failed", best.failed, best.failed + best.launches);
   if (!is_alone) text += formatted(", but {} cannot be told from it", join_some(by_rank[Rank::kTied], 5));
@@ -32,6 +35,7 @@ std::string ranking_answer(const std::string& along, const RankingView& ranking)
     text += formatted("; {} {} worse", join_some(worse, 5), worse.size() == 1 ? "is" : "are");
   if (!failed.empty())
     text += formatted("; {} gave no such value in most launches, or lost requests", join_some(failed, 5));
+  if (!wrong.empty()) text += formatted("; {} gave different answers", join_some(wrong, 5));
   return text + ".";
 }
 

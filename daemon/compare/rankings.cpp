@@ -3,6 +3,7 @@
 #include <cmath>
 #include "base/text.hpp"
 #include "daemon/analysis/sides.hpp"
+#include "daemon/compare/wrong_settings.hpp"
 #include "db/store.hpp"
 #include "results/identity/variant.hpp"
 #include "results/identity/work.hpp"
@@ -73,6 +74,10 @@ class Ranker {
       return parse_json(cell.matrix).contains(view_.along);
     });
     is_along_configs_ = view_.along == "config" && !is_of_matrix;
+    const std::optional<RunAnswers> answers = store_.answers.verdicts(store_.runs.get(view_.run));
+    if (!answers && store_.answers.any_of_run(view_.run))
+      view_.notes.emplace_back("the run's answers have not been compared, so the best may be wrong");
+    wrong_.emplace(answers.value_or(RunAnswers()), is_along_configs_ ? "" : view_.along, spec_.baseline);
     if (is_along_configs_) {
       gather_configs();
     } else {
@@ -95,6 +100,10 @@ class Ranker {
         std::max(reader_.concluded(samples, field.view.job, station.cell), launches.size()) - launches.size();
     if (failed > launches.size()) return field.view.unranked.push_back(value);
     if (launches.empty()) return;
+    if (const std::string* reason = wrong_->find(config, station.cell)) {
+      if (!is_listed(view_.notes, *reason)) view_.notes.push_back(*reason);
+      return field.view.different_answers.push_back(value);
+    }
     field.entries.push_back({.value = value, .launches = launches.size(), .failed = failed});
     field.launches.push_back(launches);
     const auto work = samples.work.find(station.series.value_or(SIZE_MAX));
@@ -235,6 +244,7 @@ class Ranker {
   std::map<std::string, ConfigSamples> samples_;
   RankingsView view_;
   bool is_along_configs_ = false;
+  std::optional<WrongSettings> wrong_;
   std::vector<Field> fields_;
   ShiftEstimator estimator_;
   std::set<std::string> followers_;

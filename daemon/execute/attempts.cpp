@@ -18,6 +18,7 @@ namespace {
 std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, const Environment& environment,
                              const StepRow& step) {
   const Path output = context.host.layout.output(context.user().uid, step.run, step.id);
+  const Path answers = context.host.layout.answers(context.user().uid, step.run, step.id);
   const Path temp = context.host.layout.temp(context.user().uid, step.run, step.id);
   const RunSpec& spec = context.spec;
   const Hooks& host = context.host_hooks.scripts;
@@ -40,10 +41,13 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
     if (phase.as_submitter) enter_environment(context, task.plan, environment, phase);
     overlay(phase.variables, task_variables(spec, task.plan));
     // A root hook that wrote there would follow any link that the job had left for it.
-    if (phase.as_submitter || is_administrator(context.user().uid)) phase.variables["SWEEP_OUTPUT"] = output;
-    if (phase.role == Role::kWarmUp)
-      overlay(phase.variables, {{"SWEEP_WARMUP", "1"},
-                                {"SWEEP_OUTPUT", temp / formatted("warm-up-{}", &phase - phases.data())}});
+    if (phase.as_submitter || is_administrator(context.user().uid))
+      overlay(phase.variables, {{"SWEEP_OUTPUT", output}, {"SWEEP_ANSWERS", answers}});
+    if (phase.role == Role::kWarmUp) {
+      const std::string own = temp / formatted("warm-up-{}", &phase - phases.data());
+      overlay(phase.variables,
+              {{"SWEEP_WARMUP", "1"}, {"SWEEP_OUTPUT", own}, {"SWEEP_ANSWERS", own + ".answers"}});
+    }
     if (job.harnesses && phase.runs_job()) {
       overlay(phase.variables, harness_variables(phase.variables.at("SWEEP_OUTPUT"), temp));
       overlay(phase.variables, harness_filters(spec.purpose.benchmarks()));
@@ -76,6 +80,10 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
       has_succeeded && (!request.patterns.empty() || !request.extraction.rules.empty());
   if (expects_output || !record || record->has_output) request.output = layout.output(uid, step.run, step.id);
   request.only_masks = !record;
+  request.answers.rules = job.answers;
+  if (!record || record->has_answers) request.answers.folder = layout.answers(uid, step.run, step.id);
+  if (has_succeeded && !context.spec.purpose.traits().ignores_results)
+    request.answers.shelf = layout.shelf(uid, step.run);
   request.secrets = context.hidden();
   request.is_environment_in_use = end.is_environment_in_use;
   request.rules = job.rules;
@@ -87,8 +95,8 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
     request.spent_caches = context.caches_of(plan);
   request.draw = draw_of(context, plan, {});
   const bool may_have_drawn = request.draw && (job.service || !record || record->wrote_caches);
-  if (request.output.empty() && request.environment_key.empty() && request.spent_caches.empty() &&
-      !may_have_drawn && record && !record->has_temp_files)
+  if (request.output.empty() && request.answers.folder.empty() && request.environment_key.empty() &&
+      request.spent_caches.empty() && !may_have_drawn && record && !record->has_temp_files)
     co_return Collected();
   Worker worker = context.worker_for(request);
   // A few seconds are enough for most results, and a cancelled task's are worth having.
@@ -117,7 +125,7 @@ void add_cost(Collected& collected, const JobSpec& job, Measurement cost) {
 
 void add_costs(Collected& collected, const JobSpec& job, const AttemptResult& result) {
   if (!result.wall_time) return;
-  const bool is_all_there_is = !collected.reply.has_results;
+  const bool is_all_there_is = !collected.reply.has_results || collected.reply.has_only_scores;
   add_cost(collected, job, {.metric = "wall_time", .value = *result.wall_time, .main = is_all_there_is});
   add_cost(collected, job,
            {.metric = "max_rss",
@@ -192,6 +200,7 @@ void store_attempt(const RunContext& context, const StepRow& step, const TaskRow
                     task.plan.job));
     store.measurements.add(step.id, collected.measurements);
     store.measurements.add_left_out(step.id, collected.reply.left_out);
+    store.answers.add(step.run, step.id, collected.reply.answers_hash, collected.reply.answers);
     if (collected.reply.has_settings)
       store.settings.note_launch(step.run, context.spec.job(task.plan.job), task.cell.name, step.id);
     store.tasks.finish_attempt(step.id, task.id, result, runs_again);
@@ -230,6 +239,7 @@ BegunStep begin_attempt(const RunContext& context, const TaskRow& task, const Re
   });
   StepSpec spec{.phases = phases_of(context, task, ready.environment, step)};
   spec.output_folder = context.host.layout.output(context.user().uid, step.run, step.id);
+  spec.answers_folder = context.host.layout.answers(context.user().uid, step.run, step.id);
   spec.caches = context.caches_of(task.plan);
   spec.draw = draw_of(context, task.plan, ready.environment.built_caches).value_or(DrawSpec());
   const JobSpec& job = context.spec.job(task.plan.job);
@@ -239,6 +249,9 @@ BegunStep begin_attempt(const RunContext& context, const TaskRow& task, const Re
                      (std::to_string(task.plan.cell) + (service == 0 ? "" : formatted("-{}", service)));
   spec.extraction = extraction_of(job, false);
   spec.harnesses = job.harnesses;
+  if (context.spec.purpose.compares_printed()) spec.printed_limit = kMiB;
+  // One more byte shows that it has passed the limit.
+  if (names_printed_answer(job.answers)) spec.printed_limit = kMaxTextAnswerSize + 1;
   if (service != 0) spec.service = context.host.layout.step(step.run, service);
   return {step, std::move(spec)};
 }
@@ -252,6 +265,10 @@ void withdraw_attempt(const RunContext& context, const StepRow& step) {
 
 Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end) {
   const OpenAttempt attempt = context.store.tasks.open_attempt(step.id);
+  // Half-written arrays would pass for wrong ones.
+  if (end.record && end.record->has_unsynced_answers && !context.spec.spans_hosts() &&
+      !is_of_this_boot(context, step))
+    end.record.reset();
   Collected collected = co_await collect_attempt(context, step, attempt, end);
   if (collected.reply.environment_damaged || collected.reply.environment_has_litter) context.caches.doubt();
   if (collected.reply.environment_damaged && end.record && end.on_damage)

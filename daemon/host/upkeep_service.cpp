@@ -73,12 +73,13 @@ std::vector<RunRow> runs_past_retention(const CollectGarbage& request, const Cal
 }
 
 /// They have one owner.
-Async<> remove_files_of(const StateLayout& layout, std::vector<RunRow> runs) {
+Async<> remove_files_of(const StateLayout& layout, std::vector<RunRow> runs, bool drops_measurements) {
   const Identity& owner = runs.front().submitter.identity;
   RemoveTree theirs;
   RemoveTree ours;
   for (const RunRow& run : runs) {
     append(theirs.paths, {layout.outputs(owner.uid, run.id), layout.scratch(owner.uid, run.id)});
+    if (drops_measurements) theirs.paths.push_back(layout.accepted(owner.uid, run.id));
     ours.paths.push_back(layout.run(run.id));
   }
   co_await call_worker(owner, theirs);
@@ -94,6 +95,7 @@ Async<> forget_run(Store& store, RunRow run, bool drops_measurements) {
       has_more = store.measurements.clear_part_of_run(run.id, kRowsAtOnce);
       if (has_more) return;
       store.measurements.clear_run(run.id);
+      store.answers.clear_run(run.id);
       store.machine.clear_telemetry(run.id);
     });
     co_await let_others_run();
@@ -105,7 +107,7 @@ Async<std::string> clean_up_runs(const StateLayout& layout, Store& store, std::v
                                  bool drops_measurements) {
   std::erase_if(runs, [&](const RunRow& run) { return store.runs.get(run.id).epoch != run.epoch; });
   try {
-    if (!runs.empty()) co_await remove_files_of(layout, runs);
+    if (!runs.empty()) co_await remove_files_of(layout, runs, drops_measurements);
     for (const RunRow& run : runs) {
       co_await forget_run(store, run, drops_measurements);
       co_await let_others_run();

@@ -1,11 +1,7 @@
 #include "daemon/import/gather.hpp"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <unistd.h>
-#include <clocale>
-#include <memory>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
@@ -13,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/text_file.hpp"
 #include "base/units.hpp"
+#include "base/zip_reader.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/result_file.hpp"
 #include "results/formats/side_files.hpp"
@@ -36,42 +33,6 @@ bool is_worth_importing(const std::string& path) {
 }
 
 bool is_worth_a_look(const std::string& path) { return may_hold_printed_results(path) && !is_litter(path); }
-
-class ZipReader {
- public:
-  ZipReader(int fd, std::string origin) : origin_(std::move(origin)) {
-    // By the central directory, which a cut-off archive lacks.
-    archive_read_support_format_zip_seekable(zip_.get());
-    if (archive_read_open_fd(zip_.get(), fd, 64 * kKiB) != ARCHIVE_OK) refuse();
-  }
-
-  /// The name of the next regular file; nothing at the end.
-  std::optional<std::string> next() {
-    for (archive_entry* entry = nullptr;;) {
-      const int status = archive_read_next_header(zip_.get(), &entry);
-      if (status == ARCHIVE_EOF) return std::nullopt;
-      if (status < ARCHIVE_WARN) refuse();
-      if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_pathname(entry) != nullptr)
-        return archive_entry_pathname(entry);
-    }
-  }
-
-  std::size_t read(char* buffer, std::size_t size) {
-    const la_ssize_t count = archive_read_data(zip_.get(), buffer, size);
-    if (count < 0) refuse();
-    return static_cast<std::size_t>(count);
-  }
-
- private:
-  [[noreturn]] void refuse() const {
-    const char* cause = archive_error_string(zip_.get());
-    reject({origin_}, "is not a sound zip archive ({}); it may be cut off",
-           cause == nullptr ? "unreadable" : cause);
-  }
-
-  std::string origin_;
-  std::unique_ptr<archive, decltype(&archive_read_free)> zip_{archive_read_new(), archive_read_free};
-};
 
 class Gatherer {
  public:
@@ -218,7 +179,6 @@ class Gatherer {
 }  // namespace
 
 Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
-  std::setlocale(LC_CTYPE, "C.UTF-8");  // libarchive converts names to the locale.
   Gatherer gatherer(into, only_tables);
   const auto side_files = side_files_among({paths.begin(), paths.end()});
   for (const Path& path : paths) {

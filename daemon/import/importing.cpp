@@ -53,13 +53,15 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
   const CollectRequest request{.output = host.layout.output(user.uid, id, step.id),
                                .rules = job.rules,
                                .move_from = host.layout.scratch(user.uid, id) / std::to_string(index),
-                               .secrets = import.secrets};
+                               .secrets = import.secrets,
+                               .answers = {.shelf = host.layout.shelf(user.uid, id)}};
   const Collected collected = co_await collect_results(store.measurements, step.id, Worker(user, request));
   import.has_settings |= collected.reply.has_settings;
   const AttemptResult result = judge_imported_file(origin, collected.reply);
   store.transact([&] {
     store.measurements.add(step.id, collected.measurements);
     store.measurements.add_left_out(step.id, collected.reply.left_out);
+    store.answers.add(id, step.id, collected.reply.answers_hash, collected.reply.answers);
     if (collected.reply.has_settings) store.settings.note_launch(id, job, "", step.id);
     store.tasks.finish_attempt(step.id, task, result, false);
     store.steps.close(step.id);

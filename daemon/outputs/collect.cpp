@@ -6,11 +6,13 @@
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/text_file.hpp"
+#include "daemon/outputs/collect_answers.hpp"
 #include "daemon/outputs/output_masking.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "envmgr/cache/cache.hpp"
 #include "envmgr/cache/inspection.hpp"
 #include "results/extract/text_marks.hpp"
+#include "results/formats/evaluations.hpp"
 #include "results/formats/extract_from_files.hpp"
 #include "results/formats/readings.hpp"
 #include "results/formats/result_file.hpp"
@@ -99,9 +101,12 @@ class OutputReader {
     LaunchReading reading = read_launch(files, request_.rules, sink);
 
     CollectReply reply{.warnings = reading.doubts, .has_settings = reading.has_settings};
+    bool has_figures = false;
     for (std::size_t at = 0; at < files.size(); ++at) {
       const FileOutcome& file = reading.files[at];
-      reply.has_results |= file.has_results;
+      reply.has_results |= file.has_results || has_only_scores(file.format);
+      has_figures |= file.has_results && !has_only_scores(file.format);
+      if (may_have_answers(file.format)) score_files_.insert(file.path);
       if (at < first_rule) {
         take_outcome(file, reply, reading.left_out);
       } else if (!file.problem.empty()) {
@@ -115,13 +120,25 @@ class OutputReader {
       if (std::ranges::none_of(accounted_for_, matches))
         problems_.push_back(formatted("no file in SWEEP_OUTPUT that matches '{}' holds results", pattern));
     }
-    if (request_.harnesses && !sink.has_figures && problems_.empty()) blame_harness(reply, reading);
+    reply.has_only_scores = reply.has_results && !has_figures;
+    if (request_.harnesses && !sink.has_figures && !reply.has_only_scores && problems_.empty())
+      blame_harness(reply, reading);
     reply.problem = join_some(problems_, 2);
     if (!unknown_.empty())
       reply.warnings.push_back("kept, but not in a format that sweepd reads: " + join_some(unknown_, 5));
     if (reading.left_out.dropped() > 0) reply.warnings.push_back(reading.left_out.warning());
     reply.left_out = reading.left_out.entries();
     return reply;
+  }
+
+  /// After run(). lm-eval's files count even where the job's `results` leave them out.
+  [[nodiscard]] Strings score_files() const {
+    Strings files = all_files_;
+    std::erase_if(files, [&](const std::string& path) {
+      const bool is_passed_over = !is_wanted_result(request_.patterns, path) && is_named_by_lm_eval(path);
+      return !score_files_.contains(path) && !is_passed_over;
+    });
+    return files;
   }
 
  private:
@@ -181,7 +198,8 @@ class OutputReader {
       unknown_.push_back(one_line(file.path));
       left_out.add({.reason = kUnknownFormat, .file = file.path});
     }
-    if (file.has_results || file.is_side_file || !file.problem.empty()) accounted_for_.insert(file.path);
+    if (file.has_results || has_only_scores(file.format) || file.is_side_file || !file.problem.empty())
+      accounted_for_.insert(file.path);
   }
 
   const CollectRequest& request_;
@@ -189,16 +207,26 @@ class OutputReader {
   std::string harness_problem_ = take_harness_problem(request_.output);
   Strings all_files_ = files_in(request_.output);
   std::set<std::string> accounted_for_;  ///< They hold results or belong to some, or are reported as broken.
+  std::set<std::string> score_files_;
   Strings problems_;
   Strings unknown_;
 };
 
-CollectReply mask_and_read_output(const CollectRequest& request) {
+CollectReply mask_and_read_files(const CollectRequest& request) {
   const OutputMasker masker(request);
-  masker.mask_files(false);
-  CollectReply reply = request.only_masks ? CollectReply() : OutputReader(request, masker).run();
-  if (!request.extraction.rules.empty()) masker.mask_files(true);
-  reply.is_output_masked = true;
+  CollectReply reply;
+  Strings score_files;
+  if (!request.output.empty()) {
+    masker.mask_files(false);
+    if (!request.only_masks) {
+      OutputReader reader(request, masker);
+      reply = reader.run();
+      score_files = reader.score_files();
+    }
+    if (!request.extraction.rules.empty()) masker.mask_files(true);
+    reply.is_output_masked = true;
+  }
+  collect_answers(request, score_files, masker.for_answers(), reply);
   return reply;
 }
 
@@ -236,7 +264,9 @@ CollectReply collect(const CollectRequest& request) {
     std::filesystem::rename(request.move_from, request.output);
     sync_tree(request.output);
   }
-  CollectReply reply = request.output.empty() ? CollectReply() : mask_and_read_output(request);
+  CollectReply reply = request.output.empty() && request.answers.folder.empty()
+                           ? CollectReply()
+                           : mask_and_read_files(request);
   try {
     if (request.environment_key.empty()) {
       take_draw(request, {}, reply);

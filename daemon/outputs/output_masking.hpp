@@ -24,6 +24,7 @@ class OutputMasker {
   bool mask_results(NamedText& file) const;
   /// For what a complaint quotes.
   [[nodiscard]] Masker for_messages() const { return Masker(secrets_); }
+  [[nodiscard]] const Masker& for_answers() const { return masker_; }
 
  private:
   [[nodiscard]] NamedText masked_with_same_figures(const NamedText& file) const;

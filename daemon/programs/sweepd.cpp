@@ -2,6 +2,7 @@
 
 #include "daemon/ab/feature.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/answers/feature.hpp"
 #include "daemon/backfill/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
@@ -22,9 +23,9 @@ int main(int argc, char** argv) {
   using namespace sweepd;
   // A report shows what the features before it have concluded.
   return run_daemon_program(
-      {install_queue_service, install_read_service, install_inspection, install_upkeep, install_slurm,
-       install_slots, install_local_executor, install_ab, install_compare, install_score, install_bisect,
-       install_explain, install_alerts, install_history, install_backfill, install_report, install_import,
-       install_upload},
+      {install_queue_service, install_read_service,   install_inspection, install_upkeep,  install_slurm,
+       install_slots,         install_local_executor, install_ab,         install_compare, install_score,
+       install_commit_order,  install_answers,        install_bisect,     install_explain, install_alerts,
+       install_history,       install_backfill,       install_report,     install_import,  install_upload},
       argc, argv);
 }

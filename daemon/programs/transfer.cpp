@@ -1,5 +1,6 @@
 // The worker for the network, archives and profiles. No other program loads their libraries.
 
+#include "daemon/answers/feature.hpp"
 #include "daemon/explain/feature.hpp"
 #include "daemon/http/feature.hpp"
 #include "daemon/import/feature.hpp"
@@ -8,7 +9,7 @@
 
 int main(int argc, char** argv) {
   using namespace sweepd;
-  return run_worker_program(
-      {add_explain_operations, add_import_operations, add_upload_operations, add_registry_operations}, argc,
-      argv);
+  return run_worker_program({add_explain_operations, add_import_operations, add_upload_operations,
+                             add_registry_operations, add_npz_operation},
+                            argc, argv);
 }

@@ -3,6 +3,7 @@
 #include "daemon/ab/feature.hpp"
 #include "daemon/alerts/feature.hpp"
 #include "daemon/analysis/feature.hpp"
+#include "daemon/answers/feature.hpp"
 #include "daemon/backfill/feature.hpp"
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
@@ -23,7 +24,8 @@ int main(int argc, char** argv) {
   return run_worker_program(
       {add_core_operations, add_intake_operations, add_run_operations, add_output_operations,
        add_analysis_operations, add_host_operations, add_ab_operations, add_compare_operations,
-       add_score_operations, add_bisect_operations, add_alert_operations, add_history_operations,
-       add_backfill_operations, add_report_operations, add_slot_operations, add_slurm_operations},
+       add_score_operations, add_answer_operations, add_bisect_operations, add_alert_operations,
+       add_history_operations, add_backfill_operations, add_report_operations, add_slot_operations,
+       add_slurm_operations},
       argc, argv);
 }

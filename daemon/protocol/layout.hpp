@@ -36,6 +36,16 @@ struct StateLayout {
   [[nodiscard]] Path output(uid_t uid, RunId id, StepId step) const {
     return outputs(uid, id) / std::to_string(step);
   }
+  /// An attempt's $SWEEP_ANSWERS.
+  [[nodiscard]] Path answers(uid_t uid, RunId id, StepId step) const {
+    return outputs(uid, id) / (std::to_string(step) + ".answers");
+  }
+  /// One file for each array or text that the run's launches have given, until they are judged.
+  [[nodiscard]] Path shelf(uid_t uid, RunId id) const { return outputs(uid, id) / "answers"; }
+  /// The same for a line's accepted answers, under its last night. They outlast that run's files.
+  [[nodiscard]] Path accepted(uid_t uid, RunId id) const {
+    return user(uid) / "accepted" / std::to_string(id);
+  }
   /// Of a run that was imported from GitHub.
   [[nodiscard]] Path artifacts(uid_t uid, RunId id) const { return outputs(uid, id) / "artifacts"; }
   /// Deleted when the run ends. Short, because programs put sockets in TMPDIR.

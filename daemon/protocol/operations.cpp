@@ -16,18 +16,24 @@
 namespace sweepd {
 namespace {
 
+void become_child_of(pid_t parent, const Identity& user) {
+  if (!become(user)) fail_errno("become", "the submitter");
+  // A restarted daemon repeats the operation, and must not race with this one. Changing user clears the
+  // setting.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent) _exit(1);
+}
+
 void take_on_identity(const std::string& text) {
   const auto greeting = parse_json(text).get<WorkerGreeting>();
   if (greeting.version != WorkerGreeting::kVersion)
     fail(Fault::kUnreachable, "sweepd has been upgraded; restart it");
-  if (!become(greeting.user)) fail_errno("become", "the submitter");
-  // A restarted daemon repeats the operation, and must not race with this one. Changing user clears the
-  // setting.
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != greeting.parent) _exit(1);
+  become_child_of(greeting.parent, greeting.user);
 }
 
 }  // namespace
+
+void go_on_as(const Identity& user) { become_child_of(getppid(), user); }
 
 Json Operations::read_request(const std::string& descriptor) {
   const int number = static_cast<int>(parse_integer(descriptor).value_or(STDIN_FILENO));

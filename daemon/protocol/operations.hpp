@@ -64,6 +64,9 @@ class Operations {
   std::map<std::string, std::function<int(const std::string&)>> table_;
 };
 
+/// For a worker that has read the database, and closed it: gives up the daemon's rights for good.
+void go_on_as(const Identity& user);
+
 /// The line that carries a part of an answer, ahead of the result.
 std::string encode_part(const Json& part);
 void send_to_daemon(const std::string& line);

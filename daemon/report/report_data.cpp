@@ -102,6 +102,7 @@ class ReportReader {
     // The page has these as its rows.
     data.comparison->gate.changes.clear();
     data.comparison->gate.unjudged.clear();
+    for (AnswerView& answer : data.comparison->answers) answer.files.clear();
     const Tracks history = past_runs(reader, sides, past.runs);
     const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
       ReportRow& added =

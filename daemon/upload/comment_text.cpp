@@ -1,6 +1,7 @@
 #include "daemon/upload/comment_text.hpp"
 
 #include "base/text.hpp"
+#include "daemon/analysis/answers_text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
 #include "daemon/explain/messages.hpp"
 
@@ -49,6 +50,7 @@ std::string comment_text(const RunView& run, const ComparisonView& comparison) {
   }
   const bool with_job = has_several_jobs(rows);
   constexpr std::size_t kSixth = kLongestGitHubText / 6;
+  text += whole_lines_within(answers_markdown(comparison, false), kSixth / 2);
   text += whole_lines_within(means_markdown(comparison) + rows_markdown(first, with_job), kSixth);
   if (!rest.empty())
     text += formatted("<details><summary>{}</summary>\n\n{}\n</details>\n\n",

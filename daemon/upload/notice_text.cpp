@@ -33,7 +33,7 @@ std::string culprit_line(const AlertView& alert) {
 }
 
 std::string advice(const AlertView& alert, const std::string& host) {
-  if (alert.state == AlertState::kNotReproduced)
+  if (alert.state == AlertState::kNotReproduced && !alert.is_of_answers())
     return formatted("Look at {}. The new level stands, and fails no gate.", host);
   if (!is_open(alert.state)) return "There is nothing more to do.";
   return formatted("Mend it, or accept it with 'sweepctl ack {}' on {}.", alert.id, host);

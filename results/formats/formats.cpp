@@ -27,7 +27,12 @@ const JsonFormat* recognise_format(const Json& record) {
                                    &kGuidellmFormat,
                                    &kPyperfFormat,
                                    &kCriterionJsonFormat,
-                                   &kNvbandwidthJsonFormat}) {
+                                   &kNvbandwidthJsonFormat,
+                                   &kLmEvalFormat,
+                                   &kLmEvalSamplesFormat,
+                                   &kRunEvalFormat,
+                                   &kSglEvalFormat,
+                                   &kGsm8kEvalFormat}) {
     if (record.is_object() && format->recognises(record)) return format;
   }
   return nullptr;

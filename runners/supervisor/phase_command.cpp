@@ -30,7 +30,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports, const
     prelude += formatted("export {}={}\n", name, shell_quote(value));
   if (phase.role == Role::kJob || phase.role == Role::kService)
     prelude += formatted("printf %s \"${{EPOCHREALTIME-}}\" >&{0}; exec {0}>&-\n", kChannelFd);
-  if (phase.role == Role::kWarmUp) prelude += "/bin/mkdir -p -- \"$SWEEP_OUTPUT\"\n";
+  if (phase.role == Role::kWarmUp) prelude += "/bin/mkdir -p -- \"$SWEEP_OUTPUT\" \"$SWEEP_ANSWERS\"\n";
   if (phase.role == Role::kSetUp) {
     // Twice over: the trap is for a hook that calls `exit`, the last line for one that sets its own trap.
     prelude +=
@@ -44,7 +44,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports, const
 
 void enter_image(const StepSpec& spec, const Phase& phase, Strings& argv, Variables& variables) {
   ImageEntry entry = phase.image.value_or(ImageEntry());
-  for (const Path& folder : {spec.output_folder, spec.temp_folder.parent_path()}) {
+  for (const Path& folder : {spec.output_folder, spec.answers_folder, spec.temp_folder.parent_path()}) {
     if (!folder.empty()) entry.mounts.push_back({folder, folder});
   }
   overlay(variables, phase.fixed_variables);

@@ -24,11 +24,13 @@
 #include "runners/supervisor/phase_command.hpp"
 #include "runners/supervisor/phase_outcome.hpp"
 #include "runners/supervisor/ports.hpp"
+#include "runners/supervisor/printed_answer.hpp"
 #include "runners/supervisor/process_tree.hpp"
 #include "runners/supervisor/service_link.hpp"
 #include "runners/supervisor/short_temp.hpp"
 #include "runners/supervisor/sieve.hpp"
 #include "runners/supervisor/step_cards.hpp"
+#include "runners/supervisor/step_folders.hpp"
 #include "runners/supervisor/warm_caches.hpp"
 
 namespace sweepd {
@@ -67,11 +69,7 @@ class Supervisor final : public PhaseRunner {
         tree_(start.cgroup, start.mark),
         log_(spec.folder, spec.log_limit),
         masker_(spec.secrets) {
-    set_nonblocking(output_.read.get());
-    // Or the job could not open /dev/stdout.
-    if (geteuid() == 0 && fchown(output_.write.get(), spec.submitter.uid, spec.submitter.gid) != 0) {
-      fail_errno("hand over", "the log");
-    }
+    prepare_for_job(output_, spec.submitter);
     // Reserved now, because the job may fill the disk.
     posix_fallocate(record_file_.get(), 0, 8 * kKiB);
   }
@@ -146,7 +144,7 @@ class Supervisor final : public PhaseRunner {
   PhaseOutcome run_phase(const Phase& phase) try {
     read_signals();
     if (must_stop(phase)) return {Ending::kStopped, "stopped"};
-    if (!std::exchange(has_folders_, true)) make_folders();
+    if (!std::exchange(has_folders_, true)) make_step_folders(spec_);
     if (spec_.slot && record_.port == 0) record_.port = find_free_port(spec_.slot);
     finish_sieve();
     if (phase.role != Role::kCleanUp) cards_.locate();
@@ -170,6 +168,7 @@ class Supervisor final : public PhaseRunner {
     const Fd channel = memory_file();
     if (phase.role == Role::kJob) monitor_.emplace(cards_.watch(), spec_.placement.cpus, tree_, service_);
     if (phase.role == Role::kJob) sieve_.emplace(spec_, masker_);
+    if (phase.role == Role::kJob && spec_.printed_limit > 0) printed_.emplace(spec_);
     start(phase, channel, output_.write);
     const auto is_unserved = [&] {
       return service_ && phase.role != Role::kCleanUp &&
@@ -202,8 +201,13 @@ class Supervisor final : public PhaseRunner {
 
   void finish_sieve() {
     if (!sieve_) return;
-    const std::string problem = sieve_->finish();
+    std::string problem = sieve_->finish();
     sieve_.reset();
+    try {
+      if (printed_ && record_.ending == Ending::kSucceeded) printed_->deliver();
+    } catch (const Error& error) {
+      problem = error.what();
+    }
     if (record_.ending == Ending::kSucceeded) record_.output_problem = problem;
   }
 
@@ -223,6 +227,7 @@ class Supervisor final : public PhaseRunner {
                          phase.workdir,
                          phase.as_submitter ? &spec_.submitter : nullptr,
                          {{0, input.get()}, {1, output.get()}, {2, output.get()}}};
+    if (printed_ && phase.role == Role::kJob) request.descriptors[1] = printed_->writing_end().get();
     if (channel && phase.role != Role::kCleanUp) request.descriptors[kChannelFd] = channel.get();
     if (phase.is_placed()) request.placement = spec_.placement;
     last_output_.clear();
@@ -261,18 +266,20 @@ class Supervisor final : public PhaseRunner {
     for (const Stopwatch waited; !done();) {
       if (waited.elapsed() >= limit) return false;
       const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
-      std::array<pollfd, 6> watched{{{signals_.get(), POLLIN, 0},
+      std::array<pollfd, 7> watched{{{signals_.get(), POLLIN, 0},
                                      {output_.read.get(), POLLIN, 0},
                                      {readings, POLLIN, 0},
                                      {processes, POLLIN, 0},
                                      {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0},
-                                     {sieve_ ? sieve_->fd() : -1, POLLIN, 0}}};
+                                     {sieve_ ? sieve_->fd() : -1, POLLIN, 0},
+                                     {printed_ ? printed_->fd() : -1, POLLIN, 0}}};
       const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
       poll(watched.data(), watched.size(),
            poll_milliseconds(std::min(
                {limit - waited.elapsed(), until_sample, service_ ? ServiceLink::kBetweenLooks : kForever})));
       has_seen_service_go_ |= watched[4].revents != 0;
       if (watched[0].revents != 0) read_signals();
+      if (watched[6].revents != 0) copy_printed();
       if (watched[1].revents != 0) copy_output();
       if (sieve_ && watched[5].revents != 0) sieve_->serve();
       if (monitor_ && (watched[2].revents != 0 || watched[3].revents != 0 ||
@@ -298,12 +305,21 @@ class Supervisor final : public PhaseRunner {
     // So that a job which prints a lot need not wait for us.
     if (count == std::ssize(buffer) && !std::exchange(is_pipe_widened_, true))
       fcntl(output_.read.get(), F_SETPIPE_SZ, kMiB);
-    const std::string_view piece(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-    if (count > 0) keep(masker_.feed(piece));
+    if (count > 0) take_output({buffer.data(), static_cast<std::size_t>(count)});
+    return count > 0;
+  }
+
+  bool copy_printed() {
+    const std::optional<std::string> piece = printed_ ? printed_->read() : std::nullopt;
+    if (piece) take_output(*piece);
+    return piece.has_value();
+  }
+
+  void take_output(std::string_view piece) {
+    keep(masker_.feed(piece));
     // As it was printed, since a mask could take the place of a figure. What it finds is masked when it is
     // collected.
-    if (count > 0 && sieve_) sieve_->feed(piece);
-    return count > 0;
+    if (sieve_) sieve_->feed(piece);
   }
 
   void keep(std::string_view text) {
@@ -315,6 +331,8 @@ class Supervisor final : public PhaseRunner {
 
   // Bounded, because a leftover may keep the pipe full.
   void drain_output() {
+    for (int reads = 0; reads < 32 && copy_printed();) ++reads;
+    if (printed_) take_output(printed_->release());
     for (int reads = 0; reads < 32 && copy_output();) ++reads;
     if (tree_.empty()) keep(masker_.finish());
   }
@@ -353,29 +371,8 @@ class Supervisor final : public PhaseRunner {
                                    describe_processes(found)));
   }
 
-  void make_folders() const {
-    const ActingAs submitter(spec_.submitter);
-    for (const Path& folder : {spec_.output_folder, spec_.temp_folder}) {
-      if (folder.empty()) continue;
-      remove_tree(folder);
-      make_directories(folder, 0700);
-    }
-    begin_draw(spec_.draw);
-  }
-
-  void close_folders() {
-    const ActingAs submitter(spec_.submitter);
-    const auto is_used = [](const Path& folder) {
-      return !folder.empty() && rmdir(folder.c_str()) != 0 && errno != ENOENT;
-    };
-    record_.has_temp_files = !record_.lingering && is_used(spec_.temp_folder);
-    record_.has_output = is_used(spec_.output_folder);
-    try {
-      // So that an exit record which survives a power cut never points at files that did not.
-      if (record_.has_output) sync_tree(spec_.output_folder);
-    } catch (const Error& error) {
-      warn(error.what());
-    }
+  void close_folders() try { close_step_folders(spec_, record_); } catch (const Error& error) {
+    warn(error.what());
   }
 
   /// Before the job, so that its files can be masked even if this process is lost.
@@ -427,6 +424,7 @@ class Supervisor final : public PhaseRunner {
   std::optional<Monitor> monitor_;
   std::vector<GpuProcess> suspects_;
   std::optional<Sieve> sieve_;
+  std::optional<PrintedAnswer> printed_;
   bool has_folders_ = false;
   ExitRecord record_;
   OwnService own_service_{*this, spec_, tree_, record_};

@@ -42,6 +42,22 @@ std::vector<MetricRule> parse_metric_rules(const YamlNode& node) {
   return rules;
 }
 
+std::vector<AnswerRule> parse_answer_rules(const YamlNode& node) {
+  if (as_map(node).size() > kMostRules)
+    reject(node.location, "'answers' has more than the limit of {} entries; use '*' in a name", kMostRules);
+  std::vector<AnswerRule> rules;
+  for (const YamlNode& entry : as_map(node)) {
+    const Fields fields(entry, {"tolerance", "as", "ignore"});
+    AnswerRule& rule = rules.emplace_back(AnswerRule{.pattern = entry.key});
+    fields.read("tolerance", rule.tolerance, as_percentage);
+    fields.read("as", rule.as, as_enum<Precision>);
+    fields.read("ignore", rule.ignore, as_bool);
+    if (rule.tolerance >= 1)
+      reject(entry.location, "a 'tolerance' of 100% lets anything pass; for that, write {{ignore: true}}");
+  }
+  return rules;
+}
+
 SettingChoices parse_setting_choices(const YamlNode& node) {
   const Fields fields(node, {"vary", "ignore"});
   SettingChoices choices;

@@ -8,6 +8,7 @@
 namespace sweepd {
 
 std::vector<MetricRule> parse_metric_rules(const YamlNode& node);
+std::vector<AnswerRule> parse_answer_rules(const YamlNode& node);
 SettingChoices parse_setting_choices(const YamlNode& node);
 Renames parse_renames(const YamlNode& node);
 /// `compare:`, as a fraction.

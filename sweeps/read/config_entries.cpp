@@ -47,8 +47,9 @@ Variables parse_vars(const YamlNode& node) {
              "'vars' are plain text, so ${0} is not expanded; use 'env: {{activate: export {0}=...}}'",
              entry.key);
     }
-    if (is_one_of(entry.key, {"SWEEP_OUTPUT", "SWEEP_DIR", "SWEEP_RUN_ID", "SWEEP_CONFIG", "SWEEP_JOB",
-                              "SWEEP_ROUND", "SWEEP_COMMIT", "SHARD_NUMBER", "NUM_TEST_SHARDS"})) {
+    if (is_one_of(entry.key,
+                  {"SWEEP_OUTPUT", "SWEEP_ANSWERS", "SWEEP_DIR", "SWEEP_RUN_ID", "SWEEP_CONFIG", "SWEEP_JOB",
+                   "SWEEP_ROUND", "SWEEP_COMMIT", "SHARD_NUMBER", "NUM_TEST_SHARDS"})) {
       reject(entry.key_location, "sweepd sets {} itself; choose another name", entry.key);
     }
   }

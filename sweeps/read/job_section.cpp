@@ -166,10 +166,10 @@ Strings parse_keep(const YamlNode& node) {
 }
 
 JobSpec parse_job(const YamlNode& node) {
-  const Fields fields(node,
-                      {"name",          "run",     "timeout",  "grace",  "retries", "matrix",  "shards",
-                       "results",       "metrics", "v3",       "warmup", "service", "extract", "reject",
-                       "gpus_per_task", "profile", "settings", "rename", "vars",    "keep",    "harnesses"});
+  const Fields fields(
+      node, {"name",     "run",    "timeout", "grace",   "retries",   "matrix", "shards",        "results",
+             "metrics",  "v3",     "warmup",  "service", "extract",   "reject", "gpus_per_task", "profile",
+             "settings", "rename", "vars",    "keep",    "harnesses", "answers"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -186,6 +186,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("profile", job.profile, as_enum<Profiler>);
   fields.read("harnesses", job.harnesses, as_bool);
   fields.read("keep", job.keep, parse_keep);
+  fields.read("answers", job.answers, parse_answer_rules);
   fields.read("v3", job.v3, parse_v3_naming);
   job.cells = expand_matrix(fields.find("matrix"), shards);
   fields.read("service", job.service, [&](const YamlNode& value) { return parse_service(value, job.cells); });
@@ -254,10 +255,12 @@ Strings warnings_about(const JobSpec& job) {
       warnings.push_back(formatted("the service of job '{}' does not get {}; add '{}' to its 'restart_on'",
                                    job.name, name, key));
   }
-  if (names_variable(scripts, "SWEEP_OUTPUT"))
-    warnings.push_back(formatted(
-        "the service of job '{}' gets no SWEEP_OUTPUT, as it outlives a task; what it prints is in its log",
-        job.name));
+  for (const char* folder : {"SWEEP_OUTPUT", "SWEEP_ANSWERS"}) {
+    if (names_variable(scripts, folder))
+      warnings.push_back(
+          formatted("the service of job '{}' gets no {}, as it outlives a task; what it prints is in its log",
+                    job.name, folder));
+  }
   return warnings;
 }
 

@@ -7,8 +7,9 @@ namespace sweepd {
 
 SWEEPD_DEFINE_JSON(PackageChange, name, before_version, after_version, before, after, is_conda);
 SWEEPD_DEFINE_JSON(FollowedSeries, job, cell, benchmark, variant, metric, threshold);
+SWEEPD_DEFINE_JSON(FollowedAnswer, job, cell, name, allowance, is_score);
 SWEEPD_DEFINE_JSON(BisectSpec, directory, start, end, threshold, direction, timeout, tests, end_version,
-                   max_runs, max_time, base, history, changes, followed, builds, is_of_build);
+                   max_runs, max_time, base, history, changes, followed, answers, builds, is_of_build);
 
 std::string config_name_for(const BisectSpec& bisect, const std::string& point) {
   return bisect.is_of_packages() ? "mix-" + point : point.substr(0, 12);

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "sweeps/spec/answer_rules.hpp"
 #include "sweeps/spec/commit.hpp"
 #include "sweeps/spec/explain_spec.hpp"
 #include "sweeps/spec/recipe.hpp"
@@ -29,6 +30,13 @@ struct FollowedSeries : SeriesKey {
 };
 SWEEPD_DECLARE_JSON(FollowedSeries);
 
+/// An answer that a comparison has found different.
+struct FollowedAnswer : AnswerKey {
+  double allowance = 1;   ///< That it had there.
+  bool is_score = false;  ///< It is followed by its value, and not by whether it is as at the start.
+};
+SWEEPD_DECLARE_JSON(FollowedAnswer);
+
 struct BisectSpec {
   Path directory;  ///< Where the result goes.
   std::string start;
@@ -45,6 +53,7 @@ struct BisectSpec {
   std::vector<Commit> history;               ///< Parents first.
   std::vector<PackageChange> changes;        ///< In place of a history.
   std::vector<FollowedSeries> followed;      ///< If there are any, `tests` only tells the jobs of them.
+  std::vector<FollowedAnswer> answers;       ///< Each stands for one of those series.
   std::map<std::string, BuildOfRun> builds;  ///< By commit: what an earlier run has built already.
 
   bool is_of_build = false;  ///< It looks for the commit that no longer builds, and measures nothing.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sweeps/spec/answer_rules.hpp"
 #include "sweeps/spec/explain_spec.hpp"
 #include "sweeps/spec/extraction.hpp"
 #include "sweeps/spec/series_rules.hpp"
@@ -61,6 +62,7 @@ struct JobSpec {
   Profiler profile = Profiler::kAuto;
   bool harnesses = false;  ///< Whether the known harnesses are made to hand over their figures.
   Strings keep;            ///< Patterns for paths that last from round to round, with no slash at the end.
+  std::vector<AnswerRule> answers;
 
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;

@@ -1,4 +1,7 @@
 #include "sweeps/spec/purpose.hpp"
+
+#include <algorithm>
+
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -54,7 +57,8 @@ std::string sentence_of_edits(const Strings& edited) {
 
 Strings Purpose::benchmarks() const {
   std::vector<SeriesKey> series;
-  if (const auto* search = as<BisectSpec>()) series.assign(search->followed.begin(), search->followed.end());
+  if (const auto* search = as<BisectSpec>(); search != nullptr && search->answers.empty())
+    series.assign(search->followed.begin(), search->followed.end());
   if (const auto* subject = as<ExplainSpec>()) series = {subject->series};
   std::set<std::string> names;
   for (const SeriesKey& key : series) {
@@ -63,6 +67,12 @@ Strings Purpose::benchmarks() const {
     names.insert(key.benchmark);
   }
   return {names.begin(), names.end()};
+}
+
+bool Purpose::compares_printed() const {
+  const auto* search = as<BisectSpec>();
+  if (search == nullptr) return as<AbSpec>() != nullptr;
+  return std::ranges::count(search->answers, kPrintedAnswer, &FollowedAnswer::name) > 0;
 }
 
 Variables Purpose::job_variables() const {

@@ -70,6 +70,8 @@ struct Purpose {
   [[nodiscard]] std::int64_t explained_run() const;
   /// The only benchmarks that it needs, by their full names. Empty for all.
   [[nodiscard]] Strings benchmarks() const;
+  /// Whether it compares what jobs print, even those that do not make an answer of it.
+  [[nodiscard]] bool compares_printed() const;
   /// What it tells each of its jobs.
   [[nodiscard]] Variables job_variables() const;
 };

@@ -73,7 +73,8 @@ TEST(Database, AStoredRuleThatReplacedTheMainMetricsGoesOnDoingSo) {
       .execute_script(R"(DROP TABLE left_out; DROP TABLE notices; DROP INDEX alerts_by_number;
       ALTER TABLE alerts DROP number; ALTER TABLE summaries DROP launches; ALTER TABLE summaries DROP given;
       ALTER TABLE runs DROP commit_hash; ALTER TABLE runs DROP ahead_of; ALTER TABLE runs DROP places_ahead;
-      ALTER TABLE runs DROP fills_history; PRAGMA user_version = 5;
+      ALTER TABLE runs DROP fills_history; DROP TABLE answer_lists; DROP TABLE judged_answers;
+      DROP TABLE accepted_answers; ALTER TABLE attempts DROP answers_hash; PRAGMA user_version = 5;
       UPDATE run_specs SET spec = json_set(spec, '$.jobs', json('[
         {"name": "replacing", "metrics": [{"pattern": "p99", "main": true}]},
         {"name": "removing", "metrics": [{"pattern": "p99", "main": false, "unit": "ms"}]}]')))");

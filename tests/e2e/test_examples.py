@@ -102,3 +102,10 @@ def test_the_packaged_host_file_is_valid_with_every_setting_switched_on(new_host
     host.file.write_text("\n".join(line[1:] for line in lines if line.startswith("#") and not line.startswith("##")))
     assert "limits:" in host.file.read_text()
     assert host.start().json("status")["queue"] == []
+
+
+@pytest.mark.registry
+def test_same_answers_tells_the_fair_rewrite_from_the_faulty_one(host, path_with):
+    run = host.run(copy_of(host, "same-answers"), "--set", "repeat=4", env=real_network(path_with("uv")))
+    verdicts = {one["config"]: one["verdict"] for one in host.json("compare", 1)["answers"]}
+    assert verdicts == {"blocked": "close", "off-by-one": "different"} and run["gate"]["state"] == "failed"

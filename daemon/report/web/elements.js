@@ -43,6 +43,10 @@ const STATE_STYLES = {
   succeeded: ["good", "✓"],
   unchanged: ["faint", "="],
   inconclusive: ["doubt", "?"],
+  identical: ["good", "="],
+  close: ["good", "≈"],
+  unstable: ["doubt", "!"],
+  unknown: ["doubt", "?"],
   disturbed: ["doubt", "!"],
   running: ["doubt", "▶"],
   queued: ["faint", "…"],
@@ -122,7 +126,7 @@ function range(row) {
 function alertedText({ benchmarks }) {
   const [worst] = benchmarks;
   const step = worst.metric === "error_rate" ? `${shownDifference(worst.value - worst.level, worst)} points` : null;
-  const change = worst.value == null ? "missing" : (step ?? percent(worst.ratio));
+  const change = worst.difference != null ? "differs" : worst.value == null ? "missing" : (step ?? percent(worst.ratio));
   return `${worst.benchmark} ${worst.metric} ${change}${benchmarks.length > 1 ? ` and ${benchmarks.length - 1} more` : ""}`;
 }
 

@@ -34,6 +34,33 @@ function leftOutSection({ comparison }) {
   return section("Left out", el("ul", faults.map(item)));
 }
 
+function printedView({ config, lines }, baseline) {
+  const text = lines.map((line) => `${line.startsWith("-") ? baseline : config}: ${line.slice(1)}`).join("\n");
+  return [
+    el("p", `The output of ${config} differs from that of ${baseline}, in every round:`),
+    el("pre", { tabindex: 0 }, text),
+  ];
+}
+
+function answerSection({ comparison }) {
+  const { answers = [], printed = [], baseline } = comparison ?? {};
+  if (!answers.length && !printed.length) return null;
+  const shown = answers.slice(0, 200);
+  const rows = shown.map(({ config, job, cell, name, verdict, note }) => [
+    stateLabel(verdict),
+    name,
+    `${config} ${job}${cell && `[${cell}]`}`,
+    el("span.wraps", note),
+  ]);
+  const withLines = [...printed, ...shown.filter((answer) => answer.lines.length > 0)];
+  return section(
+    "Answers",
+    rows.length > 0 && table(["Verdict", "Answer", "Of", "Note"], rows),
+    answers.length > shown.length && el("p.faint", `And ${answers.length - shown.length} more, none of them worse.`),
+    withLines.map((answer) => printedView(answer, baseline)),
+  );
+}
+
 function benchmarkSection({ benchmarks, comparison }) {
   if (!benchmarks.length) return null;
   const confidence = `Identical configs raise an alarm in at most ${100 * comparison.error_rate}% of sweeps, and a loss of ${Number((100 * comparison.max_loss).toPrecision(6))}% passes as seldom.`;
@@ -241,11 +268,15 @@ function backgroundSection({ run }) {
 
 function reportSections(data) {
   document.title = `Run ${data.run.id} of ${data.run.sweep}`;
+  const worst = data.comparison?.answers[0]?.verdict;
+  const areAnswersFirst = worst === "different" || worst === "unstable" || data.comparison?.printed.length > 0;
   const results = [
     bisectionSections,
+    ...(areAnswersFirst ? [answerSection] : []),
     explanationSections,
     meanSection,
     benchmarkSection,
+    ...(areAnswersFirst ? [] : [answerSection]),
     leftOutSection,
     curveSection,
     scoreSection,

@@ -38,13 +38,13 @@ class LineSearch {
     for (std::size_t test = 0; test < std::max<std::size_t>(evidence_.tests, 1); ++test) {
       if (only.empty() || only.contains(test)) verdicts[test] = ends.confirm(test, rules_);
     }
-    const auto any = [&](Answer answer) {
+    const auto any = [&](PairAnswer answer) {
       return std::any_of(verdicts.begin(), verdicts.end(),
                          [&](const auto& entry) { return entry.second.answer == answer; });
     };
-    if (any(Answer::kOpen)) want(Stage::kConfirming, ends.next_launches());
+    if (any(PairAnswer::kOpen)) want(Stage::kConfirming, ends.next_launches());
     for (const auto& [test, verdict] : verdicts) {
-      if (verdict.answer != Answer::kDiffer) continue;
+      if (verdict.answer != PairAnswer::kDiffer) continue;
       findings_.at_ends.push_back({line_.front(), line_.back(), line_.size() - 1, test, verdict.aspect,
                                    verdict.change, verdict.error, kMostConfidence});
       const std::size_t known = findings_.culprits.size();
@@ -55,11 +55,11 @@ class LineSearch {
         search_where_it_works(verdict.change > 0 ? findings_.culprits[known] : findings_.culprits.back());
       }
     }
-    if (findings_.culprits.empty() && any(Answer::kDiffer))
+    if (findings_.culprits.empty() && any(PairAnswer::kDiffer))
       findings_.doubt =
           "the ends differ, but no single step of the threshold's size could be verified, as with a slow "
           "drift";
-    if (!any(Answer::kDiffer) && any(Answer::kUnclear))
+    if (!any(PairAnswer::kDiffer) && any(PairAnswer::kUnclear))
       findings_.doubt = evidence_.tests == 0
                             ? "neither end gave a result of the wanted tests"
                             : "the noise is too large to tell whether the ends differ by the threshold";
@@ -137,10 +137,10 @@ class LineSearch {
     } else {
       const PairTrial trial(evidence_, line_[bracket.before], line_[bracket.after]);
       const PairVerdict verdict = trial.verify(culprit.test, culprit.aspect, track.noise, culprit.change);
-      culprit.is_verified = verdict.answer == Answer::kDiffer;
+      culprit.is_verified = verdict.answer == PairAnswer::kDiffer;
       const bool is_large_enough = rules_.size_of(culprit.change) >= threshold &&
                                    rules_.size_of(verdict.change) + 2 * verdict.error >= threshold;
-      if (verdict.answer != Answer::kOpen && !(culprit.is_verified && is_large_enough)) return;
+      if (verdict.answer != PairAnswer::kOpen && !(culprit.is_verified && is_large_enough)) return;
       if (!culprit.is_verified) want(Stage::kVerifying, trial.next_launches());
       // The size that is reported comes from launches that had no part in choosing the pair.
       if (culprit.is_verified) {

@@ -69,41 +69,43 @@ std::size_t PairTrial::fewest_for_failure() const {
 PairVerdict PairTrial::look(std::size_t test, const SearchRules& rules, std::size_t pairs) const {
   const double many_tests = std::log(static_cast<double>(std::max<std::size_t>(evidence_.tests, 1)));
   const auto [before, after] = values_of(test, Aspect::kCost, pairs);
-  if (before.empty() && after.empty()) return {Answer::kUnclear};
+  if (before.empty() && after.empty()) return {PairAnswer::kUnclear};
   const double more_failures =
       static_cast<double>(std::ssize(before) - std::ssize(after)) / static_cast<double>(pairs);
   const double failure_odds = odds_of_two_rates(values_of(test, Aspect::kFailure, pairs));
   const bool counts = rules.size_of(more_failures) > 0 && !evidence_.never_failed.contains(test);
   if (std::abs(more_failures) == 1 ||
       (failure_odds >= kProof + many_tests && (counts || before.empty() || after.empty())))
-    return {counts ? Answer::kDiffer : Answer::kAlike, Aspect::kFailure, more_failures};
+    return {counts ? PairAnswer::kDiffer : PairAnswer::kAlike, Aspect::kFailure, more_failures};
   if (std::min(before.size(), after.size()) < kFewestToConfirm) return {};
   const NoiseModel noise({&before, &after}, least_spread(rules.threshold));
   PairVerdict verdict{.change = noise.level_of(after) - noise.level_of(before),
                       .error = noise.error_of(before.size(), after.size())};
   const double size = rules.size_of(verdict.change);
   const bool is_significant = size > std::sqrt(9 + 2 * many_tests) * verdict.error;
-  if (is_significant && size >= rules.threshold) verdict.answer = Answer::kDiffer;
+  if (is_significant && size >= rules.threshold) verdict.answer = PairAnswer::kDiffer;
   const bool may_fail_more = counts && failure_odds > kHint && pairs < kMostToConfirm;
   if (size + (pairs == kMostToConfirm && is_significant ? 0 : 2 * verdict.error) < rules.threshold &&
       !may_fail_more)
-    verdict.answer = Answer::kAlike;
+    verdict.answer = PairAnswer::kAlike;
   return verdict;
 }
 
 PairVerdict PairTrial::confirm(std::size_t test, const SearchRules& rules) const {
   const std::size_t pairs = std::min(launches_[0].size(), launches_[1].size());
   for (std::size_t seen = fewest_for_failure(); seen <= std::min(pairs, kMostToConfirm); ++seen) {
-    if (const PairVerdict verdict = look(test, rules, seen); verdict.answer != Answer::kOpen) return verdict;
+    if (const PairVerdict verdict = look(test, rules, seen); verdict.answer != PairAnswer::kOpen)
+      return verdict;
   }
-  return {pairs >= kMostToConfirm ? Answer::kUnclear : Answer::kOpen};
+  return {pairs >= kMostToConfirm ? PairAnswer::kUnclear : PairAnswer::kOpen};
 }
 
 PairVerdict PairTrial::verify(std::size_t test, Aspect aspect, const NoiseModel& noise,
                               double expected) const {
   const std::size_t pairs = std::min(launches_[0].size(), launches_[1].size());
   const std::array<Values, 2> sides = values_of(test, aspect, pairs);
-  const Answer undecided = pairs >= kMostToVerify || !unbuildable_.empty() ? Answer::kUnclear : Answer::kOpen;
+  const PairAnswer undecided =
+      pairs >= kMostToVerify || !unbuildable_.empty() ? PairAnswer::kUnclear : PairAnswer::kOpen;
   if (std::min(sides[0].size(), sides[1].size()) <
       (aspect == Aspect::kCost ? kFewestToVerify : fewest_for_failure()))
     return {undecided};
@@ -114,8 +116,8 @@ PairVerdict PairTrial::verify(std::size_t test, Aspect aspect, const NoiseModel&
     return noise.log_likelihood(pooled, noise.level_of(pooled));
   };
   const double odds = noise.is_of_chances() ? odds_of_two_rates(sides) : fit(expected) - fit(0);
-  return {odds >= kProof      ? Answer::kDiffer
-          : odds <= kDisproof ? Answer::kAlike
+  return {odds >= kProof      ? PairAnswer::kDiffer
+          : odds <= kDisproof ? PairAnswer::kAlike
                               : undecided,
           aspect, noise.level_of(sides[1]) - noise.level_of(sides[0]),
           noise.error_of(sides[0].size(), sides[1].size())};

@@ -21,10 +21,10 @@ struct SearchRules {
   }
 };
 
-enum class Answer { kOpen, kDiffer, kAlike, kUnclear };
+enum class PairAnswer { kOpen, kDiffer, kAlike, kUnclear };
 
 struct PairVerdict {
-  Answer answer = Answer::kOpen;
+  PairAnswer answer = PairAnswer::kOpen;
   Aspect aspect = Aspect::kCost;
   double change = 0;
   double error = 0;  ///< Its standard error.

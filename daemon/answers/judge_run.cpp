@@ -1,0 +1,244 @@
+#include "daemon/answers/judge_run.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "daemon/analysis/answer_cases.hpp"
+#include "daemon/analysis/past.hpp"
+#include "daemon/protocol/layout.hpp"
+#include "results/answers/judge/accepted.hpp"
+#include "results/answers/judge/closeness.hpp"
+#include "results/answers/judge/settings.hpp"
+#include "results/answers/text_answer.hpp"
+#include "results/series/config_identity.hpp"
+
+namespace sweepd {
+namespace {
+
+/// The accepted answers that a run is set against.
+struct LineOfAnswers {
+  AcceptedAnswers accepted;
+  RunId run = 0;          ///< The night that has them, or 0.
+  bool is_own = false;    ///< The run is a night that moves them on.
+  bool replaces = false;  ///< They are its own line's, and not the main line's.
+  bool has_past = false;
+};
+
+RunId last_accepting(Store& store, const RunRow& run, const std::string& line) {
+  const std::set<RunId> accepting = store.answers.accepting_runs();
+  const std::vector<RunRow> runs =
+      accepting.empty() ? std::vector<RunRow>() : store.runs.of_line(run.sweep_identity(), line);
+  const RunRow* last = nullptr;
+  for (const RunRow& other : runs) {
+    if (accepting.contains(other.id) && (last == nullptr || other.place > last->place)) last = &other;
+  }
+  return last == nullptr ? 0 : last->id;
+}
+
+/// Only an alert that somebody has accepted, or that its confirmation could not reproduce.
+bool is_accepted_by(const std::vector<Alert>& alerts, const AcceptedAnswer& answer) {
+  return std::ranges::any_of(alerts, [&](const Alert& alert) {
+    return alert.is_of_answers && alert.first_run == answer.first_bad_run &&
+           (alert.state == AlertState::kAcknowledged || alert.state == AlertState::kNotReproduced) &&
+           std::ranges::count(alert.series, series_of_answer(answer), &AlertedSeries::key) > 0;
+  });
+}
+
+LineOfAnswers read_line(Store& store, const RunRow& run, const RunSpec& spec) {
+  if (!spec.purpose.traits().may_set_level || (run.line && !run.is_night())) return {};
+  const Past past = past_for_gate(store, run, 1);
+  const RunId own = run.line ? last_accepting(store, run, *run.line) : 0;
+  // As for the retry of an old night.
+  if (own != 0 && store.runs.get(own).place > run.place) return {};
+  LineOfAnswers line{.is_own = run.line && (past.is_of_own_line || past.runs.empty() || run.line == ""),
+                     .has_past = !past.runs.empty()};
+  line.replaces = line.is_own && own != 0;
+  line.run = line.replaces ? own : last_accepting(store, run, "");
+  if (line.run == 0) return line;
+  line.accepted = parse_json(store.answers.accepted(line.run).value()).get<AcceptedAnswers>();
+  const std::vector<Alert> alerts = store.alerts.beside(store.runs.get(line.run), WhichAlerts::kTold);
+  take_acknowledgements(line.accepted,
+                        [&](const AcceptedAnswer& one) { return is_accepted_by(alerts, one); });
+  if (!is_same_config({line.accepted.config, line.accepted.is_only_config},
+                      {spec.baseline, spec.has_one_config()}))
+    line.accepted = {};
+  return line;
+}
+
+/// All that the database has to say.
+struct StoredAnswers {
+  StoredAnswers(Store&& store, RunId id)
+      : run(store.runs.get(id)),
+        spec(store.runs.spec(id)),
+        configs(store.answers.of_run(id)),
+        earlier(store.answers.latest_verdicts(id).value_or(RunAnswers())),
+        line(read_line(store, run, spec)) {
+    for (const TaskRow& task : store.tasks.list(id)) {
+      if (task.state != TaskState::kSucceeded && !run.is_follow_up)
+        open_places.emplace(task.plan.job, task.cell.name);
+    }
+  }
+
+  RunRow run;
+  RunSpec spec;
+  std::map<std::string, ConfigAnswers> configs;
+  RunAnswers earlier;  ///< From before a retry.
+  LineOfAnswers line;
+  /// The jobs and cells that a retry would add launches to.
+  std::set<std::pair<std::string, std::string>> open_places;
+};
+
+class AnswersOfRunJudge {
+ public:
+  AnswersOfRunJudge(StoredAnswers& stored, const StateLayout& layout)
+      : stored_(stored),
+        spec_(stored.spec),
+        own_folder_(layout.shelf(stored.run.submitter.identity.uid, stored.run.id)),
+        accepted_folder_(layout.accepted(stored.run.submitter.identity.uid, stored.run.id)),
+        shelf_({own_folder_, layout.accepted(stored.run.submitter.identity.uid, stored.line.run)}) {}
+
+  AnswersJudgement judge() {
+    judge_against_baseline();
+    judge_settings();
+    judge_against_line();
+    for (const std::vector<JudgedAnswer>* list : {&verdicts_.against_baseline, &verdicts_.against_accepted}) {
+      for (const JudgedAnswer& one : *list) reply_.kept.insert(one.pair.begin(), one.pair.end());
+    }
+    shelf_.link_into(own_folder_, reply_.kept);
+    note_files_and_names();
+    reply_.verdicts = dump_json(verdicts_);
+    return reply_;
+  }
+
+ private:
+  /// A retry finds the files of the cells that were whole gone, and their verdicts as good as before.
+  static void restore_verdicts(std::vector<JudgedAnswer>& judged, const std::vector<JudgedAnswer>& earlier) {
+    for (JudgedAnswer& one : judged) {
+      const auto known = std::ranges::find_if(earlier, [&](const JudgedAnswer& other) {
+        return one.lacks_files && other.config == one.config && other.key() == one.key();
+      });
+      if (known != earlier.end()) one = *known;
+    }
+    sort_answers(judged);
+  }
+
+  /// A job's log shows what it printed anyway.
+  void add_printed_lines(JudgedAnswer& judged, const AnswerCase& of) {
+    const Answer* before = first_given(of.baseline);
+    const Answer* after = first_given(of.configs.at(judged.config));
+    const auto is_text = [&](const Answer* one) {
+      return one != nullptr && one->kind == AnswerKind::kText && shelf_.has(*one);
+    };
+    if (is_text(before) && is_text(after))
+      judged.lines = differing_lines(shelf_.text_of(*before), shelf_.text_of(*after));
+  }
+
+  void judge_printed(const AnswerCase& printed) {
+    for (const auto& [config, launches] : printed.configs) {
+      if (std::min(printed.baseline.size(), launches.size()) < 2 || !are_all_equal(printed.baseline) ||
+          !are_all_equal(launches))
+        continue;
+      JudgedAnswer judged = judge_answer_alone(printed.baseline, launches, printed.rule, shelf_, 0);
+      static_cast<AnswerKey&>(judged) = printed.key;
+      judged.config = config;
+      judged.pair.clear();
+      add_printed_lines(judged, printed);
+      verdicts_.printed.push_back(std::move(judged));
+    }
+  }
+
+  void judge_against_baseline() {
+    std::map<std::string, const ConfigAnswers*> others;
+    for (const auto& [config, answers] : stored_.configs) {
+      if (config != spec_.baseline) others[config] = &answers;
+    }
+    std::vector<AnswerCase> cases = answer_cases(spec_, stored_.configs[spec_.baseline], others);
+    std::erase_if(cases, [&](const AnswerCase& one) {
+      if (is_only_printed(spec_, one.key)) judge_printed(one);
+      return is_only_printed(spec_, one.key);
+    });
+    restore_verdicts(verdicts_.printed, stored_.earlier.printed);
+    std::erase_if(verdicts_.printed,
+                  [](const JudgedAnswer& one) { return one.verdict != AnswerVerdict::kDifferent; });
+    verdicts_.against_baseline = judge_answers(cases, shelf_);
+    for (JudgedAnswer& one : verdicts_.against_baseline) {
+      if (one.name == kPrintedAnswer && one.verdict == AnswerVerdict::kDifferent)
+        add_printed_lines(one, *std::ranges::find(cases, one.key(), &AnswerCase::key));
+    }
+    restore_verdicts(verdicts_.against_baseline, stored_.earlier.against_baseline);
+  }
+
+  void judge_settings() {
+    verdicts_.settings = stored_.earlier.settings;
+    if (!spec_.purpose.traits().runs_whole_jobs) return;
+    for (JobSpec job : spec_.jobs) {
+      if (is_only_printed(spec_, {job.name, "", kPrintedAnswer}))
+        job.answers.push_back({.pattern = kPrintedAnswer, .ignore = true});
+      for (const auto& [config, answers] : stored_.configs)
+        append(verdicts_.settings, unlike_settings(config, job, answers, shelf_));
+    }
+  }
+
+  // The other configs are held to the baseline, so only that is held to the line.
+  void judge_against_line() {
+    LineOfAnswers& line = stored_.line;
+    const AnswersOfNight night{stored_.run.id, stored_.configs[spec_.baseline],
+                               [&](const AnswerKey& key) { return rule_in(spec_, key); }, line.is_own};
+    if (!line.is_own && (line.run == 0 || !spec_.has_one_config())) return;
+    verdicts_.against_accepted = judge_against_accepted(night, line.accepted, shelf_);
+    for (JudgedAnswer& one : verdicts_.against_accepted) one.config = spec_.baseline;
+    verdicts_.accepted_run = line.run;
+    verdicts_.is_on_own_line = line.is_own;
+    if (!line.is_own) return;
+    line.accepted.config = spec_.baseline;
+    line.accepted.is_only_config = spec_.has_one_config();
+    // A comparison of configs that has run only once may be no nightly, so it leaves no files behind.
+    if (spec_.has_one_config() || line.has_past)
+      shelf_.link_into(accepted_folder_, line.accepted.file_names());
+    reply_.accepted = dump_json(line.accepted);
+    if (line.replaces && line.run != stored_.run.id) reply_.earlier_run = line.run;
+  }
+
+  void note_files_and_names() {
+    std::map<std::string, std::set<std::string>> names;  // By job.
+    for (const auto& [config, answers] : stored_.configs) {
+      for (const AnswerKey& key : answers.keys()) {
+        names[key.job].insert(key.name);
+        for (const Answer* one :
+             stored_.open_places.contains({key.job, key.cell}) ? answers.of(key) : AnswerLaunches()) {
+          if (one != nullptr && one->has_file()) reply_.kept.insert(file_name_of(*one));
+        }
+      }
+      for (const auto& [place, launches] : answers.places) names[place.first];
+    }
+    for (const auto& [job, own] : names) {
+      for (const AnswerRule& rule : spec_.job(job).answers) {
+        const auto matches = [&](const std::string& name) { return matches_answer(rule.pattern, name); };
+        if (rule.ignore != true && !spec_.job(job).is_partial && std::ranges::none_of(own, matches))
+          reply_.warnings.push_back(formatted("'{}' under the 'answers' of job '{}' matches nothing; {}",
+                                              one_line(rule.pattern, 60), job,
+                                              own.empty() ? "the job left nothing in $SWEEP_ANSWERS"
+                                                          : suggest(rule.pattern, {own.begin(), own.end()})));
+      }
+    }
+  }
+
+  StoredAnswers& stored_;
+  const RunSpec& spec_;
+  Path own_folder_;
+  Path accepted_folder_;
+  Shelf shelf_;
+  RunAnswers verdicts_;
+  AnswersJudgement reply_;
+};
+
+}  // namespace
+
+AnswersJudgement judge_answers_of_run(const JudgeAnswers& request) {
+  const StateLayout layout{request.database.parent_path()};
+  StoredAnswers stored(Store(request.database, ReadOnly()), request.run);
+  go_on_as(stored.run.submitter.identity);
+  return AnswersOfRunJudge(stored, layout).judge();
+}
+
+}  // namespace sweepd

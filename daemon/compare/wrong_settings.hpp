@@ -1,0 +1,22 @@
+#pragma once
+
+#include "results/answers/judged.hpp"
+
+namespace sweepd {
+
+/// The settings of a run that cannot be the best, since their answers are not the same. A job that only
+/// checks the answers speaks for the jobs that only measure the speed.
+class WrongSettings {
+ public:
+  /// `along` is a matrix key, or empty for the configs.
+  WrongSettings(const RunAnswers& answers, const std::string& along, const std::string& baseline);
+
+  /// A sentence on why that one is not ranked; null if it is.
+  [[nodiscard]] const std::string* find(const std::string& config, const std::string& cell) const;
+
+ private:
+  bool is_along_configs_;
+  std::map<std::pair<std::string, std::string>, std::string> reasons_;  ///< By config and cell.
+};
+
+}  // namespace sweepd

@@ -1,0 +1,76 @@
+#include "results/answers/judge/settings.hpp"
+
+#include <algorithm>
+
+#include "base/format.hpp"
+#include "results/answers/judge/closeness.hpp"
+#include "results/answers/judge/deals.hpp"
+#include "results/answers/judge/judge.hpp"
+
+namespace sweepd {
+namespace {
+
+class SettingsJudge {
+ public:
+  SettingsJudge(const JobSpec& job, const ConfigAnswers& answers, AnswerFiles& files)
+      : job_(job), answers_(answers), files_(files) {
+    for (const AnswerKey& key : answers.keys()) {
+      if (key.job == job.name && rule_for_answer(job.answers, key.name).ignore != true)
+        names_[key.cell].insert(key.name);
+    }
+  }
+
+  /// Empty if its answers are alike.
+  std::string difference(const std::string& first, const std::string& cell) {
+    const bool has_own_names = !std::ranges::includes(names_[first], names_[cell]);
+    const double risk = kAnswerErrorRate / static_cast<double>(job_.cells.size() * names_[first].size());
+    for (const std::string& name : names_[first]) {
+      const AnswerLaunches reference = answers_.of({job_.name, first, name});
+      const AnswerLaunches own = answers_.of({job_.name, cell, name});
+      const Answer* given = first_given(own);
+      if (given == nullptr ? has_own_names : is_of_other_inputs(*first_given(reference), *given)) continue;
+      const JudgedAnswer judged =
+          judge_answer_alone(reference, own, rule_for_answer(job_.answers, name), files_, risk);
+      if (judged.seems_different()) return formatted("{}: {}", name, judged.note);
+    }
+    return "";
+  }
+
+ private:
+  static bool is_of_other_inputs(const Answer& reference, const Answer& own) {
+    return reference.kind == own.kind &&
+           (reference.shape != own.shape || reference.total.count != own.total.count);
+  }
+
+  const JobSpec& job_;
+  const ConfigAnswers& answers_;
+  AnswerFiles& files_;
+  std::map<std::string, std::set<std::string>> names_;  ///< By cell.
+};
+
+}  // namespace
+
+std::vector<UnlikeSetting> unlike_settings(const std::string& config, const JobSpec& job,
+                                           const ConfigAnswers& answers, AnswerFiles& files) {
+  SettingsJudge judge(job, answers, files);
+  std::vector<UnlikeSetting> unlike;
+  StringMap firsts;  // By a key and the rest of the cell.
+  for (const Cell& cell : job.cells) {
+    const std::string name = cell_name(cell);
+    if (!answers.places.contains({job.name, name})) continue;
+    for (const MatrixValue& value : cell.values) {
+      if (!value.member_of.empty()) continue;
+      Cell rest = cell;
+      std::erase_if(rest.values, [&](const MatrixValue& one) {
+        return one.key == value.key || one.member_of == value.key;
+      });
+      const std::string& first = firsts.try_emplace(value.key + "\n" + cell_name(rest), name).first->second;
+      const std::string why = first == name ? "" : judge.difference(first, name);
+      if (!why.empty())
+        unlike.push_back({config, job.name, name, value.key, formatted("{} ({})", first, why)});
+    }
+  }
+  return unlike;
+}
+
+}  // namespace sweepd
