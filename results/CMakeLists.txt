@@ -46,7 +46,7 @@ add_library(sweepd_likeness STATIC
   answers/files/question_table.cpp answers/files/row_order.cpp answers/files/safetensors.cpp answers/files/score_files.cpp
   answers/files/stored_array.hpp answers/judge/accepted.cpp answers/judge/closeness.cpp answers/judge/deals.cpp
   answers/judge/judge.cpp answers/judge/ruler.cpp answers/judge/score_trial.cpp answers/judge/score_verdict.cpp
-  answers/judge/settings.cpp)
+  answers/judge/joint_deals.cpp answers/judge/separation.cpp answers/judge/settings.cpp)
 target_link_libraries(sweepd_likeness PUBLIC sweepd_arrays sweepd_statistics)
 
 add_library(sweepd_npz STATIC answers/files/npz.cpp)

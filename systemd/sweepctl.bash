@@ -19,7 +19,7 @@ _sweepctl() {
       ab) words="--build --env --with --extra --dep-group --same --sweep --rounds --warmup --save --set --var --only --label --key --fail-on-regression --allow-undecided --max-loss"
         words+=" --priority --upload --group --cancel-in-progress --matrix --explain" ;;
       explain) words="--before --after --config --benchmark --priority" ;;
-      bisect) words="--packages --commits --test --threshold --set --var --only --label --key --priority --upload --group" ;;
+      bisect) words="--packages --commits --answers --test --threshold --set --var --only --label --key --priority --upload --group" ;;
       report) words="--output --metric" ;;
       metrics) words="--output" ;;
       read) words="--all" ;;

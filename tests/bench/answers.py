@@ -54,7 +54,7 @@ def measure(host, targets, name, base, change, verdict, is_noisy=False):
         rounds = range(1, ROUNDS + 1) if is_noisy else [1]
         files = [sweep / f"{config}-{number}.npy" for number in rounds for config in "ab"]
         theirs = seconds(lambda: quietly(sys.executable, "-c", PEER, *files))
-        ours, peak = measure_command(host, "run", sweep, "--quiet")
+        ours, peak = measure_command(host, "run", sweep)
         peaks.append(peak)
         assert [answer["verdict"] for answer in host.json("compare", "last")["answers"]] == [verdict]
         host.ctl("gc", "--older-than", "0s", "--keep-last", "0", "--measurements")

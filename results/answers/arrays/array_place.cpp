@@ -186,7 +186,7 @@ std::string size_of_difference(const Yardstick& yardstick, double rms) {
     if (is_coarser && rms >= from * rounding.epsilon && rms < to * rounding.epsilon)
       return formatted("by about {}'s rounding ({} RMS)", rounding.name, shown_share(rms));
   }
-  return formatted("by {} (RMS)", shown_share(rms));
+  return formatted("by {} RMS", shown_share(rms));
 }
 
 std::string describe_specials(const Damage& damage, const PatchNamer& namer) {

@@ -5,6 +5,7 @@
 #include "base/json.hpp"
 #include "results/answers/judge/closeness.hpp"
 #include "results/answers/judge/judge.hpp"
+#include "results/answers/judge/separation.hpp"
 
 namespace sweepd {
 namespace {

@@ -6,13 +6,10 @@
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "results/answers/arrays/array_place.hpp"
+#include "results/answers/judge/separation.hpp"
 
 namespace sweepd {
 namespace {
-
-constexpr double kWidening = 3;
-
-double allowance_for(double widest) { return std::max(1.0, kWidening * widest); }
 
 /// A launch of the config, with the baseline's launch that is nearest to it.
 struct Approach {
@@ -133,7 +130,7 @@ class ClosenessJudge {
                                   ? "rounding"
                                   : formatted("{}'s rounding", yardstick.rounding->name);
     const bool is_borderline =
-        yardstick.rounding != nullptr && 2 * gap.rms > yardstick.rms_limit && gap.rms > kWidening * own_rms;
+        yardstick.rounding != nullptr && 2 * gap.rms > yardstick.rms_limit && gap.rms > 3 * own_rms;
     if (is_borderline)
       return formatted("borderline: {}, where {} allows {}", size, limit, shown_share(yardstick.rms_limit));
     return formatted("{}, within {}", size, limit);
@@ -158,22 +155,6 @@ bool are_all_equal(const AnswerLaunches& launches) {
   return std::ranges::all_of(launches, [&](const Answer* one) {
     return are_of_one_form(one, launches.front()) && (one == nullptr || one->hash == launches.front()->hash);
   });
-}
-
-double separation_of(Ruler& ruler, const AnswerLaunches& baseline, const AnswerLaunches& config) {
-  double nearest = INFINITY;
-  double widest = 0;
-  for (const Answer* one : baseline) {
-    for (const Answer* other : config) {
-      if ((nearest = std::min(nearest, ruler.distance(one, other))) <= 1) return 0;
-    }
-  }
-  for (const Answer* one : baseline) {
-    for (const Answer* other : baseline) widest = std::max(widest, ruler.distance(one, other));
-  }
-  // Finite, so that separations can be summed.
-  return std::isinf(widest) ? 0
-                            : std::min(nearest, kUnequalDistance * kUnequalDistance) / allowance_for(widest);
 }
 
 JudgedAnswer judge_closeness(Ruler& ruler, const AnswerLaunches& baseline, const AnswerLaunches& config) {

@@ -7,10 +7,6 @@
 
 namespace sweepd {
 
-/// The distance between the nearest launches of the two sides, over the allowance. Above 1, every launch of
-/// the config is beyond it.
-double separation_of(Ruler& ruler, const AnswerLaunches& baseline, const AnswerLaunches& config);
-
 /// `different` here is one answer's own verdict, which the run's error rate may not allow.
 JudgedAnswer judge_closeness(Ruler& ruler, const AnswerLaunches& baseline, const AnswerLaunches& config);
 

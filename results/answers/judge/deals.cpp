@@ -5,23 +5,17 @@
 
 namespace sweepd {
 
-std::vector<unsigned> all_deals(std::size_t launches) {
-  std::vector<unsigned> deals;
-  for (unsigned deal = 1U << (2 * launches); deal-- > 0;) {
-    if (static_cast<std::size_t>(std::popcount(deal)) == launches) deals.push_back(deal);
+std::vector<Deal> all_deals(std::size_t launches) {
+  std::vector<Deal> deals;
+  for (unsigned of_config = 1U << (2 * launches); of_config-- > 0;) {
+    if (static_cast<std::size_t>(std::popcount(of_config)) != launches) continue;
+    Deal& deal = deals.emplace_back();
+    for (std::size_t at = 0; at < 2 * launches; ++at) {
+      std::vector<std::size_t>& side = (of_config >> at & 1) != 0 ? deal.config : deal.baseline;
+      side.push_back(at);
+    }
   }
   return deals;
-}
-
-std::pair<AnswerLaunches, AnswerLaunches> dealt_sides(const AnswerLaunches& baseline,
-                                                      const AnswerLaunches& config, std::size_t launches,
-                                                      unsigned deal) {
-  std::pair<AnswerLaunches, AnswerLaunches> sides;
-  for (std::size_t at = 0; at < 2 * launches; ++at) {
-    AnswerLaunches& side = (deal >> at & 1) != 0 ? sides.second : sides.first;
-    side.push_back(at < launches ? baseline[at] : config[at - launches]);
-  }
-  return sides;
 }
 
 double chance_among(const std::vector<double>& scores_of_deals, double score) {

@@ -2,7 +2,8 @@
 // All answers of a run are dealt alike, so that the error rate holds for them together.
 #pragma once
 
-#include "results/answers/answer.hpp"
+#include <cstddef>
+#include <vector>
 
 namespace sweepd {
 
@@ -12,14 +13,15 @@ constexpr std::size_t kFewestLaunchesOfAnswer = 4;
 /// Further launches must agree with a verdict, but are not dealt.
 constexpr std::size_t kMostLaunchesDealt = 6;
 
-/// Each has a bit for each of twice that many launches, the baseline's first, which is set for those that go
-/// to the config. The true deal is first.
-std::vector<unsigned> all_deals(std::size_t launches);
+/// The places of the launches that go to each side, among the baseline's first launches and then the
+/// config's.
+struct Deal {
+  std::vector<std::size_t> baseline;
+  std::vector<std::size_t> config;
+};
 
-/// The two sides that a deal makes of the first launches of each.
-std::pair<AnswerLaunches, AnswerLaunches> dealt_sides(const AnswerLaunches& baseline,
-                                                      const AnswerLaunches& config, std::size_t launches,
-                                                      unsigned deal);
+/// For that many launches a side. The true deal is first.
+std::vector<Deal> all_deals(std::size_t launches);
 
 /// The share of the deals that score at least that.
 double chance_among(const std::vector<double>& scores_of_deals, double score);

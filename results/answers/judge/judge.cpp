@@ -1,19 +1,21 @@
 #include "results/answers/judge/judge.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <deque>
-#include <numeric>
-#include <random>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
 #include "results/answers/judge/closeness.hpp"
 #include "results/answers/judge/deals.hpp"
+#include "results/answers/judge/joint_deals.hpp"
 #include "results/answers/judge/score_verdict.hpp"
 
 namespace sweepd {
 namespace {
+
+/// Just over the 1 in 35 of four rounds. The rest of the error rate is for a config whose own deals are so
+/// plain that the launches of all configs need not be set against each other.
+constexpr double kRiskOfDeals = 0.03;
 
 /// One config's side of a case.
 struct Matter {
@@ -98,8 +100,8 @@ class RunJudge {
 
   /// The largest loss must beat the other deals of all scores, the next those of the rest, and so on.
   void judge_scores(std::vector<Matter>& matters) const {
-    const auto size_of = [&](const Matter* matter, unsigned deal) {
-      return matter->can_be_dealt() ? matter->trial->size_in_deal(dealt_, deal) : 0;
+    const auto size_of = [&](const Matter* matter, const Deal& deal) {
+      return matter->can_be_dealt() ? matter->trial->size_in_deal(deal) : 0;
     };
     std::vector<Matter*> scored;
     for (Matter& matter : matters) {
@@ -127,9 +129,20 @@ class RunJudge {
     }
   }
 
-  [[nodiscard]] double separation_in(const Matter& matter, unsigned deal) const {
-    const auto [baseline, config] = dealt_sides(matter.of->baseline, *matter.launches, dealt_, deal);
-    return separation_of(*matter.ruler, baseline, config);
+  void add_dealt(AnswerLaunches& all, const AnswerLaunches& launches) const {
+    all.insert(all.end(), launches.begin(), launches.begin() + static_cast<std::ptrdiff_t>(dealt_));
+  }
+
+  /// In each deal.
+  [[nodiscard]] std::vector<double> separations_of(const Matter& matter) const {
+    AnswerLaunches all;
+    add_dealt(all, matter.of->baseline);
+    add_dealt(all, *matter.launches);
+    const DistanceTable table(*matter.ruler, all);
+    std::vector<double> separations;
+    separations.reserve(deals_.size());
+    for (const Deal& deal : deals_) separations.push_back(table.separation(deal.baseline, deal.config));
+    return separations;
   }
 
   void test_separations(std::vector<Matter>& matters) {
@@ -139,96 +152,45 @@ class RunJudge {
     if (std::ranges::none_of(matters, is_alarm)) return;
     std::vector<double> largest(deals_.size());
     for (const Matter& matter : matters) {
-      if (!matter.may_be_separated()) continue;
-      matter.ruler->prepare(first_dealt(*matter.launches), first_dealt(*matter.launches));
-      for (std::size_t at = 0; at < deals_.size(); ++at)
-        largest[at] = std::max(largest[at], separation_in(matter, deals_[at]));
+      if (matter.may_be_separated())
+        std::ranges::transform(largest, separations_of(matter), largest.begin(), std::ranges::max);
     }
     for (Matter& matter : matters) {
       if (!is_alarm(matter)) continue;
-      const double chance = chance_among(largest, separation_in(matter, deals_.front()));
-      const bool is_beyond_all_configs = chance * static_cast<double>(by_config_.size()) <= kAnswerErrorRate;
-      if (is_beyond_all_configs || (chance <= kAnswerErrorRate && do_configs_differ())) continue;
+      const double chance = chance_among(largest, separations_of(matter).front());
+      const bool is_plain =
+          chance * static_cast<double>(by_config_.size()) <= kAnswerErrorRate - kRiskOfDeals;
+      if (is_plain || (chance <= kRiskOfDeals && (by_config_.size() == 1 || do_configs_differ()))) continue;
       matter.judged.verdict = AnswerVerdict::kUnstable;
       matter.judged.note += "; but answers vary as much from launch to launch, so it may be chance";
     }
   }
 
-  [[nodiscard]] AnswerLaunches first_dealt(const AnswerLaunches& launches) const {
-    return {launches.begin(), launches.begin() + static_cast<std::ptrdiff_t>(dealt_)};
-  }
-
-  /// One case's launches, each with its place among those of all configs.
-  struct Pool {
-    Ruler* ruler = nullptr;
-    std::vector<std::size_t> sides;  ///< The baseline is 0.
-    std::vector<std::pair<std::size_t, const Answer*>> launches;
-  };
-
-  std::vector<Pool> pools() {
-    std::map<const AnswerCase*, Pool> by_case;
+  bool do_configs_differ() {
+    if (configs_differ_) return *configs_differ_;
+    std::map<const AnswerCase*, AnswerPool> by_case;
     std::size_t side = 0;
-    const auto add = [&](Pool& pool, std::size_t own, const AnswerLaunches& launches) {
-      pool.sides.push_back(own);
-      for (std::size_t at = 0; at < dealt_; ++at) pool.launches.emplace_back(own * dealt_ + at, launches[at]);
-    };
     for (const auto& [config, matters] : by_config_) {
       ++side;
       for (const Matter& matter : matters) {
         if (matter.trial || !matter.can_be_dealt()) continue;
-        Pool& pool = by_case[matter.of];
-        if (std::exchange(pool.ruler, matter.ruler) == nullptr) add(pool, 0, matter.of->baseline);
-        add(pool, side, *matter.launches);
+        AnswerPool& pool = by_case.try_emplace(matter.of, AnswerPool{matter.ruler, {0}}).first->second;
+        if (pool.launches.empty()) add_dealt(pool.launches, matter.of->baseline);
+        pool.sides.push_back(side);
+        add_dealt(pool.launches, *matter.launches);
       }
     }
-    std::vector<Pool> unequal;
-    for (auto& [of, pool] : by_case) {
-      AnswerLaunches all;
-      for (const auto& [place, launch] : pool.launches) all.push_back(launch);
-      if (!are_all_equal(all) && pool.ruler->widest(all) > 1) unequal.push_back(std::move(pool));
-    }
-    return unequal;
-  }
-
-  /// The sum over the configs, so that many wrong ones are more evidence than one, and not less.
-  [[nodiscard]] double separation_of_all(std::vector<Pool>& pools,
-                                         const std::vector<std::size_t>& ranks) const {
-    std::vector<double> largest(by_config_.size() + 1, 1);
-    for (Pool& pool : pools) {
-      std::ranges::sort(pool.launches, {}, [&](const auto& launch) { return ranks[launch.first]; });
-      std::vector<AnswerLaunches> sides(pool.sides.size());
-      for (std::size_t at = 0; at < pool.launches.size(); ++at)
-        sides[at / dealt_].push_back(pool.launches[at].second);
-      for (std::size_t at = 1; at < sides.size(); ++at)
-        largest[pool.sides[at]] =
-            std::max(largest[pool.sides[at]], separation_of(*pool.ruler, sides[0], sides[at]));
-    }
-    double sum = 0;
-    for (const double separation : largest) sum += std::log(separation);
-    return sum;
-  }
-
-  /// Deals the launches of all configs together, at random, since there are too many ways to try each.
-  bool do_configs_differ() {
-    constexpr std::size_t kRandomDeals = 1000;
-    if (configs_differ_) return *configs_differ_;
-    std::vector<Pool> unequal = pools();
-    std::vector<std::size_t> ranks((by_config_.size() + 1) * dealt_);
-    std::iota(ranks.begin(), ranks.end(), 0);
-    std::mt19937 random(1);
-    std::vector<double> sums;
-    while (sums.size() < kRandomDeals) {
-      sums.push_back(separation_of_all(unequal, ranks));
-      std::shuffle(ranks.begin(), ranks.end(), random);
-    }
-    return configs_differ_.emplace(chance_among(sums, sums.front()) <= kAnswerErrorRate);
+    std::vector<AnswerPool> pools;
+    pools.reserve(by_case.size());
+    for (auto& [of, pool] : by_case) pools.push_back(std::move(pool));
+    return configs_differ_.emplace(chance_of_separations(pools, side + 1, dealt_) <= kRiskOfDeals);
   }
 
   std::deque<Ruler> rulers_;
   std::map<std::string, std::vector<Matter>> by_config_;
   std::size_t scores_ = 0;
   std::size_t dealt_ = kMostLaunchesDealt;
-  std::vector<unsigned> deals_;
+  std::vector<Deal> deals_;
   std::optional<bool> configs_differ_;
 };
 

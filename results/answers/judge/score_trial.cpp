@@ -5,7 +5,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "results/answers/judge/deals.hpp"
 #include "results/stats/distributions.hpp"
 
 namespace sweepd {
@@ -219,12 +218,13 @@ bool ScoreTrial::shows_loss(double risk_of_questions, double risk_of_both) const
   return error_ && change_.p <= risk_of_questions && change_.loss() > normal_bound(risk_of_both) * *error_;
 }
 
-double ScoreTrial::size_in_deal(std::size_t launches, unsigned deal) const {
+double ScoreTrial::size_in_deal(const Deal& deal) const {
+  const std::size_t launches = deal.config.size();
+  const auto mean_at = [&](std::size_t place) {
+    return means_[place < launches ? place : baseline_launches_ + place - launches];
+  };
   double sum = 0;
-  for (std::size_t at = 0; at < 2 * launches; ++at) {
-    const double mean = means_[at < launches ? at : baseline_launches_ + at - launches] - means_.front();
-    sum += (deal >> at & 1) != 0 ? mean : -mean;
-  }
+  for (std::size_t at = 0; at < launches; ++at) sum += mean_at(deal.config[at]) - mean_at(deal.baseline[at]);
   return unit_ == 0 ? 0 : std::abs(sum) / unit_;
 }
 

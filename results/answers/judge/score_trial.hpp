@@ -4,6 +4,7 @@
 #include <span>
 
 #include "results/answers/answer.hpp"
+#include "results/answers/judge/deals.hpp"
 #include "results/answers/judged.hpp"
 
 namespace sweepd {
@@ -19,7 +20,7 @@ class ScoreTrial {
   /// launches together at the second. Both are two-sided.
   [[nodiscard]] bool shows_loss(double risk_of_questions, double risk_of_both) const;
   /// The size of the change that a deal of the first launches makes, in a unit that no deal changes.
-  [[nodiscard]] double size_in_deal(std::size_t launches, unsigned deal) const;
+  [[nodiscard]] double size_in_deal(const Deal& deal) const;
   /// How many of the config's launches have lost far more than any noise could.
   [[nodiscard]] std::size_t collapses() const;
 
