@@ -1,30 +1,15 @@
+// XXH3 with 128 bits, in hexadecimal. Every launch's arrays pass through it, and SHA-256 would take longer
+// than comparing them.
 #pragma once
 
 #include "base/types.hpp"
 
-struct XXH3_state_s;  // NOLINT(readability-identifier-naming): xxHash's.
-
 namespace sweepd {
 
-/// XXH3 with 128 bits. Every launch's arrays pass through it, and SHA-256 would take longer than comparing
-/// them.
-class ContentHash {
- public:
-  ContentHash();
-  ContentHash(const ContentHash&) = delete;
-  ContentHash& operator=(const ContentHash&) = delete;
-  ~ContentHash();
-
-  void add(std::string_view data);
-  void add_range(int fd, Bytes offset, Bytes size, const std::string& what);
-  /// In hexadecimal.
-  [[nodiscard]] std::string finish() const;
-
- private:
-  XXH3_state_s* state_;
-};
-
 std::string content_hash(std::string_view data);
+/// Of `opening`, and then a part of a file. A large one is shared among a few threads.
+std::string content_hash(std::string opening, int fd, Bytes offset, Bytes size);
+
 /// Enough to tell one question's text from another.
 std::uint32_t short_hash(std::string_view data);
 

@@ -1,6 +1,7 @@
 #include "results/answers/arrays/array_reader.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "results/answers/arrays/vectorised.hpp"
@@ -19,10 +20,9 @@ std::uint64_t row_length_of(const Answer& array, const ElementType& type) {
 }
 
 SWEEPD_VECTORISED bool are_all_finite(std::span<const double> values) {
-  double zero = 0;
-#pragma omp simd reduction(+ : zero)
-  for (std::size_t at = 0; at < values.size(); ++at) zero += values[at] - values[at];  // NOLINT: not for NaN.
-  return zero == 0;
+  std::uint64_t others = 0;
+  for (const double value : values) others += std::abs(value) <= DBL_MAX ? 0 : 1;
+  return others == 0;
 }
 
 Special special_of(double value, const std::optional<double>& fill) {

@@ -171,10 +171,8 @@ class AnswerTaker {
     if (is_ignored(name)) return;
     Answer answer{name, AnswerKind::kArray, "", array.remark, array.type, array.shape, array.size};
     const auto hash_from = [&](int fd, Bytes offset) {
-      ContentHash hash;
-      hash.add(formatted("{} {}\n", array.type, shown_shape(array.shape)));
-      hash.add_range(fd, offset, array.size, "it");
-      answer.hash = hash.finish();
+      answer.hash =
+          content_hash(formatted("{} {}\n", array.type, shown_shape(array.shape)), fd, offset, array.size);
     };
     const auto copy = [&] {
       const std::string header = npy_header_for(array);
@@ -222,9 +220,7 @@ class AnswerTaker {
   }
 
   void take_opaque(const std::string& name, const AnswerFile& file, const std::string& remark) {
-    ContentHash hash;
-    hash.add_range(file.file.get(), 0, file.size, "it");
-    answers_.push_back({name, AnswerKind::kOpaque, hash.finish(), remark});
+    answers_.push_back({name, AnswerKind::kOpaque, content_hash("", file.file.get(), 0, file.size), remark});
   }
 
   [[nodiscard]] bool is_shelved(const Answer& answer) const {
