@@ -36,7 +36,7 @@ target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::hea
 # Every value of an array passes through these.
 add_library(sweepd_arrays STATIC
   answers/content_hash.cpp answers/shelf.cpp answers/arrays/array_gaps.cpp answers/arrays/array_place.cpp
-  answers/arrays/array_reader.cpp answers/arrays/element_type.cpp answers/arrays/vectorised.hpp answers/arrays/yardstick.cpp)
+  answers/arrays/array_reader.cpp answers/arrays/element_type.cpp answers/arrays/narrowing.cpp answers/arrays/vectorised.hpp answers/arrays/yardstick.cpp)
 target_include_directories(sweepd_arrays SYSTEM PRIVATE ${SWEEPD_XXHASH_HEADER})
 target_compile_options(sweepd_arrays PRIVATE -fopenmp-simd $<$<CONFIG:Release>:-O3>)
 target_link_libraries(sweepd_arrays PUBLIC sweepd_measurements)

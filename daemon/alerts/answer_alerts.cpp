@@ -23,15 +23,21 @@ std::vector<Alert> alerts_on_answers(const std::vector<JudgedAnswer>& tonight, c
                                      std::int64_t run, std::vector<Alert> known) {
   std::map<std::int64_t, Alert> fresh;  // By their first run.
   std::set<const Alert*> changed;
+  std::map<SeriesKey, std::vector<std::pair<Alert*, AlertedSeries*>>> alerted;
+  for (Alert& alert : known) {
+    for (AlertedSeries& one : alert.series) {
+      if (!one.recovered_in) alerted[one].emplace_back(&alert, &one);
+    }
+  }
   for (const JudgedAnswer& answer : tonight) {
+    // Generated texts that are mended still diverge, and so are never alike.
+    const bool is_back = answer.first_run == 0 && !answer.seems_different() && answer.remedy.empty();
     bool is_known = false;
-    for (Alert& alert : known) {
-      const auto own = std::ranges::find(alert.series, series_of_answer(answer), &AlertedSeries::key);
-      if (own == alert.series.end() || own->recovered_in) continue;
-      is_known |= alert.is_live() || alert.first_run == answer.first_run;
-      if (!alert.is_live() || !answer.is_alike()) continue;
+    for (const auto& [alert, own] : alerted[series_of_answer(answer)]) {
+      is_known |= alert->is_live() || alert->first_run == answer.first_run;
+      if (!alert->is_live() || !is_back) continue;
       own->recovered_in = run;
-      changed.insert(&alert);
+      changed.insert(alert);
     }
     if (is_known || answer.verdict != AnswerVerdict::kDifferent) continue;
     const Alert opening{.state = AlertState::kSuspected,
@@ -54,9 +60,9 @@ std::vector<Alert> alerts_on_answers(const std::vector<JudgedAnswer>& tonight, c
 void take_confirmation_of_answers(Alert& alert, const ComparisonView& comparison) {
   const std::string opening = formatted("Run {} ran the last good build beside the new one", comparison.run);
   std::vector<AnswerView> own = comparison.answers;
+  const std::set<SeriesKey> alerted(alert.series.begin(), alert.series.end());
   std::erase_if(own, [&](const AnswerView& one) {
-    return std::ranges::count(alert.series, series_of_answer({one.job, one.cell, one.name}),
-                              &AlertedSeries::key) == 0;
+    return !alerted.contains(series_of_answer({one.job, one.cell, one.name}));
   });
   if (!own.empty() && own.front().verdict == AnswerVerdict::kDifferent) {
     alert.state = AlertState::kConfirmed;

@@ -78,9 +78,8 @@ BisectSpec search_for(const RunContext& context, const Alert& alert, const PastB
   if (alert.is_of_answers) {
     std::vector<JudgedAnswer> answers =
         context.store.answers.latest_verdicts(alert.raised_by).value().against_accepted;
-    std::erase_if(answers, [&](const JudgedAnswer& one) {
-      return std::ranges::count(alert.series, series_of_answer(one), &AlertedSeries::key) == 0;
-    });
+    const std::set<SeriesKey> alerted(alert.series.begin(), alert.series.end());
+    std::erase_if(answers, [&](const JudgedAnswer& one) { return !alerted.contains(series_of_answer(one)); });
     aim_at_answers(bisect, answers);
     return bisect;
   }

@@ -25,14 +25,21 @@ struct ShownAnswers {
   ShownAnswers(const ComparisonSummary& comparison, bool all) {
     const std::vector<AnswerView>& answers = comparison.answers;
     const bool with_job = has_several_jobs(answers);
-    std::size_t shown = 0;
+    std::set<std::string> configs;
+    for (const AnswerView& answer : answers) configs.insert(answer.config);
+    // So that one config's many rows cannot hide another's.
+    const std::size_t most = std::max<std::size_t>(kMostAnswersShown / configs.size(), 3);
+    std::map<std::string, std::size_t> rows;
+    bool is_cut = false;
     for (const AnswerView& answer : answers) {
-      if (!all && (answer.verdict == AnswerVerdict::kIdentical || shown == kMostAnswersShown)) break;
-      table.add({answer.config, (with_job ? answer.shown_job() + " " : "") + answer.name,
-                 std::string(name_of(answer.verdict)), answer.note});
-      ++shown;
+      if (!all && answer.verdict == AnswerVerdict::kIdentical) break;
+      const bool has_room = all || ++rows[answer.config] <= most;
+      is_cut |= !has_room;
+      if (has_room)
+        table.add({answer.config, (with_job ? answer.shown_job() + " " : "") + answer.name,
+                   std::string(name_of(answer.verdict)), answer.note});
     }
-    count = count_answers(answers, shown == kMostAnswersShown && shown < answers.size());
+    count = count_answers(answers, is_cut);
   }
 };
 
@@ -77,7 +84,8 @@ std::string answers_table(const ComparisonSummary& comparison, bool all) {
     text = list.count + "\n" + (list.table.empty() ? "" : "\n" + list.table.text()) + "\n";
     const AnswerView& worst = comparison.answers.front();
     if (worst.files.size() == 2)
-      text += formatted("A pair that shows it, the baseline's first:\n  {}\n  {}\n\n",
+      text += formatted("These show it for {} of {}, the baseline's first:\n  {}\n  {}\n\n",
+                        shown_answer(worst, comparison), one_line(worst.config),
                         one_line(worst.files[0], 4000), one_line(worst.files[1], 4000));
   }
   for (const AnswerView& printed : with_printed_lines(comparison))

@@ -62,12 +62,17 @@ class AnswersViewer {
   std::map<std::pair<std::string, std::string>, const Cell*> cells_;
 };
 
-bool has_alert_ended(const std::vector<Alert>& alerts, const JudgedAnswer& answer) {
-  return std::ranges::any_of(alerts, [&](const Alert& alert) {
-    const auto own = std::ranges::find(alert.series, series_of_answer(answer), &AlertedSeries::key);
-    return alert.is_of_answers && alert.first_run == answer.first_run && own != alert.series.end() &&
-           ((alert.is_told() && !alert.is_live()) || own->recovered_in);
-  });
+/// Each with the run that it had differed since.
+using EndedAlerts = std::set<std::pair<SeriesKey, RunId>>;
+
+EndedAlerts ended_among(const std::vector<Alert>& alerts) {
+  EndedAlerts ended;
+  for (const Alert& alert : alerts) {
+    for (const AlertedSeries& one : alert.series) {
+      if ((alert.is_told() && !alert.is_live()) || one.recovered_in) ended.emplace(one, alert.first_run);
+    }
+  }
+  return ended;
 }
 
 }  // namespace
@@ -78,14 +83,14 @@ ComparedAnswers compare_answers(Store& store, const CompareRuns& request, const 
   const AnswersViewer viewer(request, run, sides.spec);
   ComparedAnswers compared;
   std::vector<JudgedAnswer> judged;
-  std::vector<Alert> alerts;
+  EndedAlerts ended;
   const bool has_one_config = sides.spec.has_one_config();
   const bool is_night =
       has_one_config && request.with_past && !sides.spec.purpose.traits().launches_are_files;
   if (is_night || (has_one_config && stored && request.baseline_run == stored->accepted_run)) {
     if (stored) judged = stored->against_accepted;
     if (stored && stored->is_on_own_line && request.with_past)
-      alerts = store.alerts.until(run, WhichAlerts::kAll);
+      ended = ended_among(store.alerts.until(run, WhichAlerts::kAll));
   } else if (stored && !request.baseline_run && sides.baseline == sides.spec.baseline) {
     judged = stored->against_baseline;
     for (const JudgedAnswer& one : stored->printed) compared.printed.push_back(viewer.view(one));
@@ -98,7 +103,7 @@ ComparedAnswers compare_answers(Store& store, const CompareRuns& request, const 
                                  "'sweepctl status {}' has the run's warnings"});
   for (const JudgedAnswer& one : judged) {
     const AnswerView& view = compared.answers.emplace_back(viewer.view(one));
-    if (one.verdict == AnswerVerdict::kDifferent && !has_alert_ended(alerts, one))
+    if (one.verdict == AnswerVerdict::kDifferent && !ended.contains({series_of_answer(one), one.first_run}))
       compared.failing.push_back(view);
     const bool is_unstable = one.verdict == AnswerVerdict::kUnstable;
     if (is_unstable || !one.remedy.empty())

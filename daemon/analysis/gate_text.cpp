@@ -78,6 +78,11 @@ class GateWriter {
     const AnswerView& worst = summary.answers.front();
     if (worst.verdict == AnswerVerdict::kDifferent)
       return text + " Its answers differed, and that alert has ended.";
+    const auto borderline = std::ranges::find_if(
+        summary.answers, [](const AnswerView& one) { return one.note.starts_with("borderline"); });
+    if (worst.verdict == AnswerVerdict::kClose && borderline != summary.answers.end())
+      return text + formatted(" The answers are close, but {} is {}.", shown_answer(*borderline, summary),
+                              one_line(borderline->note, 200));
     if (worst.verdict != AnswerVerdict::kUnknown)
       return text + formatted(" The answers are {}.", sweepd::name_of(worst.verdict));
     const auto others =
@@ -102,13 +107,19 @@ class GateWriter {
       is_faster |= row.verdict == Verdict::kImproved && is_of_speed(row.unit);
       is_worse |= row.verdict != Verdict::kImproved;
     }
-    const std::size_t others = facts_.failing_answers.size() - 1;
+    std::set<std::string> configs;
+    for (const AnswerView& one : facts_.failing_answers) configs.insert(one.config);
+    configs.erase(worst.config);
+    const auto others = std::ranges::count(facts_.failing_answers, worst.config, &AnswerView::config) - 1;
     const std::string who = facts_.sides.spec.has_one_config() ? formatted("run {}", run_) : worst.config;
     return formatted("{}: {} ({}){}.",
                      is_faster && !is_worse ? who + " is faster, but its answers differ"
                                             : formatted("The answers differ in {}", who),
                      shown_answer(worst, facts_.summary), one_line(worst.note, 300),
-                     others == 0 ? "" : formatted(", and {} more", others));
+                     others == 0 ? "" : formatted(", and {} more", others)) +
+           (configs.empty()
+                ? ""
+                : formatted(" So do those of {}.", join_some({configs.begin(), configs.end()}, 5)));
   }
 
   /// "parse", "serve[rate=4] chat p99_ttft_ms", with only as much as tells it from the others.

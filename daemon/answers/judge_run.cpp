@@ -35,13 +35,15 @@ RunId last_accepting(Store& store, const RunRow& run, const std::string& line) {
   return last == nullptr ? 0 : last->id;
 }
 
-/// Only an alert that somebody has accepted, or that its confirmation could not reproduce.
-bool is_accepted_by(const std::vector<Alert>& alerts, const AcceptedAnswer& answer) {
-  return std::ranges::any_of(alerts, [&](const Alert& alert) {
-    return alert.is_of_answers && alert.first_run == answer.first_bad_run &&
-           (alert.state == AlertState::kAcknowledged || alert.state == AlertState::kNotReproduced) &&
-           std::ranges::count(alert.series, series_of_answer(answer), &AlertedSeries::key) > 0;
-  });
+/// The answers that somebody has accepted, or that a confirmation could not reproduce, each with the run that
+/// it has differed since.
+std::set<std::pair<SeriesKey, RunId>> answers_let_stand(const std::vector<Alert>& alerts) {
+  std::set<std::pair<SeriesKey, RunId>> standing;
+  for (const Alert& alert : alerts) {
+    if (alert.state != AlertState::kAcknowledged && alert.state != AlertState::kNotReproduced) continue;
+    for (const AlertedSeries& one : alert.series) standing.emplace(one, alert.first_run);
+  }
+  return standing;
 }
 
 LineOfAnswers read_line(Store& store, const RunRow& run, const RunSpec& spec) {
@@ -56,9 +58,10 @@ LineOfAnswers read_line(Store& store, const RunRow& run, const RunSpec& spec) {
   line.run = line.replaces ? own : last_accepting(store, run, "");
   if (line.run == 0) return line;
   line.accepted = parse_json(store.answers.accepted(line.run).value()).get<AcceptedAnswers>();
-  const std::vector<Alert> alerts = store.alerts.beside(store.runs.get(line.run), WhichAlerts::kTold);
-  take_acknowledgements(line.accepted,
-                        [&](const AcceptedAnswer& one) { return is_accepted_by(alerts, one); });
+  const auto standing = answers_let_stand(store.alerts.beside(store.runs.get(line.run), WhichAlerts::kTold));
+  take_acknowledgements(line.accepted, [&](const AcceptedAnswer& one) {
+    return standing.contains({series_of_answer(one), one.first_bad_run});
+  });
   if (!is_same_config({line.accepted.config, line.accepted.is_only_config},
                       {spec.baseline, spec.has_one_config()}))
     line.accepted = {};
@@ -74,8 +77,7 @@ struct StoredAnswers {
         earlier(store.answers.latest_verdicts(id).value_or(RunAnswers())),
         line(read_line(store, run, spec)) {
     for (const TaskRow& task : store.tasks.list(id)) {
-      if (task.state != TaskState::kSucceeded && !run.is_follow_up)
-        open_places.emplace(task.plan.job, task.cell.name);
+      if (task.state != TaskState::kSucceeded && !run.is_follow_up) open_jobs.insert(task.plan.job);
     }
   }
 
@@ -84,8 +86,7 @@ struct StoredAnswers {
   std::map<std::string, ConfigAnswers> configs;
   RunAnswers earlier;  ///< From before a retry.
   LineOfAnswers line;
-  /// The jobs and cells that a retry would add launches to.
-  std::set<std::pair<std::string, std::string>> open_places;
+  std::set<std::string> open_jobs;  ///< A retry would add launches to them.
 };
 
 class AnswersOfRunJudge {
@@ -102,22 +103,22 @@ class AnswersOfRunJudge {
     judge_settings();
     judge_against_line();
     for (const std::vector<JudgedAnswer>* list : {&verdicts_.against_baseline, &verdicts_.against_accepted}) {
-      for (const JudgedAnswer& one : *list) reply_.kept.insert(one.pair.begin(), one.pair.end());
+      for (const JudgedAnswer& one : *list) verdicts_.kept_files.insert(one.pair.begin(), one.pair.end());
     }
-    shelf_.link_into(own_folder_, reply_.kept);
+    shelf_.link_into(own_folder_, verdicts_.kept_files);
     note_files_and_names();
     reply_.verdicts = dump_json(verdicts_);
+    reply_.replaced_run = verdicts_.replaced_run;
     return reply_;
   }
 
  private:
-  /// A retry finds the files of the cells that were whole gone, and their verdicts as good as before.
+  /// A retry finds the files of the jobs that were whole gone, and their verdicts as good as before.
   static void restore_verdicts(std::vector<JudgedAnswer>& judged, const std::vector<JudgedAnswer>& earlier) {
+    std::map<std::pair<std::string, AnswerKey>, const JudgedAnswer*> known;
+    for (const JudgedAnswer& one : earlier) known[{one.config, one}] = &one;
     for (JudgedAnswer& one : judged) {
-      const auto known = std::ranges::find_if(earlier, [&](const JudgedAnswer& other) {
-        return one.lacks_files && other.config == one.config && other.key() == one.key();
-      });
-      if (known != earlier.end()) one = *known;
+      if (one.lacks_files && known.contains({one.config, one})) one = *known.at({one.config, one});
     }
     sort_answers(judged);
   }
@@ -169,13 +170,23 @@ class AnswersOfRunJudge {
   }
 
   void judge_settings() {
-    verdicts_.settings = stored_.earlier.settings;
     if (!spec_.purpose.traits().runs_whole_jobs) return;
+    std::vector<UnlikeSetting> found;
     for (JobSpec job : spec_.jobs) {
       if (is_only_printed(spec_, {job.name, "", kPrintedAnswer}))
         job.answers.push_back({.pattern = kPrintedAnswer, .ignore = true});
       for (const auto& [config, answers] : stored_.configs)
-        append(verdicts_.settings, unlike_settings(config, job, answers, shelf_));
+        append(found, unlike_settings(config, job, answers, shelf_));
+    }
+    // After a retry, the files of the jobs that were whole are gone.
+    std::erase_if(found,
+                  [&](const UnlikeSetting& one) { return stored_.earlier.whole_jobs.contains(one.job); });
+    for (const UnlikeSetting& one : stored_.earlier.settings) {
+      if (stored_.earlier.whole_jobs.contains(one.job)) found.push_back(one);
+    }
+    verdicts_.settings = std::move(found);
+    for (const JobSpec& job : spec_.jobs) {
+      if (!stored_.open_jobs.contains(job.name)) verdicts_.whole_jobs.insert(job.name);
     }
   }
 
@@ -183,11 +194,12 @@ class AnswersOfRunJudge {
   void judge_against_line() {
     LineOfAnswers& line = stored_.line;
     const AnswersOfNight night{stored_.run.id, stored_.configs[spec_.baseline],
-                               [&](const AnswerKey& key) { return rule_in(spec_, key); }, line.is_own};
+                               [&](const AnswerKey& key) { return rule_in(spec_, key); }, line.is_own,
+                               stored_.earlier.against_accepted};
     if (!line.is_own && (line.run == 0 || !spec_.has_one_config())) return;
     verdicts_.against_accepted = judge_against_accepted(night, line.accepted, shelf_);
     for (JudgedAnswer& one : verdicts_.against_accepted) one.config = spec_.baseline;
-    verdicts_.accepted_run = line.run;
+    verdicts_.accepted_run = line.run == stored_.run.id ? stored_.earlier.accepted_run : line.run;
     verdicts_.is_on_own_line = line.is_own;
     if (!line.is_own) return;
     line.accepted.config = spec_.baseline;
@@ -196,7 +208,7 @@ class AnswersOfRunJudge {
     if (spec_.has_one_config() || line.has_past)
       shelf_.link_into(accepted_folder_, line.accepted.file_names());
     reply_.accepted = dump_json(line.accepted);
-    if (line.replaces && line.run != stored_.run.id) reply_.earlier_run = line.run;
+    if (line.replaces && line.run != stored_.run.id) verdicts_.replaced_run = line.run;
   }
 
   void note_files_and_names() {
@@ -204,9 +216,8 @@ class AnswersOfRunJudge {
     for (const auto& [config, answers] : stored_.configs) {
       for (const AnswerKey& key : answers.keys()) {
         names[key.job].insert(key.name);
-        for (const Answer* one :
-             stored_.open_places.contains({key.job, key.cell}) ? answers.of(key) : AnswerLaunches()) {
-          if (one != nullptr && one->has_file()) reply_.kept.insert(file_name_of(*one));
+        for (const Answer* one : stored_.open_jobs.contains(key.job) ? answers.of(key) : AnswerLaunches()) {
+          if (one != nullptr && one->has_file()) verdicts_.kept_files.insert(file_name_of(*one));
         }
       }
       for (const auto& [place, launches] : answers.places) names[place.first];

@@ -7,12 +7,11 @@
 namespace sweepd {
 
 struct AnswersJudgement {
-  std::string verdicts;          ///< As the database holds them, and so is the next.
-  Text accepted;                 ///< If the run has moved its line's on.
-  std::int64_t earlier_run = 0;  ///< That had those until now, or 0.
-  std::set<std::string> kept;    ///< The files on its shelf that are still needed.
+  std::string verdicts;           ///< As the database holds them, and so is the next.
+  Text accepted;                  ///< If the run has moved its line's on.
+  std::int64_t replaced_run = 0;  ///< As the verdicts have it.
   Strings warnings;
-  SWEEPD_FIELDS(verdicts, accepted, earlier_run, kept, warnings);
+  SWEEPD_FIELDS(verdicts, accepted, replaced_run, warnings);
 };
 
 /// It reads the database with the daemon's rights, and then the run's files with their owner's.

@@ -53,9 +53,18 @@ class AnswerJudging : public RunExtension {
     Store& store = context.store;
     // The files of a cancelled run wait for a retry, or for gc.
     if (context.is_cancelled() || !may_have_answers(context)) co_return;
-    if (context.spec.purpose.as<BisectSpec>() != nullptr) co_return co_await clear_shelves(context, {});
-    if (store.answers.verdicts(context.run)) co_return;
-    Worker worker(own_identity(), JudgeAnswers{{context.host.layout.database()}, context.run.id});
+    if (context.spec.purpose.as<BisectSpec>() != nullptr)
+      co_return co_await clear_shelves(context, std::set<std::string>());
+    if (!store.answers.verdicts(context.run)) co_await judge(context);
+    const std::optional<RunAnswers> judged = store.answers.verdicts(context.run);
+    if (judged) co_await clear_shelves(context, judged->kept_files, judged->replaced_run);
+  }
+
+ private:
+  static Async<> judge(const RunContext& context) {
+    Store& store = context.store;
+    const JudgeAnswers request{{context.host.layout.database()}, context.run.id};
+    Worker worker(own_identity(), request);
     worker.stop_when([&context] { return context.is_cancelled(); });
     AnswersJudgement judged;
     try {
@@ -67,13 +76,11 @@ class AnswerJudging : public RunExtension {
     }
     store.transact([&] {
       store.answers.save_verdicts(context.run, judged.verdicts);
-      if (judged.accepted) store.answers.save_accepted(context.run.id, judged.earlier_run, *judged.accepted);
+      if (judged.accepted) store.answers.save_accepted(context.run.id, judged.replaced_run, *judged.accepted);
       for (const std::string& warning : judged.warnings) context.warn_once(warning);
     });
-    co_await clear_shelves(context, judged.kept, judged.earlier_run);
   }
 
- private:
   /// A night that has left none may have lost those of its line.
   static bool may_have_answers(const RunContext& context) {
     Store& store = context.store;

@@ -78,6 +78,7 @@ class Ranker {
     if (!answers && store_.answers.any_of_run(view_.run))
       view_.notes.emplace_back("the run's answers have not been compared, so the best may be wrong");
     wrong_.emplace(answers.value_or(RunAnswers()), is_along_configs_ ? "" : view_.along, spec_.baseline);
+    append(view_.notes, wrong_->doubts);
     if (is_along_configs_) {
       gather_configs();
     } else {

@@ -6,8 +6,12 @@ namespace sweepd {
 
 WrongSettings::WrongSettings(const RunAnswers& answers, const std::string& along, const std::string& baseline)
     : is_along_configs_(along.empty()) {
+  std::set<std::string> unjudged;
   for (const JudgedAnswer& one : answers.against_baseline) {
     const std::string cell = is_along_configs_ ? "" : one.cell;
+    if (!one.seems_different() && !one.remedy.empty() && unjudged.insert(one.config).second)
+      doubts.push_back(formatted("{} may be wrong, as its answers could not be compared ({}: {})", one.config,
+                                 one.name, one.note));
     if (one.seems_different())
       reasons_.try_emplace(
           {one.config, cell},
@@ -15,7 +19,10 @@ WrongSettings::WrongSettings(const RunAnswers& answers, const std::string& along
                     cell.empty() ? "" : " " + cell, baseline, one.name, one.note));
   }
   for (const UnlikeSetting& one : answers.settings) {
-    if (one.key == along)
+    if (one.key == along && one.is_unjudged && unjudged.insert(one.cell).second)
+      doubts.push_back(formatted("{} may be wrong, as its answers could not be compared with those of {}",
+                                 one.cell, one.why));
+    if (one.key == along && !one.is_unjudged)
       reasons_.try_emplace(
           {one.config, one.cell},
           formatted("{} is not ranked, as its answers differ from those of {}", one.cell, one.why));

@@ -14,6 +14,8 @@ class WrongSettings {
   /// A sentence on why that one is not ranked; null if it is.
   [[nodiscard]] const std::string* find(const std::string& config, const std::string& cell) const;
 
+  Strings doubts;  ///< On those that are ranked, though their answers could not be compared.
+
  private:
   bool is_along_configs_;
   std::map<std::pair<std::string, std::string>, std::string> reasons_;  ///< By config and cell.

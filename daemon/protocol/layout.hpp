@@ -38,7 +38,7 @@ struct StateLayout {
   }
   /// An attempt's $SWEEP_ANSWERS.
   [[nodiscard]] Path answers(uid_t uid, RunId id, StepId step) const {
-    return outputs(uid, id) / (std::to_string(step) + ".answers");
+    return scratch(uid, id) / (std::to_string(step) + ".answers");
   }
   /// One file for each array or text that the run's launches have given, until they are judged.
   [[nodiscard]] Path shelf(uid_t uid, RunId id) const { return outputs(uid, id) / "answers"; }

@@ -17,7 +17,7 @@ bool is_whole(const Questions& questions) {
 }  // namespace
 
 SWEEPD_DEFINE_JSON(Questions, ids, values, docs, prompts, responses);
-SWEEPD_DEFINE_JSON(ScoreTotal, value, count, spread);
+SWEEPD_DEFINE_JSON(ScoreTotal, value, count, spread, is_count_least);
 
 // Each kind has only its own keys, since a launch may have thousands of answers.
 void to_json(Json& json, const Answer& value) {

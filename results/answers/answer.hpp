@@ -38,8 +38,9 @@ SWEEPD_DECLARE_JSON(Questions);
 
 struct ScoreTotal {
   double value = 0;
-  std::size_t count = 0;         ///< Of its questions, or the least that they can be. 0 if it is not known.
+  std::size_t count = 0;         ///< Of its questions. 0 if it is not known.
   std::optional<double> spread;  ///< Of one question's score.
+  bool is_count_least = false;   ///< The true count is a multiple of it.
 };
 SWEEPD_DECLARE_JSON(ScoreTotal);
 

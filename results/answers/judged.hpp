@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 
 #include "sweeps/spec/answer_rules.hpp"
 #include "sweeps/spec/series_key.hpp"
@@ -72,7 +73,8 @@ struct UnlikeSetting {
   std::string job;
   std::string cell;
   std::string key;
-  std::string why;  ///< That other cell, and then what differs.
+  std::string why;           ///< That other cell, and then what differs.
+  bool is_unjudged = false;  ///< They could not be compared.
 };
 SWEEPD_DECLARE_JSON(UnlikeSetting);
 
@@ -85,6 +87,10 @@ struct RunAnswers {
   /// For `ab`: the sides that each print one steady text, which differ. That fails no gate.
   std::vector<JudgedAnswer> printed;
   std::vector<UnlikeSetting> settings;
+  std::set<std::string> whole_jobs;  ///< All their tasks have succeeded.
+  // What is to be cleared away once this is stored.
+  std::set<std::string> kept_files;  ///< Of those on the run's shelf.
+  std::int64_t replaced_run = 0;     ///< The night that had the line's accepted answers until now, or 0.
 };
 SWEEPD_DECLARE_JSON(RunAnswers);
 

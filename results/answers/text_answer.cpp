@@ -1,6 +1,7 @@
 #include "results/answers/text_answer.hpp"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <set>
 
@@ -8,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "results/answers/arrays/array_place.hpp"
+#include "results/answers/arrays/narrowing.hpp"
 #include "results/formats/lenient_json.hpp"
 
 namespace sweepd {
@@ -153,7 +155,10 @@ class TextMeter {
         yardstick_(yardstick),
         is_json_(first.starts_with(kJsonHeading) && second.starts_with(kJsonHeading)) {
     for (const std::string_view line : first_) {
-      if (const ParsedLine parsed(line); parsed.has_only_numbers()) table_.add(parsed);
+      const ParsedLine parsed(line);
+      if (parsed.has_only_numbers()) table_.add(parsed);
+      if (parsed.has_only_numbers() || parsed.numbers.size() >= kFewestInArray)
+        in_arrays_ += parsed.numbers.size();
     }
   }
 
@@ -172,6 +177,10 @@ class TextMeter {
                         beyond > 0 ? "; " + gap_.place : "")};
     if (beyond > 1)
       gap_.place += formatted(", and {} more {}", beyond - 1, beyond == 2 ? "differs" : "differ");
+    const double rms = squares_ == 0 ? 0 : std::sqrt(squares_ / static_cast<double>(in_arrays_));
+    if (rms > gap_.distance * yardstick_.rms_limit)
+      return {{std::min(rms / yardstick_.rms_limit, kUnequalDistance), rms, gap_.worst},
+              formatted("its numbers differ by {} RMS", shown_share(rms))};
     return gap_;
   }
 
@@ -213,7 +222,8 @@ class TextMeter {
     return gap.distance;
   }
 
-  [[nodiscard]] AnswerGap between(const PrintedNumber& one, const PrintedNumber& other, double floor) const {
+  /// `floor` is the RMS of its array, or zero for a number on its own.
+  AnswerGap between(const PrintedNumber& one, const PrintedNumber& other, double floor) {
     const double difference = std::abs(one.value - other.value);
     const double size = std::max({std::abs(one.value), std::abs(other.value), floor});
     const auto is_count = [](double value) { return value == std::trunc(value) && std::abs(value) < 0x1p23; };
@@ -222,20 +232,24 @@ class TextMeter {
     if (difference == 0)
       return {are_integers && size > 0x1p53 && one.text != other.text ? kUnequalDistance : 0};
     const double share = std::min(difference / size, 2.0);
-    if (!yardstick_.is_stated && (are_integers || (is_count(one.value) && is_count(other.value))))
-      return {kUnequalDistance, share, share};
+    const bool are_counts = are_integers || (floor == 0 && is_count(one.value) && is_count(other.value));
+    if (are_counts && !yardstick_.is_stated) return {kUnequalDistance, share, share};
     // Printing may have rounded them apart. Only with four digits is that sure to be all.
     const double last_place = std::min(one.last_place, other.last_place);
-    const double allowed =
-        yardstick_.rms_limit + (!yardstick_.is_stated && last_place <= size / 1000 ? last_place / size : 0);
-    return {std::min(share / allowed, kUnequalDistance), share, share};
+    const double rest =
+        std::max(share - (!yardstick_.is_stated && last_place <= size / 1000 ? last_place / size : 0), 0.0);
+    if (floor > 0) squares_ += std::pow(std::min(rest * size / floor, 1e100), 2);
+    const double limit = floor > 0 ? yardstick_.worst_limit : yardstick_.rms_limit;
+    return {std::clamp(rest / limit, DBL_MIN, kUnequalDistance), share, share};
   }
 
   std::vector<std::string_view> first_;
   std::vector<std::string_view> second_;
   const Yardstick& yardstick_;
   bool is_json_;
-  Decimals table_;  ///< Of the lines that have nothing but numbers.
+  Decimals table_;             ///< Of the lines that have nothing but numbers.
+  std::size_t in_arrays_ = 0;  ///< Of its numbers.
+  double squares_ = 0;         ///< Of their differences, each as a share of its array's RMS.
   TextGap gap_;
 };
 
@@ -257,15 +271,20 @@ std::string lines_of_json(const std::string& text) {
   return lines;
 }
 
-// A text does not say which type its numbers were computed in.
-Yardstick yardstick_of_text(const AnswerRule& rule) {
-  constexpr double kSpreadOfNumbers = 0.02;
-  const Rounding& rounding = rounding_of(rule.as.value_or(Precision::kFp32));
-  const double limit = rule.tolerance.value_or(rounding.rms_limit * rounding.epsilon);
-  return {.rms_limit = limit,
-          .worst_limit = limit,
-          .is_stated = rule.tolerance || rule.as,
-          .spread = kSpreadOfNumbers};
+Yardstick yardstick_of_text(std::string_view text, const AnswerRule& rule) {
+  constexpr double kLeastSpread = 0.02;
+  Narrowing narrowing(&kFp32Rounding);
+  for (const std::string_view line : lines_in(text)) {
+    const ParsedLine parsed(line);
+    for (const PrintedNumber& number : parsed.numbers) {
+      if (!number.is_integer) narrowing.take(std::span(&number.value, 1));
+    }
+  }
+  Yardstick made;
+  set_limits(made, narrowing.result(), rule);
+  // So that a timing among its numbers cannot widen the allowance of the rest.
+  made.spread = std::max(kLeastSpread, 3 * made.rms_limit);
+  return made;
 }
 
 TextGap measure_texts(std::string_view first, std::string_view second, const Yardstick& yardstick) {

@@ -9,7 +9,9 @@ namespace sweepd {
 /// an input error if it is cut off, or no JSON.
 std::string lines_of_json(const std::string& text);
 
-Yardstick yardstick_of_text(const AnswerRule& rule);
+/// A text does not say which type its numbers were computed in, so they count as fp32 unless they fit a
+/// narrower one.
+Yardstick yardstick_of_text(std::string_view text, const AnswerRule& rule);
 
 struct TextGap : AnswerGap {
   std::string place;  ///< Where they differ most, in words that quote neither.

@@ -129,7 +129,7 @@ std::vector<NamedTotal> totals_in(const Json& record, const std::string& stem) {
   // It is named TASK_MODEL.json, and has no count.
   const double score = record.at("score").get<double>();
   ScoreTotal total = total_of_share(score, least_count_for(score));
-  if (total.count == 0) total.spread.reset();
+  total.is_count_least = true;
   return {{stem.substr(0, stem.find('_')), "score", total}};
 }
 

@@ -11,12 +11,13 @@ std::string without_sweepd_folders(std::string text) {
   if (!contains_any(text, {"/cache/items/", "/outputs/", "/tmp/"})) return text;
   // The layout below a user's folder in the state directory. A relative path may start anywhere in it.
   const auto below_user = [](const char* rest) { return std::string(R"([^\s'"=:,\[(]*/\d+/)") + rest; };
-  static const std::array<std::pair<RE2, const char*>, 7> folders{
+  static const std::array<std::pair<RE2, const char*>, 8> folders{
       {{below_user("cache/items/[0-9a-f]{24}/source"), "$SWEEP_SOURCE"},
        {below_user("cache/items/[0-9a-f]{24}/companions/"), "$SWEEP_SOURCE_"},
        {below_user("cache/items/[0-9a-f]{24}/env"), "$PREFIX"},
        {below_user(R"(outputs/\d+/\d+)"), "$SWEEP_OUTPUT"},
        {below_user(R"(tmp/\d+/caches/[^/]+)"), "$CACHES"},
+       {below_user(R"(tmp/\d+/\d+\.answers)"), "$SWEEP_ANSWERS"},
        {below_user(R"(tmp/\d+/\d+)"), "$TMPDIR"},
        {R"(/tmp/sweepd\.[0-9a-f]{12})", "$TMPDIR"}}};
   for (const auto& [pattern, name] : folders) RE2::GlobalReplace(&text, pattern, name);

@@ -44,7 +44,7 @@ PhaseCommand phase_command(const Phase& phase, const StepExports& exports, const
 
 void enter_image(const StepSpec& spec, const Phase& phase, Strings& argv, Variables& variables) {
   ImageEntry entry = phase.image.value_or(ImageEntry());
-  for (const Path& folder : {spec.output_folder, spec.answers_folder, spec.temp_folder.parent_path()}) {
+  for (const Path& folder : {spec.output_folder, spec.temp_folder.parent_path()}) {
     if (!folder.empty()) entry.mounts.push_back({folder, folder});
   }
   overlay(variables, phase.fixed_variables);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/files.hpp"
+#include "sweeps/spec/answer_rules.hpp"
 
 namespace sweepd {
 
@@ -25,6 +26,9 @@ void close_step_folders(const StepSpec& spec, ExitRecord& record) {
   };
   record.has_temp_files = !record.lingering && is_used(spec.temp_folder);
   record.has_output = is_used(spec.output_folder);
+  // Only the supervisor leaves a file of that name.
+  if (spec.printed_limit == 0 && !spec.answers_folder.empty())
+    unlink((spec.answers_folder / kPrintedAnswerFile).c_str());
   record.has_answers = is_used(spec.answers_folder);
   Bytes size = 0;
   if (record.has_answers)

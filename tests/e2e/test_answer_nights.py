@@ -2,9 +2,9 @@
 
 import json
 
-from support.answers import kept_files
+from support.answers import kept_files, verdicts_of
 from support.history import History
-from support.host import RESULT
+from support.host import RESULT, job
 from support.nightly import BOTH, Nightly, settled_alerts
 from support.services import GITHUB_JOB
 
@@ -82,3 +82,18 @@ def test_bisect_refuses_answers_that_do_not_differ(host):
     refs = {"base": {"ref": history.commits[0]}, "head": {"ref": history.commits[-1]}}
     host.run(history.folder, "--set", f"configs={json.dumps(refs)}")
     assert "nothing to follow" in host.refusal("bisect", "--commits", 1, "base", "head", "--answers")
+
+
+def test_a_retry_of_a_night_leaves_the_accepted_answers_as_they_were(host):
+    jobs = [job(f'{RESULT}; cp sum.txt "$SWEEP_ANSWERS"'), job(f"{RESULT}; [ ! -e broken ]", "other")]
+    sweep = host.sweep(files={"sum.txt": "1.25"}, jobs=jobs)
+    for _ in range(2):
+        host.run(sweep)
+    sweep.write({"sum.txt": "1.2500001", "broken": ""})
+    host.run(sweep, expect=1)
+    (sweep / "broken").unlink()
+    host.ctl("retry", 3)
+    host.wait(3)
+    assert verdicts_of(host, 3) == {"sum.txt": "close"}
+    sweep.write({"sum.txt": "99.5"})
+    assert host.run(sweep)["gate"]["alerts"] == [1]

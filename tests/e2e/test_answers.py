@@ -13,15 +13,14 @@ from support.services import GITHUB_JOB
 
 FAIR = saved(MATRIX * np.float32(1 + 2**-21))
 WRONG = {"a/out.npy": saved(MATRIX), "b/out.npy": saved(without_row(MATRIX)), "b.time": "0.5"}
-HEADLINE = "Failed: b is faster, but its answers differ: out.npy (row 63 is all zeros)."
 
 
 def test_faster_but_wrong_fails_the_gate_and_nothing_of_the_files_is_published(host):
-    private = {"a/words.txt": "private one", "b/words.txt": "private two", "a/fair.npy": saved(MATRIX * 2)}
+    private = {"a/stdout": "private one", "b/stdout": "private two", "a/fair.npy": saved(MATRIX * 2)}
     sweep = leaving(host, {**WRONG, **private, "b/fair.npy": saved(MATRIX * np.float32(2 + 2**-20))})
     said = host.ctl("run", sweep, "--fail-on-regression", expect=3).stdout
-    assert said.startswith(HEADLINE[:-1] + ", and 1 more.\n")
-    assert verdicts_of(host) == {"out.npy": "different", "words.txt": "different", "fair.npy": "close"}
+    assert said.startswith("Failed: b is faster, but its answers differ: ./stdout (line 1 differs), and 1 more.\n")
+    assert verdicts_of(host) == {"out.npy": "different", "./stdout": "different", "fair.npy": "close"}
     answer = answers_of(host)["out.npy"]
     assert (answer["config"], answer["job"], answer["matrix"]) == ("b", "bench", {})
     assert len(kept_files(host)) == 4 and set(map(Path, answer["files"])) < set(kept_files(host))
@@ -71,10 +70,14 @@ def test_a_job_s_rules_set_tolerances_and_make_its_output_an_answer(host):
         "z.npz:other": "different",
         "stdout": "different",
     }
-    assert answers_of(host)["stdout"]["lines"][0].startswith("-sum of a in $SWEEP_OUTPUT")
+    assert answers_of(host)["stdout"]["lines"][0].startswith("-sum of a in $SWEEP_ANSWERS")
     assert [text[:44] for text in run["warnings"]] == ["'outt' under the 'answers' of job 'bench' ma"]
     assert "took" in host.ctl("logs", 1).stdout
-    for rule, said in [({"tolerance": 0.02}, "with its sign"), ({"as": "fp4"}, "cannot be"), ({"tol": "1%"}, "tolerance")]:
+    for rule, said in [
+        ({"tolerance": 0.02}, "with its sign"),
+        ({"as": "fp4"}, "cannot be"),
+        ({"tol": "1%"}, "tolerance"),
+    ]:
         assert said in host.refusal("run", host.sweep(jobs=[job("true", answers={"*": rule})]))
 
 
@@ -124,6 +127,19 @@ def test_a_setting_with_different_answers_is_not_ranked(host):
     assert [ranking["entries"][0]["value"] for ranking in rankings] == [64, 32]
     assert "differ from those of block=16,rows=9 (out.npy: row 8" in host.ctl("compare", 2, "--along", "block").stdout
     assert all(len(ranking["entries"]) == 2 for ranking in host.json("compare", 2, "--along", "rows")["rankings"])
+
+
+def test_a_ranking_keeps_to_the_answers_after_a_retry_and_names_those_that_it_could_not_compare(host):
+    script = f"""{FIGURE}; [ $SWEEP_MATRIX_BLOCK != 2 ] || [ -e mended ]; cp $SWEEP_MATRIX_BLOCK/* "$SWEEP_ANSWERS\""""
+    files = {"1/sum.txt": "1.5", "1/y.pt": "1", "2/sum.txt": "2.5", "2/y.pt": "1", "3/sum.txt": "1.5", "3/y.pt": "3"}
+    sweep = host.sweep(configs="ab", files=files, jobs=[job(script, matrix={"block": [1, 2, 3]})])
+    host.run(sweep, expect=1)
+    (sweep / "mended").touch()
+    host.ctl("retry", 1)
+    host.wait(1)
+    ranked = host.json("compare", 1, "--along", "block")
+    assert [ranking["different_answers"] for ranking in ranked["rankings"]] == [[2], [2]]
+    assert ranked["notes"][0].startswith("block=3 may be wrong")
 
 
 @pytest.fixture

@@ -43,7 +43,7 @@ TEST_F(AcceptedAnswersTest, AnotherAnswerDiffersUntilItIsMendedOrAccepted) {
   EXPECT_EQ(std::pair(accepted.answers[0].last_good_run, accepted.answers[0].first_bad_run),
             std::pair(5L, 6L));
   acknowledge();
-  EXPECT_THAT(values({1.4, 1.3}), ElementsAre("different", "identical"));
+  EXPECT_THAT(values({1.3, 1.4, 1.3}), ElementsAre("identical", "different", "identical"));
   EXPECT_EQ(accepted.file_names().size(), 1);
   EXPECT_EQ(night(nullptr), "different");
   acknowledge();
@@ -55,6 +55,18 @@ TEST_F(AcceptedAnswersTest, SmallStepsAddUp) {
   for (int step = 1; step <= 200 && verdicts.back() != "different"; ++step)
     verdicts.push_back(value(1.1 * (1 + 1e-5 * step)));
   EXPECT_EQ(verdicts.back(), "different");
+}
+
+TEST_F(AcceptedAnswersTest, AFairRewriteIsNoNoiseAndHidesNoLaterFault) {
+  EXPECT_THAT(values({1.1, 1.1, 1.10002, 1.10007}), ElementsAre("", "identical", "close", "different"));
+  accepted = {};
+  EXPECT_THAT(values({1.1, 1.10002, 1.1003, 1.1003}), ElementsAre("", "close", "unknown", "different"));
+}
+
+TEST_F(AcceptedAnswersTest, AJobThatHasLostItsSeedAlertsOnce) {
+  EXPECT_THAT(values({1.1, 1.1, 7.3}), ElementsAre("", "identical", "different"));
+  acknowledge();
+  EXPECT_THAT(values({2.9, 5.1, 0.4, 8.8}), testing::Each("unknown"));
 }
 
 TEST_F(AcceptedAnswersTest, AChangeOnTheSecondNightShowsOnTheThird) {

@@ -104,6 +104,22 @@ TEST_F(AnswerScoresTest, TotalsNeedALossBeyondTheirOwnError) {
   EXPECT_EQ(steady(total(0.764, {}), total(0.5, {}), {.tolerance = 0.05}).verdict, AnswerVerdict::kDifferent);
 }
 
+TEST_F(AnswerScoresTest, APerplexityAndARoundScoreWithNoCountAreNotWavedThrough) {
+  const auto perplexity = [&](double value) {
+    return maker.add(answer_of_total("s", {value}, Better::kLower));
+  };
+  EXPECT_EQ(steady(perplexity(34), perplexity(34.001)).verdict, AnswerVerdict::kClose);
+  EXPECT_EQ(steady(perplexity(34), perplexity(35), {.tolerance = 0.05}).verdict, AnswerVerdict::kClose);
+  EXPECT_EQ(steady(perplexity(34), perplexity(1745)).verdict, AnswerVerdict::kDifferent);
+  const auto run_eval = [&](double score) {
+    return maker.add(answer_of_total(
+        "s", totals_in({{"score", score}, {"score:std", 0.4}}, "mmlu").at(0).total, Better::kHigher));
+  };
+  EXPECT_FALSE(steady(run_eval(0.8), run_eval(0.5)).remedy.empty());
+  EXPECT_EQ(steady(run_eval(0.835), run_eval(0.5)).verdict, AnswerVerdict::kDifferent);
+  EXPECT_FALSE(ScoreFiles().add("hits.json", R"([{"id": 1, "score": 0.9}, {"id": 2, "score": 0.8}])"));
+}
+
 TEST_F(AnswerScoresTest, TheErrorRateAndThePowerHold) {
   double alarms = 0;
   for (const auto& [name, model] : score_noises())

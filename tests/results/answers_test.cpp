@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "base/json.hpp"
 #include "results/answers/text_answer.hpp"
 #include "tests/support/simulated_answers.hpp"
 #include "tests/support/testing.hpp"
@@ -166,6 +167,47 @@ TEST_F(AnswersTest, AJobCanStateItsToleranceOrItsPrecision) {
   EXPECT_THAT(steady(scaled(1), noisy(0.03), {.tolerance = 0.02}), StartsWith("different"));
   EXPECT_THAT(steady(scaled(1), scaled(1 + 0x1p-22), {.tolerance = 0.0}), StartsWith("different"));
   EXPECT_THAT(steady(scaled(1), noisy(0.001), {.as = Precision::kTf32}), HasSubstr("within tf32's rounding"));
+}
+
+TEST_F(AnswersTest, OneBrokenLaunchOfTheBaselineIsNoPass) {
+  const Answer* cut = maker.add({.remark = "it is cut off"});
+  const AnswerCase one{.baseline = {scaled(1), cut, scaled(1), scaled(1)},
+                       .configs = {{"b", AnswerLaunches(4, scaled(2))}}};
+  EXPECT_FALSE(judge_answers({one}, maker).front().remedy.empty());
+}
+
+TEST_F(AnswersTest, ACommonOffsetDoesNotHideALargeDifference) {
+  const auto logits = [&](double share) {
+    return matrix([&](float value, std::size_t row, std::size_t /*column*/) {
+      return 3 * value - 50 - static_cast<double>(row) + share * 3 * noise.normal();
+    });
+  };
+  const AnswerRule bf16{.as = Precision::kBf16};
+  EXPECT_THAT(steady(logits(0), logits(0.05), bf16), StartsWith("close"));
+  EXPECT_THAT(steady(logits(0), logits(0.5), bf16),
+              testing::MatchesRegex("unknown: .* quarter of the spread.*"));
+  EXPECT_THAT(steady(logits(0), logits(0.5), {.tolerance = 0.02}), StartsWith("close: borderline"));
+}
+
+TEST_F(AnswersTest, TwoPrecisionsAreComparedOnceTheJobSaysHow) {
+  const Answer* wide = maker.array<double>("fp64", {2}, {0.1, 0.3});
+  EXPECT_THAT(steady(wide, maker.floats({0.1F, 0.3F})), StartsWith("different: its type is fp32"));
+  EXPECT_THAT(steady(wide, maker.floats({0.1F, 0.3F}), {.as = Precision::kFp32}), StartsWith("close"));
+  EXPECT_THAT(steady(wide, maker.floats({0.1F, 0.4F}), {.as = Precision::kFp32}),
+              StartsWith("different: the value at [1]"));
+}
+
+TEST_F(AnswersTest, AnArrayGetsOneVerdictAsTextAndAsAFile) {
+  const auto as_text = [&](const Answer* array) {
+    std::vector<float> values(truth.size());
+    maker.read(*array, 0, {reinterpret_cast<char*>(values.data()), array->size});
+    return maker.text(lines_of_json(dump_json(values)));
+  };
+  for (const auto& [factor, bits] : {std::pair(1 + 1e-6, 24), {1.0001, 24}, {1.01, 8}, {1.06, 8}}) {
+    const Answer* one = scaled(1, bits);
+    const Answer* other = scaled(factor, bits);
+    EXPECT_EQ(steady(as_text(one), as_text(other)).substr(0, 5), steady(one, other).substr(0, 5)) << factor;
+  }
 }
 
 TEST_F(AnswersTest, AnyNumberOfWrongConfigsIsFound) {

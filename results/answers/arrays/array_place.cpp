@@ -125,7 +125,10 @@ class PatchNamer {
     if (5 * patch.values < patch.height() * patch.width() || is_everywhere(patch)) return {};
     const std::string columns = formatted("{} to {}", patch.first_column, patch.last_column);
     const std::string rows = formatted("{} to {}", row_name(patch.first_row), row_name(patch.last_row));
-    if (shape_.size() == 1) return {"the values " + columns, true};
+    if (shape_.size() == 1)
+      return {patch.values < patch.width() ? formatted("{} of the values {}", patch.values, columns)
+                                           : "the values " + columns,
+              true};
     if (is_most(patch.width(), shape_.back()) && patch.height() == 1)
       return {"row " + row_name(patch.first_row), false, true};
     if (is_most(patch.width(), shape_.back()))

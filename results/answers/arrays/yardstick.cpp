@@ -1,10 +1,9 @@
 #include "results/answers/arrays/yardstick.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <set>
 
+#include "results/answers/arrays/narrowing.hpp"
 #include "results/answers/arrays/vectorised.hpp"
 
 namespace sweepd {
@@ -12,6 +11,8 @@ namespace {
 
 /// -1e4 is the mildest fill in use, and bf16 rounds it to -9984.
 constexpr double kMildestFill = -9000;
+
+constexpr std::size_t kFewestForSpread = 8;
 
 struct ValueSums {
   double least = 0;
@@ -36,43 +37,6 @@ SWEEPD_VECTORISED ValueSums sum_block(std::span<const double> values, double ori
   }
   return {least, largest, sum, squares};
 }
-
-/// Finds the narrowest type that holds all values, since bf16 is often saved as fp32.
-class Narrowing {
- public:
-  explicit Narrowing(const Rounding* stored) : stored_(stored) {}
-
-  void take(std::span<const double> values) {
-    for (std::size_t at = 0; at < values.size() && narrowest() != stored_; ++at) {
-      const double value = values[at];
-      const std::uint64_t fraction = std::bit_cast<std::uint64_t>(value) << 12;
-      bits_ |= fraction;
-      fits_fp16_ = fits_fp16_ && std::abs(value) <= 65504 && value * 0x1p24 == std::trunc(value * 0x1p24);
-      if (fractions_.size() < kFractionsNeeded && value != std::trunc(value)) fractions_.insert(fraction);
-    }
-  }
-
-  /// Whole numbers and a few round ones fit any type, and say nothing of how they were computed.
-  [[nodiscard]] const Rounding* result() const {
-    return fractions_.size() < kFractionsNeeded ? stored_ : narrowest();
-  }
-
- private:
-  static constexpr std::size_t kFractionsNeeded = 64;
-
-  [[nodiscard]] const Rounding* narrowest() const {
-    const Rounding* found = stored_;
-    if (bits_ << 23 == 0) found = &kFp32Rounding;
-    if (bits_ << 10 == 0 && fits_fp16_) found = &kFp16Rounding;
-    if (bits_ << 7 == 0) found = &kBf16Rounding;
-    return stored_ != nullptr && found->epsilon > stored_->epsilon ? found : stored_;
-  }
-
-  const Rounding* stored_;
-  std::uint64_t bits_ = 0;
-  bool fits_fp16_ = true;
-  std::set<std::uint64_t> fractions_;
-};
 
 struct ArraySurvey {
   ValueSums sums;
@@ -119,19 +83,47 @@ bool is_fill_of_mask(AnswerFiles& files, const Answer& array, double least) {
 
 }  // namespace
 
-const Rounding& rounding_of(Precision precision) {
+static const Rounding& rounding_of(Precision precision) {
   constexpr std::array kRoundings{&kFp64Rounding, &kFp32Rounding, &kTf32Rounding, &kFp16Rounding,
                                   &kBf16Rounding};
   return *kRoundings.at(static_cast<std::size_t>(precision));
 }
 
-Yardstick yardstick_of_array(AnswerFiles& files, const Answer& array, const AnswerRule& rule) {
-  constexpr double kFewestForSpread = 8;
+void set_limits(Yardstick& yardstick, const Rounding* found, const AnswerRule& rule) {
   constexpr double kWorstToRms = 8;
+  yardstick.rounding = rule.as ? &rounding_of(*rule.as) : found;
+  yardstick.is_stated = rule.tolerance.has_value();
+  if (const Rounding* rounding = yardstick.rounding) {
+    yardstick.rms_limit = rounding->rms_limit * rounding->epsilon;
+    yardstick.worst_limit = rounding->worst_limit * rounding->epsilon;
+    yardstick.floor = rounding->smallest_normal * yardstick.preparation.scale;
+  }
+  if (rule.tolerance) {
+    yardstick.rms_limit = *rule.tolerance;
+    yardstick.worst_limit = kWorstToRms * *rule.tolerance;
+  }
+}
+
+double spread_within_rows(AnswerFiles& files, const Answer& array, const Yardstick& yardstick) {
+  ArrayReader reader(files, array, yardstick.preparation);
+  double squares = 0;
+  while (reader.next()) {
+    const std::span<const double> values = reader.values();
+    const std::size_t length = std::min<std::uint64_t>(reader.row_length(), values.size());
+    for (std::size_t start = 0; start + length <= values.size(); start += length) {
+      const ValueSums row = sum_block(values.subspan(start, length), values[start]);
+      squares += row.squares - row.sum * row.sum / static_cast<double>(length);
+    }
+  }
+  if (reader.row_length() < kFewestForSpread || squares <= 0) return INFINITY;
+  return std::sqrt(squares / static_cast<double>(reader.count())) / yardstick.rms;
+}
+
+Yardstick yardstick_of_array(AnswerFiles& files, const Answer& array, const AnswerRule& rule) {
   const ElementType* type = find_element_type(array.type);
   if (type == nullptr || (type->rounding == nullptr && !rule.tolerance)) return {};
 
-  Yardstick made{.is_stated = rule.tolerance.has_value()};
+  Yardstick made;
   ArraySurvey survey = survey_array(files, array, {});
   if (survey.sums.least <= kMildestFill && is_fill_of_mask(files, array, survey.sums.least)) {
     made.preparation.fill = survey.sums.least;
@@ -142,17 +134,8 @@ Yardstick yardstick_of_array(AnswerFiles& files, const Answer& array, const Answ
     survey = survey_array(files, array, made.preparation);
     survey.rounding = type->rounding;
   }
-  made.rounding = rule.as ? &rounding_of(*rule.as) : survey.rounding;
   made.rms = survey.rms();
-  if (made.rounding != nullptr) {
-    made.rms_limit = made.rounding->rms_limit * made.rounding->epsilon;
-    made.worst_limit = made.rounding->worst_limit * made.rounding->epsilon;
-    made.floor = made.rounding->smallest_normal * made.preparation.scale;
-  }
-  if (rule.tolerance) {
-    made.rms_limit = *rule.tolerance;
-    made.worst_limit = kWorstToRms * *rule.tolerance;
-  }
+  set_limits(made, survey.rounding, rule);
   if (survey.count >= kFewestForSpread && survey.variance() > 0)
     made.spread = std::sqrt(survey.variance()) / made.rms;
   return made;

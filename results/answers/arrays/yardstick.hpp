@@ -25,7 +25,11 @@ struct Yardstick {
 
 Yardstick yardstick_of_array(AnswerFiles& files, const Answer& array, const AnswerRule& rule);
 
-/// The one that a job's `as` names.
-const Rounding& rounding_of(Precision precision);
+/// By the type that was found, which may be null, unless the job's rule says otherwise.
+void set_limits(Yardstick& yardstick, const Rounding* found, const AnswerRule& rule);
+
+/// The standard deviation within its rows, as a share of its RMS. Infinite for rows that are short or
+/// constant.
+double spread_within_rows(AnswerFiles& files, const Answer& array, const Yardstick& yardstick);
 
 }  // namespace sweepd

@@ -62,7 +62,9 @@ class AnswerTaker {
   std::vector<Answer> take() {
     const Strings names = intake_.folder.empty() ? Strings() : files_in(intake_.folder);
     for (const std::string& file : names.size() > kMaxAnswers ? Strings() : names) {
-      const std::string name = file == kPrintedAnswerFile ? kPrintedAnswer : file;
+      // Reports quote what was printed, so no file may pass for that.
+      std::string name = file == kPrintedAnswer ? "./" + file : file;
+      if (file == kPrintedAnswerFile) name = kPrintedAnswer;
       take_or_refuse(name, intake_.folder / file,
                      [&] { take_file(name, AnswerFile(intake_.folder / file)); });
     }

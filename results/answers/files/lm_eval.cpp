@@ -88,7 +88,9 @@ void LmEvalCall::add_sample(const Json& record, const std::string& stem) {
     question.value = score.value_or(0);
     if (score) metrics[key].push_back(question);
   }
-  if (const Json* text = repeat == 0 ? generated_text_in(responses) : nullptr) {
+  // Its response is a log-likelihood, written as a text.
+  const bool is_of_perplexity = record.contains("word_perplexity") || record.contains("bits_per_byte");
+  if (const Json* text = repeat == 0 && !is_of_perplexity ? generated_text_in(responses) : nullptr) {
     question.value = text->get_ref<const std::string&>().empty() ? 0 : 1;
     samples.texts.push_back(question);
   }

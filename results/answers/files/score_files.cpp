@@ -61,6 +61,8 @@ bool ScoreFiles::add(const Path& name, std::string_view text) {
   // This spares parsing the large files of a serving benchmark that has saved no texts.
   if (!contains_any(text, {"\"doc_id\"", "\"results\"", "\"generated_texts\"", "\"score\"", "\"accuracy\""}))
     return false;
+  // A list of ids and scores is more likely the hits of a search than a quiz.
+  const bool is_of_lines = !trim(text).starts_with('[');
   bool has_any = false;
   std::size_t records = 0;
   std::size_t scored_lines = 0;
@@ -68,7 +70,7 @@ bool ScoreFiles::add(const Path& name, std::string_view text) {
   for_each_json_record(text, [&](const Json& record) {
     ++records;
     if (!record.is_object()) return;
-    if (!is_scored_line(record)) {
+    if (!is_of_lines || !is_scored_line(record)) {
       has_any |= add_record(name, record);
       return;
     }
@@ -76,7 +78,10 @@ bool ScoreFiles::add(const Path& name, std::string_view text) {
     count_questions(1);
     const Json& score = record.at("score");
     const auto value = score.is_string() ? parse_number(trim(score.get<std::string>())) : score_in(score);
-    if (value && score_in(*value)) scored.push_back({text_member(record, "id"), *value});
+    if (value && score_in(*value))
+      scored.push_back({.id = text_member(record, "id"),
+                        .value = *value,
+                        .response = record.size() > 2 ? short_hash(dump_json(record)) : 0});
   });
   // A single record says nothing of the noise of its score, and is compared as any other JSON.
   if (scored.empty() || scored_lines < 2) return has_any;

@@ -4,6 +4,7 @@
 
 #include "base/json.hpp"
 #include "results/answers/judge/closeness.hpp"
+#include "results/answers/judge/deals.hpp"
 #include "results/answers/judge/judge.hpp"
 #include "results/answers/judge/separation.hpp"
 
@@ -54,10 +55,11 @@ class NightJudge {
     return judged;
   }
 
-  /// For a new answer, and one that tonight agrees with. The earliest launches stay.
+  /// For a new answer, and one that tonight agrees with. A steady one stays as it is, since a fair rewrite is
+  /// no noise, and must not widen the allowance.
   void take_as_good() {
-    if (!asks_same_questions()) accepted_.launches.clear();
-    add_launches(accepted_.launches, tonight_);
+    if (!asks_same_questions()) accepted_ = {accepted_.key()};
+    if (!accepted_.is_steady) add_launches(accepted_.launches, tonight_);
     settle();
   }
 
@@ -76,50 +78,55 @@ class NightJudge {
     return judged.is_alike() ? judged : against_accepted;
   }
 
-  /// One launch on each side may differ only because the job is unseeded.
+  /// While its noise is known from few launches, a night may differ only because the job varies or is
+  /// unseeded.
   void weigh_evidence(JudgedAnswer& judged, const AnswerLaunches& before) const {
     if (accepted_.is_steady || before.size() >= kMostAccepted ||
         !are_of_one_form(before.front(), tonight_.front()))
       return;
     Ruler ruler(files_, before.front(), rule_);
+    if (before.size() > 1 && separation_of(ruler, before, tonight_) > kPlainSeparation) return;
     AnswerLaunches since = launches_in(accepted_.latest);
     append(since, tonight_);
-    const bool is_plain = before.size() > 1
-                              ? separation_of(ruler, before, tonight_) > kPlainSeparation
-                              : since.size() > 1 && separation_of(ruler, since, before) > kPlainSeparation;
-    if (is_plain) return;
-    if (before.size() == 1 && since.size() == 1)
-      return hold_for_rounds(judged, "one launch on each side cannot tell that from an unseeded job",
-                             "run it again");
-    judged = {.note = "it varies, and too few launches have shown by how much"};
+    if (since.size() == 1)
+      return hold_for_rounds(judged, "one launch cannot tell that from a job that varies", "run it again");
+    if (before.size() < kFewestLaunchesOfAnswer && !are_all_equal(since) &&
+        separation_of(ruler, since, before) <= kPlainSeparation)
+      judged = {.note = "it varies, and too few launches have shown by how much"};
   }
 
   void update(const JudgedAnswer& judged) {
-    if (judged.is_alike()) return take_as_good();
     if (judged.verdict == AnswerVerdict::kDifferent || judged.lacks_rounds) {
       if (accepted_.first_bad_run == 0) accepted_.first_bad_run = night_.run;
-      accepted_.latest.clear();
+      // An earlier launch stays only to show that the new answer is steady.
+      std::erase_if(accepted_.latest, [&](const Answer& one) {
+        return !are_all_equal({&one, tonight_.front()});
+      });
       add_launches(accepted_.latest, tonight_);
-      return keep_last(accepted_.latest, are_all_equal(tonight_) ? 1 : kMostAccepted);
+      return keep_last(accepted_.latest, are_all_equal(tonight_) ? 2 : kMostAccepted);
     }
-    const bool lacks_error = judged.score && !judged.score->low;
-    if (judged.verdict == AnswerVerdict::kUnstable || lacks_error) return;
-    if (judged.score) return take_as_good();
+    const bool is_doubtful_loss = judged.score && !judged.score->low && !judged.remedy.empty();
+    if (judged.verdict == AnswerVerdict::kUnstable || is_doubtful_loss) return;
     // Nothing can be concluded from the accepted launches, so the latest replace them, and may be steady.
-    if (judged.lacks_files || !judged.remedy.empty()) accepted_.launches.clear();
+    if (judged.lacks_files || !judged.remedy.empty()) accepted_ = {accepted_.key()};
+    if (judged.is_alike() || judged.score || accepted_.is_steady) return take_as_good();
     add_launches(accepted_.launches, tonight_);
     keep_last(accepted_.launches, kMostAccepted / 2);
     settle();
   }
 
+  [[nodiscard]] bool are_steady(const AnswerLaunches& launches) const {
+    if (launches.size() < 2) return false;
+    if (launches.front()->is_of_questions()) return are_all_equal(launches);
+    const double widest = Ruler(files_, launches.front(), rule_).widest(launches);
+    // Then a step within rounding lies between the first and the last, and no noise.
+    const bool has_repeated = are_all_equal({launches.end() - 2, launches.end()});
+    return widest <= (has_repeated ? 1 : kSteadyDistance);
+  }
+
   void settle() {
     std::vector<Answer> all = std::move(accepted_.launches);
-    const AnswerLaunches launches = launches_in(all);
-    const bool is_scored = !all.empty() && all.front().is_of_questions();
-    const bool is_steady =
-        all.size() > 1 &&
-        (is_scored ? are_all_equal(launches)
-                   : Ruler(files_, launches.front(), rule_).widest(launches) <= kSteadyDistance);
+    const bool is_steady = accepted_.is_steady || are_steady(launches_in(all));
     all.resize(std::min(all.size(), is_steady ? 1 : kMostAccepted));
     accepted_ = {accepted_.key(), std::move(all), is_steady, night_.run};
   }
@@ -156,7 +163,7 @@ void take_acknowledgements(AcceptedAnswers& accepted,
     if (one.first_bad_run == 0 || !is_accepted(one)) continue;
     one.launches = std::exchange(one.latest, {});
     one.last_good_run = std::exchange(one.first_bad_run, 0);
-    one.is_steady &= one.launches.size() == 1;
+    one.is_steady = one.launches.size() > 1 && are_all_equal(launches_in(one.launches));
   }
   std::erase_if(accepted.answers, [](const AcceptedAnswer& one) { return one.launches.empty(); });
 }
@@ -168,11 +175,12 @@ std::vector<JudgedAnswer> judge_against_accepted(const AnswersOfNight& night, Ac
   const auto scores = std::ranges::count_if(
       accepted.answers, [](const AcceptedAnswer& one) { return one.launches.front().is_of_questions(); });
   const double risk = kRiskOfNight / static_cast<double>(std::max<std::ptrdiff_t>(scores, 1));
-  std::vector<JudgedAnswer> judged;
-  std::set<AnswerKey> known;
+  std::vector<JudgedAnswer> judged = night.judged_before;
+  std::set<AnswerKey> known(judged.begin(), judged.end());
   for (AcceptedAnswer& one : accepted.answers) {
-    known.insert(one);
-    if (!night.answers.of(one).empty()) judged.push_back(NightJudge(night, one, files, risk).judge());
+    const bool is_due = known.insert(one).second && one.last_good_run != night.run;
+    if (is_due && !night.answers.of(one).empty())
+      judged.push_back(NightJudge(night, one, files, risk).judge());
   }
   for (const AnswerKey& key : night.answers.keys()) {
     if (known.contains(key)) continue;

@@ -39,6 +39,8 @@ struct AnswersOfNight {
   std::function<AnswerRule(const AnswerKey&)> rule_of;
   /// If not, it is a change to the line, and not to blame for what differs there already.
   bool is_on_line = true;
+  /// After a retry. Those answers have been taken into the accepted ones, and their files are gone.
+  std::vector<JudgedAnswer> judged_before;
 };
 
 /// Judges the night, and brings `accepted` up to date. An answer that is new is accepted as it is.

@@ -80,7 +80,9 @@ class ClosenessJudge {
 
   JudgedAnswer with_figures(JudgedAnswer judged, const AnswerGap& gap) {
     const Rounding* rounding = ruler_.yardstick().rounding;
-    if (rounding == nullptr || gap.distance >= kUnequalDistance) return judged;
+    if (rounding == nullptr || first_given(baseline_)->kind != AnswerKind::kArray ||
+        gap.distance >= kUnequalDistance)
+      return judged;
     judged.rms = gap.rms / rounding->epsilon;
     judged.worst = gap.worst / rounding->epsilon;
     return judged;
@@ -91,32 +93,54 @@ class ClosenessJudge {
     JudgedAnswer judged = verdict(found, opening + ruler_.difference(one, other, allowance_));
     if (one != nullptr && other != nullptr && one->has_file() && other->has_file())
       judged.pair = {file_name_of(*one), file_name_of(*other)};
-    return are_of_one_form(one, other) ? with_figures(judged, shown.gap) : judged;
+    return ruler_.can_measure(one, other) ? with_figures(judged, shown.gap) : judged;
   }
 
-  [[nodiscard]] std::string why_baseline_is_no_guide() const {
-    const auto lacking = std::ranges::count(baseline_, nullptr);
-    if (lacking > 0) return formatted("{} of the baseline's {} launches lack it", lacking, baseline_.size());
-    return "the baseline's own launches differ too much to tell; seed the job, with one seed for all rounds";
+  [[nodiscard]] JudgedAnswer without_guide() const {
+    const auto faulty = std::ranges::count_if(
+        baseline_, [](const Answer* one) { return one == nullptr || one->kind == AnswerKind::kBroken; });
+    if (faulty > 0)
+      return unjudged(
+          formatted("it is missing or broken in {} of the baseline's {} launches", faulty, baseline_.size()),
+          "have every launch save it whole, under one name");
+    return verdict(
+        AnswerVerdict::kUnknown,
+        formatted("the baseline's own launches differ too much to tell; seed the job, with one seed for all "
+                  "rounds{}",
+                  baseline_.front()->kind == AnswerKind::kText ? ", and keep timings out of it" : ""));
+  }
+
+  /// As logits do, whose common offset makes any difference look small.
+  bool is_large_beside_spread(const AnswerGap& gap) {
+    constexpr double kLeastOfNote = 0.001;
+    return gap.rms > kLeastOfNote && 4 * gap.rms > ruler_.spread_within_rows();
   }
 
   JudgedAnswer within_allowance() {
     const Yardstick& yardstick = ruler_.yardstick();
     const AnswerGap& gap = approaches_.back().gap;
     const bool is_wide = 2 * allowance_ * yardstick.rms_limit >= yardstick.spread;
-    if (allowance_ >= kUnequalDistance || (allowance_ > 1 && is_wide))
-      return verdict(AnswerVerdict::kUnknown, why_baseline_is_no_guide());
-    const std::string size =
-        gap.rms == 0 ? "its values are equal" : formatted("it differs by {}", shown_share(gap.rms));
-    const bool has_limit = yardstick.is_stated || gap.distance == 0;
-    if (!has_limit && yardstick.rounding != nullptr && !yardstick.rounding->is_measured)
+    if (allowance_ >= kUnequalDistance || (allowance_ > 1 && is_wide)) return without_guide();
+    if (gap.rms == 0)
+      return with_figures(verdict(AnswerVerdict::kClose,
+                                  gap.distance == 0 ? "its values are equal" : "it is within rounding"),
+                          gap);
+    const std::string size = formatted("it differs by {}", shown_share(gap.rms));
+    const bool is_large = gap.distance <= 1 && allowance_ == 1 && is_large_beside_spread(gap);
+    const char* beside = ", which is over a quarter of the spread within its rows";
+    if (yardstick.is_stated)
+      return with_figures(verdict(AnswerVerdict::kClose,
+                                  is_large ? "borderline: " + size + beside : reason_for_close(gap, size)),
+                          gap);
+    if (yardstick.rounding != nullptr && !yardstick.rounding->is_measured)
       return verdict(AnswerVerdict::kUnknown,
                      size + ", and fp8 has no measured limit; give it a 'tolerance'");
-    if (!has_limit && is_wide)
+    if (is_large)
+      return unjudged(size + beside, "take the common offset off its values, as log_softmax does for logits");
+    if (is_wide)
       return verdict(AnswerVerdict::kUnknown,
                      size + ", but its values are so alike that an answer to other inputs would pass too");
-    return with_figures(verdict(AnswerVerdict::kClose, gap.rms == 0 ? size : reason_for_close(gap, size)),
-                        gap);
+    return with_figures(verdict(AnswerVerdict::kClose, reason_for_close(gap, size)), gap);
   }
 
   std::string reason_for_close(const AnswerGap& gap, const std::string& size) {
@@ -129,8 +153,8 @@ class ClosenessJudge {
                               : yardstick.rounding == nullptr
                                   ? "rounding"
                                   : formatted("{}'s rounding", yardstick.rounding->name);
-    const bool is_borderline =
-        yardstick.rounding != nullptr && 2 * gap.rms > yardstick.rms_limit && gap.rms > 3 * own_rms;
+    const bool is_borderline = baseline_.front()->kind == AnswerKind::kArray &&
+                               2 * gap.rms > yardstick.rms_limit && gap.rms > 3 * own_rms;
     if (is_borderline)
       return formatted("borderline: {}, where {} allows {}", size, limit, shown_share(yardstick.rms_limit));
     return formatted("{}, within {}", size, limit);

@@ -95,7 +95,7 @@ class RunJudge {
   static bool is_too_early(const Matter& matter) {
     if (matter.trial) return matter.judged.lacks_rounds;
     return matter.judged.verdict == AnswerVerdict::kDifferent && !matter.can_be_dealt() &&
-           are_of_one_form(matter.of->baseline.front(), matter.launches->front());
+           matter.ruler->can_measure(matter.of->baseline.front(), matter.launches->front());
   }
 
   /// The largest loss must beat the other deals of all scores, the next those of the rest, and so on.
@@ -125,7 +125,8 @@ class RunJudge {
         finding = chance <= kAnswerErrorRate ? ScoreFinding::kLoss : ScoreFinding::kLossOfSomeLaunches;
       if (finding != ScoreFinding::kNoLoss && !matter.can_be_dealt())
         finding = ScoreFinding::kLossInTooFewLaunches;
-      matter.judged = judge_score(*matter.trial, matter.of->baseline, *matter.launches, finding);
+      matter.judged =
+          judge_score(*matter.trial, matter.of->baseline, *matter.launches, matter.of->rule, finding);
     }
   }
 
@@ -214,7 +215,7 @@ JudgedAnswer judge_answer_alone(const AnswerLaunches& baseline, const AnswerLaun
     return judge_unscored(ruler, baseline, config);
   }
   const ScoreTrial trial(baseline, config);
-  return judge_score(trial, baseline, config,
+  return judge_score(trial, baseline, config, rule,
                      is_loss_shown(trial, rule, risk, risk) ? ScoreFinding::kLoss : ScoreFinding::kNoLoss);
 }
 

@@ -14,6 +14,14 @@ std::pair<std::string_view, std::string_view> hashes_of(const Answer* one, const
   return std::minmax<std::string_view>(one->hash, other->hash);
 }
 
+bool differ_only_in_precision(const Answer& one, const Answer& other) {
+  const ElementType* first = find_element_type(one.type);
+  const ElementType* second = find_element_type(other.type);
+  return first != nullptr && second != nullptr && first->rounding != nullptr && second->rounding != nullptr &&
+         first->parts == second->parts && one.shape == other.shape &&
+         one.size / first->size == other.size / second->size;
+}
+
 std::string difference_of_form(const Answer* one, const Answer* other) {
   if (other == nullptr) return "it is missing";
   if (one == nullptr) return "the other side lacks it";
@@ -24,7 +32,9 @@ std::string difference_of_form(const Answer* one, const Answer* other) {
     return formatted("its kind is '{}', and not '{}'", name_of(other->kind), name_of(one->kind));
   if (one->shape != other->shape)
     return formatted("its shape is {}, and not {}", shown_shape(other->shape), shown_shape(one->shape));
-  return formatted("its type is {}, and not {}", other->type, one->type);
+  return formatted(
+      "its type is {}, and not {}{}", other->type, one->type,
+      differ_only_in_precision(*one, *other) ? "; with 'as' or a 'tolerance', its values are compared" : "");
 }
 
 }  // namespace
@@ -35,17 +45,29 @@ bool are_of_one_form(const Answer* one, const Answer* other) {
          one->size == other->size;
 }
 
+bool Ruler::can_measure(const Answer* one, const Answer* other) const {
+  return are_of_one_form(one, other) || ((rule_.tolerance || rule_.as) && one != nullptr &&
+                                         other != nullptr && differ_only_in_precision(*one, *other));
+}
+
+double Ruler::spread_within_rows() {
+  if (first_ == nullptr || first_->kind != AnswerKind::kArray) return INFINITY;
+  if (!spread_within_rows_) spread_within_rows_ = sweepd::spread_within_rows(*files_, *first_, yardstick());
+  return *spread_within_rows_;
+}
+
 const Yardstick& Ruler::yardstick() {
   if (yardstick_) return *yardstick_;
   if (first_ == nullptr || !first_->has_file() || !files_->has(*first_)) return yardstick_.emplace();
-  return yardstick_.emplace(first_->kind == AnswerKind::kText ? yardstick_of_text(rule_)
-                                                              : yardstick_of_array(*files_, *first_, rule_));
+  return yardstick_.emplace(first_->kind == AnswerKind::kText
+                                ? yardstick_of_text(files_->text_of(*first_), rule_)
+                                : yardstick_of_array(*files_, *first_, rule_));
 }
 
 std::optional<AnswerGap> Ruler::plain_gap(const Answer* one, const Answer* other) {
-  if (!are_of_one_form(one, other)) return AnswerGap{INFINITY};
+  if (!can_measure(one, other)) return AnswerGap{INFINITY};
   if (one == nullptr || one->hash == other->hash || one->is_of_questions()) return AnswerGap();
-  if (!one->has_file() || !are_of_one_form(one, first_)) return AnswerGap{kUnequalDistance};
+  if (!one->has_file() || !can_measure(one, first_)) return AnswerGap{kUnequalDistance};
   if (const auto known = gaps_.find(hashes_of(one, other)); known != gaps_.end()) return known->second;
   const bool must_be_equal =
       one->kind == AnswerKind::kArray && !rule_.tolerance &&
@@ -97,7 +119,7 @@ double Ruler::widest(const AnswerLaunches& launches) {
 }
 
 std::string Ruler::difference(const Answer* one, const Answer* other, double allowance) {
-  if (!are_of_one_form(one, other)) return difference_of_form(one, other);
+  if (!can_measure(one, other)) return difference_of_form(one, other);
   if (one == nullptr || !one->has_file() || !files_->has(*one) || !files_->has(*other))
     return "its bytes differ";
   if (one->kind == AnswerKind::kText)

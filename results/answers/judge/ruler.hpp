@@ -22,7 +22,11 @@ class Ruler {
   /// Says how `other` differs from `one` beyond the allowance.
   std::string difference(const Answer* one, const Answer* other, double allowance);
 
+  /// Whether they have one form. Where the job has stated a limit, two floating-point types count as one.
+  [[nodiscard]] bool can_measure(const Answer* one, const Answer* other) const;
   const Yardstick& yardstick();
+  /// Of an array, as spread_within_rows() has it. Infinite for any other answer.
+  double spread_within_rows();
   /// Whether a pair could not be measured, as a file of it is gone. It then counts as unequal.
   [[nodiscard]] bool lacks_files() const { return lacks_files_; }
 
@@ -35,6 +39,7 @@ class Ruler {
   const Answer* first_;
   AnswerRule rule_;
   std::optional<Yardstick> yardstick_;
+  std::optional<double> spread_within_rows_;
   std::map<std::pair<std::string_view, std::string_view>, AnswerGap> gaps_;  ///< By their hashes, in order.
   bool lacks_files_ = false;
 };

@@ -90,6 +90,10 @@ ScoreTrial::ScoreTrial(const AnswerLaunches& baseline, const AnswerLaunches& con
   const double margin = normal_bound(kAnswerErrorRate) * *error_;
   change_.low = change_.change() - margin;
   change_.high = change_.change() + margin;
+  if (are_shares_) {
+    change_.low = std::max(*change_.low, -1.0);
+    change_.high = std::min(*change_.high, 1.0);
+  }
   if (is_paired()) {
     change_.p = chance_of_signs(differences_);
   } else {
@@ -146,6 +150,7 @@ std::vector<ScoreTrial::Places> ScoreTrial::pair_questions() {
 void ScoreTrial::take_questions(const std::vector<Places>& questions) {
   const auto count = static_cast<double>(questions.size());
   means_.resize(all_.size());
+  are_shares_ = true;
   std::vector<double> values(all_.size());
   const std::array sides{std::span<const double>(values).first(baseline_launches_),
                          std::span<const double>(values).subspan(baseline_launches_)};
@@ -155,6 +160,7 @@ void ScoreTrial::take_questions(const std::vector<Places>& questions) {
     for (std::size_t launch = 0; launch < all_.size(); ++launch) {
       values[launch] = all_[launch]->questions.values[places[launch]];
       means_[launch] += values[launch];
+      are_shares_ &= values[launch] >= 0 && values[launch] <= 1;
     }
     double difference = average_of(sides[1]) - average_of(sides[0]);
     if (std::abs(difference) < 1e-12 * std::abs(average_of(sides[0]))) difference = 0;
@@ -194,13 +200,20 @@ void ScoreTrial::count_equal_responses(const std::vector<Places>& questions) {
 
 // Further launches ask the same questions, so they do not shrink the questions' share of the error.
 void ScoreTrial::take_totals() {
+  // A round score gives a count that is far too low, and so an error that would let any loss pass.
+  constexpr std::size_t kFewestInferred = 100;
+  constexpr std::size_t kMostInferred = 1'000'000;
   std::size_t count = 1;
   for (const Answer* one : all_) {
     means_.push_back(one->total.value);
-    count = std::max(count, one->total.count);
+    const std::size_t common = one->total.is_count_least ? std::lcm(count, one->total.count) : 0;
+    count = std::max({count, one->total.count, common <= kMostInferred ? common : 0});
   }
   unit_ = std::sqrt(variance_of(means_));
-  if (std::ranges::any_of(all_, [](const Answer* one) { return !one->total.spread; })) return;
+  const auto lacks_error = [&](const Answer* one) {
+    return !one->total.spread || (one->total.is_count_least && count < kFewestInferred);
+  };
+  if (std::ranges::any_of(all_, lacks_error)) return;
   double variance = 0;
   double pooled = 0;
   for (std::size_t launch = 0; launch < all_.size(); ++launch) {
@@ -228,15 +241,15 @@ double ScoreTrial::size_in_deal(const Deal& deal) const {
   return unit_ == 0 ? 0 : std::abs(sum) / unit_;
 }
 
-std::size_t ScoreTrial::collapses() const {
+std::size_t ScoreTrial::collapses(double tolerance) const {
   constexpr double kShareOfScore = 0.2;
   constexpr double kErrors = 6;
   const auto [least, most] = std::ranges::minmax(means_of(false));
   const ScoreTotal& total = all_.front()->total;
   const double noise =
       total.spread.value_or(0) / std::sqrt(static_cast<double>(std::max<std::size_t>(total.count, 1)));
-  const double limit =
-      std::max({kShareOfScore * std::abs(change_.baseline_value), kErrors * noise, 3 * (most - least)});
+  const double limit = std::max({std::max(kShareOfScore, tolerance) * std::abs(change_.baseline_value),
+                                 kErrors * noise, 3 * (most - least)});
   return static_cast<std::size_t>(
       std::ranges::count_if(means_of(true), [&, low = least, high = most](double mean) {
         return (change_.better == Better::kLower ? mean - high : low - mean) > limit;

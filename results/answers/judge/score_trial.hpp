@@ -22,7 +22,7 @@ class ScoreTrial {
   /// The size of the change that a deal of the first launches makes, in a unit that no deal changes.
   [[nodiscard]] double size_in_deal(const Deal& deal) const;
   /// How many of the config's launches have lost far more than any noise could.
-  [[nodiscard]] std::size_t collapses() const;
+  [[nodiscard]] std::size_t collapses(double tolerance) const;
 
   // Counts of questions.
   std::size_t paired = 0;
@@ -53,6 +53,7 @@ class ScoreTrial {
   std::vector<double> differences_;  ///< For each question, between the sides' means.
   std::optional<double> error_;      ///< Of the change.
   double unit_ = 0;
+  bool are_shares_ = false;  ///< Every question has a score from 0 to 1.
   ScoreChange change_;
 };
 

@@ -53,11 +53,34 @@ std::string obstacle_to_pairing(const ScoreTrial& trial, bool is_of_texts) {
   return has_other_ids && (trial.paired == 0 || is_of_texts) ? "the launches have different questions" : "";
 }
 
-JudgedAnswer without_shown_loss(const ScoreTrial& trial, std::size_t launches, bool is_of_texts,
-                                ScoreFinding finding) {
+/// For a total whose harness gives no error.
+JudgedAnswer without_error(const ScoreChange& change, const std::string& note, const AnswerRule& rule) {
+  constexpr double kLossOfRounding = 0.001;
   constexpr double kLossOfNote = 0.02;
+  const double size = std::abs(change.baseline_value);
+  if (change.loss() <= rule.tolerance.value_or(kLossOfRounding) * size)
+    return {.verdict = AnswerVerdict::kClose, .note = note};
+  if (rule.tolerance)
+    return {.verdict = AnswerVerdict::kUnstable, .note = note + "; not all launches have lost it"};
+  return {
+      .note = note + ", and its harness gives no error for it",
+      .remedy = change.loss() > kLossOfNote * size ? "give it a 'tolerance' under the job's 'answers'" : ""};
+}
+
+/// Why an interval that lies wholly on the worse side is no loss.
+const char* excuse_for(const ScoreChange& change, const AnswerRule& rule, ScoreFinding finding) {
+  if (finding == ScoreFinding::kLossOfSomeLaunches) return "; the launches vary too much to call it a loss";
+  if (change.loss() <= 0 || (change.low <= 0 && change.high >= 0)) return "";
+  const bool is_tolerated = change.loss() <= rule.tolerance.value_or(0) * std::abs(change.baseline_value);
+  return is_tolerated ? "; that is within its tolerance"
+                      : "; among all the scores that are tested, that may be chance";
+}
+
+JudgedAnswer without_shown_loss(const ScoreTrial& trial, std::size_t launches, bool is_of_texts,
+                                const AnswerRule& rule, ScoreFinding finding) {
   const std::string change = describe_change(trial, is_of_texts);
-  if (const std::size_t collapses = trial.change().low ? trial.collapses() : 0; collapses > 0)
+  if (!trial.change().low) return without_error(trial.change(), change, rule);
+  if (const std::size_t collapses = trial.collapses(rule.tolerance.value_or(0)); collapses > 0)
     return {.verdict = AnswerVerdict::kUnstable,
             .note = formatted("it is far worse in {} of {} launches; {}", collapses, launches, change)};
   if (trial.fitful > 0)
@@ -66,13 +89,7 @@ JudgedAnswer without_shown_loss(const ScoreTrial& trial, std::size_t launches, b
                               change)};
   if (is_of_texts && trial.equal_across.first < trial.paired)
     return {.note = describe_divergence(trial) + "; " + change};
-  if (!trial.change().low && trial.change().change() != 0) {
-    const bool is_worse = trial.change().loss() > kLossOfNote * std::abs(trial.change().baseline_value);
-    return {.note = change + ", and its harness gives no error for it",
-            .remedy = is_worse ? "give it a 'tolerance' under the job's 'answers'" : ""};
-  }
-  const char* doubt =
-      finding == ScoreFinding::kLossOfSomeLaunches ? "; the launches vary too much to call it a loss" : "";
+  const char* doubt = excuse_for(trial.change(), rule, finding);
   const bool has_other_responses = trial.lost + trial.gained == 0 && trial.equal_across.first < trial.paired;
   return {.verdict = AnswerVerdict::kClose,
           .note = change + doubt +
@@ -87,11 +104,15 @@ bool is_loss_shown(const ScoreTrial& trial, const AnswerRule& rule, double risk_
                    double risk_of_both) {
   const ScoreChange& change = trial.change();
   if (change.loss() <= rule.tolerance.value_or(0) * std::abs(change.baseline_value)) return false;
-  return change.low ? trial.shows_loss(risk_of_questions, risk_of_both) : rule.tolerance.has_value();
+  if (change.low) return trial.shows_loss(risk_of_questions, risk_of_both);
+  // A perplexity does not jump with one question, as a share of a few does.
+  constexpr double kPlainLoss = 0.2;
+  return rule.tolerance ||
+         (change.better == Better::kLower && change.loss() > kPlainLoss * std::abs(change.baseline_value));
 }
 
 JudgedAnswer judge_score(const ScoreTrial& trial, const AnswerLaunches& baseline,
-                         const AnswerLaunches& config, ScoreFinding finding) {
+                         const AnswerLaunches& config, const AnswerRule& rule, ScoreFinding finding) {
   const bool is_of_texts = config.front()->kind == AnswerKind::kGenerated;
   AnswerLaunches all = baseline;
   append(all, config);
@@ -110,7 +131,7 @@ JudgedAnswer judge_score(const ScoreTrial& trial, const AnswerLaunches& baseline
               .note = describe_change(trial, is_of_texts),
               .lacks_rounds = finding == ScoreFinding::kLossInTooFewLaunches};
   } else {
-    judged = without_shown_loss(trial, config.size(), is_of_texts, finding);
+    judged = without_shown_loss(trial, config.size(), is_of_texts, rule, finding);
   }
   for (const std::string& aside : asides_on(trial, *config.front())) judged.note += "; " + aside;
   judged.score = trial.change();

@@ -13,7 +13,7 @@ enum class ScoreFinding {
 };
 
 JudgedAnswer judge_score(const ScoreTrial& trial, const AnswerLaunches& baseline,
-                         const AnswerLaunches& config, ScoreFinding finding);
+                         const AnswerLaunches& config, const AnswerRule& rule, ScoreFinding finding);
 
 /// Whether the loss is more than the job tolerates. A score whose noise is not known has only that to go by.
 bool is_loss_shown(const ScoreTrial& trial, const AnswerRule& rule, double risk_of_questions,

@@ -20,26 +20,28 @@ class SettingsJudge {
     }
   }
 
-  /// Empty if its answers are alike.
-  std::string difference(const std::string& first, const std::string& cell) {
+  /// Its worst answer, unless all are alike or may be.
+  std::optional<JudgedAnswer> worst_of(const std::string& first, const std::string& cell) {
     const bool has_own_names = !std::ranges::includes(names_[first], names_[cell]);
     const double risk = kAnswerErrorRate / static_cast<double>(job_.cells.size() * names_[first].size());
+    std::optional<JudgedAnswer> worst;
     for (const std::string& name : names_[first]) {
       const AnswerLaunches reference = answers_.of({job_.name, first, name});
       const AnswerLaunches own = answers_.of({job_.name, cell, name});
       const Answer* given = first_given(own);
       if (given == nullptr ? has_own_names : is_of_other_inputs(*first_given(reference), *given)) continue;
-      const JudgedAnswer judged =
+      JudgedAnswer judged =
           judge_answer_alone(reference, own, rule_for_answer(job_.answers, name), files_, risk);
-      if (judged.seems_different()) return formatted("{}: {}", name, judged.note);
+      judged.name = name;
+      if (judged.seems_different()) return judged;
+      if (!judged.remedy.empty()) worst = std::move(judged);
     }
-    return "";
+    return worst;
   }
 
  private:
   static bool is_of_other_inputs(const Answer& reference, const Answer& own) {
-    return reference.kind == own.kind &&
-           (reference.shape != own.shape || reference.total.count != own.total.count);
+    return reference.kind == own.kind && reference.shape != own.shape;
   }
 
   const JobSpec& job_;
@@ -65,9 +67,10 @@ std::vector<UnlikeSetting> unlike_settings(const std::string& config, const JobS
         return one.key == value.key || one.member_of == value.key;
       });
       const std::string& first = firsts.try_emplace(value.key + "\n" + cell_name(rest), name).first->second;
-      const std::string why = first == name ? "" : judge.difference(first, name);
-      if (!why.empty())
-        unlike.push_back({config, job.name, name, value.key, formatted("{} ({})", first, why)});
+      if (const auto worst = first == name ? std::nullopt : judge.worst_of(first, name))
+        unlike.push_back({config, job.name, name, value.key,
+                          formatted("{} ({}: {})", first, worst->name, worst->note),
+                          !worst->seems_different()});
     }
   }
   return unlike;
