@@ -77,8 +77,8 @@ struct Alert {
   std::int64_t first_run = 0;
   std::int64_t raised_by = 0;  ///< The run that made it plain. Follow-ups take its build as the bad one.
   bool has_lasted = false;     ///< By then.
+  bool is_of_answers = false;  ///< Then each series is an answer, as series_of_answer() names it.
   std::vector<AlertedSeries> series;  ///< Worst first.
-  bool is_of_answers = false;         ///< Then each of those is an answer, as series_of_answer() names it.
   std::vector<Difference> host_changes;
   std::vector<Difference> build_changes;  ///< Apart from the commit of the source.
   bool was_confirmed = false;

@@ -75,6 +75,17 @@ EndedAlerts ended_among(const std::vector<Alert>& alerts) {
   return ended;
 }
 
+void add_verdict(ComparedAnswers& compared, const JudgedAnswer& one, const AnswerView& view,
+                 const EndedAlerts& ended) {
+  compared.answers.push_back(view);
+  if (one.verdict == AnswerVerdict::kDifferent && !ended.contains({series_of_answer(one), one.first_run}))
+    compared.failing.push_back(view);
+  const bool is_unstable = one.verdict == AnswerVerdict::kUnstable;
+  if (is_unstable || !one.remedy.empty())
+    compared.unjudged.push_back({{view, one.name, "", kAnswerMetric, one.note},
+                                 is_unstable ? "look for a race, or for an unseeded choice" : one.remedy});
+}
+
 }  // namespace
 
 ComparedAnswers compare_answers(Store& store, const CompareRuns& request, const Sides& sides) {
@@ -101,15 +112,7 @@ ComparedAnswers compare_answers(Store& store, const CompareRuns& request, const 
   if (is_night && !stored && request.baseline_run && store.answers.any_of_run(run.id))
     compared.unjudged.push_back({{{sides.spec.baseline}, "", "", "", "its answers have not been compared"},
                                  "'sweepctl status {}' has the run's warnings"});
-  for (const JudgedAnswer& one : judged) {
-    const AnswerView& view = compared.answers.emplace_back(viewer.view(one));
-    if (one.verdict == AnswerVerdict::kDifferent && !ended.contains({series_of_answer(one), one.first_run}))
-      compared.failing.push_back(view);
-    const bool is_unstable = one.verdict == AnswerVerdict::kUnstable;
-    if (is_unstable || !one.remedy.empty())
-      compared.unjudged.push_back({{view, one.name, "", kAnswerMetric, one.note},
-                                   is_unstable ? "look for a race, or for an unseeded choice" : one.remedy});
-  }
+  for (const JudgedAnswer& one : judged) add_verdict(compared, one, viewer.view(one), ended);
   return compared;
 }
 

@@ -222,15 +222,17 @@ class AnswersOfRunJudge {
       }
       for (const auto& [place, launches] : answers.places) names[place.first];
     }
-    for (const auto& [job, own] : names) {
-      for (const AnswerRule& rule : spec_.job(job).answers) {
-        const auto matches = [&](const std::string& name) { return matches_answer(rule.pattern, name); };
-        if (rule.ignore != true && !spec_.job(job).is_partial && std::ranges::none_of(own, matches))
-          reply_.warnings.push_back(formatted("'{}' under the 'answers' of job '{}' matches nothing; {}",
-                                              one_line(rule.pattern, 60), job,
-                                              own.empty() ? "the job left nothing in $SWEEP_ANSWERS"
-                                                          : suggest(rule.pattern, {own.begin(), own.end()})));
-      }
+    for (const auto& [job, own] : names) warn_of_idle_rules(spec_.job(job), own);
+  }
+
+  void warn_of_idle_rules(const JobSpec& job, const std::set<std::string>& names) {
+    for (const AnswerRule& rule : job.answers) {
+      const auto matches = [&](const std::string& name) { return matches_answer(rule.pattern, name); };
+      if (rule.ignore != true && !job.is_partial && std::ranges::none_of(names, matches))
+        reply_.warnings.push_back(formatted(
+            "'{}' under the 'answers' of job '{}' matches nothing; {}", one_line(rule.pattern, 60), job.name,
+            names.empty() ? "the job left nothing in $SWEEP_ANSWERS"
+                          : suggest(rule.pattern, {names.begin(), names.end()})));
     }
   }
 

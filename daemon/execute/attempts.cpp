@@ -62,8 +62,10 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   return phases;
 }
 
-Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
-                                 const AttemptEnd& end) {
+namespace {
+
+CollectRequest collect_request(const RunContext& context, const StepRow& step, const OpenAttempt& attempt,
+                               const AttemptEnd& end) {
   const std::optional<ExitRecord>& record = end.record;
   const StateLayout& layout = context.host.layout;
   const uid_t uid = context.user().uid;
@@ -94,6 +96,16 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
       !context.store.tasks.has_more_in_round(step.run, attempt.task))
     request.spent_caches = context.caches_of(plan);
   request.draw = draw_of(context, plan, {});
+  return request;
+}
+
+}  // namespace
+
+Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
+                                 const AttemptEnd& end) {
+  const std::optional<ExitRecord>& record = end.record;
+  const JobSpec& job = context.spec.job(attempt.task.plan.job);
+  const CollectRequest request = collect_request(context, step, attempt, end);
   const bool may_have_drawn = request.draw && (job.service || !record || record->wrote_caches);
   if (request.output.empty() && request.answers.folder.empty() && request.environment_key.empty() &&
       request.spent_caches.empty() && !may_have_drawn && record && !record->has_temp_files)

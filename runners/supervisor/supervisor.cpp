@@ -162,13 +162,17 @@ class Supervisor final : public PhaseRunner {
     return {Ending::kFailed, error.what()};
   }
 
+  void watch_job() {
+    monitor_.emplace(cards_.watch(), spec_.placement.cpus, tree_, service_);
+    sieve_.emplace(spec_, masker_);
+    if (spec_.printed_limit > 0) printed_.emplace(spec_);
+  }
+
   PhaseOutcome run_script(const Phase& phase) {
     if (phase.role == Role::kJob && !spec_.warm_mark.empty()) mark_as_warm(spec_);
     const std::int64_t memory_kills = count_memory_kills();
     const Fd channel = memory_file();
-    if (phase.role == Role::kJob) monitor_.emplace(cards_.watch(), spec_.placement.cpus, tree_, service_);
-    if (phase.role == Role::kJob) sieve_.emplace(spec_, masker_);
-    if (phase.role == Role::kJob && spec_.printed_limit > 0) printed_.emplace(spec_);
+    if (phase.role == Role::kJob) watch_job();
     start(phase, channel, output_.write);
     const auto is_unserved = [&] {
       return service_ && phase.role != Role::kCleanUp &&
@@ -265,28 +269,32 @@ class Supervisor final : public PhaseRunner {
   bool wait_until(const std::function<bool()>& done, Seconds limit) override {
     for (const Stopwatch waited; !done();) {
       if (waited.elapsed() >= limit) return false;
-      const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
-      std::array<pollfd, 7> watched{{{signals_.get(), POLLIN, 0},
-                                     {output_.read.get(), POLLIN, 0},
-                                     {readings, POLLIN, 0},
-                                     {processes, POLLIN, 0},
-                                     {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0},
-                                     {sieve_ ? sieve_->fd() : -1, POLLIN, 0},
-                                     {printed_ ? printed_->fd() : -1, POLLIN, 0}}};
-      const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
-      poll(watched.data(), watched.size(),
-           poll_milliseconds(std::min(
-               {limit - waited.elapsed(), until_sample, service_ ? ServiceLink::kBetweenLooks : kForever})));
-      has_seen_service_go_ |= watched[4].revents != 0;
-      if (watched[0].revents != 0) read_signals();
-      if (watched[6].revents != 0) copy_printed();
-      if (watched[1].revents != 0) copy_output();
-      if (sieve_ && watched[5].revents != 0) sieve_->serve();
-      if (monitor_ && (watched[2].revents != 0 || watched[3].revents != 0 ||
-                       monitor_->until_next_sample() <= Seconds::zero()))
-        monitor_->serve();
+      serve_what_is_ready(limit - waited.elapsed());
     }
     return true;
+  }
+
+  void serve_what_is_ready(Seconds longest) {
+    const auto [readings, processes] = monitor_ ? monitor_->fds() : std::array{-1, -1};
+    std::array<pollfd, 7> watched{{{signals_.get(), POLLIN, 0},
+                                   {output_.read.get(), POLLIN, 0},
+                                   {readings, POLLIN, 0},
+                                   {processes, POLLIN, 0},
+                                   {service_ && !has_seen_service_go_ ? service_->fd() : -1, POLLIN, 0},
+                                   {sieve_ ? sieve_->fd() : -1, POLLIN, 0},
+                                   {printed_ ? printed_->fd() : -1, POLLIN, 0}}};
+    const Seconds until_sample = monitor_ ? monitor_->until_next_sample() : kForever;
+    poll(watched.data(), watched.size(),
+         poll_milliseconds(
+             std::min({longest, until_sample, service_ ? ServiceLink::kBetweenLooks : kForever})));
+    has_seen_service_go_ |= watched[4].revents != 0;
+    if (watched[0].revents != 0) read_signals();
+    if (watched[6].revents != 0) copy_printed();
+    if (watched[1].revents != 0) copy_output();
+    if (sieve_ && watched[5].revents != 0) sieve_->serve();
+    if (monitor_ && (watched[2].revents != 0 || watched[3].revents != 0 ||
+                     monitor_->until_next_sample() <= Seconds::zero()))
+      monitor_->serve();
   }
 
   void read_signals() {

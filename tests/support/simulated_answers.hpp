@@ -116,6 +116,14 @@ struct ScoreModel {
   double drop = 0;  ///< Of the last config.
 };
 
+inline void lose_three_points(std::vector<double>& values, Noise& noise) {
+  for (double& value : values) value = noise.chance(0.03 / 0.8) ? 0 : value;
+}
+
+inline void toss_coins(std::span<double> values, double chance, Noise& noise) {
+  for (double& value : values) value = noise.chance(chance) ? 1 : 0;
+}
+
 inline AnswerTally simulate_scores(const ScoreModel& model, int sweeps) {
   constexpr std::size_t kQuestions = 1319;
   const auto on_edge = static_cast<std::size_t>(2 * model.flip * kQuestions);
@@ -133,14 +141,13 @@ inline AnswerTally simulate_scores(const ScoreModel& model, int sweeps) {
       const double chance = 0.5 - tilt * kQuestions / static_cast<double>(on_edge);
       if (!own.contains(config)) {
         own[config].resize(kQuestions);
-        for (std::size_t at = 0; at < steady; ++at) own[config][at] = noise.chance(chance) ? 1 : 0;
+        toss_coins(std::span(own[config]).first(steady), chance, noise);
         std::fill_n(own[config].begin() + static_cast<std::ptrdiff_t>(on_edge),
                     sure - static_cast<std::size_t>(std::lround((drop - tilt) * kQuestions)), 1);
       }
       std::vector<double> values = own[config];
-      for (std::size_t at = steady; at < on_edge; ++at) values[at] = noise.chance(chance) ? 1 : 0;
-      const bool is_bad = model.has_bad_launches && noise.chance(0.25);
-      for (double& value : values) value = is_bad && noise.chance(0.03 / 0.8) ? 0 : value;
+      toss_coins(std::span(values).subspan(steady, on_edge - steady), chance, noise);
+      if (model.has_bad_launches && noise.chance(0.25)) lose_three_points(values, noise);
       return maker.scores(values);
     };
     tally[worst_verdict(maker, 1, model.configs, 4, launch)] += 100.0 / sweeps;

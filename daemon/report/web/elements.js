@@ -126,7 +126,8 @@ function range(row) {
 function alertedText({ benchmarks }) {
   const [worst] = benchmarks;
   const step = worst.metric === "error_rate" ? `${shownDifference(worst.value - worst.level, worst)} points` : null;
-  const change = worst.difference != null ? "differs" : worst.value == null ? "missing" : (step ?? percent(worst.ratio));
+  const change =
+    worst.difference != null ? "differs" : worst.value == null ? "missing" : (step ?? percent(worst.ratio));
   return `${worst.benchmark} ${worst.metric} ${change}${benchmarks.length > 1 ? ` and ${benchmarks.length - 1} more` : ""}`;
 }
 

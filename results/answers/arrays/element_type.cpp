@@ -47,6 +47,7 @@ void decode_small(const char* bytes, std::span<double> numbers) {
   constexpr int kBits = 8 * sizeof(Code);
   static const std::vector<float> table = [] {
     std::vector<float> values;
+    values.reserve(1U << kBits);
     for (unsigned code = 0; code < 1U << kBits; ++code)
       values.push_back(
           static_cast<float>(small_float(code, kExponentBits, kBits - 1 - kExponentBits, kSpecials)));

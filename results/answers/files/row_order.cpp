@@ -29,7 +29,8 @@ void swap_bytes(std::string& bytes, std::size_t size) {
 /// Counts `index` on, with the first axis fastest, from `axis` up. False once it has come round.
 bool count_on(ArrayShape& index, const ArrayShape& steps, const ArrayShape& ends, std::size_t axis = 0) {
   for (; axis < index.size(); ++axis) {
-    if ((index[axis] += steps[axis]) < ends[axis]) return true;
+    index[axis] += steps[axis];
+    if (index[axis] < ends[axis]) return true;
     index[axis] = 0;
   }
   return false;

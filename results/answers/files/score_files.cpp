@@ -32,7 +32,8 @@ bool is_scored_line(const Json& record) {
 }  // namespace
 
 void ScoreFiles::count_questions(std::size_t more) {
-  if ((questions_ += more) > kMaxQuestions)
+  questions_ += more;
+  if (questions_ > kMaxQuestions)
     fail(Fault::kInput, "one launch has more questions than the limit of {}; split the job", kMaxQuestions);
 }
 

@@ -30,6 +30,19 @@ double variance_of(std::span<const double> values) {
 
 double chance_of_normal(double deviations) { return std::erfc(std::abs(deviations) / std::sqrt(2.0)); }
 
+/// `places` has one question's place in each launch.
+bool hashes_vary(const AnswerLaunches& launches, const std::vector<std::size_t>& places,
+                 std::vector<std::uint32_t> Questions::*column) {
+  std::uint32_t seen = 0;
+  for (std::size_t launch = 0; launch < launches.size(); ++launch) {
+    const std::vector<std::uint32_t>& hashes = launches[launch]->questions.*column;
+    if (hashes.empty()) continue;
+    if (seen != 0 && seen != hashes[places[launch]]) return true;
+    seen = hashes[places[launch]];
+  }
+  return false;
+}
+
 }  // namespace
 
 double chance_of_signs(const std::vector<double>& differences) {
@@ -57,6 +70,7 @@ double chance_of_signs(const std::vector<double>& differences) {
       divisor = std::gcd(divisor, step);
     }
   }
+  if (divisor == 0) return 1;
   std::vector<double> chances{1};  // Of each sum of the sizes that have a plus.
   std::array<std::size_t, 2> by_sign{};
   for (const long step : steps) {
@@ -117,15 +131,6 @@ std::vector<ScoreTrial::Places> ScoreTrial::pair_questions() {
       questions[row->second][launch] = at;
     }
   }
-  const auto varies = [&](const Places& places, std::vector<std::uint32_t> Questions::*column) {
-    std::uint32_t seen = 0;
-    for (std::size_t launch = 0; launch < all_.size(); ++launch) {
-      const std::vector<std::uint32_t>& hashes = all_[launch]->questions.*column;
-      if (!hashes.empty() && seen != 0 && seen != hashes[places[launch]]) return true;
-      if (!hashes.empty()) seen = hashes[places[launch]];
-    }
-    return false;
-  };
   std::erase_if(questions, [&](const Places& places) {
     const auto border = places.begin() + static_cast<std::ptrdiff_t>(baseline_launches_);
     const auto from_baseline = std::count(places.begin(), border, kAbsent);
@@ -136,10 +141,10 @@ std::vector<ScoreTrial::Places> ScoreTrial::pair_questions() {
       ++added;
     } else if (from_baseline + from_config > 0) {
       ++fitful;
-    } else if (varies(places, &Questions::docs)) {
+    } else if (hashes_vary(all_, places, &Questions::docs)) {
       ++other_docs;
     } else {
-      other_prompts += varies(places, &Questions::prompts) ? 1 : 0;
+      other_prompts += hashes_vary(all_, places, &Questions::prompts) ? 1 : 0;
       return false;
     }
     return true;
