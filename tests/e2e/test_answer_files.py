@@ -2,7 +2,6 @@
 
 import io
 import pickle
-import zipfile
 
 import ml_dtypes
 import numpy as np
@@ -10,6 +9,7 @@ import pytest
 from safetensors.numpy import save as safetensors
 
 from support.answers import MATRIX, answers_of, kept_files, leaving, saved, verdicts_of, without_row
+from support.archives import zipped
 from support.host import REPOSITORY, job
 
 TORCH = REPOSITORY / "build/tools/torch/bin/python"
@@ -44,14 +44,6 @@ def pairs(table):
 def with_version(array, version):
     file = io.BytesIO()
     np.lib.format.write_array(file, array, version)
-    return file.getvalue()
-
-
-def zipped(members):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
     return file.getvalue()
 
 

@@ -1,14 +1,13 @@
-import io
 import json
 import re
 import shutil
 import signal
 import subprocess
-import zipfile
 
 import pytest
 import yaml
 
+from support.archives import zipped
 from support.history import History
 from support.host import (
     BIN,
@@ -35,14 +34,6 @@ def step_files(host):
     return {
         name: str(host.root / name) for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH")
     }
-
-
-def zipped(files):
-    content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return content.getvalue()
 
 
 def test_a_github_job_is_recorded_and_told_the_outcome(host):
