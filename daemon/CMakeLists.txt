@@ -13,7 +13,7 @@ sweepd_role(DASHBOARD sweepd_messages sweepd_page PkgConfig::httplib Threads::Th
 sweepd_role(NODE sweepd_messages)
 
 foreach(folder protocol api core cli http intake outputs run queue execute run_cli analysis
-               ab alerts answers backfill bisect compare explain history host import report score slots slurm upload)
+               ab alerts answers backfill bisect compare explain goals history host import report score slots slurm upload)
   add_subdirectory(${folder})
 endforeach()
 sweepd_check_folders()

@@ -37,7 +37,7 @@ std::vector<EnvironmentRow> EnvironmentStore::list(RunId run) {
 
 Strings EnvironmentStore::keys_in_use(uid_t uid, RunId makes_room) {
   return db_.select(R"sql(
-WITH pending AS (SELECT id, spec ->> 'repeat_max' > spec ->> 'repeat' AS may_add_rounds
+WITH pending AS (SELECT id, spec ->> 'repeat_max' > spec ->> 'repeat' OR instr(spec, '"best":{') AS may_add_rounds
                  FROM runs INDEXED BY runs_in_queue JOIN run_specs ON run_id = id
                  WHERE queue_position IS NOT NULL AND uid = ?1 AND id IN (SELECT run_id FROM environments))
 SELECT DISTINCT key FROM pending JOIN environments ON run_id = pending.id

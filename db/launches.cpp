@@ -8,7 +8,8 @@ namespace sweepd {
 
 bool has_concluded(const TaskRow& task) {
   const TaskState state = task.state;
-  return task.result.disturbances.empty() &&
+  // A capacity above the range has no figure, and that is no failure.
+  return task.result.disturbances.empty() && !task.result.goals.is_search_in(SearchState::kHighestMeets) &&
          (state == TaskState::kSucceeded || state == TaskState::kFailed || state == TaskState::kTimedOut ||
           state == TaskState::kBadOutput || state == TaskState::kEnvFailed);
 }

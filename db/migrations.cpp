@@ -357,6 +357,11 @@ CREATE TABLE accepted_answers (
   run_id INTEGER PRIMARY KEY REFERENCES runs,
   answers TEXT NOT NULL                   -- JSON
 );
+)sql",
+                                 R"sql(
+-- JSON: a GoalRecord. Null for a job that has no targets and no race.
+ALTER TABLE attempts ADD COLUMN goals TEXT;
+ALTER TABLE tasks ADD COLUMN is_fresh INTEGER NOT NULL DEFAULT 0;
 )sql"};
 
 /// Moves each job's `metrics` into its `rules`. Up to version 5, naming a main metric removed the others, so

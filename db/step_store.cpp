@@ -32,6 +32,10 @@ void StepStore::set_place(StepId id, const std::string& host, const std::string&
   db_.execute("UPDATE steps SET host = ?, gpus = ? WHERE id = ?", {host, gpus, id});
 }
 
+void StepStore::set_title(StepId id, const std::string& title) {
+  db_.execute("UPDATE steps SET title = ? WHERE id = ?", {title, id});
+}
+
 void StepStore::close(StepId id) { db_.execute("UPDATE steps SET is_open = 0 WHERE id = ?", {id}); }
 
 void StepStore::remove(StepId id) { db_.execute("DELETE FROM steps WHERE id = ?", {id}); }

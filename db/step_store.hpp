@@ -33,6 +33,7 @@ class StepStore {
   void skip_ids(StepId last) { db_.skip_ids("steps", last); }
   /// Where an attempt ran, and on which GPUs.
   void set_place(StepId id, const std::string& host, const std::string& gpus);
+  void set_title(StepId id, const std::string& title);
   void close(StepId id);
   /// For a step that never started.
   void remove(StepId id);

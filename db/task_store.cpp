@@ -34,14 +34,32 @@ std::string leading_cells(const RunSpec& spec) {
   return dump_json(leaders);
 }
 
+/// For the task that is being updated, when one of its attempts is over. On Slurm it may have more that are
+/// out.
+constexpr const char* kQueuedUnlessOut =
+    "iif(EXISTS (SELECT 1 FROM attempts WHERE task_id = tasks.id AND state = 'running'), 'running', "
+    "'queued')";
+
+GoalRecord read_goal_record(Row& row) {
+  const std::string text = row.text();
+  return text.empty() ? GoalRecord() : parse_json(text).get<GoalRecord>();
+}
+
+std::optional<std::string> stored_goal_record(const GoalRecord& goals) {
+  if (goals.values.empty() && !goals.figure && !goals.search) return std::nullopt;
+  return dump_json(goals);
+}
+
 std::string select_tasks(std::string_view rest, std::string_view attempt = "a.id = t.attempt_id") {
   return formatted(
-      "SELECT t.id, config, job, cell, round, block, cell_name, matrix, shard, t.state, t.reason, attempts, "
+      "SELECT t.id, config, job, cell, round, block, is_fresh, cell_name, matrix, shard, t.state, t.reason, "
+      "attempts, "
       "failures, "
       "losses, disturbed, a.id, "
       "environment_id, ifnull(a.state, 'queued'), a.reason, exit_code, signal, wall_time, max_rss, "
       "has_output, "
-      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), wrote_caches, busy_slots, host, gpus "
+      "ifnull(warnings, '[]'), ended_at, ifnull(disturbances, '[]'), wrote_caches, busy_slots, goals, host, "
+      "gpus "
       "FROM tasks t "
       "LEFT JOIN "
       "attempts a ON {} "
@@ -62,13 +80,14 @@ AttemptResult read_attempt_result(Row& row) {
           row.real(),
           parse_json(row.text()).get<Strings>(),
           row.boolean(),
-          row.optional_real()};
+          row.optional_real(),
+          read_goal_record(row)};
 }
 
 TaskRow read_task(Row& row) {
   return {row.integer(),
           {row.text(), row.text(), static_cast<std::size_t>(row.integer()), row.small_integer(),
-           row.small_integer()},
+           row.small_integer(), std::nullopt, std::nullopt, row.boolean()},
           {row.text(), row.text(), row.small_integer()},
           row.named<TaskState>(),
           row.text(),
@@ -94,11 +113,10 @@ void TaskStore::add(RunId run, const RunSpec& spec, const std::vector<PlannedTas
     for (const PlannedTask& task : tasks) {
       const StoredCell cell = stored_cell(spec.job(task.job).cells.at(task.cell));
       db_.execute(
-          "INSERT INTO tasks (run_id, config, job, cell, cell_name, matrix, shard, round, block) VALUES (?, "
-          "?, ?, ?, ?, ?, "
-          "?, ?, ?)",
-          {run, task.config, task.job, task.cell, cell.name, cell.matrix, cell.shard, task.round,
-           task.block});
+          "INSERT INTO tasks (run_id, config, job, cell, cell_name, matrix, shard, round, block, is_fresh) "
+          "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+          {run, task.config, task.job, task.cell, cell.name, cell.matrix, cell.shard, task.round, task.block,
+           task.is_fresh});
     }
   });
 }
@@ -143,6 +161,24 @@ std::int64_t TaskStore::count_in_open_groups(RunId run, const RunSpec& spec) {
 
 std::vector<TaskRow> TaskStore::with_output(RunId run) {
   return db_.select(select_tasks("WHERE run_id = ? AND has_output ORDER BY t.id"), {run}, read_task);
+}
+
+std::vector<TaskRow> TaskStore::of_cell(RunId run, const std::string& job, const std::string& cell) {
+  return db_.select(select_tasks("WHERE run_id = ? AND job = ? AND cell_name = ? ORDER BY t.id"),
+                    {run, job, cell}, read_task);
+}
+
+std::vector<TaskRow> TaskStore::launches_of(const TaskRow& task) {
+  const std::optional<LoadSearch>& search = task.result.goals.search;
+  if (!search) return {task};
+  std::vector<TaskRow> launches;
+  for (const LoadProbe& probe : search->probes) {
+    TaskRow& launch = launches.emplace_back(
+        db_.select(select_tasks("WHERE a.id = ?", "a.task_id = t.id"), {probe.attempt}, read_task).at(0));
+    launch.plan.load = probe.load;
+  }
+  if (launches.empty() || launches.back().attempt != task.attempt) launches.push_back(task);
+  return launches;
 }
 
 std::vector<TaskRow> TaskStore::queued(RunId run, int most) {
@@ -206,9 +242,19 @@ bool TaskStore::has_more_in_round(RunId run, const TaskRow& task) {
       .has_value();
 }
 
-std::int64_t TaskStore::count_unsuccessful(RunId run) {
-  return db_.find_integer("SELECT count(*) FROM tasks WHERE run_id = ? AND state != 'succeeded'", {run})
+std::int64_t TaskStore::count_unsuccessful(RunId run, const Strings& races) {
+  return db_
+      .find_integer(
+          "SELECT count(*) FROM tasks WHERE run_id = ? AND state != 'succeeded' AND NOT (state IN ('failed', "
+          "'timed-out', 'bad-output') AND job IN (SELECT value FROM json_each(?)))",
+          {run, dump_json(races)})
       .value_or(0);
+}
+
+bool TaskStore::any_succeeded(RunId run, const std::string& job) {
+  return db_
+      .find_integer("SELECT 1 FROM tasks WHERE run_id = ? AND job = ? AND state = 'succeeded'", {run, job})
+      .has_value();
 }
 
 std::optional<Seconds> TaskStore::typical_duration(RunId run) {
@@ -218,13 +264,25 @@ std::optional<Seconds> TaskStore::typical_duration(RunId run) {
       {run}, [](Row& row) { return Seconds(row.real()); });
 }
 
+double TaskStore::typical_probes(RunId run) {
+  return db_
+      .select_one(
+          "SELECT avg(ifnull(json_array_length(goals, '$.search.probes'), 1)) FROM (SELECT goals FROM steps "
+          "JOIN "
+          "attempts a USING (id) WHERE run_id = ? AND a.state = 'succeeded' AND goals ->> '$.search.state' "
+          "IS NOT "
+          "'open' ORDER BY id DESC LIMIT 10) HAVING count(*) > 0",
+          {run}, [](Row& row) { return row.real(); })
+      .value_or(1);
+}
+
 void TaskStore::end_queued(RunId run, const std::optional<std::string>& config, TaskState state,
                            const std::string& reason) {
   if (!config)
     db_.execute(
         formatted("UPDATE tasks AS f SET state = 'succeeded' WHERE run_id = ? AND state = 'queued' AND "
-                  "(SELECT state FROM attempts WHERE id = f.attempt_id) = 'succeeded' AND NOT EXISTS (SELECT "
-                  "1 FROM {} "
+                  "(SELECT state = 'succeeded' AND goals ->> '$.search.state' IS NOT 'open' FROM attempts "
+                  "WHERE id = f.attempt_id) AND NOT EXISTS (SELECT 1 FROM {} "
                   "AND o.state = 'succeeded' AND (SELECT count(DISTINCT host || gpus) FROM steps WHERE id IN "
                   "(o.attempt_id, f.attempt_id)) > 1)",
                   kTasksBeside),
@@ -277,20 +335,31 @@ void TaskStore::begin_attempt(StepId step, TaskId task, std::optional<std::int64
   });
 }
 
+void TaskStore::aim_attempt(StepId step, const LoadSearch& search) {
+  db_.execute("UPDATE attempts SET goals = ? WHERE id = ?", {stored_goal_record({.search = search}), step});
+}
+
 OpenAttempt TaskStore::open_attempt(StepId step) {
-  const auto key =
-      db_.select_one("SELECT key FROM attempts a JOIN environments e ON e.id = environment_id WHERE a.id = ?",
-                     {step}, [](Row& row) { return row.text(); });
-  return {db_.select_one(select_tasks("WHERE t.id = (SELECT task_id FROM attempts WHERE id = ?)"), {step},
-                         read_task)
-              .value(),
-          key.value_or("")};
+  OpenAttempt attempt{db_.select_one(select_tasks("WHERE t.id = (SELECT task_id FROM attempts WHERE id = ?)"),
+                                     {step}, read_task)
+                          .value()};
+  db_.for_each(
+      "SELECT key, goals FROM attempts a LEFT JOIN environments e ON e.id = environment_id WHERE a.id = ?",
+      {step}, [&](Row& row) {
+        attempt.environment_key = row.text();
+        attempt.search = read_goal_record(row).search;
+      });
+  return attempt;
 }
 
 void TaskStore::withdraw_attempt(StepId step, TaskId task) {
   db_.transact([&] {
     db_.execute("DELETE FROM attempts WHERE id = ?", {step});
-    db_.execute("UPDATE tasks SET state = 'queued', attempts = attempts - 1 WHERE id = ?", {task});
+    db_.execute(
+        formatted("UPDATE tasks SET state = iif(state = 'running', {}, state), attempts = attempts - 1 "
+                  "WHERE id = ?",
+                  kQueuedUnlessOut),
+        {task});
   });
 }
 
@@ -301,14 +370,17 @@ void TaskStore::finish_attempt(StepId step, TaskId task, const AttemptResult& re
     db_.execute(
         "UPDATE attempts SET state = ?, reason = ?, exit_code = ?, signal = ?, wall_time = ?, max_rss = ?, "
         "has_output = ?, "
-        "warnings = ?, ended_at = ?, disturbances = ?, wrote_caches = ?, busy_slots = ? WHERE id = ?",
+        "warnings = ?, ended_at = ?, disturbances = ?, wrote_caches = ?, busy_slots = ?, goals = ? WHERE id "
+        "= ?",
         {result.state, result.reason, result.exit_code, result.signal, result.wall_time, result.max_rss,
          result.has_output, dump_json(result.warnings), result.ended_at, dump_json(result.disturbances),
-         result.wrote_caches, result.busy_slots, step});
+         result.wrote_caches, result.busy_slots, stored_goal_record(result.goals), step});
     db_.execute(
-        "UPDATE tasks SET state = ?, reason = ?, attempt_id = ?, failures = failures + ?, losses = losses + "
-        "?, disturbed = disturbed + ? WHERE id = ?",
-        {run_again ? TaskState::kQueued : result.state, result.reason, step,
+        formatted(
+            "UPDATE tasks SET state = iif(?, {}, ?), reason = ?, attempt_id = ?, failures = failures + ?, "
+            "losses = losses + ?, disturbed = disturbed + ? WHERE id = ?",
+            kQueuedUnlessOut),
+        {run_again, result.state, result.reason, step,
          !is_loss && !is_disturbed && result.state != TaskState::kSucceeded, is_loss, is_disturbed, task});
   });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "db/database.hpp"
+#include "results/goals/goal_record.hpp"
 #include "sweeps/plan/plan.hpp"
 #include "sweeps/spec/states.hpp"
 
@@ -20,6 +21,7 @@ struct AttemptResult {
   Strings disturbances;
   bool wrote_caches = false;
   std::optional<double> busy_slots;
+  GoalRecord goals;
 };
 
 struct StoredCell {
@@ -50,6 +52,7 @@ struct TaskRow {
 struct OpenAttempt {
   TaskRow task;
   std::string environment_key;
+  std::optional<LoadSearch> search;  ///< As it stood when this attempt was given its load.
 };
 
 class TaskStore {
@@ -67,6 +70,10 @@ class TaskStore {
   std::optional<TaskRow> next_in_open_group(RunId run, const RunSpec& spec);
   std::int64_t count_in_open_groups(RunId run, const RunSpec& spec);
   std::vector<TaskRow> with_output(RunId run);
+  /// Those of all configs and rounds.
+  std::vector<TaskRow> of_cell(RunId run, const std::string& job, const std::string& cell);
+  /// The task itself or, if it is a search for a capacity, a row with the attempt and the load of each probe.
+  std::vector<TaskRow> launches_of(const TaskRow& task);
   std::vector<TaskRow> queued(RunId run, int most = -1);
   /// The tasks, queued or succeeded, of the first round, job and cell that has one queued and none running.
   std::vector<TaskRow> next_side_by_side(RunId run);
@@ -82,9 +89,13 @@ class TaskStore {
   Strings upcoming_configs(RunId run);
   /// Whether another task of its config and round has yet to end.
   bool has_more_in_round(RunId run, const TaskRow& task);
-  std::int64_t count_unsuccessful(RunId run);
+  /// A launch of one of the `races` may fail, as that only counts against its cell.
+  std::int64_t count_unsuccessful(RunId run, const Strings& races = {});
+  bool any_succeeded(RunId run, const std::string& job);
   /// Of the run's latest attempts.
   std::optional<Seconds> typical_duration(RunId run);
+  /// How many attempts each of its latest tasks took as probes of a capacity; 1 for other tasks.
+  double typical_probes(RunId run);
 
   /// Ends the queued tasks, of one config if it is given, without running them. Without a config, one that
   /// was to run again only for its partners' sake keeps its success, unless they have been on other hardware
@@ -101,6 +112,7 @@ class TaskStore {
   void forget_outputs(RunId run);
 
   void begin_attempt(StepId step, TaskId task, std::optional<std::int64_t> environment);
+  void aim_attempt(StepId step, const LoadSearch& search);
   OpenAttempt open_attempt(StepId step);
   /// Forgets an attempt whose command never started.
   void withdraw_attempt(StepId step, TaskId task);

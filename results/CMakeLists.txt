@@ -1,6 +1,6 @@
 # Apart from the readers, so that sweepctl starts without loading their libraries.
 add_library(sweepd_measurements STATIC
-  alert.cpp answers/answer.cpp answers/judged.cpp answers/launches.cpp differences.cpp left_out.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
+  alert.cpp answers/answer.cpp answers/judged.cpp answers/launches.cpp differences.cpp goals/goal_record.cpp left_out.cpp measurement.cpp formats/csv.cpp scores/main_figure.cpp scores/torchbench_score.cpp
   profiles/explanation.cpp profiles/explanation_text.cpp stats/cards.hpp stats/median.hpp stats/samples.hpp stats/verdict.hpp
   series/config_identity.hpp series/job_costs.hpp series/mean_choice.cpp series/scale.cpp series/units.cpp trend/figures.hpp)
 target_link_libraries(sweepd_measurements PUBLIC sweepd_spec)
@@ -17,7 +17,7 @@ add_library(sweepd_results STATIC
   formats/dynamo.cpp formats/evaluations.cpp formats/formats.cpp formats/google_benchmark.cpp formats/hyperfine.cpp formats/junit.cpp
   formats/lenient_json.cpp formats/native.cpp formats/nvbench.cpp formats/plain_csv.cpp
   formats/pytest_benchmark.cpp formats/pytest_report.cpp formats/readings.cpp formats/result_file.cpp
-  formats/userbenchmark.cpp formats/v3.cpp identity/metric_names.cpp identity/namesakes.cpp
+  formats/userbenchmark.cpp formats/v3.cpp goals/goal_reader.cpp goals/launch_count.cpp goals/load_search.cpp identity/metric_names.cpp identity/namesakes.cpp
   identity/settings.cpp identity/stable_names.cpp identity/variant.cpp identity/varied_settings.cpp
   identity/work.cpp series/catalogue.cpp series/label.cpp series/unmatched_rules.cpp)
 target_link_libraries(sweepd_results PUBLIC sweepd_measurements sweepd_extract PRIVATE PkgConfig::pugixml)
@@ -29,6 +29,7 @@ add_library(sweepd_statistics STATIC
   stats/boundary.cpp stats/comparer.cpp stats/evidence.hpp stats/failures.cpp stats/far_launches.cpp stats/first_cells.cpp
   stats/prospects.cpp stats/rules.hpp stats/tick.cpp
   stats/along.cpp stats/crowding.cpp stats/ranking.cpp stats/remarks.cpp scores/geometric_mean.cpp
+  goals/key_effects.cpp goals/race.cpp goals/race_estimates.cpp goals/race_standing.cpp goals/target_verdict.cpp
   trend/config_judge.cpp trend/config_tracks.cpp trend/course.cpp trend/failure_trend.cpp trend/level_verdicts.cpp trend/line.hpp trend/line_judge.cpp
   trend/spikes.cpp trend/standing.hpp trend/suspicion.cpp)
 target_link_libraries(sweepd_statistics PUBLIC sweepd_results PRIVATE Boost::headers)

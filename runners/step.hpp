@@ -43,6 +43,9 @@ constexpr auto names_of(Role /*tag*/) {
   return std::array{"program", "set-up", "job", "clean-up", "warm-up", "service", "ready", "reset"};
 }
 
+/// The name of a phase that has the role kWarmUp.
+constexpr const char* kWarmUpPhase = "warm-up";
+
 struct Phase {
   std::string name;  ///< For reasons: "before_job hook". Empty for the job itself.
   Role role = Role::kJob;

@@ -31,7 +31,7 @@ if(SWEEPD_TESTS)
 
   # Only scripts/bench runs these.
   add_custom_target(simulations)
-  foreach(simulation answers bisection nights ranking statistics)
+  foreach(simulation answers bisection goals nights ranking statistics)
     add_executable(simulate_${simulation} EXCLUDE_FROM_ALL bench/simulate_${simulation}.cpp)
     add_dependencies(simulations simulate_${simulation})
     target_link_libraries(simulate_${simulation} PRIVATE sweepd_alerts sweepd_sweeps sweepd_likeness)

@@ -184,7 +184,7 @@ CostOfCell cost_of_confirming(Store& store, RunId night, const RunSpec& spec) {
   std::map<Strings, std::map<int, double>> by_round;
   for (const TaskRow& task : store.tasks.list(night))
     by_round[{task.plan.config, task.plan.job, task.cell.name}][task.plan.round] +=
-        task.result.wall_time.value_or(0);
+        task.result.wall_time.value_or(0) * static_cast<double>(task.result.goals.launches());
   const int launches = 2 * confirming_experiment({}, spec).repeat;
   return [by_round, launches](const std::string& config, const SeriesKey& key) {
     const auto found = by_round.find({config, key.job, key.cell});

@@ -1,6 +1,7 @@
 #include "daemon/analysis/answer_cases.hpp"
 
 #include <algorithm>
+#include "results/answers/judge/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -35,6 +36,18 @@ std::vector<AnswerCase> answer_cases(const RunSpec& spec, const ConfigAnswers& b
     if (!one.baseline.empty() && one.rule.ignore != true) cases.push_back(std::move(one));
   }
   return cases;
+}
+
+std::vector<UnlikeSetting> unlike_settings_of_run(const RunSpec& spec,
+                                                  const std::map<std::string, ConfigAnswers>& configs,
+                                                  AnswerFiles& files) {
+  std::vector<UnlikeSetting> found;
+  for (JobSpec job : spec.jobs) {
+    if (is_only_printed(spec, {job.name, "", kPrintedAnswer}))
+      job.answers.push_back({.pattern = kPrintedAnswer, .ignore = true});
+    for (const auto& [config, answers] : configs) append(found, unlike_settings(config, job, answers, files));
+  }
+  return found;
 }
 
 }  // namespace sweepd

@@ -16,4 +16,9 @@ bool is_only_printed(const RunSpec& spec, const AnswerKey& key);
 std::vector<AnswerCase> answer_cases(const RunSpec& spec, const ConfigAnswers& baseline,
                                      const std::map<std::string, const ConfigAnswers*>& configs);
 
+/// The cells of all jobs and configs whose answers are not those of their neighbours in the matrix.
+std::vector<UnlikeSetting> unlike_settings_of_run(const RunSpec& spec,
+                                                  const std::map<std::string, ConfigAnswers>& configs,
+                                                  AnswerFiles& files);
+
 }  // namespace sweepd

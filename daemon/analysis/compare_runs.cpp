@@ -20,7 +20,7 @@ std::optional<ComparisonSummary> judge_gate(const JudgeGate& asked) {
   const PurposeTraits traits = spec.purpose.traits();
   if (!has_ended(run.state) || !traits.is_comparable || traits.ignores_results) return std::nullopt;
   const Past past = past_of(store, run, 1);
-  if (past.baseline || past.is_of_own_line || !spec.has_one_config())
+  if (past.baseline || past.is_of_own_line || !spec.has_one_config() || spec.has_goals())
     return ComparedRun(store, asked).summary;
   // Its measurements may be millions, and none of them is needed.
   return ComparisonSummary{.run = run.id,

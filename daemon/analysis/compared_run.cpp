@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "daemon/analysis/stored_goals.hpp"
 #include "daemon/analysis/stored_line.hpp"
 #include "daemon/analysis/summary.hpp"
 #include "results/trend/line_judge.hpp"
@@ -59,11 +60,17 @@ ComparedRun::ComparedRun(Store& store, CompareRuns asked, bool is_ending)
       reader(store.read_samples(all_runs(request, past), request.metrics)),
       levels(read_levels(store, reader, request, past, cells)),
       sides(store, reader, request),
-      comparisons(compare_configs(reader.series(), sides.matchups, sides.rules)) {
+      comparisons(compare_configs(reader.series(), sides.matchups, sides.rules)),
+      goals(judge_goals(store, store.runs.get(request.run), sides.spec)),
+      goal_gate(sides.spec, goals) {
   if (levels && levels->is_own_line && !sides.spec.purpose.traits().launches_are_files)
     sides.rules.unasked_places = places_outside(sides.spec, reader.series());
   if (levels && request.baseline_run)
     judge_by_levels(comparisons, reader.series(), sides.matchups, sides.rules, *levels);
+  for (Comparison& row : comparisons.rows) {
+    const Series& series = reader.series()[row.series];
+    if (goal_gate.speaks_for(series.job, series.cell)) row.excuse();
+  }
   summary = comparison_summary(store, *this, is_ending);
 }
 

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "daemon/analysis/goal_gate.hpp"
 #include "daemon/analysis/messages.hpp"
 #include "daemon/analysis/past.hpp"
 #include "daemon/analysis/sides.hpp"
@@ -22,6 +23,8 @@ struct ComparedRun {
   std::optional<Levels> levels;
   Sides sides;
   Comparisons comparisons;
+  GoalsView goals;
+  GoalGate goal_gate;
   ComparisonSummary summary;
 };
 

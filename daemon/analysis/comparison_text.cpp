@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/analysis/answers_text.hpp"
+#include "daemon/analysis/goal_text.hpp"
 #include "results/series/scale.hpp"
 
 namespace sweepd {
@@ -208,7 +209,7 @@ std::string comparison_table(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
   append(footnotes, footnotes_of(comparison, all));
-  std::string text = summarise_comparison(comparison) + "\n";
+  std::string text = describe_goals(comparison.goals(), all, false) + summarise_comparison(comparison) + "\n";
   for (const std::string& line : lines_of_means(comparison)) text += line + "\n";
   if (!table.empty()) text += "\n" + table.text() + "\n";
   text += answers_table(comparison, all);
@@ -229,7 +230,8 @@ std::string footnotes_markdown(const ComparisonView& comparison, bool all) {
 std::string comparison_markdown(const ComparisonView& comparison, bool all) {
   Strings footnotes;
   const Table table = table_of(comparison, all, footnotes);
-  std::string text = markdown_text(summarise_comparison(comparison)) + "\n\n" + means_markdown(comparison) +
+  std::string text = describe_goals(comparison.goals(), all, true) +
+                     markdown_text(summarise_comparison(comparison)) + "\n\n" + means_markdown(comparison) +
                      (table.empty() ? "" : table.markdown() + "\n") + answers_markdown(comparison, all);
   for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
   return text + footnotes_markdown(comparison, all);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "daemon/analysis/goal_views.hpp"
 #include "daemon/api/messages.hpp"
 #include "daemon/api/views.hpp"
 #include "daemon/protocol/message.hpp"
@@ -178,9 +179,14 @@ struct ComparisonSummary {
   std::vector<AnswerView> answers;  ///< Worst first.
   /// For `ab`: the sides that each print one steady text, which differ.
   std::vector<AnswerView> printed;
-  SWEEPD_FIELDS(answers, printed, run, baseline_run, level_runs, baseline, error_rate, min_effect, counts,
-                notes, max_loss, differences, summaries, too_few_rounds, left_out, faults, gate);
+  std::vector<BestView> best;
+  std::vector<CapacityView> capacities;
+  std::vector<TargetView> targets;
+  SWEEPD_FIELDS(best, capacities, targets, answers, printed, run, baseline_run, level_runs, baseline,
+                error_rate, min_effect, counts, notes, max_loss, differences, summaries, too_few_rounds,
+                left_out, faults, gate);
 
+  [[nodiscard]] GoalsView goals() const { return {best, capacities, targets}; }
   [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
   [[nodiscard]] bool has_worse_benchmark() const {
     return count(Verdict::kRegressed) + count(Verdict::kMissing) > 0;

@@ -130,6 +130,8 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   std::vector<Unmeasured> unmeasured;
   if (is_own_line) unmeasured = unsettled_suspicions(*levels, series, sides.rules);
   append(unmeasured, unmeasured_figures(sides, series, rows));
+  std::erase_if(unmeasured,
+                [&](const Unmeasured& one) { return compared.goal_gate.speaks_for(one.job, one.cell); });
   ComparedAnswers answers = compare_answers(store, request, sides);
   summary.answers = std::move(answers.answers);
   summary.printed = std::move(answers.printed);
@@ -138,6 +140,11 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
       decide_gate({summary, sides, series, comparisons, unmeasured,
                    request.with_past ? store.alerts.until(run, WhichAlerts::kOpen) : std::vector<Alert>(),
                    has_ended(run.state) || is_ending, run.cancel_requested, is_own_line, answers.failing});
+  summary.best = compared.goals.best;
+  summary.capacities = compared.goals.capacities;
+  summary.targets = compared.goals.targets;
+  const bool is_whole = (has_ended(run.state) || is_ending) && !run.cancel_requested;
+  compared.goal_gate.amend(summary.gate, is_whole);
   return summary;
 }
 

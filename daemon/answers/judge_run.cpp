@@ -8,7 +8,6 @@
 #include "daemon/protocol/layout.hpp"
 #include "results/answers/judge/accepted.hpp"
 #include "results/answers/judge/closeness.hpp"
-#include "results/answers/judge/settings.hpp"
 #include "results/answers/text_answer.hpp"
 #include "results/series/config_identity.hpp"
 
@@ -171,13 +170,7 @@ class AnswersOfRunJudge {
 
   void judge_settings() {
     if (!spec_.purpose.traits().runs_whole_jobs) return;
-    std::vector<UnlikeSetting> found;
-    for (JobSpec job : spec_.jobs) {
-      if (is_only_printed(spec_, {job.name, "", kPrintedAnswer}))
-        job.answers.push_back({.pattern = kPrintedAnswer, .ignore = true});
-      for (const auto& [config, answers] : stored_.configs)
-        append(found, unlike_settings(config, job, answers, shelf_));
-    }
+    std::vector<UnlikeSetting> found = unlike_settings_of_run(spec_, stored_.configs, shelf_);
     // After a retry, the files of the jobs that were whole are gone.
     std::erase_if(found,
                   [&](const UnlikeSetting& one) { return stored_.earlier.whole_jobs.contains(one.job); });

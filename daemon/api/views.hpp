@@ -40,6 +40,13 @@ struct VerdictCount {
   SWEEPD_FIELDS(settled, total);
 };
 
+/// Of the cells of a run's races.
+struct ContenderCount {
+  std::size_t left = 0;
+  std::size_t total = 0;
+  SWEEPD_FIELDS(left, total);
+};
+
 /// What the daemon is doing for a run just now.
 struct Progress : RunSummary {
   Text held;
@@ -50,8 +57,9 @@ struct Progress : RunSummary {
   Omitted<VerdictCount> verdicts;  ///< Where rounds may yet be added.
   Omitted<Seconds> most_time_left;
   Omitted<Seconds> starts_in;  ///< An estimate, where there is something to go by.
-  SWEEPD_FIELDS_AFTER(RunSummary, held, held_kind, activity, step, time_left, verdicts, most_time_left,
-                      starts_in);
+  Omitted<ContenderCount> contenders;
+  SWEEPD_FIELDS_AFTER(RunSummary, contenders, held, held_kind, activity, step, time_left, verdicts,
+                      most_time_left, starts_in);
 };
 
 struct JobCell {
@@ -214,7 +222,13 @@ struct PlanView {
     Strings reject;
     std::vector<MetricRule> metrics;
     SettingChoices settings;
-    SWEEPD_FIELDS(name, run, timeout, cells, service, shared_over, extract, reject, metrics, settings);
+    std::vector<Target> targets;
+    std::optional<CapacitySpec> capacity;
+    std::optional<RaceSpec> best;
+    std::size_t expected_launches = 0;  ///< Over all configs.
+    std::size_t most_launches = 0;
+    SWEEPD_FIELDS(name, run, timeout, cells, service, shared_over, extract, reject, metrics, settings,
+                  targets, capacity, best, expected_launches, most_launches);
   };
 
   std::string sweep;

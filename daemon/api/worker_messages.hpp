@@ -113,8 +113,9 @@ struct CollectRequest {
   std::optional<DrawSpec> draw;
   bool harnesses = false;  ///< As the job has it.
   AnswerPlaces answers;
-  SWEEPD_FIELDS(answers, draw, harnesses, secrets, only_masks, output, patterns, temp, cache, environment_key,
-                since_ns, rules, is_environment_in_use, move_from, spent_caches, extraction);
+  bool has_measured = false;  ///< The task's results have been read before.
+  SWEEPD_FIELDS(has_measured, answers, draw, harnesses, secrets, only_masks, output, patterns, temp, cache,
+                environment_key, since_ns, rules, is_environment_in_use, move_from, spent_caches, extraction);
 };
 
 /// For the worker that collects, which lacks the library. See unpack_npz().

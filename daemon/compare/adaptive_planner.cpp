@@ -50,8 +50,8 @@ class AdaptivePlanner : public Planner {
     const std::size_t most_left = batch.size() /
                                   static_cast<std::size_t>(unsettled.next_look - unsettled.rounds_done) *
                                   static_cast<std::size_t>(context_.spec.repeat_max - unsettled.rounds_done);
-    looks_[run.id] = {VerdictCount{unsettled.settled, unsettled.comparisons},
-                      progress.tasks_planned + most_left};
+    LastLook& last = looks_[run.id] = {.most_tasks = progress.tasks_planned + most_left};
+    if (unsettled.comparisons > 0) last.verdicts = VerdictCount{unsettled.settled, unsettled.comparisons};
     context_.store.transact([&] {
       context_.store.tasks.add(run.id, context_.spec, batch);
       report_more(unsettled, most_left);
@@ -61,6 +61,8 @@ class AdaptivePlanner : public Planner {
 
  private:
   static std::string tally(const Unsettled& unsettled) {
+    if (unsettled.comparisons == 0)
+      return formatted("a target is not yet known after round {}", unsettled.rounds_done);
     return formatted("{} of {} settled after round {}", unsettled.settled,
                      count_of(unsettled.comparisons, "verdict"), unsettled.rounds_done);
   }

@@ -55,7 +55,8 @@ CompareCommand& add_compare_command(CommandLine& line) {
       .value("OTHER", "", given.other.text, "A run to compare with the first")
       .value("--baseline", "CONFIG", given.request.baseline,
              "The config, of the first run, to compare the others with")
-      .value("--along", "KEY", given.along, "Rank the values of a matrix key, of a setting, or of 'config'")
+      .value("--along", "KEY", given.along,
+             "Rank the values of 'config', or of matrix keys or settings, as a,b")
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp)
       .repeated("--metric", "NAME", given.request.metric, kMetricHelp)
       .flag("--markdown", given.markdown, "As Markdown")

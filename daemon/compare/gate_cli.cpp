@@ -2,6 +2,7 @@
 
 #include "base/format.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "daemon/analysis/goal_text.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/run_cli/presenter.hpp"
@@ -41,10 +42,13 @@ class RegressionGate : public Presenter {
   void complete(Client& client, RunView& run) override {
     comparison_ = has_ended(run.state) ? client.call(AskGate{run_name(run.id)}) : std::nullopt;
     run.sections.add(comparison_ ? GateSection{comparison_->gate} : GateSection());
+    run.sections.add(comparison_ ? comparison_->goals() : GoalsView());
   }
 
   void present(const RunView& /*run*/, Presentation& shown) override {
-    if (comparison_) shown.headline = gate_line(comparison_->gate);
+    if (!comparison_) return;
+    shown.headline = gate_line(comparison_->gate);
+    shown.above += describe_goals(comparison_->goals(), false, false);
   }
 
   void conclude(Session& session, RunView& run, Presentation& shown) override {
@@ -55,8 +59,11 @@ class RegressionGate : public Presenter {
     shown.step_outputs["gate"] = name_of(gate.state);
     const bool has_rounds = !run.tasks.empty() && run.tasks.back().round != 1;
     const bool has_verdicts = gate.state != GateState::kNoBaseline && !comparison_->counts.empty();
-    if (has_verdicts && (options.fail_on_regression || (has_rounds && run.configs.size() > 1)))
+    if (has_verdicts && (options.fail_on_regression || (has_rounds && run.configs.size() > 1))) {
       show_verdicts(session, *comparison_, options, shown);
+    } else {
+      shown.markdown_end += describe_goals(comparison_->goals(), false, true);
+    }
 
     const int status = exit_status_of(gate, options);
     if (status == 0) return;

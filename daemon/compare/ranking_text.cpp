@@ -11,7 +11,13 @@ namespace {
 constexpr std::size_t kRankingsShown = 20;
 constexpr std::size_t kEntriesShown = 20;
 
+/// Along several keys, it is an object.
 std::string shown_value(const Json& value) {
+  if (value.is_object()) {
+    Strings parts;
+    for (const auto& item : value.items()) parts.push_back(item.key() + "=" + shown_value(item.value()));
+    return join(parts, " ");
+  }
   return value.is_string() ? value.get<std::string>() : dump_json(value);
 }
 
@@ -22,15 +28,18 @@ std::string ranking_answer(const std::string& along, const RankingView& ranking)
   for (const Json& value : ranking.unranked) failed.push_back(shown_value(value));
   Strings wrong;
   for (const Json& value : ranking.different_answers) wrong.push_back(shown_value(value));
-  const bool is_alone = by_rank[Rank::kTied].empty();
-  std::string text = formatted("{} {} {}", along, by_rank[Rank::kBest].front(),
-                               ranking.entries.size() == 1
-                                   ? (wrong.empty() ? "is the only one with a value" : "is the only one left")
-                               : is_alone ? "is best"
-                                          : "looks best");
+  const bool is_alone = by_rank[Rank::kTied].empty() && by_rank[Rank::kUnknown].empty();
+  std::string text = formatted(
+      "{}{} {}", ranking.entries.front().value.is_object() ? "" : along + " ", by_rank[Rank::kBest].front(),
+      ranking.entries.size() == 1 ? (wrong.empty() ? "is the only one with a value" : "is the only one left")
+      : is_alone                  ? "is best"
+                                  : "looks best");
   if (const RankedEntry& best = ranking.entries.front(); best.failed > 0)
     text += formatted(", though {} of its {} launches failed", best.failed, best.failed + best.launches);
-  if (!is_alone) text += formatted(", but {} cannot be told from it", join_some(by_rank[Rank::kTied], 5));
+  if (const Strings& tied = by_rank[Rank::kTied]; !tied.empty())
+    text += formatted(", but {} cannot be told from it", join_some(tied, 5));
+  if (const Strings& unknown = by_rank[Rank::kUnknown]; !unknown.empty())
+    text += formatted("; the rounds are too few to rank {}", join_some(unknown, 5));
   if (const Strings& worse = by_rank[Rank::kWorse]; !worse.empty())
     text += formatted("; {} {} worse", join_some(worse, 5), worse.size() == 1 ? "is" : "are");
   if (!failed.empty())

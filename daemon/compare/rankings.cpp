@@ -55,6 +55,16 @@ void leave_out_lossy_entries(Field& field) {
   }
 }
 
+Strings keys_in(const std::string& along) {
+  Strings keys;
+  for (const std::string& part : split(along, ',')) {
+    const std::string key(trim(part));
+    if (!key.empty() && !is_listed(keys, key)) keys.push_back(key);
+  }
+  if (keys.empty()) fail(Fault::kInput, "--along needs a key, or several with commas between them");
+  return keys;
+}
+
 class Ranker {
  public:
   explicit Ranker(const RankSettings& request)
@@ -71,13 +81,14 @@ class Ranker {
   RankingsView rank() {
     const std::vector<PlannedCell> cells = planned_cells(spec_);
     const bool is_of_matrix = std::any_of(cells.begin(), cells.end(), [&](const PlannedCell& cell) {
-      return parse_json(cell.matrix).contains(view_.along);
+      const Json matrix = parse_json(cell.matrix);
+      return std::ranges::all_of(keys_, [&](const std::string& key) { return matrix.contains(key); });
     });
     is_along_configs_ = view_.along == "config" && !is_of_matrix;
     const std::optional<RunAnswers> answers = store_.answers.verdicts(store_.runs.get(view_.run));
     if (!answers && store_.answers.any_of_run(view_.run))
       view_.notes.emplace_back("the run's answers have not been compared, so the best may be wrong");
-    wrong_.emplace(answers.value_or(RunAnswers()), is_along_configs_ ? "" : view_.along, spec_.baseline);
+    wrong_.emplace(answers.value_or(RunAnswers()), is_along_configs_ ? Strings() : keys_, spec_.baseline);
     append(view_.notes, wrong_->doubts);
     if (is_along_configs_) {
       gather_configs();
@@ -139,13 +150,13 @@ class Ranker {
   }
 
   void gather_along_key(const std::vector<PlannedCell>& cells, bool is_of_matrix) {
-    const std::vector<Lineup> lineups = line_up(reader_.series(), cells, view_.along);
+    const std::vector<Lineup> lineups = line_up(reader_.series(), cells, keys_);
     if (lineups.empty()) refuse(cells, is_of_matrix);
     for (const Config& config : spec_.configs) {
       for (const Lineup& lineup : lineups) {
         Field field{{series_view(config.name, lineup.common)}, lineup.common.better};
         Strings moving = lineup.followers;
-        moving.push_back(view_.along);
+        append(moving, keys_);
         field.is_along_load = has_any_word(moving, {"request_rate", "max_concurrency"});
         for (const Station& station : lineup.stations)
           enter(field, parse_json(station.value), config.name, station);
@@ -157,13 +168,17 @@ class Ranker {
 
   [[noreturn]] void refuse(const std::vector<PlannedCell>& cells, bool is_of_matrix) const {
     Strings keys = varied_keys(reader_.series(), cells);
-    if (is_of_matrix || is_listed(keys, view_.along))
+    const auto unknown =
+        std::ranges::find_if(keys_, [&](const std::string& key) { return !is_listed(keys, key); });
+    if (is_of_matrix || unknown == keys_.end())
       fail(Fault::kInput,
-           "run {} has no benchmark that was measured at two values of '{}', all else being equal", view_.run,
-           one_line(view_.along, 60));
-    if (spec_.configs.size() > 1) keys.emplace_back("config");
-    fail(Fault::kInput, "run {} does not vary '{}'; {}", view_.run, one_line(view_.along, 60),
-         keys.empty() ? "give a job a 'matrix'" : suggest(view_.along, keys));
+           "run {} has no benchmark that was measured at two values of '{}', all else being equal{}",
+           view_.run, one_line(view_.along, 60),
+           keys_.size() > 1 ? "; several keys must all be of one job's matrix, or all settings of its harness"
+                            : "");
+    if (spec_.configs.size() > 1 && keys_.size() == 1) keys.emplace_back("config");
+    fail(Fault::kInput, "run {} does not vary '{}'; {}", view_.run, one_line(*unknown, 60),
+         keys.empty() ? "give a job a 'matrix'" : suggest(*unknown, keys));
   }
 
   void judge(Field& field, double risk) {
@@ -180,10 +195,8 @@ class Ranker {
     }
     for (Placing placing : rank_entries(field.launches, rules, estimator_)) {
       if (scale.is_of_differences())
-        placing = {.entry = placing.entry,
-                   .median = scale.value(std::log(placing.median)),
-                   .rank = placing.rank,
-                   .is_too_early = placing.is_too_early};
+        placing = {
+            .entry = placing.entry, .median = scale.value(std::log(placing.median)), .rank = placing.rank};
       RankedEntry& entry = field.view.entries.emplace_back(std::move(field.entries[placing.entry]));
       entry.median = placing.median;
       entry.ratio = placing.ratio;
@@ -192,7 +205,7 @@ class Ranker {
         entry.low = placing.interval->low;
         entry.high = placing.interval->high;
       }
-      if (placing.is_too_early)
+      if (placing.rank == Rank::kUnknown)
         rounds_needed_ = std::max(rounds_needed_, rounds_to_rank(field.launches.size(), rules));
     }
     view_.rankings.push_back(std::move(field.view));
@@ -202,10 +215,10 @@ class Ranker {
     Strings& notes = view_.notes;
     if (rounds_needed_ > 0)
       notes.push_back(
-          formatted("a value with no interval has too few launches to be called worse; that takes {} rounds, "
+          formatted("an unknown value has too few launches to be called worse; that takes {} rounds, "
                     "so set 'repeat: {}'",
                     rounds_needed_, rounds_needed_));
-    followers_.erase(view_.along);
+    for (const std::string& key : keys_) followers_.erase(key);
     if (followers_.erase("") > 0) followers_.insert("the variant");
     if (!followers_.empty())
       notes.push_back(formatted("these change with {}, and are taken to be part of it: {}", view_.along,
@@ -244,6 +257,7 @@ class Ranker {
   SampleReader reader_;
   std::map<std::string, ConfigSamples> samples_;
   RankingsView view_;
+  Strings keys_ = keys_in(view_.along);
   bool is_along_configs_ = false;
   std::optional<WrongSettings> wrong_;
   std::vector<Field> fields_;

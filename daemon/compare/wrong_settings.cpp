@@ -1,10 +1,11 @@
 #include "daemon/compare/wrong_settings.hpp"
 
 #include "base/format.hpp"
+#include "base/text.hpp"
 
 namespace sweepd {
 
-WrongSettings::WrongSettings(const RunAnswers& answers, const std::string& along, const std::string& baseline)
+WrongSettings::WrongSettings(const RunAnswers& answers, const Strings& along, const std::string& baseline)
     : is_along_configs_(along.empty()) {
   std::set<std::string> unjudged;
   for (const JudgedAnswer& one : answers.against_baseline) {
@@ -19,10 +20,10 @@ WrongSettings::WrongSettings(const RunAnswers& answers, const std::string& along
                     cell.empty() ? "" : " " + cell, baseline, one.name, one.note));
   }
   for (const UnlikeSetting& one : answers.settings) {
-    if (one.key == along && one.is_unjudged && unjudged.insert(one.cell).second)
+    if (is_listed(along, one.key) && one.is_unjudged && unjudged.insert(one.cell).second)
       doubts.push_back(formatted("{} may be wrong, as its answers could not be compared with those of {}",
                                  one.cell, one.why));
-    if (one.key == along && !one.is_unjudged)
+    if (is_listed(along, one.key) && !one.is_unjudged)
       reasons_.try_emplace(
           {one.config, one.cell},
           formatted("{} is not ranked, as its answers differ from those of {}", one.cell, one.why));

@@ -8,8 +8,8 @@ namespace sweepd {
 /// checks the answers speaks for the jobs that only measure the speed.
 class WrongSettings {
  public:
-  /// `along` is a matrix key, or empty for the configs.
-  WrongSettings(const RunAnswers& answers, const std::string& along, const std::string& baseline);
+  /// `along` are matrix keys, or none for the configs.
+  WrongSettings(const RunAnswers& answers, const Strings& along, const std::string& baseline);
 
   /// A sentence on why that one is not ranked; null if it is.
   [[nodiscard]] const std::string* find(const std::string& config, const std::string& cell) const;

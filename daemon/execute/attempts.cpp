@@ -1,15 +1,13 @@
 #include "daemon/execute/attempts.hpp"
 
-#include "base/json.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/api/worker_messages.hpp"
 #include "daemon/core/commands.hpp"
-#include "daemon/execute/attempt_rules.hpp"
+#include "daemon/execute/attempt_outcome.hpp"
 #include "daemon/execute/task_draws.hpp"
 #include "daemon/outputs/collecting.hpp"
 #include "daemon/run/steps.hpp"
-#include "sweeps/plan/group.hpp"
 #include "sweeps/spec/harnesses.hpp"
 
 namespace sweepd {
@@ -32,7 +30,7 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   add(true, "before_job hook", Role::kSetUp, host.before_job);
   add(false, "before_job hook", Role::kSetUp, spec.hooks.before_job);
   if (job.service) add(false, "reset of the service", Role::kReset, job.service->reset);
-  for (int launch = 0; launch < job.warmup; ++launch) add(false, "warm-up", Role::kWarmUp, job.run);
+  for (int launch = 0; launch < job.warmup; ++launch) add(false, kWarmUpPhase, Role::kWarmUp, job.run);
   add(false, "", Role::kJob, job.run);
   add(false, "after_job hook", Role::kCleanUp, spec.hooks.after_job);
   add(true, "after_job hook", Role::kCleanUp, host.after_job);
@@ -62,7 +60,12 @@ std::vector<Phase> phases_of(const RunContext& context, const TaskRow& task, con
   return phases;
 }
 
-namespace {
+/// Empty unless the task was the last to need them.
+Path spent_caches(const RunContext& context, const TaskRow& task) {
+  const bool are_spent = context.spec.has_fresh_caches(task.plan.round) &&
+                         !context.store.tasks.has_more_in_round(context.run.id, task);
+  return are_spent ? context.caches_of(task.plan) : Path();
+}
 
 CollectRequest collect_request(const RunContext& context, const StepRow& step, const OpenAttempt& attempt,
                                const AttemptEnd& end) {
@@ -84,7 +87,8 @@ CollectRequest collect_request(const RunContext& context, const StepRow& step, c
   request.only_masks = !record;
   request.answers.rules = job.answers;
   if (!record || record->has_answers) request.answers.folder = layout.answers(uid, step.run, step.id);
-  if (has_succeeded && !context.spec.purpose.traits().ignores_results)
+  // The probes of a capacity are at other loads on each side, so their answers cannot be compared.
+  if (has_succeeded && !context.spec.purpose.traits().ignores_results && !job.capacity)
     request.answers.shelf = layout.shelf(uid, step.run);
   request.secrets = context.hidden();
   request.is_environment_in_use = end.is_environment_in_use;
@@ -92,14 +96,11 @@ CollectRequest collect_request(const RunContext& context, const StepRow& step, c
   // Under a profiler, a harness may be told to measure nothing.
   request.harnesses = job.harnesses && context.spec.purpose.explained_run() == 0;
   const PlannedTask& plan = attempt.task.plan;
-  if (record && record->has_caches && context.spec.has_fresh_caches(plan.round) &&
-      !context.store.tasks.has_more_in_round(step.run, attempt.task))
-    request.spent_caches = context.caches_of(plan);
+  if (record && record->has_caches && !job.capacity)
+    request.spent_caches = spent_caches(context, attempt.task);
   request.draw = draw_of(context, plan, {});
   return request;
 }
-
-}  // namespace
 
 Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAttempt attempt,
                                  const AttemptEnd& end) {
@@ -125,105 +126,6 @@ Async<Collected> collect_attempt(const RunContext& context, StepRow step, OpenAt
                                        request.output.string());
   }
   co_return collected;
-}
-
-void add_cost(Collected& collected, const JobSpec& job, Measurement cost) {
-  cost.benchmark = job.name;
-  cost.main =
-      is_main_by_rules(job.rules.metrics, {.job = job.name, .benchmark = job.name, .metric = cost.metric})
-          .value_or(cost.main);
-  collected.measurements.push_back(std::move(cost));
-}
-
-void add_costs(Collected& collected, const JobSpec& job, const AttemptResult& result) {
-  if (!result.wall_time) return;
-  const bool is_all_there_is = !collected.reply.has_results || collected.reply.has_only_scores;
-  add_cost(collected, job, {.metric = "wall_time", .value = *result.wall_time, .main = is_all_there_is});
-  add_cost(collected, job,
-           {.metric = "max_rss",
-            .value = static_cast<double>(result.max_rss),
-            .unit = "B",
-            .main = is_all_there_is});
-}
-
-void add_gpu_costs(Collected& collected, const JobSpec& job, const GpuCosts& costs) {
-  const auto add = [&](const char* metric, std::optional<double> value, const char* unit,
-                       const char* variant) {
-    if (value)
-      add_cost(collected, job,
-               {.metric = metric, .value = *value, .unit = unit, .main = false, .variant = variant});
-  };
-  add("gpu_energy", costs.energy, "J", costs.is_estimate ? "estimated" : "");
-  add("gpu_peak_memory", costs.peak_memory, "B", "");
-}
-
-/// The first of the cells that share a service bears its start-up, so that it stays one series in any order.
-void add_start_up(Collected& collected, const JobSpec& job, std::size_t cell, const ExitRecord& record) {
-  if (record.start_up && cells_in_group(job, cell).front() == cell)
-    add_cost(collected, job, {.metric = kStartUpMetric, .value = record.start_up->count(), .main = false});
-}
-
-std::string describe_result(const AttemptResult& result, bool runs_again) {
-  return formatted("{}{}{}{}", name_of(result.state),
-                   result.wall_time ? " in " + format_elapsed(Seconds(*result.wall_time)) : "",
-                   result.reason.empty() || result.state == TaskState::kCancelled ? "" : ": " + result.reason,
-                   runs_again ? "; it runs again" : "");
-}
-
-void store_attempt(const RunContext& context, const StepRow& step, const TaskRow& task, const AttemptEnd& end,
-                   Collected collected) {
-  const std::optional<ExitRecord>& record = end.record;
-  Store& store = context.store;
-  // Files such as profiles may lie among its results, and must not fail it.
-  if (context.spec.purpose.traits().ignores_results)
-    collected.reply = {.has_settings = collected.reply.has_settings,
-                       .has_results = collected.reply.has_results,
-                       .is_output_masked = collected.reply.is_output_masked};
-  const std::string& problem =
-      record && !record->output_problem.empty() ? record->output_problem : collected.reply.problem;
-  AttemptResult result = judge_attempt(record, context.conceal(problem), context.is_cancelled());
-  if (!record && !end.loss.empty()) result.reason = end.loss;
-  result.busy_slots = end.busy_slots;
-  result.has_output &= collected.reply.is_output_masked;
-  append(result.warnings, collected.reply.warnings);
-  for (std::string& warning : result.warnings) warning = context.conceal(warning);
-  for (LeftOut& one : collected.reply.left_out) one.reason = context.conceal(one.reason);
-  add_costs(collected, context.spec.job(task.plan.job), result);
-  Strings host_notes;
-  if (record) {
-    add_start_up(collected, context.spec.job(task.plan.job), task.plan.cell, *record);
-    add_gpu_costs(collected, context.spec.job(task.plan.job), record->gpu_costs);
-    host_notes = record->host_notes;
-  }
-  const bool runs_again =
-      should_run_again(task, context.spec.job(task.plan.job), result, context.spec.machine.reruns) &&
-      !context.must_stop();
-  if (result.state == TaskState::kDisturbed && !runs_again)
-    result.reason =
-        formatted("no valid samples in {}: {}", count_of(task.disturbed + 1, "attempt"), result.reason);
-  store.transact([&] {
-    context.report(with_position(context, step.title + ": " + describe_result(result, runs_again)));
-    for (const std::string& warning : result.warnings) context.warn(step.title + ": " + warning);
-    for (const std::string& note : host_notes) context.warn_once(note);
-    if (collected.reply.has_lasting_draw)
-      context.warn_once(
-          formatted("job '{}' adds files to a checkout that tasks share side by side, so they are not "
-                    "removed between rounds; if they hold a tuning, write them to $XDG_CACHE_HOME",
-                    task.plan.job));
-    store.measurements.add(step.id, collected.measurements);
-    store.measurements.add_left_out(step.id, collected.reply.left_out);
-    store.answers.add(step.run, step.id, collected.reply.answers_hash, collected.reply.answers);
-    if (collected.reply.has_settings)
-      store.settings.note_launch(step.run, context.spec.job(task.plan.job), task.cell.name, step.id);
-    store.tasks.finish_attempt(step.id, task.id, result, runs_again);
-    if (record && !record->telemetry.empty())
-      store.machine.add_telemetry(step.id, dump_json(record->telemetry));
-    store.steps.close(step.id);
-    if (result.state != TaskState::kSucceeded && !runs_again && !context.spec.keep_going &&
-        !context.must_stop()) {
-      context.abandon(TaskState::kSkipped, formatted("{} failed, and keep_going is false", step.title));
-    }
-  });
 }
 
 }  // namespace
@@ -285,7 +187,22 @@ Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end
   if (collected.reply.environment_damaged || collected.reply.environment_has_litter) context.caches.doubt();
   if (collected.reply.environment_damaged && end.record && end.on_damage)
     end.on_damage(attempt.environment_key, *end.record);
-  store_attempt(context, step, attempt.task, end, std::move(collected));
+  store_attempt(context, step, attempt, end, std::move(collected));
+}
+
+Async<> tidy_after_search(const RunContext& context, OpenAttempt last, AttemptEnd end) {
+  const CollectRequest request{.cache = context.host.layout.cache(context.user().uid),
+                               .environment_key = end.does_service_go_on ? "" : last.environment_key,
+                               .since_ns = end.record.value().started_ns,
+                               .is_environment_in_use = end.is_environment_in_use,
+                               .spent_caches = spent_caches(context, last.task),
+                               .draw = draw_of(context, last.task.plan, {}),
+                               .has_measured = true};
+  if (request.environment_key.empty() && request.spent_caches.empty()) co_return;
+  const CollectReply reply = co_await context.worker_for(request).answer();
+  if (reply.environment_damaged || reply.environment_has_litter) context.caches.doubt();
+  for (const std::string& warning : reply.warnings)
+    context.warn(task_title(context.spec, last.task.plan) + ": " + context.conceal(warning));
 }
 
 std::string with_position(const RunContext& context, const std::string& text) {

@@ -43,6 +43,9 @@ struct AttemptEnd {
 
 /// Collects its results, and stores its outcome in one commit.
 Async<> conclude_attempt(const RunContext& context, StepRow step, AttemptEnd end);
+/// Checks the environment and removes spent caches. A probe leaves that undone, as another may follow on its
+/// service. `end` must have a record.
+Async<> tidy_after_search(const RunContext& context, OpenAttempt last, AttemptEnd end);
 /// "[3/8] text"
 std::string with_position(const RunContext& context, const std::string& text);
 

@@ -1,5 +1,6 @@
 #include "daemon/execute/task_runner.hpp"
 
+#include "daemon/execute/probes.hpp"
 #include "daemon/execute/services.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/steps.hpp"
@@ -24,7 +25,12 @@ Async<> TaskRunner::advance(TaskRow task, const ReadyEnvironment& ready, Slot sl
       begun = begin_service(context_, task.plan, ready.environment);
       context_.report("starting the " + step.title);
     } else {
+      std::optional<LoadSearch> search;
+      if (context_.spec.job(task.plan.job).capacity)
+        search = search_for(context_, task, task.gpus == slot.gpus.devices());
+      if (search) task.plan.load = search->load;
       begun = begin_attempt(context_, task, ready, service ? service->id : 0);
+      if (search) context_.store.tasks.aim_attempt(step.id, *search);
       context_.report(with_position(context_, step.title + ": started"), EventKind::kStart);
     }
     if (!slot.gpus.gpus.empty()) context_.store.steps.set_place(step.id, step.host, slot.gpus.devices());
@@ -44,11 +50,27 @@ bool TaskRunner::does_service_go_on(const StepRow& step, const std::optional<Exi
   const std::optional<StepRow> service = open_service(context_, gpus_);
   if (!service || !record || record->is_service_spent || !record->gpu_fault.empty() || context_.must_stop())
     return false;
+  const JobSpec& job = context_.spec.job(step.job);
+  // Whether another probe follows is known only from this one's results.
+  if (job.capacity) return true;
   if (record->ending == Ending::kFailed &&
-      context_.store.tasks.open_attempt(step.id).task.failures < context_.spec.job(step.job).retries)
+      context_.store.tasks.open_attempt(step.id).task.failures < job.retries)
     return true;
+  return is_service_needed_next();
+}
+
+bool TaskRunner::is_service_needed_next() const {
+  const std::optional<StepRow> service = open_service(context_, gpus_);
   const std::optional<TaskRow> next = next_task();
-  return next && service_title(context_.spec, next->plan) == service->title;
+  return service && next && service_title(context_.spec, next->plan) == service->title;
+}
+
+Async<> TaskRunner::finish_search(StepRow step, AttemptEnd end) {
+  const OpenAttempt last = context_.store.tasks.open_attempt(step.id);
+  if (last.task.state == TaskState::kQueued || !end.record || context_.must_stop()) co_return;
+  end.does_service_go_on = is_service_needed_next();
+  if (!end.does_service_go_on) co_await release_service(context_, gpus_);
+  co_await tidy_after_search(context_, last, end);
 }
 
 Async<bool> TaskRunner::finish(StepRow step) {
@@ -64,6 +86,7 @@ Async<bool> TaskRunner::finish(StepRow step) {
   on_end(step, attempt);
   if (!attempt.does_service_go_on) co_await release_service(context_, gpus_);
   co_await conclude_attempt(context_, step, attempt);
+  if (context_.spec.job(step.job).capacity) co_await finish_search(step, attempt);
   co_return true;
 }
 

@@ -26,6 +26,9 @@ class TaskRunner {
  private:
   void launch(const StepRow& step, StepSpec spec, const Slot& slot) const;
   [[nodiscard]] bool does_service_go_on(const StepRow& step, const std::optional<ExitRecord>& record) const;
+  [[nodiscard]] bool is_service_needed_next() const;
+  /// After a probe. It does nothing while the search goes on.
+  Async<> finish_search(StepRow step, AttemptEnd end);
 
   RunContext& context_;
   std::string gpus_;

@@ -17,6 +17,11 @@ constexpr int kProfiledRounds = 4;
 constexpr double kSlowestProfiler = 3;
 
 void put_under_profiler(JobSpec& job, const std::string& cell, bool uses_gpu, const Path& tools) {
+  if (job.capacity)
+    fail(Fault::kInput,
+         "job '{}' runs each side at loads of its own, so their profiles cannot be compared; explain a job "
+         "that has one load in its matrix",
+         job.name);
   if (job.service && job.profile != Profiler::kFiles) {
     fail(Fault::kInput,
          "the work of job '{}' is done by its service, which a profiler around the job cannot see; set "

@@ -237,7 +237,7 @@ void take_draw(const CollectRequest& request, const Strings& added, CollectReply
   if (request.draw->ledger.empty()) {
     reply.has_lasting_draw = !files.empty();
   } else {
-    note_draw(*request.draw, files, reply.has_results);
+    note_draw(*request.draw, files, reply.has_results || request.has_measured);
   }
 }
 

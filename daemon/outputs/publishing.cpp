@@ -15,9 +15,14 @@ PublishRequest publish_request(const Host& host, Store& store, const RunRow& run
   request.outputs = layout.outputs(uid, run.id);
   request.home = spec.home();
   request.reserve = host.settings().min_free_disk;
-  for (const TaskRow& task : store.tasks.with_output(run.id)) {
-    request.tasks.push_back({layout.output(uid, run.id, task.attempt), task_path(spec, task.plan),
-                             spec.job(task.plan.job).results});
+  const bool has_probes =
+      std::ranges::any_of(spec.jobs, [](const JobSpec& job) { return job.capacity.has_value(); });
+  for (const TaskRow& task : has_probes ? store.tasks.list(run.id) : store.tasks.with_output(run.id)) {
+    for (const TaskRow& launch : store.tasks.launches_of(task)) {
+      if (launch.result.has_output)
+        request.tasks.push_back({layout.output(uid, run.id, launch.attempt), task_path(spec, launch.plan),
+                                 spec.job(task.plan.job).results});
+    }
   }
   for (const Config& config : spec.configs) {
     const auto row =

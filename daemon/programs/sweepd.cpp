@@ -8,6 +8,7 @@
 #include "daemon/compare/feature.hpp"
 #include "daemon/execute/feature.hpp"
 #include "daemon/explain/feature.hpp"
+#include "daemon/goals/feature.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
@@ -24,8 +25,9 @@ int main(int argc, char** argv) {
   // A report shows what the features before it have concluded.
   return run_daemon_program(
       {install_queue_service, install_read_service,   install_inspection, install_upkeep,  install_slurm,
-       install_slots,         install_local_executor, install_ab,         install_compare, install_score,
-       install_commit_order,  install_answers,        install_bisect,     install_explain, install_alerts,
-       install_history,       install_backfill,       install_report,     install_import,  install_upload},
+       install_slots,         install_local_executor, install_ab,         install_compare, install_goals,
+       install_score,         install_commit_order,   install_answers,    install_bisect,  install_explain,
+       install_alerts,        install_history,        install_backfill,   install_report,  install_import,
+       install_upload},
       argc, argv);
 }

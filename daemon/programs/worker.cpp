@@ -8,6 +8,7 @@
 #include "daemon/bisect/feature.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/core/feature.hpp"
+#include "daemon/goals/feature.hpp"
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/intake/feature.hpp"
@@ -24,8 +25,8 @@ int main(int argc, char** argv) {
   return run_worker_program(
       {add_core_operations, add_intake_operations, add_run_operations, add_output_operations,
        add_analysis_operations, add_host_operations, add_ab_operations, add_compare_operations,
-       add_score_operations, add_answer_operations, add_bisect_operations, add_alert_operations,
-       add_history_operations, add_backfill_operations, add_report_operations, add_slot_operations,
-       add_slurm_operations},
+       add_goal_operations, add_score_operations, add_answer_operations, add_bisect_operations,
+       add_alert_operations, add_history_operations, add_backfill_operations, add_report_operations,
+       add_slot_operations, add_slurm_operations},
       argc, argv);
 }

@@ -283,9 +283,10 @@ Async<StringMap> RunQueue::read_passwords(Identity user, const RunSpec& spec, Va
 bool RunQueue::has_work_to_retry(const RunRow& run) const {
   if (!has_ended(run.state))
     fail(Fault::kInput, "run {} is still {}; wait for it, or cancel it first", run.id, name_of(run.state));
-  // A search may have been stopped between two batches.
+  // A search or a race may have been stopped between two batches.
   return run.state != RunState::kSucceeded &&
-         (store_.tasks.count_unsuccessful(run.id) > 0 || viewer_.findings(run));
+         (store_.tasks.count_unsuccessful(run.id) > 0 || viewer_.findings(run) ||
+          !store_.runs.spec(run.id).races().empty());
 }
 
 Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {

@@ -6,6 +6,7 @@
 #include "base/json.hpp"
 #include "daemon/core/many_tasks.hpp"
 #include "daemon/queue/priority.hpp"
+#include "results/goals/launch_count.hpp"
 
 namespace sweepd {
 namespace {
@@ -69,10 +70,13 @@ PlanView plan_view(const Submission& submission) {
                             unless_empty(config.ref), unless_empty(config.python),
                             settings_of({spec.recipe.sweep_dir}, config)});
   }
-  for (const JobSpec& job : spec.jobs)
+  for (const JobSpec& job : spec.jobs) {
+    const LaunchCount launches = count_launches(spec, job);
     view.jobs.push_back({job.name, job.run, job.timeout, job.cells.size(),
                          job.service ? Text(job.service->run) : Text(), job.keys_sharing_service(),
-                         job.extract, job.reject, job.rules.metrics, job.rules.settings});
+                         job.extract, job.reject, job.rules.metrics, job.rules.settings, job.targets,
+                         job.capacity, job.best, launches.expected, launches.most});
+  }
   auto next_page = [spec, planned = plan_next_batch(spec, {}), next = std::size_t{0}]() mutable {
     std::vector<PlannedView> page;
     for (; next < planned.size() && page.size() < kTasksAtOnce; ++next)
@@ -140,7 +144,9 @@ Progress RunViewer::progress(const RunRow& run) const {
   if (const auto typical = store_.tasks.typical_duration(run.id)) {
     const Seconds spent(step != nullptr && step->kind == StepKind::kAttempt ? unix_time() - step->started_at
                                                                             : 0);
-    view.time_left = *typical * (run.tasks_total - run.tasks_done) - std::min(spent, *typical);
+    const double attempts =
+        store_.tasks.typical_probes(run.id) * static_cast<double>(run.tasks_total - run.tasks_done);
+    view.time_left = *typical * attempts - std::min(spent, *typical);
   }
   for (const auto& describer : describers_) describer->describe_progress(view);
   return view;
@@ -161,7 +167,8 @@ RunState RunViewer::state_at_end(RunId id) const {
   const RunRow run = store_.runs.get(id);
   // Tasks that fail are what a search is there to meet.
   const auto found = findings(run);
-  return final_state(run, found && found->is_final ? 0 : store_.tasks.count_unsuccessful(id));
+  if (found && found->is_final) return final_state(run, 0);
+  return final_state(run, store_.tasks.count_unsuccessful(id, store_.runs.spec(id).races()));
 }
 
 }  // namespace sweepd

@@ -70,7 +70,7 @@ void add_curves(ReportData& data, const RunSpec& spec, const SampleReader& reade
   keys.resize(std::min(keys.size(), kMostCurveKeys));
   std::size_t points = 0;
   for (const std::string& key : keys) {
-    for (const Lineup& lineup : line_up(reader.series(), cells, key)) {
+    for (const Lineup& lineup : line_up(reader.series(), cells, {key})) {
       const std::map<double, const Station*> stations = numbered_stations(lineup);
       if (stations.empty()) continue;
       if (data.curves.size() == kMostCurves || points + stations.size() * samples.size() > kMostCurvePoints) {

@@ -2,6 +2,7 @@
 
 #include "base/text.hpp"
 #include "embedded/benchmarks.js.hpp"
+#include "embedded/capacities.js.hpp"
 #include "embedded/causes.js.hpp"
 #include "embedded/chart.min.js.hpp"
 #include "embedded/charts.js.hpp"
@@ -9,6 +10,7 @@
 #include "embedded/dashboard.js.hpp"
 #include "embedded/elements.js.hpp"
 #include "embedded/page.html.hpp"
+#include "embedded/races.js.hpp"
 #include "embedded/report.js.hpp"
 #include "embedded/style.css.hpp"
 #include "embedded/sweeps.js.hpp"
@@ -18,8 +20,8 @@ namespace {
 
 std::string page_with(std::string_view start, const std::string& data) {
   std::string scripts = "\"use strict\";\n";
-  for (const std::string_view script :
-       {kElementsJs, kChartsJs, kCausesJs, kBenchmarksJs, kCurvesJs, kReportJs, start})
+  for (const std::string_view script : {kElementsJs, kChartsJs, kCausesJs, kBenchmarksJs, kCurvesJs,
+                                        kCapacitiesJs, kRacesJs, kReportJs, start})
     scripts += script;
   std::string page = replace_all(kPageHtml, "/*STYLE*/", kStyleCss);
   page = replace_all(replace_all(page, "/*CHART*/", kChartMinJs), "/*SCRIPTS*/", scripts);

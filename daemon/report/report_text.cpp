@@ -12,7 +12,8 @@ namespace sweepd {
 namespace {
 
 std::string answer_of_comparison(const ComparisonSummary& comparison, const std::vector<ReportRow>& rows) {
-  if (comparison.gate.state != GateState::kNoBaseline) return gate_line(comparison.gate);
+  const bool has_goals = !comparison.best.empty() || !comparison.capacities.empty();
+  if (comparison.gate.state != GateState::kNoBaseline || has_goals) return gate_line(comparison.gate);
   if (rows.empty()) return "There are no results.";
   return formatted("{} The run measured {}.", gate_line(comparison.gate), count_of(rows.size(), "benchmark"));
 }
@@ -38,7 +39,7 @@ std::string report_answer(const ReportData& data) {
     return formatted("{} It was cancelled after {} of {}.", answer,
                      run.tasks_total - run.count_tasks_in(TaskState::kCancelled),
                      count_of(run.tasks_total, "task"));
-  if (unsuccessful > 0)
+  if (unsuccessful > 0 && data.comparison->best.empty())
     answer += formatted(" {} of {} did not succeed.", unsuccessful, count_of(run.tasks_total, "task"));
   return run.reason ? formatted("{} The run failed: {}", answer, *run.reason) : answer;
 }

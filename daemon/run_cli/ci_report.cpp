@@ -19,7 +19,7 @@ Strings failures_in(const RunView& run, const Presentation& shown) {
   Strings failures;
   if (run.state == RunState::kFailed && run.reason) failures.push_back(*run.reason);
   for (const TaskView& task : run.tasks) {
-    if (!shown.in_place_of_table &&
+    if (!shown.in_place_of_table && run.state != RunState::kSucceeded &&
         !is_one_of(name_of(task.state), {"succeeded", "skipped", "cancelled", "queued", "running"}))
       failures.push_back(formatted("{} {} round {}: {}: {}", task.config, task.shown_job(), task.round,
                                    name_of(task.state), task.reason.value_or("")));

@@ -148,6 +148,9 @@ std::string describe_progress(const Progress& progress, Seconds age) {
                 progress.tasks_total, format_elapsed(progress.elapsed.value_or(Seconds(0)) + age));
   if (progress.verdicts)
     text += formatted(", {} of {} settled", progress.verdicts->settled, progress.verdicts->total);
+  if (progress.contenders)
+    text += formatted(", {} of {} left", count_of(progress.contenders->left, "contender"),
+                      count_of(progress.contenders->total, "cell"));
   if (progress.time_left)
     text += formatted(", about {}{} left", format_elapsed(*progress.time_left - age),
                       progress.most_time_left ? " to " + format_elapsed(*progress.most_time_left - age) : "");

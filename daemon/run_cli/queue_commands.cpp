@@ -29,6 +29,21 @@ std::string describe_wishes(const PlanView::ConfigView& config) {
   return one_line(join_some(wishes, 4), 100);
 }
 
+/// Empty for a job whose launches are known beforehand.
+std::string describe_search(const PlanView::JobView& job) {
+  Strings aims;
+  if (job.best)
+    aims.push_back(formatted("races its {} by {}", count_of(job.cells, "cell"), job.best->metric));
+  if (job.capacity)
+    aims.push_back(formatted("searches for the highest {} from {} to {} that meets its targets",
+                             job.capacity->key, load_text(job.capacity->from), load_text(job.capacity->to)));
+  if (aims.empty()) return "";
+  return one_line(formatted("Job {} {}. Expect about {} launches, and at most {}.", job.name,
+                            join(aims, ", and "), job.expected_launches, job.most_launches),
+                  1000) +
+         "\n";
+}
+
 std::string describe_plan(const PlanView& plan) {
   Table configs({"CONFIG", "BACK END", "ASKS FOR"});
   for (const PlanView::ConfigView& config : plan.configs)
@@ -38,14 +53,14 @@ std::string describe_plan(const PlanView& plan) {
   for (const PlanView::JobView& job : plan.jobs)
     jobs.add({job.name, std::to_string(job.cells), job.timeout ? format_duration(*job.timeout) : "",
               one_line(job.run, 100)});
-  std::string services;
+  std::string notes;
   for (const PlanView::JobView& job : plan.jobs) {
+    notes += describe_search(job);
     if (!job.shared_over.empty())
-      services +=
-          one_line(formatted(
-              "In job {}, one service serves every value of {}; it sees only the keys in 'restart_on'.",
-              job.name, join(job.shared_over, ", "))) +
-          "\n";
+      notes += one_line(formatted(
+                   "In job {}, one service serves every value of {}; it sees only the keys in 'restart_on'.",
+                   job.name, join(job.shared_over, ", "))) +
+               "\n";
   }
   std::string rounds =
       plan.repeat == 1 ? "" : formatted(" in {} {} rounds", plan.repeat, name_of(plan.order));
@@ -53,7 +68,7 @@ std::string describe_plan(const PlanView& plan) {
     rounds += formatted(", then up to round {} until the verdicts are settled", plan.repeat_max);
   return formatted("{} is valid: {}{}, within {}.\n\n{}\n{}", one_line(plan.sweep),
                    count_of(plan.tasks.size(), "task"), rounds, format_duration(plan.timeout), configs.text(),
-                   jobs.text() + services);
+                   jobs.text() + notes);
 }
 
 std::string describe_queued(const RunSummary& run) {

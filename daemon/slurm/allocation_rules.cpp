@@ -4,6 +4,7 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
+#include "results/goals/load_search.hpp"
 
 namespace sweepd {
 
@@ -47,6 +48,15 @@ bool shows_broken_node(const AllocationRow& row, const BatchTraces& traces) {
   return !row.node.empty() &&
          (traces.status ? traces.status->is_done && row.state == "COMPLETED" && traces.status->is_host_fault
                         : row.state == "FAILED");
+}
+
+std::vector<TaskRow> with_all_probes(const RunSpec& spec, const std::vector<TaskRow>& tasks) {
+  std::vector<TaskRow> attempts;
+  for (const TaskRow& task : tasks) {
+    const std::optional<CapacitySpec>& range = spec.job(task.plan.job).capacity;
+    attempts.insert(attempts.end(), range ? count_probes(*range).most : 1, task);
+  }
+  return attempts;
 }
 
 StringMap merged_fingerprint(const std::vector<StringMap>& nodes) {

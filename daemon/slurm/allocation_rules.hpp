@@ -4,6 +4,7 @@
 
 #include "daemon/slurm/slurm_launcher.hpp"
 #include "db/allocation_store.hpp"
+#include "db/task_store.hpp"
 
 namespace sweepd {
 
@@ -25,6 +26,8 @@ AllocationRow updated_allocation(AllocationRow row, const BatchTraces& traces);
 std::string describe_loss(const AllocationRow& row, const BatchTraces& traces);
 /// Whether other jobs would fail on its node too.
 bool shows_broken_node(const AllocationRow& row, const BatchTraces& traces);
+/// A batch is fixed when it is submitted, so each search for a capacity is in it as often as it can need.
+std::vector<TaskRow> with_all_probes(const RunSpec& spec, const std::vector<TaskRow>& tasks);
 /// One for the run: where the nodes differ, all of their values.
 StringMap merged_fingerprint(const std::vector<StringMap>& nodes);
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "daemon/core/workers.hpp"
 #include "daemon/execute/attempts.hpp"
+#include "daemon/execute/probes.hpp"
 #include "daemon/execute/services.hpp"
 #include "daemon/run/machine.hpp"
 #include "daemon/run/steps.hpp"
@@ -137,6 +138,8 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
         batch.slots.emplace_back(
             context_.spec.gpus_per_task(context_.spec.job(task.plan.job), task.plan.cell),
             task.plan.slot.value_or(0));
+      if (const auto& range = context_.spec.job(task.plan.job).capacity)
+        batch.load_variables[batch.steps.size()] = range->variable();
       batch.steps.push_back(std::move(spec));
     }
     row.id = store_.allocations.add(context_.run.id, row);
@@ -160,6 +163,42 @@ Async<bool> Allocations::submit(std::vector<TaskRow> tasks, const RunEnvironment
   co_return true;
 }
 
+bool Allocations::is_spare(const StepRow& step) const {
+  return context_.spec.job(step.job).capacity &&
+         store_.tasks.open_attempt(step.id).task.state != TaskState::kRunning;
+}
+
+// A load is chosen as late as can be, so that it has the best guess.
+std::map<std::size_t, std::string> Allocations::choose_loads(const AllocationRow& row,
+                                                             const std::vector<StepRow>& open) const {
+  std::map<std::size_t, std::string> loads;
+  if (row.node.empty()) return loads;
+  const auto side_by_side =
+      static_cast<std::size_t>(context_.spec.slot_sizes().empty() ? 1 : context_.spec.cards_of_allocation());
+  std::set<TaskId> coming;
+  std::size_t place = row.steps.size() - open.size();
+  for (auto step = open.begin(); step != open.end() && coming.size() < side_by_side; ++step, ++place) {
+    if (is_spare(*step)) {
+      loads[place] = "";
+      continue;
+    }
+    OpenAttempt attempt = store_.tasks.open_attempt(step->id);
+    if (!coming.insert(attempt.task.id).second) break;
+    if (!context_.spec.job(step->job).capacity) continue;
+    const LoadSearch search =
+        attempt.search ? *attempt.search
+                       : search_for(context_, attempt.task, attempt.task.attempt >= row.steps.front());
+    attempt.task.plan.load = search.load;
+    if (!attempt.search)
+      store_.transact([&] {
+        store_.tasks.aim_attempt(step->id, search);
+        store_.steps.set_title(step->id, task_title(context_.spec, attempt.task.plan));
+      });
+    loads[place] = load_text(search.load);
+  }
+  return loads;
+}
+
 void Allocations::note(const AllocationRow& before, const AllocationRow& now, const BatchTraces& traces) {
   if (now == before) return;
   store_.transact([&] {
@@ -179,6 +218,10 @@ void Allocations::note(const AllocationRow& before, const AllocationRow& now, co
 Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
   const std::vector<StepRow> steps = open_steps(row);
   for (std::size_t at = 0; at < std::min(steps.size(), traces.records.size()); ++at) {
+    if (is_spare(steps[at])) {
+      withdraw_attempt(context_, steps[at]);
+      continue;
+    }
     ExitRecord& record = traces.records[at];
     record.reason = context_.conceal(record.reason);
     if (std::count(traces.status->suspended.begin(), traces.status->suspended.end(),
@@ -203,7 +246,12 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
   const NodeStatus status = traces.status.value_or(NodeStatus());
   if (!status.refusal.empty()) refuse(one_line(row.node + ": " + status.refusal, 1000));
   std::vector<StepRow> steps = open_steps(row);
-  const bool had_started = status.started > row.steps.size() - steps.size();
+  std::size_t before = row.steps.size() - steps.size();
+  for (; !steps.empty() && is_spare(steps.front()); ++before) {
+    withdraw_attempt(context_, steps.front());
+    steps.erase(steps.begin());
+  }
+  const bool had_started = status.started > before;
   const bool was_taken_back = row.state == "CANCELLED" && !traces.status;
   const bool is_lost = row.job_id != 0 && status.refusal.empty() && !was_taken_back && !context_.must_stop();
   const std::string loss = context_.conceal(describe_loss(row, traces));
@@ -230,8 +278,9 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
   store_.transact([&] {
     for (const StepRow& step : steps) {
       const TaskId task = store_.tasks.open_attempt(step.id).task.id;
+      const bool has_ended = is_spare(step);
       withdraw_attempt(context_, step);
-      if (is_given_up) store_.tasks.set_state(task, TaskState::kSkipped, loss);
+      if (is_given_up && !has_ended) store_.tasks.set_state(task, TaskState::kSkipped, loss);
     }
     store_.allocations.update(row);
   });
@@ -249,7 +298,7 @@ Async<bool> Allocations::look(bool asks_slurm) {
     request.batches.push_back(
         {handle_of(row), row.steps.size() - steps.size(),
          steps.empty() ? 0 : log_length(context_.host.layout.step(context_.run.id, steps.front().id)),
-         service_logs(row)});
+         service_logs(row), choose_loads(row, steps)});
     if (!steps.empty()) in_flight[steps.front().id] = steps.front();
   }
   if (!in_flight.empty()) *context_.in_flight = in_flight;

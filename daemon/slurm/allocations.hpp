@@ -50,6 +50,11 @@ class Allocations {
   [[nodiscard]] std::map<StepId, Bytes> service_logs(const AllocationRow& row) const;
   std::map<std::string, StepId> begin_services(const std::vector<TaskRow>& tasks,
                                                const RunEnvironments& environments, Batch& batch) const;
+  /// Whether it is a probe of a search that has ended.
+  [[nodiscard]] bool is_spare(const StepRow& step) const;
+  /// For the probes among the open steps that the node can come to before it has more to tell.
+  [[nodiscard]] std::map<std::size_t, std::string> choose_loads(const AllocationRow& row,
+                                                                const std::vector<StepRow>& open) const;
   void note(const AllocationRow& before, const AllocationRow& now, const BatchTraces& traces);
   Async<> collect(AllocationRow row, BatchTraces traces);
   Async<> close(AllocationRow row, BatchTraces traces);

@@ -24,8 +24,14 @@ struct Batch {
   std::vector<std::pair<int, std::size_t>> slots;
   /// By the id of their step, which is the last part of an attempt's `service`.
   std::map<std::string, StepSpec> services;
+  /// For the steps that are probes of a capacity, by their number: the variable that takes the load.
+  std::map<std::size_t, std::string> load_variables;
 };
 SWEEPD_DECLARE_JSON(Batch);
+
+/// A search has as many steps as it can need. Before each, the node waits for this file from the submit host,
+/// which has the load, or is empty once the search has ended.
+inline std::string load_file_name(std::size_t step) { return "load-" + std::to_string(step); }
 
 inline std::string service_folder_name(const std::string& step) { return "service-" + step; }
 

@@ -211,8 +211,38 @@ class Node {
     status_.is_host_fault = true;
   }
 
-  /// Whether more may follow.
-  bool run_together(const std::vector<std::size_t>& steps) {
+  /// Nothing if the batch must end instead.
+  std::optional<std::string> await_load(std::size_t step) {
+    publish();
+    for (const Stopwatch waited; !is_stopping_ && waited.elapsed() < kLongestObstacle;
+         wait_for({}, kSignalLag)) {
+      // An NFS client looks at a folder afresh when it is opened.
+      if (is_listed(list_folder(folder_), load_file_name(step)))
+        return read_file(folder_ / load_file_name(step));
+    }
+    status_.obstacle = "the submit host did not send the next load";
+    return std::nullopt;
+  }
+
+  /// Gives the probes their loads, and leaves out those that are not needed. Nothing if the batch must end.
+  std::optional<std::vector<std::size_t>> needed_among(const std::vector<std::size_t>& turn) {
+    std::vector<std::size_t> needed;
+    for (const std::size_t step : turn) {
+      if (batch_.load_variables.contains(step)) {
+        const std::optional<std::string> load = await_load(step);
+        if (!load) return std::nullopt;
+        if (load->empty()) continue;
+        for (Phase& phase : batch_.steps[step].phases)
+          phase.variables[batch_.load_variables.at(step)] = *load;
+      }
+      needed.push_back(step);
+    }
+    return needed;
+  }
+
+  /// False if the batch must end instead.
+  bool make_ready_for(const std::vector<std::size_t>& steps) {
+    if (steps.empty()) return true;
     if (!std::all_of(steps.begin(), steps.end(), [&](std::size_t step) { return serve(step); }) ||
         !wait_out([&] { return gpus_obstacle(); }))
       return false;
@@ -220,17 +250,36 @@ class Node {
       note_fault(faults.begin()->second);
       return false;
     }
-    status_.started += steps.size();
+    return true;
+  }
+
+  /// An empty record stands for a step that was not needed.
+  std::optional<ExitRecord> await_record(std::size_t step, bool is_needed) {
+    const Path folder = folder_ / std::to_string(step);
+    if (!is_needed) {
+      make_directories(folder, 0700);
+      write_file(folder / kStepExitFile, dump_json(ExitRecord()));
+      return ExitRecord();
+    }
+    std::optional<ExitRecord> record = await(folder, false).record;
+    if (record && record->is_service_spent) stop_service(services_[slot_number(step)]);
+    return record;
+  }
+
+  /// Whether more may follow.
+  bool run_together(const std::vector<std::size_t>& turn) {
+    const std::optional<std::vector<std::size_t>> steps = needed_among(turn);
+    if (!steps || !make_ready_for(*steps)) return false;
+    status_.started += turn.size();
     publish();
     was_resumed_ = false;
-    for (const std::size_t step : steps)
+    for (const std::size_t step : *steps)
       launch(batch_.steps[step], slot_of(step), folder_ / std::to_string(step));
     std::vector<std::optional<ExitRecord>> records;
-    for (const std::size_t step : steps) {
-      const auto& record = records.emplace_back(await(folder_ / std::to_string(step), false).record);
-      if (record && record->is_service_spent) stop_service(services_[slot_number(step)]);
-    }
-    if (!is_stopping_) wait_for({}, kSignalLag);
+    records.reserve(turn.size());
+    for (const std::size_t step : turn)
+      records.push_back(await_record(step, std::ranges::count(*steps, step) > 0));
+    if (!is_stopping_ && !steps->empty()) wait_for({}, kSignalLag);
     bool may_go_on = true;
     for (const std::optional<ExitRecord>& record : records) {
       if (is_stopping_ || !record || record->ending == Ending::kStopped) return false;

@@ -7,6 +7,7 @@
 #include "daemon/execute/groups.hpp"
 #include "daemon/execute/waiting_groups.hpp"
 #include "daemon/run/clearance.hpp"
+#include "daemon/slurm/allocation_rules.hpp"
 #include "daemon/slurm/allocations.hpp"
 #include "sweeps/plan/group.hpp"
 
@@ -69,7 +70,7 @@ class SlurmExecutor : public Executor {
     if (first.empty()) return {};
     std::vector<std::vector<TaskRow>> groups{
         store_.tasks.group_of(context_.run.id, spec, first.front().plan)};
-    if (spec.slot_sizes().empty()) return groups.front();
+    if (spec.slot_sizes().empty()) return with_all_probes(spec, groups.front());
     const int size = spec.gpus_per_task(spec.job(first.front().plan.job), first.front().plan.cell);
     const int slots = size == kAllGpus ? 1 : spec.cards_of_allocation() / size;
     std::set<TaskId> taken{groups.front().front().id};
@@ -83,7 +84,10 @@ class SlurmExecutor : public Executor {
       if (!members.empty() && taken.insert(members.front().id).second) groups.push_back(members);
     }
     std::size_t longest = 0;
-    for (const std::vector<TaskRow>& group : groups) longest = std::max(longest, group.size());
+    for (std::vector<TaskRow>& group : groups) {
+      group = with_all_probes(spec, group);
+      longest = std::max(longest, group.size());
+    }
     std::vector<TaskRow> tasks;
     for (std::size_t turn = 0; turn < longest; ++turn) {
       for (std::size_t slot = 0; slot < groups.size(); ++slot) {
@@ -96,7 +100,7 @@ class SlurmExecutor : public Executor {
   }
 
   [[nodiscard]] std::vector<TaskRow> next_batch() const {
-    if (needs_one_node_) return store_.tasks.queued(context_.run.id);
+    if (needs_one_node_) return with_all_probes(context_.spec, store_.tasks.queued(context_.run.id));
     std::vector<TaskRow> tasks = next_groups();
     std::vector<TaskRow> queued = tasks;
     std::erase_if(queued, [](const TaskRow& task) { return task.state != TaskState::kQueued; });

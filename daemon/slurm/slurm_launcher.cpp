@@ -73,6 +73,14 @@ void ask_squeue(const SurveyRequest& request, BatchSurvey& survey) {
     survey.error = slurm_error(result);
 }
 
+void pass_on_loads(const BatchProbe& probe) {
+  for (const auto& [step, load] : probe.loads) {
+    const Path file = probe.handle.folder / load_file_name(step);
+    if (is_folder(probe.handle.folder) && !is_present(file))
+      replace_file(file, load, Durability::kOnDisk, 0600);
+  }
+}
+
 void read_traces(std::size_t batch, const BatchProbe& probe, BatchTraces& traces, const LogSink& sink) {
   const Path& folder = probe.handle.folder;
   traces.status = read_node_status(folder);
@@ -100,7 +108,7 @@ void read_traces(std::size_t batch, const BatchProbe& probe, BatchTraces& traces
 SWEEPD_DEFINE_JSON(BatchHandle, name, folder);
 SWEEPD_DEFINE_JSON(SubmitRequest, variables, slurm, handle, nodes, batch);
 SWEEPD_DEFINE_JSON(SubmitReply, job_id, error, is_refused);
-SWEEPD_DEFINE_JSON(BatchProbe, handle, collected, log_length, service_logs);
+SWEEPD_DEFINE_JSON(BatchProbe, handle, collected, log_length, service_logs, loads);
 SWEEPD_DEFINE_JSON(SurveyRequest, variables, batches, asks_slurm, asks_if_any_is_done, cancels,
                    cancels_pending, wanted_node);
 SWEEPD_DEFINE_JSON(BatchTraces, job, is_being_submitted, status, records, last_output);
@@ -135,6 +143,7 @@ BatchSurvey survey_batches(const SurveyRequest& request, const LogSink& sink) {
   BatchSurvey survey;
   bool is_any_done = false;
   for (const BatchProbe& probe : request.batches) {
+    pass_on_loads(probe);
     const Path lock = probe.handle.folder / kSubmitLockFile;
     survey.batches.push_back(
         {.is_being_submitted = is_present(lock) && !try_lock_file(lock, LockMode::kShared)});

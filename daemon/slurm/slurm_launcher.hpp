@@ -47,6 +47,7 @@ struct BatchProbe {
   std::size_t collected = 0;                   ///< Steps whose records the asker has.
   Bytes log_length = 0;                        ///< Of the next one, as far as the asker has it.
   std::map<std::int64_t, Bytes> service_logs;  ///< The same for each service, by its step.
+  std::map<std::size_t, std::string> loads;    ///< To pass on, as load_file_name() describes.
 };
 SWEEPD_DECLARE_JSON(BatchProbe);
 

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "daemon/analysis/answers_text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "daemon/analysis/goal_text.hpp"
 #include "daemon/explain/messages.hpp"
 
 namespace sweepd {
@@ -15,6 +16,8 @@ bool has_changed(const ComparisonRow& row) {
 }
 
 std::string failures_of(const RunView& run) {
+  // The cells that fail in a race are in its own table.
+  if (run.state == RunState::kSucceeded) return "";
   std::string text;
   std::set<std::string> told;
   for (const TaskView& task : run.tasks) {
@@ -50,7 +53,8 @@ std::string comment_text(const RunView& run, const ComparisonView& comparison) {
   }
   const bool with_job = has_several_jobs(rows);
   constexpr std::size_t kSixth = kLongestGitHubText / 6;
-  text += whole_lines_within(answers_markdown(comparison, false), kSixth / 2);
+  text += whole_lines_within(
+      describe_goals(comparison.goals(), false, true) + answers_markdown(comparison, false), kSixth / 2);
   text += whole_lines_within(means_markdown(comparison) + rows_markdown(first, with_job), kSixth);
   if (!rest.empty())
     text += formatted("<details><summary>{}</summary>\n\n{}\n</details>\n\n",

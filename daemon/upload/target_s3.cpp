@@ -82,7 +82,10 @@ void deliver_s3(Delivery& delivery) {
   }
   // With the token, since the jobs of one CI run share a label, and may be on several hosts.
   const std::string home = formatted("{}-{}/", delivery.run.label, delivery.token().substr(0, 8));
-  for (const TaskRow& task : delivery.store.tasks.list(delivery.run.id)) {
+  std::vector<TaskRow> launches;
+  for (const TaskRow& task : delivery.store.tasks.list(delivery.run.id))
+    append(launches, delivery.store.tasks.launches_of(task));
+  for (const TaskRow& task : launches) {
     std::string folder = home;
     for (const std::string& part : task_path(delivery.spec, task.plan)) folder += as_key_part(part) + "/";
     if (!task.result.disturbances.empty()) folder += "disturbed/";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/types.hpp"
+#include "sweeps/spec/goals.hpp"
 
 namespace sweepd {
 
@@ -8,9 +9,9 @@ namespace sweepd {
 /// ratio.
 bool is_error_rate(const std::string& metric, const std::string& unit);
 
-/// Whether a profile could say why it changed, as it cannot of memory or of failures.
+/// Whether a profile could say why it changed, as it cannot of memory, of failures or of a capacity.
 inline bool may_be_profiled(const std::string& metric, const std::string& unit) {
-  return unit != "B" && !is_error_rate(metric, unit);
+  return unit != "B" && !is_error_rate(metric, unit) && metric != kCapacityMetric;
 }
 
 /// The scale on which a series' changes are measured. On it, the least change that matters is log(1 +

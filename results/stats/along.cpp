@@ -16,6 +16,17 @@ std::string plain(const Json& value) {
   return value.is_string() ? value.get<std::string>() : dump_json(value);
 }
 
+/// `values` is an object with each of the keys.
+std::string station_value(const Json& values) {
+  return dump_json(values.size() == 1 ? values.front() : values);
+}
+
+Json typed(const std::string& text) {
+  if (const auto whole = parse_integer(text)) return *whole;
+  const auto number = parse_number(text);
+  return number && std::isfinite(*number) ? Json(*number) : Json(text);
+}
+
 /// The name itself, and then with a star in each place where the value stands as a word.
 Strings forms_of(const std::string& name, const std::string& value) {
   const auto continues = [&](std::size_t at, char edge) {
@@ -29,7 +40,19 @@ Strings forms_of(const std::string& name, const std::string& value) {
   return forms;
 }
 
-/// Cells that differ only in the key.
+/// The same for a station's value, which may have several parts.
+Strings forms_for(const std::string& name, const Json& value) {
+  if (!value.is_object()) return forms_of(name, plain(value));
+  Strings forms{name};
+  for (const Json& part : value) {
+    Strings more;
+    for (const std::string& form : forms) append(more, forms_of(form, plain(part)));
+    forms = std::move(more);
+  }
+  return forms;
+}
+
+/// Cells that differ only in the keys.
 struct CellRow {
   Series common;
   std::vector<Station> stations;
@@ -65,7 +88,7 @@ void line_up_row(const std::vector<Series>& series, const CellRow& row,
                  const std::vector<std::pair<std::size_t, std::size_t>>& members,
                  std::vector<Lineup>& lineups) {
   const auto forms_at = [&](std::size_t index, std::size_t station) {
-    return forms_of(series[index].benchmark, plain(parse_json(row.stations[station].value)));
+    return forms_for(series[index].benchmark, parse_json(row.stations[station].value));
   };
   std::map<std::string, std::set<std::size_t>> stations_of_form;
   for (const auto& [index, station] : members) {
@@ -110,27 +133,31 @@ void line_up_row(const std::vector<Series>& series, const CellRow& row,
 }
 
 void line_up_cells(const std::vector<Series>& series, const std::vector<PlannedCell>& cells,
-                   const std::string& key, std::vector<Lineup>& lineups) {
+                   const Strings& keys, std::vector<Lineup>& lineups) {
   std::vector<CellRow> rows;
   std::map<Strings, std::size_t> row_named;
   std::map<Strings, std::pair<std::size_t, std::size_t>> place_of_cell;
   for (const PlannedCell& cell : cells) {
     Json matrix = parse_json(cell.matrix);
-    if (!matrix.contains(key)) continue;
-    const std::string value = dump_json(matrix[key]);
-    matrix.erase(key);
+    Json values = Json::object();
+    for (const std::string& key : keys) {
+      if (matrix.contains(key)) values[key] = matrix[key];
+      matrix.erase(key);
+    }
+    if (values.size() < keys.size()) continue;
     const auto [entry, is_new] = row_named.emplace(
-        Strings{cell.job, dump_json(matrix), key == "shard" ? "" : std::to_string(cell.shard)}, rows.size());
+        Strings{cell.job, dump_json(matrix), is_listed(keys, "shard") ? "" : std::to_string(cell.shard)},
+        rows.size());
     if (is_new) {
       Strings others = split(cell.name, ',');
       std::erase_if(others, [&](const std::string& part) {
-        return part.starts_with(key + "=") || !contains(part, "=");
+        return is_listed(keys, part.substr(0, part.find('='))) || !contains(part, "=");
       });
       const SeriesKey place{.job = cell.job, .cell = join(others, ",")};
       rows.push_back({{place, dump_json(matrix)}});
     }
     place_of_cell[{cell.job, cell.name}] = {entry->second, rows[entry->second].stations.size()};
-    rows[entry->second].stations.push_back({value, std::nullopt, cell.name});
+    rows[entry->second].stations.push_back({station_value(values), std::nullopt, cell.name});
   }
   for (std::size_t index = 0; index < series.size(); ++index) {
     const auto found = place_of_cell.find({series[index].job, series[index].cell});
@@ -145,30 +172,28 @@ void line_up_cells(const std::vector<Series>& series, const std::vector<PlannedC
   }
 }
 
-void line_up_settings(const std::vector<Series>& series, const std::string& key,
-                      std::vector<Lineup>& lineups) {
+void line_up_settings(const std::vector<Series>& series, const Strings& keys, std::vector<Lineup>& lineups) {
   std::map<Strings, std::size_t> places;
   for (std::size_t index = 0; index < series.size(); ++index) {
-    if (!contains(series[index].variant, key + "=") || parse_json(series[index].matrix).contains(key))
+    if (!contains(series[index].variant, keys.front() + "=") ||
+        parse_json(series[index].matrix).contains(keys.front()))
       continue;
     Series common = series[index];
     common.variant.clear();
-    std::optional<std::string> own;
+    Json values = Json::object();
     for (const auto& [name, value] : parts_of_variant(series[index].variant)) {
-      if (name == key) own = value;
-      if (name != key) add_to_variant(common.variant, name, value);
+      if (is_listed(keys, name)) {
+        values[name] = typed(value);
+      } else {
+        add_to_variant(common.variant, name, value);
+      }
     }
-    if (!own) continue;
-    const auto whole = parse_integer(*own);
-    const auto number = parse_number(*own);
+    if (values.size() < keys.size()) continue;
     const auto [place, is_new] = places.emplace(
         Strings{common.job, common.cell, common.benchmark, common.variant, common.metric, common.unit},
         lineups.size());
     if (is_new) lineups.push_back({common});
-    lineups[place->second].stations.push_back({dump_json(whole                              ? Json(*whole)
-                                                         : number && std::isfinite(*number) ? Json(*number)
-                                                                                            : Json(*own)),
-                                               index, common.cell});
+    lineups[place->second].stations.push_back({station_value(values), index, common.cell});
   }
 }
 
@@ -192,10 +217,10 @@ Strings varied_keys(const std::vector<Series>& series, const std::vector<Planned
 }
 
 std::vector<Lineup> line_up(const std::vector<Series>& series, const std::vector<PlannedCell>& cells,
-                            const std::string& key) {
+                            const Strings& keys) {
   std::vector<Lineup> lineups;
-  line_up_cells(series, cells, key, lineups);
-  line_up_settings(series, key, lineups);
+  line_up_cells(series, cells, keys, lineups);
+  line_up_settings(series, keys, lineups);
   std::erase_if(lineups, [](const Lineup& lineup) { return lineup.stations.size() < 2; });
   return lineups;
 }

@@ -1,4 +1,4 @@
-// Lines up the series that differ only in one key, of the matrix or of their variants.
+// Lines up the series that differ only in some keys, of the matrix or of their variants.
 #pragma once
 
 #include <set>
@@ -16,7 +16,7 @@ struct PlannedCell {
 };
 
 struct Station {
-  std::string value;                  ///< JSON.
+  std::string value;                  ///< JSON. Along several keys, an object.
   std::optional<std::size_t> series;  ///< Absent if no config has a value here.
   std::string cell;
 };
@@ -32,6 +32,6 @@ Strings varied_keys(const std::vector<Series>& series, const std::vector<Planned
 
 /// A key of a job's matrix goes before a setting of the same name.
 std::vector<Lineup> line_up(const std::vector<Series>& series, const std::vector<PlannedCell>& cells,
-                            const std::string& key);
+                            const Strings& keys);
 
 }  // namespace sweepd

@@ -46,13 +46,6 @@ void withhold(Comparison& row) {
   row.noise.reset();
 }
 
-void excuse(Comparison& row) {
-  row.obstacle = Obstacle::kNone;
-  row.possible_loss.reset();
-  row.wants_rounds = false;
-  row.is_nearly_unchanged = false;
-}
-
 void restate_as_difference(Comparison& row, const Scale& scale) {
   row.within.reset();
   Shift difference{scale.value(row.log_ratio.value().estimate)};
@@ -173,7 +166,7 @@ void Comparer::fill(Comparison& row) {
   look_ahead(row, evidence, scale);
   weigh_work(row);
   weigh_order(row);
-  if (rules_.idle_places.contains(series.place)) excuse(row);
+  if (rules_.idle_places.contains(series.place)) row.excuse();
   if (!rules_.is_paired) weigh_cards(row, matchup, series.place);
   if (scale.is_of_differences()) restate_as_difference(row, scale);
 }

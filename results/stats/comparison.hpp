@@ -47,6 +47,13 @@ struct Comparison {
     return verdict == Verdict::kRegressed || verdict == Verdict::kMissing;
   }
   [[nodiscard]] bool fails_gate() const { return is_worse() && !is_only_suspected; }
+  /// For a row in which no loss need be ruled out.
+  void excuse() {
+    obstacle = Obstacle::kNone;
+    possible_loss.reset();
+    wants_rounds = false;
+    is_nearly_unchanged = false;
+  }
 };
 
 /// Of a config's geometric mean over its benchmarks. It has no series and no values.

@@ -69,6 +69,11 @@ double normal_bound(double risk) {
   return quantile(complement(boost::math::normal_distribution<double>(), risk / 2));
 }
 
+double students_t_tail(double degrees_of_freedom, double t) {
+  using InDoubles = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+  return cdf(complement(boost::math::students_t_distribution<double, InDoubles>(degrees_of_freedom), t));
+}
+
 double students_t_bound(double degrees_of_freedom, double risk) {
   return quantile(complement(boost::math::students_t_distribution<double>(degrees_of_freedom), risk / 2));
 }

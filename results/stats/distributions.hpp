@@ -16,5 +16,7 @@ double chance_of_as_many_failures(std::size_t first, std::size_t first_failed, s
                                   std::size_t second_failed);
 double normal_bound(double risk);
 double students_t_bound(double degrees_of_freedom, double risk);
+/// The chance of a value above `t`.
+double students_t_tail(double degrees_of_freedom, double t);
 
 }  // namespace sweepd

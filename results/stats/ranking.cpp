@@ -86,8 +86,10 @@ std::vector<Placing> rank_entries(const std::vector<std::vector<Launch>>& entrie
     if (&placing == &best) continue;
     const std::optional<Interval> shift =
         contest(scaled(best), scaled(placing), entries.size(), rules, estimator);
-    placing.is_too_early = !shift;
-    if (!shift) continue;
+    if (!shift) {
+      placing.rank = Rank::kUnknown;
+      continue;
+    }
     const bool matters = std::abs(placing.median - best.median) > rules.min_effect * std::abs(best.median);
     if (matters && (worse_side > 0 ? shift->low > 0 : shift->high < 0)) placing.rank = Rank::kWorse;
     if (placing.ratio)

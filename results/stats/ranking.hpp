@@ -25,7 +25,6 @@ struct Placing {
   // To the best. Absent where a value is zero or less, and the interval also where the launches are too few.
   std::optional<double> ratio;
   std::optional<Interval> interval;
-  bool is_too_early = false;
 };
 
 /// Best first. Each entry has a launch.

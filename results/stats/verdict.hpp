@@ -36,7 +36,8 @@ enum class Obstacle {
 enum class NoiseSource { kHost, kOwn };
 constexpr auto names_of(NoiseSource /*tag*/) { return std::array{"host", "own"}; }
 
-enum class Rank { kBest, kTied, kWorse };
-constexpr auto names_of(Rank /*tag*/) { return std::array{"best", "tied", "worse"}; }
+/// With too few launches to be called worse, however bad they were, a setting is unknown.
+enum class Rank { kBest, kTied, kWorse, kUnknown };
+constexpr auto names_of(Rank /*tag*/) { return std::array{"best", "tied", "worse", "unknown"}; }
 
 }  // namespace sweepd

@@ -60,6 +60,7 @@ std::vector<std::size_t> cells_in_order(const RunSpec& spec, const JobSpec& job,
 void add_round(std::vector<PlannedTask>& tasks, const RunSpec& spec, const std::string& config, int round,
                int block) {
   for (const JobSpec& job : spec.jobs) {
+    if (job.best && round > 1) continue;  // A race chooses its later rounds as it goes.
     for (const std::size_t cell : cells_in_order(spec, job, round))
       tasks.push_back({config, job.name, cell, round, block});
   }
@@ -90,6 +91,7 @@ std::vector<PlannedTask> open_tasks(const RunSpec& spec, const PlanProgress& pro
                                     const std::string& config, int round) {
   std::vector<PlannedTask> tasks;
   for (auto job = spec.jobs.rbegin(); job != spec.jobs.rend(); ++job) {
+    if (job->best) continue;
     const bool is_needed = !tasks.empty() && progress.preparing.contains(job->name);
     const auto cells = open.by_job.find(job->name);
     std::vector<std::size_t> backwards = cells_in_order(spec, *job, round);
@@ -110,7 +112,7 @@ std::vector<PlannedTask> plan_until_next_look(const RunSpec& spec, const PlanPro
     const OpenCells& open = found->second;
     auto& [members, of_baseline] =
         blocks.try_emplace(open.block, Strings{spec.baseline}, OpenCells{open.block}).first->second;
-    members.push_back(config.name);
+    if (config.name != spec.baseline) members.push_back(config.name);
     for (const auto& [job, cells] : open.by_job) of_baseline.by_job[job].insert(cells.begin(), cells.end());
   }
   std::vector<PlannedTask> tasks;
@@ -139,7 +141,8 @@ std::string cell_title(const RunSpec& spec, const PlannedTask& task, const Cell&
   const std::string name = cell_name(cell);
   std::string title = task.config + " " + task.job;
   if (!name.empty()) title += "[" + name + "]";
-  if (spec.repeat > 1 || spec.is_adaptive() || spec.purpose.traits().compares_across_rounds)
+  if (spec.repeat > 1 || spec.is_adaptive() || spec.job(task.job).best ||
+      spec.purpose.traits().compares_across_rounds)
     title += formatted(" round {}", task.round);
   return title;
 }
@@ -172,14 +175,37 @@ std::vector<PlannedTask> plan_launch(const RunSpec& spec, const std::string& con
   return tasks;
 }
 
+std::vector<PlannedTask> plan_race_round(const RunSpec& spec, const JobSpec& job, int round,
+                                         const std::map<std::string, std::set<std::size_t>>& cells) {
+  Strings configs;
+  for (const auto& [config, own] : cells) configs.push_back(config);
+  const std::vector<std::size_t> order = cells_in_order(spec, job, round);
+  std::vector<PlannedTask> tasks;
+  interleave(spec, configs, 1, round, round, [&](const std::string& config, int /*round*/) {
+    for (const std::size_t cell : order) {
+      if (cells.at(config).contains(cell)) tasks.push_back({config, job.name, cell, round});
+    }
+  });
+  return tasks;
+}
+
 bool revisits_configs(const RunSpec& spec) {
-  return (spec.repeat > 1 || spec.is_adaptive()) && spec.order == Order::kInterleaved;
+  return (spec.repeat > 1 || spec.is_adaptive() || !spec.races().empty()) &&
+         spec.order == Order::kInterleaved;
+}
+
+std::size_t count_tasks(const RunSpec& spec, const JobSpec& job) {
+  const std::size_t configs = spec.configs.size();
+  if (!job.best)
+    return job.cells.size() * configs * static_cast<std::size_t>(std::max(spec.repeat, spec.repeat_max));
+  const std::size_t of_winners = configs * static_cast<std::size_t>(fresh_launches(spec.spreads_rounds()));
+  return configs * (job.best->most_launches(job.cells.size()) + of_winners);
 }
 
 std::size_t count_tasks(const RunSpec& spec) {
-  std::size_t cells = 0;
-  for (const JobSpec& job : spec.jobs) cells += job.cells.size();
-  return cells * spec.configs.size() * static_cast<std::size_t>(std::max(spec.repeat, spec.repeat_max));
+  std::size_t tasks = 0;
+  for (const JobSpec& job : spec.jobs) tasks += count_tasks(spec, job);
+  return tasks;
 }
 
 Variables service_variables(const RunSpec& spec, const PlannedTask& task) {
@@ -193,6 +219,7 @@ Variables task_variables(const RunSpec& spec, const PlannedTask& task) {
   overlay(variables,
           {{"SHARD_NUMBER", std::to_string(cell.shard)}, {"NUM_TEST_SHARDS", std::to_string(cell.shards)}});
   overlay(variables, spec.purpose.job_variables());
+  if (task.load) variables[job.capacity.value().variable()] = load_text(*task.load);
   if (!job.has_test_matrix) return variables;
   const auto is_on = [&](const char* key) {
     return is_one_of(value_or(variables, "SWEEP_MATRIX_" + variable_suffix(key)), {"", "false", "0"}) ? "0"
@@ -208,12 +235,15 @@ Strings task_path(const RunSpec& spec, const PlannedTask& task) {
   Strings parts{task.config, task.job, cell_name(spec.job(task.job).cells.at(task.cell)),
                 std::to_string(task.round)};
   if (task.block > 1 && task.config == spec.baseline) parts.back() += formatted("-block{}", task.block);
+  if (task.load) parts.push_back(spec.job(task.job).capacity.value().name_of_load(*task.load));
   std::erase(parts, "");
   return parts;
 }
 
 std::string task_title(const RunSpec& spec, const PlannedTask& task) {
-  return cell_title(spec, task, spec.job(task.job).cells.at(task.cell));
+  const JobSpec& job = spec.job(task.job);
+  const std::string title = cell_title(spec, task, job.cells.at(task.cell));
+  return task.load ? title + " at " + job.capacity.value().name_of_load(*task.load) : title;
 }
 
 std::string service_title(const RunSpec& spec, const PlannedTask& task) {

@@ -12,7 +12,9 @@ struct PlannedTask {
   int round = 1;
   /// Tasks with the same block and round ran side by side, and may be paired.
   int block = 1;
-  std::optional<int> slot;  ///< The number of its GPU slot, while it is being launched.
+  std::optional<int> slot;     ///< The number of its GPU slot, while it is being launched.
+  std::optional<double> load;  ///< Of one launch of a search for a capacity.
+  bool is_fresh = false;       ///< It measures a race's winner, and has no part in picking it.
 };
 
 /// What one config has yet to settle.
@@ -42,10 +44,15 @@ std::vector<PlannedTask> plan_next_batch(const RunSpec& spec, const PlanProgress
 /// Every job and cell once, for one config.
 std::vector<PlannedTask> plan_launch(const RunSpec& spec, const std::string& config, int round);
 
+/// One more round of a race: for each config, those of the job's cells.
+std::vector<PlannedTask> plan_race_round(const RunSpec& spec, const JobSpec& job, int round,
+                                         const std::map<std::string, std::set<std::size_t>>& cells);
+
 /// Whether the order returns to a config after leaving it, so that evicting its environment costs a rebuild.
 bool revisits_configs(const RunSpec& spec);
 
 /// The most that the run can have.
+std::size_t count_tasks(const RunSpec& spec, const JobSpec& job);
 std::size_t count_tasks(const RunSpec& spec);
 
 /// SWEEP_CONFIG, SWEEP_MATRIX_<KEY> and the like.
@@ -53,7 +60,7 @@ Variables task_variables(const RunSpec& spec, const PlannedTask& task);
 /// Those of them that its service gets.
 Variables service_variables(const RunSpec& spec, const PlannedTask& task);
 
-/// Config, job, cell if any, and round: the folders that a task's output is published under.
+/// Config, job, cell if any, round, and load if any: the folders that a task's output is published under.
 Strings task_path(const RunSpec& spec, const PlannedTask& task);
 
 /// "torch-2.4 bench[suite=models] round 2"

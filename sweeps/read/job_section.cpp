@@ -9,6 +9,7 @@
 #include "sweeps/read/analysis_sections.hpp"
 #include "sweeps/read/config_entries.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/goal_sections.hpp"
 #include "sweeps/read/machine_section.hpp"
 #include "sweeps/read/matrix.hpp"
 #include "sweeps/read/upload_sections.hpp"
@@ -167,9 +168,10 @@ Strings parse_keep(const YamlNode& node) {
 
 JobSpec parse_job(const YamlNode& node) {
   const Fields fields(
-      node, {"name",     "run",    "timeout", "grace",   "retries",   "matrix", "shards",        "results",
-             "metrics",  "v3",     "warmup",  "service", "extract",   "reject", "gpus_per_task", "profile",
-             "settings", "rename", "vars",    "keep",    "harnesses", "answers"});
+      node,
+      {"name", "run",    "timeout",   "grace",   "retries", "matrix",        "shards",  "results",  "metrics",
+       "v3",   "warmup", "service",   "extract", "reject",  "gpus_per_task", "profile", "settings", "rename",
+       "vars", "keep",   "harnesses", "answers", "targets", "capacity",      "best"});
   JobSpec job{.name = as_name(fields.require("name", "bench")),
               .run = as_text(fields.require("run", "python bench.py"))};
   int shards = 1;
@@ -192,6 +194,7 @@ JobSpec parse_job(const YamlNode& node) {
   fields.read("service", job.service, [&](const YamlNode& value) { return parse_service(value, job.cells); });
   fields.read("extract", job.extract, parse_extract_rules);
   fields.read("reject", job.reject, parse_reject);
+  read_goals(fields, job);
   if (const YamlNode* cards = fields.find("gpus_per_task")) {
     if (matrix_keys(job.cells).contains(cards->text)) {
       job.gpus_key = cards->text;
@@ -255,6 +258,9 @@ Strings warnings_about(const JobSpec& job) {
       warnings.push_back(formatted("the service of job '{}' does not get {}; add '{}' to its 'restart_on'",
                                    job.name, name, key));
   }
+  if (job.capacity && names_variable(scripts, job.capacity->variable()))
+    warnings.push_back(formatted("the service of job '{}' does not get {}, as it serves all loads of a round",
+                                 job.name, job.capacity->variable()));
   for (const char* folder : {"SWEEP_OUTPUT", "SWEEP_ANSWERS"}) {
     if (names_variable(scripts, folder))
       warnings.push_back(

@@ -10,6 +10,7 @@
 #include "sweeps/plan/plan.hpp"
 #include "sweeps/read/config_folder.hpp"
 #include "sweeps/read/fields.hpp"
+#include "sweeps/read/goal_sections.hpp"
 #include "sweeps/read/job_section.hpp"
 #include "sweeps/read/matrix.hpp"
 #include "sweeps/read/overrides.hpp"
@@ -78,12 +79,28 @@ void read_configs(RunSpec& spec, Strings& warnings) {
   }
 }
 
+/// `repeat: N` is the most rounds that a race may take, and `{min, max}` gives both bounds.
+void bound_races(RunSpec& spec) {
+  for (JobSpec& job : spec.jobs) {
+    if (!job.best) continue;
+    job.best->least_rounds = spec.repeat_max > 0 ? spec.repeat : 1;
+    job.best->most_rounds = std::max(spec.repeat, spec.repeat_max);
+  }
+}
+
 /// The defaults that depend on how many configs there are.
 void choose_rounds_and_caches(RunSpec& spec, const YamlNode& settings, bool is_gate) {
   const auto is_given = [&](const char* key) {
     return settings.find(key) != nullptr && !settings.find(key)->is_null();
   };
-  if (is_gate && !spec.has_one_config() && !is_given("repeat")) {
+  if (is_given("repeat")) bound_races(spec);
+  const std::size_t races = spec.races().size();
+  const bool has_verdicts =
+      !spec.has_one_config() || std::ranges::any_of(spec.jobs, &JobSpec::is_held_to_targets);
+  if (races > 0 && races == spec.jobs.size()) {
+    spec.repeat = 1;
+    spec.repeat_max = 0;
+  } else if (is_gate && has_verdicts && !is_given("repeat")) {
     spec.repeat = kLeastRoundsOfGate;
     // Configs that run one after another cannot be looked at on the way.
     if (spec.order == Order::kInterleaved || spec.spreads_rounds()) {
@@ -91,7 +108,8 @@ void choose_rounds_and_caches(RunSpec& spec, const YamlNode& settings, bool is_g
       spec.repeat_max = kMostRoundsOfGate;
     }
   }
-  const bool compares_rounds = spec.is_adaptive() || (spec.repeat > 1 && !spec.has_one_config());
+  const bool compares_rounds =
+      spec.is_adaptive() || ((spec.repeat > 1 || races > 0) && !spec.has_one_config());
   if (compares_rounds && !is_given("caches")) spec.caches = CacheLife::kRound;
 }
 
@@ -143,6 +161,7 @@ void apply_test_matrix(RunSpec& spec, const SweepRequest& request) {
     job.cells = cells;
     job.has_test_matrix = true;
     require_cards_in_cells(job, {"--matrix"});
+    require_goals_fit_cells(job, {"--matrix"});
   }
 }
 
@@ -235,7 +254,8 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   if (!spec.recipe.env.mounts.empty() &&
       std::ranges::count(spec.configs, Backend::kImage, &Config::backend) == 0)
     sweep.warnings.emplace_back("'env.mounts' has no effect, as no config has an 'image'");
-  if (spec.is_adaptive() && spec.configs.size() == 1)
+  if (spec.is_adaptive() && spec.has_one_config() &&
+      std::ranges::none_of(spec.jobs, &JobSpec::is_held_to_targets))
     sweep.warnings.push_back(formatted("one config has no verdicts to settle, so it runs {}",
                                        count_of(static_cast<std::size_t>(spec.repeat), "round")));
   for (const JobSpec& job : spec.jobs) append(sweep.warnings, warnings_about(job));

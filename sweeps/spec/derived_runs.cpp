@@ -8,9 +8,19 @@ Origin origin_after(const Origin& source) {
   return {.ci_home = source.ci_home, .visible_devices = source.visible_devices};
 }
 
+/// A run that looks into a change launches the cells that it is given, and needs only the targets that make
+/// a capacity.
+void drop_races_and_limits(Workload& workload) {
+  for (JobSpec& job : workload.jobs) {
+    job.best.reset();
+    if (!job.capacity) job.targets.clear();
+  }
+}
+
 }  // namespace
 
 Workload workload_for_search(Workload workload, const BisectSpec& search) {
+  drop_races_and_limits(workload);
   if (search.timeout <= 0) return workload;
   const Seconds limit(search.timeout * 60);
   for (JobSpec& job : workload.jobs) job.timeout = std::min(job.timeout.value_or(limit), limit);
@@ -40,6 +50,7 @@ RunSpec follow_up_of(const RunSpec& source, Workload workload, Experiment experi
                      const Path& home) {
   constexpr Seconds kLongestFollowUp{6 * 3600};
   workload.timeout = std::min(workload.timeout, kLongestFollowUp);
+  drop_races_and_limits(workload);
   const Deliverables deliverables{.publish = Publish::kNone, .upload = source.upload};
   const SweepSpec sweep{std::move(workload), std::move(experiment), deliverables};
   RunSpec spec{sweep, origin_after(source.origin), std::move(purpose), home};

@@ -3,6 +3,7 @@
 #include "sweeps/spec/answer_rules.hpp"
 #include "sweeps/spec/explain_spec.hpp"
 #include "sweeps/spec/extraction.hpp"
+#include "sweeps/spec/goals.hpp"
 #include "sweeps/spec/series_rules.hpp"
 #include "sweeps/spec/service.hpp"
 
@@ -63,7 +64,13 @@ struct JobSpec {
   bool harnesses = false;  ///< Whether the known harnesses are made to hand over their figures.
   Strings keep;            ///< Patterns for paths that last from round to round, with no slash at the end.
   std::vector<AnswerRule> answers;
+  std::vector<Target> targets;
+  std::optional<CapacitySpec> capacity;
+  std::optional<RaceSpec> best;
 
+  [[nodiscard]] bool has_goals() const { return !targets.empty() || best; }
+  /// Whether each of its cells must meet the targets, which otherwise serve a search.
+  [[nodiscard]] bool is_held_to_targets() const { return !targets.empty() && !capacity && !best; }
   /// What its service sees of a cell. Cells that agree in that share one.
   [[nodiscard]] Cell served_part(std::size_t cell) const;
   [[nodiscard]] Strings keys_sharing_service() const;

@@ -128,7 +128,7 @@ SWEEPD_DEFINE_JSON(ServiceSpec, run, ready, reset, timeout, restart_on);
 SWEEPD_DEFINE_JSON(UploadSpec, to, when, always);
 SWEEPD_DEFINE_JSON(JobSpec, name, run, timeout, grace, retries, cells, results, rules, vars, v3,
                    has_test_matrix, is_partial, warmup, service, extract, reject, gpus_per_task, gpus_key,
-                   profile, keep, harnesses, answers);
+                   profile, keep, harnesses, answers, targets, capacity, best);
 SWEEPD_DEFINE_JSON(BuildOfRun, run, config);
 SWEEPD_DEFINE_JSON(ScoreSpec, method, reference, models, weights);
 

@@ -43,6 +43,14 @@ Strings Workload::jobs_after(const std::string& name) const {
   return later;
 }
 
+Strings Workload::races() const {
+  Strings names;
+  for (const JobSpec& one : jobs) {
+    if (one.best) names.push_back(one.name);
+  }
+  return names;
+}
+
 const Config& Experiment::config(const std::string& name) const {
   return find_named(configs, name, "config");
 }

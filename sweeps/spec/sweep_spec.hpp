@@ -65,6 +65,9 @@ struct Workload {
   [[nodiscard]] const JobSpec& job(const std::string& name) const;
   /// Their names. None if there is no job of that name.
   [[nodiscard]] Strings jobs_after(const std::string& name) const;
+  [[nodiscard]] bool has_goals() const { return std::ranges::any_of(jobs, &JobSpec::has_goals); }
+  /// The names of the jobs that race their cells.
+  [[nodiscard]] Strings races() const;
   /// Whether its tasks may run on other hosts than the daemon's.
   [[nodiscard]] bool spans_hosts() const { return slurm.has_value(); }
   [[nodiscard]] int gpus_per_task(const JobSpec& job, std::size_t cell) const {

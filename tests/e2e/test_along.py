@@ -72,7 +72,7 @@ def test_a_launch_that_lost_requests_is_never_the_best(host, key, configs, cells
 def test_too_few_rounds_call_nothing_worse_and_say_how_many_would(host):
     host.run(host.sweep(jobs=tuning('int(m["n"])', {"n": [1, 2, 3]}), repeat=2))
     answer = host.json("compare", 1, "--along", "n")
-    assert ranks(answer["rankings"][0]) == {1: "best", 2: "tied", 3: "tied"} and "repeat: 4" in answer["notes"][0]
+    assert ranks(answer["rankings"][0]) == {1: "best", 2: "unknown", 3: "unknown"} and "repeat: 4" in answer["notes"][0]
 
 
 def test_cells_take_every_position_equally_often(host):

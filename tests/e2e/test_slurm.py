@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import slurm
+from support.goals import capacities, queue_of, serving
 from support.history import JOB, History, stepping
 from support.host import BLOCK, RESULT, SYSTEM_PATH, TRACE, copy_programs, job, states, wait_until, write_files
 from support.images import USER, Image, apptainer_variables, hand_over
@@ -438,3 +439,29 @@ def test_an_allocation_with_several_cards_uses_slots(folder, cluster, machine):
         places = {(task["cell"], task["node"], *task["gpus"]) for task in front.run(sweep)["tasks"]}
         assert len(places) == 4 and {card for *_, card in places} == {gpu["uuid"] for gpu in machine.state()["gpus"]}
         assert "raise slurm.gpus" in front.refusal("check", sweep, "--set", "machine.gpus_per_task=4")
+
+
+def test_a_rounds_loads_share_an_allocation_and_a_server(front):
+    code = queue_of('40 if config == "base" else 30')
+    jobs = [serving(code, "echo $SWEEP_ROUND $SLURM_JOB_ID >> allocations")]
+    sweep = front.sweep(configs=["base", "head"], jobs=jobs, repeat=2)
+    run = front.run(sweep)
+    assert capacities(front) == {"base": [pytest.approx(40, rel=0.02)] * 2, "head": [pytest.approx(30, rel=0.02)] * 2}
+    assert len(server_pids(sweep)) == 4 and len(set(sweep.lines("allocations"))) == 2
+    assert sum(task["attempts"] for task in run["tasks"]) == len(sweep.lines())
+
+
+def test_a_race_of_capacities_runs_on_slots_of_a_node_and_can_be_cancelled(folder, cluster, machine):
+    with slurm.submit_host(folder / "front", cluster, paths=machine.paths) as front:
+        users = {"key": "rate", "from": 1, "to": 6, "whole": True}
+        second = f"[ $(wc -l < trace) -lt 3 ] || {{ {BLOCK}; }}"
+        jobs = [serving(queue_of("a + 0.5"), second, matrix={"a": [2, 4]}, capacity=users, best={})]
+        sweep = front.sweep(jobs=jobs, slurm={"gpus": 2}, machine={"gpus_per_task": 1})
+        run = front.submit(sweep)
+        sweep.await_block()
+        front.ctl("cancel", run)
+        assert states(front.wait(run, expect=None)) == ["cancelled"] * 2
+        sweep.release()
+        front.ctl("retry", run)
+        (best,) = front.wait(run)["best"]
+        assert (best["winner"], best["value"], best["is_settled"]) == ({"a": 4}, 4, True)

@@ -41,7 +41,7 @@ TEST(Lineups, NamesAndSettingsThatFollowTheKeyDoNotKeepCellsApart) {
     }
   }
   Strings names;
-  for (const Lineup& lineup : line_up(series, cells, "n")) {
+  for (const Lineup& lineup : line_up(series, cells, {"n"})) {
     names.push_back(lineup.common.benchmark + " " + lineup.common.variant);
     EXPECT_TRUE(lineup.stations[0].series && lineup.stations[1].series && !lineup.stations[2].series);
     EXPECT_THAT(lineup.followers, ElementsAre("tile"));

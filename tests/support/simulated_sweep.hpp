@@ -20,6 +20,8 @@ class SimulatedSweep {
     bool spans_nodes = false;
     double min_effect = 0.01;
     double max_loss = 0.1;
+    const char* unit = "s";
+    Better better = Better::kLower;
   };
   /// Gives a task's values, one for each benchmark of the sweep. The baseline is config 0. NaN is a failure.
   using Launcher = std::function<std::vector<double>(std::size_t config, int round)>;
@@ -37,8 +39,8 @@ class SimulatedSweep {
     for (std::size_t at = 0; at < series.size(); ++at)
       series[at] = {{.job = std::to_string(at % shape.jobs), .benchmark = std::to_string(at)},
                     "{}",
-                    "s",
-                    Better::kLower,
+                    shape.unit,
+                    shape.better,
                     at % shape.jobs};
     for (std::size_t config = 0; config < shape.configs; ++config) {
       spec.configs.push_back({.name = std::to_string(config)});

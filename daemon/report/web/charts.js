@@ -7,12 +7,16 @@ function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }
 
+function seriesColour(at) {
+  return SERIES_COLOURS[at % SERIES_COLOURS.length];
+}
+
 function points(xs, ys) {
   return xs.map((x, at) => ({ x, y: ys[at] }));
 }
 
 function dataset(series, at) {
-  const paint = () => colour(series.isMark ? (series.colour ?? "bad") : SERIES_COLOURS[at % SERIES_COLOURS.length]);
+  const paint = () => colour(series.isMark ? (series.colour ?? "bad") : seriesColour(at));
   return {
     label: series.label,
     data: series.points,
@@ -24,7 +28,7 @@ function dataset(series, at) {
     borderDash: at ? [2 + 2 * at, 3] : [],
     pointStyle: series.isMark ? (series.shape ?? "rectRot") : POINT_STYLES[at % POINT_STYLES.length],
     pointHitRadius: 6,
-    pointRadius: series.isMark ? 10 : series.points.length > 60 ? 1 : 4,
+    pointRadius: series.isMark ? 10 : series.points.length > 60 ? (series.isLine ? 1 : 2) : 4,
   };
 }
 
@@ -50,6 +54,37 @@ const INTERVAL_BARS = {
   },
 };
 
+/** Draws labelled lines across a chart. Each has a `y`, or an `x` and perhaps a band from `low` to `high`. */
+function guideLines(guides) {
+  const beforeDatasetsDraw = ({ ctx, scales, chartArea: { left, right, top, bottom } }) => {
+    const across = (value) => Math.min(right, Math.max(left, scales.x.getPixelForValue(value)));
+    ctx.save();
+    ctx.font = "12px system-ui, sans-serif";
+    for (const [at, guide] of guides.entries()) {
+      ctx.fillStyle = colour(guide.colour);
+      if (guide.y != null) {
+        const y = scales.y.getPixelForValue(guide.y);
+        ctx.fillRect(left, y - 0.75, right - left, 1.5);
+        ctx.textAlign = "left";
+        ctx.fillText(guide.label, left + 4, y - 5);
+        continue;
+      }
+      const x = across(guide.x);
+      ctx.globalAlpha = 0.15;
+      if (guide.low != null) ctx.fillRect(across(guide.low), top, across(guide.high) - across(guide.low), bottom - top);
+      ctx.globalAlpha = 1;
+      ctx.fillRect(x - 0.75, top, 1.5, bottom - top);
+      const isLeft = x > (left + right) / 2;
+      ctx.textAlign = isLeft ? "right" : "left";
+      const xs = guides.filter((one) => one.x != null).map((one) => across(one.x));
+      const near = xs.filter((other) => Math.abs(other - x) < 90);
+      ctx.fillText(guide.label, isLeft ? Math.min(...near) - 5 : Math.max(...near) + 5, top + 14 * at);
+    }
+    ctx.restore();
+  };
+  return { id: "guideLines", beforeDatasetsDraw };
+}
+
 /** At least 4% high, so that steady values look steady, and with room for the intervals. */
 function leastRange(series) {
   const first = series[0].points.find((point) => point.y != null).y;
@@ -63,8 +98,8 @@ function leastRange(series) {
 }
 
 /** `series` have `label` and `points`, and perhaps `isLine` or `isMark`. `note` adds to a point's tooltip.
- * `x` and `y` add to the axes' options, and `x.ticks` to those of its ticks. */
-function chart(caption, series, { xTitle, unit, note, onPick, x = {}, y = {} }) {
+ * `x` and `y` add to the axes' options, and `x.ticks` to those of its ticks. `guides` are for guideLines(). */
+function chart(caption, series, { xTitle, unit, note, onPick, x = {}, y = {}, guides = [] }) {
   // A series keeps its colour where an earlier one has nothing to show.
   const hasValue = (one) => one.points.some((point) => point.y != null);
   const shown = series.filter(hasValue);
@@ -98,7 +133,7 @@ function chart(caption, series, { xTitle, unit, note, onPick, x = {}, y = {} }) 
   queueMicrotask(() => {
     for (const old of Object.values(Chart.instances)) if (!old.canvas.isConnected) old.destroy();
     if (canvas.isConnected)
-      new Chart(canvas, { type: "scatter", data: { datasets }, options, plugins: [INTERVAL_BARS] });
+      new Chart(canvas, { type: "scatter", data: { datasets }, options, plugins: [INTERVAL_BARS, guideLines(guides)] });
   });
   return el("figure", el("figcaption", caption), el("div.canvas", canvas));
 }

@@ -41,6 +41,8 @@ const STATE_STYLES = {
   improved: ["good", "✓"],
   fixed: ["good", "✓"],
   succeeded: ["good", "✓"],
+  met: ["good", "✓"],
+  settled: ["good", "✓"],
   unchanged: ["faint", "="],
   inconclusive: ["doubt", "?"],
   identical: ["good", "="],

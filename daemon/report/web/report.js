@@ -273,6 +273,9 @@ function reportSections(data) {
   const results = [
     bisectionSections,
     ...(areAnswersFirst ? [answerSection] : []),
+    raceSections,
+    capacitySection,
+    targetSection,
     explanationSections,
     meanSection,
     benchmarkSection,
