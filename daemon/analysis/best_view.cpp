@@ -30,7 +30,7 @@ std::vector<RacedCellView> cell_views(const JobSpec& job, const ConfigRace& race
     if (race.standing.estimates.cells[at].launches > 0) view.value = race.standing.values[at];
     view.launches = cell.launches;
     view.reason = unless_empty(cell.why_out);
-    if (!view.reason && !cell.entry.seems_to_meet_targets) view.reason = "it seems to miss a target";
+    if (!view.reason) view.reason = unless_empty(cell.suspicion);
     if (!view.reason && cell.is_beyond_range)
       view.reason = "it met the targets at the highest load, so it can take more";
     views.push_back(std::move(view));
@@ -62,14 +62,16 @@ std::string doubt_of_answers(const BestView& view, const RaceAnswers& answers) {
   return "";
 }
 
-std::string why_open(const Race& race, const ConfigRace& own) {
+std::string why_open(const JobSpec& job, const Race& race, const ConfigRace& own) {
   if (own.standing.next.empty()) return "the host spoilt the launches of some cells";
   if (!race.has_reached_limit()) return "the race has not come to its end";
-  const std::optional<std::size_t> leader = own.standing.leader;
-  const auto seems_to_miss = [&](std::size_t at) { return !own.cells[at].entry.seems_to_meet_targets; };
-  if (!leader || !own.cells[*leader].entry.is_known_to_meet_targets ||
-      std::ranges::any_of(own.standing.next, seems_to_miss))
-    return "a cell is too close to a target to tell whether it meets it; raise 'repeat', or move the target";
+  for (const std::size_t at : own.standing.next) {
+    if (!own.cells[at].suspicion.empty())
+      return formatted("{} may be better, but {}; raise 'repeat' to tell", cell_name(job.cells[at]),
+                       own.cells[at].suspicion);
+  }
+  if (own.standing.leader && !own.cells[*own.standing.leader].entry.is_known_to_meet_targets)
+    return "its launches cannot tell whether it meets the targets; raise 'repeat', or move the targets";
   return "its rounds were too few for the noise; raise 'repeat' or 'within'";
 }
 
@@ -78,7 +80,7 @@ std::string why_unsettled(const JobSpec& job, const Race& race, const BestView& 
   const ConfigRace& own = race.configs.at(view.config);
   const auto is_out = [](const RacedCell& cell) { return cell.entry.is_out; };
   if (std::ranges::all_of(own.cells, is_out)) return "every cell is out";
-  if (!own.standing.is_settled) return why_open(race, own);
+  if (!own.standing.is_settled) return why_open(job, race, own);
   const auto beyond = std::ranges::find_if(
       own.cells, [](const RacedCell& cell) { return cell.is_beyond_range && !cell.entry.is_out; });
   if (beyond != own.cells.end())

@@ -118,6 +118,8 @@ void GoalGate::amend(GateView& gate, bool is_whole) const {
     parts = {of_doubts, of_findings};
   } else if (compared == GateState::kUndecided) {
     parts = {of_comparisons, of_findings};
+    // A race is held for its winner.
+    if (!races_.empty()) std::ranges::reverse(parts);
   } else {
     if (has_met_targets_ && is_whole) gate.state = GateState::kPassed;
     parts = {of_findings, of_comparisons};

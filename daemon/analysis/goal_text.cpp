@@ -1,5 +1,7 @@
 #include "daemon/analysis/goal_text.hpp"
 
+#include <algorithm>
+
 #include "base/format.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
@@ -107,11 +109,13 @@ class GoalWriter {
     if (!as_markdown_ && !text.ends_with("\n\n")) text += "\n";
   }
 
-  void add_capacities(const std::vector<CapacityView>& capacities) {
+  /// Those of a race are in its own table.
+  void add_capacities(const GoalsView& goals) {
     Table table({"CONFIG", "JOB", "CAPACITY", "INTERVAL", "ROUNDS", "LAUNCHES", "NOTE"});
     std::size_t rows = 0;
-    for (const CapacityView& one : capacities) {
-      if (!all_ && (one.has_lost_race || ++rows > kMostRows)) continue;
+    for (const CapacityView& one : goals.capacities) {
+      const bool is_raced = std::ranges::count(goals.best, one.job, &BestView::job) > 0;
+      if (!all_ && (is_raced || ++rows > kMostRows)) continue;
       table.add({one.config, one.shown_job(), one.value ? one.key + "=" + shown_figure(one.value, "") : "",
                  shown_range(one, ""), std::to_string(one.rounds), std::to_string(one.probes.size()),
                  note_on_range(one)});
@@ -189,7 +193,7 @@ std::string name_of_target(const TargetView& target, bool with_config) {
 std::string describe_goals(const GoalsView& goals, bool all, bool as_markdown) {
   GoalWriter writer(all, as_markdown);
   for (const BestView& best : goals.best) writer.add_race(best);
-  writer.add_capacities(goals.capacities);
+  writer.add_capacities(goals);
   writer.add_targets(goals.targets);
   return writer.text;
 }

@@ -43,12 +43,15 @@ CapacityView capacity_view(const JobSpec& job, const std::vector<const TaskRow*>
   const CapacitySpec& range = job.capacity.value();
   CapacityView view{place_of(*tasks.front()), range.key, range.from, range.to};
   for (const Target& target : job.targets) view.targets.push_back(limit_view(target));
+  // A race's winner has its figure from its fresh launches.
+  const bool has_won = std::ranges::any_of(
+      tasks, [](const TaskRow* task) { return task->plan.is_fresh && task->state == TaskState::kSucceeded; });
   std::vector<double> values;
   for (const TaskRow* task : tasks) {
     const LoadSearch search = task->result.goals.search.value_or(LoadSearch());
     for (const LoadProbe& probe : search.probes)
       view.probes.push_back({task->plan.round, probe.load, unless_empty(probe.miss), probe.values});
-    if (task->state != TaskState::kSucceeded) continue;
+    if (task->state != TaskState::kSucceeded || (has_won && !task->plan.is_fresh)) continue;
     values.push_back(search.load);
     view.rounds_below += search.state == SearchState::kLowestMisses ? 1 : 0;
     view.rounds_above += search.state == SearchState::kHighestMeets ? 1 : 0;
@@ -72,7 +75,7 @@ CapacityView capacity_view(const JobSpec& job, const std::vector<const TaskRow*>
   return view;
 }
 
-bool has_won(const std::vector<BestView>& races, const JobCell& place) {
+bool is_a_winner(const std::vector<BestView>& races, const JobCell& place) {
   return std::ranges::any_of(races, [&](const BestView& race) {
     return race.job == place.job && !race.winner.is_null() && race.cells.front().cell == place.cell;
   });
@@ -98,11 +101,18 @@ std::vector<RaceLaunch> race_launches(const RunSpec& spec, const JobSpec& job,
   return launches;
 }
 
-WrongCells wrong_cells(const std::vector<UnlikeSetting>& settings) {
+WrongCells wrong_cells(const RunSpec& spec, const std::vector<UnlikeSetting>& settings) {
   WrongCells wrong;
   for (const UnlikeSetting& one : settings) {
-    if (!one.is_unjudged)
-      wrong.try_emplace({one.config, one.cell}, "its answers differ from those of " + one.why);
+    if (one.is_unjudged) continue;
+    const auto [entry, is_new] = wrong.try_emplace({one.config, one.cell}, WrongCell{one.why});
+    WrongCell& cell = entry->second;
+    // A race can add launches only to its own job.
+    if (one.unproven_against.empty() || !spec.job(one.job).best) {
+      cell = {one.why};
+    } else if (is_new || !cell.unproven_against.empty()) {
+      cell.unproven_against.push_back(one.unproven_against);
+    }
   }
   return wrong;
 }
@@ -145,7 +155,7 @@ GoalsView judge_goals(Store& store, const RunRow& run, const RunSpec& spec) {
   for (const std::string& name : spec.races()) {
     const JobSpec& job = spec.job(name);
     const Race race(spec, job, race_launches(spec, job, tasks),
-                    wrong_cells(answers.value_or(RunAnswers()).settings));
+                    wrong_cells(spec, answers.value_or(RunAnswers()).settings));
     const RaceAnswers checks{answers ? &answers->settings : nullptr, store.answers.any_of_run(run.id)};
     for (const Config& config : spec.configs)
       goals.best.push_back(best_view(spec, job, race, config.name, checks));
@@ -154,7 +164,7 @@ GoalsView judge_goals(Store& store, const RunRow& run, const RunSpec& spec) {
     const JobSpec& job = spec.job(own.front()->plan.job);
     if (!job.capacity) continue;
     CapacityView& view = goals.capacities.emplace_back(capacity_view(job, own));
-    view.has_lost_race = job.best && !has_won(goals.best, view);
+    view.has_lost_race = job.best && !is_a_winner(goals.best, view);
   }
   // In each cell the baseline comes first, as it does everywhere.
   const auto is_baseline = [&](const CapacityView& view) { return view.config == spec.baseline; };

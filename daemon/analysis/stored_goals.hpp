@@ -13,7 +13,7 @@ std::vector<RaceLaunch> race_launches(const RunSpec& spec, const JobSpec& job,
                                       const std::vector<TaskRow>& tasks);
 
 /// A job that only checks the answers speaks for the same cell of a job that is raced.
-WrongCells wrong_cells(const std::vector<UnlikeSetting>& settings);
+WrongCells wrong_cells(const RunSpec& spec, const std::vector<UnlikeSetting>& settings);
 
 /// For the jobs that are held to their targets. Worst first.
 std::vector<TargetView> judge_targets(const RunSpec& spec, const std::vector<TaskRow>& tasks);

@@ -21,7 +21,8 @@ void add_cost(Collected& collected, const JobSpec& job, Measurement cost) {
 
 void add_costs(Collected& collected, const JobSpec& job, const AttemptResult& result) {
   if (!result.wall_time) return;
-  const bool is_all_there_is = !collected.reply.has_results || collected.reply.has_only_scores;
+  const bool is_all_there_is =
+      !job.capacity && (!collected.reply.has_results || collected.reply.has_only_scores);
   add_cost(collected, job, {.metric = "wall_time", .value = *result.wall_time, .main = is_all_there_is});
   add_cost(collected, job,
            {.metric = "max_rss",

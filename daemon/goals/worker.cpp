@@ -27,7 +27,7 @@ WrongCells find_wrong_cells(const StoredRaces& stored, const StateLayout& layout
   if (stored.answers.empty()) return {};
   go_on_as(stored.run.submitter.identity);
   Shelf shelf({layout.shelf(stored.run.submitter.identity.uid, stored.run.id)});
-  return wrong_cells(unlike_settings_of_run(stored.spec, stored.answers, shelf));
+  return wrong_cells(stored.spec, unlike_settings_of_run(stored.spec, stored.answers, shelf));
 }
 
 std::string failure_of_all(const JobSpec& job, const Race& race) {

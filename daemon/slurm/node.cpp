@@ -296,6 +296,7 @@ class Node {
   /// They all started together.
   static double busy_during(const ExitRecord& own, const std::vector<std::optional<ExitRecord>>& all) {
     const Seconds length = own.wall_time.value_or(Seconds(0));
+    if (length == Seconds(0)) return 1;
     double busy = 0;
     for (const auto& other : all)
       busy += other && other->wall_time < length ? other->wall_time.value_or(Seconds(0)) / length : 1;

@@ -22,7 +22,7 @@ jobs:
     run: >
       aiperf profile --model smol --tokenizer "$CONDA_PREFIX/model" --url "http://127.0.0.1:$SWEEP_PORT"
       --endpoint-type completions --concurrency "$SWEEP_MATRIX_USERS" --request-count "$((2 * SWEEP_MATRIX_USERS))"
-      --isl 32 --osl 6 --extra-inputs ignore_eos:true --use-legacy-max-tokens
+      --isl 32 --osl 6 --extra-inputs ignore_eos:true --use-legacy-max-tokens --connection-reuse-strategy never
       --no-gpu-telemetry --no-server-metrics --ui none --workers-max 1 --artifact-dir "$SWEEP_OUTPUT"
     results: [profile_export_aiperf.json]
     timeout: 2m

@@ -75,6 +75,8 @@ struct UnlikeSetting {
   std::string key;
   std::string why;           ///< That other cell, and then what differs.
   bool is_unjudged = false;  ///< They could not be compared.
+  /// That other cell, if the two have had too few launches to show how much their own answers vary.
+  std::string unproven_against;
 };
 SWEEPD_DECLARE_JSON(UnlikeSetting);
 

@@ -23,20 +23,41 @@ Race::Race(const RunSpec& spec, const JobSpec& job, const std::vector<RaceLaunch
   for (const Config& config : spec.configs) configs[config.name].cells.resize(job.cells.size());
   choose_kind(launches);
   for (const RaceLaunch& launch : launches) enter(launch);
-  for (auto& [config, race] : configs) {
-    std::vector<RaceEntry> entries;
-    for (RacedCell& cell : race.cells) {
-      if (cell.failures < kFailuresUntilOut) cell.why_out.clear();
-      if (cell.why_out.empty() && !job.capacity) judge_targets(cell);
-      const auto differing =
-          wrong.empty() ? wrong.end() : wrong.find({config, cell_name(job.cells[entries.size()])});
-      if (differing != wrong.end()) cell.why_out = differing->second;
-      cell.entry.is_out = !cell.why_out.empty();
-      cell.entry.is_given_up = cell.spoilt >= kFailuresUntilOut;
-      entries.push_back(cell.entry);
-    }
-    race.standing =
-        judge_race(entries, {kind.better, rules_.within, static_cast<std::size_t>(rules_.least_rounds)});
+  for (const Config& config : spec.configs) judge_config(config.name, wrong);
+}
+
+void Race::judge_config(const std::string& config, const WrongCells& wrong) {
+  ConfigRace& race = configs.at(config);
+  std::vector<RaceEntry> entries;
+  for (RacedCell& cell : race.cells) {
+    if (cell.failures < kFailuresUntilOut) cell.why_out.clear();
+    if (cell.why_out.empty() && !job_.capacity) judge_targets(cell);
+    const auto differing =
+        wrong.empty() ? wrong.end() : wrong.find({config, cell_name(job_.cells[entries.size()])});
+    if (differing != wrong.end() && cell.why_out.empty()) judge_answers(differing->second, race, cell);
+    cell.entry.is_out = !cell.why_out.empty();
+    cell.entry.may_lead = cell.suspicion.empty();
+    cell.entry.is_given_up = cell.spoilt >= kFailuresUntilOut;
+    entries.push_back(cell.entry);
+  }
+  race.standing =
+      judge_race(entries, {kind.better, rules_.within, static_cast<std::size_t>(rules_.least_rounds)});
+  for (const std::size_t at : std::set(race.standing.next))
+    race.standing.next.insert(race.cells[at].references.begin(), race.cells[at].references.end());
+}
+
+// Unseeded answers differ from those of any other launch, which one launch of each cell cannot show.
+void Race::judge_answers(const WrongCell& wrong, const ConfigRace& race, RacedCell& cell) const {
+  for (std::size_t at = 0; at < job_.cells.size() && !wrong.unproven_against.empty(); ++at) {
+    const RacedCell& other = race.cells[at];
+    const bool can_run = other.failures < kFailuresUntilOut && other.spoilt < kFailuresUntilOut;
+    if (can_run && is_listed(wrong.unproven_against, cell_name(job_.cells[at])))
+      cell.references.push_back(at);
+  }
+  if (cell.references.empty()) {
+    cell.why_out = "its answers differ from those of " + wrong.why;
+  } else {
+    cell.suspicion = "its answers seem to differ from those of " + wrong.why;
   }
 }
 
@@ -110,7 +131,8 @@ void Race::judge_targets(RacedCell& cell) const {
     const Target& target = job_.targets[at];
     const TargetVerdict verdict = judge_target(job_.targets, at, cell.of_targets, kRisks);
     if (!verdict.value) continue;
-    cell.entry.seems_to_meet_targets &= target.is_met_by(*verdict.value);
+    if (!target.is_met_by(*verdict.value))
+      cell.suspicion = "it seems to miss its target for " + target.metric;
     cell.entry.is_known_to_meet_targets &= verdict.state == TargetState::kMet;
     if (verdict.state != TargetState::kMissed || !cell.why_out.empty()) continue;
     cell.why_out = formatted("it misses a target: {} is {}, and must be {}", target.metric,

@@ -19,6 +19,9 @@ struct RacedCell {
   std::vector<double> fresh_values;
   std::vector<TargetValues> of_targets;
   std::string why_out;
+  std::string suspicion;  ///< Why it cannot lead for now, though it is not out.
+  /// The cells that must run with it, to show whether its answers are wrong.
+  std::vector<std::size_t> references;
   std::size_t launches = 0;  ///< Of the job, with each probe of a capacity.
   int fresh_tasks = 0;
   int failures = 0;
@@ -33,8 +36,13 @@ struct ConfigRace {
   std::size_t picking_tasks = 0;  ///< Those that are not fresh.
 };
 
-/// By config and the cell's name: why its answers keep it from winning.
-using WrongCells = std::map<std::pair<std::string, std::string>, std::string>;
+struct WrongCell {
+  std::string why;
+  /// The cells that it differs from, if more launches of both must still prove that.
+  Strings unproven_against;
+};
+/// By config and the cell's name: those whose answers keep them from winning.
+using WrongCells = std::map<std::pair<std::string, std::string>, WrongCell>;
 
 class Race {
  public:
@@ -59,6 +67,8 @@ class Race {
   void enter(const RaceLaunch& launch);
   [[nodiscard]] std::optional<double> value_of(const RaceLaunch& launch, std::string& failure) const;
   void judge_targets(RacedCell& cell) const;
+  void judge_answers(const WrongCell& wrong, const ConfigRace& race, RacedCell& cell) const;
+  void judge_config(const std::string& config, const WrongCells& wrong);
   [[nodiscard]] std::vector<PlannedTask> round_of(const std::set<std::size_t>& cells, int round) const;
 
   const RunSpec& spec_;

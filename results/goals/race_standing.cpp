@@ -69,7 +69,7 @@ class RaceJudge {
 
   RaceStanding judge() {
     const auto leader =
-        std::ranges::find_if(field_, [this](std::size_t at) { return entries_[at].seems_to_meet_targets; });
+        std::ranges::find_if(field_, [this](std::size_t at) { return entries_[at].may_lead; });
     if (leader == field_.end()) {
       standing_.next.insert(field_.begin(), field_.end());
     } else {

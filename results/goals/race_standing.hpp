@@ -13,7 +13,7 @@ struct RaceEntry {
   std::vector<double> values;
   bool is_out = false;       ///< It cannot win.
   bool is_given_up = false;  ///< The host has spoilt its launches, and it gets no more.
-  bool seems_to_meet_targets = true;
+  bool may_lead = true;      ///< If not, it stays a rival until it is cleared or out.
   bool is_known_to_meet_targets = true;
 };
 

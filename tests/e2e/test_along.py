@@ -50,6 +50,16 @@ def test_each_value_of_the_other_keys_has_its_own_ranking(host):
     assert "within one run" in host.refusal("compare", 1, 1, "--along", "block")
 
 
+def test_several_keys_are_ranked_together(host):
+    cost = 'int(m["block"]) / 64 + {"bf16": 2, "fp8": 0}[m["dtype"]]'
+    host.run(host.sweep(jobs=tuning(cost, {"block": [64, 128], "dtype": ["bf16", "fp8"]}), repeat=5))
+    (ranking,) = host.json("compare", 1, "--along", "block,dtype")["rankings"]
+    assert ranking["entries"][0]["value"] == {"block": 64, "dtype": "fp8"}
+    assert [entry["rank"] for entry in ranking["entries"]] == ["best", "worse", "worse", "worse"]
+    assert "block=64 dtype=fp8 is best" in host.ctl("compare", 1, "--along", "block, dtype").stdout
+    assert "does not vary 'dtyp'" in host.refusal("compare", 1, "--along", "block,dtyp")
+
+
 def test_configs_are_ranked_and_higher_may_be_better(host):
     rule = {**RULE, "metric": "speed", "unit": "GB/s"}
     host.run(host.sweep(configs="abc", jobs=tuning('{"a": 5, "b": 8, "c": 4}[config]', {"n": [1]}, rule), repeat=4))

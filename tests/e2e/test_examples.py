@@ -109,3 +109,8 @@ def test_same_answers_tells_the_fair_rewrite_from_the_faulty_one(host, path_with
     run = host.run(copy_of(host, "same-answers"), "--set", "repeat=4", env=real_network(path_with("uv")))
     verdicts = {one["config"]: one["verdict"] for one in host.json("compare", 1)["answers"]}
     assert verdicts == {"blocked": "close", "off-by-one": "different"} and run["gate"]["state"] == "failed"
+
+
+def test_llama_server_is_a_race_of_capacities(host, path_with):
+    (job,) = host.json("check", EXAMPLES / "llama-server", env=path_with("micromamba"))["jobs"]
+    assert (job["best"]["metric"], job["capacity"]["key"], job["cells"]) == ("capacity", "users", 4)

@@ -27,7 +27,7 @@ def test_a_race_sheds_losers_and_names_the_winner(host, browser):
     (best,) = run["best"]
     assert run["state"] == "succeeded" and best["is_settled"] and best["winner"]["a"] == 3
     assert best["low"] <= best["value"] <= best["high"] and best["value"] == pytest.approx(99.4, rel=0.02)
-    assert sorted(cell["b"] for cell in [best["winner"], *best["tied"]]) == [1, 2, 3]
+    assert {cell["a"] for cell in best["tied"]} == {3}
     assert [(key["key"], key["mattered"]) for key in best["keys"]] == [("a", True), ("b", False)]
     assert best["launches"] == len(sweep.lines()) and all(n <= 2 for (a, _), n in launches(sweep).items() if a != 3)
     out = best["cells"][-1]
@@ -65,6 +65,12 @@ def test_a_cell_with_other_answers_cannot_win(host):
     (best,) = host.run(host.sweep(jobs=[racing(before=answer, matrix={"a": [1, 2, 3]})]))["best"]
     assert (best["winner"], best["is_settled"]) == ({"a": 2}, True)
     assert "answers differ" in best["cells"][-1]["reason"]
+
+
+def test_unseeded_answers_put_no_cell_out(host):
+    answer = 'echo $RANDOM$RANDOM > "$SWEEP_ANSWERS/out.txt"'
+    (best,) = host.run(host.sweep(jobs=[racing(before=answer, matrix={"a": [1, 2, 3]})]))["best"]
+    assert best["winner"] == {"a": 3} and "out" not in [cell["state"] for cell in best["cells"]]
 
 
 def test_a_race_with_no_cell_left_does_not_pass(host):

@@ -36,7 +36,7 @@ def test_one_launch_passes_no_target_and_a_gate_adds_the_rounds_that_it_needs(ho
 def test_the_base_of_a_pull_request_is_not_held_to_the_targets(host):
     sweep = host.sweep(configs=["base", "head"], jobs=[held('900 if config == "base" else 300')], repeat=4)
     assert host.run(sweep)["gate"]["state"] == "failed"
-    pull = {"GITHUB_ACTIONS": "true", "GITHUB_EVENT_NAME": "pull_request", "GITHUB_REF": "refs/pull/7/merge"}
+    pull = {"GITHUB_RUN_ID": "1", "GITHUB_REF": "refs/pull/7/merge", "GITHUB_HEAD_REF": "mended"}
     assert host.run(sweep, env=pull)["gate"]["state"] == "passed"
 
 

@@ -7,23 +7,13 @@ function targetScale({ unit }) {
 }
 
 function loadAxis(loads) {
-  const [least, most] = [Math.min(...loads), Math.max(...loads)];
-  const isLogarithmic = most >= 8 * least;
+  const [least, most] = [Math.min(...loads) / 1.05, Math.max(...loads) * 1.05];
+  const common = { offset: false, ticks: { precision: undefined, maxTicksLimit: 12, callback: placeText } };
+  if (most < 8 * least) return { ...common, bounds: "ticks", suggestedMin: least, suggestedMax: most };
   const afterBuildTicks = (scale) => {
-    if (isLogarithmic)
-      scale.ticks = scale.ticks.filter(
-        ({ value }) => /^[125]/.test(value.toExponential(1)) && value.toExponential(1)[2] === "0",
-      );
+    scale.ticks = scale.ticks.filter(({ value }) => /^[125]\.00/.test(value.toExponential(2)));
   };
-  const ticks = { precision: undefined, maxTicksLimit: 12, callback: placeText };
-  return {
-    type: isLogarithmic ? "logarithmic" : "linear",
-    min: least / 1.1,
-    max: most * 1.1,
-    offset: false,
-    afterBuildTicks,
-    ticks,
-  };
+  return { ...common, type: "logarithmic", min: least, max: most, afterBuildTicks };
 }
 
 /** The target is kept in view, and a far overload does not flatten the rest. */

@@ -57,6 +57,9 @@ std::vector<UnlikeSetting> unlike_settings(const std::string& config, const JobS
   SettingsJudge judge(job, answers, files);
   std::vector<UnlikeSetting> unlike;
   StringMap firsts;  // By a key and the rest of the cell.
+  const auto has_enough_launches = [&](const std::string& cell) {
+    return answers.places.at({job.name, cell}).size() >= kFewestLaunchesOfAnswer;
+  };
   for (const Cell& cell : job.cells) {
     const std::string name = cell_name(cell);
     if (!answers.places.contains({job.name, name})) continue;
@@ -70,7 +73,8 @@ std::vector<UnlikeSetting> unlike_settings(const std::string& config, const JobS
       if (const auto worst = first == name ? std::nullopt : judge.worst_of(first, name))
         unlike.push_back({config, job.name, name, value.key,
                           formatted("{} ({}: {})", first, worst->name, worst->note),
-                          !worst->seems_different()});
+                          !worst->seems_different(),
+                          has_enough_launches(first) && has_enough_launches(name) ? "" : first});
     }
   }
   return unlike;
