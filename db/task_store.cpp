@@ -46,7 +46,7 @@ GoalRecord read_goal_record(Row& row) {
 }
 
 std::optional<std::string> stored_goal_record(const GoalRecord& goals) {
-  if (goals.values.empty() && !goals.figure && !goals.search) return std::nullopt;
+  if (goals.values.empty() && !goals.figure && !goals.search && goals.unusable.empty()) return std::nullopt;
   return dump_json(goals);
 }
 
@@ -382,6 +382,9 @@ void TaskStore::finish_attempt(StepId step, TaskId task, const AttemptResult& re
             kQueuedUnlessOut),
         {run_again, result.state, result.reason, step,
          !is_loss && !is_disturbed && result.state != TaskState::kSucceeded, is_loss, is_disturbed, task});
+    // Each probe of a search may be tried again as often as a task may.
+    if (run_again && result.state == TaskState::kSucceeded)
+      db_.execute("UPDATE tasks SET failures = 0, losses = 0, disturbed = 0 WHERE id = ?", {task});
   });
 }
 

@@ -13,6 +13,15 @@
 namespace sweepd {
 namespace {
 
+/// ab's default rounds are for verdicts. In a race, they would launch every clear loser four times.
+void unbind_races(RunSpec& spec) {
+  for (JobSpec& job : spec.jobs) {
+    if (job.best && job.best->least_rounds == kLeastRoundsOfGate &&
+        job.best->most_rounds == kMostRoundsOfGate)
+      job.best = RaceSpec{job.best->metric, job.best->within, job.best->per};
+  }
+}
+
 void drop_keys(YamlNode* node, std::initializer_list<std::string_view> keys) {
   if (node != nullptr)
     std::erase_if(node->children, [&](const YamlNode& entry) { return is_one_of(entry.key, keys); });
@@ -94,6 +103,7 @@ Sweep read_ab(const ReadAb& request, const HostFile& host, AbSweep& meant) {
   SweepRequest both = request.sweep;
   both.only.clear();
   Sweep sweep = complete_sweep(draft, both);
+  if (request.ab.rounds.empty()) unbind_races(sweep.spec);
   if (!request.ab.save.empty()) {
     apply_overrides(own, request.sweep);
     save_sweep(resolve_path(request.sweep.directory, request.ab.save), own);

@@ -42,7 +42,7 @@ void require_same_workload(const Workload& workload, const PastBuild& good, cons
   for (const JobSpec& job : workload.jobs) {
     const JobSpec& earlier = good.spec.job(job.name);
     if (earlier.run != job.run || earlier.vars != job.vars || Json(earlier.service) != Json(job.service) ||
-        !edited_cells(earlier, job).empty())
+        !edited_cells(earlier, job).empty() || (job.capacity && earlier.targets != job.targets))
       fail(Fault::kInput, "the job '{}' itself was changed between runs {} and {}", job.name, good.run,
            bad.run);
   }

@@ -19,7 +19,10 @@ CellFate fate_of_cell(const ConfigRace& race, std::size_t at) {
   if (at == race.standing.leader) return CellFate::kWinner;
   if (entry.is_out) return CellFate::kOut;
   if (entry.values.empty()) return CellFate::kUntried;
-  return race.standing.tied.contains(at) || !race.standing.leader ? CellFate::kTied : CellFate::kWorse;
+  if (race.standing.tied.contains(at) && entry.may_lead) return CellFate::kTied;
+  const bool is_noise_known = race.standing.estimates.freedom > 0;
+  return race.standing.leader && is_noise_known && !race.standing.tied.contains(at) ? CellFate::kWorse
+                                                                                    : CellFate::kUnknown;
 }
 
 std::vector<RacedCellView> cell_views(const JobSpec& job, const ConfigRace& race, Better better) {
@@ -52,19 +55,22 @@ bool is_belied(const BestView& view) {
                                         : *view.low > *second->value + slack;
 }
 
-std::string doubt_of_answers(const BestView& view, const RaceAnswers& answers) {
-  if (answers.settings == nullptr)
-    return answers.are_any_given ? "the cells' answers have not been compared" : "";
-  for (const UnlikeSetting& one : *answers.settings) {
+std::string doubt_of_answers(const BestView& view, const RaceFacts& facts) {
+  if (facts.settings == nullptr) return facts.has_answers ? "the cells' answers have not been compared" : "";
+  for (const UnlikeSetting& one : *facts.settings) {
     if (one.config == view.config && one.cell == view.cells.front().cell)
       return "its answers could not be compared with those of " + one.why;
   }
   return "";
 }
 
-std::string why_open(const JobSpec& job, const Race& race, const ConfigRace& own) {
+std::string why_open(const JobSpec& job, const Race& race, const ConfigRace& own, const RaceFacts& facts) {
   if (own.standing.next.empty()) return "the host spoilt the launches of some cells";
-  if (!race.has_reached_limit()) return "the race has not come to its end";
+  if (!race.has_reached_limit()) {
+    const auto untried = static_cast<std::size_t>(std::ranges::count(own.cells, 0U, &RacedCell::launches));
+    return facts.why_stopped +
+           (untried == 0 ? "" : formatted(", with {} untried", count_of(untried, "cell")));
+  }
   for (const std::size_t at : own.standing.next) {
     if (!own.cells[at].suspicion.empty())
       return formatted("{} may be better, but {}; raise 'repeat' to tell", cell_name(job.cells[at]),
@@ -76,20 +82,22 @@ std::string why_open(const JobSpec& job, const Race& race, const ConfigRace& own
 }
 
 std::string why_unsettled(const JobSpec& job, const Race& race, const BestView& view,
-                          const RaceAnswers& answers) {
+                          const RaceFacts& facts) {
   const ConfigRace& own = race.configs.at(view.config);
   const auto is_out = [](const RacedCell& cell) { return cell.entry.is_out; };
   if (std::ranges::all_of(own.cells, is_out)) return "every cell is out";
-  if (!own.standing.is_settled) return why_open(job, race, own);
+  if (!own.standing.is_settled) return why_open(job, race, own, facts);
   const auto beyond = std::ranges::find_if(
       own.cells, [](const RacedCell& cell) { return cell.is_beyond_range && !cell.entry.is_out; });
   if (beyond != own.cells.end())
     return formatted("{} meets the targets at the highest load; raise 'to'",
                      cell_name(job.cells[static_cast<std::size_t>(beyond - own.cells.begin())]));
-  if (!view.value) return "the winner has had no fresh launch";
+  const RacedCell& winner = own.cells[own.standing.leader.value()];
+  if (std::ssize(winner.fresh_values) + winner.failures < facts.fresh_launches)
+    return facts.why_stopped + " before the winner had its fresh launches";
   if (is_belied(view))
     return "its fresh launches were worse than those that picked it, as when the host drifts";
-  return doubt_of_answers(view, answers);
+  return doubt_of_answers(view, facts);
 }
 
 void add_winner(BestView& view, const JobSpec& job, const ConfigRace& race) {
@@ -98,7 +106,8 @@ void add_winner(BestView& view, const JobSpec& job, const ConfigRace& race) {
   for (const RacedCellView& cell : view.cells) {
     if (cell.state == CellFate::kTied) view.tied.push_back(cell.matrix);
   }
-  for (const KeyEffect& effect : effects_of_keys(job, race))
+  const bool is_noise_known = race.standing.estimates.freedom > 0;
+  for (const KeyEffect& effect : is_noise_known ? effects_of_keys(job, race) : std::vector<KeyEffect>())
     view.keys.push_back({effect.key, effect.mattered, effect.loss, effect.puts_cells_out});
   if (winner.fresh_values.empty() || winner.is_beyond_range) return;
   view.value = median_of(winner.fresh_values);
@@ -111,7 +120,7 @@ void add_winner(BestView& view, const JobSpec& job, const ConfigRace& race) {
 }  // namespace
 
 BestView best_view(const RunSpec& spec, const JobSpec& job, const Race& race, const std::string& config,
-                   const RaceAnswers& answers) {
+                   const RaceFacts& facts) {
   const RaceSpec& rules = job.best.value();
   const ConfigRace& own = race.configs.at(config);
   BestView view{config,           job.name,     rules.metric,           race.kind.unit,
@@ -119,7 +128,7 @@ BestView best_view(const RunSpec& spec, const JobSpec& job, const Race& race, co
   view.cells = cell_views(job, own, view.better);
   for (const RacedCell& cell : own.cells) view.launches += cell.launches;
   if (own.standing.leader) add_winner(view, job, own);
-  view.why_unsettled = unless_empty(why_unsettled(job, race, view, answers));
+  view.why_unsettled = unless_empty(why_unsettled(job, race, view, facts));
   view.is_settled = !view.why_unsettled;
   view.summary = sentence_of_best(view, !spec.has_one_config());
   return view;

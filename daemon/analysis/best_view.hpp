@@ -6,14 +6,17 @@
 
 namespace sweepd {
 
-/// What is known of the answers of a race's cells.
-struct RaceAnswers {
-  const std::vector<UnlikeSetting>* settings = nullptr;  ///< Null until they have been compared.
-  bool are_any_given = false;
+/// What is known of the run around a race.
+struct RaceFacts {
+  const std::vector<UnlikeSetting>* settings =
+      nullptr;  ///< Null until the cells' answers have been compared.
+  bool has_answers = false;
+  int fresh_launches = 0;
+  std::string why_stopped;  ///< If the race has not come to its end: "the run was cancelled".
 };
 
 /// The outcome of one config's race.
 BestView best_view(const RunSpec& spec, const JobSpec& job, const Race& race, const std::string& config,
-                   const RaceAnswers& answers);
+                   const RaceFacts& facts);
 
 }  // namespace sweepd

@@ -51,6 +51,12 @@ std::optional<Levels> read_levels(Store& store, SampleReader& reader, const Comp
   return Levels{standings_of_last_night(stored.line, reader.series(), known), past.runs.size(), is_own_line};
 }
 
+std::vector<BestView> races_of_baseline(Store& store, const CompareRuns& request, const GoalsView& goals) {
+  if (goals.best.empty() || !request.baseline_run) return {};
+  return judge_goals(store, store.runs.get(*request.baseline_run), store.runs.spec(*request.baseline_run))
+      .best;
+}
+
 }  // namespace
 
 ComparedRun::ComparedRun(Store& store, CompareRuns asked, bool is_ending)
@@ -62,7 +68,7 @@ ComparedRun::ComparedRun(Store& store, CompareRuns asked, bool is_ending)
       sides(store, reader, request),
       comparisons(compare_configs(reader.series(), sides.matchups, sides.rules)),
       goals(judge_goals(store, store.runs.get(request.run), sides.spec)),
-      goal_gate(sides.spec, goals) {
+      goal_gate(sides.spec, goals, races_of_baseline(store, request, goals)) {
   if (levels && levels->is_own_line && !sides.spec.purpose.traits().launches_are_files)
     sides.rules.unasked_places = places_outside(sides.spec, reader.series());
   if (levels && request.baseline_run)

@@ -162,6 +162,9 @@ class GateWriter {
   }
 
   [[nodiscard]] std::string how_to_run(int rounds) const {
+    // A race takes a plain number for its limit.
+    if (!facts_.sides.spec.races().empty())
+      return formatted("set 'repeat: {{min: {}, max: {}}}'", rounds, 2 * rounds);
     return replace_all(facts_.sides.spec.purpose.traits().how_to_get_rounds, "{}", std::to_string(rounds));
   }
 

@@ -19,23 +19,34 @@ std::string first_sentences(Strings sentences, const char* of_rest) {
 }
 
 std::string why_target_is_unknown(const TargetView& one) {
+  if (one.gap) return formatted("a launch says nothing of it ({})", one_line(*one.gap, 200));
   if (one.launches == 0) return "no launch gave it";
   const std::string value = format_quantity(one.value.value_or(0), one.target.unit);
   if (one.launches == 1)
     return formatted("one launch gave {}, which says nothing of its noise; set 'repeat: {}'", value,
                      kLeastRoundsOfGate);
-  const double limit = one.target.max ? *one.target.max : one.target.min.value_or(0);
-  if (limit < one.low || limit > one.high) return "some of its launches gave nothing";
   return formatted("it is about {}, and {} launches cannot tell; raise 'repeat'", value, one.launches);
+}
+
+/// Whether the baseline met the targets at the highest load in every round, and the other side never did.
+bool is_clearly_below(const CapacityView& side, const CapacityView& baseline) {
+  const bool has_rounds = std::min(side.rounds, baseline.rounds) >= kLeastRoundsOfGate;
+  return side.shown_job() == baseline.shown_job() && has_rounds && baseline.rounds_above == baseline.rounds &&
+         side.high && *side.high < baseline.to;
 }
 
 }  // namespace
 
-GoalGate::GoalGate(const RunSpec& spec, const GoalsView& goals)
-    : with_config_(!spec.has_one_config()), races_(spec.races()) {
-  if (with_config_ && (spec.purpose.as<AbSpec>() != nullptr || spec.origin.is_pull_request()))
-    exempt_config_ = spec.baseline;
+GoalGate::GoalGate(const RunSpec& spec, const GoalsView& goals, const std::vector<BestView>& earlier_races)
+    : with_config_(!spec.has_one_config()), races_(spec.races()), baseline_(spec.baseline) {
+  if (spec.excuses_baseline()) exempt_config_ = spec.baseline;
   add_races(goals.best);
+  // A winner that has lost its place may have regressed.
+  for (const std::vector<BestView>* races : {&goals.best, &earlier_races}) {
+    for (const BestView& race : *races) {
+      if (!race.winner.is_null()) own_cells_.erase({race.job, race.cells.front().cell});
+    }
+  }
   add_capacities(goals.capacities);
   add_targets(goals.targets);
 }
@@ -54,9 +65,6 @@ void GoalGate::add_races(const std::vector<BestView>& races) {
       unjudged_.push_back({{race.config, race.job}, "", "", race.metric, race.why_unsettled.value_or("")});
     }
   }
-  for (const BestView& race : races) {
-    if (!race.winner.is_null()) own_cells_.erase({race.job, race.cells.front().cell});
-  }
 }
 
 void GoalGate::add_capacities(const std::vector<CapacityView>& capacities) {
@@ -68,6 +76,12 @@ void GoalGate::add_capacities(const std::vector<CapacityView>& capacities) {
       continue;
     }
     own_cells_.emplace(one.job, one.cell);
+    for (const CapacityView& other : capacities) {
+      if (one.config == baseline_ && is_clearly_below(other, one))
+        failures_.push_back(formatted(
+            "The capacity of {} {} fell to {}={}, from over {} in {}.", other.config, other.shown_job(),
+            other.key, format_quantity(other.value.value_or(0), ""), load_text(one.to), baseline_));
+    }
     doubts_.push_back(sentence);
     unjudged_.push_back({one, one.job, "", kCapacityMetric,
                          one.rounds == 0 ? "no search came to its end" : "it lies outside 'from' and 'to'"});
@@ -123,6 +137,8 @@ void GoalGate::amend(GateView& gate, bool is_whole) const {
   } else {
     if (has_met_targets_ && is_whole) gate.state = GateState::kPassed;
     parts = {of_findings, of_comparisons};
+    if (compared == GateState::kPassed && !races_.empty())
+      parts.emplace_back("Of a race, that holds for its winners.");
   }
   if (gate.state != GateState::kPassed) gate.rules_out.reset();
   if (!failures_.empty() || !doubts_.empty()) gate.passing_max_loss.reset();

@@ -7,7 +7,8 @@ namespace sweepd {
 
 class GoalGate {
  public:
-  GoalGate(const RunSpec& spec, const GoalsView& goals);
+  /// `earlier_races` are those of the run that it is compared with.
+  GoalGate(const RunSpec& spec, const GoalsView& goals, const std::vector<BestView>& earlier_races);
 
   /// Whether no loss need be ruled out in that cell: it has lost its race, or amend() says what it lacks.
   [[nodiscard]] bool speaks_for(const std::string& job, const std::string& cell) const {
@@ -24,7 +25,7 @@ class GoalGate {
 
   bool with_config_;
   Strings races_;
-  /// The base of a change is not on trial, or the change that mends it could never pass.
+  std::string baseline_;
   std::optional<std::string> exempt_config_;
   std::set<std::pair<std::string, std::string>> own_cells_;
   // Sentences.

@@ -43,9 +43,10 @@ std::string note_on_range(const CapacityView& capacity) {
     return rounds == capacity.rounds ? "" : formatted(" in {} of {} rounds", rounds, capacity.rounds);
   };
   if (capacity.rounds_below > 0 && capacity.state != SearchState::kHighestMeets)
-    return formatted("misses the targets even at the lowest load{}, {}={} ({}); lower 'from'",
-                     in_rounds(capacity.rounds_below), capacity.key, load_text(capacity.from),
-                     last_miss(capacity));
+    return formatted(
+        "misses the targets even at the lowest load{}, {}={} ({}); lower 'from', and keep only targets that "
+        "more load makes harder",
+        in_rounds(capacity.rounds_below), capacity.key, load_text(capacity.from), last_miss(capacity));
   if (capacity.rounds_above > 0)
     return formatted("meets the targets even at the highest load{}, {}={}; raise 'to'",
                      in_rounds(capacity.rounds_above), capacity.key, load_text(capacity.to));

@@ -25,7 +25,8 @@ struct TargetView : JobCell {
   std::optional<double> high;
   std::size_t launches = 0;
   std::size_t misses = 0;
-  SWEEPD_FIELDS_AFTER(JobCell, target, state, value, low, high, launches, misses);
+  Text gap;  ///< Why a launch gave no value, if one did not.
+  SWEEPD_FIELDS_AFTER(JobCell, target, state, value, low, high, launches, misses, gap);
 };
 
 struct LoadProbeView {
@@ -55,8 +56,10 @@ struct CapacityView : JobCell {
 };
 
 /// Best first.
-enum class CellFate { kWinner, kTied, kWorse, kOut, kUntried };
-constexpr auto names_of(CellFate /*tag*/) { return std::array{"winner", "tied", "worse", "out", "untried"}; }
+enum class CellFate { kWinner, kTied, kUnknown, kWorse, kOut, kUntried };
+constexpr auto names_of(CellFate /*tag*/) {
+  return std::array{"winner", "tied", "unknown", "worse", "out", "untried"};
+}
 
 struct RacedCellView {  // NOLINT(bugprone-exception-escape): as any holder of a Json.
   std::string cell;

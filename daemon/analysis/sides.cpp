@@ -164,6 +164,9 @@ void match_between_runs(Sides& sides, const CompareRuns& request, const RunSpec&
     if (!edited.empty())
       sides.notes.push_back(
           formatted("these cells of {} were edited between the runs: {}", job.name, join_some(edited, 5)));
+    if (job.capacity && before != earlier.jobs.end() && before->targets != job.targets)
+      sides.notes.push_back(
+          formatted("the targets of {} were edited between the runs, which moves its capacity", job.name));
   }
   if (earlier.spans_hosts() || sides.spec.spans_hosts())
     sides.notes.emplace_back("Slurm may have given the two runs different nodes");

@@ -75,6 +75,12 @@ CapacityView capacity_view(const JobSpec& job, const std::vector<const TaskRow*>
   return view;
 }
 
+std::string why_stopped(const RunRow& run, const RunSpec& spec) {
+  if (run.cancel_requested) return "the run was cancelled";
+  if (run.reason.starts_with(overdue_reason(spec))) return overdue_reason(spec);
+  return has_ended(run.state) || !run.reason.empty() ? "the run failed" : "the run has not ended";
+}
+
 bool is_a_winner(const std::vector<BestView>& races, const JobCell& place) {
   return std::ranges::any_of(races, [&](const BestView& race) {
     return race.job == place.job && !race.winner.is_null() && race.cells.front().cell == place.cell;
@@ -124,22 +130,24 @@ std::vector<TargetView> judge_targets(const RunSpec& spec, const std::vector<Tas
     const JobSpec& job = spec.job(own.front()->plan.job);
     if (!job.is_held_to_targets()) continue;
     std::vector<TargetValues> launches;
-    bool has_failed = false;
+    Text gap;
     for (const TaskRow* task : own) {
       if (task->state == TaskState::kSucceeded) launches.push_back(task->result.goals.values);
-      has_failed |= has_concluded(*task) && task->result.goals.values.empty();
+      if (!gap && has_concluded(*task) && task->result.goals.values.empty())
+        gap = task->state == TaskState::kSucceeded ? task->result.goals.unusable : task->reason;
     }
     for (std::size_t at = 0; at < job.targets.size(); ++at) {
       const TargetVerdict verdict = judge_target(job.targets, at, launches, risks);
       TargetView view{place_of(*own.front()), limit_view(job.targets[at]), verdict.state, verdict.value};
       // The launches that gave nothing may have been the slow ones.
-      if (has_failed && view.state == TargetState::kMet) view.state = TargetState::kUnknown;
+      if (gap && view.state == TargetState::kMet) view.state = TargetState::kUnknown;
       if (verdict.interval) {
         view.low = verdict.interval->low;
         view.high = verdict.interval->high;
       }
       view.launches = verdict.launches;
       view.misses = verdict.misses;
+      view.gap = gap;
       views.push_back(std::move(view));
     }
   }
@@ -156,9 +164,10 @@ GoalsView judge_goals(Store& store, const RunRow& run, const RunSpec& spec) {
     const JobSpec& job = spec.job(name);
     const Race race(spec, job, race_launches(spec, job, tasks),
                     wrong_cells(spec, answers.value_or(RunAnswers()).settings));
-    const RaceAnswers checks{answers ? &answers->settings : nullptr, store.answers.any_of_run(run.id)};
+    const RaceFacts facts{answers ? &answers->settings : nullptr, store.answers.any_of_run(run.id),
+                          fresh_launches(spec.spreads_rounds()), why_stopped(run, spec)};
     for (const Config& config : spec.configs)
-      goals.best.push_back(best_view(spec, job, race, config.name, checks));
+      goals.best.push_back(best_view(spec, job, race, config.name, facts));
   }
   for (const auto& [key, own] : by_cell(tasks)) {
     const JobSpec& job = spec.job(own.front()->plan.job);

@@ -129,9 +129,9 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   if (levels && request.baseline_run && levels->nights >= kFewestNights) summary.level_runs = levels->nights;
   std::vector<Unmeasured> unmeasured;
   if (is_own_line) unmeasured = unsettled_suspicions(*levels, series, sides.rules);
-  append(unmeasured, unmeasured_figures(sides, series, rows));
-  std::erase_if(unmeasured,
-                [&](const Unmeasured& one) { return compared.goal_gate.speaks_for(one.job, one.cell); });
+  for (const Unmeasured& one : unmeasured_figures(sides, series, rows)) {
+    if (!compared.goal_gate.speaks_for(one.job, one.cell)) unmeasured.push_back(one);
+  }
   ComparedAnswers answers = compare_answers(store, request, sides);
   summary.answers = std::move(answers.answers);
   summary.printed = std::move(answers.printed);

@@ -90,6 +90,7 @@ class Ranker {
       view_.notes.emplace_back("the run's answers have not been compared, so the best may be wrong");
     wrong_.emplace(answers.value_or(RunAnswers()), is_along_configs_ ? Strings() : keys_, spec_.baseline);
     append(view_.notes, wrong_->doubts);
+    note_capacities_beyond_range();
     if (is_along_configs_) {
       gather_configs();
     } else {
@@ -108,8 +109,10 @@ class Ranker {
   void enter(Field& field, const Json& value, const std::string& config, const Station& station) {
     const ConfigSamples& samples = samples_[config];
     const std::vector<Launch> launches = station.series ? samples.of(*station.series) : std::vector<Launch>();
-    const std::size_t failed =
-        std::max(reader_.concluded(samples, field.view.job, station.cell), launches.size()) - launches.size();
+    // A load is probed only in some rounds.
+    const bool is_of_probes = spec_.job(field.view.job).capacity && field.view.metric != kCapacityMetric;
+    const std::size_t tried = is_of_probes ? 0 : reader_.concluded(samples, field.view.job, station.cell);
+    const std::size_t failed = std::max(tried, launches.size()) - launches.size();
     if (failed > launches.size()) return field.view.unranked.push_back(value);
     if (launches.empty()) return;
     if (const std::string* reason = wrong_->find(config, station.cell)) {
@@ -120,6 +123,19 @@ class Ranker {
     field.launches.push_back(launches);
     const auto work = samples.work.find(station.series.value_or(SIZE_MAX));
     field.work.push_back(work == samples.work.end() ? Work() : work->second);
+  }
+
+  void note_capacities_beyond_range() {
+    std::set<std::string> beyond;
+    for (const TaskRow& task : spec_.has_goals() ? store_.tasks.list(view_.run) : std::vector<TaskRow>()) {
+      if (task.result.goals.is_search_in(SearchState::kHighestMeets))
+        beyond.insert(task.plan.config + " " + JobCell{"", task.plan.job, task.cell.name}.shown_job());
+    }
+    if (!beyond.empty())
+      view_.notes.push_back(
+          "these met their targets at the highest load, so they have no capacity there and may be the "
+          "best: " +
+          join_some({beyond.begin(), beyond.end()}, 5));
   }
 
   void keep(Field field) {

@@ -29,6 +29,7 @@ void add_unknown_targets(PlanProgress& progress, const RunSpec& spec, const std:
   for (const TargetView& target : judge_targets(spec, tasks)) {
     const auto cell = going_on.find({target.config, target.job, target.cell});
     if (target.state != TargetState::kUnknown || target.launches == 0 || cell == going_on.end()) continue;
+    if (target.config == spec.baseline && spec.excuses_baseline()) continue;
     OpenCells& open = progress.unsettled[target.config];
     open.block = cell->second;
     open.by_job[target.job].insert(target.cell);

@@ -84,20 +84,28 @@ AttemptResult result_of(const RunContext& context, const TaskRow& task, const At
 
 /// Once the attempt's measurements are stored.
 GoalRuling judge_goals(const RunContext& context, const StepRow& step, const OpenAttempt& attempt,
-                       const CollectReply& reply, const AttemptResult& result) {
+                       const AttemptEnd& end, const CollectReply& reply, const AttemptResult& result) {
   const JobSpec& job = context.spec.job(attempt.task.plan.job);
   if (!job.has_goals()) return {result};
   GoalReader reader(job);
   context.store.measurements.for_each(step.id, [&](const Measurement& one) { reader.add(one); });
-  const auto is_dropped = [](const LeftOut& one) { return one.is_fault && !one.benchmark.empty(); };
+  for (const LeftOut& one : reply.left_out) reader.add(one);
   // An old commit of a bisection need not give what today's does.
   const bool is_proven =
       !context.spec.purpose.traits().runs_whole_jobs || context.store.tasks.any_succeeded(step.run, job.name);
-  return rule_on_goals(
-      job,
-      {step.id, reader.reading(), attempt.search, std::ranges::any_of(reply.left_out, is_dropped), is_proven,
-       attempt.task.failures < job.retries, context.must_stop()},
-      result);
+  const GoalAttempt judged{.id = step.id,
+                           .reading = reader.reading(),
+                           .search = attempt.search,
+                           .was_served = end.record && end.record->start_up,
+                           .is_job_proven = is_proven,
+                           .has_retries_left = attempt.task.failures < job.retries,
+                           .must_stop = context.must_stop()};
+  GoalRuling ruling = rule_on_goals(job, judged, result);
+  // A bisection needs only to tell commits apart, and the highest load will do for that.
+  if (ruling.result.goals.is_search_in(SearchState::kHighestMeets) &&
+      context.spec.purpose.traits().compares_across_rounds)
+    ruling.result.goals.search.value().state = SearchState::kFound;
+  return ruling;
 }
 
 void report_warnings(const RunContext& context, const StepRow& step, const AttemptEnd& end,
@@ -122,7 +130,7 @@ void store_attempt(const RunContext& context, const StepRow& step, const OpenAtt
   const CollectReply& reply = collected.reply;
   store.transact([&] {
     store.measurements.add(step.id, collected.measurements);
-    GoalRuling ruling = judge_goals(context, step, attempt, reply, ending);
+    GoalRuling ruling = judge_goals(context, step, attempt, end, reply, ending);
     AttemptResult& result = ruling.result;
     const bool is_sound_probe = ruling.is_probe && result.state == TaskState::kSucceeded;
     const bool runs_again = is_sound_probe

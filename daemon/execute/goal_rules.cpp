@@ -19,7 +19,7 @@ std::string fault_of_job(const GoalAttempt& attempt) {
   if (!reading.misfit.empty()) return reading.misfit;
   const bool is_proven = attempt.is_job_proven ||
                          (attempt.search && std::ranges::any_of(attempt.search->probes, &LoadProbe::is_met));
-  return is_proven || attempt.has_dropped_figures || reading.lost_requests > 0 ? "" : reading.absence;
+  return is_proven || reading.has_dropped_figures || reading.lost_requests > 0 ? "" : reading.absence;
 }
 
 std::string first_miss(const JobSpec& job, const GoalReading& reading) {
@@ -35,9 +35,11 @@ std::string first_miss(const JobSpec& job, const GoalReading& reading) {
 }
 
 /// Whether its ending says something of its load, and not of the host, a hook or the service's start.
-bool tells_of_load(const GoalAttempt& attempt, const AttemptResult& result) {
+bool tells_of_load(const JobSpec& job, const GoalAttempt& attempt, const AttemptResult& result) {
   if (result.state == TaskState::kSucceeded) return true;
-  const bool was_launched = result.wall_time || result.reason.starts_with(kWarmUpPhase);
+  const bool has_killed_service =
+      job.warmup > 0 && attempt.was_served && result.reason.starts_with("service: ");
+  const bool was_launched = result.wall_time || result.reason.starts_with(kWarmUpPhase) || has_killed_service;
   if (!was_launched || attempt.must_stop || !result.disturbances.empty()) return false;
   if (result.state == TaskState::kTimedOut) return true;
   return (result.state == TaskState::kFailed || result.state == TaskState::kBadOutput) &&
@@ -54,8 +56,9 @@ LoadProbe probe_of(const JobSpec& job, const GoalAttempt& attempt, const Attempt
   } else {
     probe.values = attempt.reading.values;
     probe.miss = first_miss(job, attempt.reading);
-    probe.has_failed = probe.is_met() && !attempt.reading.absence.empty();
-    if (probe.has_failed) probe.miss = attempt.reading.absence;
+    const std::string& lack = attempt.reading.gap.empty() ? attempt.reading.absence : attempt.reading.gap;
+    probe.has_failed = probe.is_met() && !lack.empty();
+    if (probe.has_failed) probe.miss = lack;
   }
   probe.miss = one_line(probe.miss, 300);
   return probe;
@@ -83,11 +86,12 @@ void take_probe(const JobSpec& job, const GoalAttempt& attempt, GoalRuling& ruli
 void take_figures(const JobSpec& job, const GoalReading& reading, AttemptResult& result) {
   constexpr double kLargestLoss = 0.01;
   const bool is_lossy = reading.lost_requests > kLargestLoss && !reading.is_loss_judged;
-  if (is_lossy && !job.best) {
-    result.warnings.push_back(sentence_of_loss(reading) +
-                              ", so it says nothing of the targets; add one for error_rate");
-  } else if (is_lossy) {
-    spoil_output(result, sentence_of_loss(reading));
+  const std::string unusable = is_lossy ? sentence_of_loss(reading) : reading.gap;
+  if (!unusable.empty() && !job.best) {
+    result.goals.unusable = unusable;
+    result.warnings.push_back(unusable + ", so it says nothing of the targets");
+  } else if (!unusable.empty()) {
+    spoil_output(result, unusable);
   } else if (!reading.absence.empty()) {
     spoil_output(result, reading.absence);
   } else {
@@ -105,7 +109,7 @@ GoalRuling rule_on_goals(const JobSpec& job, const GoalAttempt& attempt, Attempt
   if (!ruling.fault.empty()) {
     spoil_output(ruling.result, ruling.fault);
   } else if (attempt.search) {
-    if (tells_of_load(attempt, ruling.result)) take_probe(job, attempt, ruling);
+    if (tells_of_load(job, attempt, ruling.result)) take_probe(job, attempt, ruling);
   } else if (has_succeeded) {
     take_figures(job, attempt.reading, ruling.result);
   }

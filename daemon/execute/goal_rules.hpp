@@ -10,7 +10,7 @@ struct GoalAttempt {
   StepId id = 0;
   GoalReading reading;
   std::optional<LoadSearch> search;
-  bool has_dropped_figures = false;
+  bool was_served = false;     ///< Its service had become ready.
   bool is_job_proven = false;  ///< One of its tasks has succeeded, and so gave all that its goals name.
   bool has_retries_left = false;
   bool must_stop = false;

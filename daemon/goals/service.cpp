@@ -12,15 +12,22 @@ class Racing : public RunExtension {
  public:
   void amend(Submission& submission, const Call& /*call*/) override {
     for (const JobSpec& job : submission.spec.jobs) {
-      for (const Target& target : job.targets) {
-        if (const std::string problem = problem_of_limit(job.name, target); !problem.empty())
-          throw Error(Fault::kInput, problem);
-      }
+      if (const std::string problem = problem_of_targets(job); !problem.empty())
+        throw Error(Fault::kInput, problem);
     }
   }
 
   std::unique_ptr<Planner> planner_for(RunContext& context) override {
     return context.spec.races().empty() ? nullptr : make_race_planner(context, contenders_);
+  }
+
+  /// The run's timeout may pass when no task is queued, and the race has still not ended.
+  Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
+    const RunId id = context.run.id;
+    const bool is_overdue = !context.is_cancelled() && context.time_left() <= Seconds::zero();
+    if (is_overdue && contenders_.contains(id) && context.store.runs.get(id).reason.empty())
+      context.store.runs.set_reason(id, context.overdue_reason());
+    co_return;
   }
 
   [[nodiscard]] const ContendersOfRuns& contenders() const { return contenders_; }

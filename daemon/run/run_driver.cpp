@@ -32,6 +32,8 @@ RunSpec remaining_spec(const RunContext& context) {
 /// Rounds that visit more environments than the cache holds would rebuild each one every time.
 Async<> fit_plan_to_cache(const RunContext& context, RunEnvironments& environments) {
   Store& store = context.store;
+  // The later rounds of a race have all configs, and must stay paired with its first.
+  if (!context.spec.races().empty()) co_return;
   if (!revisits_configs(context.spec) || store.tasks.any_attempted(context.run.id) ||
       !has_queued_tasks(context))
     co_return;

@@ -238,6 +238,10 @@ Async<> Allocations::collect(AllocationRow row, BatchTraces traces) {
         .busy_slots = slot != nullptr ? std::optional(slot->second) : std::nullopt,
         .on_damage = [&](const std::string& key, ExitRecord& spoilt) { note_damage(row, key, spoilt); }};
     co_await conclude_attempt(context_, steps[at], end);
+    // Its environment has just been checked, so only its caches are left.
+    const AttemptEnd checked{.record = record, .does_service_go_on = true};
+    if (is_spare(steps[at]) && !context_.must_stop())
+      co_await tidy_after_search(context_, store_.tasks.open_attempt(steps[at].id), checked);
   }
 }
 
@@ -260,7 +264,12 @@ Async<> Allocations::close(AllocationRow row, BatchTraces traces) {
     context_.warn(formatted("going on without {}: {}", row.node, loss));
   }
   bool is_given_up = false;
-  if (!steps.empty() && (had_started || is_lost)) {
+  // A probe that was lost has borne the loss for the next of its search.
+  const auto follows_loss = [&](const StepRow& step) {
+    const TaskRow task = store_.tasks.open_attempt(step.id).task;
+    return task.attempt >= row.steps.front() && task.result.state == TaskState::kLost;
+  };
+  if (!steps.empty() && (had_started || (is_lost && !follows_loss(steps.front())))) {
     std::optional<ExitRecord> record;
     if (context_.must_stop())
       record = {.ending = context_.is_cancelled() ? Ending::kStopped : Ending::kTimedOut,

@@ -45,7 +45,8 @@ def from_bfloat16(data: bytes, shape: list[int]) -> NDArray[np.float32]:
 
 def add_weights(writer: gguf.GGUFWriter, folder: Path) -> None:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, LAYERS)
-    for name, tensor in deserialize((folder / "model.safetensors").read_bytes()):
+    tensors = deserialize((folder / "model.safetensors").read_bytes())  # type: ignore[no-untyped-call, unused-ignore]
+    for name, tensor in tensors:
         if known := names.get_name(name, try_suffixes=[".weight"]):
             values = from_bfloat16(tensor["data"], tensor["shape"])
             writer.add_tensor(known, values if values.ndim == 1 else values.astype(np.float16))

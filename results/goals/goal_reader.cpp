@@ -1,5 +1,6 @@
 #include "results/goals/goal_reader.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 
@@ -31,6 +32,17 @@ std::optional<double> converted(double value, const std::string& from, const std
   return parse_number(formatted("{:.12g}", Conversion(given, wanted)(value)));
 }
 
+std::string problem_of_limit(const std::string& job, const Target& target) {
+  if (!target.unit.empty() || target.limit == 0) return "";
+  if (is_error_rate(target.metric, "") && target.limit >= 1)
+    return formatted(
+        "the target '{}' of job '{}' is a share from 0 to 1; write a percentage with its sign, as {:.12g}%",
+        target.metric, job, target.limit);
+  const Quantity quantity = meaning_of(target.metric).quantity;
+  if (quantity != Quantity::kTime && quantity != Quantity::kMemory) return "";
+  return lack_of_unit(job, target, quantity == Quantity::kTime);
+}
+
 }  // namespace
 
 void GoalReader::add(const Measurement& measurement) {
@@ -53,6 +65,16 @@ void GoalReader::add(const Measurement& measurement) {
     is_loss_judged_ |= is_named;
   }
   if (names_.size() < kMostNames) names_.insert(is_nameless(metric) ? benchmark : metric);
+}
+
+void GoalReader::add(const LeftOut& left_out) {
+  if (!left_out.is_fault || left_out.benchmark.empty()) return;
+  has_dropped_figures_ = true;
+  const auto may_name_it = [&](const Target& target) {
+    return left_out.metric.empty() || matches_metric(target.metric, left_out.benchmark, left_out.metric);
+  };
+  if (gap_.empty() && std::ranges::any_of(job_.targets, may_name_it))
+    gap_ = one_line(formatted("{} was left out ({})", left_out.name(), left_out.reason));
 }
 
 // Requests that failed in one repeat of three have still failed.
@@ -112,7 +134,10 @@ void GoalReader::read_figure(const RaceSpec& race, GoalReading& reading) const {
                     one_line(race.metric, 60), job_.name);
     values.push_back(value.value_or(0));
   }
-  const bool is_geometric = values.size() > 1 && std::ranges::min(values) > 0;
+  // A throughput of zero takes the whole mean with it, while an error rate of zero is usual.
+  const double least = std::ranges::min(values);
+  const bool is_geometric =
+      values.size() > 1 && (least > 0 || (least == 0 && first.better == Better::kHigher));
   double mean = 0;
   for (const double value : values)
     mean += (is_geometric ? std::log(value) : value) / static_cast<double>(values.size());
@@ -120,22 +145,27 @@ void GoalReader::read_figure(const RaceSpec& race, GoalReading& reading) const {
 }
 
 GoalReading GoalReader::reading() const {
-  GoalReading reading{.lost_requests = lost_requests_, .is_loss_judged = is_loss_judged_};
+  GoalReading reading{.lost_requests = lost_requests_,
+                      .is_loss_judged = is_loss_judged_,
+                      .gap = gap_,
+                      .has_dropped_figures = has_dropped_figures_};
   for (std::size_t at = 0; at < of_targets_.size(); ++at)
     read_target(job_.targets[at], of_targets_[at], reading);
   if (job_.best && !job_.capacity) read_figure(*job_.best, reading);
   return reading;
 }
 
-std::string problem_of_limit(const std::string& job, const Target& target) {
-  if (!target.unit.empty() || target.limit == 0) return "";
-  if (is_error_rate(target.metric, "") && target.limit >= 1)
-    return formatted(
-        "the target '{}' of job '{}' is a share from 0 to 1; write a percentage with its sign, as {:.12g}%",
-        target.metric, job, target.limit);
-  const Quantity quantity = meaning_of(target.metric).quantity;
-  if (quantity != Quantity::kTime && quantity != Quantity::kMemory) return "";
-  return lack_of_unit(job, target, quantity == Quantity::kTime);
+std::string problem_of_targets(const JobSpec& job) {
+  for (const Target& target : job.targets) {
+    if (std::string problem = problem_of_limit(job.name, target); !problem.empty()) return problem;
+    for (const Target& other : job.targets) {
+      if (!target.is_max || other.is_max || other.metric != target.metric) continue;
+      if (converted(other.limit, other.unit, target.unit) > target.limit)
+        return formatted("the target '{}' of job '{}' has its 'min' above its 'max'; swap them",
+                         one_line(target.metric, 60), job.name);
+    }
+  }
+  return "";
 }
 
 }  // namespace sweepd

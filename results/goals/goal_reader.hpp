@@ -4,6 +4,7 @@
 #include <set>
 
 #include "results/goals/goal_record.hpp"
+#include "results/left_out.hpp"
 #include "results/measurement.hpp"
 #include "sweeps/spec/job_spec.hpp"
 
@@ -15,7 +16,9 @@ struct GoalReading {
   double lost_requests = 0;     ///< The share of them that failed.
   bool is_loss_judged = false;  ///< One of the job's goals is about that share.
   std::string absence;          ///< A sentence on the first metric that it did not give.
-  std::string misfit;           ///< A sentence on the first whose unit or direction does not fit its goal.
+  std::string gap;  ///< A sentence on the first benchmark that may lack a target's metric, as it was dropped.
+  bool has_dropped_figures = false;
+  std::string misfit;  ///< A sentence on the first whose unit or direction does not fit its goal.
 };
 
 class GoalReader {
@@ -23,6 +26,7 @@ class GoalReader {
   explicit GoalReader(const JobSpec& job) : job_(job), of_targets_(job.targets.size()) {}
 
   void add(const Measurement& measurement);
+  void add(const LeftOut& left_out);
   [[nodiscard]] GoalReading reading() const;
 
  private:
@@ -44,10 +48,12 @@ class GoalReader {
   Matches of_race_;
   double lost_requests_ = 0;
   bool is_loss_judged_ = false;
+  bool has_dropped_figures_ = false;
+  std::string gap_;
   std::set<std::string> names_;
 };
 
-/// A sentence, if the target's name alone shows that its limit lacks a unit or has the wrong scale.
-std::string problem_of_limit(const std::string& job, const Target& target);
+/// A sentence, if the job's targets alone show that a limit lacks its unit, or that two limits clash.
+std::string problem_of_targets(const JobSpec& job);
 
 }  // namespace sweepd

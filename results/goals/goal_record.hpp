@@ -52,6 +52,7 @@ struct GoalRecord {
   TargetValues values;
   std::optional<RaceFigure> figure;
   std::optional<LoadSearch> search;
+  std::string unusable;  ///< Why a launch that succeeded has no values.
 
   [[nodiscard]] bool is_search_in(SearchState state) const { return search && search->state == state; }
   /// How often the job was launched for it.

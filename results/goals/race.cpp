@@ -1,6 +1,7 @@
 #include "results/goals/race.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -62,16 +63,12 @@ void Race::judge_answers(const WrongCell& wrong, const ConfigRace& race, RacedCe
 }
 
 void Race::choose_kind(const std::vector<RaceLaunch>& launches) {
-  std::vector<double> counts;
+  bool is_first = true;
   for (const RaceLaunch& launch : launches) {
     if (!launch.goals.figure) continue;
-    if (counts.empty()) kind = *launch.goals.figure;
-    counts.push_back(static_cast<double>(launch.goals.figure->benchmarks));
+    if (std::exchange(is_first, false)) kind = *launch.goals.figure;
+    kind.benchmarks = std::max(kind.benchmarks, launch.goals.figure->benchmarks);
   }
-  // One odd launch with more benchmarks must not put all the others out.
-  std::ranges::sort(counts);
-  if (!counts.empty())
-    kind.benchmarks = static_cast<std::size_t>(counts[counts.size() - 1 - counts.size() / 4]);
 }
 
 std::optional<double> Race::value_of(const RaceLaunch& launch, std::string& failure) const {

@@ -135,8 +135,7 @@ class RaceJudge {
     const RaceEstimates& estimates = standing_.estimates;
     const double bound = estimates.freedom == 0 ? 0 : students_t_bound(estimates.freedom, 0.02);
     for (const std::size_t at : field_) {
-      // While the noise is unknown, so is which of the close cells are worse.
-      const double reach = bound == 0 ? kWorstAccident : bound * estimates.error_between(at, leader);
+      const double reach = bound * estimates.error_between(at, leader);
       if (at != leader && cost(at) - cost(leader) <= std::max(within_, reach)) standing_.tied.insert(at);
     }
   }

@@ -19,7 +19,8 @@ Target as_target(const std::string& metric, const YamlNode& node) {
     if (!limit) continue;
     const std::string unit(trim(text.substr(length)));
     if (!std::isfinite(*limit) || (!unit.empty() && contains(",._0123456789", unit.substr(0, 1)))) break;
-    return {metric, node.key == "max", *limit, unit};
+    // As in a timeout, "m" is minutes.
+    return {metric, node.key == "max", *limit, unit == "m" ? "min" : unit};
   }
   reject(node.location, "the '{}' of '{}' must be a number and its unit, such as 500ms or 1%, but is '{}'",
          node.key, one_line(metric, 60), one_line(text, 60));
@@ -120,6 +121,9 @@ void read_goals(const Fields& fields, JobSpec& job) {
   if (const YamlNode* best = fields.find("best")) {
     job.best = parse_race(*best, job);
     require_goals_fit_cells(job, best->location);
+    // First, so that the job's own rules can overrule it.
+    if (!job.capacity)
+      job.rules.metrics.insert(job.rules.metrics.begin(), {.pattern = job.best->metric, .main = true});
   }
 }
 

@@ -110,7 +110,9 @@ void choose_rounds_and_caches(RunSpec& spec, const YamlNode& settings, bool is_g
   }
   const bool compares_rounds =
       spec.is_adaptive() || ((spec.repeat > 1 || races > 0) && !spec.has_one_config());
-  if (compares_rounds && !is_given("caches")) spec.caches = CacheLife::kRound;
+  // A race's later rounds run no other job, so they would miss what one had compiled for its first.
+  const bool may_be_prepared = races > 0 && !spec.jobs.front().best;
+  if (compares_rounds && !may_be_prepared && !is_given("caches")) spec.caches = CacheLife::kRound;
 }
 
 void warn_of_own_caches(const RunSpec& spec, Strings& warnings) {

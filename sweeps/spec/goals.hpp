@@ -14,6 +14,8 @@ struct Target {
   double limit = 0;
   std::string unit;  ///< As written. Empty for the metric's own.
 
+  bool operator==(const Target&) const = default;
+
   [[nodiscard]] bool is_met_by(double value) const { return is_max ? value <= limit : value >= limit; }
   /// "at most 500 ms"
   [[nodiscard]] std::string shown_limit() const;

@@ -24,6 +24,10 @@ struct RunSpec : SweepSpec {
   }
   /// Whether its line is a branch that the sweep's own `source` names.
   [[nodiscard]] bool names_its_branch() const;
+  /// The base of a change is not held to the targets, or the change that mends it could never pass.
+  [[nodiscard]] bool excuses_baseline() const {
+    return !has_one_config() && (purpose.as<AbSpec>() != nullptr || origin.is_pull_request());
+  }
   [[nodiscard]] double max_loss_or_default() const { return max_loss.value_or(default_max_loss(min_effect)); }
   [[nodiscard]] const Recipe& recipe_of(const std::string& config) const {
     return own_recipes.contains(config) ? own_recipes.at(config) : recipe;

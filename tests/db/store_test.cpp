@@ -74,7 +74,8 @@ TEST(Database, AStoredRuleThatReplacedTheMainMetricsGoesOnDoingSo) {
       ALTER TABLE alerts DROP number; ALTER TABLE summaries DROP launches; ALTER TABLE summaries DROP given;
       ALTER TABLE runs DROP commit_hash; ALTER TABLE runs DROP ahead_of; ALTER TABLE runs DROP places_ahead;
       ALTER TABLE runs DROP fills_history; DROP TABLE answer_lists; DROP TABLE judged_answers;
-      DROP TABLE accepted_answers; ALTER TABLE attempts DROP answers_hash; PRAGMA user_version = 5;
+      DROP TABLE accepted_answers; ALTER TABLE attempts DROP answers_hash; ALTER TABLE attempts DROP goals;
+      ALTER TABLE tasks DROP is_fresh; PRAGMA user_version = 5;
       UPDATE run_specs SET spec = json_set(spec, '$.jobs', json('[
         {"name": "replacing", "metrics": [{"pattern": "p99", "main": true}]},
         {"name": "removing", "metrics": [{"pattern": "p99", "main": false, "unit": "ms"}]}]')))");

@@ -56,6 +56,19 @@ def test_an_overloaded_launch_has_missed_and_fails_nothing(host, overload):
     assert not any(map(is_alive, server_pids(sweep)))
 
 
+def test_a_server_that_dies_under_a_warm_up_has_missed(host):
+    kill = "[ $SWEEP_MATRIX_RATE -le 12 ] || { kill $(tail -1 pids); sleep 600; }"
+    users = {"key": "rate", "from": 8, "to": 14, "whole": True}
+    host.run(host.sweep(jobs=[serving('give("p99_latency", 10, "ms")', kill, capacity=users, warmup=1)]))
+    assert capacities(host) == {"default": [12]}
+
+
+def test_a_fall_from_above_the_range_fails_the_gate(host):
+    code = queue_of('999 if config == "base" else 40')
+    gate = host.run(host.sweep(configs=["base", "head"], jobs=[serving(code)], repeat=4))["gate"]
+    assert gate["state"] == "failed" and "from over 256 in base" in gate["summary"]
+
+
 def test_a_job_that_fails_at_any_load_fails_after_two_launches(host):
     sweep = host.sweep(jobs=[serving("sys.exit(7)")])
     run = host.run(sweep, expect=1)
@@ -115,9 +128,10 @@ def test_each_slot_searches_with_its_own_server(rig, machine):
     assert len(server_pids(sweep)) == 6 and len({task["gpus"][0] for task in run["tasks"]}) == 2
 
 
-def test_a_capacity_is_bisected(host):
+@pytest.mark.parametrize("good", [40, 999])
+def test_a_capacity_is_bisected(host, good):
     code = queue_of('float(open("times").read().split()[1])')
-    history = History(host, stepping(40, 30, length=3), jobs=[measuring(code, targets=LATENCY, capacity=RATES)])
+    history = History(host, stepping(good, 30, length=3), jobs=[measuring(code, targets=LATENCY, capacity=RATES)])
     assert history.pairs(history.bisect()) == [[2, 3]]
 
 

@@ -92,9 +92,31 @@ def test_a_race_that_is_stopped_gives_the_best_so_far_and_goes_on_when_retried(h
     stopped = host.wait(run, expect=None)
     (best,) = stopped["best"]
     assert (best["winner"]["a"], best["is_settled"], best["value"]) == (3, False, None)
-    assert stopped["gate"]["state"] == "undecided" and "not settled" in stopped["gate"]["summary"]
+    assert (
+        stopped["gate"]["state"] == "undecided" and "not settled: the run was cancelled" in stopped["gate"]["summary"]
+    )
     host.ctl("retry", run)
     assert host.wait(run)["best"][0]["is_settled"]
+
+
+def test_a_race_that_its_timeout_cuts_short_has_failed_and_is_not_settled(host):
+    hang = "[ $SWEEP_ROUND != 7 ] || sleep 600"
+    code = 'give("throughput", a, "tokens/s", "higher")'
+    run = host.run(host.sweep(jobs=[racing(code, hang, matrix={"a": [1, 2]})], timeout="10s"), expect=1)
+    (best,) = run["best"]
+    assert not best["is_settled"] and best["why_unsettled"].startswith("the run's timeout of 10s passed")
+
+
+def test_a_night_does_not_pass_when_the_last_winner_has_collapsed(host):
+    code = 'give("throughput", float(open("speeds").read().split()[int(a)]) * noise(0.002), "tokens/s", "higher")'
+    sweep = host.sweep(jobs=[racing(code, matrix={"a": [0, 1]})], files={"speeds": "300 200"}, follow_up=[])
+    for nights in (1, 3):
+        for _ in range(nights):
+            host.run(sweep, "--fail-on-regression")
+        sweep.write({"speeds": "50 200"})
+        run = host.run(sweep, *(["--var", "A=1"] if nights == 1 else []))
+        assert run["best"][0]["winner"] == {"a": 1} and run["gate"]["state"] in ("failed", "undecided")
+        sweep.write({"speeds": "300 200"})
 
 
 def test_repeat_bounds_a_race(host):

@@ -43,7 +43,13 @@ def test_the_base_of_a_pull_request_is_not_held_to_the_targets(host):
 def test_launches_that_lost_requests_meet_no_target_for_latency(host):
     lossy = measuring('give("p99_latency", 100 * noise(), "ms"); give("error_rate", 0.3)', targets=LATENCY)
     run = host.run(host.sweep(jobs=[lossy], repeat=3))
-    assert run["gate"]["state"] == "undecided" and "lost 30% of its requests" in run["warnings"][0]
+    assert run["gate"]["state"] == "undecided" and "lost 30% of its requests" in run["gate"]["summary"]
+
+
+def test_a_target_is_not_met_by_the_benchmarks_that_are_left(host):
+    code = 'give("p99_latency", 100 * noise(), "ms"); give("p99_latency", float("nan"), "ms", benchmark="long")'
+    run = host.run(host.sweep(jobs=[measuring(code, targets=LATENCY)], repeat=3))
+    assert run["gate"]["state"] == "undecided" and "long p99_latency was left out" in run["gate"]["summary"]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +58,7 @@ def test_launches_that_lost_requests_meet_no_target_for_latency(host):
         ({"targets": {"p99_ttft_ms": {"max": 500}}}, "is a time, so its limit needs a unit, as in 'max: 500ms'"),
         ({"targets": {"peak_memory": {"max": 8}}}, "is a size"),
         ({"targets": {"error_rate": {"max": 1}}}, "as 1%"),
+        ({"targets": {"latency": {"min": "1m", "max": "500ms"}}}, "has its 'min' above its 'max'"),
         ({"targets": {"latency": "500ms"}}, "needs 'max' or 'min'"),
         ({"targets": {"latency": {"max": "1,5s"}}}, "must be a number and its unit"),
         ({"targets": LATENCY, "capacity": RATES, "matrix": {"Rate": [1, 2]}}, "both a key of 'matrix' and the key of"),

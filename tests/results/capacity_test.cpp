@@ -85,6 +85,14 @@ TEST(Targets, AnErrorRateIsNotMetByItsTypicalLaunch) {
   EXPECT_EQ(state_of_launches(errors, {0, 0, 0, 0, 0, 0, 0, 0, 0, 40}), TargetState::kUnknown);
 }
 
+TEST(Race, AThroughputOfZeroDoesNotRaiseAMean) {
+  const JobSpec job{.name = "serve", .best = RaceSpec{"goodput"}};
+  GoalReader reader(job);
+  reader.add(Measurement{"a", "goodput", 0, "requests/s", Better::kHigher});
+  reader.add(Measurement{"b", "goodput", 1000, "requests/s", Better::kHigher});
+  EXPECT_EQ(reader.reading().figure.value_or(RaceFigure{1}).value, 0);
+}
+
 TEST(Targets, TakeTheWorstBenchmarkInTheirOwnUnit) {
   EXPECT_EQ(reading_for({"time", true, 5, "ms"}, {{"a", "time", 0.002}, {"b", "time", 0.007}}).values[0], 7);
   EXPECT_EQ(reading_for({"time", false, 5, "ms"}, {{"a", "time", 0.002}, {"b", "time", 0.007}}).values[0], 2);

@@ -60,12 +60,11 @@ TEST(Race, IsNotSettledWhereTheHostSpoiltACellsLaunches) {
 
 TEST(Race, ACellThatGivesFewerBenchmarksIsOut) {
   const Race race = run_race(race_spec(3), [](const PlannedTask& task) {
-    const RaceFigure figure{1 + static_cast<double>(task.cell), "s", Better::kLower,
-                            task.cell == 0 ? 2U : 3U};
+    const RaceFigure figure{1 + static_cast<double>(task.cell), "s", Better::kLower, task.cell < 2 ? 2U : 3U};
     return RaceLaunch{task, {.figure = figure}};
   });
   EXPECT_EQ(race.configs.at("default").cells[0].why_out, "it gave 2 of the 3 benchmarks");
-  EXPECT_EQ(race.configs.at("default").standing.leader, 1);
+  EXPECT_EQ(race.configs.at("default").standing.leader, 2);
 }
 
 TEST(Race, RanksValuesOfZeroAndBelow) {

@@ -13,8 +13,8 @@ rate, a, b = (float(env.get("SWEEP_MATRIX_" + key, 0)) for key in ("RATE", "A", 
 random.seed(f"{config} {round_} {rate} {a} {b}")
 def noise(spread=0.01):
     return random.gauss(1, spread)
-def give(metric, value, unit="", better="lower"):
-    record = dict(benchmark="chat", metric=metric, value=value, unit=unit, better=better)
+def give(metric, value, unit="", better="lower", benchmark="chat"):
+    record = dict(benchmark=benchmark, metric=metric, value=value, unit=unit, better=better)
     print(json.dumps(record), file=open(env["SWEEP_OUTPUT"] + "/r.jsonl", "a"))
 """
 LATENCY = {"p99_latency": {"max": "500ms"}}

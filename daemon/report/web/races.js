@@ -138,7 +138,7 @@ function raceView(race, withConfig) {
     el("p", keyNotes(race)),
     folded("The winner, and the cells that cannot be told from it", among("winner", "tied"), false),
     folded("Cells that are out", among("out"), !race.winner),
-    folded("The rest", among("worse", "untried"), false),
+    folded("The rest", among("unknown", "worse", "untried"), false),
   );
 }
 
