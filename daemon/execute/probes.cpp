@@ -89,7 +89,7 @@ void store_probe(Store& store, const JobSpec& job, const LoadSearch& search) {
 
 std::string describe_probe(const LoadSearch& search) {
   const LoadProbe& last = search.probes.back();
-  const std::string outcome = last.is_met() ? "meets the targets" : "misses: " + last.miss;
+  std::string outcome = last.is_met() ? "meets the targets" : "misses: " + last.miss;
   switch (search.state) {
     case SearchState::kFound: return formatted("{}; the capacity is {:.4g}", outcome, search.load);
     case SearchState::kLowestMisses: return outcome + "; that is the lowest load";

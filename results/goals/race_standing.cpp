@@ -51,7 +51,7 @@ class CostScale {
 class RaceJudge {
  public:
   RaceJudge(const std::vector<RaceEntry>& entries, const RaceRules& rules)
-      : entries_(entries), rules_(rules), within_(std::log1p(rules.within)) {
+      : entries_(entries), within_(std::log1p(rules.within)) {
     const CostScale scale(entries, rules.better);
     std::vector<std::vector<double>> costs;
     for (const RaceEntry& entry : entries) {
@@ -141,7 +141,6 @@ class RaceJudge {
   }
 
   const std::vector<RaceEntry>& entries_;
-  const RaceRules& rules_;
   double within_;
   RaceStanding standing_;
   std::vector<std::size_t> field_;  ///< The cells that have a value and are not out, best first.

@@ -65,8 +65,8 @@ function guideLines(guides) {
       if (guide.y != null) {
         const y = scales.y.getPixelForValue(guide.y);
         ctx.fillRect(left, y - 0.75, right - left, 1.5);
-        ctx.textAlign = "left";
-        ctx.fillText(guide.label, left + 4, y - 5);
+        ctx.textAlign = "right";
+        ctx.fillText(guide.label, right - 4, y + 15);
         continue;
       }
       const x = across(guide.x);
