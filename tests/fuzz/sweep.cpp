@@ -31,7 +31,11 @@ void read_and_plan(Strings parts) {
   const SweepRequest request{folder, "/", parts[4].empty() ? Strings() : Strings{parts[4]}};
   const auto spec =
       parse_json(dump_json(read_sweep(request, parse_host_file(parts[3], "/host")).spec)).get<RunSpec>();
-  if (count_tasks(spec) < 1000 && plan_next_batch(spec, {}).size() != count_tasks(spec)) std::abort();
+  if (const std::size_t most = count_tasks(spec); most < 1000) {
+    const std::size_t first = plan_next_batch(spec, {}).size();
+    const bool may_add_rounds = spec.is_adaptive() || !spec.races().empty();
+    if (first > most || (first < most && !may_add_rounds)) std::abort();
+  }
   PipSettings settings;
   for (const RequirementLine& line : spec.configs[0].requirements) {
     const Requirement parsed = parse_requirement(line.text);
