@@ -34,6 +34,8 @@ constexpr std::uint32_t kStatedRepeat = UINT32_MAX - 1;
 
 /// The share of a load's requests that failed, from 0 to 1.
 constexpr const char* kErrorRateMetric = "error_rate";
+/// A setting that loses a larger share may look good for having dropped its slowest requests.
+constexpr double kMostLostRequests = 0.01;
 
 /// The advice for a metric whose direction is unknown.
 std::string how_to_state_direction(const std::string& benchmark, const std::string& metric);

@@ -106,8 +106,7 @@ void add_winner(BestView& view, const JobSpec& job, const ConfigRace& race) {
   for (const RacedCellView& cell : view.cells) {
     if (cell.state == CellFate::kTied) view.tied.push_back(cell.matrix);
   }
-  const bool is_noise_known = race.standing.estimates.freedom > 0;
-  for (const KeyEffect& effect : is_noise_known ? effects_of_keys(job, race) : std::vector<KeyEffect>())
+  for (const KeyEffect& effect : effects_of_keys(job, race))
     view.keys.push_back({effect.key, effect.mattered, effect.loss, effect.puts_cells_out});
   if (winner.fresh_values.empty() || winner.is_beyond_range) return;
   view.value = median_of(winner.fresh_values);

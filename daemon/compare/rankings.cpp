@@ -37,7 +37,6 @@ std::optional<double> amount_of(const Work& work, const char* key) {
 /// A setting is not the best for having dropped its slowest requests. SGLang counts no failures, so there
 /// only a lower `completed` shows them.
 void leave_out_lossy_entries(Field& field) {
-  constexpr double kLargestLoss = 0.01;
   if (counts_requests(field.view.metric)) return;
   const bool has_rates =
       std::ranges::all_of(field.work, [](const Work& work) { return work.contains(kSuccessRate); });
@@ -46,7 +45,7 @@ void leave_out_lossy_entries(Field& field) {
   double most = 0;
   for (const Work& work : field.work) most = std::max(most, amount_of(work, key).value_or(0));
   for (std::size_t at = field.work.size(); at-- > 0;) {
-    if (amount_of(field.work[at], key).value_or(most) > most * (1 - kLargestLoss) || most == 0) continue;
+    if (amount_of(field.work[at], key).value_or(most) > most * (1 - kMostLostRequests) || most == 0) continue;
     field.view.unranked.push_back(field.entries[at].value);
     const auto position = static_cast<std::ptrdiff_t>(at);
     field.entries.erase(field.entries.begin() + position);

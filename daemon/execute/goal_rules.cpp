@@ -2,7 +2,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "base/units.hpp"
 #include "results/goals/load_search.hpp"
 #include "runners/step.hpp"
 
@@ -26,9 +25,7 @@ std::string first_miss(const JobSpec& job, const GoalReading& reading) {
   for (std::size_t at = 0; at < job.targets.size(); ++at) {
     const Target& target = job.targets[at];
     const std::optional<double> value = reading.values.at(at);
-    if (value && !target.is_met_by(*value))
-      return formatted("{} is {}, and must be {}", target.metric, format_quantity(*value, target.unit),
-                       target.shown_limit());
+    if (value && !target.is_met_by(*value)) return target.shown_miss(*value);
   }
   // The latency of the requests that are left says too little.
   return reading.lost_requests > 0 && !reading.is_loss_judged ? sentence_of_loss(reading) : "";
@@ -84,8 +81,7 @@ void take_probe(const JobSpec& job, const GoalAttempt& attempt, GoalRuling& ruli
 }
 
 void take_figures(const JobSpec& job, const GoalReading& reading, AttemptResult& result) {
-  constexpr double kLargestLoss = 0.01;
-  const bool is_lossy = reading.lost_requests > kLargestLoss && !reading.is_loss_judged;
+  const bool is_lossy = reading.lost_requests > kMostLostRequests && !reading.is_loss_judged;
   const std::string unusable = is_lossy ? sentence_of_loss(reading) : reading.gap;
   if (!unusable.empty() && !job.best) {
     result.goals.unusable = unusable;

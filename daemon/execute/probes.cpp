@@ -80,8 +80,8 @@ void store_probe(Store& store, const JobSpec& job, const LoadSearch& search) {
     capacity.main =
         is_main_by_rules(job.rules.metrics, {job.name, "", job.name, "", kCapacityMetric}).value_or(true);
   }
-  for (const LoadProbe& probe : search.probes) {
-    if (search.state != SearchState::kOpen) append(all, take_measurements(store, probe.attempt));
+  if (search.state != SearchState::kOpen) {
+    for (const LoadProbe& probe : search.probes) append(all, take_measurements(store, probe.attempt));
   }
   append(all, own);
   store.measurements.add(last.attempt, all);

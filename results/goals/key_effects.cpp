@@ -10,11 +10,6 @@
 namespace sweepd {
 namespace {
 
-std::string name_without(Cell cell, const std::string& key) {
-  std::erase_if(cell.values, [&](const MatrixValue& one) { return one.key == key || one.member_of == key; });
-  return cell_name(cell);
-}
-
 /// What one value of a key costs against the winner's, in each pair of cells that differ only in that key.
 struct PairedCosts {
   std::vector<double> differences;
@@ -28,22 +23,21 @@ std::optional<KeyEffect> effect_of(const MatrixValue& chosen, const JobSpec& job
   const RaceEstimates& estimates = race.standing.estimates;
   const double within = std::log1p(job.best.value().within);
   const auto is_clear = [&](double difference, double error) {
-    return estimates.freedom > 0 &&
-           difference > std::max(within, students_t_bound(estimates.freedom, kRiskOfValue) * error);
+    return difference > std::max(within, students_t_bound(estimates.freedom, kRiskOfValue) * error);
   };
 
   std::map<std::string, std::size_t> with_chosen;
   for (std::size_t at = 0; at < job.cells.size(); ++at) {
     const MatrixValue* value = job.cells[at].find(chosen.key);
     if (value != nullptr && value->text == chosen.text)
-      with_chosen[name_without(job.cells[at], chosen.key)] = at;
+      with_chosen[cell_name_without(job.cells[at], chosen.key)] = at;
   }
 
   KeyEffect effect{chosen.key};
   std::map<std::string, PairedCosts> by_value;
   for (std::size_t at = 0; at < job.cells.size(); ++at) {
     const MatrixValue* value = job.cells[at].find(chosen.key);
-    const auto partner = with_chosen.find(name_without(job.cells[at], chosen.key));
+    const auto partner = with_chosen.find(cell_name_without(job.cells[at], chosen.key));
     if (value == nullptr || partner == with_chosen.end() || partner->second == at) continue;
     PairedCosts& pairs = by_value[value->text];
     const bool is_beside_winner = partner->second == race.standing.leader;
@@ -78,6 +72,7 @@ std::optional<KeyEffect> effect_of(const MatrixValue& chosen, const JobSpec& job
 }  // namespace
 
 std::vector<KeyEffect> effects_of_keys(const JobSpec& job, const ConfigRace& race) {
+  if (race.standing.estimates.freedom == 0) return {};
   std::vector<KeyEffect> effects;
   for (const MatrixValue& chosen : job.cells.at(race.standing.leader.value()).values) {
     if (!chosen.member_of.empty()) continue;

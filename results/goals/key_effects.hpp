@@ -13,7 +13,8 @@ struct KeyEffect {
   bool puts_cells_out = false;  ///< Changing only this key of the winner gives a cell that cannot win.
 };
 
-/// For the keys that have several values, the largest loss first. The race must have a leader.
+/// For the keys that have several values, the largest loss first. None while the noise is unknown. The race
+/// must have a leader.
 std::vector<KeyEffect> effects_of_keys(const JobSpec& job, const ConfigRace& race);
 
 }  // namespace sweepd

@@ -5,7 +5,6 @@
 
 #include "base/format.hpp"
 #include "base/text.hpp"
-#include "base/units.hpp"
 #include "results/goals/target_verdict.hpp"
 #include "results/series/units.hpp"
 
@@ -132,8 +131,7 @@ void Race::judge_targets(RacedCell& cell) const {
       cell.suspicion = "it seems to miss its target for " + target.metric;
     cell.entry.is_known_to_meet_targets &= verdict.state == TargetState::kMet;
     if (verdict.state != TargetState::kMissed || !cell.why_out.empty()) continue;
-    cell.why_out = formatted("it misses a target: {} is {}, and must be {}", target.metric,
-                             format_quantity(*verdict.value, target.unit), target.shown_limit());
+    cell.why_out = "it misses a target: " + target.shown_miss(*verdict.value);
   }
 }
 

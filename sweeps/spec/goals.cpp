@@ -5,6 +5,7 @@
 #include "base/format.hpp"
 #include "base/json.hpp"
 #include "base/shell.hpp"
+#include "base/units.hpp"
 
 namespace sweepd {
 
@@ -15,6 +16,10 @@ SWEEPD_DEFINE_JSON(RaceSpec, metric, within, per, least_rounds, most_rounds);
 std::string Target::shown_limit() const {
   return formatted("{} {:.12g}{}{}", is_max ? "at most" : "at least", limit,
                    unit.empty() || unit == "%" ? "" : " ", unit);
+}
+
+std::string Target::shown_miss(double value) const {
+  return formatted("{} is {}, and must be {}", metric, format_quantity(value, unit), shown_limit());
 }
 
 std::string CapacitySpec::variable() const { return "SWEEP_MATRIX_" + variable_suffix(key); }

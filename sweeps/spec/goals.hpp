@@ -19,6 +19,8 @@ struct Target {
   [[nodiscard]] bool is_met_by(double value) const { return is_max ? value <= limit : value >= limit; }
   /// "at most 500 ms"
   [[nodiscard]] std::string shown_limit() const;
+  /// "p99 is 612 ms, and must be at most 500 ms"
+  [[nodiscard]] std::string shown_miss(double value) const;
 };
 SWEEPD_DECLARE_JSON(Target);
 

@@ -30,6 +30,11 @@ std::string cell_name(const Cell& cell) {
   return join(parts, ",");
 }
 
+std::string cell_name_without(Cell cell, const std::string& key) {
+  std::erase_if(cell.values, [&](const MatrixValue& one) { return one.key == key || one.member_of == key; });
+  return cell_name(cell);
+}
+
 Json matrix_json(const Cell& cell) {
   Json matrix = Json::object();
   for (const MatrixValue& value : cell.values) {

@@ -31,6 +31,8 @@ SWEEPD_DECLARE_JSON(Cell);
 
 /// "suite=models,shard=2"; empty for a job with neither matrix nor shards.
 std::string cell_name(const Cell& cell);
+/// Cells that differ only in that key have the same one.
+std::string cell_name_without(Cell cell, const std::string& key);
 /// The matrix as a JSON object.
 Json matrix_json(const Cell& cell);
 

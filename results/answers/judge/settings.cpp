@@ -65,11 +65,8 @@ std::vector<UnlikeSetting> unlike_settings(const std::string& config, const JobS
     if (!answers.places.contains({job.name, name})) continue;
     for (const MatrixValue& value : cell.values) {
       if (!value.member_of.empty()) continue;
-      Cell rest = cell;
-      std::erase_if(rest.values, [&](const MatrixValue& one) {
-        return one.key == value.key || one.member_of == value.key;
-      });
-      const std::string& first = firsts.try_emplace(value.key + "\n" + cell_name(rest), name).first->second;
+      const std::string& first =
+          firsts.try_emplace(value.key + "\n" + cell_name_without(cell, value.key), name).first->second;
       if (const auto worst = first == name ? std::nullopt : judge.worst_of(first, name))
         unlike.push_back({config, job.name, name, value.key,
                           formatted("{} ({}: {})", first, worst->name, worst->note),
