@@ -31,18 +31,27 @@ std::optional<Alert> only(const std::vector<Alert>& found) {
 }  // namespace
 
 void AlertStore::save(Alert& alert) {
-  if (alert.is_told() && alert.number == 0)
-    alert.number = db_.find_integer("SELECT ifnull(max(number), 0) + 1 FROM alerts").value();
+  const LedgerId ledger =
+      db_.find_integer("SELECT ledger FROM runs WHERE id = ?", {alert.raised_by}).value_or(0);
+  if (alert.is_told() && alert.number == 0) alert.number = last_number(ledger) + 1;
   const std::int64_t id =
-      db_.execute("REPLACE INTO alerts VALUES (nullif(?, 0), ?, ?, ?, nullif(?, 0))",
-                  {alert.id, alert.raised_by, alert.state, dump_json(alert), alert.number});
+      db_.execute("REPLACE INTO alerts VALUES (nullif(?, 0), ?, ?, ?, nullif(?, 0), ?)",
+                  {alert.id, alert.raised_by, alert.state, dump_json(alert), alert.number, ledger});
   if (alert.id == 0) alert.id = id;
 }
 
 std::optional<Alert> AlertStore::find(std::int64_t id) { return only(select_alerts(db_, "a.id = ?", {id})); }
 
-std::optional<Alert> AlertStore::find_number(std::int64_t number) {
-  return only(select_alerts(db_, "number = ?", {number}));
+std::optional<Alert> AlertStore::find_number(std::int64_t number, LedgerId ledger) {
+  return only(select_alerts(db_, "number = ? AND a.ledger = ?", {number, ledger}));
+}
+
+std::optional<Alert> AlertStore::find_key(const std::string& key, LedgerId ledger) {
+  return only(select_alerts(db_, "a.ledger = ? AND details ->> 'key' = ?", {ledger, key}));
+}
+
+std::int64_t AlertStore::last_number(LedgerId ledger) {
+  return db_.find_integer("SELECT max(number) FROM alerts WHERE ledger = ?", {ledger}).value_or(0);
 }
 
 std::vector<Alert> AlertStore::list(WhichAlerts which) {

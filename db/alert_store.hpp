@@ -15,7 +15,10 @@ class AlertStore {
   /// Gives a new one its id, and one that is no longer a suspicion its number.
   void save(Alert& alert);
   std::optional<Alert> find(std::int64_t id);
-  std::optional<Alert> find_number(std::int64_t number);
+  std::optional<Alert> find_number(std::int64_t number, LedgerId ledger = 0);
+  std::optional<Alert> find_key(const std::string& key, LedgerId ledger);
+  /// Each ledger has numbers of its own, and so have the host's own sweeps together.
+  std::int64_t last_number(LedgerId ledger);
 
   // In all lists, suspicions and then alerts are oldest first.
   std::vector<Alert> list(WhichAlerts which);

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
 #include "db/migrations.hpp"
 
@@ -57,6 +58,13 @@ std::int64_t Row::integer() { return statement_.getColumn(column_++).getInt64();
 double Row::real() { return statement_.getColumn(column_++).getDouble(); }
 std::string Row::text() { return statement_.getColumn(column_++).getString(); }
 
+Json Row::value() {
+  const SQLite::Column column = statement_.getColumn(column_++);
+  if (column.isNull()) return nullptr;
+  if (column.isInteger()) return column.getInt64();
+  return column.isFloat() ? Json(column.getDouble()) : Json(column.getString());
+}
+
 bool Row::skip_null() {
   const bool is_null = statement_.isColumnNull(column_);
   if (is_null) ++column_;
@@ -96,6 +104,12 @@ Database::~Database() = default;
 void Database::for_each(const std::string& sql, Parameters parameters,
                         const std::function<void(Row&)>& visit) {
   run(sql, parameters, visit);
+}
+
+std::int64_t Database::insert(const std::string& sql, std::span<const Parameter> values) {
+  std::int64_t id = 0;
+  run(sql, values, [&](Row& row) { id = row.integer(); });
+  return id;
 }
 
 void Database::execute_for_rows(const std::string& sql, std::size_t columns,

@@ -18,6 +18,7 @@ namespace sweepd {
 using RunId = std::int64_t;
 using TaskId = std::int64_t;
 using StepId = std::int64_t;
+using LedgerId = std::int64_t;
 
 /// A value for a `?`. It does not own its text.
 class Parameter {
@@ -51,6 +52,8 @@ class Row {
   bool boolean() { return integer() != 0; }
   double real();
   std::string text();
+  /// A number, a text or null, whichever it is.
+  Json value();
   /// Consumes the column only if it is null.
   bool skip_null();
 
@@ -83,6 +86,8 @@ class Database {
 
   /// Returns the id of the row inserted, if one was.
   std::int64_t execute(const std::string& sql, Parameters parameters = {});
+  /// For an INSERT that ends in "RETURNING id", with as many values as the caller has gathered.
+  std::int64_t insert(const std::string& sql, std::span<const Parameter> values);
   /// For many rows of `columns` values each, which stand where `sql` has the word ROWS. Far quicker than a
   /// statement for each.
   void execute_for_rows(const std::string& sql, std::size_t columns, std::span<const Parameter> values);

@@ -53,6 +53,18 @@ void MeasurementStore::add(StepId attempt, const std::vector<Measurement>& measu
   });
 }
 
+std::array<std::uint32_t, 3> MeasurementStore::ids_of_name(const Measurement& named) {
+  const Parameters key{named.benchmark, named.metric, named.unit, named.better};
+  db_.execute("INSERT OR IGNORE INTO series (benchmark, metric, unit, better) VALUES (?, ?, ?, ?)", key);
+  const auto id = [](const std::optional<std::int64_t>& found) {
+    return static_cast<std::uint32_t>(found.value_or(0));
+  };
+  return {id(db_.find_integer("SELECT id FROM series WHERE (benchmark, metric, unit, better) = (?, ?, ?, ?)",
+                              key)),
+          id(intern("variants", "name", named.variant)),
+          id(intern("harness_settings", "settings", named.settings))};
+}
+
 void MeasurementStore::for_each(StepId attempt, const std::function<void(const Measurement&)>& visit) {
   db_.for_each(formatted("SELECT {} FROM measurements CROSS JOIN series s ON s.id = series_id WHERE "
                          "attempt_id = ? ORDER BY position",

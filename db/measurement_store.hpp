@@ -32,6 +32,8 @@ class MeasurementStore {
 
   /// They stay unseen until the attempt is finished.
   void add(StepId attempt, const std::vector<Measurement>& measurements);
+  /// Of its series, its variant and its settings, as a StoredFigure has them.
+  std::array<std::uint32_t, 3> ids_of_name(const Measurement& named);
   void add_left_out(StepId attempt, const std::vector<LeftOut>& entries);
   std::vector<LeftOut> left_out(StepId attempt);
   void clear(StepId attempt);

@@ -362,6 +362,30 @@ CREATE TABLE accepted_answers (
 -- JSON: a GoalRecord. Null for a job that has no targets and no race.
 ALTER TABLE attempts ADD COLUMN goals TEXT;
 ALTER TABLE tasks ADD COLUMN is_fresh INTEGER NOT NULL DEFAULT 0;
+)sql",
+                                 R"sql(
+-- One user's copy of one sweep's history on one kind of host, from a history place or from bundles.
+CREATE TABLE ledgers (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  uid INTEGER NOT NULL,
+  place TEXT NOT NULL,                    -- empty for bundles
+  place_id TEXT NOT NULL,                 -- empty if the place could not be read
+  sweep TEXT NOT NULL,
+  kind TEXT NOT NULL,
+  entries_read INTEGER NOT NULL DEFAULT 0,  -- the number of the last
+  own_entry TEXT NOT NULL DEFAULT '',     -- the id of one that this host has tried to add, until it is read back
+  UNIQUE (uid, place, place_id, sweep, kind)
+);
+ALTER TABLE runs ADD COLUMN ledger INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE runs ADD COLUMN token TEXT NOT NULL DEFAULT '';  -- its name on every host
+UPDATE runs SET token = lower(hex(randomblob(16)));
+CREATE INDEX runs_by_token ON runs (token);
+ALTER TABLE runs ADD COLUMN presence TEXT NOT NULL DEFAULT 'own';
+ALTER TABLE runs ADD COLUMN history_problem TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE alerts ADD COLUMN ledger INTEGER NOT NULL DEFAULT 0;
+DROP INDEX alerts_by_number;
+CREATE UNIQUE INDEX alerts_by_number ON alerts (number, ledger);
 )sql"};
 
 /// Moves each job's `metrics` into its `rules`. Up to version 5, naming a main metric removed the others, so

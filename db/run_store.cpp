@@ -30,9 +30,9 @@ std::string select_runs(std::string_view rest) {
       "SELECT id, sweep, label, state, reason, identity, user, request_id, epoch, cancel_requested, "
       "submitted_at, started_at, ended_at, published, files_removed, tasks_total, tasks_done, folder, "
       "ci_repository, ci_place, cancel_requested = 2, priority, time_aside, line, judged_epoch, follows IS "
-      "NOT NULL, commit_hash, ifnull(ahead_of, id), -places_ahead, fills_history FROM (SELECT * FROM runs "
-      "WHERE state != "
-      "'importing') {}",
+      "NOT NULL, commit_hash, ifnull(ahead_of, id), -places_ahead, fills_history, ledger, token, presence, "
+      "history_problem "
+      "FROM (SELECT * FROM runs WHERE state != 'importing') {}",
       rest);
 }
 
@@ -52,7 +52,9 @@ RunRow read_run(Row& row) {
           row.real(),          row.skip_null() ? std::nullopt : std::optional(row.text()),
           row.small_integer(), row.boolean(),
           row.text(),          {row.integer(), row.integer()},
-          row.boolean()};
+          row.boolean(),       row.integer(),
+          row.text(),          row.named<Presence>(),
+          row.text()};
 }
 
 std::vector<RunRow> in_order_of_history(const SweepIdentity& sweep, std::vector<RunRow> runs) {
@@ -62,6 +64,14 @@ std::vector<RunRow> in_order_of_history(const SweepIdentity& sweep, std::vector<
 }
 
 }  // namespace
+
+void RunRow::require_launches() const {
+  if (presence == Presence::kOutline)
+    fail(
+        Fault::kInput,
+        "this host has only the medians of run {}; 'sweepctl export {} --history PLACE' fetches its launches",
+        id, sweep);
+}
 
 std::vector<RunId> ids_of(const std::vector<RunRow>& runs) {
   std::vector<RunId> ids(runs.size());
@@ -76,14 +86,14 @@ RunId RunStore::add(const NewRun& run, const RunSpec& spec) {
     id = db_.execute(
         formatted("INSERT INTO runs (sweep, label, state, uid, user, identity, key, request_id, "
                   "submitted_at, concurrency_group, folder, ci_repository, ci_place, priority, "
-                  "line, commit_hash, fills_history, follows, queue_position) "
-                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), {})",
+                  "line, commit_hash, fills_history, follows, ledger, token, queue_position) "
+                  "VALUES (?, ?, 'queued', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, {})",
                   kNextPosition),
         {spec.sweep, run.label, run.submitter.identity.uid, run.submitter.name,
          dump_json(run.submitter.identity), run.key, run.request_id, unix_time(), run.group,
          spec.recipe.sweep_dir.native(), spec.origin.ci_home.repository, spec.origin.ci_home.place,
          run.priority, spec.line(), spec.commit(), spec.origin.fills_history,
-         explained != 0 ? explained : spec.purpose.alert});
+         explained != 0 ? explained : spec.purpose.alert, spec.origin.history.ledger, random_token()});
     db_.execute("UPDATE runs SET label = 'run' || id WHERE id = ? AND label = ''", {id});
     db_.execute("INSERT INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
   });
@@ -107,12 +117,26 @@ std::vector<std::pair<RunId, Identity>> RunStore::hidden() {
   });
 }
 
+void RunStore::clear_launches(RunId id) {
+  for (const char* table : {"measurements", "telemetry"})
+    db_.execute(
+        formatted("DELETE FROM {} WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", table), {id});
+  db_.execute("DELETE FROM attempts WHERE id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
+  for (const char* table : {"answer_lists", "judged_answers", "steps", "tasks"})
+    db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {id});
+}
+
+void RunStore::clear(RunId id) {
+  clear_launches(id);
+  for (const char* table :
+       {"varied_settings", "events", "environments", "fingerprints", "scores", "bisections", "summaries"})
+    db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {id});
+}
+
 void RunStore::discard(RunId id) {
   db_.transact([&] {
-    db_.execute("DELETE FROM measurements WHERE attempt_id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
-    db_.execute("DELETE FROM attempts WHERE id IN (SELECT id FROM steps WHERE run_id = ?)", {id});
-    for (const char* table : {"answer_lists", "varied_settings", "steps", "tasks", "events", "run_specs"})
-      db_.execute(formatted("DELETE FROM {} WHERE run_id = ?", table), {id});
+    clear(id);
+    db_.execute("DELETE FROM run_specs WHERE run_id = ?", {id});
     db_.execute("DELETE FROM runs WHERE id = ?", {id});
   });
 }
@@ -140,7 +164,8 @@ bool RunStore::is_cancelled(RunId id, int epoch) {
 
 std::optional<RunId> RunStore::last_id() {
   return db_.find_integer(
-      "SELECT id FROM runs WHERE state != 'importing' AND follows IS NULL ORDER BY id DESC LIMIT 1");
+      "SELECT id FROM runs WHERE state != 'importing' AND follows IS NULL AND (presence = 'own' OR "
+      "(SELECT place FROM ledgers WHERE ledgers.id = ledger) = '') ORDER BY id DESC LIMIT 1");
 }
 
 RunSpec RunStore::spec(RunId id) {
@@ -185,7 +210,8 @@ std::vector<RunRow> RunStore::group(uid_t uid, const std::string& name) {
 
 void RunStore::replace_spec(RunId id, const RunSpec& spec) {
   db_.execute("REPLACE INTO run_specs VALUES (?, ?)", {id, dump_json(spec)});
-  db_.execute("UPDATE runs SET line = ?, commit_hash = ? WHERE id = ?", {spec.line(), spec.commit(), id});
+  db_.execute("UPDATE runs SET line = ?, commit_hash = ?, ledger = ? WHERE id = ?",
+              {spec.line(), spec.commit(), spec.origin.history.ledger, id});
 }
 
 std::vector<RunRow> RunStore::list(RunId before, int most) {
@@ -216,12 +242,22 @@ void RunStore::place_ahead_of(RunId id, const RunRow& other) {
   });
 }
 
+void RunStore::place_last(RunId id) {
+  db_.transact([&] {
+    const RunId unused = db_.find_integer("SELECT seq + 1 FROM sqlite_sequence WHERE name = 'runs'").value();
+    skip_ids(unused);
+    db_.execute("UPDATE runs SET ahead_of = ?, places_ahead = 0 WHERE id = ?", {unused, id});
+  });
+}
+
 std::vector<SweepIdentity> RunStore::sweeps_named(const std::string& name) {
   return db_.select(
-      "SELECT uid, folder, ci_repository, ci_place FROM runs WHERE sweep = ? AND state != 'importing' "
-      "GROUP BY 1, 2, 3, 4 ORDER BY max(id) DESC",
+      "SELECT uid, folder, ci_repository, ci_place, ledger FROM runs WHERE sweep = ? AND state != "
+      "'importing' "
+      "GROUP BY 1, 2, 3, 4, 5 ORDER BY max(id) DESC",
       {name}, [&](Row& row) {
-        return SweepIdentity{name, static_cast<uid_t>(row.integer()), row.text(), {row.text(), row.text()}};
+        return SweepIdentity{
+            name, static_cast<uid_t>(row.integer()), row.text(), {row.text(), row.text()}, row.integer()};
       });
 }
 
@@ -241,7 +277,7 @@ StringMap RunStore::commits(RunId id) {
 
 std::vector<RunRow> RunStore::latest_of_sweeps() {
   return db_.select(select_runs("WHERE id IN (SELECT max(id) FROM runs WHERE line IS NOT NULL AND state != "
-                                "'importing' GROUP BY sweep, uid, folder) ORDER BY id DESC"),
+                                "'importing' GROUP BY sweep, uid, folder, ledger) ORDER BY id DESC"),
                     {}, read_run);
 }
 
@@ -277,6 +313,10 @@ void RunStore::set_priority(RunId id, Priority priority) {
 
 void RunStore::mark_judged(RunId id, int epoch) {
   db_.execute("UPDATE runs SET judged_epoch = ? WHERE id = ?", {epoch, id});
+}
+
+void RunStore::set_history_problem(RunId id, const std::string& problem) {
+  db_.execute("UPDATE runs SET history_problem = ?1 WHERE id = ?2 AND history_problem != ?1", {problem, id});
 }
 
 void RunStore::move_to_back(RunId id) {

@@ -23,11 +23,17 @@ struct NewRun {
 
 /// Where a run stands in its sweep's history, which is in the order of the commits.
 struct PlaceInHistory {
-  RunId run = 0;           ///< Its own id or, if it is of an older commit, that of an earlier run.
-  std::int64_t after = 0;  ///< That run. Below zero if it is another.
+  /// Its own id. That of an earlier run if it is of an older commit, and one that no run has if other hosts'
+  /// runs have gone ahead of it.
+  RunId run = 0;
+  std::int64_t after = 0;  ///< Below zero if it is of an older commit.
 
   auto operator<=>(const PlaceInHistory&) const = default;  // NOLINT(modernize-use-nullptr): it has no 0.
 };
+
+/// A run was measured here, or has come from another host: whole, or as an outline, which has no tasks.
+enum class Presence { kOwn, kWhole, kOutline };
+constexpr auto names_of(Presence /*tag*/) { return std::array{"own", "whole", "outline"}; }
 
 struct RunRow {
   RunId id = 0;
@@ -58,12 +64,18 @@ struct RunRow {
   std::string commit;  ///< Empty if it is not known.
   PlaceInHistory place;
   bool fills_history = false;
+  LedgerId ledger = 0;
+  std::string token;  ///< Its name on every host.
+  Presence presence = Presence::kOwn;
+  std::string history_problem;  ///< Why its history place could not judge it.
 
-  [[nodiscard]] bool is_of_older_commit() const { return place.run != id; }
+  [[nodiscard]] bool is_of_older_commit() const { return place.after < 0; }
   /// Whether it says where its line stands now, so that it may open and close alerts.
   [[nodiscard]] bool is_night() const { return line && !fills_history && !is_of_older_commit(); }
+  /// Throws for an outline.
+  void require_launches() const;
   [[nodiscard]] SweepIdentity sweep_identity() const {
-    return {sweep, submitter.identity.uid, folder, ci_home};
+    return {sweep, submitter.identity.uid, folder, ci_home, ledger};
   }
 };
 
@@ -95,6 +107,10 @@ class RunStore {
   void reveal(RunId id);
   std::vector<std::pair<RunId, Identity>> hidden();
   void discard(RunId id);
+  /// Removes its tasks, and all that came of them but its summary.
+  void clear_launches(RunId id);
+  /// Removes all that it has but its row and its spec.
+  void clear(RunId id);
   /// The run that an earlier request with this id, or this user's key, made.
   std::optional<RunId> find_repeat(const NewRun& run);
   std::optional<RunRow> find(RunId id);
@@ -102,7 +118,7 @@ class RunStore {
   /// Whether it was asked to stop in that epoch, even if it has been queued again since. Far quicker than
   /// get().
   bool is_cancelled(RunId id, int epoch);
-  /// Not a follow-up, which nobody has asked for just now.
+  /// Not a follow-up or a run of a history place, which nobody has asked for just now.
   std::optional<RunId> last_id();
   void skip_ids(RunId last) { db_.skip_ids("runs", last); }
   RunSpec spec(RunId id);
@@ -125,6 +141,8 @@ class RunStore {
   std::vector<RunRow> of_line(const SweepIdentity& sweep, const std::string& line);
   /// Moves it in its sweep's history to just ahead of the other.
   void place_ahead_of(RunId id, const RunRow& other);
+  /// Moves it behind all runs that there are.
+  void place_last(RunId id);
   /// By config. Under an empty name is one for the whole run.
   StringMap commits(RunId id);
   /// Of each sweep that has a line, in each folder that it has had; newest first.
@@ -140,6 +158,7 @@ class RunStore {
   void set_aside(RunId id);
   void set_priority(RunId id, Priority priority);
   void mark_judged(RunId id, int epoch);
+  void set_history_problem(RunId id, const std::string& problem);
   /// It lets all others go first, until one of them has ended or for a quarter of an hour. It keeps its
   /// state, its epoch and its priority.
   void move_to_back(RunId id);

@@ -6,6 +6,7 @@
 #include "db/bisection_store.hpp"
 #include "db/environment_store.hpp"
 #include "db/explanation_store.hpp"
+#include "db/ledger_store.hpp"
 #include "db/machine_store.hpp"
 #include "db/measurement_store.hpp"
 #include "db/outbox.hpp"
@@ -17,6 +18,8 @@
 #include "db/summary_store.hpp"
 #include "db/tallies.hpp"
 #include "db/task_store.hpp"
+#include "db/travel/run_receiver.hpp"
+#include "db/travel/run_sender.hpp"
 
 namespace sweepd {
 
@@ -35,6 +38,9 @@ class Store {
   SampleReader read_samples(const std::vector<RunId>& ids, const Strings& metrics = {}) {
     return {db_, ids, metrics};
   }
+  MetricChoice choose_metrics(RunId latest) { return {db_, {latest}, {}}; }
+  RunSender sender(RunSender::Sink sink) { return {db_, std::move(sink)}; }
+  RunReceiver receiver(Submitter owner, LedgerId ledger) { return {db_, std::move(owner), ledger}; }
   /// Makes one commit of changes to several tables.
   void transact(const std::function<void()>& change) { db_.transact(change); }
 
@@ -53,6 +59,7 @@ class Store {
   AlertStore alerts{db_};
   ExplanationStore explanations{db_};
   AnswerStore answers{db_};
+  LedgerStore ledgers{db_};
   Tallies tallies{db_};
 };
 

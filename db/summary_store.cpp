@@ -31,8 +31,7 @@ void add_figure(CellSummary& cell, std::span<const LaunchValue> values) {
   }
   const double median = median_of(launches);
   const auto& ids = values.front().ids;
-  const StoredFigure figure{median, ids[0], ids[1], ids[2], error_of_median(launches, median)};
-  cell.figures.append(reinterpret_cast<const char*>(&figure), sizeof figure);
+  cell.add({median, ids[0], ids[1], ids[2], error_of_median(launches, median)});
   cell.given.push_back(launches.size());
 }
 

@@ -26,6 +26,9 @@ struct CellSummary {
   std::vector<std::size_t> given;  ///< For each figure, the launches that gave it. Empty if all did.
 
   [[nodiscard]] std::vector<StoredFigure> unpacked() const;
+  void add(const StoredFigure& figure) {
+    figures.append(reinterpret_cast<const char*>(&figure), sizeof figure);
+  }
 };
 
 class SummaryStore {

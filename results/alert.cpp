@@ -14,7 +14,7 @@ SWEEPD_DEFINE_JSON(AlertedSeries, job, cell, matrix, benchmark, variant, metric,
 SWEEPD_DEFINE_JSON(Alert, id, number, has_lasted, state, line, config, last_good_run, earlier_good_run,
                    first_run, raised_by, series, host_changes, build_changes, was_confirmed, budget,
                    culprit_commit, culprit_packages, cause, note, news, inquiries, follow_ups, is_under_way,
-                   is_of_answers);
+                   is_of_answers, key, taken_until);
 
 double AlertedSeries::in_unit(const std::string& now, double figure) const {
   const Unit from = parse_unit(unit);

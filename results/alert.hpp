@@ -91,6 +91,9 @@ struct Alert {
   std::vector<Inquiry> inquiries;  ///< Those still to come, with the one under way.
   std::vector<std::int64_t> follow_ups;
   bool is_under_way = false;  ///< The last of those runs is.
+  // In a history place.
+  std::string key;         ///< Its name on every host.
+  double taken_until = 0;  ///< Another host may be following it up until then.
 
   [[nodiscard]] bool is_suspicion() const { return state >= AlertState::kSuspected; }
   [[nodiscard]] bool is_told() const { return !is_suspicion(); }

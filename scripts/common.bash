@@ -92,6 +92,9 @@ unpack_package() {
   PATH=$PATH:$prefix/usr/bin
 }
 
+# Unpacked, since its package would start a server on this machine's own port.
+provide_sshd() { install_packages openssh-client libwrap0 && unpack_package openssh-server; }
+
 # Sets CHART_JS. conda-forge has no Chart.js, so without Debian's it comes from a wheel that carries upstream's build.
 provide_chart_js() {
   local root

@@ -1,16 +1,12 @@
 #include "daemon/alerts/alert_keeper.hpp"
 
 #include "base/text.hpp"
-#include "base/units.hpp"
-#include "daemon/alerts/alert_view.hpp"
-#include "daemon/alerts/answer_alerts.hpp"
 #include "daemon/alerts/commit_order.hpp"
 #include "daemon/alerts/events.hpp"
-#include "daemon/alerts/findings.hpp"
 #include "daemon/alerts/inquiries.hpp"
+#include "daemon/alerts/outcomes.hpp"
 #include "daemon/core/log.hpp"
 #include "daemon/core/workers.hpp"
-#include "daemon/explain/explanation_views.hpp"
 
 namespace sweepd {
 namespace {
@@ -31,43 +27,6 @@ std::vector<CellSummary> summary_in(const Judgement& judgement) {
 
 bool waits_for(const Alert& alert, RunId run) { return alert.is_under_way && alert.follow_ups.back() == run; }
 
-/// Why the first config could not be built; empty if it could.
-std::string unbuilt_baseline(const RunContext& context) {
-  for (const TaskRow& task : context.store.tasks.list(context.run.id)) {
-    if (task.plan.config == context.spec.baseline && task.state == TaskState::kEnvFailed) return task.reason;
-  }
-  return "";
-}
-
-std::string what_cannot_be_done(Inquiry inquiry) {
-  if (inquiry == Inquiry::kConfirm) return "It cannot be confirmed";
-  if (inquiry == Inquiry::kExplain) return "It cannot be explained";
-  return formatted("Its {} cannot be bisected", name_of(inquiry));
-}
-
-/// Ends its inquiries.
-void give_up(Alert& alert, const std::string& why) {
-  alert.inquiries.clear();
-  if (alert.state == AlertState::kSuspected) return leave_unconfirmed(alert, why);
-  alert.news.push_back(one_line(why, 1000));
-}
-
-/// Goes on to its next inquiry.
-void pass_over(Alert& alert, const std::string& obstacle) {
-  const std::string why = formatted("{}: {}.", what_cannot_be_done(alert.inquiries.front()), obstacle);
-  alert.inquiries.erase(alert.inquiries.begin());
-  if (alert.state == AlertState::kSuspected) return leave_unconfirmed(alert, why);
-  alert.news.push_back(one_line(why, 1000));
-}
-
-void take_explanation(Alert& alert, const ExplanationView& view, const std::string& trouble) {
-  if (view.explanation) alert.cause = explanation_sentence(view);
-  alert.news.push_back(one_line(view.explanation
-                                    ? formatted("Run {} profiled it. {}", view.run, alert.cause)
-                                    : formatted("Run {} could not explain it: {}", view.run, trouble),
-                                1500));
-}
-
 }  // namespace
 
 void AlertKeeper::save(Alert& alert, const Variables& environment) {
@@ -83,102 +42,88 @@ Async<> AlertKeeper::call_off(Alert alert) {
   if (alert.is_under_way) co_await queue_.cancel(store_.runs.get(alert.follow_ups.back()));
 }
 
-std::optional<Alert> AlertKeeper::take_changes(const Alert& judged, RunId run) {
-  Alert alert = store_.alerts.find(judged.id).value();
-  if (!alert.is_live()) return std::nullopt;
-  update_alert(alert, judged, run);
-  if (alert.state == AlertState::kRecovered)
-    store_.runs.add_event(run, formatted("alert {} has recovered", alert.number));
-  save(alert);
-  return alert.is_live() ? std::nullopt : std::optional(alert);
+void AlertKeeper::take_arrival(const AlertArrived& arrived) {
+  Alert alert = arrived.alert;
+  if (const std::optional<Alert> known = store_.alerts.find_key(alert.key, arrived.ledger)) {
+    alert.id = known->id;
+    keep_own_follow_up(alert, *known);
+  }
+  if (arrived.is_own) return save(alert, arrived.environment);
+  store_.alerts.save(alert);
+  changed_.notify();
 }
 
-void AlertKeeper::take_suspicions(RunId run, std::vector<Alert> suspicions, Seconds budget) {
-  if (suspicions.empty()) return;
-  const RunSpec spec = store_.runs.spec(run);
-  std::vector<Alert*> to_confirm;
-  for (Alert& alert : suspicions) {
-    alert.inquiries = inquiries_for(store_, alert, spec.follow_up);
-    if (std::ranges::count(alert.inquiries, Inquiry::kConfirm) > 0) to_confirm.push_back(&alert);
+Async<bool> AlertKeeper::commit(RunContext& context, LedgerNews news, bool has_run) {
+  if (context.spec.origin.history.place.empty()) {
+    store_.transact([&] {
+      for (Alert& alert : news.alerts) save(alert);
+    });
+    co_return true;
   }
-  if (!to_confirm.empty()) share_budget(to_confirm, budget, cost_of_confirming(store_, run, spec));
-  for (Alert& alert : suspicions) {
-    if (alert.budget == Seconds::zero()) {
-      // The next night judges it afresh, and may be able to confirm it.
-      if (!alert.has_lasted) continue;
-      const bool is_too_dear = std::ranges::count(to_confirm, &alert) > 0;
-      leave_unconfirmed(
-          alert,
-          is_too_dear ? formatted("Confirming it would pass the budget of {}.", format_elapsed(budget)) : "");
-    }
-    save(alert);
+  const KeptRuns::Sharing sharing = co_await kept_.share(context, news, has_run);
+  co_return sharing != KeptRuns::Sharing::kOutdated;
+}
+
+std::int64_t AlertKeeper::entries_read(const RunRow& run) const {
+  return run.ledger == 0 ? 0 : store_.ledgers.get(run.ledger).entries_read;
+}
+
+Async<> AlertKeeper::note_recoveries(RunId run, std::vector<Alert> alerts) {
+  for (const Alert& alert : alerts) {
+    if (alert.id == 0 || store_.alerts.find(alert.id).value().is_live()) continue;
+    if (alert.state == AlertState::kRecovered)
+      store_.runs.add_event(run, formatted("alert {} has recovered", alert.number));
+    co_await call_off(alert);
   }
 }
 
 Async<> AlertKeeper::judge(RunRow run, Seconds budget) {
   if (store_.runs.get(run.id).judged_epoch == run.epoch) co_return;
   const JudgeRun request{{host_.layout.database()}, run.id};
-  Judgement judgement = co_await call_worker(request);
-  std::vector<Alert> recovered;
+  const Judgement judgement = co_await call_worker(request);
+  std::vector<Alert> alerts = alerts_after_night(store_, run.id, judgement.alerts, budget);
   store_.transact([&] {
     store_.summaries.replace(run.id, summary_in(judgement));
     store_.runs.mark_judged(run.id, run.epoch);
-    std::vector<Alert> suspicions;
-    for (const Alert& alert : judgement.alerts) {
-      if (alert.id == 0) {
-        suspicions.push_back(alert);
-      } else if (const auto ended = take_changes(alert, run.id)) {
-        recovered.push_back(*ended);
-      }
-    }
-    take_suspicions(run.id, std::move(suspicions), budget);
+    // Those of a ledger change only through its entries.
+    if (run.ledger != 0) alerts.clear();
+    for (Alert& alert : alerts) save(alert);
   });
-  for (const Alert& alert : recovered) co_await call_off(alert);
+  co_await note_recoveries(run.id, alerts);
 }
 
-Async<> AlertKeeper::take_outcome(const RunContext& context) {
+Async<> AlertKeeper::judge_in_place(RunContext& context, Seconds budget) {
   const RunId run = context.run.id;
-  Alert alert = store_.alerts.find(context.spec.purpose.alert).value();
-  if (context.is_cancelled() || !waits_for(alert, run)) co_return;
-  const Inquiry inquiry = alert.inquiries.front();
-  const bool is_search = inquiry == Inquiry::kCommits || inquiry == Inquiry::kPackages;
+  if (store_.runs.get(run).judged_epoch == context.run.epoch || context.is_cancelled()) co_return;
+  const bool is_kept = co_await kept_.keep_bundle(context);
+  while (is_kept && context.run.line) {
+    LedgerNews news{entries_read(context.run)};
+    const JudgeRun request{{host_.layout.database()}, run};
+    const Judgement judgement = co_await call_worker(request);
+    store_.summaries.replace(run, summary_in(judgement));
+    news.alerts = alerts_after_night(store_, run, judgement.alerts, budget);
+    const bool is_final = co_await commit(context, news, true);
+    if (is_final) co_return co_await note_recoveries(run, news.alerts);
+    co_await place_by_commit(context);
+  }
+}
+
+Async<> AlertKeeper::take_outcome(RunContext& context) {
+  const RunId run = context.run.id;
+  const std::int64_t id = context.spec.purpose.alert;
+  if (context.is_cancelled() || !waits_for(store_.alerts.find(id).value(), run)) co_return;
   ComparisonView comparison;
   const CompareRuns comparing{{host_.layout.database()}, run};
-  if (inquiry == Inquiry::kConfirm) comparison = co_await call_worker(comparing);
-  alert = store_.alerts.find(alert.id).value();  // It may have been acknowledged meanwhile.
-  alert.is_under_way = false;
-  alert.inquiries.erase(alert.inquiries.begin());
-  const std::string unbuilt = unbuilt_baseline(context);
-  const std::string trouble = store_.runs.get(run).reason;
-  std::vector<Alert> others;
-  if (!alert.is_live()) {
-    alert.inquiries.clear();
-  } else if (inquiry == Inquiry::kExplain) {
-    take_explanation(alert, explanation_views(store_, run).front(), trouble);
-  } else if (!unbuilt.empty() && (!is_search || !trouble.empty())) {
-    give_up(alert, formatted("Run {} could not make the last good build again: {}", run, unbuilt));
-  } else if (is_search) {
-    take_bisection(alert, parse_json(store_.bisections.get(run).result).get<BisectionResult>(), run);
-  } else if (!trouble.empty() && comparison.comparisons.empty()) {
-    give_up(alert, formatted("Run {} could not confirm it: {}", run, trouble));
-  } else if (alert.is_of_answers) {
-    take_confirmation_of_answers(alert, comparison);
-  } else {
-    // What is left is for a second confirmation.
-    alert.budget = std::max(alert.budget - context.time_spent(), Seconds(1));
-    others = take_confirmation(alert, comparison);
+  if (store_.alerts.find(id).value().inquiries.front() == Inquiry::kConfirm)
+    comparison = co_await call_worker(comparing);
+  if (context.run.ledger != 0 && context.spec.purpose.explained_run() == 0)
+    co_await kept_.keep_bundle(context);
+  // It may have been acknowledged meanwhile, or another host's follow-up may have ended first.
+  for (bool is_final = false; !is_final && waits_for(store_.alerts.find(id).value(), run);) {
+    const LedgerNews news{entries_read(context.run),
+                          alerts_after_follow_up(context, store_.alerts.find(id).value(), comparison)};
+    is_final = co_await commit(context, news, true);
   }
-  store_.transact([&] {
-    save_outcome(alert);
-    for (Alert& other : others) save_outcome(other);
-  });
-}
-
-void AlertKeeper::save_outcome(Alert& alert) {
-  for (Alert& known : store_.alerts.beside(store_.runs.get(alert.raised_by), WhichAlerts::kTold)) {
-    if (join_step_of_host(alert, known)) save(known);
-  }
-  save(alert);
 }
 
 RunId AlertKeeper::queue_follow_up(const RunContext& context, const Alert& alert, const RunSpec& spec) {
@@ -189,14 +134,17 @@ RunId AlertKeeper::queue_follow_up(const RunContext& context, const Alert& alert
                               is_awaited ? context.run.priority : Priority::kLow);
 }
 
-Async<> AlertKeeper::follow_up(const RunContext& context, std::int64_t id) {
+Async<> AlertKeeper::follow_up(RunContext& context, std::int64_t id) {
   const auto is_due = [](const Alert& alert) {
-    return alert.is_live() && !alert.is_under_way && !alert.inquiries.empty();
+    return alert.is_live() && !alert.is_under_way && !alert.inquiries.empty() &&
+           alert.taken_until <= unix_time();
   };
-  for (Alert alert = store_.alerts.find(id).value(); is_due(alert);) {
+  for (Alert alert = store_.alerts.find(id).value(); is_due(alert) && kept_.can_share(context);
+       alert = store_.alerts.find(id).value()) {
     FollowUpRun run;
     std::string obstacle;
     try {
+      for (const RunId needed : runs_to_look_into(alert)) co_await kept_.recall(context, needed);
       run = co_await plan_inquiry(context, alert);
     } catch (const Error& error) {
       if (error.fault() == Fault::kUnreachable || error.fault() == Fault::kNoSpace) throw;
@@ -204,19 +152,29 @@ Async<> AlertKeeper::follow_up(const RunContext& context, std::int64_t id) {
     }
     alert = store_.alerts.find(id).value();
     if (!is_due(alert)) break;
-    if (!obstacle.empty()) pass_over(alert, obstacle);
+    if (!obstacle.empty()) {
+      pass_over(alert, obstacle);
+      const LedgerNews news{entries_read(context.run), {alert}};
+      co_await commit(context, news, false);
+      continue;
+    }
     store_.transact([&] {
-      alert.is_under_way = obstacle.empty();
-      if (alert.is_under_way) alert.follow_ups.push_back(queue_follow_up(context, alert, run.spec));
+      alert.is_under_way = true;
+      alert.follow_ups.push_back(queue_follow_up(context, alert, run.spec));
       for (const EnvironmentRow& lock : run.locks) store_.environments.save(alert.follow_ups.back(), lock);
       save(alert);
     });
   }
 }
 
-Async<> AlertKeeper::follow_up_all(const RunContext& context, RunId night) {
-  for (const Alert& alert : store_.alerts.raised_by(night, WhichAlerts::kAll))
-    co_await follow_up(context, alert.id);
+Async<> AlertKeeper::follow_up_all(RunContext& context, RunId night) {
+  // The pod that raised one may be gone.
+  const bool takes_over = context.run.ledger != 0;
+  if (takes_over && context.is_cancelled()) co_return;
+  const std::vector<Alert> alerts = takes_over
+                                        ? store_.alerts.beside(store_.runs.get(night), WhichAlerts::kAll)
+                                        : store_.alerts.raised_by(night, WhichAlerts::kAll);
+  for (const Alert& alert : alerts) co_await follow_up(context, alert.id);
 }
 
 Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
@@ -228,17 +186,25 @@ Async<> AlertKeeper::conclude(RunContext& context, RunEnding& /*ending*/) {
   }
   if (context.run.is_follow_up) co_return;
   co_await await_imports();
-  co_await judge(context.run, budget_after(context.time_spent()));
+  const Seconds budget = budget_after(context.time_spent());
+  if (context.run.ledger != 0) co_await judge_in_place(context, budget);
+  co_await judge(context.run, budget);
   co_await follow_up_all(context, context.run.id);
 }
 
 void AlertKeeper::take_ended(RunId run) {
-  if (!store_.runs.get(run).is_follow_up) return;
+  const RunRow ended = store_.runs.get(run);
+  if (!ended.is_follow_up) return;
   Alert alert = store_.alerts.find(store_.runs.spec(run).purpose.alert).value_or(Alert());
   if (!waits_for(alert, run)) return;
   alert.is_under_way = false;
-  alert.inquiries.clear();
-  if (alert.is_live()) give_up(alert, formatted("Its follow-up, run {}, was cancelled.", run));
+  if (ended.ledger != 0) {
+    // Its place has not heard of it, so a later run takes it up.
+    alert.follow_ups.pop_back();
+  } else {
+    alert.inquiries.clear();
+    if (alert.is_live()) give_up(alert, formatted("Its follow-up, run {}, was cancelled.", run));
+  }
   save(alert);
 }
 

@@ -1,5 +1,6 @@
 #include "daemon/alerts/alert_text.hpp"
 
+#include "base/shell.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -39,6 +40,11 @@ std::string alert_sentence(const AlertView& alert) {
       1000);
 }
 
+std::string ack_command(const AlertView& alert) {
+  return formatted("sweepctl ack {}{}", alert.id,
+                   alert.history ? " --history " + shell_word(*alert.history) : "");
+}
+
 std::string shown_culprit(const AlertView& alert) {
   if (alert.culprit.is_string()) return alert.culprit.get<std::string>().substr(0, 12);
   return alert.culprit.is_array() ? describe(alert.culprit.get<std::vector<Difference>>(), 2) : "";
@@ -60,7 +66,7 @@ std::string alert_markdown(const AlertView& alert) {
       "\n\n" + table.markdown() + "\n";
   if (!alert.host_changes.empty())
     text += markdown_text("The host changed too: " + describe(alert.host_changes) + ".") + "\n\n";
-  return text + formatted("`sweepctl ack {}` accepts the new level.\n", alert.id);
+  return text + formatted("`{}` accepts the new level.\n", replace_all(ack_command(alert), "`", "'"));
 }
 
 }  // namespace sweepd

@@ -12,6 +12,11 @@ std::vector<AlertView> alert_views(Store& store, const std::vector<Alert>& alert
         alert.number, first.sweep,         first.submitter.name, unless_empty(alert.line),    alert.state,
         alert.config, alert.last_good_run, alert.first_run,      iso_time(first.submitted_at)};
     view.note = alert.note;
+    if (first.ledger != 0) {
+      const Ledger ledger = store.ledgers.get(first.ledger);
+      view.history = ledger.place;
+      view.kind = ledger.kind;
+    }
     view.host_changes = alert.host_changes;
     view.build_changes = alert.build_changes;
     view.news = alert.news;

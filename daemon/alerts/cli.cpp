@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "daemon/alerts/alert_text.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/place/cli.hpp"
 #include "daemon/run_cli/follow.hpp"
 #include "daemon/run_cli/presenter.hpp"
 #include "daemon/run_cli/submitting.hpp"
@@ -14,8 +15,8 @@ std::string with_advice(const AlertView& alert) {
   const std::string latest = alert.following_up ? formatted(" Run {} follows it up.", alert.follow_ups.back())
                              : alert.news.empty() ? ""
                                                   : " " + alert.news.back();
-  return one_line(formatted("{}{} 'sweepctl ack {}' accepts the new {}.", alert_sentence(alert), latest,
-                            alert.id, alert.is_of_answers() ? "answers" : "level"),
+  return one_line(formatted("{}{} '{}' accepts the new {}.", alert_sentence(alert), latest,
+                            ack_command(alert), alert.is_of_answers() ? "answers" : "level"),
                   2000);
 }
 
@@ -41,14 +42,20 @@ class AlertsAccount : public Presenter {
 class ConfirmationWait : public Presenter {
  public:
   bool settle(Client& client, const RunView& run) override {
-    if (!run.sections.get<GateOptions>().fail_on_regression || run.state == RunState::kCancelled)
+    const bool is_kept = run.sections.get<PlaceSection>().history.has_value();
+    if ((!is_kept && !run.sections.get<GateOptions>().fail_on_regression) ||
+        run.state == RunState::kCancelled)
       return false;
     // One confirmation may lead to another.
     for (std::set<std::int64_t> followed;;) {
       const std::vector<std::int64_t> runs = client.call(AwaitConfirmations{run_name(run.id)});
       if (runs.empty() || !followed.insert(runs.front()).second) return !followed.empty();
-      tell(formatted("A loss is suspected. Run {} measures the last good build beside the new one.",
-                     runs.front()));
+      if (client.call(ShowRun{run_name(runs.front())}).label.starts_with("confirm")) {
+        tell(formatted("A loss is suspected. Run {} measures the last good build beside the new one.",
+                       runs.front()));
+      } else {
+        tell(formatted("Run {} follows an alert up.", runs.front()));
+      }
       if (!follow_run(client, {run_name(runs.front()), true})) return true;
     }
   }
@@ -64,7 +71,9 @@ std::string describe_alerts(const std::vector<AlertView>& alerts) {
   Table table({"ALERT", "SWEEP", "CONFIG", "STATE", "SINCE", "CULPRIT", "BENCHMARKS"});
   std::string news;
   for (const AlertView& alert : alerts) {
-    table.add({std::to_string(alert.id), alert.sweep + (alert.branch ? " (" + *alert.branch + ")" : ""),
+    table.add({std::to_string(alert.id),
+               alert.sweep + (alert.branch ? " (" + *alert.branch + ")" : "") +
+                   (alert.kind ? " on " + *alert.kind : ""),
                alert.config, std::string(name_of(alert.state)),
                formatted("run {}, {}", alert.first_run, alert.since.substr(0, 10)), shown_culprit(alert),
                alerted_benchmarks(alert)});
@@ -81,20 +90,33 @@ std::string describe_alerts(const std::vector<AlertView>& alerts) {
 struct AlertsOptions {
   Text sweep;
   Text user;
+  Text history;
   bool all = false;
 };
 
 int command_alerts(AlertsOptions& given, Session& session) {
-  const std::vector<AlertView> alerts =
-      session.client().call(ListAlerts{sweep_named(given.sweep), given.user, given.all});
+  Client& client = session.client();
+  std::vector<AlertView> alerts;
+  if (given.history) {
+    for (const auto& [sweep, ledger] : open_history(client, *given.history, given.sweep, false))
+      append(alerts, client.call(ListAlerts{sweep, std::nullopt, given.all}));
+    std::ranges::sort(alerts, {}, &AlertView::id);
+  } else {
+    alerts = client.call(ListAlerts{sweep_named(given.sweep), given.user, given.all});
+  }
   session.show(alerts, !alerts.empty() ? describe_alerts(alerts)
                        : given.all     ? "There has been no alert.\n"
                                        : "No alert is open.\n");
   return 0;
 }
 
-int command_ack(AcknowledgeAlerts& request, Session& session) {
-  const std::vector<AlertView> alerts = session.client().call(request);
+int command_ack(AcknowledgeAlerts& request, Session& session, const Presenters& presenters) {
+  Client& client = session.client();
+  const std::vector<AlertView> alerts = client.call(request);
+  for (const AlertView& alert : alerts) {
+    // For its message.
+    if (alert.history) presenters.settle(client, client.call(ShowRun{run_name(alert.first_run)}));
+  }
   std::string text;
   for (const AlertView& alert : alerts)
     text += formatted("Alert {} is {}{}.\n", alert.id,
@@ -109,7 +131,7 @@ void add_confirmation_wait(Presenters& presenters) { presenters.add<Confirmation
 
 void add_alerts_presenter(Presenters& presenters) { presenters.add<AlertsAccount>(); }
 
-void add_alert_commands(CommandLine& line, CompareCommand& compare) {
+void add_alert_commands(CommandLine& line, Presenters& presenters, CompareCommand& compare) {
   compare.follow_ups.emplace_back([&compare](Client& client, const ComparisonView& comparison) {
     if (compare.gate.fail_on_regression) tell_of_failing_alerts(client, comparison);
   });
@@ -118,9 +140,12 @@ void add_alert_commands(CommandLine& line, CompareCommand& compare) {
   listing.value("SWEEP", "", given.sweep, "Its folder, or its name; default all sweeps")
       .flag("--all", given.all, "Also those that have ended")
       .value("--user", "NAME", given.user, "Whose sweep, where several people have one of that name");
-  auto [acking, request] = line.add(
-      {"ack", "Accept an alert's new level", "ack 3 --note 'the price of the new allocator'"}, command_ack);
+  add_history_option(listing, given.history);
+  auto [acking, request] =
+      line.add({"ack", "Accept an alert's new level", "ack 3 --note 'the price of the new allocator'"},
+               command_ack, presenters);
   acking.words("ID", "", 0, request.ids, "One or more alerts").value("--note", "TEXT", request.note, "Why");
+  add_history_option(acking, request.history);
 }
 
 }  // namespace sweepd

@@ -16,6 +16,6 @@ void add_alert_operations(Operations& operations);
 void add_confirmation_wait(Presenters& presenters);
 /// After the gate's own.
 void add_alerts_presenter(Presenters& presenters);
-void add_alert_commands(CommandLine& line, CompareCommand& compare);
+void add_alert_commands(CommandLine& line, Presenters& presenters, CompareCommand& compare);
 
 }  // namespace sweepd

@@ -195,6 +195,13 @@ CostOfCell cost_of_confirming(Store& store, RunId night, const RunSpec& spec) {
   };
 }
 
+std::vector<RunId> runs_to_look_into(const Alert& alert) {
+  std::vector<RunId> runs{alert.last_good_run, alert.raised_by};
+  // A profile is taken across the culprit, with the bisection's builds.
+  if (alert.inquiries.front() == Inquiry::kExplain) append(runs, alert.follow_ups);
+  return runs;
+}
+
 // Commits are searched with the last good packages, and packages at the new commit.
 Async<FollowUpRun> plan_inquiry(const RunContext& context, Alert alert) {
   if (alert.inquiries.front() == Inquiry::kExplain) co_return profiling(context, alert);

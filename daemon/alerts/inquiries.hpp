@@ -21,6 +21,9 @@ std::vector<Inquiry> inquiries_for(Store& store, Alert& alert,
 /// By how long that run's launches took.
 CostOfCell cost_of_confirming(Store& store, RunId night, const RunSpec& spec);
 
+/// Those whose builds or launches its next inquiry needs.
+std::vector<RunId> runs_to_look_into(const Alert& alert);
+
 /// The run for the alert's next inquiry, with the rights of the run that is ending. Throws if it cannot be
 /// made.
 Async<FollowUpRun> plan_inquiry(const RunContext& context, Alert alert);

@@ -46,9 +46,12 @@ struct AlertView {  // NOLINT(bugprone-exception-escape): as any holder of a Jso
   Text last_good_commit;
   Text bad_commit;
   std::vector<Difference> build_changes;
-  SWEEPD_FIELDS(id, sweep, user, branch, state, config, last_good_run, first_run, since, culprit, cause, note,
-                benchmarks, host_changes, news, follow_ups, following_up, last_good_commit, bad_commit,
-                build_changes);
+  // Of one in a history place.
+  Omitted<std::string> history;
+  Omitted<std::string> kind;
+  SWEEPD_FIELDS(history, kind, id, sweep, user, branch, state, config, last_good_run, first_run, since,
+                culprit, cause, note, benchmarks, host_changes, news, follow_ups, following_up,
+                last_good_commit, bad_commit, build_changes);
 
   [[nodiscard]] bool is_of_answers() const { return !benchmarks.empty() && benchmarks.front().difference; }
 };
@@ -72,7 +75,8 @@ struct AcknowledgeAlerts : FromSubmitter {
   using Reply = std::vector<AlertView>;
   Strings ids;
   Text note;
-  SWEEPD_FIELDS_AFTER(FromSubmitter, ids, note);
+  Text history;
+  SWEEPD_FIELDS_AFTER(FromSubmitter, ids, note, history);
 };
 
 /// Gives the confirmations that a run has set off that run's priority.

@@ -10,6 +10,8 @@
 namespace sweepd {
 namespace {
 
+constexpr std::size_t kLongestNote = 4000;
+
 class PlacingByCommit : public RunExtension {
  public:
   Async<> conclude(RunContext& context, RunEnding& /*ending*/) override {
@@ -47,10 +49,16 @@ Async<std::vector<AlertView>> answer_alerts(const ListAlerts& asked, const Call&
   co_return alert_views(store, store.alerts.of_sweep(sweep, which));
 }
 
-Alert own_alert(Store& store, const std::string& id, const Call& call) {
-  const std::optional<Alert> alert = store.alerts.find_number(parse_integer(id).value_or(0));
+Alert own_alert(Store& store, const std::string& id, const std::vector<Ledger>& ledgers, const Call& call) {
+  std::optional<Alert> alert;
+  for (const Ledger& ledger : ledgers) {
+    if (!alert) alert = store.alerts.find_number(parse_integer(id).value_or(0), ledger.id);
+  }
   if (!alert)
-    fail(Fault::kInput, "there is no alert {}; 'sweepctl alerts --all' lists them", one_line(id, 40));
+    fail(Fault::kInput,
+         "there is no alert {}; 'sweepctl alerts --all' lists them, and one in a history place needs "
+         "--history",
+         one_line(id, 40));
   if (const RunRow run = store.runs.get(alert->raised_by); !may_look_after(store, run, call))
     fail(Fault::kDenied,
          "alert {} is of {}'s sweep, so only they or root may acknowledge it, or the sweep's 'team'",
@@ -59,26 +67,59 @@ Alert own_alert(Store& store, const std::string& id, const Call& call) {
 }
 
 // One that has ended stays as it is, so that a request can be repeated.
+Alert acknowledged(Alert alert, const Text& note, const Call& call) {
+  if (note) alert.note = note;
+  if (!alert.is_live()) return alert;
+  alert.state = AlertState::kAcknowledged;
+  alert.news.push_back(formatted("{} accepted the new {}{}", user_name(call.identity.uid),
+                                 alert.is_of_answers ? "answers" : "level",
+                                 note ? ": " + one_line(*note, kLongestNote) : "."));
+  return alert;
+}
+
+/// Those that have the alerts. Without a place, only the host's own, whose id is 0.
+Async<std::vector<Ledger>> ledgers_with(const AcknowledgeAlerts& asked, const Call& call, Ledgers& ledgers) {
+  if (!asked.history) co_return std::vector<Ledger>(1);
+  SurveyPlace request;
+  request.address = place_named(*asked.history, asked.directory);
+  for (const std::string& id : asked.ids) request.alerts.push_back(parse_integer(id).value_or(0));
+  Strings warnings;
+  const PlaceVisitor visitor = visitor_of(call);
+  co_return co_await ledgers.open_all(visitor, request, warnings);
+}
+
+Async<> acknowledge_in_place(std::int64_t id, const Text& note, const Call& call, Store& store,
+                             Ledgers& ledgers) {
+  const PlaceVisitor visitor = visitor_of(call);
+  for (bool stands = false; !stands;) {
+    const Alert alert = store.alerts.find(id).value();
+    if (!alert.is_live() && (!note || note == alert.note)) co_return;
+    const Ledger ledger = store.ledgers.get(store.runs.get(alert.raised_by).ledger);
+    const LedgerNews news{ledger.entries_read, {acknowledged(alert, note, call)}};
+    stands = co_await ledgers.add(visitor, ledger.id, news);
+  }
+}
+
 Async<std::vector<AlertView>> answer_ack(const AcknowledgeAlerts& asked, const Call& call, Store& store,
-                                         AlertKeeper& keeper) {
-  constexpr std::size_t kLongestNote = 4000;
+                                         AlertKeeper& keeper, Ledgers& ledgers) {
   if (asked.ids.empty()) fail(Fault::kInput, "name an alert; 'sweepctl alerts' lists them");
   if (asked.note && asked.note->size() > kLongestNote)
     fail(Fault::kInput, "the note is longer than the limit of {} bytes", kLongestNote);
+  const std::vector<Ledger> searched = co_await ledgers_with(asked, call, ledgers);
   std::vector<Alert> alerts;
-  for (const std::string& id : asked.ids) alerts.push_back(own_alert(store, id, call));
-  store.transact([&] {
-    for (Alert& alert : alerts) {
-      if (asked.note) alert.note = asked.note;
-      if (alert.is_live()) {
-        alert.state = AlertState::kAcknowledged;
-        alert.news.push_back(formatted("{} accepted the new {}{}", user_name(call.identity.uid),
-                                       alert.is_of_answers ? "answers" : "level",
-                                       asked.note ? ": " + one_line(*asked.note, kLongestNote) : "."));
+  for (const std::string& id : asked.ids) alerts.push_back(own_alert(store, id, searched, call));
+  if (asked.history) {
+    for (const Alert& alert : alerts)
+      co_await acknowledge_in_place(alert.id, asked.note, call, store, ledgers);
+  } else {
+    store.transact([&] {
+      for (Alert& alert : alerts) {
+        alert = acknowledged(alert, asked.note, call);
+        keeper.save(alert,
+                    call.is_owner_of(store.runs.get(alert.raised_by)) ? asked.environment : Variables());
       }
-      keeper.save(alert, call.is_owner_of(store.runs.get(alert.raised_by)) ? asked.environment : Variables());
-    }
-  });
+    });
+  }
   for (Alert& alert : alerts) {
     co_await keeper.call_off(alert);
     alert = store.alerts.find(alert.id).value();
@@ -91,7 +132,8 @@ std::vector<RunId> answer_confirmations(const AwaitConfirmations& asked, const C
   const RunRow run = find_run(store, asked.run);
   std::vector<RunId> waiting;
   for (const Alert& alert : store.alerts.until(run, WhichAlerts::kAll)) {
-    if (alert.state != AlertState::kSuspected || !alert.is_under_way) continue;
+    // A pod will not be there later for a bisection either.
+    if (!alert.is_under_way || (alert.state != AlertState::kSuspected && run.ledger == 0)) continue;
     waiting.push_back(alert.follow_ups.back());
     if (may_look_after(store, run, call) && store.runs.get(waiting.back()).priority < run.priority)
       store.runs.set_priority(waiting.back(), run.priority);
@@ -105,15 +147,17 @@ std::vector<RunId> answer_confirmations(const AwaitConfirmations& asked, const C
 void install_commit_order(Wiring& daemon) { daemon.extensions.add<PlacingByCommit>(); }
 
 void install_alerts(Wiring& daemon) {
+  auto& kept = daemon.extensions.get<KeptRuns>();
   auto& keeper = daemon.extensions.add<AlertKeeper>(daemon.host, daemon.store, daemon.changed,
-                                                    daemon.activity, daemon.queue, daemon.events);
+                                                    daemon.activity, daemon.queue, kept, daemon.events);
+  daemon.events.on<AlertArrived>([&keeper](const AlertArrived& event) { keeper.take_arrival(event); });
   daemon.describers.add<AlertsDescriber>(daemon.store);
   daemon.events.on<RunEnded>([&keeper](const RunEnded& event) { keeper.take_ended(event.run); });
   daemon.events.on<RunImported>([&keeper](const RunImported& event) { keeper.take_import(event.run); });
   daemon.loop.start(keeper.run_for_ever());
   daemon.commands.add(answer_alerts, daemon.store, keeper);
   daemon.commands.add(answer_confirmations, daemon.store, daemon.changed);
-  daemon.commands.add(answer_ack, daemon.store, keeper);
+  daemon.commands.add(answer_ack, daemon.store, keeper, kept.ledgers);
 }
 
 }  // namespace sweepd

@@ -18,13 +18,17 @@ std::optional<ComparisonSummary> judge_gate(const JudgeGate& asked) {
   const RunRow run = store.runs.get(asked.run);
   const RunSpec spec = store.runs.spec(run.id);
   const PurposeTraits traits = spec.purpose.traits();
-  if (!has_ended(run.state) || !traits.is_comparable || traits.ignores_results) return std::nullopt;
+  if (!has_ended(run.state) || !traits.is_comparable || traits.ignores_results ||
+      run.presence == Presence::kOutline)
+    return std::nullopt;
   const Past past = past_of(store, run, 1);
   if (past.baseline || past.is_of_own_line || !spec.has_one_config() || spec.has_goals())
     return ComparedRun(store, asked).summary;
   // Its measurements may be millions, and none of them is needed.
-  return ComparisonSummary{.run = run.id,
-                           .gate = gate_without_baseline(store.alerts.until(run, WhichAlerts::kOpen))};
+  ComparisonSummary summary{.run = run.id,
+                            .gate = gate_without_baseline(store.alerts.until(run, WhichAlerts::kOpen))};
+  doubt_history(summary.gate, run);
+  return summary;
 }
 
 }  // namespace

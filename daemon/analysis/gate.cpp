@@ -62,6 +62,13 @@ GateView gate_without_baseline(const std::vector<Alert>& open_alerts) {
   return gate;
 }
 
+void doubt_history(GateView& gate, const RunRow& run) {
+  if (run.history_problem.empty() || gate.state == GateState::kFailed) return;
+  gate.state = GateState::kUndecided;
+  gate.summary = run.history_problem + (run.history_problem.ends_with('.') ? "" : ".");
+  gate.rules_out = gate.passing_max_loss = std::nullopt;
+}
+
 GateView decide_gate(const GateFacts& facts) {
   if (has_nothing_to_go_by(facts)) return gate_without_baseline(facts.open_alerts);
   const auto view_of = [&](const Comparison& row) {

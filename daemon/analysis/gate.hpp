@@ -25,5 +25,7 @@ struct GateFacts {
 
 GateView decide_gate(const GateFacts& facts);
 GateView gate_without_baseline(const std::vector<Alert>& open_alerts);
+/// A run whose history place has failed it cannot pass, since an alert may be open there.
+void doubt_history(GateView& gate, const RunRow& run);
 
 }  // namespace sweepd

@@ -189,6 +189,7 @@ std::vector<RunId> runs_compared(const CompareRuns& request) {
 
 Sides::Sides(Store& store, SampleReader& reader, const CompareRuns& request)
     : spec(store.runs.spec(request.run)) {
+  for (const RunId run : runs_compared(request)) store.runs.get(run).require_launches();
   rules.min_effect = request.min_effect.value_or(spec.min_effect);
   rules.max_loss = request.max_loss.value_or(spec.max_loss.value_or(default_max_loss(rules.min_effect)));
   if (request.metrics.empty() && (request.baseline_run || !spec.has_one_config())) reader.add_tails();

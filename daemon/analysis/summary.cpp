@@ -145,6 +145,7 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   summary.targets = compared.goals.targets;
   const bool is_whole = (has_ended(run.state) || is_ending) && !run.cancel_requested;
   compared.goal_gate.amend(summary.gate, is_whole);
+  if (request.with_past) doubt_history(summary.gate, run);
   return summary;
 }
 

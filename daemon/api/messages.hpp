@@ -31,7 +31,8 @@ struct SubmitSweep : NewRunRequest {
   Strings job;
   Strings cell;
   bool fail_on_regression = false;  ///< It changes the default of `repeat`.
-  SWEEPD_FIELDS_AFTER(NewRunRequest, sweep, set, var, only, matrix, job, cell, fail_on_regression);
+  StringMap moved;                  ///< As a SweepRequest has it.
+  SWEEPD_FIELDS_AFTER(NewRunRequest, sweep, set, var, only, matrix, job, cell, fail_on_regression, moved);
 };
 
 struct CheckSweep : SubmitSweep {
@@ -207,7 +208,8 @@ struct SweepName {
   std::string folder;
   std::string ci_repository;
   std::string ci_place;
-  SWEEPD_FIELDS(sweep, is_name, folder, ci_repository, ci_place);
+  std::int64_t ledger = 0;  ///< Of a history place that has been opened. It stands for all the rest.
+  SWEEPD_FIELDS(sweep, is_name, folder, ci_repository, ci_place, ledger);
 };
 
 }  // namespace sweepd

@@ -101,7 +101,7 @@ std::string path_without_environments(const Variables& environment) {
 }  // namespace
 
 SWEEPD_DEFINE_JSON(RunSecrets, base, passed, installer_settings, tool_path, library_path, slurm_conf,
-                   slurm_conf_server, shell, passwords);
+                   slurm_conf_server, shell, passwords, place_access);
 
 RunSecrets select_secrets(const Variables& environment, const Strings& pass_env) {
   RunSecrets secrets{.base = {{"PATH", path_without_environments(environment)}},
@@ -119,6 +119,16 @@ RunSecrets select_secrets(const Variables& environment, const Strings& pass_env)
       secrets.tool_path += ":" + Path(value).parent_path().string();
   }
   return secrets;
+}
+
+Variables select_place_access(const Variables& environment) {
+  Variables access = environment;
+  std::erase_if(access, [](const auto& entry) {
+    const std::string& name = entry.first;
+    return !name.starts_with("AWS_") && !name.starts_with("ACTIONS_ID_TOKEN_") &&
+           !is_one_of(lowercase(name), {"http_proxy", "https_proxy", "no_proxy", "ssl_cert_file"});
+  });
+  return access;
 }
 
 Variables visible_devices_in(const Variables& environment) {

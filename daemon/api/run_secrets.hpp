@@ -18,12 +18,16 @@ struct RunSecrets {
   /// For `ab` and what follows from it: the rest of the submitter's variables, without credentials. These
   /// alone are kept after the run, where only the daemon can read them.
   Variables shell;
-  StringMap passwords;  ///< Those in the sweep and in its clones' remotes, as a Vault saves them.
+  StringMap passwords;     ///< Those in the sweep and in its clones' remotes, as a Vault saves them.
+  Variables place_access;  ///< For its history place. No command gets them.
 };
 SWEEPD_DECLARE_JSON(RunSecrets);
 
 /// Picks from the submitter's environment. Nothing else of it reaches a command.
 RunSecrets select_secrets(const Variables& environment, const Strings& pass_env);
+
+/// Those that say where a bucket is, and give access to it.
+Variables select_place_access(const Variables& environment);
 
 /// The variables by which the submitter is confined to some of the host's GPUs.
 Variables visible_devices_in(const Variables& environment);

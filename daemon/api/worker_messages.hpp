@@ -139,7 +139,25 @@ struct PublishedTask {
   SWEEPD_FIELDS(output, parts, patterns);
 };
 
-/// Tells whose publication a folder holds.
+struct PublishedLaunch {
+  std::string start;  ///< Of the paths of its files.
+  std::string config;
+  std::string job;
+  Cell cell;  ///< A probe of a capacity has its load in it.
+  int round = 1;
+  SWEEPD_FIELDS(start, config, job, cell, round);
+};
+
+/// For `import`. Users keep these, so add keys and rename none.
+struct PublishedLayout {
+  std::string baseline;
+  std::vector<PublishedLaunch> launches;
+  std::map<std::string, SeriesRules> rules;  ///< By job, as are the next.
+  std::map<std::string, Strings> results;
+  SWEEPD_FIELDS(baseline, launches, rules, results);
+};
+
+/// Its first line tells whose publication a folder holds. A second has the PublishedLayout.
 constexpr const char* kTokenFile = ".sweepd-run";
 
 struct PublishRequest {
@@ -154,10 +172,11 @@ struct PublishRequest {
   std::vector<std::pair<Config, Lock>> locks;
   Path scratch;  ///< Deleted.
   StringMap files;
-  Bytes reserve = 0;  ///< To leave free.
-  Path home;          ///< Of `results/`.
-  Path outputs;       ///< Of all its tasks.
-  SWEEPD_FIELDS(recipe, style, label, token, tasks, locks, scratch, files, reserve, home, outputs);
+  Bytes reserve = 0;       ///< To leave free.
+  Path home;               ///< Of `results/`.
+  Path outputs;            ///< Of all its tasks.
+  PublishedLayout layout;  ///< With a launch for each task, whose `start` is left to the worker.
+  SWEEPD_FIELDS(layout, recipe, style, label, token, tasks, locks, scratch, files, reserve, home, outputs);
 };
 
 struct MeasureDisk {

@@ -25,6 +25,7 @@ struct StepView : SeriesView {
 std::vector<StepView> steps_of(Client& client, const BackfillView& filled) {
   constexpr std::int64_t kAllRuns = 10'000;
   AskHistory request{sweep_named(filled.folder)};
+  request.ledger = filled.ledger;
   request.limit = kAllRuns;
   request.latest = 1;
   request.branch = filled.line.empty() ? "main" : filled.line;

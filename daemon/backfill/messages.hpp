@@ -16,7 +16,8 @@ struct BackfillView {
   std::vector<Entry> skipped;  ///< The sweep had these already.
   std::string line;
   std::string folder;  ///< Of the sweep.
-  SWEEPD_FIELDS(runs, skipped, line, folder);
+  std::int64_t ledger = 0;
+  SWEEPD_FIELDS(runs, skipped, line, folder, ledger);
 };
 
 struct FillHistory : SubmitSweep {

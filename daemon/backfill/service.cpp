@@ -44,11 +44,12 @@ Async<BackfillView> answer_fill_history(const FillHistory& request, const Call& 
          "--commits fills the sweep's history, which has no pull requests and no runs with --only, --job, "
          "--cell, "
          "--set or --var; run the sweep as it is");
+  co_await queue.prepare(read.submission, call);
 
-  BackfillView view{.line = *line, .folder = spec.recipe.sweep_dir};
+  BackfillView view{.line = *line, .folder = spec.recipe.sweep_dir, .ledger = spec.origin.history.ledger};
   const std::string request_id = run.request_id;
-  const std::vector<RunRow> known =
-      store.runs.of_line({spec.sweep, run.submitter.identity.uid, view.folder, spec.origin.ci_home}, *line);
+  const std::vector<RunRow> known = store.runs.of_line(
+      {spec.sweep, run.submitter.identity.uid, view.folder, spec.origin.ci_home, view.ledger}, *line);
   for (const std::string& commit : choose_commits(read.commits, request.steps)) {
     run.request_id = request_id + commit;
     run.label = request.label.value_or("") + (request.label ? "-" : "") + commit.substr(0, 12);

@@ -3,9 +3,15 @@
 #include <CLI/CLI.hpp>
 
 #include "base/error.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
+
+Client& Session::client() {
+  if (client_) return *client_;
+  return host.empty() ? client_.emplace(socket) : client_.emplace(finder->reach(*this));
+}
 
 CommandOptions& CommandOptions::required(const char* name, const char* kind, std::string& value,
                                          const char* help) {
@@ -74,6 +80,7 @@ void CommandLine::add_common_options(CLI::App& command) {
   CommandOptions(command)
       .value("--socket", "PATH", session_.socket,
              "The daemon's socket; default $SWEEPD_SOCKET, the system's, or a private daemon")
+      .value("--on", "HOST", host_, "Use that host's sweepd, through your own ssh; default $SWEEPD_HOST")
       .flag("--json", session_.json, "Print one JSON value, and nothing else, on stdout");
 }
 
@@ -106,7 +113,13 @@ void CommandLine::refuse(const std::string& problem) const {
   fail(Fault::kInput, "{}; see '{} --help'", problem, name);
 }
 
-int CommandLine::parse_and_run(const Strings& words) {
+void CommandLine::choose_host() {
+  if (session_.finder == nullptr) return;
+  session_.host = host_.value_or(value_or(own_variables(), "SWEEPD_HOST"));
+  if (host_ && !host_->empty()) name_host_in_advice(*host_);
+}
+
+int CommandLine::parse_and_run(const Strings& words, const Strings& typed) {
   try {
     app_->parse(Strings(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
@@ -115,10 +128,14 @@ int CommandLine::parse_and_run(const Strings& words) {
     refuse(error.what());
   }
   if (!action_) refuse("a command is needed");
+  choose_host();
+  if (!session_.host.empty()) session_.finder->hand_over_if_needed(session_, typed);
   return action_(session_);
 }
 
-int CommandLine::run(Strings words) {
+int CommandLine::run(Strings words, HostFinder* finder) {
+  const Strings typed = words;
+  session_.finder = finder;
   const auto dashes = std::find(words.begin(), words.end(), "--");
   if (dashes != words.end() &&
       std::find_first_of(words.begin(), dashes, passing_through_.begin(), passing_through_.end()) != dashes) {
@@ -126,7 +143,7 @@ int CommandLine::run(Strings words) {
     words.erase(dashes, words.end());
   }
   try {
-    return parse_and_run(words);
+    return parse_and_run(words, typed);
   } catch (const std::exception& error) {
     tell(formatted("sweepctl: {}", error.what()));
     if (is_listed(words, "--json")) print_json({{"error", error.what()}, {"fault", fault_of(error)}});

@@ -17,11 +17,24 @@ namespace sweepd {
 
 constexpr int kExitCancelled = 130;
 
+class Session;
+
+/// For --on.
+class HostFinder {
+ public:
+  virtual Relay& reach(const Session& session) = 0;
+  /// Replaces this process, for a command that must run on the host itself.
+  virtual void hand_over_if_needed(const Session& session, const Strings& words) = 0;
+
+ protected:
+  ~HostFinder() = default;
+};
+
 /// What every command is given beside its own options.
 class Session {
  public:
   /// It connects at the first request.
-  Client& client() { return client_ ? *client_ : client_.emplace(socket); }
+  Client& client();
 
   /// Prints the value with --json, and else the text.
   template <typename T>
@@ -36,6 +49,8 @@ class Session {
   std::string command;
   bool json = false;
   std::string socket;
+  std::string host;  ///< Empty for this one.
+  HostFinder* finder = nullptr;
   Strings passed_through;  ///< What follows `--`, for a command that takes another program's words.
 
  private:
@@ -90,18 +105,20 @@ class CommandLine {
   }
   void add_group(const CommandHelp& help) { add_action(help, nullptr); }
 
-  /// Returns the exit status.
-  int run(Strings words);
+  /// Returns the exit status. Without a finder, the command is for this host whatever it says.
+  int run(Strings words, HostFinder* finder);
 
  private:
   CommandOptions add_action(const CommandHelp& help, const std::function<int(Session&)>& action);
   void add_common_options(CLI::App& command);
-  int parse_and_run(const Strings& words);
+  int parse_and_run(const Strings& words, const Strings& typed);
+  void choose_host();
   [[noreturn]] void refuse(const std::string& problem) const;
 
   std::unique_ptr<CLI::App> app_;
   std::function<int(Session&)> action_;
   Strings passing_through_;
+  Text host_;
   Session session_;
 };
 

@@ -39,7 +39,20 @@ std::string inert_json(const std::string& json) {
   });
 }
 
+std::string& advised_host() {
+  static std::string host;
+  return host;
+}
+
+std::string with_host_in_advice(std::string_view text) {
+  return replace_all(text, "'sweepctl ", formatted("'sweepctl --on {} ", advised_host()));
+}
+
 }  // namespace
+
+void name_host_in_advice(const std::string& host) {
+  if (shell_word(host) == host) advised_host() = host;
+}
 
 bool is_in_github_actions() {
   const char* flag = std::getenv("GITHUB_ACTIONS");
@@ -48,6 +61,8 @@ bool is_in_github_actions() {
 
 void print(std::string_view text) {
   static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
+  std::string advice;
+  if (!advised_host().empty()) text = advice = with_host_in_advice(text);
   if (is_terminal) {
     print_log(with_steering(text, [](std::string_view /*character*/) { return std::string(" "); }));
   } else {
@@ -68,7 +83,8 @@ void print_json_text(const std::string& json) { print(inert_json(json) + "\n"); 
 std::string json_line(const Json& value) { return inert_json(dump_json(value)); }
 
 void tell(const std::string& message) {
-  const std::string line = one_line(message, 4000) + "\n";
+  const std::string line =
+      one_line(advised_host().empty() ? message : with_host_in_advice(message), 4000) + "\n";
   try_write_all(STDERR_FILENO, is_in_github_actions() ? ActionsGuard().defuse(line) : line);
 }
 

@@ -8,6 +8,9 @@ namespace sweepd {
 
 bool is_in_github_actions();
 
+/// From now on, a command that a message suggests has `--on HOST` in it.
+void name_host_in_advice(const std::string& host);
+
 /// To stdout. Nothing in it can steer a terminal, or command GitHub's runner.
 void print(std::string_view text);
 /// For a job's own output, which keeps its colours.

@@ -1,3 +1,4 @@
+#include "daemon/place/cli.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -102,11 +103,33 @@ std::string describe_history(const HistoryView& history) {
 
 struct HistoryOptions {
   std::string sweep;
+  Text history;
+  std::string kind;
   AskHistory request;
 };
 
+SweepName sweep_in_place(const HistoryOptions& given, Client& client) {
+  const auto all =
+      open_history(client, given.history.value_or(""), given.sweep, !given.request.metric.empty());
+  Strings kinds;
+  for (const auto& [sweep, ledger] : all) kinds.push_back(ledger.kind);
+  for (const auto& [sweep, ledger] : all) {
+    if (!contains(lowercase(ledger.kind), lowercase(given.kind))) continue;
+    std::erase(kinds, ledger.kind);
+    if (!kinds.empty())
+      tell(formatted("These are the runs on {}. --kind chooses those on {}.", ledger.kind,
+                     join(kinds, ", or on ")));
+    return sweep;
+  }
+  fail(Fault::kInput, "the sweep has no run on '{}', only on {}", one_line(given.kind, 80),
+       join(kinds, ", and on "));
+}
+
 int command_history(HistoryOptions& given, Session& session) {
-  static_cast<SweepName&>(given.request) = sweep_named(given.sweep);
+  if (!given.kind.empty() && !given.history)
+    fail(Fault::kInput, "--kind chooses among the hosts of a place; give --history");
+  static_cast<SweepName&>(given.request) =
+      given.history ? sweep_in_place(given, session.client()) : sweep_named(given.sweep);
   if (!session.json) given.request.latest = kLongestTrend;
   if (session.json) {
     print_json_text(session.client().call_verbatim(given.request).json);
@@ -133,6 +156,9 @@ void add_history_command(CommandLine& line) {
       .value("--benchmark", "TEXT", given.request.benchmark, "Only benchmarks with this in their name")
       .repeated("--metric", "NAME", given.request.metric, kMetricHelp)
       .value("--min-effect", "PERCENT", given.request.min_effect, kMinEffectHelp);
+  add_history_option(options, given.history);
+  options.value("--kind", "TEXT", given.kind,
+                "With that, the kind of host that has this in its name; default the latest run's");
 }
 
 }  // namespace sweepd

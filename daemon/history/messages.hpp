@@ -80,17 +80,36 @@ struct ReadHistory : DatabaseReading {
                       metric);
 };
 
+struct ExportedRun : PastRun {
+  std::map<std::string, Variables> variables;  ///< By config.
+  Strings matrix_keys;                         ///< Of all its cells, as flat_matrix() names them.
+  SWEEPD_FIELDS_AFTER(PastRun, variables, matrix_keys);
+};
+
+/// With a key such as "matrix.batch" for each value, and "matrix.model.name" for a member of a mapping.
+inline Json flat_matrix(const Json& matrix, const std::string& prefix = "matrix.") {
+  Json flat = Json::object();
+  for (const auto& item : matrix.items()) {
+    if (item.value().is_object()) {
+      flat.update(flat_matrix(item.value(), prefix + item.key() + "."));
+    } else {
+      flat[prefix + item.key()] = item.value();
+    }
+  }
+  return flat;
+}
+
 /// The runs of a sweep that have ended, oldest first.
 struct AskSweepRuns : SweepName {
   static constexpr auto kName = "sweep-runs";
-  using Reply = std::vector<PastRun>;
+  using Reply = std::vector<ExportedRun>;
   Text user;
   SWEEPD_FIELDS_AFTER(SweepName, user);
 };
 
 struct ReadSweepRuns : ReadHistory {
   static constexpr auto kName = "sweep-runs";
-  using Reply = std::vector<PastRun>;
+  using Reply = std::vector<ExportedRun>;
 };
 
 /// A sweep, as the dashboard lists it.
@@ -99,7 +118,8 @@ struct SweepCard {
   std::string directory;
   std::vector<AlertView> alerts;  ///< The open ones.
   std::vector<double> trend;      ///< Of the geometric mean, where more is worse and the first is 1.
-  SWEEPD_FIELDS(latest, directory, alerts, trend);
+  Text kind;                      ///< Of host, in a history place. `directory` is then the place.
+  SWEEPD_FIELDS(latest, directory, alerts, trend, kind);
 };
 
 struct AskSweeps : Nothing {
@@ -118,6 +138,13 @@ struct SweepPage {
     std::vector<Difference> host_changes;  ///< Since the one before.
     SWEEPD_FIELDS_AFTER(PastRun, host_changes);
   };
+  /// The same sweep and benchmark on another kind of host.
+  struct OtherKind {
+    std::string kind;
+    std::vector<Night> runs;
+    std::vector<TrackView> tracks;
+    SWEEPD_FIELDS(kind, runs, tracks);
+  };
 
   std::string sweep;
   std::string directory;
@@ -129,7 +156,10 @@ struct SweepPage {
   std::vector<TrackView> tracks;
   std::vector<std::int64_t> its_alerts;
   std::map<std::string, Strings> alerted;  ///< By an alert's id: its benchmarks, as `benchmarks` names them.
-  SWEEPD_FIELDS(sweep, directory, user, runs, alerts, benchmarks, benchmark, tracks, its_alerts, alerted);
+  Text kind;                               ///< As a SweepCard has it.
+  std::vector<OtherKind> other_kinds;
+  SWEEPD_FIELDS(kind, other_kinds, sweep, directory, user, runs, alerts, benchmarks, benchmark, tracks,
+                its_alerts, alerted);
 };
 
 struct AskSweepPage {

@@ -28,8 +28,8 @@ Async<Verbatim> answer_history(const AskHistory& asked, const Call& call, RunSto
   return Worker(own_identity(), request).verbatim_answer();
 }
 
-Async<Encoded<std::vector<PastRun>>> answer_sweep_runs(const AskSweepRuns& asked, const Call& call,
-                                                       RunStore& runs, const StateLayout& layout) {
+Async<Encoded<std::vector<ExportedRun>>> answer_sweep_runs(const AskSweepRuns& asked, const Call& call,
+                                                           RunStore& runs, const StateLayout& layout) {
   ReadSweepRuns request;
   request.database = layout.database();
   request.sweep = sweep_asked_for(runs, asked, asked.user, call);

@@ -59,35 +59,17 @@ std::string name_with_metric(const SeriesView& series) {
   return shown_benchmark(series, true) + " " + series.metric;
 }
 
-}  // namespace
-
-std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
-  constexpr std::size_t kMostSweeps = 50;
-  constexpr std::size_t kTrendRuns = 30;
-  Store store(request.database, ReadOnly());
-  std::vector<SweepIdentity> seen;
-  std::vector<SweepCard> cards;
-  for (const RunRow& run : store.runs.latest_of_sweeps()) {
-    const SweepIdentity sweep = run.sweep_identity();
-    if (std::any_of(seen.begin(), seen.end(),
-                    [&](const SweepIdentity& other) { return is_same_sweep(sweep, other); }))
-      continue;
-    seen.push_back(sweep);
-    const std::vector<AlertView> alerts =
-        alert_views(store, store.alerts.of_sweep(sweep, WhichAlerts::kOpen));
-    if (cards.size() < kMostSweeps || !alerts.empty())
-      cards.push_back(
-          {summary_of(run), run.folder, alerts, trend_of(store, plotted_runs_of(store, sweep, kTrendRuns))});
-  }
-  std::stable_partition(cards.begin(), cards.end(),
-                        [](const SweepCard& card) { return !card.alerts.empty(); });
-  return cards;
+/// For a card or a page.
+template <typename View>
+void note_place(Store& store, const RunRow& run, View& view) {
+  const Ledger ledger = run.ledger == 0 ? Ledger() : store.ledgers.get(run.ledger);
+  if (ledger.place.empty()) return;
+  view.directory = ledger.place;
+  view.kind = ledger.kind;
 }
 
-SweepPage read_sweep_page(const ReadSweepPage& request) {
+SweepPage page_of(Store& store, const RunRow& named, const std::string& benchmark) {
   constexpr std::size_t kMostRuns = 400;
-  Store store(request.database, ReadOnly());
-  const RunRow named = store.runs.get(request.run);
   const std::vector<RunRow> runs = plotted_runs_of(store, named.sweep_identity(), kMostRuns);
   SweepPage page{named.sweep,
                  named.folder,
@@ -107,7 +89,7 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
     if (const auto [name, is_new] = names.insert(name_of_track(entry)); is_new)
       page.benchmarks.push_back(*name);
   }
-  page.benchmark = request.benchmark;
+  page.benchmark = benchmark;
   for (auto alert = page.alerts.rbegin(); alert != page.alerts.rend() && !names.contains(page.benchmark);
        ++alert)
     page.benchmark = name_with_metric(alert->benchmarks.front().series());
@@ -124,6 +106,52 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
     for (const AlertedBenchmark& one : alert.benchmarks) alerted.push_back(name_with_metric(one.series()));
     if (!runs.empty() && runs.back().line == alert.branch.value_or("") && is_listed(alerted, page.benchmark))
       page.its_alerts.push_back(alert.id);
+  }
+  return page;
+}
+
+}  // namespace
+
+std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
+  constexpr std::size_t kMostSweeps = 50;
+  constexpr std::size_t kTrendRuns = 30;
+  Store store(request.database, ReadOnly());
+  std::vector<SweepIdentity> seen;
+  std::vector<SweepCard> cards;
+  for (const RunRow& run : store.runs.latest_of_sweeps()) {
+    const SweepIdentity sweep = run.sweep_identity();
+    if (std::any_of(seen.begin(), seen.end(),
+                    [&](const SweepIdentity& other) { return is_same_sweep(sweep, other); }))
+      continue;
+    seen.push_back(sweep);
+    const std::vector<AlertView> alerts =
+        alert_views(store, store.alerts.of_sweep(sweep, WhichAlerts::kOpen));
+    if (cards.size() >= kMostSweeps && alerts.empty()) continue;
+    cards.push_back(
+        {summary_of(run), run.folder, alerts, trend_of(store, plotted_runs_of(store, sweep, kTrendRuns))});
+    note_place(store, run, cards.back());
+  }
+  std::stable_partition(cards.begin(), cards.end(),
+                        [](const SweepCard& card) { return !card.alerts.empty(); });
+  return cards;
+}
+
+SweepPage read_sweep_page(const ReadSweepPage& request) {
+  Store store(request.database, ReadOnly());
+  const RunRow named = store.runs.get(request.run);
+  SweepPage page = page_of(store, named, request.benchmark);
+  note_place(store, named, page);
+  if (!page.kind) return page;
+  std::set<std::string> kinds{*page.kind};
+  for (const RunRow& run : store.runs.latest_of_sweeps()) {
+    if (run.ledger == 0 || run.sweep != named.sweep ||
+        run.submitter.identity.uid != named.submitter.identity.uid)
+      continue;
+    const Ledger ledger = store.ledgers.get(run.ledger);
+    if (ledger.place != page.directory || !kinds.insert(ledger.kind).second) continue;
+    const SweepPage other = page_of(store, run, page.benchmark);
+    if (other.benchmark == page.benchmark)
+      page.other_kinds.push_back({ledger.kind, other.runs, other.tracks});
   }
   return page;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/clock.hpp"
+#include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -23,7 +24,7 @@ std::string bucket_url(const UploadTarget& target) {
 
 }  // namespace
 
-S3Client::Keys S3Client::assume_role() {
+std::string S3Client::identity_from_github() {
   const std::string address = credentials_.at("ACTIONS_ID_TOKEN_REQUEST_URL");
   const HttpRequest asking{
       .url = address + (contains(address, "?") ? "&" : "?") + "audience=sts.amazonaws.com",
@@ -39,7 +40,10 @@ S3Client::Keys S3Client::assume_role() {
                   "GitHub gives no identity token (HTTP {}); the CI job that lent its own has probably ended",
                   answer.status));
   }
-  const std::string identity = parse_json(answer.body).value("value", "");
+  return parse_json(answer.body).value("value", "");
+}
+
+S3Client::Keys S3Client::assume_role(const std::string& identity) {
   secrets_.add(identity, "identity");
   const std::string sts = target_.sts_endpoint.empty()
                               ? value_or(credentials_, "AWS_ENDPOINT_URL_STS",
@@ -63,7 +67,9 @@ S3Client::Keys S3Client::assume_role() {
 
 S3Client::Keys S3Client::fetch_keys() {
   if (!target_.role_arn.empty() && credentials_.contains("ACTIONS_ID_TOKEN_REQUEST_URL"))
-    return assume_role();
+    return assume_role(identity_from_github());
+  if (!target_.role_arn.empty() && credentials_.contains("AWS_WEB_IDENTITY_TOKEN_FILE"))
+    return assume_role(std::string(trim(read_file(credentials_.at("AWS_WEB_IDENTITY_TOKEN_FILE"), kMiB))));
   Keys keys{value_or(credentials_, "AWS_ACCESS_KEY_ID"), value_or(credentials_, "AWS_SECRET_ACCESS_KEY"),
             value_or(credentials_, "AWS_SESSION_TOKEN")};
   if (!keys.id.empty() && !keys.secret.empty()) return keys;

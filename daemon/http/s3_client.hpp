@@ -9,8 +9,8 @@
 
 namespace sweepd {
 
-/// Requests to one bucket. It gets its keys at the first of them: by GitHub's OIDC if the target names a
-/// role and the CI job lends a token, else as they were given. It never asks an instance's metadata.
+/// Requests to one bucket. It gets its keys at the first of them: by OIDC if the target names a role
+/// and a CI job or a pod has a token, else as they were given. It never asks an instance's metadata.
 class S3Client {
  public:
   S3Client(Http& http, const UploadTarget& target, const Variables& credentials, Secrets& secrets)
@@ -31,7 +31,8 @@ class S3Client {
     std::string token;
   };
   Keys fetch_keys();
-  Keys assume_role();
+  std::string identity_from_github();
+  Keys assume_role(const std::string& identity);
 
   Http& http_;
   const UploadTarget& target_;

@@ -1,6 +1,9 @@
+#include <fcntl.h>
+
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/api/views.hpp"
+#include "daemon/bundle/messages.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
 #include "daemon/import/feature.hpp"
@@ -20,9 +23,37 @@ struct ImportOptions {
   Text sweep;
 };
 
+bool is_bundle(const std::string& path) {
+  const Fd file = std::filesystem::is_regular_file(path) ? try_open_file(path, O_RDONLY) : Fd();
+  return file && read_up_to(file.get(), kBundleWord.size(), path) == kBundleWord;
+}
+
+int import_bundles(const ImportOptions& given, Session& session, const Presenters& presenters) {
+  const ImportFiles& request = given.request;
+  if (!std::ranges::all_of(request.paths, is_bundle) || (session.json && request.paths.size() > 1))
+    fail(Fault::kInput, "a bundle is a run of its own; import it apart from the other files");
+  if (given.sweep || request.config || request.job || request.unit || request.better || request.label ||
+      !request.key.empty())
+    fail(Fault::kInput,
+         "a bundle is imported as it is; leave out --sweep, --config, --job, --unit, --better, --label and "
+         "--key");
+  for (const std::string& path : request.paths) {
+    RunView run = session.client().call(ImportBundle{.file = path});
+    if (session.json) presenters.complete(session.client(), run);
+    tell_warnings(run.notices.value_or(Strings()));
+    write_step_outputs(run);
+    session.show(run, one_line(formatted("{0} is run {1}, of {2}; 'sweepctl compare {1}' has its verdicts.",
+                                         path, run.id, run.sweep),
+                               4000) +
+                          "\n");
+  }
+  return 0;
+}
+
 int command_import(ImportOptions& given, Session& session, const Presenters& presenters) {
   if (given.request.paths.empty() != given.request.github_run.has_value())
     fail(Fault::kInput, "name the files to import, or else give --github-run");
+  if (std::ranges::any_of(given.request.paths, is_bundle)) return import_bundles(given, session, presenters);
   RunView run = session.client().call(given.request, sweep_named(given.sweep));
   if (session.json) presenters.complete(session.client(), run);
   tell_warnings(run.notices.value_or(Strings()));
@@ -48,7 +79,7 @@ void add_import_commands(CommandLine& line, Presenters& presenters) {
                 "import --sweep nightly results/ artifacts.zip"},
                command_import, presenters);
   ImportFiles& request = given.request;
-  options.words("FILE", "", 0, request.paths, "Files, folders and zip archives")
+  options.words("FILE", "", 0, request.paths, "Files, folders and zip archives; or bundles")
       .value("--github-run", "ID", request.github_run,
              "In place of files: the artifacts of this GitHub Actions run")
       .value("--attempt", "N", request.attempt, "Its attempt; default 1")

@@ -10,6 +10,7 @@
 #include "base/text_file.hpp"
 #include "base/units.hpp"
 #include "base/zip_reader.hpp"
+#include "daemon/import/published_folder.hpp"
 #include "results/formats/formats.hpp"
 #include "results/formats/result_file.hpp"
 #include "results/formats/side_files.hpp"
@@ -45,7 +46,9 @@ class Gatherer {
     if (!is_folder(path)) return add_file(path);
     if (access(path.c_str(), R_OK | X_OK) != 0) reject({path}, "cannot be read: {}", errno_text(errno));
     Strings found;
+    Strings all;
     walk_tree(path, [&](const std::string& relative, const struct stat& status) {
+      if (!S_ISDIR(status.st_mode)) all.push_back(relative);
       if (!S_ISDIR(status.st_mode) && (is_worth_importing(relative) ||
                                        (is_worth_a_look(relative) && is_log_with_results(path / relative))))
         found.push_back(relative);
@@ -53,6 +56,8 @@ class Gatherer {
       return true;
     });
     std::sort(found.begin(), found.end(), natural_less);
+    note_published(path.string() + "/", all,
+                   [&](const std::string& name) { return read_file_if_present(path / name); });
     const auto side_files = side_files_among(found);
     for (const std::string& relative : found) {
       if (!side_files.contains(relative) || side_files.at(relative).is_belied_by(path / relative))
@@ -60,7 +65,7 @@ class Gatherer {
     }
   }
 
-  Strings origins;
+  GatheredFiles gathered;
 
  private:
   using Source = std::function<std::size_t(char*, std::size_t)>;
@@ -69,6 +74,47 @@ class Gatherer {
     if (files > kMaxImportedFiles)
       fail(Fault::kInput, "there are more files than the limit of {} for one import; split it",
            kMaxImportedFiles);
+  }
+
+  /// Finds the published folders among the files of a folder or an archive, whose origins all start with
+  /// `opening`.
+  void note_published(const std::string& opening, const Strings& names,
+                      const std::function<Text(const std::string&)>& read_mark) {
+    for (const std::string& name : names) {
+      const std::string last = Path(name).filename();
+      const std::string top = name.substr(0, name.size() - last.size());
+      if (!is_one_of(last, {kTokenFile, "report.html"}) || published_.contains(opening + top)) continue;
+      Strings below;
+      for (const std::string& other : names) {
+        if (other.starts_with(top)) below.push_back(other.substr(top.size()));
+      }
+      const Text mark = is_listed(below, kTokenFile) ? read_mark(top + kTokenFile) : Text();
+      try {
+        if (const PublishedFolder folder(below, mark); folder.is_published())
+          published_.emplace(opening + top, folder);
+      } catch (const std::exception&) {
+        reject({opening + top + kTokenFile}, "is damaged; remove it, and import the folder again");
+      }
+    }
+  }
+
+  /// Where a file goes: into a new launch's folder, or that of the published launch that it is of.
+  Path place_for(const std::string& origin, const Path& name) {
+    for (const auto& [top, folder] : published_) {
+      const auto found = origin.starts_with(top) ? folder.launch_of(origin.substr(top.size())) : std::nullopt;
+      if (!found) continue;
+      const auto& [launch, within] = *found;
+      if (launch_folders_.empty())
+        gathered.layout = {folder.layout().baseline, {}, folder.layout().rules, folder.layout().results};
+      const auto [known, is_new] = launch_folders_.emplace(top + launch.start, gathered.launches.size());
+      if (is_new)
+        gathered.launches.push_back({top + launch.start.substr(0, launch.start.size() - 1), launch});
+      const Path inner = Path(within).lexically_normal();
+      return into_ / std::to_string(known->second) /
+             (inner.is_absolute() || *inner.begin() == ".." ? inner.filename() : inner);
+    }
+    gathered.launches.push_back({origin});
+    return into_ / std::to_string(gathered.launches.size() - 1) / name;
   }
 
   void add_file(const Path& path, const Path& within = {}) {
@@ -92,14 +138,21 @@ class Gatherer {
 
   void add_zip(const Fd& file, const std::string& origin, int depth) {
     // Counted first, since listing is far quicker than copying.
-    std::size_t count = origins.size();
+    std::size_t count = files_;
     Strings names;
+    Strings all;
+    StringMap marks;
     for (ZipReader listing(file.get(), origin); const auto name = listing.next();) {
+      all.push_back(replace_all(*name, "\\", "/"));
+      if (Path(all.back()).filename() == kTokenFile)
+        marks[all.back()] = start_of(
+            [&](char* buffer, std::size_t size) { return listing.read(buffer, size); }, kMaxResultFileSize);
       if (is_worth_importing(*name) && (!only_tables_ || name->ends_with(".csv"))) {
         require_room(++count);
         names.push_back(replace_all(*name, "\\", "/"));
       }
     }
+    note_published(origin + ":", all, [&](const std::string& name) { return value_or(marks, name); });
     const auto side_files = side_files_among(names);
     lseek(file.get(), 0, SEEK_SET);
     ZipReader zip(file.get(), origin);
@@ -142,14 +195,13 @@ class Gatherer {
   }
 
   void keep(const std::string& origin, const Path& name, const Source& source, std::string_view start = {}) {
-    require_room(origins.size() + 1);
-    const Path folder = into_ / std::to_string(origins.size());
-    make_directories((folder / name).parent_path(), 0700);
-    const Fd file = open_file(folder / name, O_WRONLY | O_CREAT | O_EXCL);
+    require_room(++files_);
+    const Path path = place_for(origin, name);
+    make_directories(path.parent_path(), 0700);
+    const Fd file = open_file(path, O_WRONLY | O_CREAT | O_EXCL);
     write_all(file.get(), start, origin);
     total_ += start.size();
     copy(source, file, origin, kMaxResultFileSize);
-    origins.push_back(origin);
   }
 
   void copy(const Source& source, const Fd& target, const std::string& origin, Bytes limit) {
@@ -173,18 +225,21 @@ class Gatherer {
   Path into_;
   bool only_tables_;
   Bytes total_ = 0;
+  std::size_t files_ = 0;
+  std::map<std::string, PublishedFolder> published_;   ///< By how the origins of their files start.
+  std::map<std::string, std::size_t> launch_folders_;  ///< Likewise.
   std::set<std::pair<dev_t, ino_t>> seen_;
 };
 
 }  // namespace
 
-Strings gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
+GatheredFiles gather_result_files(const std::vector<Path>& paths, const Path& into, bool only_tables) {
   Gatherer gatherer(into, only_tables);
   const auto side_files = side_files_among({paths.begin(), paths.end()});
   for (const Path& path : paths) {
     if (!side_files.contains(path) || side_files.at(path).is_belied_by(path)) gatherer.add_path(path);
   }
-  return gatherer.origins;
+  return gatherer.gathered;
 }
 
 }  // namespace sweepd

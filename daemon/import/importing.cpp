@@ -34,23 +34,24 @@ AttemptResult judge_imported_file(const std::string& origin, const CollectReply&
 }
 
 Async<AttemptResult> import_file(const Host& host, Store& store, Import& import, RunId id, std::size_t index,
-                                 std::string origin) {
+                                 PlannedTask planned, std::string origin) {
   const Identity& user = import.run.submitter.identity;
-  const JobSpec& job = import.spec.jobs.front();
+  const JobSpec& job = import.spec.job(planned.job);
   StepRow step{.run = id,
-               .config = import.spec.baseline,
+               .config = planned.config,
                .job = job.name,
                .title = origin,
                .host = host.name,
                .started_at = unix_time()};
   TaskId task = 0;
   store.transact([&] {
-    store.tasks.add(id, import.spec, {{step.config, step.job, 0, static_cast<int>(index) + 1}});
+    store.tasks.add(id, import.spec, {planned});
     task = store.tasks.next(id).value().id;
     step.id = store.steps.add(step);
     store.tasks.begin_attempt(step.id, task, std::nullopt);
   });
   const CollectRequest request{.output = host.layout.output(user.uid, id, step.id),
+                               .patterns = job.results,
                                .rules = job.rules,
                                .move_from = host.layout.scratch(user.uid, id) / std::to_string(index),
                                .secrets = import.secrets,
@@ -62,7 +63,8 @@ Async<AttemptResult> import_file(const Host& host, Store& store, Import& import,
     store.measurements.add(step.id, collected.measurements);
     store.measurements.add_left_out(step.id, collected.reply.left_out);
     store.answers.add(id, step.id, collected.reply.answers_hash, collected.reply.answers);
-    if (collected.reply.has_settings) store.settings.note_launch(id, job, "", step.id);
+    if (collected.reply.has_settings)
+      store.settings.note_launch(id, job, cell_name(job.cells.at(planned.cell)), step.id);
     store.tasks.finish_attempt(step.id, task, result, false);
     store.steps.close(step.id);
     if (!result.reason.empty()) store.runs.add_warning(id, result.reason);
@@ -88,23 +90,29 @@ Async<> fill_import(const Host& host, Store& store, Import& import, RunId id) {
   if (import.spec.origin.has_artifacts) co_await download_import(host, store, import, id);
   const GatherFiles gathering{import.paths, host.layout.scratch(user.uid, id),
                               import.spec.origin.has_artifacts};
-  const Strings origins = co_await call_worker(user, gathering);
+  const GatheredFiles gathered = co_await call_worker(user, gathering);
+  const std::vector<PlannedTask> tasks = plan_import(import.spec, gathered, import.names);
+  const bool has_published = std::ranges::any_of(
+      gathered.launches, [](const GatheredLaunch& one) { return one.published.has_value(); });
+  if (has_published) store.runs.replace_spec(id, import.spec);
   const Masker masker(import.secrets, Masker::Use::kResults);
   Strings reasons;
   bool has_broken_file = false;
-  for (std::size_t index = 0; index < origins.size(); ++index) {
-    const std::string origin = one_line(
-        masker.mask(replace_all(origins[index], host.layout.artifacts(user.uid, id).string() + "/", "")),
-        1000);
-    const AttemptResult result = co_await import_file(host, store, import, id, index, origin);
+  for (std::size_t index = 0; index < tasks.size(); ++index) {
+    const std::string origin =
+        one_line(masker.mask(replace_all(gathered.launches[index].origin,
+                                         host.layout.artifacts(user.uid, id).string() + "/", "")),
+                 1000);
+    const AttemptResult result = co_await import_file(host, store, import, id, index, tasks[index], origin);
     if (result.state != TaskState::kSucceeded) reasons.push_back(result.reason);
     has_broken_file |= result.state == TaskState::kBadOutput;
   }
-  if (reasons.size() == origins.size() && !import.spec.origin.has_artifacts)
+  if (reasons.size() == tasks.size() && !import.spec.origin.has_artifacts)
     fail(Fault::kInput, "nothing was imported: {}",
          reasons.empty() ? "there is no .json, .jsonl, .csv or .xml file there, and no log with results"
                          : join_some(reasons, 3));
-  if (import.has_settings) store.transact([&] { store.settings.note_files(id, import.spec.jobs.front()); });
+  if (import.has_settings && !has_published)
+    store.transact([&] { store.settings.note_files(id, import.spec.jobs.front()); });
   store.runs.finish(id, has_broken_file ? RunState::kFailed : RunState::kSucceeded, "");
 }
 

@@ -3,6 +3,7 @@
 #include "base/secrets/secrets.hpp"
 #include "daemon/core/host.hpp"
 #include "daemon/core/loop.hpp"
+#include "daemon/import/imported_plan.hpp"
 #include "db/database.hpp"
 #include "db/run_store.hpp"
 #include "db/store.hpp"
@@ -12,7 +13,8 @@ namespace sweepd {
 
 struct Import {
   NewRun run;
-  RunSpec spec;  ///< With one config and one job.
+  RunSpec spec;  ///< With one config and one job, until the files are known.
+  ImportedNames names;
   std::vector<Path> paths;
   /// For `spec.origin.has_artifacts`, whose files are downloaded.
   Variables credentials;

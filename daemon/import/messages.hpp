@@ -4,6 +4,7 @@
 
 #include "daemon/api/messages.hpp"
 #include "daemon/api/views.hpp"
+#include "daemon/api/worker_messages.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "sweeps/spec/ci.hpp"
@@ -27,10 +28,23 @@ struct ImportFiles : NewRunRequest {
                       better);
 };
 
+/// One file or, in a published folder, all that one launch left.
+struct GatheredLaunch {
+  std::string origin;
+  std::optional<PublishedLaunch> published;
+  SWEEPD_FIELDS(origin, published);
+};
+
+struct GatheredFiles {
+  std::vector<GatheredLaunch> launches;
+  PublishedLayout layout;  ///< Of the first published folder, without its launches.
+  SWEEPD_FIELDS(launches, layout);
+};
+
 struct GatherFiles {
   static constexpr auto kName = "gather";
   static constexpr auto kProgram = kTransferProgram;
-  using Reply = Strings;
+  using Reply = GatheredFiles;
   std::vector<Path> paths;
   Path into;
   bool only_tables = false;

@@ -80,7 +80,7 @@ void aim_at_github_run(const ImportFiles& request, const Call& call, Import& imp
 Async<RunView> answer_import(const ImportFiles& request, const Call& call, const Host& host, Store& store,
                              const RunQueue& queue, const RunViewer& viewer, const Events& events) {
   auto sweep = call.request.as<SweepName>();
-  Import import{new_run_of(request, call), import_spec(request, sweep)};
+  Import import{new_run_of(request, call), import_spec(request, sweep), {request.config, request.job}};
   for (const std::string& path : request.paths)
     import.paths.push_back(resolve_path(Path("/") / request.directory, path));
   import.spec.origin.take_ci(request.ci_info(), request.environment);

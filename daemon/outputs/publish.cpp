@@ -80,11 +80,21 @@ void require_room(const PublishRequest& request, const Path& folder) {
          format_size(needed), format_size(*free), format_size(request.reserve));
 }
 
+PublishedLayout layout_of(const PublishRequest& request) {
+  PublishedLayout layout = request.layout;
+  for (std::size_t at = 0; at < layout.launches.size(); ++at) {
+    std::string& start = layout.launches[at].start;
+    for (const std::string& part : request.tasks.at(at).parts)
+      start += as_file_name(part) + (request.style == Publish::kTree ? "/" : "_");
+  }
+  return layout;
+}
+
 void fill(const PublishRequest& request, const Path& folder) {
   const bool is_tree = request.style == Publish::kTree;
   make_directories(folder);
   require_room(request, folder);
-  write_file(folder / kTokenFile, request.token);
+  write_file(folder / kTokenFile, request.token + dump_json(layout_of(request)) + "\n");
   for (const PublishedTask& task : request.tasks) {
     if (is_tree) {
       copy_as_tree(task, folder);
@@ -122,7 +132,7 @@ std::string publish(const PublishRequest& request) {
   const Path draft = results / (".draft-" + hash_text(request.token).substr(0, 12));
   for (int copy = 1;; ++copy) {
     Path folder = results / (copy == 1 ? request.label : formatted("{}-{}", request.label, copy));
-    if (read_file_if_present(folder / kTokenFile) == request.token) return folder;
+    if (read_file_if_present(folder / kTokenFile).value_or("").starts_with(request.token)) return folder;
     if (std::filesystem::exists(std::filesystem::symlink_status(folder, ignored))) continue;
     try {
       remove_tree(draft);

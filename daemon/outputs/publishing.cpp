@@ -5,6 +5,16 @@
 #include "sweeps/plan/plan.hpp"
 
 namespace sweepd {
+namespace {
+
+PublishedLaunch published_launch(const JobSpec& job, const PlannedTask& task) {
+  PublishedLaunch launch{"", task.config, job.name, job.cells.at(task.cell), task.round};
+  if (task.load && job.capacity)
+    launch.cell.values.push_back({job.capacity->key, load_text(*task.load), dump_json(*task.load)});
+  return launch;
+}
+
+}  // namespace
 
 PublishRequest publish_request(const Host& host, Store& store, const RunRow& run, const RunSpec& spec) {
   const uid_t uid = run.submitter.identity.uid;
@@ -15,13 +25,20 @@ PublishRequest publish_request(const Host& host, Store& store, const RunRow& run
   request.outputs = layout.outputs(uid, run.id);
   request.home = spec.home();
   request.reserve = host.settings().min_free_disk;
+  request.layout.baseline = spec.baseline;
+  for (const JobSpec& job : spec.jobs) {
+    request.layout.rules[job.name] = job.rules;
+    request.layout.results[job.name] = job.results;
+  }
   const bool has_probes =
       std::ranges::any_of(spec.jobs, [](const JobSpec& job) { return job.capacity.has_value(); });
   for (const TaskRow& task : has_probes ? store.tasks.list(run.id) : store.tasks.with_output(run.id)) {
     for (const TaskRow& launch : store.tasks.launches_of(task)) {
-      if (launch.result.has_output)
-        request.tasks.push_back({layout.output(uid, run.id, launch.attempt), task_path(spec, launch.plan),
-                                 spec.job(task.plan.job).results});
+      if (!launch.result.has_output) continue;
+      const JobSpec& job = spec.job(task.plan.job);
+      request.tasks.push_back(
+          {layout.output(uid, run.id, launch.attempt), task_path(spec, launch.plan), job.results});
+      request.layout.launches.push_back(published_launch(job, launch.plan));
     }
   }
   for (const Config& config : spec.configs) {

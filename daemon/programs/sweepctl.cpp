@@ -9,6 +9,8 @@
 #include "daemon/history/feature.hpp"
 #include "daemon/host/feature.hpp"
 #include "daemon/import/feature.hpp"
+#include "daemon/place/feature.hpp"
+#include "daemon/remote/feature.hpp"
 #include "daemon/report/feature.hpp"
 #include "daemon/run_cli/feature.hpp"
 #include "daemon/run_cli/presenter.hpp"
@@ -19,9 +21,10 @@
 int main(int argc, char** argv) try {
   using namespace sweepd;
   Presenters presenters;
-  for (const auto add : {add_slurm_presenter, add_bisect_presenter, add_score_presenter,
-                         add_explain_presenter, add_confirmation_wait, add_upload_presenter, add_ab_presenter,
-                         add_regression_gate, add_alerts_presenter, add_backfill_presenter})
+  for (const auto add :
+       {add_remote_presenter, add_slurm_presenter, add_bisect_presenter, add_score_presenter,
+        add_explain_presenter, add_confirmation_wait, add_upload_presenter, add_ab_presenter,
+        add_regression_gate, add_alerts_presenter, add_backfill_presenter, add_place_presenter})
     add(presenters);
 
   CommandLine line;
@@ -32,12 +35,12 @@ int main(int argc, char** argv) try {
   CompareCommand& compare = add_compare_command(line);
   add_bisect_commands(line, presenters, compare);
   add_explain_command(line, presenters);
-  add_alert_commands(line, compare);
+  add_alert_commands(line, presenters, compare);
   for (const auto add : {add_history_command, add_export_command, add_score_command, add_report_commands})
     add(line);
   add_import_commands(line, presenters);
   for (const auto add : {add_upload_command, add_inspection_commands, add_upkeep_commands}) add(line);
-  return line.run({argv + 1, argv + argc});
+  return run_on_any_host(line, presenters, {argv + 1, argv + argc});
 } catch (const std::exception&) {
   return 1;  // The error itself could not be written.
 }

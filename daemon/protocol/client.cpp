@@ -28,9 +28,9 @@ std::string variable(const char* name) {
 
 Path user_path(const char* own, const char* xdg, const char* in_home, const char* name) {
   if (!variable(own).empty()) return std::filesystem::absolute(variable(own));
-  if (variable(xdg).starts_with('/')) return Path(variable(xdg)) / name;
-  if (variable("HOME").empty()) fail(Fault::kInput, "HOME is not set; set it, or {}", own);
-  return Path(variable("HOME")) / in_home / name;
+  if (variable("HOME").empty() && !variable(xdg).starts_with('/'))
+    fail(Fault::kInput, "HOME is not set; set it, or {}", own);
+  return users_folder(xdg, in_home) / name;
 }
 
 /// No credentials, or one CI job's token would reach the next; no RUNNER_TRACKING_ID, or the runner would
@@ -58,6 +58,12 @@ bool send_all(const Fd& connection, std::string_view data) {
 }
 
 }  // namespace
+
+Path users_folder(const char* name, const char* in_home) {
+  if (variable(name).starts_with('/')) return variable(name);
+  if (variable("HOME").empty()) fail(Fault::kInput, "HOME is not set; set it, or {}", name);
+  return Path(variable("HOME")) / in_home;
+}
 
 Client::Client(const std::string& socket) : socket_(socket.empty() ? variable("SWEEPD_SOCKET") : socket) {
   if (!socket_.empty()) return;
@@ -129,22 +135,35 @@ std::optional<Json> Client::exchange(const std::string& request, bool is_verbati
   std::array<char, 64 * kKiB> buffer;
   std::string reply;
   while (!reply.ends_with('\n')) {
-    pollfd answer{connection_.get(), POLLIN, 0};
+    std::array<pollfd, 2> ready{{{connection_.get(), POLLIN, 0}, {watched, POLLIN, 0}}};
     if (on_wait && on_wait(true)) {
       connection_ = {};
       return Json();
     }
-    if (poll(&answer, 1, on_wait ? 1000 : -1) <= 0) continue;
+    if (poll(ready.data(), ready.size(), on_wait ? 1000 : -1) <= 0 || ready[0].revents == 0) continue;
     const ssize_t count = read(connection_.get(), buffer.data(), buffer.size());
     if (count <= 0) return std::nullopt;
     reply.append(buffer.data(), static_cast<std::size_t>(count));
   }
   if (!is_verbatim) return decode_reply(parse_json(reply));
-  auto result = decode_verbatim(reply);
-  return Json(result ? std::move(result->json) : dump_json(decode_reply(parse_json(reply))));
+  return Json(result_text_in(reply));
+}
+
+std::optional<Verbatim> Client::forward(const std::string& command, Json request) {
+  if (request.contains("environment")) {
+    FromSubmitter own;
+    describe_caller(own);
+    overlay(own.environment, request.at("environment").get<Variables>());
+    request.update({{"environment", own.environment}, {"umask", own.umask}});
+  }
+  if (request.erase("host_file") > 0 && !host_file_.empty()) request["host_file"] = host_file_;
+  Json text = send(command, std::move(request), true);
+  if (text.is_null()) return std::nullopt;
+  return Verbatim{std::move(text.get_ref<std::string&>())};
 }
 
 Json Client::send(const std::string& command, Json fields, bool is_verbatim) {
+  if (relay_ != nullptr) return relay_->send(command, std::move(fields), is_verbatim, *this);
   const std::string request = encode_request(command, std::move(fields));
   // A daemon that drops this request every time would otherwise be asked for ever.
   for (int quick_breaks = 0; quick_breaks < 50;) {

@@ -66,7 +66,11 @@ int Operations::run(const Strings& words) const try {
   return exit_status_for(fault_of(error));
 }
 
-std::string encode_part(const Json& part) { return "{\"part\":" + dump_json(part) + "}\n"; }
+std::string encode_part(const Json& part) { return encode_part_text(dump_json(part)); }
+
+std::string encode_part_text(std::string_view json) {
+  return std::string("{\"part\":").append(json).append("}\n");
+}
 
 void send_to_daemon(const std::string& line) { write_all(STDOUT_FILENO, line, "to sweepd"); }
 

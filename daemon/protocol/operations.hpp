@@ -69,6 +69,7 @@ void go_on_as(const Identity& user);
 
 /// The line that carries a part of an answer, ahead of the result.
 std::string encode_part(const Json& part);
+std::string encode_part_text(std::string_view json);
 void send_to_daemon(const std::string& line);
 
 [[noreturn]] void become_program(const char* program, const char* operation, const Json& request);

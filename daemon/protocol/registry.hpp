@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <type_traits>
 #include <vector>
@@ -13,6 +14,13 @@ class Registry {
   template <typename One, typename... Owners>
   One& add(Owners&... owners) {
     return static_cast<One&>(*all_.emplace_back(std::make_unique<One>(owners...)));
+  }
+  /// One that an earlier feature has added.
+  template <typename One>
+  [[nodiscard]] One& get() const {
+    const auto is_it = [](const auto& one) { return dynamic_cast<One*>(one.get()) != nullptr; };
+    return dynamic_cast<One&>(
+        *all_.at(static_cast<std::size_t>(std::ranges::find_if(all_, is_it) - all_.begin())));
   }
   [[nodiscard]] auto begin() const { return all_.begin(); }
   [[nodiscard]] auto end() const { return all_.end(); }

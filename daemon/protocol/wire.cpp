@@ -132,4 +132,9 @@ Json decode_reply(Json reply) {
   return std::move(reply.at("result"));
 }
 
+std::string result_text_in(std::string_view line) {
+  std::optional<Verbatim> result = decode_verbatim(line);
+  return result ? std::move(result->json) : dump_json(decode_reply(parse_json(line)));
+}
+
 }  // namespace sweepd

@@ -98,5 +98,7 @@ std::string encode_error(Fault fault, const std::string& message);
 
 /// The result in a reply; throws the error in it instead.
 Json decode_reply(Json reply);
+/// The same from its line, and as JSON text.
+std::string result_text_in(std::string_view line);
 
 }  // namespace sweepd

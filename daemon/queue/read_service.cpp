@@ -92,6 +92,8 @@ Async<RunNews> answer_watch(const WatchRun& request, const Call& call, Store& st
 
 LogPage answer_logs(const ReadLogs& request, const Call& /*call*/, Store& store, const StateLayout& layout) {
   const RunRow run = find_run(store, request.run);
+  if (run.presence != Presence::kOwn)
+    fail(Fault::kFailure, "run {} was measured on another host, and its logs stayed there", run.id);
   if (run.files_removed)
     fail(Fault::kFailure, "gc has removed the logs of run {}; its results remain", run.id);
   auto offset = static_cast<Bytes>(request.offset);

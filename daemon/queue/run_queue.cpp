@@ -85,7 +85,7 @@ Async<ReadSweep> RunQueue::reading_of(const SubmitSweep& request, Identity user)
   co_await host_.admit(user);
   const ReadSweep reading{
       {request.sweep, Path("/") / request.directory, request.set, request.var, request.only, request.matrix,
-       request.job, request.cell, request.fail_on_regression},
+       request.job, request.cell, request.fail_on_regression, request.moved},
       host_.settings().file,
       host_.settings().text,
       request.environment,
@@ -99,6 +99,7 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
   RunSpec& spec = submission.spec;
   const Location file{spec.recipe.sweep_dir / "sweep.yaml"};
   spec.origin.take_ci(request.ci_info(), request.environment);
+  spec.origin.history = {};
   if (const auto& users = host_.settings().high_priority;
       users && call.request.as<NewRunRequest>().priority == "high" && !call.is_among(*users))
     fail(Fault::kDenied,
@@ -143,6 +144,10 @@ void RunQueue::vet(Submission& submission, const Call& call, bool is_check) cons
   append(submission.warnings, missing_secret_warnings(spec, secrets));
 }
 
+Async<> RunQueue::prepare(Submission& submission, const Call& call) const {
+  for (const auto& extension : extensions_) co_await extension->prepare(submission, call);
+}
+
 std::optional<RunView> RunQueue::find_repeat(const NewRun& asked, const Call& call) const {
   const auto id = store_.runs.find_repeat(asked);
   if (!id) return std::nullopt;
@@ -166,6 +171,7 @@ Async<RunView> RunQueue::add(const NewRun& run, const Submission& submission, co
   RunSecrets secrets = select_secrets(is_callers ? request.environment : Variables(), spec.pass_env);
   secrets.passwords = submission.passwords;
   secrets.shell = submission.shell;
+  if (!spec.origin.history.place.empty()) secrets.place_access = select_place_access(request.environment);
   const std::vector<PlannedTask> tasks = plan_next_batch(spec, {});
   // A large run takes several commits, and is hidden until the last.
   const RunId hidden = tasks.size() > kTasksAtOnce ? store_.runs.add_hidden(run, spec) : 0;
@@ -292,6 +298,8 @@ bool RunQueue::has_work_to_retry(const RunRow& run) const {
 Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
   const RunRow run = find_run_to_look_after(store_, request.run, call);
   const std::string request_id = request.request_id.value_or(random_token());
+  if (run.presence != Presence::kOwn)
+    fail(Fault::kInput, "run {} was measured on another host; retry it there, or run its sweep here", run.id);
   if (run.request_id == request_id || !has_work_to_retry(run)) co_return viewer_.view(run.id);
   const RunSpec spec = store_.runs.spec(run.id);
   if (spec.purpose.traits().launches_are_files)
@@ -307,6 +315,7 @@ Async<RunView> RunQueue::retry(const RetryRun& request, const Call& call) {
   RunSecrets secrets = select_secrets(environment, spec.pass_env);
   secrets.passwords = passwords;
   secrets.shell = shell_of(host_.layout, run, identity.uid);
+  if (!spec.origin.history.place.empty()) secrets.place_access = select_place_access(environment);
   Strings notices = retry_notices(store_, run.id, spec, secrets);
   store_.transact([&] {
     if (store_.runs.get(run.id).files_removed) notices.push_back(make_up_for_gc(store_, run.id));

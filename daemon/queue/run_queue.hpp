@@ -46,6 +46,8 @@ class RunQueue {
   /// Lets the features amend it, and throws if this host must refuse it. For a mere check, a missing GPU is a
   /// warning.
   void vet(Submission& submission, const Call& call, bool is_check = false) const;
+  /// After that, for a sweep that is really to be queued.
+  Async<> prepare(Submission& submission, const Call& call) const;
   /// The answer to a request whose id or key already belongs to a run.
   [[nodiscard]] std::optional<RunView> find_repeat(const NewRun& asked, const Call& call) const;
   Async<RunView> add(const NewRun& run, const Submission& submission, const Call& call);
@@ -61,6 +63,7 @@ class RunQueue {
     static_cast<ReadSweep&>(reading) = co_await reading_of(request, run.submitter.identity);
     Submission submission = co_await call_worker(run.submitter.identity, reading);
     vet(submission, call);
+    co_await prepare(submission, call);
     co_return co_await add(run, submission, call);
   }
   Async<RunView> retry(const RetryRun& request, const Call& call);

@@ -10,11 +10,13 @@ std::optional<SweepIdentity> find_sweep(RunStore& runs, const SweepName& given, 
                                         bool only_theirs) {
   const std::string name = given.sweep.value_or("");
   std::vector<SweepIdentity> known = runs.sweeps_named(name);
+  if (given.ledger != 0) return SweepIdentity{.name = name, .owner = owner, .ledger = given.ledger};
   if (only_theirs) std::erase_if(known, [&](const SweepIdentity& one) { return one.owner != owner; });
   std::vector<SweepIdentity> meant =
       sweeps_meant(known, {name, owner, given.folder, {given.ci_repository, given.ci_place}});
   if (meant.empty() && given.is_name) meant = sweeps_meant(known, {name, owner});
   if (meant.size() < 2) return meant.empty() ? std::nullopt : std::optional(meant.front());
+  if (meant.front().ledger != 0) return meant.front();
   Strings choices;
   for (const SweepIdentity& one : meant)
     choices.push_back(

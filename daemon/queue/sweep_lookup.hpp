@@ -9,7 +9,7 @@
 
 namespace sweepd {
 
-/// The sweep that a request means, if it has run. Throws if there are several.
+/// The sweep that a request means, if it has run. Throws if this host has several of its own.
 std::optional<SweepIdentity> find_sweep(RunStore& runs, const SweepName& given, uid_t owner,
                                         bool only_theirs);
 

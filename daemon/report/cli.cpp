@@ -80,6 +80,8 @@ void add_report_commands(CommandLine& line) {
   dashboard
       .value("--listen", "ADDRESS:PORT", serving.listen, "Default 127.0.0.1:8765; port 0 picks a free one")
       .repeated("--allow-host", "NAME", serving.hosts, "Another name that it may be reached by. Repeatable")
+      .repeated("--history", "PLACE", serving.places,
+                "Also show the sweeps of this history place. Repeatable")
       .flag("--no-token", serving.no_token,
             "Answer anyone who reaches it, as behind a proxy with a login of its own");
 

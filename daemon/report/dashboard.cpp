@@ -5,11 +5,15 @@
 #include <netinet/tcp.h>
 #include <csignal>
 #include <cstdio>
+#include <future>
+#include <mutex>
 #include <thread>
 
+#include "base/clock.hpp"
 #include "base/error.hpp"
 #include "base/text.hpp"
 #include "daemon/api/messages.hpp"
+#include "daemon/place/messages.hpp"
 #include "daemon/protocol/client.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/operations.hpp"
@@ -70,7 +74,8 @@ class ThreadPerConnection : public httplib::TaskQueue {
 
 class Dashboard {
  public:
-  Dashboard(std::string socket, Strings hosts) : socket_(std::move(socket)), hosts_(std::move(hosts)) {
+  Dashboard(std::string socket, Strings hosts, const std::function<void()>& on_visit)
+      : socket_(std::move(socket)), hosts_(std::move(hosts)) {
     // An idle connection would be polled; and with the library's SO_REUSEPORT, two servers could share a
     // port.
     server_.set_keep_alive_max_count(1);
@@ -86,9 +91,10 @@ class Dashboard {
                                  {"Cache-Control", "no-store"},
                                  {"Referrer-Policy", "no-referrer"},
                                  {"Content-Security-Policy", "frame-ancestors 'none'"}});
-    server_.set_pre_routing_handler([this](const HttpQuery& request, Response& response) {
-      return refuse(request, response) ? httplib::Server::HandlerResponse::Handled
-                                       : httplib::Server::HandlerResponse::Unhandled;
+    server_.set_pre_routing_handler([this, on_visit](const HttpQuery& request, Response& response) {
+      if (refuse(request, response)) return httplib::Server::HandlerResponse::Handled;
+      on_visit();
+      return httplib::Server::HandlerResponse::Unhandled;
     });
     add_routes();
   }
@@ -211,6 +217,38 @@ class Dashboard {
   httplib::Server server_;
 };
 
+/// Only while a page is open, and at most once a minute, since it works beside the benchmarks.
+class PlaceWatch {
+ public:
+  explicit PlaceWatch(const ServeDashboard& options) : socket_(options.socket), places_(options.places) {}
+
+  void open_all(bool with_launches) const {
+    for (const std::string& place : places_)
+      Client(socket_).call(OpenPlace{.history = place, .launches = with_launches});
+  }
+
+  void note_visit() {
+    const std::lock_guard lock(mutex_);
+    const bool is_busy = opening_.valid() && opening_.wait_for(Seconds(0)) != std::future_status::ready;
+    if (places_.empty() || is_busy || (opening_.valid() && since_opened_.elapsed() < Seconds(60))) return;
+    since_opened_ = {};
+    opening_ = std::async(std::launch::async, [this] {
+      try {
+        open_all(true);
+      } catch (const std::exception& error) {
+        std::fprintf(stderr, "warning: %s\n", one_line(error.what(), 1000).c_str());
+      }
+    });
+  }
+
+ private:
+  std::string socket_;
+  Strings places_;
+  std::mutex mutex_;
+  Stopwatch since_opened_;
+  std::future<void> opening_;
+};
+
 int run_dashboard(const ServeDashboard& options) {
   const std::string& listen = options.listen;
   const auto port = parse_integer(listen.substr(listen.rfind(':') + 1));
@@ -220,7 +258,9 @@ int run_dashboard(const ServeDashboard& options) {
   Strings hosts = options.hosts;
   std::transform(hosts.begin(), hosts.end(), hosts.begin(), without_port);
   std::signal(SIGCHLD, SIG_IGN);  // A private daemon that it starts is its child.
-  Dashboard dashboard(options.socket, hosts);
+  PlaceWatch places(options);
+  places.open_all(false);
+  Dashboard dashboard(options.socket, hosts, [&places] { places.note_visit(); });
   const std::string token = dashboard.ask(AskDashboardToken()).decoded();
   if (!options.no_token) dashboard.require(token);
   const std::string url = formatted("http://{}:{}/{}", contains(address, ":") ? "[" + address + "]" : address,

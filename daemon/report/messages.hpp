@@ -164,7 +164,8 @@ struct ServeDashboard {
   Strings hosts;
   bool json = false;
   bool no_token = false;
-  SWEEPD_FIELDS(socket, listen, hosts, json, no_token);
+  Strings places;
+  SWEEPD_FIELDS(socket, listen, hosts, json, no_token, places);
 };
 
 }  // namespace sweepd

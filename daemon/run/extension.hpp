@@ -33,6 +33,8 @@ class RunExtension : public Interface {
  public:
   /// Before a sweep is queued or its plan is shown. Throws to refuse it.
   virtual void amend(Submission& submission, const Call& call) {}
+  /// After all have amended a sweep that is really to be queued. Throws to refuse it.
+  virtual Async<> prepare(Submission& submission, const Call& call) { co_return; }
   /// Null if the feature adds no tasks to this run. A run has the planners of all features that give one.
   virtual std::unique_ptr<Planner> planner_for(RunContext& context) { return nullptr; }
   /// Null if the feature does not run this run's tasks. The first executor that is given does.

@@ -75,6 +75,10 @@ class Presenters : public Registry<Presenter> {
   };
   std::deque<ResultsForm> results_forms;
 
+  void settle(Client& client, const RunView& run) const {
+    for (const auto& presenter : *this) presenter->settle(client, run);
+  }
+
   void complete(Client& client, RunView& run) const {
     for (const auto& presenter : *this) presenter->complete(client, run);
   }

@@ -4,6 +4,7 @@
 #include "daemon/api/views.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/place/messages.hpp"
 #include "daemon/protocol/client.hpp"
 #include "daemon/protocol/message.hpp"
 #include "daemon/protocol/wire.hpp"
@@ -78,6 +79,16 @@ std::vector<UploadView> await_uploads(Client& client, std::int64_t run, const St
   return wanted;
 }
 
+/// A pod ends with its command, and the news of an alert goes with the run that raised it.
+void await_all_of_ledger(Client& client, std::int64_t run) {
+  for (const std::int64_t other : client.call(AskUndelivered{run_name(run)})) {
+    for (const UploadView& upload : await_uploads(client, other)) {
+      if (!is_settled_well(upload) && (upload.is_news || other != run))
+        tell("warning: this is lost unless the host stays up: " + describe_upload(upload));
+    }
+  }
+}
+
 class UploadAccount : public Presenter {
  public:
   void add_options(CommandOptions& options, Asking asking) override {
@@ -88,6 +99,10 @@ class UploadAccount : public Presenter {
   void add_fields(Sections& fields) override { fields.add(wish_); }
 
   bool settle(Client& client, const RunView& run) override {
+    if (run.sections.get<PlaceSection>().history) {
+      await_all_of_ledger(client, run.id);
+      return true;
+    }
     const std::vector<UploadView> uploads = run.sections.get<UploadsSection>().uploads;
     Strings open;
     for (const UploadView& upload : uploads) {

@@ -44,6 +44,8 @@ Async<> write_issue(const Host& host, Store& store, const RunViewer& viewer, Del
   const RunRow run = runs.get(request.run);
   for (const AlertView& alert : alert_views(store, store.alerts.raised_by(run.id, WhichAlerts::kTold)))
     request.threads.push_back(thread_of(alert));
+  // The host that measured it has filed the rest.
+  if (run.presence != Presence::kOwn) co_return;
   Strings elsewhere;
   for (const Alert& alert : store.alerts.beside(run, WhichAlerts::kOpen))
     elsewhere.push_back(formatted("the issue of alert {} goes with run {}", alert.number, alert.raised_by));

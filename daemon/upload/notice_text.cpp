@@ -36,14 +36,15 @@ std::string advice(const AlertView& alert, const std::string& host) {
   if (alert.state == AlertState::kNotReproduced && !alert.is_of_answers())
     return formatted("Look at {}. The new level stands, and fails no gate.", host);
   if (!is_open(alert.state)) return "There is nothing more to do.";
-  return formatted("Mend it, or accept it with 'sweepctl ack {}' on {}.", alert.id, host);
+  return formatted("Mend it, or accept it with '{}'{}.", ack_command(alert),
+                   alert.history ? "" : " on " + host);
 }
 
 }  // namespace
 
 std::string notice_of(AlertEvent event, const AlertView& alert, const std::string& host) {
-  Strings lines{
-      formatted("{}{}: {}", alert.sweep, alert.branch ? " on " + *alert.branch : "", alert_sentence(alert))};
+  Strings lines{formatted("{}{}{}: {}", alert.sweep, alert.branch ? " on " + *alert.branch : "",
+                          alert.kind ? " (" + *alert.kind + ")" : "", alert_sentence(alert))};
   if (!alert.news.empty()) lines.push_back(alert.news.back());
   if (alert.state != AlertState::kNotReproduced) lines.push_back(culprit_line(alert));
   if (is_open(alert.state) && !alert.host_changes.empty())

@@ -82,6 +82,8 @@ void RunExport::for_each_measurement(const TaskRow& task, const SentWhole& whole
 }
 
 std::string RunExport::token() const {
+  // Its id differs from one host to the next.
+  if (run.ledger != 0) return run.token.substr(0, 16);
   return hash_text(formatted("{} {} {}", run.id, run.submitted_at, spec.seed)).substr(0, 16);
 }
 

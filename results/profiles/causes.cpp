@@ -104,7 +104,7 @@ bool is_more_than_the_windows_edge(const Cost& before, const Cost& after, const 
 }  // namespace
 
 std::vector<Suspect> suspects_in(const ProfileSide& before, const ProfileSide& after,
-                                 Ledger Profile::*ledger) {
+                                 Accounts Profile::*ledger) {
   const auto sample_of = [](const ProfileSide& side) {
     return side.profiles.front().sample / static_cast<double>(side.profiles.size());
   };

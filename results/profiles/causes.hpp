@@ -12,6 +12,6 @@ struct Suspect {
 
 /// Everything in one ledger of both sides, with the largest change first.
 std::vector<Suspect> suspects_in(const ProfileSide& before, const ProfileSide& after,
-                                 Ledger Profile::*ledger);
+                                 Accounts Profile::*ledger);
 
 }  // namespace sweepd

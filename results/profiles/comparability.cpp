@@ -61,7 +61,7 @@ Strings hardware_warnings(const ProfileSide& before, const ProfileSide& after) {
 }
 
 std::optional<double> ratio_of_work(const ProfileSide& before, const ProfileSide& after,
-                                    Ledger Profile::*ledger) {
+                                    Accounts Profile::*ledger) {
   std::map<std::string, std::pair<Spending, Spending>> by_name;
   for (const auto& [activity, mean] : before.means(ledger)) by_name[activity.name].first += mean;
   for (const auto& [activity, mean] : after.means(ledger)) by_name[activity.name].second += mean;

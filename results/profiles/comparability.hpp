@@ -15,7 +15,7 @@ std::optional<std::string> hidden_slow_steps(const ProfileSide& before, const Pr
 
 /// How many times as often most kernels or operators are called after, if that is not once.
 std::optional<double> ratio_of_work(const ProfileSide& before, const ProfileSide& after,
-                                    Ledger Profile::*ledger);
+                                    Accounts Profile::*ledger);
 
 /// A warning, if nearly all the functions of folded stacks have changed by one factor.
 std::optional<std::string> even_growth(const ProfileSide& before, const ProfileSide& after);

@@ -92,7 +92,7 @@ void agree_on_steps(ProfileSide& before, ProfileSide& after, Explanation& explan
   }
 }
 
-void allow_for_work(ProfileSide& before, const ProfileSide& after, Ledger Profile::*ledger,
+void allow_for_work(ProfileSide& before, const ProfileSide& after, Accounts Profile::*ledger,
                     Explanation& explanation) {
   const auto ratio = ratio_of_work(before, after, ledger);
   if (!ratio) return;

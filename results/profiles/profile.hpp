@@ -46,7 +46,7 @@ struct Account {
   }
 };
 
-using Ledger = std::map<Activity, Account>;
+using Accounts = std::map<Activity, Account>;
 
 /// Host time in a step that no operator accounts for.
 constexpr std::string_view kOutsideOperators = "code outside any operator";
@@ -55,8 +55,8 @@ struct Profile {
   ProfileFormat format = ProfileFormat::kKineto;
   bool has_steps = false;
   std::vector<double> periods;     ///< The wall time of each.
-  Ledger gpu;                      ///< With the idle time, these add up to each period.
-  Ledger host;                     ///< Self time on each thread, without waits for the GPU.
+  Accounts gpu;                    ///< With the idle time, these add up to each period.
+  Accounts host;                   ///< Self time on each thread, without waits for the GPU.
   StackTree stacks;                ///< Of the mean period. Only without GPU work.
   double sample = 0;               ///< The time that one sample stands for, if it is made of samples.
   bool is_in_nanoseconds = false;  ///< As folded stacks with large weights are taken to be.

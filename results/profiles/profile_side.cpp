@@ -74,7 +74,7 @@ PeriodValues ProfileSide::walls() const {
   return values;
 }
 
-Cost ProfileSide::cost_of(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const {
+Cost ProfileSide::cost_of(Accounts Profile::*ledger, const std::vector<const Activity*>& activities) const {
   Cost cost;
   for (const auto& profile : profiles) {
     const auto count = profile.periods.size();
@@ -96,7 +96,7 @@ Cost ProfileSide::cost_of(Ledger Profile::*ledger, const std::vector<const Activ
   return cost;
 }
 
-bool ProfileSide::is_usual(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const {
+bool ProfileSide::is_usual(Accounts Profile::*ledger, const std::vector<const Activity*>& activities) const {
   return std::ranges::any_of(profiles, [&](const Profile& profile) {
     std::size_t periods = 0;
     for (const auto* activity : activities) {
@@ -107,7 +107,7 @@ bool ProfileSide::is_usual(Ledger Profile::*ledger, const std::vector<const Acti
   });
 }
 
-std::map<Activity, Spending> ProfileSide::means(Ledger Profile::*ledger) const {
+std::map<Activity, Spending> ProfileSide::means(Accounts Profile::*ledger) const {
   std::map<Activity, Spending> means;
   for (const auto& profile : profiles) {
     const double weight = scale / static_cast<double>(profile.periods.size() * profiles.size());

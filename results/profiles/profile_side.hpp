@@ -27,11 +27,12 @@ struct ProfileSide {
   double scale = 1;  ///< Brings it to the other side's amount of work.
 
   [[nodiscard]] PeriodValues walls() const;
-  [[nodiscard]] Cost cost_of(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const;
+  [[nodiscard]] Cost cost_of(Accounts Profile::*ledger, const std::vector<const Activity*>& activities) const;
   /// Whether they cost anything in half of the periods of some profile. If not, each of their medians is 0.
-  [[nodiscard]] bool is_usual(Ledger Profile::*ledger, const std::vector<const Activity*>& activities) const;
+  [[nodiscard]] bool is_usual(Accounts Profile::*ledger,
+                              const std::vector<const Activity*>& activities) const;
   /// Of the mean period.
-  [[nodiscard]] std::map<Activity, Spending> means(Ledger Profile::*ledger) const;
+  [[nodiscard]] std::map<Activity, Spending> means(Accounts Profile::*ledger) const;
 };
 
 }  // namespace sweepd

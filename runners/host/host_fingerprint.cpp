@@ -68,6 +68,18 @@ StringMap describe_gpus(const GpuBackend& backend, const GpuChoice& choice) {
 
 }  // namespace
 
+std::string name_of_hardware(const HostAccess& host, const GpuChoice& choice) {
+  const StringMap facts = choice.gpus.empty() ? StringMap() : gpu_backend(host)->facts(choice.uuids());
+  std::set<std::string> cards;
+  for (const ChosenGpu& gpu : choice.gpus)
+    cards.insert(value_or(facts, formatted("gpu.{}.name", gpu.index), "GPU") +
+                 (gpu.is_partition() ? " MIG" : ""));
+  const std::string model = labelled_value(read_setting(host.procfs / "cpuinfo").value_or(""), "model name");
+  Strings parts(cards.begin(), cards.end());
+  parts.push_back(model.empty() ? describe_system(host).at("arch") : model);
+  return join(split_words(join(parts, ", ")), " ");
+}
+
 StringMap take_fingerprint(const HostAccess& host, const Placement& placement, const GpuChoice& choice) {
   StringMap facts = describe_system(host);
   facts.merge(describe_cpus(host, placement));

@@ -11,4 +11,7 @@ namespace sweepd {
 /// It describes the chosen GPUs, or else all.
 StringMap take_fingerprint(const HostAccess& host, const Placement& placement, const GpuChoice& choice);
 
+/// "NVIDIA H100 80GB HBM3, AMD EPYC 9654". History places file runs under it, so it never changes its form.
+std::string name_of_hardware(const HostAccess& host, const GpuChoice& choice);
+
 }  // namespace sweepd

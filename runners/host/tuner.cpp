@@ -250,6 +250,21 @@ Tuning tune_machine(const TuneRequest& request) {
   return Tuner(request).run();
 }
 
+std::string kind_of_host(const TuneRequest& request) {
+  const std::unique_ptr<GpuBackend> backend = gpu_backend(request.host);
+  GpuChoice choice;
+  try {
+    GpuWish wish = wish_of(request);
+    if (wish.wanted.empty()) wish.wanted = {"all"};
+    if (backend->why_absent().empty()) choice.gpus = choose_gpus(backend->list(), wish);
+  } catch (const GpuFault& fault) {
+    if (!request.machine.gpus.empty() || !backend->is_lack_of_driver(fault)) throw;
+  } catch (const Error&) {
+    // It may use no card. If it needs one, it fails when the host is tuned.
+  }
+  return name_of_hardware(request.host, choice);
+}
+
 Strings rehearse_slots(const TuneRequest& request) {
   const std::unique_ptr<GpuBackend> backend = gpu_backend(request.host);
   Strings warnings;

@@ -46,6 +46,8 @@ SWEEPD_DECLARE_JSON(Tuning);
 Tuning tune_machine(const TuneRequest& request);
 /// What would become of the request's slots. It changes nothing, and throws only for too few cards.
 Strings rehearse_slots(const TuneRequest& request);
+/// The models of the cards that the request may use, and of the processor. Throws if a card does not answer.
+std::string kind_of_host(const TuneRequest& request);
 
 /// Tells an attempt where to run and what to watch. Slots share their monitor through files in `folder`.
 void place_attempt(StepSpec& attempt, const TuneRequest& request, const Tuning& tuning, const Slot& slot,

@@ -63,7 +63,7 @@ Sweep read_bisection(const SweepRequest& request, const HostFile& host) {
   inner.sweep = folder;
   inner.may_be_bare = true;
   fields.read("sweep", inner.sweep,
-              [&](const YamlNode& node) { return resolve_path(folder, as_text(node)).string(); });
+              [&](const YamlNode& node) { return request.where_is(resolve_path(folder, as_text(node))); });
   if (inner.only.empty())
     fields.read("config", inner.only, [](const YamlNode& node) { return Strings{as_text(node)}; });
   Sweep sweep = read_sweep(inner, host);

@@ -133,9 +133,10 @@ void warn_of_own_caches(const RunSpec& spec, Strings& warnings) {
                   join_some(names, 3)));
 }
 
-void resolve_paths(Recipe& recipe, const YamlNode& settings) {
+void resolve_paths(Recipe& recipe, const YamlNode& settings, const SweepRequest& request) {
   for (Checkout& checkout : recipe.checkouts) {
-    if (!is_remote_repository(checkout.repo)) checkout.repo = resolve_path(recipe.sweep_dir, checkout.repo);
+    if (!is_remote_repository(checkout.repo))
+      checkout.repo = request.where_is(resolve_path(recipe.sweep_dir, checkout.repo));
   }
   if (contains(recipe.env.python, "/")) recipe.env.python = resolve_path(recipe.sweep_dir, recipe.env.python);
   for (const std::string& input : recipe.env.inputs) {
@@ -190,7 +191,7 @@ void require_workdir(const RunSpec& spec, const YamlNode& settings) {
 
 }  // namespace
 
-SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix, jobs, cells, is_gate);
+SWEEPD_DEFINE_JSON(SweepRequest, sweep, directory, settings, vars, only, matrix, jobs, cells, is_gate, moved);
 
 SweepDraft draft_sweep(const SweepRequest& request, const HostFile& host) {
   const Path folder = locate_sweep(request, host.sweep_root);
@@ -238,7 +239,7 @@ Sweep complete_sweep(const SweepDraft& draft, const SweepRequest& request) {
   spec.origin.is_adjusted = !request.settings.empty() || !request.vars.empty() || !request.only.empty() ||
                             !request.jobs.empty() || !request.cells.empty();
   spec.recipe.sweep_dir = folder;
-  resolve_paths(spec.recipe, settings);
+  resolve_paths(spec.recipe, settings, request);
   require_workdir(spec, settings);
   resolve_score_files(spec, settings);
   if (!has_only_entries) spec.configs = list_configs(spec.recipe, spec.configs, sweep.warnings);

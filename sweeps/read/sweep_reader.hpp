@@ -6,16 +6,19 @@ namespace sweepd {
 
 /// A sweep as the submitter named and adjusted it.
 struct SweepRequest {
-  std::string sweep;         ///< A path, or a name under the host's `sweep_root`.
-  Path directory;            ///< The submitter's working directory.
-  Strings settings;          ///< --set
-  Strings vars;              ///< --var
-  Strings only;              ///< --only
-  std::string matrix;        ///< --matrix: its text, or the path of a file
-  Strings jobs;              ///< --job
-  Strings cells;             ///< --cell
-  bool is_gate = false;      ///< --fail-on-regression
+  std::string sweep;     ///< A path, or a name under the host's `sweep_root`.
+  Path directory;        ///< The submitter's working directory.
+  Strings settings;      ///< --set
+  Strings vars;          ///< --var
+  Strings only;          ///< --only
+  std::string matrix;    ///< --matrix: its text, or the path of a file
+  Strings jobs;          ///< --job
+  Strings cells;         ///< --cell
+  bool is_gate = false;  ///< --fail-on-regression
+  StringMap moved;  ///< With --on: where the repositories and sweeps that the files name have been copied.
   bool may_be_bare = false;  ///< The host's defaults are then all of the sweep.
+
+  [[nodiscard]] std::string where_is(const Path& named) const { return value_or(moved, named, named); }
 };
 SWEEPD_DECLARE_JSON(SweepRequest);
 

@@ -48,12 +48,12 @@ RunSpec bisection_of(const RunSpec& source, BisectSpec search) {
 
 RunSpec follow_up_of(const RunSpec& source, Workload workload, Experiment experiment, Purpose purpose,
                      const Path& home) {
-  constexpr Seconds kLongestFollowUp{6 * 3600};
   workload.timeout = std::min(workload.timeout, kLongestFollowUp);
   drop_races_and_limits(workload);
   const Deliverables deliverables{.publish = Publish::kNone, .upload = source.upload};
   const SweepSpec sweep{std::move(workload), std::move(experiment), deliverables};
   RunSpec spec{sweep, origin_after(source.origin), std::move(purpose), home};
+  spec.origin.history = source.origin.history;
   spec.seed = new_seed();
   return spec;
 }

@@ -5,6 +5,8 @@
 
 namespace sweepd {
 
+constexpr Seconds kLongestFollowUp{6 * 3600};
+
 /// A search of the source's own workload, which publishes and uploads as that does.
 RunSpec bisection_of(const RunSpec& source, BisectSpec search);
 

@@ -1,8 +1,11 @@
 #include "sweeps/spec/origin.hpp"
 
+#include "base/json.hpp"
 #include "base/text.hpp"
 
 namespace sweepd {
+
+SWEEPD_DEFINE_JSON(KeptHistory, place, kind, ledger);
 
 void Origin::take_ci(CiInfo info, const Variables& environment) {
   ci = std::move(info);

@@ -5,6 +5,14 @@
 
 namespace sweepd {
 
+/// Where a run's past is kept, if not with the host's own runs.
+struct KeptHistory {
+  std::string place;  ///< A folder or a bucket. Empty for a run that came in a bundle.
+  std::string kind;   ///< Of host. Empty if it is not known.
+  std::int64_t ledger = 0;
+};
+SWEEPD_DECLARE_JSON(KeptHistory);
+
 /// Where a run was asked for, and what the request added to the sweep.
 struct Origin {
   CiInfo ci;
@@ -21,6 +29,7 @@ struct Origin {
   bool fail_on_regression = false;
   bool allow_undecided = false;
   bool wants_explanation = false;  ///< Of its worst regression.
+  KeptHistory history;
 
   /// Notes the CI job, if any, in which the submitter has this environment.
   void take_ci(CiInfo info, const Variables& environment);

@@ -31,12 +31,19 @@ Recipe recipe_for(Recipe recipe, const Config& config) {
   return recipe;
 }
 
-StringMap settings_of(const Recipe& recipe, const Config& config) {
-  StringMap settings;
+Variables shown_variables(const Recipe& recipe, const Config& config) {
+  Variables shown;
   for (const Variables* layer : {&recipe.vars, &config.vars, &config.conda_variables}) {
     for (const auto& [name, value] : *layer)
-      settings[name] = value.empty() ? "''" : names_credential(name, value) ? "(hidden)" : value;
+      shown[name] = !value.empty() && names_credential(name, value) ? "(hidden)" : value;
   }
+  return shown;
+}
+
+StringMap settings_of(const Recipe& recipe, const Config& config) {
+  StringMap settings;
+  for (const auto& [name, value] : shown_variables(recipe, config))
+    settings[name] = value.empty() ? "''" : value;
   if (!config.image.empty())
     settings["image"] = replace_all(config.image, recipe.sweep_dir.string() + "/", "");
   if (!config.project) return settings;

@@ -138,6 +138,8 @@ SWEEPD_DECLARE_JSON(Recipe);
 
 /// The recipe with a config's own keys in place of the sweep's.
 Recipe recipe_for(Recipe recipe, const Config& config);
+/// A config's variables over the sweep's, with credentials hidden.
+Variables shown_variables(const Recipe& recipe, const Config& config);
 /// What a config sets apart from its packages and its commit, by a name to show: "DTYPE", "project".
 StringMap settings_of(const Recipe& recipe, const Config& config);
 

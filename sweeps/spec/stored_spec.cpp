@@ -67,6 +67,7 @@ void visit_spec(Spec& spec, const Visit& visit) {
   visit("fail_on_regression", spec.origin.fail_on_regression);
   visit("allow_undecided", spec.origin.allow_undecided);
   visit("wants_explanation", spec.origin.wants_explanation);
+  visit("history", spec.origin.history);
 }
 
 /// Its job, cell, benchmark and metric, a line each.

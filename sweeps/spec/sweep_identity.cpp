@@ -24,7 +24,7 @@ bool is_same_place(const SweepIdentity& a, const SweepIdentity& b) {
 }  // namespace
 
 SWEEPD_DEFINE_JSON(CiHome, repository, place);
-SWEEPD_DEFINE_JSON(SweepIdentity, name, owner, folder, ci);
+SWEEPD_DEFINE_JSON(SweepIdentity, name, owner, folder, ci, ledger);
 
 CiHome ci_home_of(const Path& folder, const Variables& environment) {
   CiHome home{first_set(environment, {"GITHUB_REPOSITORY", "CI_PROJECT_PATH", "BUILDKITE_PIPELINE_SLUG"})};
@@ -44,6 +44,7 @@ CiHome ci_home_of(const Path& folder, const Variables& environment) {
 
 bool is_same_sweep(const SweepIdentity& a, const SweepIdentity& b) {
   if (a.name != b.name || a.owner != b.owner) return false;
+  if (a.ledger != 0 || b.ledger != 0) return a.ledger == b.ledger;
   if (a.folder == b.folder || a.folder.empty() || b.folder.empty()) return true;
   return !a.ci.repository.empty() && lowercase(a.ci.repository) == lowercase(b.ci.repository) &&
          is_same_place(a, b);
@@ -55,13 +56,17 @@ std::vector<SweepIdentity> sweeps_meant(const std::vector<SweepIdentity>& known,
   for (const bool has_folder : {true, false}) {
     for (const SweepIdentity& one : known) {
       const auto is_same = [&](const SweepIdentity& other) { return is_same_sweep(one, other); };
-      const bool is_there = asked.folder.empty() || is_same({asked.name, one.owner, asked.folder, asked.ci});
+      const bool is_there =
+          asked.folder.empty() || is_same_sweep({one.name, one.owner, one.folder, one.ci},
+                                                {asked.name, one.owner, asked.folder, asked.ci});
       if (one.folder.empty() != has_folder && is_there && std::none_of(sweeps.begin(), sweeps.end(), is_same))
         sweeps.push_back(one);
     }
   }
   const auto is_others = [&](const SweepIdentity& one) { return one.owner != asked.owner; };
   if (!std::all_of(sweeps.begin(), sweeps.end(), is_others)) std::erase_if(sweeps, is_others);
+  const auto has_ledger = [](const SweepIdentity& one) { return one.ledger != 0; };
+  if (!std::all_of(sweeps.begin(), sweeps.end(), has_ledger)) std::erase_if(sweeps, has_ledger);
   return sweeps;
 }
 

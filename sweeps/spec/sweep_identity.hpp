@@ -22,13 +22,15 @@ struct SweepIdentity {
   uid_t owner = 0;
   std::string folder;  ///< Empty for results that were imported under a name alone.
   CiHome ci;
+  std::int64_t ledger = 0;  ///< If it has one, that alone says which sweep it is.
 };
 SWEEPD_DECLARE_JSON(SweepIdentity);
 
 bool is_same_sweep(const SweepIdentity& a, const SweepIdentity& b);
 
 /// The sweeps among `known`, which are of one name and newest first, that someone may mean. `asked.folder` is
-/// what that name is from where they stand, if anything. Their own come before other people's.
+/// what that name is from where they stand, if anything. Their own come before other people's, and this
+/// host's before a ledger.
 std::vector<SweepIdentity> sweeps_meant(const std::vector<SweepIdentity>& known, const SweepIdentity& asked);
 
 }  // namespace sweepd

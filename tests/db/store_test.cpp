@@ -75,6 +75,8 @@ TEST(Database, AStoredRuleThatReplacedTheMainMetricsGoesOnDoingSo) {
       ALTER TABLE runs DROP commit_hash; ALTER TABLE runs DROP ahead_of; ALTER TABLE runs DROP places_ahead;
       ALTER TABLE runs DROP fills_history; DROP TABLE answer_lists; DROP TABLE judged_answers;
       DROP TABLE accepted_answers; ALTER TABLE attempts DROP answers_hash; ALTER TABLE attempts DROP goals;
+      DROP TABLE ledgers; DROP INDEX runs_by_token; ALTER TABLE alerts DROP ledger; ALTER TABLE runs DROP ledger;
+      ALTER TABLE runs DROP token; ALTER TABLE runs DROP presence; ALTER TABLE runs DROP history_problem;
       ALTER TABLE tasks DROP is_fresh; PRAGMA user_version = 5;
       UPDATE run_specs SET spec = json_set(spec, '$.jobs', json('[
         {"name": "replacing", "metrics": [{"pattern": "p99", "main": true}]},

@@ -12,13 +12,14 @@ import shutil
 import signal
 import ssl
 import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import pytest
 
 from support.host import BIN, REPOSITORY, RESULT, SYSTEM_PATH, copy_programs, write_files
-from support.packages import make_wheel
+from support.packages import Repository, make_wheel
 
 pytestmark = pytest.mark.skipif("SWEEPD_PACKAGES" not in os.environ, reason="run 'scripts/test portable'")
 TREE = BIN.parent
@@ -76,17 +77,17 @@ def test_a_burst_of_clients_waits_for_a_busy_daemon(host):
 
 
 def minimal_root(release):
-    """Kept, as it takes a minute to make. The starter sweep needs Python."""
+    """Kept, as it takes a minute to make. The starter sweep needs Python, and ab git."""
     root = REPOSITORY / "build/roots" / release
     root.parent.mkdir(exist_ok=True)
     with root.with_suffix(".lock").open("w") as lock:
         # Tests that run side by side share a root.
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (root / ".complete").exists():
+        if not (root / ".complete").exists() or not (root / "usr/bin/git").exists():
             shutil.rmtree(root, ignore_errors=True)
             mirrors = output_of("apt-get", "indextargets", "--format", "$(REPO_URI)").split()
             mirror = next(one for one in mirrors if "security" not in one)
-            options = ["--variant=minbase", "--include=python3-venv"]
+            options = ["--variant=minbase", "--include=python3-venv,git"]
             output_of("unshare", "--mount", "debootstrap", *options, release, root, mirror)
             (root / ".complete").touch()
     return root
@@ -106,6 +107,7 @@ def run_in_root(root, home, steps):
     for path in [home, *home.rglob("*")]:
         shutil.chown(path, "nobody")
     unpack = 'cd "any folder"; tar xzf t.tar.gz; PATH=$(echo "$PWD"/sweepd-*/bin):$PATH; cd; '
+    unpack = "" if list(home.glob("*.whl")) else unpack
     enter = """mount -t proc proc "$0/proc"; mount --bind "$1" "$0/home"; mount -t tmpfs tmpfs "$0/tmp"
         exec chroot --userspec=nobody:nogroup "$0" env -i HOME=/home PATH=/usr/bin:/bin bash -ec "cd; $2\""""
     return output_of("unshare", "--mount", "--pid", "--fork", "sh", "-ec", enter, root, home, unpack + steps)
@@ -115,10 +117,36 @@ def run_in_root(root, home, steps):
 @pytest.mark.registry
 def test_the_tarball_runs_the_starter_sweep_in_a_minimal_root(home, release):
     root = minimal_root(release)
-    assert not [path for name in ("yaml-cpp", "curl", "re2", "archive") for path in root.glob(f"**/lib{name}.so*")]
+    assert not [path for name in ("yaml-cpp", "curl", "re2", "archive") for path in root.glob(f"usr/**/lib{name}.so*")]
     steps = "sweepctl init s >&2; sweepctl run s --set repeat=4 >&2; sweepctl status 1 --json"
     run = json.loads(run_in_root(root, home, steps))
     assert (run["state"], run["user"], run["tasks_done"]) == ("succeeded", "nobody", 8)
+
+
+def test_auditwheel_gives_the_wheel_the_tag_that_it_has():
+    wheel = packaged("*.whl")
+    verdict = " ".join(output_of(sys.executable, "-m", "auditwheel", "show", wheel).split())
+    oldest = re.search(r'consistent with the following platform tag: "manylinux_2_(\d+)_', verdict)
+    assert oldest and int(oldest[1]) <= 28 and "-manylinux_2_28_" in wheel.name, verdict
+
+
+@pytest.mark.parametrize(
+    ("release", "install"),
+    [
+        ("bullseye", "python3 -m venv v; v/bin/pip install -q --no-index *.whl; PATH=$PWD/v/bin:$PATH"),
+        ("trixie", "./uv tool install -q --offline ./*.whl; PATH=$HOME/.local/bin:$PATH"),
+    ],
+)
+@pytest.mark.registry
+def test_the_wheel_runs_ab_in_a_minimal_root(home, release, install):
+    for path in (packaged("*.whl"), shutil.which("uv")):
+        shutil.copy(path, home)
+    project = Repository(home / "project")
+    project.commit({"bench": RESULT.replace("1}", "1.0012}")})
+    write_files(project.path, {"bench": RESULT.replace("1}", "2.0012}")})
+    steps = f"{install}; cd project; sweepctl ab main --json -- sh bench; cd; sweepctl export 1 --bundle b >&2"
+    run = json.loads(run_in_root(minimal_root(release), home, steps))
+    assert (run["user"], run["gate"]["state"]) == ("nobody", "failed") and (home / "b").exists()
 
 
 @pytest.mark.registry

@@ -20,6 +20,9 @@ inputs:
   upload:
     description: Whether to upload to the sweep's targets when the run ends.
     default: "false"
+  history:
+    description: For a runner that does not last, the folder or s3://BUCKET/PREFIX that keeps the sweep's past and its alerts.
+    default: ""
   key:
     description: The same key gives the same run, which then outlives a job that is cancelled or times out.
     default: ""
@@ -85,6 +88,7 @@ runs:
         INPUT_BUILD: ${{ inputs.build }}
         INPUT_WITH: ${{ inputs.with }}
         INPUT_UPLOAD: ${{ inputs.upload }}
+        INPUT_HISTORY: ${{ inputs.history }}
         INPUT_KEY: ${{ inputs.key }}
         INPUT_GROUP: ${{ inputs.group }}
         INPUT_CANCEL_IN_PROGRESS: ${{ inputs.cancel-in-progress }}

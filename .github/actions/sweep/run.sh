@@ -16,7 +16,10 @@ add_flag allow-undecided "${INPUT_ALLOW_UNDECIDED-}"
 add_value max-loss "${INPUT_MAX_LOSS-}"
 while IFS= read -r setting; do add_value set "$setting"; done <<<"${INPUT_SET-}"
 
-[[ -n ${INPUT_COMMAND-}${INPUT_AGAINST-} ]] || exec sweepctl run "${options[@]}" -- "$INPUT_SWEEP"
+if [[ -z ${INPUT_COMMAND-}${INPUT_AGAINST-} ]]; then
+  add_value history "${INPUT_HISTORY-}"
+  exec sweepctl run "${options[@]}" -- "$INPUT_SWEEP"
+fi
 
 base=${INPUT_AGAINST:-merge-base} head=HEAD
 if [[ $base == merge-base ]]; then

@@ -27,9 +27,10 @@ function trendView(trend) {
 }
 
 function sweepsView(cards) {
-  const rows = cards.map(({ latest, directory, alerts, trend }) => [
+  const rows = cards.map(({ latest, directory, alerts, trend, kind }) => [
     [
       el("a", { href: `/sweeps/${latest.id}` }, latest.sweep),
+      kind && el("small", kind),
       el("small", `${latest.user} · ${directory || "imported"}`),
     ],
     [stateLabel(latest.state), el("small", runLink(latest.id), ` · ${moment(latest.submitted_at)}`)],
@@ -59,14 +60,19 @@ function alertsSection({ alerts, alerted }, choose) {
 }
 
 /** Runs stand at even distances, since several may share a day. */
-function nightsFigure({ runs, tracks, alerts, its_alerts, benchmark }) {
+function nightsFigure({ runs: own, tracks, alerts, its_alerts, benchmark, kind, other_kinds }) {
   if (!tracks.length) return el("p.faint", "No run has a measurement yet.");
+  const runs = [...own, ...other_kinds.flatMap((other) => other.runs)];
+  if (other_kinds.length) runs.sort((a, b) => a.submitted_at.localeCompare(b.submitted_at));
   const places = new Map(runs.map((run, at) => [run.id, at]));
-  const lines = tracks.map((track) => ({
-    label: track.config,
-    points: track.runs.map((run, at) => ({ x: places.get(run), y: track.values[at] })),
-    isLine: true,
-  }));
+  const lines = [{ kind, tracks }, ...other_kinds].flatMap((host) =>
+    host.tracks.map((track) => ({
+      config: track.config,
+      label: [(host.tracks.length > 1 || !host.kind) && track.config, host.kind].filter(Boolean).join(" on "),
+      points: track.runs.map((run, at) => ({ x: places.get(run), y: track.values[at] })).sort((a, b) => a.x - b.x),
+      isLine: true,
+    })),
+  );
   const nearest = (x, line = lines[0]) => ({
     x,
     y: (line.points.findLast((point) => point.x <= x) ?? line.points[0]).y,
@@ -76,14 +82,14 @@ function nightsFigure({ runs, tracks, alerts, its_alerts, benchmark }) {
     .map((alert) =>
       nearest(
         places.get(alert.first_run),
-        lines.find((line) => line.label === alert.config),
+        lines.find((line) => line.config === alert.config),
       ),
     );
   const steps = tracks.flatMap((track, at) =>
     track.change_points.map(({ run }) => nearest(places.get(run), lines[at])),
   );
   const others = steps.filter((step) => !alerted.some((mark) => mark.x === step.x));
-  const moved = runs.flatMap((run, at) => (run.host_changes.length ? [nearest(at)] : []));
+  const moved = own.flatMap((run) => (run.host_changes.length ? [nearest(places.get(run.id))] : []));
   const marks = [
     { label: "alert", points: alerted, isMark: true },
     { label: "other step", points: others, isMark: true, colour: "faint", shape: "triangle" },
@@ -162,6 +168,7 @@ function showSweep(content, run) {
       content,
       el("p.faint", `${page.user} · ${page.directory || "imported"}`),
       el("h1", `${page.sweep} has ${open || "no"} open alert${open > 1 ? "s" : ""}.`),
+      page.kind && el("p", `Its alerts and runs are those on ${page.kind}.`),
       branch !== "" && el("p", `These are the runs on the branch ${branch}.`),
       page.benchmarks.length > 0 && benchmarkChoice(page, choose),
       el("div.nights", nightsFigure(page)),

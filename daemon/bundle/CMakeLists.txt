@@ -1,0 +1,4 @@
+sweepd_folder(bundle USES queue
+  MESSAGES messages.hpp
+  SERVICE receiving.cpp service.cpp
+  TRANSFER packed_parts.cpp worker.cpp)

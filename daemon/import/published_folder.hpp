@@ -1,0 +1,26 @@
+// Which launch each file of a published folder came from. Decisions only.
+#pragma once
+
+#include "daemon/import/messages.hpp"
+
+namespace sweepd {
+
+class PublishedFolder {
+ public:
+  /// `names` are the paths of its files, and `mark` is the text of its token file, if it has kept that.
+  PublishedFolder(const Strings& names, const std::optional<std::string>& mark);
+
+  /// False for any other folder.
+  [[nodiscard]] bool is_published() const { return is_published_; }
+  [[nodiscard]] const PublishedLayout& layout() const { return layout_; }
+  /// With the file's path within the launch. Nothing for a file of no launch, such as the report.
+  [[nodiscard]] std::optional<std::pair<PublishedLaunch, std::string>> launch_of(
+      const std::string& name) const;
+
+ private:
+  PublishedLayout layout_;
+  std::map<std::string, std::size_t> by_start_;  ///< The launches, by how their files' paths start.
+  bool is_published_ = false;
+};
+
+}  // namespace sweepd

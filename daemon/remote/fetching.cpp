@@ -1,0 +1,108 @@
+#include "daemon/remote/fetching.hpp"
+
+#include "base/files.hpp"
+#include "base/identity.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "daemon/api/worker_messages.hpp"
+#include "daemon/cli/output.hpp"
+#include "daemon/protocol/client.hpp"
+
+namespace sweepd {
+namespace {
+
+constexpr Bytes kLargestFetched = 256 * kMiB;
+
+/// An empty name stands for `top` itself.
+Path entry_below(const Path& top, const std::string& name) { return name.empty() ? top : top / name; }
+
+// The host chooses the names, so none may lead out of the copy, by its spelling or through a link.
+void receive_all(Channel& channel, const Stamps& stamps, const Path& top) {
+  for (const auto& [name, stamp] : stamps) {
+    const bool is_in_folder = value_or(stamps, Path(name).parent_path()) == "d";
+    if (!name.empty() &&
+        (!is_in_folder || name.starts_with('/') || has_any_word(split(name + "/", '/'), {"", ".", ".."})))
+      fail(Fault::kFailure, "the host has sent a file named '{}'", one_line(name, 200));
+    receive_entry(channel, entry_below(top, name), stamp);
+  }
+}
+
+Path home_of_published(const std::string& host, const Path& root, const Path& published) {
+  const Path parent = "/" / published.parent_path().lexically_relative(root).lexically_normal();
+  const Path sweep = parent.parent_path();
+  const bool is_of_sweep = is_one_of(parent.filename().string(), {"results", "bisections"}) &&
+                           (is_present(sweep / "sweep.yaml") || is_folder(sweep / "configs"));
+  if (is_within(published, root) && (is_of_sweep || is_present(parent / "config.yaml"))) return parent;
+  return users_folder("XDG_DATA_HOME", ".local/share") / "sweepd/results" / url_encoded(host, "@:") /
+         url_encoded(published.parent_path().parent_path().filename().string());
+}
+
+}  // namespace
+
+FetchedFiles list_for_laptop(const Path& path) {
+  const auto top = status_of(path);
+  if (!top) fail(Fault::kFailure, "{} is gone from the host", path.string());
+  FetchedFiles listed;
+  Stamps stamps{{"", stamp_for(*top)}};
+  if (S_ISDIR(top->st_mode)) {
+    walk_tree(path, [&](const std::string& name, const struct stat& status) {
+      const bool is_readable = !S_ISREG(status.st_mode) || access((path / name).c_str(), R_OK) == 0;
+      if (static_cast<Bytes>(status.st_size) > kLargestFetched || !is_readable) {
+        listed.too_large.push_back(name);
+      } else if (!stamp_for(status).empty()) {
+        stamps[name] = stamp_for(status);
+      }
+      return true;
+    });
+  }
+  listed.stamps = to_base64(stamps_as_text(stamps));
+  return listed;
+}
+
+void send_to_laptop(const FetchFromHost& asked, Channel& channel) {
+  for (const auto& [name, stamp] : stamps_in(from_base64(asked.stamps)))
+    send_entry(channel, entry_below(asked.path, name), stamp);
+}
+
+// Under a hidden name until it is whole.
+Strings fetch_from_host(Channel& channel, const Path& from, const Path& to) {
+  const FetchedFiles listed = channel.call(ListOnHost{from});
+  const Path draft = to.parent_path() / (".draft-" + random_token().substr(0, 12));
+  try {
+    channel.call(FetchFromHost{from, listed.stamps});
+    receive_all(channel, stamps_in(from_base64(listed.stamps)), draft);
+    std::filesystem::rename(draft, to);
+  } catch (const std::exception&) {
+    remove_tree(draft);
+    throw;
+  }
+  return listed.too_large;
+}
+
+Path fetch_published(Channel& channel, const std::string& host, const Path& root, const Path& published) {
+  const Path home = home_of_published(host, root, published.lexically_normal());
+  make_directories(home);
+  const Path fetched = home / (".fetched-" + random_token().substr(0, 12));
+  const Strings too_large = fetch_from_host(channel, published, fetched);
+  if (!too_large.empty())
+    tell(formatted("warning: these files are unreadable or above {}, and stay in {}:{}: {}",
+                   format_size(kLargestFetched), host, published.string(), join_some(too_large, 3)));
+  const std::optional<std::string> token = read_file_if_present(fetched / kTokenFile);
+  const std::string label = one_line(published.filename().string(), 200);
+  // This machine's own runs have labels too.
+  for (int copy = 1;; ++copy) {
+    Path folder = home / (copy == 1 ? label : formatted("{}-{}", label, copy));
+    if (token && read_file_if_present(folder / kTokenFile) == token) {
+      // It has come back before, and only its report can have changed since.
+      if (is_present(fetched / "report.html"))
+        std::filesystem::rename(fetched / "report.html", folder / "report.html");
+      remove_tree(fetched);
+      return folder;
+    }
+    if (std::filesystem::exists(std::filesystem::symlink_status(folder))) continue;
+    std::filesystem::rename(fetched, folder);
+    return folder;
+  }
+}
+
+}  // namespace sweepd

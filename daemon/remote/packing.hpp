@@ -1,0 +1,21 @@
+// What each of the daemon's requests needs on the host, and what its paths are there.
+#pragma once
+
+#include "daemon/remote/luggage.hpp"
+
+namespace sweepd {
+
+struct PackedRequest {
+  Json request;
+  Luggage luggage;
+  Strings variables;  ///< The laptop's, that the user has named.
+  /// What the daemon is to write: its path on the host, and here.
+  std::optional<std::pair<Path, Path>> output;
+  Path spent;  ///< A folder of the host that only this request needs.
+  bool starts_run = false;
+};
+
+/// `root` is the folder of the host that stands for this machine's "/".
+PackedRequest pack_request(const std::string& command, Json request, const Path& root);
+
+}  // namespace sweepd

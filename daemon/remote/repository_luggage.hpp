@@ -1,0 +1,26 @@
+#pragma once
+
+#include "base/subprocess.hpp"
+#include "daemon/remote/luggage.hpp"
+
+namespace sweepd {
+
+/// In the git folder of a host's copy: the files that its index has beside those of HEAD, and those that a
+/// sparse checkout lacks.
+constexpr const char* kAddedFiles = "sweepd-added";
+constexpr const char* kAbsentFiles = "sweepd-absent";
+
+/// The user's own git, in that folder and no other. Its output is captured.
+Command git_in(const Path& folder, const Strings& arguments, std::string input = "");
+
+/// The top of the working tree that a folder is in, or the folder itself if it is a bare repository.
+std::optional<Path> repository_around(const Path& folder);
+
+/// Adds its branches and tags, whatever else `revisions` name, its files but for those that git ignores, and
+/// the repositories within it.
+void pack_repository(Luggage& luggage, const Path& top, const Strings& revisions);
+
+/// Those of the names that are commits there, as their hashes.
+Strings commits_among(const Path& repository, const Strings& names);
+
+}  // namespace sweepd
