@@ -28,13 +28,6 @@ std::optional<Login> login_in(const std::string& url) {
   return Login{url_decoded(text.substr(0, colon)), url_decoded(text.substr(colon + 1))};
 }
 
-void add_git_setting(Variables& variables, const std::string& key, const std::string& value) {
-  const std::int64_t number = parse_integer(value_or(variables, "GIT_CONFIG_COUNT")).value_or(0);
-  overlay(variables, {{formatted("GIT_CONFIG_KEY_{}", number), key},
-                      {formatted("GIT_CONFIG_VALUE_{}", number), value},
-                      {"GIT_CONFIG_COUNT", std::to_string(number + 1)}});
-}
-
 /// For the URLs that start with `scope`.
 void add_credential_helper(Variables& variables, const std::string& scope, const Login& login) {
   const std::string name = "SWEEPD_LOGIN_" + value_or(variables, "GIT_CONFIG_COUNT", "0");
@@ -61,6 +54,13 @@ std::string without_logins(std::string_view text, std::string_view scheme,
 }
 
 }  // namespace
+
+void add_git_setting(Variables& variables, const std::string& key, const std::string& value) {
+  const std::int64_t number = parse_integer(value_or(variables, "GIT_CONFIG_COUNT")).value_or(0);
+  overlay(variables, {{formatted("GIT_CONFIG_KEY_{}", number), key},
+                      {formatted("GIT_CONFIG_VALUE_{}", number), value},
+                      {"GIT_CONFIG_COUNT", std::to_string(number + 1)}});
+}
 
 void supply_git_logins(Variables& variables, const GitLogins& logins) {
   for (const auto& [given, url] : logins) {

@@ -35,4 +35,7 @@ class InstallerLogins {
   StringMap netrc_lines_;  ///< By host.
 };
 
+/// In git's variables, since every user can read a command line.
+void add_git_setting(Variables& variables, const std::string& key, const std::string& value);
+
 }  // namespace sweepd

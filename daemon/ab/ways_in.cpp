@@ -38,6 +38,14 @@ static StringMap spellings_of_tops(const ReadAb& request, const CallersPlace& pl
     for (const char* home : {"~", "$HOME", "${HOME}", "\"$HOME\""})
       spellings[formatted("{}/{}", home, in_home->string())] = top;
   }
+  // With --on, the command was typed for the laptop. This host may have an old copy at the same path.
+  for (const auto& [typed, copy] : request.sweep.moved) {
+    if (copy != place.top) continue;
+    spellings[typed] = copy;
+    for (const char* home : {"$HOME", "${HOME}", "\"$HOME\""}) {
+      if (typed.starts_with("~/")) spellings[home + typed.substr(1)] = copy;
+    }
+  }
   return spellings;
 }
 

@@ -84,9 +84,9 @@ Async<> AlertKeeper::judge(RunRow run, Seconds budget) {
   std::vector<Alert> alerts = alerts_after_night(store_, run.id, judgement.alerts, budget);
   store_.transact([&] {
     store_.summaries.replace(run.id, summary_in(judgement));
+    // Only an entry of its ledger judges such a run, so that a restart tries the place again.
+    if (run.ledger != 0 && run.line) return alerts.clear();
     store_.runs.mark_judged(run.id, run.epoch);
-    // Those of a ledger change only through its entries.
-    if (run.ledger != 0) alerts.clear();
     for (Alert& alert : alerts) save(alert);
   });
   co_await note_recoveries(run.id, alerts);
@@ -95,9 +95,10 @@ Async<> AlertKeeper::judge(RunRow run, Seconds budget) {
 Async<> AlertKeeper::judge_in_place(RunContext& context, Seconds budget) {
   const RunId run = context.run.id;
   if (store_.runs.get(run).judged_epoch == context.run.epoch || context.is_cancelled()) co_return;
-  const bool is_kept = co_await kept_.keep_bundle(context);
-  while (is_kept && context.run.line) {
-    LedgerNews news{entries_read(context.run)};
+  co_await kept_.fetch_past(context);
+  co_await kept_.keep_bundle(context);
+  while (kept_.can_share() && context.run.line) {
+    LedgerNews news{kept_.entries_followed()};
     const JudgeRun request{{host_.layout.database()}, run};
     const Judgement judgement = co_await call_worker(request);
     store_.summaries.replace(run, summary_in(judgement));
@@ -105,6 +106,7 @@ Async<> AlertKeeper::judge_in_place(RunContext& context, Seconds budget) {
     const bool is_final = co_await commit(context, news, true);
     if (is_final) co_return co_await note_recoveries(run, news.alerts);
     co_await place_by_commit(context);
+    co_await kept_.fetch_past(context);
   }
 }
 
@@ -139,7 +141,7 @@ Async<> AlertKeeper::follow_up(RunContext& context, std::int64_t id) {
     return alert.is_live() && !alert.is_under_way && !alert.inquiries.empty() &&
            alert.taken_until <= unix_time();
   };
-  for (Alert alert = store_.alerts.find(id).value(); is_due(alert) && kept_.can_share(context);
+  for (Alert alert = store_.alerts.find(id).value(); is_due(alert) && kept_.can_share();
        alert = store_.alerts.find(id).value()) {
     FollowUpRun run;
     std::string obstacle;
@@ -151,7 +153,7 @@ Async<> AlertKeeper::follow_up(RunContext& context, std::int64_t id) {
       obstacle = context.conceal(error.what());
     }
     alert = store_.alerts.find(id).value();
-    if (!is_due(alert)) break;
+    if (!is_due(alert) || !kept_.can_share()) break;
     if (!obstacle.empty()) {
       pass_over(alert, obstacle);
       const LedgerNews news{entries_read(context.run), {alert}};

@@ -68,8 +68,13 @@ Async<> place_by_commit(RunContext& context) {
   if (!next) {
     const std::vector<RunRow> earlier = runs_to_pass(store, store.runs.get(context.run.id));
     const Strings later = co_await later_commits(context, commits_of(earlier));
-    const auto found =
-        std::ranges::find_if(earlier, [&](const RunRow& other) { return is_listed(later, other.commit); });
+    const auto found = std::ranges::find_if(earlier, [&](const RunRow& other) {
+      // A pod that began later has a commit that this one's clone cannot know.
+      const bool began_later = other.ledger != 0 && other.is_night() &&
+                               other.submitted_at > context.run.submitted_at &&
+                               other.commit != context.run.commit;
+      return began_later || is_listed(later, other.commit);
+    });
     if (found == earlier.end()) co_return;
     next = found->id;
     store.runs.place_ahead_of(context.run.id, store.runs.get(*next));

@@ -59,7 +59,15 @@ LineOfAnswers read_line(Store& store, const RunRow& run, const RunSpec& spec) {
   line.accepted = parse_json(store.answers.accepted(line.run).value()).get<AcceptedAnswers>();
   const auto standing = answers_let_stand(store.alerts.beside(store.runs.get(line.run), WhichAlerts::kTold));
   take_acknowledgements(line.accepted, [&](const AcceptedAnswer& one) {
-    return standing.contains({series_of_answer(one), one.first_bad_run});
+    const SeriesKey key = series_of_answer(one);
+    if (standing.contains({key, one.first_bad_run})) return true;
+    // Of two pods that end together, only the first moves the accepted answers on. The second may open the
+    // alert.
+    return run.ledger != 0 && one.last_good_run != 0 &&
+           std::ranges::any_of(standing, [&](const auto& alerted) {
+             return alerted.first == key &&
+                    store.runs.get(one.last_good_run).place < store.runs.get(alerted.second).place;
+           });
   });
   if (!is_same_config({line.accepted.config, line.accepted.is_only_config},
                       {spec.baseline, spec.has_one_config()}))

@@ -127,9 +127,14 @@ std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
     const std::vector<AlertView> alerts =
         alert_views(store, store.alerts.of_sweep(sweep, WhichAlerts::kOpen));
     if (cards.size() >= kMostSweeps && alerts.empty()) continue;
-    cards.push_back(
-        {summary_of(run), run.folder, alerts, trend_of(store, plotted_runs_of(store, sweep, kTrendRuns))});
-    note_place(store, run, cards.back());
+    SweepCard& card = cards.emplace_back(SweepCard{summary_of(run), run.folder, alerts});
+    note_place(store, run, card);
+    try {
+      card.trend = trend_of(store, plotted_runs_of(store, sweep, kTrendRuns));
+    } catch (const std::exception&) {
+      // A user may have edited a run of another host, which must not take the others' sweeps off the page.
+      if (run.ledger == 0) throw;
+    }
   }
   std::stable_partition(cards.begin(), cards.end(),
                         [](const SweepCard& card) { return !card.alerts.empty(); });

@@ -35,6 +35,12 @@ bool is_worth_importing(const std::string& path) {
 
 bool is_worth_a_look(const std::string& path) { return may_hold_printed_results(path) && !is_litter(path); }
 
+/// How much of a file it takes to tell a published folder, and its layout.
+Bytes part_worth_reading(const Path& name) {
+  if (name.filename() == kTokenFile) return kMaxResultFileSize;
+  return name.filename() == "report.html" ? 4 * kKiB : 0;
+}
+
 class Gatherer {
  public:
   Gatherer(Path into, bool only_tables) : into_(std::move(into)), only_tables_(only_tables) {
@@ -56,8 +62,12 @@ class Gatherer {
       return true;
     });
     std::sort(found.begin(), found.end(), natural_less);
-    note_published(path.string() + "/", all,
-                   [&](const std::string& name) { return read_file_if_present(path / name); });
+    note_published(path.string() + "/", all, [&](const std::string& name) {
+      const Fd file = try_open_file(path / name, O_RDONLY | O_NONBLOCK);
+      return file && std::filesystem::is_regular_file(path / name)
+                 ? read_up_to(file.get(), part_worth_reading(name), name)
+                 : "";
+    });
     const auto side_files = side_files_among(found);
     for (const std::string& relative : found) {
       if (!side_files.contains(relative) || side_files.at(relative).is_belied_by(path / relative))
@@ -79,19 +89,21 @@ class Gatherer {
   /// Finds the published folders among the files of a folder or an archive, whose origins all start with
   /// `opening`.
   void note_published(const std::string& opening, const Strings& names,
-                      const std::function<Text(const std::string&)>& read_mark) {
+                      const std::function<std::string(const std::string&)>& read_start) {
     for (const std::string& name : names) {
       const std::string last = Path(name).filename();
       const std::string top = name.substr(0, name.size() - last.size());
-      if (!is_one_of(last, {kTokenFile, "report.html"}) || published_.contains(opening + top)) continue;
+      if (part_worth_reading(name) == 0 || published_.contains(opening + top)) continue;
       Strings below;
       for (const std::string& other : names) {
         if (other.starts_with(top)) below.push_back(other.substr(top.size()));
       }
-      const Text mark = is_listed(below, kTokenFile) ? read_mark(top + kTokenFile) : Text();
+      const std::string mark = is_listed(below, kTokenFile) ? read_start(top + kTokenFile) : "";
+      if (mark.empty() && (last == kTokenFile || !opens_as_report(read_start(name)))) continue;
       try {
-        if (const PublishedFolder folder(below, mark); folder.is_published())
-          published_.emplace(opening + top, folder);
+        const PublishedFolder folder(below, mark);
+        if (folder.is_published()) published_.emplace(opening + top, folder);
+        if (folder.is_ambiguous()) gathered.ambiguous = opening + top;
       } catch (const std::exception&) {
         reject({opening + top + kTokenFile}, "is damaged; remove it, and import the folder again");
       }
@@ -144,9 +156,10 @@ class Gatherer {
     StringMap marks;
     for (ZipReader listing(file.get(), origin); const auto name = listing.next();) {
       all.push_back(replace_all(*name, "\\", "/"));
-      if (Path(all.back()).filename() == kTokenFile)
-        marks[all.back()] = start_of(
-            [&](char* buffer, std::size_t size) { return listing.read(buffer, size); }, kMaxResultFileSize);
+      if (part_worth_reading(all.back()) > 0)
+        marks[all.back()] =
+            start_of([&](char* buffer, std::size_t size) { return listing.read(buffer, size); },
+                     part_worth_reading(all.back()));
       if (is_worth_importing(*name) && (!only_tables_ || name->ends_with(".csv"))) {
         require_room(++count);
         names.push_back(replace_all(*name, "\\", "/"));

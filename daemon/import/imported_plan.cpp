@@ -35,6 +35,10 @@ std::size_t index_of_cell(JobSpec& job, const Cell& cell, std::map<std::string, 
 std::vector<PlannedTask> plan_import(RunSpec& spec, const GatheredFiles& gathered,
                                      const ImportedNames& given) {
   if (gathered.launches.empty()) return {};
+  if (gathered.ambiguous && !given.config)
+    reject({*gathered.ambiguous},
+           "was published flat, and does not say which config each file is of; import each config's files "
+           "with --config");
   const JobSpec model = spec.jobs.front();
   const PublishedLaunch on_its_own{.config = spec.baseline, .job = model.name};
   spec.jobs.clear();

@@ -38,7 +38,8 @@ struct GatheredLaunch {
 struct GatheredFiles {
   std::vector<GatheredLaunch> launches;
   PublishedLayout layout;  ///< Of the first published folder, without its launches.
-  SWEEPD_FIELDS(launches, layout);
+  Text ambiguous;          ///< A published folder that does not say whose its files are.
+  SWEEPD_FIELDS(launches, layout, ambiguous);
 };
 
 struct GatherFiles {

@@ -42,15 +42,31 @@ std::optional<PublishedLaunch> launch_in_tree(const std::string& name) {
                          at == 3 ? cell_named(parts[2]) : Cell(), *round};
 }
 
+/// Of each name such as CONFIG_JOB_ROUND_FILE, what comes before the round.
+std::set<std::string> owners_of_flat_files(const Strings& names) {
+  std::set<std::string> owners;
+  for (const std::string& name : names) {
+    const Strings parts = split(name, '_');
+    for (std::size_t at = 2; at + 1 < parts.size() && !contains(name, "/"); ++at) {
+      if (!round_named(parts[at])) continue;
+      owners.insert(join({parts.begin(), parts.begin() + static_cast<std::ptrdiff_t>(at)}, "_"));
+      break;
+    }
+  }
+  return owners;
+}
+
 }  // namespace
 
-PublishedFolder::PublishedFolder(const Strings& names, const std::optional<std::string>& mark) {
-  const Strings lines = split(mark.value_or(""), '\n');
+bool opens_as_report(std::string_view start) { return contains(start, "<title>sweepd</title>"); }
+
+PublishedFolder::PublishedFolder(const Strings& names, const std::string& mark) {
+  const Strings lines = split(mark, '\n');
   if (lines.size() > 1) {
     layout_ = parse_json(lines[1]).get<PublishedLayout>();
     for (std::size_t at = 0; at < layout_.launches.size(); ++at)
       by_start_.emplace(layout_.launches[at].start, at);
-  } else if (mark || is_listed(names, "report.html")) {
+  } else {
     // An earlier release wrote no layout, and an archive of CI leaves hidden files out.
     for (const std::string& name : names) {
       const std::optional<PublishedLaunch> launch = launch_in_tree(name);
@@ -59,6 +75,7 @@ PublishedFolder::PublishedFolder(const Strings& names, const std::optional<std::
     }
   }
   is_published_ = !layout_.launches.empty();
+  is_ambiguous_ = !is_published_ && owners_of_flat_files(names).size() > 1;
 }
 
 std::optional<std::pair<PublishedLaunch, std::string>> PublishedFolder::launch_of(

@@ -33,6 +33,8 @@ void EntryReceiver::take_alert(Json content) {
     *run = store_.ledgers.runs(ledger_).at(0);
     alert.inquiries.clear();
   }
+  if (store_.runs.get(alert.raised_by).ledger != ledger_)
+    fail(Fault::kInput, "it has an alert of another sweep");
   alert.id = 0;
   alert.is_under_way = false;
   // A suspicion keeps every host's gate waiting, so each that meets it confirms it.
@@ -42,7 +44,7 @@ void EntryReceiver::take_alert(Json content) {
 
 void EntryReceiver::take_part(const std::string& kind, const Json& content) {
   if (runs_.take(kind, content)) {
-    if (kind == "end") store_.runs.mark_judged(runs_.run(), store_.runs.get(runs_.run()).epoch);
+    if (kind == "end") store_.runs.mark_judged(runs_.run(), runs_.epoch());
   } else if (kind == "entry") {
     const std::string awaited = store_.ledgers.get(ledger_).own_entry;
     is_own_ = !awaited.empty() && content.at("id") == awaited;

@@ -91,7 +91,7 @@ void KeptRuns::give_up(const RunContext& context, const Error& error, std::strin
       one_line(formatted("history in {} cannot be {}: {}", context.spec.origin.history.place, action,
                          context.conceal(error.what())),
                1000);
-  cut_off_.insert(context.run.id);
+  is_cut_off_ = true;
   context.warn_once("the " + problem);
   // The gate of a run on no line needs only to read it.
   if (context.run.line || action == "read") store_.runs.set_history_problem(context.run.id, "The " + problem);
@@ -104,21 +104,32 @@ Async<> KeptRuns::follow_ledger(RunContext& context) {
   if (store_.runs.get(id).judged_epoch == 0 && has_been_overtaken(store_, store_.runs.get(id)))
     store_.runs.place_last(id);
   context.run = store_.runs.get(id);
+  entries_followed_ = store_.ledgers.get(context.run.ledger).entries_read;
   const PlaceVisitor visitor = visitor_of(context);
-  const std::vector<RunRow> baselines =
-      outlines_of_baselines(store_, context.run.sweep_identity(), context.run.line);
-  const Strings lost = co_await ledgers.complete(visitor, context.run.ledger, baselines);
-  // It is kept all the same, so that the next run has a baseline.
-  store_.runs.set_history_problem(id,
-                                  lost.empty() ? "" : "The run before it cannot be read: " + lost.front());
-  const std::vector<RunRow> others = outlines_with_other_metrics(store_, context.run);
-  const Strings problems = co_await ledgers.complete(visitor, context.run.ledger, others);
-  if (!problems.empty()) context.warn_once("some earlier runs do not count: " + join_some(problems, 2));
   co_await ledgers.fetch_accepted_answers(visitor, context.run.ledger);
 }
 
+Async<> KeptRuns::fetch_past(const RunContext& context) {
+  if (is_cut_off_) co_return;
+  const RunRow run = store_.runs.get(context.run.id);
+  const PlaceVisitor visitor = visitor_of(context);
+  try {
+    const std::vector<RunRow> baselines =
+        outlines_of_baselines(store_, run.sweep_identity(), run.line, run.place);
+    const Strings lost = co_await ledgers.complete(visitor, run.ledger, baselines);
+    // It is kept all the same, so that the next run has a baseline.
+    store_.runs.set_history_problem(run.id,
+                                    lost.empty() ? "" : "The run before it cannot be read: " + lost.front());
+    const std::vector<RunRow> others = outlines_with_other_metrics(store_, run);
+    const Strings problems = co_await ledgers.complete(visitor, run.ledger, others);
+    if (!problems.empty()) context.warn_once("some earlier runs do not count: " + join_some(problems, 2));
+  } catch (const Error& error) {
+    give_up(context, error, "read");
+  }
+}
+
 Async<> KeptRuns::conclude(RunContext& context, RunEnding& /*ending*/) {
-  cut_off_.erase(context.run.id);
+  is_cut_off_ = false;
   const KeptHistory& history = context.spec.origin.history;
   if (history.place.empty() || context.is_cancelled()) co_return;
   const PlaceVisitor visitor = visitor_of(context);
@@ -137,22 +148,20 @@ Async<> KeptRuns::conclude(RunContext& context, RunEnding& /*ending*/) {
   }
 }
 
-Async<bool> KeptRuns::keep_bundle(RunContext& context) {
-  if (cut_off_.contains(context.run.id)) co_return false;
+Async<> KeptRuns::keep_bundle(const RunContext& context) {
+  if (is_cut_off_) co_return;
   const PlaceVisitor visitor = visitor_of(context);
   try {
     const Strings warnings = co_await ledgers.keep_bundle(visitor, context.run.ledger, context.run.id,
                                                           viewer_.state_at_end(context.run.id));
     for (const std::string& warning : warnings) context.warn_once(warning);
-    co_return true;
   } catch (const Error& error) {
     give_up(context, error, "written");
   }
-  co_return false;
 }
 
 Async<KeptRuns::Sharing> KeptRuns::share(RunContext& context, LedgerNews news, bool has_run) {
-  if (cut_off_.contains(context.run.id)) co_return Sharing::kImpossible;
+  if (is_cut_off_) co_return Sharing::kImpossible;
   if (has_run) news.run = context.run.id;
   news.state = viewer_.state_at_end(context.run.id);
   const PlaceVisitor visitor = visitor_of(context);
@@ -171,12 +180,22 @@ Async<> KeptRuns::recall(const RunContext& context, RunId run) {
   if (context.spec.origin.history.place.empty()) co_return;
   const std::vector<RunRow> runs{store_.runs.get(run)};
   const PlaceVisitor visitor = visitor_of(context);
-  const Strings lost = co_await ledgers.complete(visitor, context.run.ledger, runs);
+  Strings lost;
+  try {
+    lost = co_await ledgers.complete(visitor, context.run.ledger, runs);
+  } catch (const Error& error) {
+    give_up(context, error, "read");
+    throw;
+  }
   if (!lost.empty()) fail(Fault::kFailure, "{}", lost.front());
   if (runs.front().presence == Presence::kOwn) co_return;
   RunSpec spec = store_.runs.spec(run);
   const Relocation relocation(spec.recipe, context.spec.recipe);
   spec.origin.visible_devices = context.spec.origin.visible_devices;
+  // This host has vetted only its own run.
+  spec.slurm = context.spec.slurm;
+  spec.timeout = std::min(spec.timeout, host_.settings().longest_run);
+  for (JobSpec& job : spec.jobs) job.grace = std::min(job.grace, host_.settings().longest_grace);
   Json moved = spec;
   relocation.apply(moved);
   moved["history"] = spec.origin.history;

@@ -21,10 +21,16 @@ class KeptRuns : public RunExtension {
   Async<> prepare(Submission& submission, const Call& call) override;
   Async<> conclude(RunContext& context, RunEnding& ending) override;
 
-  /// After conclude(), once its answers are judged. False if the place cannot be used.
-  Async<bool> keep_bundle(RunContext& context);
-  /// False once the place of a run that is ending has failed it.
-  [[nodiscard]] bool can_share(const RunContext& context) const { return !cut_off_.contains(context.run.id); }
+  // The rest is for the run that is ending, after conclude().
+
+  /// Makes the runs whole that it is compared with. Call it once it stands in its place.
+  Async<> fetch_past(const RunContext& context);
+  /// Call it once its answers are judged.
+  Async<> keep_bundle(const RunContext& context);
+  /// False once its place has failed it.
+  [[nodiscard]] bool can_share() const { return !is_cut_off_; }
+  /// The number of the last entry that it stands behind.
+  [[nodiscard]] std::int64_t entries_followed() const { return entries_followed_; }
   /// Adds the run and those alerts to its ledger, or without `has_run` only the alerts. If the news is
   /// outdated, the run has the later past now.
   Async<Sharing> share(RunContext& context, LedgerNews news, bool has_run);
@@ -42,7 +48,8 @@ class KeptRuns : public RunExtension {
   const Host& host_;
   Store& store_;
   const RunViewer& viewer_;
-  std::set<RunId> cut_off_;  ///< The runs that are ending without their places.
+  bool is_cut_off_ = false;
+  std::int64_t entries_followed_ = 0;
 };
 
 }  // namespace sweepd

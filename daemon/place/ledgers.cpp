@@ -148,9 +148,15 @@ Async<bool> Ledgers::add(PlaceVisitor visitor, LedgerId id, LedgerNews news) {
   AddEntry request{writing, id, news.after + 1, random_token()};
   for (const Alert& alert : news.alerts) request.alerts.push_back(as_shared(alert));
   store_.ledgers.note_own_entry(id, request.entry_id);
-  co_await call_worker(request);
+  std::exception_ptr failure;
+  try {
+    co_await call_worker(request);
+  } catch (const Error&) {
+    failure = std::current_exception();  // The entry may stand all the same.
+  }
   co_await catch_up(visitor, id);
   const Ledger ledger = store_.ledgers.get(id);
+  if (failure && !ledger.own_entry.empty()) std::rethrow_exception(failure);
   if (ledger.entries_read == news.after)
     fail(Fault::kFailure, "entry {} was written, and cannot be read back", request.number);
   co_return ledger.own_entry.empty();

@@ -16,7 +16,7 @@ class EntrySender {
 
   void add(std::int64_t number, const Fd& file) {
     const std::string origin = place_.address_of(place_.entry_name(number));
-    if (!file) fail(Fault::kFailure, "{} went away while it was being read; try again", origin);
+
     std::string parts;
     try {
       read_parts(file, kEntryWord, origin, [&](std::string_view line) {
@@ -62,21 +62,31 @@ Strings read_entries(const ReadEntries& request) {
   if (numbers.empty() && request.after > 0 && !place.objects().open(place.entry_name(request.after)))
     fail(Fault::kFailure, "{} is gone, though this host has read it; restore it, or start a new place",
          place.address_of(place.entry_name(request.after)));
+  const std::int64_t last = numbers.empty() ? request.after : numbers.back();
+  // A listing may lag, or miss an entry that was added while it was made. So the latest are asked for by
+  // name.
+  std::set<std::int64_t> wanted(numbers.begin(), numbers.end());
+  for (std::int64_t number = std::max(request.after, last - std::int64_t{kAtOnce}) + 1; number < last;
+       ++number)
+    wanted.insert(number);
+  numbers.assign(wanted.begin(), wanted.end());
   EntrySender sender(place);
+  std::int64_t gone = last - request.after;
   for (std::size_t first = 0; first < numbers.size(); first += kAtOnce) {
     Strings names;
     for (std::size_t at = first; at < std::min(first + kAtOnce, numbers.size()); ++at)
       names.push_back(place.entry_name(numbers[at]));
     const std::vector<Fd> files = place.objects().open_all(names);
-    for (std::size_t at = 0; at < files.size(); ++at) sender.add(numbers[first + at], files[at]);
+    for (std::size_t at = 0; at < files.size(); ++at) {
+      if (!files[at]) continue;
+      sender.add(numbers[first + at], files[at]);
+      --gone;
+    }
   }
-  const std::int64_t last = numbers.empty() ? request.after : numbers.back();
-  // A file server's listing may lag.
   for (std::int64_t number = last + 1; const Fd file = place.objects().open(place.entry_name(number));
        ++number)
     sender.add(number, file);
   sender.flush();
-  const std::int64_t gone = last - request.after - std::ssize(numbers);
   if (gone == 0) return {};
   return {formatted("{} of the entries in {} have been deleted, with whatever they said of alerts", gone,
                     place.address_of(place.in_ledger("entries")))};

@@ -37,12 +37,16 @@ class Agent {
  private:
   /// So that a laptop which is still sending gets to read the error.
   void drain() {
+    copy_.reset();
     channel_.flush();
     close(STDOUT_FILENO);
     for (;;) channel_.read_line();
   }
 
-  HostCopy& copy() { return copy_ ? *copy_ : copy_.emplace(root_); }
+  HostCopy& copy() {
+    channel_.longest_silence = kLongestSilence;
+    return copy_ ? *copy_ : copy_.emplace(root_);
+  }
 
   std::string introduce(const Introduction& asked) {
     client_.emplace(asked.socket);
@@ -54,6 +58,7 @@ class Agent {
 
   void forward(const Forward& asked) {
     Client& client = client_.value();
+    channel_.longest_silence.reset();
     if (const Path folder = text_member(asked.request, "directory");
         is_within(folder, root_) && !is_present(folder))
       make_directories(folder);

@@ -23,6 +23,8 @@ bool Channel::has_input(Seconds patience) const {
 void Channel::fill() {
   flush();
   received_.erase(0, std::exchange(taken_, 0));
+  pollfd waiting{in_, POLLIN, 0};
+  if (longest_silence && poll(&waiting, 1, poll_milliseconds(*longest_silence)) == 0) throw ChannelClosed();
   std::array<char, 64 * kKiB> buffer;
   ssize_t count = 0;
   while ((count = read(in_, buffer.data(), buffer.size())) < 0 && errno == EINTR) continue;

@@ -32,6 +32,9 @@ class Channel {
   void receive(const std::function<void(std::string_view)>& take);
   std::string receive_text();
 
+  /// If given, a longer silence counts as the end.
+  std::optional<Seconds> longest_silence;
+
   template <typename R>
   void ask(const R& request) {
     write(dump_json(Json::array({R::kName, request})) + "\n");

@@ -6,7 +6,9 @@
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "daemon/api/messages.hpp"
+#include "daemon/bisect/messages.hpp"
 #include "daemon/cli/output.hpp"
+#include "daemon/explain/messages.hpp"
 #include "daemon/remote/fetching.hpp"
 #include "daemon/remote/installing.hpp"
 #include "daemon/remote/laptop_variables.hpp"
@@ -54,11 +56,15 @@ std::string FarHost::as_seen_here(const std::string& text) const {
 }
 
 void FarHost::pass_over_abandoned() {
-  if (std::exchange(is_reply_owed_, false)) ssh_.channel.read_line();
+  if (!std::exchange(is_reply_owed_, false)) return;
+  const SshSession::Interruptible until_read(ssh_);
+  ssh_.channel.read_line();
 }
 
-std::optional<std::string> FarHost::await_reply(const Client& client) {
+std::optional<std::string> FarHost::ask_daemon(const std::string& command, Json request,
+                                               const Client& client) {
   Channel& channel = ssh_.channel;
+  channel.ask(Forward{command, std::move(request), client.patience});
   channel.flush();
   while (client.on_wait) {
     if (client.on_wait(true)) {
@@ -91,28 +97,45 @@ Json FarHost::send_packed(const std::string& command, PackedRequest packed, bool
       tell_warnings(
           warnings_of_variables_left(own, packed.variables, packed.request.value("var", Strings()), host_));
   }
-  {
+  if (!packed.luggage.tops.empty() || !packed.luggage.stamps.empty()) {
     const SshSession::Interruptible until_sent(ssh_);
+    if (!packed.sweep.empty()) sent_sweeps().add(packed.sweep);
     send_luggage(ssh_.channel, packed.luggage, host_);
   }
   may_have_queued_ |= packed.request.contains("label");
   if (command == WatchRun::kName) run_ = text_member(packed.request, "run");
-  ssh_.channel.ask(Forward{command, std::move(packed.request), client.patience});
-  const std::optional<std::string> line = await_reply(client);
+  const std::optional<std::string> line = ask_daemon(command, std::move(packed.request), client);
   if (!line) return nullptr;
   if (is_verbatim) return result_text_in(*line + "\n");
   Json result = decode_reply(parse_json(*line));
   if (packed.starts_run && result.contains("id")) run_ = text_member(result, "id");
+  // A bisection's folder is written from it.
+  if (const Json& folder = member(result, "directory"); folder.is_string())
+    result["directory"] = as_seen_here(folder);
   if (packed.output) fetch_output(packed.output->first, packed.output->second);
   if (packed.output && result.contains("file")) result["file"] = packed.output->second;
   if (!packed.spent.empty()) ssh_.channel.call(ForgetOnHost{packed.spent});
   return result;
 }
 
+PackedRequest FarHost::pack(const std::string& command, Json request, const Client& client) {
+  // A follower has an interrupt cancel its run, and its requests have nothing to pack.
+  if (command == WatchRun::kName) return {std::move(request)};
+  const SshSession::Interruptible until_packed(ssh_);
+  if (is_one_of(command,
+                {RetryRun::kName, ExplainRun::kName, BisectPackages::kName, BisectBetweenConfigs::kName})) {
+    const Json run = decode_reply(
+        parse_json(ask_daemon(ShowRun::kName, {{"run", request.at("run")}}, client).value_or("{}")));
+    if (const auto sweep = sent_sweeps().original_of(text_member(run, "directory")))
+      return pack_request_about(*sweep, std::move(request), root_);
+  }
+  return pack_request(command, std::move(request), root_);
+}
+
 Json FarHost::send(const std::string& command, Json request, bool is_verbatim, const Client& client) {
   try {
     pass_over_abandoned();
-    return send_packed(command, pack_request(command, std::move(request), root_), is_verbatim, client);
+    return send_packed(command, pack(command, std::move(request), client), is_verbatim, client);
   } catch (const ChannelClosed&) {
     fail_lost();
   } catch (const Error& error) {
@@ -124,7 +147,7 @@ Path FarHost::bring_back(const Path& published) {
   try {
     pass_over_abandoned();
     const SshSession::Interruptible until_fetched(ssh_);
-    return fetch_published(ssh_.channel, host_, root_, published);
+    return fetch_published(ssh_.channel, host_, sent_sweeps(), published);
   } catch (const ChannelClosed&) {
     fail_lost();
   }

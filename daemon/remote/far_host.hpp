@@ -2,6 +2,7 @@
 
 #include "daemon/protocol/client.hpp"
 #include "daemon/remote/packing.hpp"
+#include "daemon/remote/sent_sweeps.hpp"
 #include "daemon/remote/ssh.hpp"
 
 namespace sweepd {
@@ -19,9 +20,11 @@ class FarHost : public Relay {
   [[nodiscard]] const std::string& program() const { return program_; }
 
  private:
+  [[nodiscard]] SentSweeps sent_sweeps() const { return {host_, root_}; }
+  PackedRequest pack(const std::string& command, Json request, const Client& client);
   Json send_packed(const std::string& command, PackedRequest packed, bool is_verbatim, const Client& client);
   /// Nothing if the client has abandoned it.
-  std::optional<std::string> await_reply(const Client& client);
+  std::optional<std::string> ask_daemon(const std::string& command, Json request, const Client& client);
   void pass_over_abandoned();
   void fetch_output(const Path& from, const Path& to);
   /// With this machine's paths in place of their copies'.

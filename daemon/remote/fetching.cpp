@@ -1,12 +1,13 @@
 #include "daemon/remote/fetching.hpp"
 
+#include <unistd.h>
+
 #include "base/files.hpp"
 #include "base/identity.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/api/worker_messages.hpp"
 #include "daemon/cli/output.hpp"
-#include "daemon/protocol/client.hpp"
 
 namespace sweepd {
 namespace {
@@ -16,25 +17,53 @@ constexpr Bytes kLargestFetched = 256 * kMiB;
 /// An empty name stands for `top` itself.
 Path entry_below(const Path& top, const std::string& name) { return name.empty() ? top : top / name; }
 
-// The host chooses the names, so none may lead out of the copy, by its spelling or through a link.
-void receive_all(Channel& channel, const Stamps& stamps, const Path& top) {
-  for (const auto& [name, stamp] : stamps) {
-    const bool is_in_folder = value_or(stamps, Path(name).parent_path()) == "d";
-    if (!name.empty() &&
-        (!is_in_folder || name.starts_with('/') || has_any_word(split(name + "/", '/'), {"", ".", ".."})))
-      fail(Fault::kFailure, "the host has sent a file named '{}'", one_line(name, 200));
-    receive_entry(channel, entry_below(top, name), stamp);
+/// Whether a link of that name stays within the copy, if all that it passes through are folders or such
+/// links.
+bool stays_within(const Path& name, const Path& target) {
+  std::ptrdiff_t depth = std::distance(name.begin(), name.end()) - 1;
+  bool has_descended = false;
+  for (const Path& part : target) {
+    if (part == ".." && (has_descended || --depth < 0)) return false;
+    has_descended |= part != "..";
   }
+  return !name.empty() && target.is_relative();
 }
 
-Path home_of_published(const std::string& host, const Path& root, const Path& published) {
-  const Path parent = "/" / published.parent_path().lexically_relative(root).lexically_normal();
-  const Path sweep = parent.parent_path();
-  const bool is_of_sweep = is_one_of(parent.filename().string(), {"results", "bisections"}) &&
-                           (is_present(sweep / "sweep.yaml") || is_folder(sweep / "configs"));
-  if (is_within(published, root) && (is_of_sweep || is_present(parent / "config.yaml"))) return parent;
-  return users_folder("XDG_DATA_HOME", ".local/share") / "sweepd/results" / url_encoded(host, "@:") /
-         url_encoded(published.parent_path().parent_path().filename().string());
+// The host chooses the names and the links, so none may lead out of the copy. After a failure here, the rest
+// is still read, or it would pass for the next reply.
+void receive_all(Channel& channel, const Stamps& stamps, const Path& top) {
+  std::exception_ptr failure;
+  for (const auto& [name, stamp] : stamps) {
+    const bool is_in_folder = value_or(stamps, Path(name).parent_path()) == "d";
+    const bool is_plain =
+        name.empty() || (is_in_folder && !has_any_word(split(name + "/", '/'), {"", ".", ".."}));
+    if (failure || !is_plain) {
+      channel.receive([](std::string_view /*piece*/) {});
+      continue;
+    }
+    try {
+      const Path path = entry_below(top, name);
+      receive_entry(channel, path, stamp);
+      if (stamp.starts_with('l') && !stays_within(name, std::filesystem::read_symlink(path)))
+        unlink(path.c_str());
+    } catch (const ChannelClosed&) {
+      throw;
+    } catch (const std::exception&) {
+      failure = std::current_exception();
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
+
+Path home_of_published(const SentSweeps& sent, const std::string& host, const Path& published) {
+  const Path parent = published.parent_path();
+  // A bisection publishes into its own folder.
+  if (const auto folder = sent.original_of(parent); folder && is_present(*folder / "config.yaml"))
+    return *folder;
+  if (const auto sweep = sent.original_of(parent.parent_path());
+      sweep && is_one_of(parent.filename().native(), {"results", "bisections"}))
+    return *sweep / parent.filename();
+  return data_folder_for(host) / url_encoded(parent.parent_path().filename().string());
 }
 
 }  // namespace
@@ -79,11 +108,16 @@ Strings fetch_from_host(Channel& channel, const Path& from, const Path& to) {
   return listed.too_large;
 }
 
-Path fetch_published(Channel& channel, const std::string& host, const Path& root, const Path& published) {
-  const Path home = home_of_published(host, root, published.lexically_normal());
+Path fetch_published(Channel& channel, const std::string& host, const SentSweeps& sent,
+                     const Path& published) {
+  const Path home = home_of_published(sent, host, published.lexically_normal());
   make_directories(home);
   const Path fetched = home / (".fetched-" + random_token().substr(0, 12));
   const Strings too_large = fetch_from_host(channel, published, fetched);
+  if (!is_folder(fetched)) {
+    remove_tree(fetched);
+    fail(Fault::kFailure, "it is no folder");
+  }
   if (!too_large.empty())
     tell(formatted("warning: these files are unreadable or above {}, and stay in {}:{}: {}",
                    format_size(kLargestFetched), host, published.string(), join_some(too_large, 3)));

@@ -3,6 +3,7 @@
 
 #include "daemon/remote/luggage.hpp"
 #include "daemon/remote/messages.hpp"
+#include "daemon/remote/sent_sweeps.hpp"
 
 namespace sweepd {
 
@@ -15,7 +16,8 @@ void send_to_laptop(const FetchFromHost& asked, Channel& channel);
 Strings fetch_from_host(Channel& channel, const Path& from, const Path& to);
 
 /// Copies a run's published folder to where this machine would have published it, or else below the user's
-/// own data. `root` stands for this machine's "/" on the host. Returns the copy.
-Path fetch_published(Channel& channel, const std::string& host, const Path& root, const Path& published);
+/// own data. Returns the copy.
+Path fetch_published(Channel& channel, const std::string& host, const SentSweeps& sent,
+                     const Path& published);
 
 }  // namespace sweepd

@@ -1,10 +1,13 @@
 #include "daemon/remote/host_copy.hpp"
 
+#include <poll.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/clock.hpp"
 #include "base/files.hpp"
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "daemon/remote/repository_luggage.hpp"
 
 namespace sweepd {
@@ -26,7 +29,14 @@ void run_git_in_copy(const Path& top, const Strings& arguments, const std::strin
 
 HostCopy::HostCopy(Path root) : root_(std::move(root)) {
   make_directories(root_, 0700);
-  lock_ = lock_file(root_.string() + ".lock", LockMode::kExclusive);
+  for (const Stopwatch waited; !(lock_ = try_lock_file(root_.string() + ".lock", LockMode::kExclusive));
+       poll(nullptr, 0, 20)) {
+    if (waited.elapsed() > Seconds(60))
+      fail(Fault::kFailure,
+           "another command of this machine is sending its files there, or lost its connection within the "
+           "last {}; try again after it",
+           format_duration(kLongestSilence));
+  }
   record_ = stamps_in(read_file_if_present(root_.string() + ".stamps").value_or(""));
 }
 
@@ -158,9 +168,10 @@ void HostCopy::settle(const Path& top) const {
   const Path folder = tree / ".git";
   const auto content = [&](const char* name) { return read_file_if_present(folder / name).value_or(""); };
   const std::string added = content(kAddedFiles);
+  const std::string removed = content(kRemovedFiles);
   const std::string absent = content(kAbsentFiles);
   const Strings head = commits_among(tree, {"HEAD"});
-  const std::string state = join(head, "") + "\n" + added + "\n" + absent;
+  const std::string state = join(head, "") + "\n" + added + "\n" + removed + "\n" + absent;
   if (head.empty()) return;
   unlink((folder / "index.lock").c_str());
   if (content("sweepd-settled") != state || !is_present(folder / "index")) {
@@ -168,6 +179,7 @@ void HostCopy::settle(const Path& top) const {
     if (content("sweepd-settled").find('\0') != std::string::npos) unlink((folder / "index").c_str());
     write_file(folder / "sweepd-settled", {"\0", 1});
     run_git_in_copy(tree, {"read-tree", "--reset", "HEAD"});
+    if (!removed.empty()) run_git_in_copy(tree, {"update-index", "--force-remove", "-z", "--stdin"}, removed);
     if (!added.empty())
       run_git_in_copy(tree, {"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}, added);
     if (!absent.empty()) run_git_in_copy(tree, {"update-index", "--skip-worktree", "-z", "--stdin"}, absent);

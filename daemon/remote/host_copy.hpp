@@ -6,6 +6,10 @@
 
 namespace sweepd {
 
+/// A laptop that is silent for this long while it has its copy locked has gone to sleep, or changed its
+/// network.
+constexpr Seconds kLongestSilence{300};
+
 /// On the host: the copy of one laptop's folders, which has their paths below a folder of the user's cache.
 /// Only one of these lives at a time for each laptop. Wherever it is cut off, the next one finds what is
 /// missing.

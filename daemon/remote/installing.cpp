@@ -87,7 +87,7 @@ void copy_release(Channel& shell, const std::string& host, const OwnRelease& rel
                  folder.string()));
   const std::string script = formatted(
       R"sh(cache={0}; draft="$cache/.draft-$$"; (umask 077; mkdir -p "$draft"); echo sweepd-ready; )sh"
-      R"sh(problem=$(head -c {1} | {{ tar -C "$draft" --no-same-owner {2} - 2>&1; cat >/dev/null; }}))sh"
+      R"sh(problem=$(head -c {1} | {{ tar -C "$draft" --no-same-owner {2} - 2>&1 >/dev/null | grep .; cat >/dev/null; }}))sh"
       "\n",
       in_single_quotes(folder.parent_path().string()), archive.size(), options);
   shell.write(script);

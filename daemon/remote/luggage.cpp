@@ -78,9 +78,9 @@ void receive_entry(Channel& channel, const Path& path, const std::string& stamp)
   }
 }
 
-void Luggage::make_up(const Path& path, const std::string& content) {
+void Luggage::make_up(const Path& path, const std::string& content, char kind) {
   made_up[path] = content;
-  stamps[path] = "f" + content_hash(content);
+  stamps[path] = kind + content_hash(content);
 }
 
 void Luggage::add(const Path& path, const Path& source) {

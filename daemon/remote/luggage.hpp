@@ -43,7 +43,7 @@ struct Luggage {
   StringMap sources;  ///< Of the files that are somewhere else here.
   std::vector<TravellingRepository> repositories;
 
-  void make_up(const Path& path, const std::string& content);
+  void make_up(const Path& path, const std::string& content, char kind = 'f');
   /// The host's copy gets `source` as `path`. It passes over one that is gone.
   void add(const Path& path, const Path& source);
   [[nodiscard]] bool has_repository(const Path& top) const;

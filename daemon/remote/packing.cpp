@@ -32,6 +32,25 @@ Strings ends_in(const std::string& range) {
   return {range.substr(0, dots), range.substr(dots + (contains(range, "...") ? 3 : 2))};
 }
 
+/// The ways in which a command may name the top of the repository that it is typed in.
+Strings spellings_of(const Path& top, const Path& here) {
+  const Variables own = own_variables();
+  Strings tops{top};
+  const std::string below = here.string().substr(top.string().size());
+  // The shell knows it by the links that led into it.
+  if (const std::string logical = value_or(own, "PWD");
+      logical.size() > below.size() && logical.ends_with(below) && logical.starts_with('/')) {
+    std::error_code is_stale;
+    if (std::filesystem::equivalent(logical, here, is_stale))
+      tops.push_back(logical.substr(0, logical.size() - below.size()));
+  }
+  const std::string home = value_or(own, "HOME", "/") + "/";
+  for (const std::string& one : Strings(tops)) {
+    if (one.starts_with(home)) tops.push_back("~/" + one.substr(home.size()));
+  }
+  return tops;
+}
+
 class RequestPacker {
  public:
   RequestPacker(Json request, Path root) : packed{std::move(request)}, root_(std::move(root)) {}
@@ -51,7 +70,8 @@ class RequestPacker {
     }
     if (is_one_of(command, {ExportBundle::kName, BackUp::kName})) expect_output();
     if (const std::string folder = text("folder"); is_folder(folder)) request()["folder"] = on_host(folder);
-    if (request().contains("directory")) request()["directory"] = on_host(here_);
+    if (request().contains("directory"))
+      request()["directory"] = is_of_host_ ? root_ / kSpentFolders : on_host(here_);
     if (const std::string place = text("history");
         !place.empty() && !place.starts_with('/') && !contains(place, "://"))
       fail(Fault::kInput,
@@ -89,13 +109,31 @@ class RequestPacker {
       packed.luggage.add(copy, target);
       if (is_folder(target)) take_folder(target, copy, {}, links_left);
     } else if (is_relative) {
-      linked_.push_back(target);
+      linked_.push_back(resolve_path(link.parent_path(), std::filesystem::read_symlink(link)));
     }
   }
 
-  void take_path(const Path& path) {
+  /// Gives the host's copy the links that lead along a path, unless a repository has them. Returns where it
+  /// ends.
+  Path take_way_to(const Path& path) {
+    Path reached;
+    for (const Path& part : path) {
+      std::error_code is_gone;
+      if (!std::filesystem::is_symlink(reached /= part, is_gone) || !is_present(reached)) continue;
+      const Path target = std::filesystem::canonical(reached);
+      packed.luggage.tops.insert(reached);
+      if (!packed.luggage.stamps.contains(reached))
+        packed.luggage.make_up(reached, target.lexically_relative(reached.parent_path()), 'l');
+      reached = target;
+    }
+    return reached;
+  }
+
+  void take_path(const Path& named) {
+    // Also one that is gone, so that the host does not go on with its copy.
+    const Path path = take_way_to(named);
     packed.luggage.tops.insert(path);
-    if (!is_folder(path)) return packed.luggage.add(path, std::filesystem::canonical(path));
+    if (!is_folder(path)) return packed.luggage.add(path, path);
     if (repository_around(path) == path) return pack_repository(packed.luggage, path, revisions_);
     take_folder(path, path, path);
   }
@@ -105,6 +143,7 @@ class RequestPacker {
   void take_needs(const SweepNeeds& needs, const Path& folder) {
     append(revisions_, needs.revisions);
     packed.variables = needs.pass_env;
+    packed.sweep = folder;
     Strings folders = needs.sweeps;
     if (!folder.empty()) folders.push_back(folder);
     for (const Strings* list : {&needs.repositories, &std::as_const(folders)}) {
@@ -118,10 +157,12 @@ class RequestPacker {
       }
     }
     for (const std::string& named : folders) take_path(std::filesystem::canonical(named));
-    for (const std::string& path : needs.others) {
-      if (!packed.luggage.stamps.contains(path)) take_path(path);
+    for (const std::string& path : needs.others) take_path(path);
+    for (std::set<Path> taken; !linked_.empty();) {
+      for (const Path& path : std::exchange(linked_, {})) {
+        if (taken.insert(path).second) take_path(path);
+      }
     }
-    for (const Path& path : std::exchange(linked_, {})) take_path(path);
   }
 
   // A word that names nothing here is left for the host, where it may be a name under `sweep_root`.
@@ -130,6 +171,8 @@ class RequestPacker {
     if (folder.filename() == "sweep.yaml") folder = folder.parent_path();
     folder = is_folder(folder) ? std::filesystem::canonical(folder) : Path();
     if (!folder.empty()) request()["sweep"] = on_host(folder);
+    // The host's copy of this folder may still have a sweep of that name.
+    is_of_host_ = folder.empty() && !text("sweep").empty() && !request().contains("ab");
     const auto settings = request().value("set", Strings());
     const auto holds = [&](const char* name) { return is_present(folder / name); };
     // The host says that it is no sweep.
@@ -146,8 +189,13 @@ class RequestPacker {
     Json& ab = request()["ab"];
     std::vector<Json*> refs{&ab["base"], &ab["head"]};
     for (Json& other : ab["others"]) refs.push_back(&other);
+    const std::string other_side = ab["head"] == std::string(kWorktree) ? "HEAD" : ab["head"];
     for (Json* ref : refs) {
       const auto typed = ref->get<std::string>();
+      if (contains(typed, "..."))
+        append(revisions_, split_words(run_command(git_in(here_, {"merge-base", "--end-of-options",
+                                                                  ends_in(typed)[0], other_side}))
+                                           .out));
       for (const std::string& end : ends_in(typed)) {
         revisions_.push_back(end);
         const Strings commits = contains_any(end, {"@{", "_HEAD"}) ? commits_among(here_, {end}) : Strings();
@@ -164,6 +212,8 @@ class RequestPacker {
            "is",
            here_.string());
     pack_repository(packed.luggage, *top, revisions_);
+    for (const std::string& spelling : spellings_of(*top, here_))
+      request()["moved"][spelling] = on_host(*top);
     const std::string save = text_member(request()["ab"], "save");
     if (save.empty()) return;
     const Path folder = resolve_path(here_, save);
@@ -209,11 +259,19 @@ class RequestPacker {
 
   Path root_;
   Path here_ = std::filesystem::current_path();
+  bool is_of_host_ = false;  ///< Its sweep is.
   Strings revisions_;
   std::vector<Path> linked_;
 };
 
 }  // namespace
+
+PackedRequest pack_request_about(const Path& sweep, Json request, const Path& root) {
+  PackedRequest packed = pack_request(SubmitSweep::kName, {{"sweep", sweep}}, root);
+  packed.request = std::move(request);
+  packed.request["directory"] = resolve_path(root, sweep.relative_path());
+  return packed;
+}
 
 PackedRequest pack_request(const std::string& command, Json request, const Path& root) {
   RequestPacker packer(std::move(request), root);

@@ -12,10 +12,13 @@ struct PackedRequest {
   /// What the daemon is to write: its path on the host, and here.
   std::optional<std::pair<Path, Path>> output;
   Path spent;  ///< A folder of the host that only this request needs.
+  Path sweep;  ///< The folder that goes along, if one does.
   bool starts_run = false;
 };
 
 /// `root` is the folder of the host that stands for this machine's "/".
 PackedRequest pack_request(const std::string& command, Json request, const Path& root);
+/// For a request that runs an earlier run's sweep again, which is in that folder here.
+PackedRequest pack_request_about(const Path& sweep, Json request, const Path& root);
 
 }  // namespace sweepd

@@ -10,7 +10,7 @@ namespace {
 
 std::string read_git(const Path& folder, const Strings& arguments, const std::string& input = "") {
   const CommandResult result = run_command(git_in(folder, arguments, input));
-  if (!result.ok() && !result.messages.empty())
+  if (result.status > 1 || (!result.ok() && !result.messages.empty()))
     fail(Fault::kInput, "cannot read the repository {}: {}", folder.string(), last_line(result.messages));
   return result.out;
 }
@@ -28,6 +28,17 @@ bool is_to_travel(const std::string& ref, const Strings& revisions) {
   const std::string name = ref.substr(ref.rfind('/') + 1);
   return std::ranges::any_of(revisions,
                              [&](const std::string& revision) { return contains(revision, name); });
+}
+
+/// The host has its own, and these may be copies of those.
+bool is_published_file(Path folder, const Path& path) {
+  for (const Path& part : path.parent_path()) {
+    if (is_one_of(part.native(), {"results", "bisections"}) &&
+        (is_present(folder / "sweep.yaml") || is_folder(folder / "configs")))
+      return true;
+    folder /= part;
+  }
+  return false;
 }
 
 class RepositoryPacker {
@@ -133,6 +144,7 @@ class RepositoryPacker {
          split(read_git(top, {"ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard"}), '\0')) {
       const std::string path = entry.substr(2, entry.size() - (entry.ends_with('/') ? 3 : 2));
       const Path full = top / path;
+      if (entry.front() == '?' && is_published_file(top, path)) continue;
       // Where a link has replaced a folder, its files are gone, though their paths may still lead somewhere.
       if (full.parent_path() != checked_folder) {
         std::error_code is_gone;
@@ -145,11 +157,26 @@ class RepositoryPacker {
       if (stamp == "d" && has_working_tree(full)) pack_repository(luggage_, full, commits_of_submodule(path));
     }
     luggage_.make_up(repository_.git_folder / kAbsentFiles, absent);
-    luggage_.make_up(repository_.git_folder / kAddedFiles,
-                     named_.empty() ? ""
-                                    : run_command(git_in(top, {"diff-index", "--cached", "--name-only",
-                                                               "--diff-filter=A", "-z", "HEAD"}))
-                                          .out);
+    add_index();
+  }
+
+  void add_index() {
+    std::map<char, std::string> by_change;
+    const Strings words = split(
+        run_command(git_in(repository_.top, {"diff-index", "--cached", "--name-status", "-z", "HEAD"})).out,
+        '\0');
+    for (std::size_t at = 0; at + 1 < words.size(); at += 2)
+      by_change[words[at].front()] += words[at + 1] + '\0';
+    luggage_.make_up(repository_.git_folder / kAddedFiles, by_change['A']);
+    luggage_.make_up(repository_.git_folder / kRemovedFiles, by_change['D']);
+    // The copy may still have a file that has been ignored since it was sent.
+    const std::string named(trim(read_git(repository_.top, {"config", "--path", "core.excludesFile"})));
+    const Variables own = own_variables();
+    const Path usual =
+        Path(value_or(own, "XDG_CONFIG_HOME", value_or(own, "HOME") + "/.config")) / "git/ignore";
+    luggage_.make_up(repository_.git_folder / "info/exclude",
+                     read_file_if_present(named.empty() ? usual : repository_.top / named).value_or("") +
+                         "\n" + read_file_if_present(own_git_path("info/exclude")).value_or(""));
   }
 
   Luggage& luggage_;

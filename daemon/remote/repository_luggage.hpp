@@ -5,9 +5,10 @@
 
 namespace sweepd {
 
-/// In the git folder of a host's copy: the files that its index has beside those of HEAD, and those that a
-/// sparse checkout lacks.
+/// In the git folder of a host's copy: the files that its index has beside those of HEAD, those of HEAD that
+/// it lacks, and those that a sparse checkout leaves out.
 constexpr const char* kAddedFiles = "sweepd-added";
+constexpr const char* kRemovedFiles = "sweepd-removed";
 constexpr const char* kAbsentFiles = "sweepd-absent";
 
 /// The user's own git, in that folder and no other. Its output is captured.

@@ -120,7 +120,6 @@ void send_files(Channel& channel, const Luggage& luggage, const std::string& hos
 
 // Commits go first, so that the host never has a ref without its objects.
 void send_luggage(Channel& channel, const Luggage& luggage, const std::string& host) {
-  if (luggage.stamps.empty()) return;
   if (!luggage.repositories.empty()) send_commits(channel, luggage, host);
   send_files(channel, luggage, host);
   SettleRepositories settling;

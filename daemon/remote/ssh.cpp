@@ -47,8 +47,8 @@ SshSession::SshSession(const std::string& host) : channel(-1, -1) {
     fail_errno("make", "a socket for ssh");
   socket_ = Fd(ends[0]);
   const Fd far_end(ends[1]);
-  // Ctrl-C reaches ssh and its jumps too, and they must live to carry the cancel.
-  Strings argv{"/bin/sh", "-c", R"(trap '' INT; exec "$@")", "sh"};
+  // Ctrl-C and `timeout` signal ssh and its jumps too, and they must live to carry the cancel.
+  Strings argv{"/bin/sh", "-c", R"(trap '' INT TERM; exec "$@")", "sh"};
   append(argv, ssh_command(host, "-T", "sh"));
   ssh_ = spawn({argv, own_variables(), ".", {far_end.get(), far_end.get(), STDERR_FILENO}});
   channel = Channel(socket_.get(), socket_.get());
@@ -66,7 +66,7 @@ SshSession::Interruptible::Interruptible(const SshSession& session) {
   ssh_to_end = session.ssh_.pid;
   struct sigaction action {};
   action.sa_handler = [](int /*signal*/) {
-    kill(ssh_to_end, SIGTERM);
+    kill(ssh_to_end, SIGHUP);
     _exit(kExitCancelled);
   };
   for (std::size_t at = 0; at < kInterrupts.size(); ++at)

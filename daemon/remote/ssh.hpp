@@ -15,7 +15,7 @@ class SshSession {
   SshSession& operator=(const SshSession&) = delete;
   ~SshSession();
 
-  /// For as long as one lives, an interrupt ends ssh and this process, since there is no run to cancel yet.
+  /// For as long as one lives, an interrupt ends ssh and this process, and cancels nothing.
   class Interruptible {
    public:
     explicit Interruptible(const SshSession& session);

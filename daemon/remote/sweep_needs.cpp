@@ -11,12 +11,12 @@
 namespace sweepd {
 namespace {
 
-/// The paths in a text that start with "../", and lead to something that is not above the sweep.
+/// The paths in a text that start with "../", and lead to nothing above the sweep. They may not exist.
 void add_paths_in(const std::string& text, const Path& base, const Path& sweep, SweepNeeds& needs) {
   for (std::size_t at = 0; (at = text.find("../", at)) != std::string::npos;) {
     const std::size_t end = std::min(text.find_first_of(" \t\r\n\"'`;|&<>()[]{},:=$*?#", at), text.size());
     const Path path = resolve_path(base, text.substr(at, end - at));
-    if (is_present(path) && !is_within(sweep, path) && !is_within(path, sweep)) needs.others.push_back(path);
+    if (!is_within(sweep, path) && !is_within(path, sweep)) needs.others.push_back(path);
     at = end;
   }
 }
@@ -28,8 +28,8 @@ void add_needs_of(const YamlNode& node, const std::string& parent, const Path& f
   if (node.is_scalar() && !folder.empty()) {
     if (node.key != "repo") add_paths_in(node.text, folder, folder, needs);
     const Path path = resolve_path(folder, node.text);
-    if (node.key == "repo" && !is_remote_repository(node.text) && is_folder(path))
-      needs.repositories.push_back(path);
+    if (node.key == "repo" && !is_remote_repository(node.text))
+      (is_folder(path) ? needs.repositories : needs.others).push_back(path);
   }
   for (const YamlNode& child : node.children) add_needs_of(child, node.key, folder, needs);
 }

@@ -79,8 +79,16 @@ void Notifier::post(RunId run, const Strings& targets, const std::string& notice
 void Notifier::take_change(const AlertChanged& change) {
   if (!change.event) return;
   const Alert& alert = change.alert;
-  post(alert.raised_by, targets_for(store_, alert),
-       notice_of(*change.event, alert_views(store_, {alert}).front(), host_.name));
+  Strings targets = targets_for(store_, alert);
+  // A run of another host has named its own, and this host has not vetted them.
+  const RunRow raising = store_.runs.get(alert.raised_by);
+  std::erase_if(targets, [&](const std::string& name) {
+    const UploadTarget* target = find_target(host_.settings().uploads, name);
+    return raising.ledger != 0 &&
+           (target == nullptr || target->type != TargetType::kWebhook ||
+            (!target->users.empty() && !is_among(raising.submitter.identity.uid, target->users)));
+  });
+  post(alert.raised_by, targets, notice_of(*change.event, alert_views(store_, {alert}).front(), host_.name));
 }
 
 void Notifier::take_ended(RunId id) {

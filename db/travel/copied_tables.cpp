@@ -42,7 +42,7 @@ void renumber_member(const std::string& key, Json& value, const Renumbering& ren
   const bool is_run =
       is_one_of(key, {"last_good_run", "earlier_good_run", "first_run", "first_bad_run", "raised_by",
                       "recovered_in", "accepted_run", "replaced_run", "follow_ups"});
-  if (value.is_number_integer() && is_run && value != 0) {
+  if (value.is_number() && is_run && value != 0) {
     value = renumber(value.get<RunId>()).value_or(0);
   } else if (value.is_string() && key == "news") {
     value = renumbered_sentence(value.get<std::string>(), renumber);

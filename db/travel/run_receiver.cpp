@@ -5,6 +5,7 @@
 #include "db/measurement_store.hpp"
 #include "db/settings_store.hpp"
 #include "db/summary_store.hpp"
+#include "results/identity/settings.hpp"
 
 namespace sweepd {
 namespace {
@@ -37,6 +38,8 @@ std::string insertion_into(const CopiedTable& table, const std::vector<const Cop
 
 /// From the start of a row of names, or of a measurement.
 Measurement named_in(const Json& row) {
+  // All who read the run's figures parse these.
+  const StoredSettings checked(row.at(5).get<std::string>());
   return {.benchmark = row.at(0),
           .metric = row.at(1),
           .unit = row.at(2),
@@ -71,14 +74,14 @@ void RunReceiver::store_head(const RunSpec& spec) {
       "UPDATE runs SET token = ?, epoch = ?2, judged_epoch = ?2, reason = ?, submitted_at = ?, started_at = "
       "?, "
       "ended_at = ?, folder = ?, files_removed = 1, presence = 'outline' WHERE id = ?",
-      {head_.at("token").get<std::string>(), head_.at("epoch").get<int>(),
-       head_.at("reason").get<std::string>(), head_.at("submitted_at").get<double>(),
-       head_.at("started_at").get<std::optional<double>>(), head_.at("ended_at").get<double>(),
-       head_.at("folder").get<std::string>(), run_});
+      {head_.at("token").get<std::string>(), epoch_, head_.at("reason").get<std::string>(),
+       head_.at("submitted_at").get<double>(), head_.at("started_at").get<std::optional<double>>(),
+       head_.at("ended_at").get<double>(), head_.at("folder").get<std::string>(), run_});
 }
 
 void RunReceiver::begin(const Json& head) {
   head_ = head;
+  epoch_ = head.at("epoch");
   ids_.clear();
   const auto token = head.at("token").get<std::string>();
   require_of_part(is_token(token) && has_ended(head.at("state").get<RunState>()), "no run that has ended");
@@ -91,9 +94,9 @@ void RunReceiver::begin(const Json& head) {
   if (known) {
     const std::optional<RunRow> run = RunStore(db_).find(*known);
     if (!run) fail(Fault::kFailure, "the same run is being imported already; wait for that");
-    const bool is_outdated = run->presence != Presence::kOwn && run->epoch < head.at("epoch");
+    const bool is_outdated = run->presence != Presence::kOwn && run->epoch < epoch_;
     const bool is_completed =
-        run->presence == Presence::kOutline && head.at("is_whole") == true && run->epoch == head.at("epoch");
+        run->presence == Presence::kOutline && head.at("is_whole") == true && run->epoch == epoch_;
     if (!is_outdated) lack_ = is_completed ? Lack::kLaunches : Lack::kNothing;
   }
   if (lack_ == Lack::kLaunches) RunStore(db_).clear_launches(run_);

@@ -22,6 +22,7 @@ class RunReceiver {
 
   /// The one that the latest parts were of, or 0.
   [[nodiscard]] RunId run() const { return run_; }
+  [[nodiscard]] int epoch() const { return epoch_; }
   [[nodiscard]] bool is_new() const { return is_new_; }
   [[nodiscard]] bool is_between_runs() const { return head_.is_null(); }
   /// Gives the runs that `value` names the numbers that they have here.
@@ -52,6 +53,7 @@ class RunReceiver {
   // Of the run at hand.
   Json head_;
   RunId run_ = 0;
+  int epoch_ = 0;
   bool is_new_ = false;
   Lack lack_ = Lack::kNothing;
   std::map<std::string, std::map<std::int64_t, std::int64_t>> ids_;  ///< By table, and by the sender's id.

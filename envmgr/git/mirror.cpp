@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "envmgr/git/snapshot.hpp"
 #include "envmgr/git/working_tree.hpp"
+#include "envmgr/logins.hpp"
 #include "envmgr/venv/requirement.hpp"
 
 namespace sweepd {
@@ -50,7 +51,8 @@ std::string Mirror::commit_named(const std::string& name) {
     fail(Fault::kFailure,
          "the copy of the uncommitted files has left the cache since its run ended; submit again");
   // A commit on no branch, as a CI checkout or a pull request has.
-  if (!lookup(name) && name.size() >= 40 && !contains_any(name, {"~", "^"})) fetch({name});
+  if (!lookup(name) && name.size() >= 40 && !contains_any(name, {"~", "^"}) && !fetch_beyond_clone(name))
+    fetch({name});
   if (auto commit = lookup(name)) return *commit;
   fail(Fault::kFailure, "{} has no commit '{}'; correct 'ref'", checkout_.repo, name);
 }
@@ -141,6 +143,23 @@ void Mirror::fetch(const Strings& refspecs) {
       checkout_.repo};
   append(arguments, refspecs);
   git_.run(folder_, arguments);
+}
+
+bool Mirror::fetch_beyond_clone(const std::string& commit) {
+  const Path clone = local_folder_of(checkout_.repo);
+  if (clone.empty() || !is_present(folder_ / "shallow") ||
+      git_.run_quietly(clone, {"cat-file", "-e", commit}).ok())
+    return false;
+  const std::string upstream = upstream_of(git_, clone);
+  if (upstream.empty()) return false;
+  Command command =
+      git_.command(folder_, {"fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head",
+                             "--no-recurse-submodules", upstream, commit});
+  // CI's checkout leaves its token in these.
+  for (const std::string& entry :
+       split(git_.run_quietly(clone, {"config", "-z", "--get-regexp", R"(^http\.)"}).out, '\0'))
+    add_git_setting(command.variables, entry.substr(0, entry.find('\n')), entry.substr(entry.find('\n') + 1));
+  return run_command(command).ok();
 }
 
 StringMap Mirror::read_files(const std::string& commit, const Strings& paths) {

@@ -30,6 +30,8 @@ class Mirror {
   void catch_up();
   std::string origins_depth();
   void fetch(const Strings& refspecs);
+  /// For an earlier run's commit that the submitter's shallow clone lacks: asks where that clone came from.
+  bool fetch_beyond_clone(const std::string& commit);
   void adopt_snapshot(const std::string& commit, const Path& objects);
 
   Workshop& workshop_;

@@ -8,16 +8,6 @@
 namespace sweepd {
 namespace {
 
-/// Where a clone on this host came from; empty if from nowhere.
-std::string upstream_of(const Git& git, const Path& clone) {
-  const Strings remotes = clone.empty() ? Strings() : split_words(git.ask(clone, {"remote"}).value_or(""));
-  if (remotes.empty()) return "";
-  const std::string url =
-      git.ask(clone, {"remote", "get-url", is_listed(remotes, "origin") ? "origin" : remotes.front()})
-          .value_or("");
-  return is_remote_repository(url) ? git.workshop.adopt_address(url) : resolve_path(clone, url).string();
-}
-
 Path git_path(const Git& git, const Path& repository, const std::string& name) {
   return resolve_path(repository, git.run(repository, {"rev-parse", "--git-path", name}));
 }
@@ -82,6 +72,15 @@ void add_submodule(const Git& git, const Path& folder, const Path& origin, const
 }
 
 }  // namespace
+
+std::string upstream_of(const Git& git, const Path& clone) {
+  const Strings remotes = clone.empty() ? Strings() : split_words(git.ask(clone, {"remote"}).value_or(""));
+  if (remotes.empty()) return "";
+  const std::string url =
+      git.ask(clone, {"remote", "get-url", is_listed(remotes, "origin") ? "origin" : remotes.front()})
+          .value_or("");
+  return is_remote_repository(url) ? git.workshop.adopt_address(url) : resolve_path(clone, url).string();
+}
 
 bool copy_partial_clone(const Git& git, const Path& from, const Path& to) {
   const Strings promisor = split_words(

@@ -22,4 +22,7 @@ std::vector<ListedSubmodule> listed_submodules(const Git& git, const Path& folde
 /// the top.
 void complete_working_tree(const Git& git, const Path& folder, const Path& origin, const Path& place = {});
 
+/// Where a clone on this host came from; empty if from nowhere.
+std::string upstream_of(const Git& git, const Path& clone);
+
 }  // namespace sweepd

@@ -4,13 +4,14 @@ import csv
 import gzip
 import io
 import json
+import re
 import shutil
 
 import pytest
 
 from support.answers import MATRIX, leaving, saved, without_row
 from support.goals import LATENCY, RATES, THROUGHPUT, measuring, queue_of
-from support.host import REPOSITORY, RESULT, job
+from support.host import REPOSITORY, RESULT, job, write_files
 
 NOISY = 'give("time", float(env["COST"]) * (1 + a) * noise(), "s")'
 ENTRIES = {"old": {"vars": {"COST": "1"}}, "new_one": {"vars": {"COST": "1.3", "MODE": "=fast"}}}
@@ -20,7 +21,7 @@ ENTRIES = {"old": {"vars": {"COST": "1"}}, "new_one": {"vars": {"COST": "1.3", "
 def other(new_host):
     """It has a run already, so no id is the same there."""
     host = new_host().start()
-    host.run(host.sweep(RESULT, configs="xyz"))
+    host.run(host.sweep(RESULT, configs="xyz", name="own"))
     return host
 
 
@@ -38,6 +39,8 @@ def verdicts(host, run):
     comparison = host.json("compare", run)
     for answer in comparison["answers"]:
         answer.pop("files")
+    for left_out in comparison["left_out"]:
+        left_out.pop("run")
     return {**comparison, "run": None}
 
 
@@ -51,7 +54,9 @@ def write_parts(path, parts):
 
 SWEEPS = {
     "answers": lambda host: leaving(host, {"a/m.npy": saved(MATRIX), "b/m.npy": saved(without_row(MATRIX))}),
-    "race": lambda host: host.sweep(jobs=[measuring(THROUGHPUT, matrix={"a": [2, 3, 4]}, best="throughput")]),
+    "race": lambda host: host.sweep(
+        jobs=[measuring(THROUGHPUT, matrix={"a": [2, 3, 4]}, best={"metric": "throughput"})]
+    ),
     "capacity": lambda host: host.sweep(jobs=[measuring(queue_of(40), targets=LATENCY, capacity=RATES)], configs="ab"),
     "failure": lambda host: host.sweep(f"{RESULT}; [ $SWEEP_CONFIG = a ]", configs="ab", repeat=2),
 }
@@ -61,7 +66,8 @@ SWEEPS = {
 def test_a_bundle_gives_the_same_answer_on_another_host(host, other, kind):
     run = host.run(SWEEPS[kind](host), expect=None)
     copy = carried(host, other, "last")
-    assert verdicts(other, copy["id"]) == json.loads(json.dumps(verdicts(host, 1)).replace("status 1", "status 2"))
+    renumbered = re.sub(r"\b(status|logs) 1\b", r"\1 2", json.dumps(verdicts(host, 1)))
+    assert verdicts(other, copy["id"]) == json.loads(renumbered)
     same = ("state", "label", "host", "configs", "settings", "submitted_at", "tasks_done", "task_states")
     assert [copy[key] for key in same] == [run[key] for key in same]
     other.ctl("report", "last", "-o", "report.html")
@@ -107,6 +113,7 @@ def test_a_bundle_that_is_damaged_newer_or_edited_is_refused_and_leaves_nothing(
         ('"wall_time", "max_rss"', '"wall_time) --", "max_rss"'),
         (stolen, json.dumps([999, *attempts["rows"][0][1:]])),
         (', ["end", {}]', ""),
+        ('"lower", "", ""', '"lower", "", "x"'),
     ]:
         assert before in text
         write_parts(path, json.loads(text.replace(before, after)))
@@ -143,6 +150,13 @@ def test_a_published_folder_keeps_its_configs_cells_and_rounds(host, other, how)
     assert [(row["config"], row["verdict"], row["matrix"]["a"]) for row in changes if row["matrix"]["a"] == 2] == [
         ("new_one", "regressed", 2)
     ]
+
+
+def test_another_tools_report_does_not_make_a_folder_a_published_one(host):
+    write_files(
+        host.root / "r", {"report.html": "<title>pytest</title>", "2027/01/15/r.json": '{"benchmark": "x", "value": 1}'}
+    )
+    assert host.json("import", "r")["configs"] == ["default"]
 
 
 def test_a_flat_folder_that_does_not_say_whose_its_files_are_is_not_pooled(host, other):

@@ -2,8 +2,10 @@
 
 import contextlib
 import csv
+import gzip
 import io
 import json
+import re
 import shutil
 import subprocess
 
@@ -12,7 +14,7 @@ import pytest
 from support.browser import INK, run_dashboard, visit
 from support.host import BLOCK, REPOSITORY, SYSTEM_PATH, job, wait_until
 from support.machine import Machine, t4
-from support.nightly import BOTH, settled_alerts
+from support.nightly import BOTH, Nightly, settled_alerts
 from support.pods import Pod, Project, access_to, essence, outcome_of
 from support.services import GITHUB_JOB
 
@@ -127,7 +129,7 @@ def test_each_kind_of_card_has_its_own_level_and_alerts_never_share_a_number(fol
         with Pod(project, place, paths=cards[name]) as pod:
             pod.night()
     alerts = host.json("alerts", "--history", place)
-    assert [(alert["id"], alert["benchmarks"][0]["level"]) for alert in alerts] == [(1, 1), (2, 3)]
+    assert [(alert["id"], round(alert["benchmarks"][0]["level"])) for alert in alerts] == [(1, 1), (2, 3)]
     assert "needs --history" in host.refusal("ack", 1)
     track = host.json("history", "nightly", "--history", place, "--kind", "t4", "--benchmark", "x")["benchmarks"][0]
     assert track["values"] == [1] * 5 + [9] * 3
@@ -206,6 +208,18 @@ def test_deleted_entries_and_bundles_cost_one_undecided_night_and_no_alert(folde
             assert pod.night()["status"] == status
 
 
+def test_an_edited_place_cannot_reach_the_alerts_of_the_hosts_own_sweeps(folder, host):
+    nightly = Nightly(host)
+    nightly.change(x=2)
+    own = nightly.night(expect=3)["alerts"]
+    place = shutil.copytree(REPOSITORY / "tests/fixtures/travel-1/place", folder / "place")
+    last = entries_of(place)[-1]
+    opening, _, packed = last.read_bytes().partition(b"\n")
+    edited = re.sub(rb'"raised_by":\d+', b'"raised_by":5.0', gzip.decompress(packed).replace(b'"5":', b'"55":'))
+    last.write_bytes(opening + b"\n" + gzip.compress(edited))
+    assert len(host.json("alerts", "--history", place)) == 1 and host.json("alerts", nightly.folder) == own
+
+
 def test_a_pull_request_is_held_to_the_place_and_moves_no_level(folder):
     project, place = Project(folder, repeat=4), folder / "place"
     quiet_nights(project, place)
@@ -270,9 +284,9 @@ def test_a_run_of_an_older_commit_that_ends_later_takes_its_place_ahead(folder):
         commits.append(project.change())
         with Pod(project, place) as pod:
             pod.night()
-        subprocess.run(["git", "-C", slow.root / "clone", "pull", "-q"], check=True)
         slow.folder.release()
-        assert "its commit is older" in outcome_of(client)["said"]
+        run = outcome_of(client)
+        assert "its commit is older" in run["said"] and slow.json("compare", run["id"])["baseline_run"] == 1
     with Pod(project, place) as pod:
         assert [run["commit"] for run in pod.ask("history", "nightly")["runs"]] == commits
 

@@ -89,6 +89,8 @@ def test_each_side_has_on_the_host_what_it_has_here_after_every_kind_of_edit(lap
         swap_file_and_folder,
         lambda: [move_submodule(), project.commit({})],
         lambda: [write_files(top, {"ignored": "j"}), project.git("add", "-f", "ignored")],
+        lambda: write_files(top, {"later": "k"}),
+        lambda: [write_files(top, {".git/info/exclude": "later\nswap\n"}), project.git("rm", "-q", "--cached", "swap")],
         lambda: [project.git("checkout", "-qf", "--detach", "start"), project.git("submodule", "-q", "update")],
     ]
     for edit in edits:
@@ -152,6 +154,38 @@ def test_a_sweep_takes_its_repository_and_what_it_names_and_is_one_sweep_there(l
     assert laptop.json("bisect", "search")["result"][0]["commit2"] == project.git("rev-parse", "main")
 
 
+def test_a_path_into_the_laptops_tree_leads_to_each_sides_own_file(laptop, project):
+    write_files(project.path, {"time": "2.0012"})
+    project.path = project.path.rename(laptop.root / "proj")
+    run = ab(
+        laptop, project, "main", "--rounds", 1, "--", f'cat {project.path}/time ~/proj/time > "$SWEEP_OUTPUT/seen"'
+    )
+    assert seen_by(run) == (b"1.00121.0012", b"2.00122.0012")
+
+
+def test_retry_takes_the_mended_files_and_nothing_that_is_gone_here_runs_there(laptop, project):
+    write_files(laptop.root, {"real/helper": "exit 1"})
+    (project.path / "linked").symlink_to("../real")
+    sweep = laptop.sweep('sh ../linked/helper && [ "$NAMED" = yes ]', name="my project/s", pass_env=["NAMED"])
+    laptop.run(sweep, expect=1)
+    write_files(laptop.root, {"real/helper": "exit 0"})
+    laptop.ctl("retry", 1, env={"NAMED": "yes"})
+    assert laptop.wait(1)["state"] == "succeeded"
+    (sweep / "results/run1/mine").touch()
+    (laptop.root / "real/helper").unlink()
+    laptop.run(sweep, env={"NAMED": "yes"}, expect=1)
+    assert not (laptop.copy_of(sweep) / "results/run1/mine").exists()
+    sweep.path.rename(project.path / "renamed")
+    assert "is not a sweep folder" in laptop.refusal("run", "s", cwd=project.path)
+
+
+def test_a_link_in_the_results_never_leads_to_a_file_of_the_laptop(laptop):
+    sweep = laptop.sweep(
+        'cd "$SWEEP_OUTPUT"; touch a; ln -s a own; ln -s /etc/passwd absolute; ln -s ../../../../../sweep.yaml up'
+    )
+    assert sorted(os.listdir(laptop.run(sweep)["published"] + "/default/bench/1")) == ["a", "own"]
+
+
 def test_files_go_and_come_for_import_bundles_and_save(laptop, project, host):
     write_files(
         laptop.root,
@@ -200,9 +234,10 @@ def blocked_run(laptop, **options):
     return sweep, client
 
 
-def test_ctrl_c_cancels(laptop):
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupt_of_the_whole_group_cancels(laptop, how):
     sweep, client = blocked_run(laptop, start_new_session=True)
-    os.killpg(client.pid, signal.SIGINT)
+    os.killpg(client.pid, how)
     client.communicate(timeout=60)
     assert client.returncode == 130 and states(laptop.json("status", 1)) == ["cancelled"]
     assert (laptop.copy_of(sweep) / "torn-down").exists()
