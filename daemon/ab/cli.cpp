@@ -156,7 +156,7 @@ void add_ab_command(CommandLine& line, Presenters& presenters) {
       .value("--warmup", "N", ab.warmup,
              "Unmeasured launches first in each round, whose compile caches start empty")
       .value("--save", "DIR", ab.save, "Also write the equivalent sweep there");
-  add_sweep_options(options, request, presenters, Asking::kSweep);
+  add_sweep_options(options, request, presenters, Asking::kAb);
 }
 
 }  // namespace sweepd

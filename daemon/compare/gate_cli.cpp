@@ -23,7 +23,7 @@ void add_gate_flags(CommandOptions& options, GateOptions& gate) {
 class RegressionGate : public Presenter {
  public:
   void add_options(CommandOptions& options, Asking asking) override {
-    if (asking == Asking::kSweep) add_gate_options(options, asked_, limit_.max_loss);
+    if (asking == Asking::kSweep || asking == Asking::kAb) add_gate_options(options, asked_, limit_.max_loss);
     if (asking == Asking::kWaiting) add_gate_flags(options, asked_);
   }
 

@@ -33,7 +33,7 @@ Json explanation_json(const ExplanationView& view) {
 class ExplanationAccount : public Presenter {
  public:
   void add_options(CommandOptions& options, Asking asking) override {
-    if (asking == Asking::kSweep)
+    if (asking == Asking::kSweep || asking == Asking::kAb)
       options.flag("--explain", wish_.explain,
                    "If something regresses, profile both sides and name the cause");
   }

@@ -28,17 +28,24 @@ std::string name_of_laptop() {
 
 }  // namespace
 
-FarHost::FarHost(std::string host, const std::string& socket) : host_(std::move(host)), ssh_(host_) {
+const Path& FarHost::root() {
+  if (!root_.empty()) return root_;
   const SshSession::Interruptible until_connected(ssh_);
   try {
     program_ = start_agent(ssh_.channel, host_);
-    root_ = ssh_.channel.call(Introduction{name_of_laptop(), socket});
+    root_ = ssh_.channel.call(Introduction{name_of_laptop(), socket_});
   } catch (const ChannelClosed&) {
     fail(
         Fault::kUnreachable,
         "cannot reach {0}, or the connection was lost; check that 'ssh {0}' gives you a shell, and try again",
         host_);
   }
+  return root_;
+}
+
+const std::string& FarHost::program() {
+  root();
+  return program_;
 }
 
 void FarHost::fail_lost() const {
@@ -52,6 +59,7 @@ void FarHost::fail_lost() const {
 }
 
 std::string FarHost::as_seen_here(const std::string& text) const {
+  if (root_.empty()) return text;
   return replace_all(replace_all(text, (root_ / kInputFolder).string(), ""), root_.string() + "/", "/");
 }
 
@@ -63,6 +71,7 @@ void FarHost::pass_over_abandoned() {
 
 std::optional<std::string> FarHost::ask_daemon(const std::string& command, Json request,
                                                const Client& client) {
+  root();
   Channel& channel = ssh_.channel;
   channel.ask(Forward{command, std::move(request), client.patience});
   channel.flush();
@@ -98,6 +107,7 @@ Json FarHost::send_packed(const std::string& command, PackedRequest packed, bool
           warnings_of_variables_left(own, packed.variables, packed.request.value("var", Strings()), host_));
   }
   if (!packed.luggage.tops.empty() || !packed.luggage.stamps.empty()) {
+    root();
     const SshSession::Interruptible until_sent(ssh_);
     if (!packed.sweep.empty()) sent_sweeps().add(packed.sweep);
     send_luggage(ssh_.channel, packed.luggage, host_);
@@ -127,9 +137,9 @@ PackedRequest FarHost::pack(const std::string& command, Json request, const Clie
     const Json run = decode_reply(
         parse_json(ask_daemon(ShowRun::kName, {{"run", request.at("run")}}, client).value_or("{}")));
     if (const auto sweep = sent_sweeps().original_of(text_member(run, "directory")))
-      return pack_request_about(*sweep, std::move(request), root_);
+      return pack_request_about(*sweep, std::move(request), root());
   }
-  return pack_request(command, std::move(request), root_);
+  return pack_request(command, std::move(request), [this] { return root(); });
 }
 
 Json FarHost::send(const std::string& command, Json request, bool is_verbatim, const Client& client) {

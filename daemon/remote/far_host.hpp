@@ -11,16 +11,19 @@ namespace sweepd {
 class FarHost : public Relay {
  public:
   /// `socket` is the value of --socket, and so a path there.
-  FarHost(std::string host, const std::string& socket);
+  FarHost(std::string host, std::string socket)
+      : host_(std::move(host)), socket_(std::move(socket)), ssh_(host_) {}
 
   Json send(const std::string& command, Json request, bool is_verbatim, const Client& client) override;
   /// Returns the copy of a run's published folder.
   Path bring_back(const Path& published);
 
-  [[nodiscard]] const std::string& program() const { return program_; }
+  const std::string& program();
 
  private:
-  [[nodiscard]] SentSweeps sent_sweeps() const { return {host_, root_}; }
+  /// Waits for the login the first time, so that files can be listed meanwhile.
+  const Path& root();
+  SentSweeps sent_sweeps() { return {host_, root()}; }
   PackedRequest pack(const std::string& command, Json request, const Client& client);
   Json send_packed(const std::string& command, PackedRequest packed, bool is_verbatim, const Client& client);
   /// Nothing if the client has abandoned it.
@@ -32,6 +35,7 @@ class FarHost : public Relay {
   [[noreturn]] void fail_lost() const;
 
   std::string host_;
+  std::string socket_;
   SshSession ssh_;
   std::string program_;
   Path root_;

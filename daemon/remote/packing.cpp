@@ -53,7 +53,8 @@ Strings spellings_of(const Path& top, const Path& here) {
 
 class RequestPacker {
  public:
-  RequestPacker(Json request, Path root) : packed{std::move(request)}, root_(std::move(root)) {}
+  RequestPacker(Json request, std::function<Path()> root)
+      : packed{std::move(request)}, root_(std::move(root)) {}
 
   void pack(const std::string& command) {
     const bool has_sweep = is_one_of(command, {SubmitSweep::kName, CheckSweep::kName, FillHistory::kName,
@@ -71,7 +72,7 @@ class RequestPacker {
     if (is_one_of(command, {ExportBundle::kName, BackUp::kName})) expect_output();
     if (const std::string folder = text("folder"); is_folder(folder)) request()["folder"] = on_host(folder);
     if (request().contains("directory"))
-      request()["directory"] = is_of_host_ ? root_ / kSpentFolders : on_host(here_);
+      request()["directory"] = is_of_host_ ? root_() / kSpentFolders : on_host(here_);
     if (const std::string place = text("history");
         !place.empty() && !place.starts_with('/') && !contains(place, "://"))
       fail(Fault::kInput,
@@ -83,7 +84,7 @@ class RequestPacker {
  private:
   Json& request() { return packed.request; }
   [[nodiscard]] std::string text(const char* key) const { return text_member(packed.request, key); }
-  [[nodiscard]] Path on_host(const Path& path) const { return resolve_path(root_, path.relative_path()); }
+  [[nodiscard]] Path on_host(const Path& path) const { return resolve_path(root_(), path.relative_path()); }
 
   /// Its files, whether git ignores them or not. A link that leaves it gives what it leads to.
   void take_folder(const Path& folder, const Path& copy, const Path& sweep, int links_left = 4) {
@@ -225,13 +226,15 @@ class RequestPacker {
 
   const Path& spent_folder() {
     if (packed.spent.empty()) {
-      packed.spent = root_ / kSpentFolders / random_token().substr(0, 12);
+      packed.spent = root_() / kSpentFolders / random_token().substr(0, 12);
       packed.luggage.make_up(as_luggage(packed.spent / ".keep"), "");
     }
     return packed.spent;
   }
 
-  [[nodiscard]] Path as_luggage(const Path& of_host) const { return "/" / of_host.lexically_relative(root_); }
+  [[nodiscard]] Path as_luggage(const Path& of_host) const {
+    return "/" / of_host.lexically_relative(root_());
+  }
 
   /// Apart from the copies of repositories, where it would pass for uncommitted work.
   void take_input(Json& word) {
@@ -257,7 +260,7 @@ class RequestPacker {
     request()["file"] = packed.output->first;
   }
 
-  Path root_;
+  std::function<Path()> root_;
   Path here_ = std::filesystem::current_path();
   bool is_of_host_ = false;  ///< Its sweep is.
   Strings revisions_;
@@ -267,14 +270,14 @@ class RequestPacker {
 }  // namespace
 
 PackedRequest pack_request_about(const Path& sweep, Json request, const Path& root) {
-  PackedRequest packed = pack_request(SubmitSweep::kName, {{"sweep", sweep}}, root);
+  PackedRequest packed = pack_request(SubmitSweep::kName, {{"sweep", sweep}}, [&] { return root; });
   packed.request = std::move(request);
   packed.request["directory"] = resolve_path(root, sweep.relative_path());
   return packed;
 }
 
-PackedRequest pack_request(const std::string& command, Json request, const Path& root) {
-  RequestPacker packer(std::move(request), root);
+PackedRequest pack_request(const std::string& command, Json request, std::function<Path()> root) {
+  RequestPacker packer(std::move(request), std::move(root));
   packer.pack(command);
   return std::move(packer.packed);
 }

@@ -16,8 +16,8 @@ struct PackedRequest {
   bool starts_run = false;
 };
 
-/// `root` is the folder of the host that stands for this machine's "/".
-PackedRequest pack_request(const std::string& command, Json request, const Path& root);
+/// `root` gives the folder of the host that stands for this machine's "/". It may have to wait for the host.
+PackedRequest pack_request(const std::string& command, Json request, std::function<Path()> root);
 /// For a request that runs an earlier run's sweep again, which is in that folder here.
 PackedRequest pack_request_about(const Path& sweep, Json request, const Path& root);
 

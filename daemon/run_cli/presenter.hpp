@@ -34,7 +34,7 @@ struct Presentation {
   int exit_status = 0;      ///< For a run that succeeded. The first that is not 0 stands.
 };
 
-enum class Asking { kSweep, kSearch, kWaiting };
+enum class Asking { kSweep, kAb, kSearch, kWaiting };
 
 /// How a feature takes part in the commands that queue, follow and show runs. They are asked in the order of
 /// sweepctl's table.

@@ -1,5 +1,7 @@
 #include "envmgr/git/mirror.hpp"
 
+#include <thread>
+
 #include "base/hash.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
@@ -95,7 +97,9 @@ void Mirror::clone_to(const Path& folder, const std::string& commit) {
     for (const Path& repository : {folder_, folder})
       git_.run(repository, {"tag", "--delete", "sweepd-checkout"});
   }
-  git_.run(folder, {"checkout", "--quiet", "--detach", full});
+  const unsigned workers = std::clamp(std::thread::hardware_concurrency(), 1U, 8U);
+  git_.run(folder,
+           {"-c", formatted("checkout.workers={}", workers), "checkout", "--quiet", "--detach", full});
   // The masked URL is the one that stays on disk.
   git_.run(folder, {"remote", "set-url", "origin", checkout_.repo});
   complete_working_tree(git_, folder, local_folder_of(checkout_.repo));

@@ -72,12 +72,16 @@ struct LocalRepository::Changes {
 LocalRepository::LocalRepository(Workshop& workshop, Checkout checkout)
     : workshop_(workshop), checkout_(std::move(checkout)) {}
 
-std::string LocalRepository::read(const Path& folder, const Strings& arguments) const {
+std::string LocalRepository::read(const Path& folder, const Strings& arguments,
+                                  const std::string& input) const {
   // Both would write below .git: the monitor its socket, and LFS a copy of each file that it hashes.
   Strings all{"--no-optional-locks", "-c", "core.fsmonitor=false", "-c",
               "lfs.storage=" + (workshop_.scratch() / "lfs").string()};
   append(all, arguments);
-  const CommandResult result = Git(workshop_, checkout_).run_quietly(folder, all);
+  Command command = Git(workshop_, checkout_).command(folder, all);
+  command.echo = false;
+  command.input = input;
+  const CommandResult result = run_command(command);
   if (!result.ok() && !result.messages.empty())
     reject(checkout_.location, "cannot read the files of {}: {}", folder.string(),
            installer_reason(result.messages));
@@ -178,6 +182,23 @@ std::string LocalRepository::index_lines(const Changes& changes) const {
   return lines;
 }
 
+std::string LocalRepository::draft_tree(const std::string& committed, const Changes& changes) const {
+  const Path top = checkout_.repo;
+  remove_tree(draft());
+  make_directories(draft());
+  std::ignore = write({"init", "--quiet", "--bare", "--template="});
+  std::ignore = write({"update-index", "-z", "--index-info"},
+                      read(top, {"ls-tree", "-r", "-z", "--full-tree", committed}) + index_lines(changes));
+  // Lent as one pack, or git would write a file for each folder that has not changed.
+  const Strings folders{"pack-objects", "--quiet",  "--revs",         "--filter=blob:none",
+                        "--window=0",   "--stdout", "--compression=0"};
+  std::ignore = write({"index-pack", "--stdin"}, read(top, folders, committed + "\n"));
+  std::string tree = write({"write-tree", "--missing-ok"});
+  remove_tree(draft() / "objects/pack");
+  make_directories(draft() / "objects/pack");
+  return tree;
+}
+
 std::string LocalRepository::snapshot(const Strings& left_out) const {
   const Path top = checkout_.repo;
   if (!top.is_absolute() || !is_present(top / ".git"))
@@ -197,13 +218,9 @@ std::string LocalRepository::snapshot(const Strings& left_out) const {
   for (const std::string& path : changes.paths) add_change(path, changes);
   require_within_limits(checkout_, changes.files);
 
-  remove_tree(draft());
-  make_directories(draft());
-  std::ignore = write({"init", "--quiet", "--bare", "--template="});
-  std::ignore = write({"update-index", "-z", "--index-info"},
-                      read(top, {"ls-tree", "-r", "-z", "--full-tree", head[1]}) + index_lines(changes));
-  const std::string tree = write({"write-tree", "--missing-ok"});
-  if (tree == tree_of(head[1])) return head[1];
+  const std::string committed = tree_of(head[1]);
+  const std::string tree = draft_tree(committed, changes);
+  if (tree == committed) return head[1];
   const std::string author = formatted("sweepd <> {} +0000", head[0]);
   std::string commit = write({"hash-object", "-t", "commit", "-w", "--stdin"},
                              formatted("tree {}\nparent {}\nauthor {}\ncommitter {}\n\nUncommitted changes\n",

@@ -31,13 +31,16 @@ class LocalRepository {
   /// With the objects of those of `commits` that are snapshots. Nothing if git fails.
   [[nodiscard]] std::string ask_about(const Strings& commits, const Strings& arguments) const;
   struct Changes;
-  [[nodiscard]] std::string read(const Path& folder, const Strings& arguments) const;
+  [[nodiscard]] std::string read(const Path& folder, const Strings& arguments,
+                                 const std::string& input = "") const;
   [[nodiscard]] std::string write(const Strings& arguments, const std::string& input = "") const;
   [[nodiscard]] Path draft() const { return workshop_.scratch() / "snapshot.git"; }
   void store(const std::string& commit) const;
   [[nodiscard]] Changes changes_in(const Path& folder, const Strings& left_out) const;
   void add_change(const std::string& path, Changes& changes) const;
   [[nodiscard]] std::string index_lines(const Changes& changes) const;
+  /// The tree with those changes. The draft then holds only the objects that `committed` may lack.
+  [[nodiscard]] std::string draft_tree(const std::string& committed, const Changes& changes) const;
 
   Workshop& workshop_;
   Checkout checkout_;
