@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include "base/files.hpp"
+#include "base/shell.hpp"
 #include "base/text.hpp"
 #include "daemon/remote/agent.hpp"
 #include "daemon/remote/far_host.hpp"
@@ -43,12 +45,26 @@ class OtherHosts : public Presenter, public HostFinder {
   std::optional<FarHost> far_;
 };
 
+/// ssh runs a command without the start-up files in which installers put their tools on PATH.
+void add_usual_folders_to_path() {
+  const Variables own = own_variables();
+  Strings path = split(value_or(own, "PATH", kDefaultPath), ':');
+  for (const char* usual :
+       {".local/bin", ".pixi/bin", ".cargo/bin", "miniforge3/condabin", "miniconda3/condabin",
+        "anaconda3/condabin", "/opt/conda/condabin", "/usr/local/cuda/bin"}) {
+    const Path folder = Path(value_or(own, "HOME", "/")) / usual;
+    if (is_folder(folder) && !is_listed(path, folder.native())) path.push_back(folder);
+  }
+  setenv("PATH", join(path, ":").c_str(), 1);
+}
+
 }  // namespace
 
 void add_remote_presenter(Presenters& presenters) { presenters.add<OtherHosts>(); }
 
 int run_on_any_host(CommandLine& line, const Presenters& presenters, const Strings& words) {
   if (words.empty() || words.front() != kForLaptop) return line.run(words, &presenters.get<OtherHosts>());
+  add_usual_folders_to_path();
   return words.size() == 1 ? serve_laptop() : line.run(split(from_base64(words[1]), '\0'), nullptr);
 }
 

@@ -225,6 +225,12 @@ def test_variables_stay_behind_unless_named_and_words_arrive_as_typed(laptop, pr
     assert shell.stdout.endswith("\0".join(words) + "\0")
 
 
+def test_a_tool_is_found_where_its_installer_puts_it(laptop, project):
+    write_files(laptop.home, {".local/bin/measure": f"#!/bin/sh\n{BENCH}"})
+    (laptop.home / ".local/bin/measure").chmod(0o755)
+    assert ab(laptop, project, "main", "--rounds", 1, "--", "measure")["state"] == "succeeded"
+
+
 def blocked_run(laptop, **options):
     sweep = laptop.sweep(jobs=[job(f"{RESULT}; {BLOCK}")], hooks={"teardown": "touch torn-down"})
     client = laptop.spawn("run", sweep, **options)
