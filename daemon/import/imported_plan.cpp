@@ -6,7 +6,7 @@
 namespace sweepd {
 namespace {
 
-const std::string& usable_name(const std::string& name, const std::string& origin) {
+std::string usable_name(const std::string& name, const std::string& origin) {
   if (const std::string problem = name_problem(name); !problem.empty())
     reject({origin}, "'{}' cannot name a config or a job, as {}; give --config and --job", one_line(name, 60),
            problem);

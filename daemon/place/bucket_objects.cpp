@@ -96,6 +96,7 @@ class BucketObjects : public PlaceObjects {
     std::vector<Fd> files(names.size());
     std::atomic<std::size_t> next = 0;
     std::vector<std::future<void>> downloads;
+    downloads.reserve(connections_.size());
     for (BucketConnection& connection : connections_) {
       downloads.push_back(std::async(std::launch::async, [&, own = &connection] {
         for (std::size_t at = 0; (at = next++) < names.size();)

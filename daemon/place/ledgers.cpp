@@ -156,10 +156,11 @@ Async<bool> Ledgers::add(PlaceVisitor visitor, LedgerId id, LedgerNews news) {
   }
   co_await catch_up(visitor, id);
   const Ledger ledger = store_.ledgers.get(id);
-  if (failure && !ledger.own_entry.empty()) std::rethrow_exception(failure);
+  const bool is_own_entry_read = ledger.own_entry.empty();
+  if (failure && !is_own_entry_read) std::rethrow_exception(failure);
   if (ledger.entries_read == news.after)
     fail(Fault::kFailure, "entry {} was written, and cannot be read back", request.number);
-  co_return ledger.own_entry.empty();
+  co_return is_own_entry_read;
 }
 
 }  // namespace sweepd

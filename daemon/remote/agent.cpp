@@ -96,7 +96,7 @@ class Agent {
     if (name == FetchFromHost::kName) send_to_laptop(asked, channel_);
   }
 
-  Channel channel_{STDIN_FILENO, STDOUT_FILENO};
+  SshChannel channel_{STDIN_FILENO, STDOUT_FILENO};
   std::optional<Client> client_;
   Path root_;
   std::optional<HostCopy> copy_;  ///< From the first luggage until the daemon has answered.

@@ -15,12 +15,12 @@ constexpr Bytes kPiece = 256 * kKiB;
 
 }  // namespace
 
-bool Channel::has_input(Seconds patience) const {
+bool SshChannel::has_input(Seconds patience) const {
   pollfd waiting{in_, POLLIN, 0};
   return taken_ < received_.size() || poll(&waiting, 1, poll_milliseconds(patience)) > 0;
 }
 
-void Channel::fill() {
+void SshChannel::fill() {
   flush();
   received_.erase(0, std::exchange(taken_, 0));
   pollfd waiting{in_, POLLIN, 0};
@@ -32,7 +32,7 @@ void Channel::fill() {
   received_.append(buffer.data(), static_cast<std::size_t>(count));
 }
 
-std::string Channel::read_line() {
+std::string SshChannel::read_line() {
   std::size_t end = 0;
   for (std::size_t searched = 0; (end = received_.find('\n', taken_ + searched)) == std::string::npos; fill())
     searched = received_.size() - taken_;
@@ -40,12 +40,12 @@ std::string Channel::read_line() {
   return received_.substr(start, end - start);
 }
 
-void Channel::write(std::string_view data) {
+void SshChannel::write(std::string_view data) {
   if (unsent_.append(data).size() >= kPiece) flush();
 }
 
 // The laptop's end is a socket, which need not raise SIGPIPE. The agent's may be a pipe, and it ignores that.
-void Channel::flush() {
+void SshChannel::flush() {
   const std::string data = std::exchange(unsent_, {});
   for (std::string_view left = data; !left.empty();) {
     const ssize_t count = in_ == out_ ? ::send(out_, left.data(), left.size(), MSG_NOSIGNAL)
@@ -55,18 +55,18 @@ void Channel::flush() {
   }
 }
 
-void Channel::send(int fd, const std::string& what) {
+void SshChannel::send(int fd, const std::string& what) {
   for (std::string piece; !(piece = read_up_to(fd, kPiece, what)).empty();)
     write(formatted("{}\n", piece.size()) + piece);
   write("0\n");
 }
 
-void Channel::send(std::string_view text) {
+void SshChannel::send(std::string_view text) {
   if (!text.empty()) write(formatted("{}\n", text.size()).append(text));
   write("0\n");
 }
 
-void Channel::receive(const std::function<void(std::string_view)>& take) {
+void SshChannel::receive(const std::function<void(std::string_view)>& take) {
   for (;;) {
     const std::optional<std::int64_t> size = parse_integer(read_line());
     if (!size || *size < 0) throw ChannelClosed();
@@ -80,7 +80,7 @@ void Channel::receive(const std::function<void(std::string_view)>& take) {
   }
 }
 
-std::string Channel::receive_text() {
+std::string SshChannel::receive_text() {
   std::string text;
   receive([&](std::string_view piece) { text += piece; });
   return text;

@@ -14,9 +14,9 @@ class ChannelClosed : public Error {
 
 /// The two ends of an ssh session write lines, and between them bytes in counted pieces. Every call blocks,
 /// and throws ChannelClosed.
-class Channel {
+class SshChannel {
  public:
-  Channel(int in, int out) : in_(in), out_(out) {}
+  SshChannel(int in, int out) : in_(in), out_(out) {}
 
   [[nodiscard]] int input() const { return in_; }
   /// Whether read_line() would find something within that time. A signal ends the wait.

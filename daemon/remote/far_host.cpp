@@ -72,7 +72,7 @@ void FarHost::pass_over_abandoned() {
 std::optional<std::string> FarHost::ask_daemon(const std::string& command, Json request,
                                                const Client& client) {
   root();
-  Channel& channel = ssh_.channel;
+  SshChannel& channel = ssh_.channel;
   channel.ask(Forward{command, std::move(request), client.patience});
   channel.flush();
   while (client.on_wait) {

@@ -31,7 +31,7 @@ bool stays_within(const Path& name, const Path& target) {
 
 // The host chooses the names and the links, so none may lead out of the copy. After a failure here, the rest
 // is still read, or it would pass for the next reply.
-void receive_all(Channel& channel, const Stamps& stamps, const Path& top) {
+void receive_all(SshChannel& channel, const Stamps& stamps, const Path& top) {
   std::exception_ptr failure;
   for (const auto& [name, stamp] : stamps) {
     const bool is_in_folder = value_or(stamps, Path(name).parent_path()) == "d";
@@ -88,13 +88,13 @@ FetchedFiles list_for_laptop(const Path& path) {
   return listed;
 }
 
-void send_to_laptop(const FetchFromHost& asked, Channel& channel) {
+void send_to_laptop(const FetchFromHost& asked, SshChannel& channel) {
   for (const auto& [name, stamp] : stamps_in(from_base64(asked.stamps)))
     send_entry(channel, entry_below(asked.path, name), stamp);
 }
 
 // Under a hidden name until it is whole.
-Strings fetch_from_host(Channel& channel, const Path& from, const Path& to) {
+Strings fetch_from_host(SshChannel& channel, const Path& from, const Path& to) {
   const FetchedFiles listed = channel.call(ListOnHost{from});
   const Path draft = to.parent_path() / (".draft-" + random_token().substr(0, 12));
   try {
@@ -108,7 +108,7 @@ Strings fetch_from_host(Channel& channel, const Path& from, const Path& to) {
   return listed.too_large;
 }
 
-Path fetch_published(Channel& channel, const std::string& host, const SentSweeps& sent,
+Path fetch_published(SshChannel& channel, const std::string& host, const SentSweeps& sent,
                      const Path& published) {
   const Path home = home_of_published(sent, host, published.lexically_normal());
   make_directories(home);

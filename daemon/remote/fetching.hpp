@@ -9,15 +9,15 @@ namespace sweepd {
 
 // The agent's part.
 FetchedFiles list_for_laptop(const Path& path);
-void send_to_laptop(const FetchFromHost& asked, Channel& channel);
+void send_to_laptop(const FetchFromHost& asked, SshChannel& channel);
 
 /// Copies a file or a folder of the host to `to`, whose own folder must exist. Returns the files that were
 /// too large.
-Strings fetch_from_host(Channel& channel, const Path& from, const Path& to);
+Strings fetch_from_host(SshChannel& channel, const Path& from, const Path& to);
 
 /// Copies a run's published folder to where this machine would have published it, or else below the user's
 /// own data. Returns the copy.
-Path fetch_published(Channel& channel, const std::string& host, const SentSweeps& sent,
+Path fetch_published(SshChannel& channel, const std::string& host, const SentSweeps& sent,
                      const Path& published);
 
 }  // namespace sweepd

@@ -53,7 +53,8 @@ Path HostCopy::on_host(const Path& path) const {
 void HostCopy::make_way_for(const Path& path) const {
   Path folder = root_;
   for (const Path& part : path.parent_path().lexically_relative(root_)) {
-    if (stamp_at(folder /= part) == "d") continue;
+    folder /= part;
+    if (stamp_at(folder) == "d") continue;
     remove_tree(folder);
     make_directories(folder);
   }
@@ -75,7 +76,7 @@ std::vector<KnownCommits> HostCopy::commits(const AskCommits& asked) const {
   return all;
 }
 
-void HostCopy::take_pack(const TakePack& asked, Channel& channel) const {
+void HostCopy::take_pack(const TakePack& asked, SshChannel& channel) const {
   const Path folder = on_host(from_base64(asked.git_folder));
   // git takes no folder for a repository without one. The laptop's follows.
   if (!is_present(folder / "HEAD")) write_file(folder / "HEAD", "ref: refs/heads/main\n");
@@ -140,7 +141,7 @@ void HostCopy::remove(const std::string& path) {
     folder = folder.parent_path();
 }
 
-void HostCopy::take_files(Channel& channel) {
+void HostCopy::take_files(SshChannel& channel) {
   const Stamps gone = stamps_in(channel.receive_text());
   const Stamps changed = stamps_in(channel.receive_text());
   for (auto entry = gone.rbegin(); entry != gone.rend(); ++entry) remove(entry->first);

@@ -18,9 +18,9 @@ class HostCopy {
   explicit HostCopy(Path root);
 
   [[nodiscard]] std::vector<KnownCommits> commits(const AskCommits& asked) const;
-  void take_pack(const TakePack& asked, Channel& channel) const;
+  void take_pack(const TakePack& asked, SshChannel& channel) const;
   [[nodiscard]] Disagreement compare(const CompareStamps& asked) const;
-  void take_files(Channel& channel);
+  void take_files(SshChannel& channel);
   void settle(const Path& top) const;
   /// Removes one of its folders, by its path on the host.
   void forget(const Path& folder);

@@ -20,7 +20,7 @@ constexpr const char* kHowToGetPortable =
 
 /// Runs a script that prints one line, and gives that. The user's own start-up files may print more before
 /// it.
-std::string ask_shell(Channel& shell, const std::string& script) {
+std::string ask_shell(SshChannel& shell, const std::string& script) {
   constexpr std::string_view kOpening = "sweepd-says ";
   shell.write(formatted("printf '\\n{}%s\\n' \"$( ({}) </dev/null 2>&1 | tail -n 1)\"\n", kOpening, script));
   for (;;) {
@@ -71,7 +71,7 @@ class OwnRelease {
   std::vector<Path> files_;
 };
 
-void require_same_processor(Channel& shell, const std::string& host) {
+void require_same_processor(SshChannel& shell, const std::string& host) {
   utsname own{};
   uname(&own);
   const std::string system = ask_shell(shell, "uname -sm");
@@ -81,7 +81,7 @@ void require_same_processor(Channel& shell, const std::string& host) {
 }
 
 // Under a hidden name until it is whole and known to start. Copies that nobody has used for a month go.
-void copy_release(Channel& shell, const std::string& host, const OwnRelease& release, const Path& folder) {
+void copy_release(SshChannel& shell, const std::string& host, const OwnRelease& release, const Path& folder) {
   const auto [archive, options] = release.archive();
   tell(formatted("{} has no sweepd, so {} of it go to {} there.", host, format_size(archive.size()),
                  folder.string()));
@@ -108,7 +108,7 @@ void copy_release(Channel& shell, const std::string& host, const OwnRelease& rel
          one_line(problem, 300), kHowToGetPortable);
 }
 
-std::string provide_program(Channel& shell, const std::string& host) {
+std::string provide_program(SshChannel& shell, const std::string& host) {
   // A command's PATH lacks what a login would add.
   std::string installed =
       ask_shell(shell, R"sh(PATH=$PATH:$HOME/.local/bin:/usr/local/bin; command -v sweepctl)sh");
@@ -135,7 +135,7 @@ std::string provide_program(Channel& shell, const std::string& host) {
 
 }  // namespace
 
-std::string start_agent(Channel& shell, const std::string& host) {
+std::string start_agent(SshChannel& shell, const std::string& host) {
   std::string program = provide_program(shell, host);
   const std::string version = ask_shell(shell, in_single_quotes(program) + " --version");
   if (version != "sweepctl " SWEEPD_VERSION) refuse_release(host, program, version);

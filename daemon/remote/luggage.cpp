@@ -41,14 +41,14 @@ Strings digests_of(const Stamps& stamps, std::size_t buckets) {
   return digests;
 }
 
-void send_entry(Channel& channel, const Path& path, const std::string& stamp) {
+void send_entry(SshChannel& channel, const Path& path, const std::string& stamp) {
   if (stamp.starts_with('d')) return channel.send("");
   if (stamp.starts_with('l')) return channel.send(std::filesystem::read_symlink(path).string());
   channel.send(open_file(path, O_RDONLY | O_NONBLOCK).get(), path);
 }
 
 // By a rename, so that a job which is reading the old file is not disturbed.
-void receive_entry(Channel& channel, const Path& path, const std::string& stamp) {
+void receive_entry(SshChannel& channel, const Path& path, const std::string& stamp) {
   const Path draft = path.parent_path() / (".sweepd-draft-" + random_token().substr(0, 8));
   const auto is_real_folder = [&] {
     return std::filesystem::is_directory(std::filesystem::symlink_status(path));

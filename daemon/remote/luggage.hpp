@@ -23,10 +23,10 @@ std::size_t bucket_of(const std::string& path, std::size_t buckets);
 Strings digests_of(const Stamps& stamps, std::size_t buckets);
 
 /// Sends a file's bytes, a link's target, or nothing for a folder.
-void send_entry(Channel& channel, const Path& path, const std::string& stamp);
+void send_entry(SshChannel& channel, const Path& path, const std::string& stamp);
 /// Makes that again, in place of whatever was there. Its folder must exist. It takes all its bytes even if it
 /// throws.
-void receive_entry(Channel& channel, const Path& path, const std::string& stamp);
+void receive_entry(SshChannel& channel, const Path& path, const std::string& stamp);
 
 struct TravellingRepository {
   Path top;         ///< Of its working tree, or the repository itself if it has none.

@@ -119,8 +119,9 @@ class RequestPacker {
   Path take_way_to(const Path& path) {
     Path reached;
     for (const Path& part : path) {
+      reached /= part;
       std::error_code is_gone;
-      if (!std::filesystem::is_symlink(reached /= part, is_gone) || !is_present(reached)) continue;
+      if (!std::filesystem::is_symlink(reached, is_gone) || !is_present(reached)) continue;
       const Path target = std::filesystem::canonical(reached);
       packed.luggage.tops.insert(reached);
       if (!packed.luggage.stamps.contains(reached))
@@ -238,8 +239,9 @@ class RequestPacker {
 
   /// Apart from the copies of repositories, where it would pass for uncommitted work.
   void take_input(Json& word) {
-    if (!word.is_string() || word == "" || !is_present(here_ / word.get<std::string>())) return;
-    const Path typed = resolve_path(here_, word.get<std::string>());
+    const std::string name = word.is_string() ? word.get<std::string>() : "";
+    if (name.empty() || !is_present(here_ / name)) return;
+    const Path typed = resolve_path(here_, name);
     const Path path = std::filesystem::canonical(typed);
     const Path copy = Path("/") / kInputFolder / typed.relative_path();
     packed.luggage.tops.insert(copy);

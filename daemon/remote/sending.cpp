@@ -15,7 +15,7 @@ namespace {
 constexpr Bytes kMostSentFiles = 8 * kGiB;
 constexpr Bytes kWorthTelling = 20 * kMiB;
 
-void send_pack(Channel& channel, const TravellingRepository& repository, const KnownCommits& known,
+void send_pack(SshChannel& channel, const TravellingRepository& repository, const KnownCommits& known,
                const std::string& host) {
   // What a shallow copy has says nothing of what lies before it.
   const Strings tips = known.shallow == repository.shallow ? known.tips : Strings();
@@ -45,7 +45,7 @@ void send_pack(Channel& channel, const TravellingRepository& repository, const K
   channel.reply_to<TakePack>();
 }
 
-void send_commits(Channel& channel, const Luggage& luggage, const std::string& host) {
+void send_commits(SshChannel& channel, const Luggage& luggage, const std::string& host) {
   AskCommits asked;
   for (const TravellingRepository& repository : luggage.repositories)
     asked.git_folders.push_back(to_base64(repository.git_folder.native()));
@@ -85,7 +85,7 @@ void require_bearable(const Luggage& luggage, const Stamps& changed, const std::
     tell(formatted("Sending {} in {} to {}.", format_size(total), count_of(by_size.size(), "file"), host));
 }
 
-void send_files(Channel& channel, const Luggage& luggage, const std::string& host) {
+void send_files(SshChannel& channel, const Luggage& luggage, const std::string& host) {
   constexpr std::size_t kFilesInBucket = 64;
   CompareStamps asked{.digests = digests_of(luggage.stamps, 1 + luggage.stamps.size() / kFilesInBucket)};
   for (const std::string& top : luggage.tops) asked.tops.push_back(to_base64(top));
@@ -119,7 +119,7 @@ void send_files(Channel& channel, const Luggage& luggage, const std::string& hos
 }  // namespace
 
 // Commits go first, so that the host never has a ref without its objects.
-void send_luggage(Channel& channel, const Luggage& luggage, const std::string& host) {
+void send_luggage(SshChannel& channel, const Luggage& luggage, const std::string& host) {
   if (!luggage.repositories.empty()) send_commits(channel, luggage, host);
   send_files(channel, luggage, host);
   SettleRepositories settling;

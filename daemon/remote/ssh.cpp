@@ -51,7 +51,7 @@ SshSession::SshSession(const std::string& host) : channel(-1, -1) {
   Strings argv{"/bin/sh", "-c", R"(trap '' INT TERM; exec "$@")", "sh"};
   append(argv, ssh_command(host, "-T", "sh"));
   ssh_ = spawn({argv, own_variables(), ".", {far_end.get(), far_end.get(), STDERR_FILENO}});
-  channel = Channel(socket_.get(), socket_.get());
+  channel = SshChannel(socket_.get(), socket_.get());
 }
 
 SshSession::~SshSession() {

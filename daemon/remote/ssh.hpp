@@ -32,7 +32,7 @@ class SshSession {
   Child ssh_;
 
  public:
-  Channel channel;
+  SshChannel channel;
 };
 
 /// Replaces this process with one that runs `program` there, on this terminal. No shell sees the words.

@@ -48,6 +48,7 @@ def measure_laptop(root, targets):
             "ab --on": lambda: beyond_launches(laptop),
             "ab": lambda: beyond_launches(local),
             "status --on": lambda: seconds(lambda: laptop.ctl("status")),
+            "git clone": lambda: seconds(lambda: repo.git("clone", "--quiet", ".", tempfile.mkdtemp(dir=root))),
         }
         times = medians(ways, 7)
         print(", ".join(f"{name}: {took:.2f} s" for name, took in times.items()))

@@ -14,7 +14,8 @@ from support.remote import USER, laptop_and_box
 
 BENCH = 'echo "{\\"benchmark\\": \\"x\\", \\"value\\": $(cat time)}" > "$SWEEP_OUTPUT/r.json"'
 # Each side publishes what it has.
-LISTING = """(find . -name .git -prune -o ! -type d -printf '%p %y %l\\n' | sort; find . -type f -executable ! -path '*/.git/*'
+LISTING = """(find . -name .git -prune -o ! -type d -printf '%p %y %l\\n' | sort
+find . -type f -executable ! -path '*/.git/*'
 find . -name .git -prune -o -type f -print0 | sort -z | xargs -0 cat) > "$SWEEP_OUTPUT/seen\""""
 
 
@@ -206,7 +207,8 @@ def test_files_go_and_come_for_import_bundles_and_save(laptop, project, host):
 
 def test_variables_stay_behind_unless_named_and_words_arrive_as_typed(laptop, project):
     words = ["a b", "'", '"', "$HOME `id` $(id)", "*", "\\", "line\nbreak", "--on", "", "ünï;|&"]
-    script = 'printf "%s\\0" "$@" "${OMP_NUM_THREADS-no}" "${NAMED-no}" "${OTHER-no}" "$THE_HOSTS" "$SET" > "$SWEEP_OUTPUT/seen"'
+    shown = '"$@" "${OMP_NUM_THREADS-no}" "${NAMED-no}" "${OTHER-no}" "$THE_HOSTS" "$SET"'
+    script = f'printf "%s\\0" {shown} > "$SWEEP_OUTPUT/seen"'
     variables = {"OMP_NUM_THREADS": "3", "MKL_NUM_THREADS": "2", "NAMED": "yes", "OTHER": "x", "CUDA_HOME": "/x"}
     options = ["--rounds", 1, "--set", "pass_env=[NAMED, MKL_NUM_THREADS]", "--var", "SET=$x 'y'", "--json"]
     reply = laptop.ctl("ab", "main", *options, "--", "sh", "-c", script, "sh", *words, cwd=project.path, env=variables)
