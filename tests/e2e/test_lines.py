@@ -90,7 +90,7 @@ def test_history_and_export_have_dates_and_commits(host):
     assert nightly.commits[1][:12] in text and runs[0]["submitted_at"] in text
     rows = [json.loads(line) for line in host.ctl("export", nightly.folder).stdout.splitlines()]
     assert rows == [
-        {**row, "run": run["id"], "date": run["submitted_at"], "commit": run["commit"]}
+        {**row, "run": run["id"], "date": run["submitted_at"], "commit": run["commit"], "vars.BETTER": "lower"}
         for run in runs
         for row in host.json("results", run["id"])
     ]

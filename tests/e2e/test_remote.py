@@ -10,7 +10,7 @@ import pytest
 
 from support.host import BLOCK, RESULT, job, states, wait_until, write_files
 from support.packages import Repository
-from support.remote import USER, laptop_and_box
+from support.remote import UID, USER, laptop_and_box
 
 BENCH = 'echo "{\\"benchmark\\": \\"x\\", \\"value\\": $(cat time)}" > "$SWEEP_OUTPUT/r.json"'
 # Each side publishes what it has.
@@ -230,6 +230,7 @@ def test_variables_stay_behind_unless_named_and_words_arrive_as_typed(laptop, pr
 def test_a_tool_is_found_where_its_installer_puts_it(laptop, project):
     write_files(laptop.home, {".local/bin/measure": f"#!/bin/sh\n{BENCH}"})
     (laptop.home / ".local/bin/measure").chmod(0o755)
+    os.chown(laptop.home / ".local", UID, UID)
     assert ab(laptop, project, "main", "--rounds", 1, "--", "measure")["state"] == "succeeded"
 
 
