@@ -60,8 +60,7 @@ Async<bool> AlertKeeper::commit(RunContext& context, LedgerNews news, bool has_r
     });
     co_return true;
   }
-  const KeptRuns::Sharing sharing = co_await kept_.share(context, news, has_run);
-  co_return sharing != KeptRuns::Sharing::kOutdated;
+  co_return co_await kept_.share(context, news, has_run);
 }
 
 std::int64_t AlertKeeper::entries_read(const RunRow& run) const {

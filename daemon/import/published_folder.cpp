@@ -74,8 +74,7 @@ PublishedFolder::PublishedFolder(const Strings& names, const std::string& mark) 
         layout_.launches.push_back(*launch);
     }
   }
-  is_published_ = !layout_.launches.empty();
-  is_ambiguous_ = !is_published_ && owners_of_flat_files(names).size() > 1;
+  is_ambiguous_ = !is_published() && owners_of_flat_files(names).size() > 1;
 }
 
 std::optional<std::pair<PublishedLaunch, std::string>> PublishedFolder::launch_of(

@@ -15,7 +15,7 @@ class PublishedFolder {
   PublishedFolder(const Strings& names, const std::string& mark);
 
   /// False for any other folder.
-  [[nodiscard]] bool is_published() const { return is_published_; }
+  [[nodiscard]] bool is_published() const { return !layout_.launches.empty(); }
   /// Whether it is flat, and has the files of several configs or jobs with nothing to say which is whose.
   [[nodiscard]] bool is_ambiguous() const { return is_ambiguous_; }
   [[nodiscard]] const PublishedLayout& layout() const { return layout_; }
@@ -26,7 +26,6 @@ class PublishedFolder {
  private:
   PublishedLayout layout_;
   std::map<std::string, std::size_t> by_start_;  ///< The launches, by how their files' paths start.
-  bool is_published_ = false;
   bool is_ambiguous_ = false;
 };
 

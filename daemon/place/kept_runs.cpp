@@ -160,20 +160,20 @@ Async<> KeptRuns::keep_bundle(const RunContext& context) {
   }
 }
 
-Async<KeptRuns::Sharing> KeptRuns::share(RunContext& context, LedgerNews news, bool has_run) {
-  if (is_cut_off_) co_return Sharing::kImpossible;
+Async<bool> KeptRuns::share(RunContext& context, LedgerNews news, bool has_run) {
+  if (is_cut_off_) co_return true;
   if (has_run) news.run = context.run.id;
   news.state = viewer_.state_at_end(context.run.id);
   const PlaceVisitor visitor = visitor_of(context);
   try {
     const bool stands = co_await ledgers.add(visitor, context.run.ledger, news);
-    if (stands) co_return Sharing::kDone;
+    if (stands) co_return true;
     co_await follow_ledger(context);
-    co_return Sharing::kOutdated;
+    co_return false;
   } catch (const Error& error) {
     give_up(context, error, "written");
   }
-  co_return Sharing::kImpossible;
+  co_return true;
 }
 
 Async<> KeptRuns::recall(const RunContext& context, RunId run) {

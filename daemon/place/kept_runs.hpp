@@ -13,8 +13,6 @@ PlaceVisitor visitor_of(const Call& call);
 /// there. A place that cannot be used stops no run. It becomes the run's `history_problem`.
 class KeptRuns : public RunExtension {
  public:
-  enum class Sharing { kDone, kOutdated, kImpossible };
-
   KeptRuns(const Host& host, Store& store, const RunViewer& viewer, const Events& events)
       : ledgers(host, store, events), host_(host), store_(store), viewer_(viewer) {}
 
@@ -31,9 +29,9 @@ class KeptRuns : public RunExtension {
   [[nodiscard]] bool can_share() const { return !is_cut_off_; }
   /// The number of the last entry that it stands behind.
   [[nodiscard]] std::int64_t entries_followed() const { return entries_followed_; }
-  /// Adds the run and those alerts to its ledger, or without `has_run` only the alerts. If the news is
-  /// outdated, the run has the later past now.
-  Async<Sharing> share(RunContext& context, LedgerNews news, bool has_run);
+  /// Adds the run and those alerts to its ledger, or without `has_run` only the alerts. False if the news is
+  /// outdated, and the run has the later past now. A place that fails gives true, as there is no other try.
+  Async<bool> share(RunContext& context, LedgerNews news, bool has_run);
   /// Makes another host's run whole, and moves it to this run's folders and cards, to be built again.
   Async<> recall(const RunContext& context, RunId run);
 

@@ -96,10 +96,10 @@ Strings fetch_bundles(const FetchBundles& request) {
   const HistoryPlace place(request);
   Strings names;
   for (const std::string& name : request.names) names.push_back(place.in_ledger("runs/" + name));
-  for (const std::string& name :
-       request.known ? place.objects().list(place.in_ledger("other-runs")) : Strings()) {
-    if (!is_listed(request.known.value_or(Strings()), name))
-      names.push_back(place.in_ledger("other-runs/" + name));
+  if (const std::optional<Strings>& known = request.known) {
+    for (const std::string& name : place.objects().list(place.in_ledger("other-runs"))) {
+      if (!is_listed(*known, name)) names.push_back(place.in_ledger("other-runs/" + name));
+    }
   }
   Strings problems;
   for (const std::string& name : names) {

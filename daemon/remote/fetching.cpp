@@ -78,8 +78,8 @@ FetchedFiles list_for_laptop(const Path& path) {
       const bool is_readable = !S_ISREG(status.st_mode) || access((path / name).c_str(), R_OK) == 0;
       if (static_cast<Bytes>(status.st_size) > kLargestFetched || !is_readable) {
         listed.too_large.push_back(name);
-      } else if (!stamp_for(status).empty()) {
-        stamps[name] = stamp_for(status);
+      } else if (std::string stamp = stamp_for(status); !stamp.empty()) {
+        stamps[name] = std::move(stamp);
       }
       return true;
     });

@@ -1,7 +1,6 @@
 #include "daemon/remote/host_copy.hpp"
 
 #include <poll.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.hpp"
@@ -82,21 +81,15 @@ void HostCopy::take_pack(const TakePack& asked, SshChannel& channel) const {
   if (!is_present(folder / "HEAD")) write_file(folder / "HEAD", "ref: refs/heads/main\n");
   Strings arguments{"--git-dir=.", "index-pack", "--stdin", "--fix-thin"};
   if (asked.is_partial) arguments.emplace_back("--promisor");
-  const Command command = git_in(folder, arguments);
-  const Fd messages = memory_file();
   Pipe pack = make_pipe();
-  const Child git =
-      spawn({command.argv, command.variables, command.directory, {pack.read.get(), -1, messages.get()}});
+  const StreamingGit git(git_in(folder, arguments), pack.read.get(), -1);
   pack.read = {};
   channel.receive([&](std::string_view piece) { try_write_all(pack.write.get(), piece); });
   pack.write = {};
-  int status = 0;
-  waitpid(git.pid, &status, 0);
-  lseek(messages.get(), 0, SEEK_SET);
-  if (status != 0)
+  if (const Text failure = git.failure())
     fail(Fault::kFailure,
          "git cannot store the commits in {}: {}; if the disk has room, remove that folder and try again",
-         folder.string(), last_line(read_up_to(messages.get(), kMiB, "git's messages")));
+         folder.string(), *failure);
 }
 
 Disagreement HostCopy::compare(const CompareStamps& asked) const {
@@ -129,8 +122,7 @@ Disagreement HostCopy::compare(const CompareStamps& asked) const {
 void HostCopy::remove(const std::string& path) {
   const Path full = on_host(path);
   record_.erase(path);
-  std::error_code is_gone;
-  if (std::filesystem::weakly_canonical(full.parent_path(), is_gone) != full.parent_path()) return;
+  if (has_link_above(full)) return;
   // A submodule that is no longer checked out must not look as if it were.
   if (path.ends_with("/.git/HEAD")) return remove_tree(full.parent_path());
   // A folder stays for as long as it holds what a job has put there.

@@ -31,6 +31,11 @@ Stamps stamps_in(std::string_view text) {
   return stamps;
 }
 
+bool has_link_above(const Path& path) {
+  std::error_code is_gone;
+  return std::filesystem::weakly_canonical(path.parent_path(), is_gone) != path.parent_path();
+}
+
 std::size_t bucket_of(const std::string& path, std::size_t buckets) { return short_hash(path) % buckets; }
 
 Strings digests_of(const Stamps& stamps, std::size_t buckets) {

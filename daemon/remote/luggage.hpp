@@ -18,6 +18,10 @@ std::string stamp_for(const struct stat& status);
 std::string stamps_as_text(const Stamps& stamps);
 Stamps stamps_in(std::string_view text);
 
+/// Whether a link has replaced a folder on the way. The file is then gone, though its path may still lead
+/// somewhere.
+bool has_link_above(const Path& path);
+
 /// Paths are dealt into buckets, so that only the stamps of a bucket that differs need be sent.
 std::size_t bucket_of(const std::string& path, std::size_t buckets);
 Strings digests_of(const Stamps& stamps, std::size_t buckets);

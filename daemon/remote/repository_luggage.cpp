@@ -1,5 +1,8 @@
 #include "daemon/remote/repository_luggage.hpp"
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include "base/files.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
@@ -145,10 +148,8 @@ class RepositoryPacker {
       const std::string path = entry.substr(2, entry.size() - (entry.ends_with('/') ? 3 : 2));
       const Path full = top / path;
       if (entry.front() == '?' && is_published_file(top, path)) continue;
-      // Where a link has replaced a folder, its files are gone, though their paths may still lead somewhere.
       if (full.parent_path() != checked_folder) {
-        std::error_code is_gone;
-        if (std::filesystem::weakly_canonical(full.parent_path(), is_gone) != full.parent_path()) continue;
+        if (has_link_above(full)) continue;
         checked_folder = full.parent_path();
       }
       luggage_.add(full, full);
@@ -200,6 +201,17 @@ Command git_in(const Path& folder, const Strings& arguments, std::string input) 
   append(argv, arguments);
   return {
       .argv = argv, .variables = variables, .directory = folder, .input = std::move(input), .capture = true};
+}
+
+StreamingGit::StreamingGit(const Command& command, int input, int output)
+    : git_(spawn({command.argv, command.variables, command.directory, {input, output, messages_.get()}})) {}
+
+Text StreamingGit::failure() const {
+  int status = 0;
+  waitpid(git_.pid, &status, 0);
+  if (status == 0) return std::nullopt;
+  lseek(messages_.get(), 0, SEEK_SET);
+  return last_line(read_up_to(messages_.get(), kMiB, "git's messages"));
 }
 
 std::optional<Path> repository_around(const Path& folder) {

@@ -14,6 +14,20 @@ constexpr const char* kAbsentFiles = "sweepd-absent";
 /// The user's own git, in that folder and no other. Its output is captured.
 Command git_in(const Path& folder, const Strings& arguments, std::string input = "");
 
+/// Such a git, whose input or output is a stream too large to hold.
+class StreamingGit {
+ public:
+  /// -1 for the one that it does not use.
+  StreamingGit(const Command& command, int input, int output);
+
+  /// Waits for it. If it has failed, gives the last that it said.
+  [[nodiscard]] Text failure() const;
+
+ private:
+  Fd messages_ = memory_file();
+  Child git_;
+};
+
 /// The top of the working tree that a folder is in, or the folder itself if it is a bare repository.
 std::optional<Path> repository_around(const Path& folder);
 

@@ -1,7 +1,5 @@
 #include "daemon/remote/sending.hpp"
 
-#include <sys/wait.h>
-
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -27,21 +25,14 @@ void send_pack(SshChannel& channel, const TravellingRepository& repository, cons
   for (const std::string& commit : commits_among(repository.top, tips)) revisions += "^" + commit + "\n";
   Strings arguments{"pack-objects", "--quiet", "--revs", "--stdout", "--delta-base-offset"};
   arguments.emplace_back(repository.is_partial ? "--missing=allow-promisor" : "--thin");
-  const Command command = git_in(repository.top, arguments);
   const Fd input = memory_file(revisions);
-  const Fd messages = memory_file();
   Pipe pack = make_pipe();
-  const Child git = spawn(
-      {command.argv, command.variables, command.directory, {input.get(), pack.write.get(), messages.get()}});
+  const StreamingGit git(git_in(repository.top, arguments), input.get(), pack.write.get());
   pack.write = {};
   channel.ask(TakePack{to_base64(repository.git_folder.native()), repository.is_partial});
   channel.send(pack.read.get(), "git's pack");
-  int status = 0;
-  waitpid(git.pid, &status, 0);
-  lseek(messages.get(), 0, SEEK_SET);
-  if (status != 0)
-    fail(Fault::kInput, "cannot pack the commits of {}: {}", repository.top.string(),
-         last_line(read_up_to(messages.get(), kMiB, "git's messages")));
+  if (const Text failure = git.failure())
+    fail(Fault::kInput, "cannot pack the commits of {}: {}", repository.top.string(), *failure);
   channel.reply_to<TakePack>();
 }
 
@@ -61,10 +52,8 @@ bool is_outdated(const std::string& path, const Luggage& luggage) {
   const auto is_in_its_git_folder = [&](const TravellingRepository& one) {
     return Path(path).parent_path() == one.git_folder;
   };
-  std::error_code is_gone;
   return lstat(path.c_str(), &status) != 0 ||
-         std::ranges::any_of(luggage.repositories, is_in_its_git_folder) ||
-         std::filesystem::weakly_canonical(Path(path).parent_path(), is_gone) != Path(path).parent_path();
+         std::ranges::any_of(luggage.repositories, is_in_its_git_folder) || has_link_above(path);
 }
 
 void require_bearable(const Luggage& luggage, const Stamps& changed, const std::string& host) {
