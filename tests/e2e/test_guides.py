@@ -27,6 +27,10 @@ def expect_as_shown(outputs):
         assert gist(printed) == gist(step.shown), f"$ {step.command}\n{printed}"
 
 
+def samples_in_unique(profile):
+    return sum(int(line.split()[-1]) for line in profile.read_text().splitlines() if "words.py" in line)
+
+
 def test_every_guide_has_a_test():
     pages = sorted(page.stem for page in GUIDES.glob("*.md"))
     assert pages == ["another-host", "best", "llm-server", "nightly", "right", "slower"]
@@ -43,9 +47,13 @@ def test_the_gist_ignores_noise_but_not_another_outcome():
 def test_slower_leads_to_the_regression_its_commit_and_its_function(host, path_with):
     *outputs, (explain, printed) = Reader(host, variables=path_with("py-spy")).follow("slower.md")
     expect_as_shown(outputs)
-    # The rest of the first line depends on whether the profiler happened to sample the fast function.
-    for output in (explain.shown, printed):
-        assert re.match(r"In the profiles of unique: .* is unique \(words\.py\)", unwrapped_lines(output)[0]), output
+    named = r"In the profiles of unique: .* is unique \(words\.py\)"
+    assert re.match(named, unwrapped_lines(explain.shown)[0])
+    # A profile counts wall time. While other tests come and go, even this cause may not stand out from the noise.
+    drowned = r"In the profiles of unique: Nothing explains the .* lost"
+    assert re.match(f"{named}|{drowned}", unwrapped_lines(printed)[0]), printed
+    before, after = (samples_in_unique(host.state / path) for path in re.findall(r"users/\S+\.folded", printed))
+    assert after > 2 * before
     assert gist(printed)["last"] == gist(explain.shown)["last"]
 
 
