@@ -1,4 +1,4 @@
-# What keeps builds short. docs/performance.md has the figures.
+# What keeps builds short. CONTRIBUTING.md has the figures.
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

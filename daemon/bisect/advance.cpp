@@ -193,7 +193,7 @@ std::string why_it_must_end(Seconds time_spent, const BisectSpec& bisect, const 
                             const Conclusion& conclusion) {
   const auto& seen = evidence.observations;
   if (conclusion.runs + conclusion.findings.next.size() > static_cast<std::size_t>(bisect.max_runs))
-    return formatted("the budget of {} runs is spent; bisect the range that is left, or raise max_runs",
+    return formatted("the budget of {} launches is spent; bisect the range that is left, or raise max_runs",
                      bisect.max_runs);
   if (bisect.max_time && time_spent > *bisect.max_time)
     return formatted("the budget of {} is spent; bisect the range that is left, or raise max_time",

@@ -111,8 +111,9 @@ HttpReply Http::send(const HttpRequest& request) {
     headers.reset(curl_slist_append(headers.release(), header.c_str()));
   }
   if (!request.aws_region.empty() && contains_any(request.url + "/", {"/./", "/../"}))
-    throw TransferError(Outcome::kRefused,
-                        "an object's key cannot have '.' or '..' as a part; correct the target's prefix");
+    throw TransferError(
+        Outcome::kRefused,
+        "an object's key cannot have '.' or '..' as a part; correct the upload target's prefix");
   std::array<char, CURL_ERROR_SIZE> problem{};
   const long patience = std::max(1L, std::lround(stall_.count()));
   curl_easy_reset(curl);
@@ -150,12 +151,12 @@ HttpReply Http::send(const HttpRequest& request) {
   const bool is_lasting = code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE ||
                           code == CURLE_URL_MALFORMAT || code == CURLE_UNSUPPORTED_PROTOCOL ||
                           code == CURLE_WRITE_ERROR;
-  TransferError error(
-      is_lasting ? Outcome::kRefused : Outcome::kPassingFailure,
-      formatted("{}: {}{}", subject_of(request),
-                problem[0] == '\0' ? curl_easy_strerror(code) : problem.data(),
-                code == CURLE_PEER_FAILED_VERIFICATION ? "; for a private authority, set the target's ca_file"
-                                                       : ""));
+  TransferError error(is_lasting ? Outcome::kRefused : Outcome::kPassingFailure,
+                      formatted("{}: {}{}", subject_of(request),
+                                problem[0] == '\0' ? curl_easy_strerror(code) : problem.data(),
+                                code == CURLE_PEER_FAILED_VERIFICATION
+                                    ? "; for a private authority, set the upload target's ca_file"
+                                    : ""));
   error.is_in_doubt = !is_lasting && exchange.reply.tries > 0;
   throw TransferError(error);
 }

@@ -79,7 +79,7 @@ DigestReply look_up_digest(const DigestQuery& query) try {
   }
   return {digest_over("http", query, image)};
 } catch (const TransferError& error) {
-  return {.problem = replace_all(error.what(), "the target's ca_file", "SSL_CERT_FILE"),
+  return {.problem = replace_all(error.what(), "the upload target's ca_file", "SSL_CERT_FILE"),
           .may_pass = error.outcome == Outcome::kPassingFailure};
 } catch (const Error& error) {
   return {.problem = error.what()};

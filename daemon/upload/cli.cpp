@@ -93,7 +93,7 @@ class UploadAccount : public Presenter {
  public:
   void add_options(CommandOptions& options, Asking asking) override {
     if (asking != Asking::kWaiting)
-      options.flag("--upload", wish_.upload, "When the run ends, upload it to the sweep's targets");
+      options.flag("--upload", wish_.upload, "When the run ends, send it to the sweep's upload targets");
   }
 
   void add_fields(Sections& fields) override { fields.add(wish_); }
@@ -180,7 +180,8 @@ void add_upload_command(CommandLine& line) {
                 "upload last --to dashboard --dry-run"},
                command_upload);
   options.run(request.run)
-      .repeated("--to", "TARGET", request.to, "A target of the host file; default the sweep's. Repeatable")
+      .repeated("--to", "TARGET", request.to,
+                "An upload target of the host file; default the sweep's. Repeatable")
       .flag("--dry-run", request.dry_run, "Only say what would go where; it needs no credentials");
 }
 

@@ -85,8 +85,9 @@ Async<> write_comment(const Host& host, RunStore& runs, const RunViewer& viewer,
 
 void require_user_of(const UploadTarget& target, const Call& call) {
   if (!target.users.empty() && !call.is_among(target.users))
-    fail(Fault::kDenied, "the target {} is only for {}; ask to be added to its 'users' in the host file",
-         target.name, join_some(target.users, 5));
+    fail(Fault::kDenied,
+         "the upload target {} is only for {}; ask to be added to its 'users' in the host file", target.name,
+         join_some(target.users, 5));
 }
 
 Async<DeliveryReply> Courier::call_transfer(UploadRow upload, UploadTarget target) {

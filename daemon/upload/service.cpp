@@ -103,7 +103,8 @@ class Uploading : public RunExtension {
       if (!call.is_among(target.users) && has_credentials_for(target, own_credentials()) &&
           !has_credentials_for(target, select_credentials(request.environment)))
         fail(Fault::kDenied,
-             "the target {} would use sweepd's own credentials, which serve only root and its 'users'; set "
+             "the upload target {} would use sweepd's own credentials, which serve only root and its "
+             "'users'; set "
              "credentials of your own, or ask to be added to its 'users' in the host file",
              name);
     }

@@ -33,7 +33,7 @@ bool rule_out(UploadRow& upload, const UploadTarget* target, const std::vector<U
     return true;
   };
   if (skip_if_unwanted(upload, run, spec)) return true;
-  if (target == nullptr) return end(UploadState::kFailed, "the host file no longer has this target");
+  if (target == nullptr) return end(UploadState::kFailed, "the host file no longer has this upload target");
   for (const UploadRow& other : of_its_run) {
     if (is_listed(target->needs, other.target) && other.state != UploadState::kDelivered)
       return end(UploadState::kFailed, formatted("it needs {}, which was not delivered", other.target));

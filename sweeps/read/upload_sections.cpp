@@ -76,10 +76,10 @@ void read_webhook(const YamlNode& node, const Fields& fields, UploadTarget& targ
 UploadTarget parse_target(const YamlNode& node, const Path& folder) {
   as_map(node);
   if (node.find("type") == nullptr)
-    reject(
-        node.location,
-        "the target '{}' needs a 'type': v3, s3, clickhouse, scribe, github-issue, github-comment or webhook",
-        one_line(node.key, 60));
+    reject(node.location,
+           "the upload target '{}' needs a 'type': v3, s3, clickhouse, scribe, github-issue, github-comment "
+           "or webhook",
+           one_line(node.key, 60));
   UploadTarget target{.name = node.key, .type = as_enum<TargetType>(*node.find("type"))};
   const Fields fields(node, keys_of(target.type));
   fields.read("needs", target.needs, as_one_or_list);
@@ -137,7 +137,7 @@ SWEEPD_DEFINE_JSON(UploadTarget, name, type, needs, timeout, ca_file, bucket, re
 std::vector<UploadTarget> parse_upload_targets(const YamlNode& node, const Path& folder) {
   constexpr std::size_t kMostTargets = 100;
   if (as_map(node).size() > kMostTargets)
-    reject(node.location, "there are more targets than the limit of {}", kMostTargets);
+    reject(node.location, "there are more upload targets than the limit of {}", kMostTargets);
   std::vector<UploadTarget> targets;
   for (const YamlNode& entry : as_map(node)) targets.push_back(parse_target(entry, folder));
   for (const YamlNode& entry : as_map(node)) {
@@ -190,7 +190,8 @@ Strings delivery_order(const std::vector<UploadTarget>& targets, const Strings& 
     if (target.type != TargetType::kWebhook) for_runs.push_back(target.name);
   }
   if (wanted.empty() && for_runs.empty())
-    fail(Fault::kInput, "the host has no target to --upload to; add one under 'uploads' in the host file");
+    fail(Fault::kInput,
+         "the host has no upload target for --upload; add one under 'uploads' in the host file");
   if (wanted.empty() && for_runs.size() > 1)
     fail(Fault::kInput,
          "the host has several upload targets; choose with 'upload: {{to: [NAME]}}' in the sweep, or with "

@@ -56,7 +56,7 @@ TEST_F(BisectionTest, ASpentBudgetEndsItAsInconclusive) {
   search.max_runs = 4;
   const BisectionResult result = bisect("111");
   EXPECT_EQ(result.outcome, SearchOutcome::kInconclusive);
-  EXPECT_THAT(result.reason, HasSubstr("budget of 4 runs"));
+  EXPECT_THAT(result.reason, HasSubstr("budget of 4 launches"));
   EXPECT_LE(result.runs, 4);
 }
 

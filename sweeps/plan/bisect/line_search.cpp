@@ -61,7 +61,7 @@ class LineSearch {
           "drift";
     if (!any(PairAnswer::kDiffer) && any(PairAnswer::kUnclear))
       findings_.doubt = evidence_.tests == 0
-                            ? "neither end gave a result of the wanted tests"
+                            ? "neither end gave a result of the wanted benchmarks"
                             : "the noise is too large to tell whether the ends differ by the threshold";
     return findings_;
   }
