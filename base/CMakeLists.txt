@@ -1,7 +1,7 @@
 add_library(sweepd_base STATIC
   clock.cpp cpu_list.cpp error.cpp error_line.cpp fd.cpp files.cpp format.cpp hash.cpp identity.cpp json.cpp kernel.hpp mounts.cpp process_handle.cpp
   names.hpp secrets/json_keys.cpp secrets/masker.cpp secrets/names.cpp secrets/secrets.cpp secrets/shapes.cpp secrets/vault.cpp
-  shell.cpp subprocess.cpp table.cpp text.cpp text_file.cpp types.hpp units.cpp written_number.cpp)
+  screen.cpp shell.cpp subprocess.cpp table.cpp text.cpp text_file.cpp types.hpp units.cpp written_number.cpp)
 # Objects of their own, so that only the programs that hash load libcrypto, and none needs libfmt.
 set_source_files_properties(format.cpp hash.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(sweepd_base SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)

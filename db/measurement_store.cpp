@@ -111,6 +111,19 @@ bool MeasurementStore::any_of_run(RunId run) {
       .has_value();
 }
 
+std::map<std::string, std::size_t> MeasurementStore::count_by_metric(RunId run) {
+  std::map<std::string, std::size_t> counts;
+  db_.for_each(
+      "SELECT metric, sum(n) FROM (SELECT series_id, count(*) AS n FROM tasks CROSS JOIN measurements USING "
+      "(attempt_id) WHERE run_id = ? AND state = 'succeeded' GROUP BY series_id) CROSS JOIN series ON id = "
+      "series_id GROUP BY metric",
+      {run}, [&](Row& row) {
+        const std::string metric = row.text();
+        counts[metric] = static_cast<std::size_t>(row.integer());
+      });
+  return counts;
+}
+
 std::vector<MeasurementRow> MeasurementStore::page(RunId run, MeasurementCursor after, bool main_only,
                                                    int most, bool all_attempts) {
   const char* attempts = all_attempts

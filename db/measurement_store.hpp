@@ -41,6 +41,8 @@ class MeasurementStore {
   /// Returns whether any are left.
   bool clear_part_of_run(RunId run, int most);
   bool any_of_run(RunId run);
+  /// Of the tasks that succeeded.
+  std::map<std::string, std::size_t> count_by_metric(RunId run);
 
   /// From each task's latest attempt, or from all that have ended, in the order of the tasks.
   std::vector<MeasurementRow> page(RunId run, MeasurementCursor after, bool main_only, int most,

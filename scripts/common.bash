@@ -10,11 +10,12 @@ CONDA_TARGET=$ARCH-conda-linux-gnu
 
 BUILD_PACKAGES=(g++ make ninja-build mold cmake pkg-config ccache libboost1.81-dev libyaml-cpp-dev nlohmann-json3-dev libspdlog-dev
   libcli11-dev libssl-dev libsqlitecpp-dev libsqlite3-dev libtomlplusplus-dev libarchive-dev libpugixml-dev
-  libcurl4-openssl-dev libre2-dev libxxhash-dev zlib1g-dev libcpp-httplib-dev libjs-chart.js git python3 python3-venv ca-certificates)
+  libcurl4-openssl-dev libre2-dev libxxhash-dev zlib1g-dev libcpp-httplib-dev
+  node-d3-axis node-d3-scale node-d3-selection node-d3-shape git python3 python3-venv ca-certificates)
 # The same from conda-forge. A later RE2 needs Abseil's many libraries.
 CONDA_BUILD_PACKAGES=("gxx_$CONDA_PLATFORM=12" "sysroot_$CONDA_PLATFORM=2.28" cmake make ninja pkg-config ccache patchelf
   libboost-headers=1.82 fmt nlohmann_json 'spdlog>=1.15' sqlitecpp cli11 libcurl openssl zlib 'libarchive=*=lgpl*' cpp-httplib pugixml
-  re2=2023.03.02 yaml-cpp tomlplusplus xxhash gtest gmock)
+  re2=2023.03.02 yaml-cpp tomlplusplus xxhash d3 gtest gmock)
 # shellcheck disable=SC2034
 SLURM_PACKAGES=(slurmctld slurmd slurm-client munge iproute2 procps)
 TOOLS=$PWD/build/tools
@@ -95,20 +96,6 @@ unpack_package() {
 # Unpacked, since its package would start a server on this machine's own port.
 provide_sshd() { install_packages openssh-client libwrap0 && unpack_package openssh-server; }
 
-# Sets CHART_JS. conda-forge has no Chart.js, so without Debian's it comes from a wheel that carries upstream's build.
-provide_chart_js() {
-  local root
-  [[ -e /usr/share/javascript/chart.js/chart.min.js ]] || unpack_package libjs-chart.js 2>/dev/null || true
-  for root in "" "$TOOLS/libjs-chart.js"; do
-    CHART_JS=$root/usr/share/javascript/chart.js/chart.min.js
-    # That option tells release 3 and later from 2, which some distributions have.
-    ! grep -qs boxHeight "$CHART_JS" || return 0
-  done
-  CHART_JS=$TOOLS/chart/unfold/static/unfold/js/chart.js
-  [[ -e $CHART_JS ]] || install_python_tools --no-deps --require-hashes --target "$TOOLS/chart" --requirement /dev/stdin <<<"django-unfold==0.50.0 \
-    --hash=sha256:b0ff65d1b1f776bd7f9be302dfa026ad4d350469eae847a5888d1db55fdce0df"
-}
-
 # configure PRESET [CMAKE OPTION...]: a new folder gets Ninja, if that is installed.
 configure() {
   local generator=()
@@ -126,9 +113,9 @@ configure_natively() {
 # Its programs need glibc 2.28, and the libraries in build/tools/toolchain.
 configure_for_conda() {
   local prefix=$TOOLS/toolchain
-  provide_chart_js
   # Its libraries are newer than those that the code is kept free of warnings for.
-  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig configure "$@" -Wno-author -DSWEEPD_WERROR=OFF -DSWEEPD_CHART_JS="$CHART_JS" \
+  PATH=$prefix/bin:$PATH PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig configure "$@" -Wno-author -DSWEEPD_WERROR=OFF \
+    -DSWEEPD_D3_MODULES="$prefix/lib/node_modules/d3/node_modules" \
     -DCMAKE_CXX_COMPILER="$prefix/bin/$CONDA_TARGET-g++" -DCMAKE_FIND_ROOT_PATH="$prefix;$prefix/$CONDA_TARGET/sysroot" \
     -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY,PACKAGE}=ONLY -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_BUILD_RPATH="$prefix/lib"
 }

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "daemon/ab/feature.hpp"
@@ -13,44 +11,10 @@
 namespace sweepd {
 namespace {
 
-std::string next_step(const RunView& run, const ComparisonView& comparison) {
-  for (const std::vector<AnswerView>* answers : {&comparison.answers, &comparison.printed}) {
-    if (!answers->empty() && answers->front().verdict == AnswerVerdict::kDifferent)
-      return formatted("'sweepctl bisect --commits {} base {} --answers' finds the commit that changed {}.",
-                       run.id, shell_word(answers->front().config),
-                       answers == &comparison.answers ? "the answers" : "the output");
-  }
-  for (const Verdict verdict : {Verdict::kRegressed, Verdict::kImproved}) {
-    const auto changed = std::ranges::find(comparison.comparisons, verdict, &ComparisonRow::verdict);
-    if (changed == comparison.comparisons.end()) continue;
-    return formatted(
-        "'sweepctl explain {0}' names the code, and 'sweepctl bisect --commits {0} base {1}' finds the "
-        "commit behind it.",
-        run.id, shell_word(changed->config));
-  }
-  if (comparison.count(Verdict::kMissing) > 0)
-    return formatted("'sweepctl logs {}' shows what each side printed.", run.id);
-  // The gate has said what would settle it.
-  if (comparison.gate.state == GateState::kUndecided)
-    return formatted("'sweepctl compare {} --all' shows every row again.", run.id);
-  int rounds_needed = 0;
-  double widest = 0;
-  for (const ComparisonRow& row : comparison.comparisons) {
-    if (row.verdict != Verdict::kInconclusive) continue;
-    rounds_needed = std::max(rounds_needed, row.rounds_needed.value_or(0));
-    widest = std::max(widest, row.within.value_or(0));
-  }
-  if (rounds_needed > 0)
-    return formatted("More rounds may settle the rest, as with --rounds 4..{}.", 2 * rounds_needed);
-  if (widest > 0 && widest < 1)
-    return formatted("'sweepctl compare {} --min-effect {}%' judges the rest as finely as this noise allows.",
-                     run.id, std::ceil(100 * widest));
-  return formatted("'sweepctl compare {} --all' shows every row again.", run.id);
-}
-
 /// Says which side failed first and why, since the other is then skipped.
 void explain_failure(const RunView& run, const AbSection::Refs& refs, Presentation& shown) {
   std::set<std::string> told;
+  Strings logs;
   for (const TaskView& task : run.tasks) {
     if (is_one_of(name_of(task.state), {"succeeded", "skipped", "cancelled"}) ||
         !told.insert(task.config).second)
@@ -59,9 +23,10 @@ void explain_failure(const RunView& run, const AbSection::Refs& refs, Presentati
         formatted("{} ({}) {}: {}", task.config, value_or(refs.sides, task.config),
                   task.state == TaskState::kEnvFailed ? "does not build" : "fails", task.reason.value_or("")),
         1000));
-    shown.closing_sentences.push_back(
+    logs.push_back(
         formatted("'sweepctl logs {} --config {}' has its output.", run.id, shell_word(task.config)));
   }
+  if (!logs.empty()) shown.next_steps = logs;
   if (!told.empty() && !refs.edited.empty())
     shown.closing_sentences.push_back(sentence_of_edits(refs.edited));
 }
@@ -78,13 +43,18 @@ class AbAccount : public Presenter {
     const auto is_cost = [](const ComparisonRow& row) {
       return is_cost_of_job(row.job, row.benchmark, row.metric);
     };
-    shown.below += comparison_table(comparison, false);
+    shown.verdicts = comparison_table(comparison, false);
     if (std::all_of(comparison.comparisons.begin(), comparison.comparisons.end(), is_cost))
-      shown.below +=
+      shown.verdicts +=
           "The command wrote no results that sweepd reads into $SWEEP_OUTPUT, so this compares its wall time "
           "and its memory.\n";
-    if (run.published) shown.below += "\nThe report is " + one_line(*run.published, 4000) + "/report.html\n";
-    if (run.state == RunState::kSucceeded) shown.closing_sentences.push_back(next_step(run, comparison));
+    shown.verdicts += "\n";
+    // The verdicts have said both.
+    shown.has_main_figure = false;
+    shown.columns.clear();
+    if (run.published) shown.below += "The report is " + one_line(*run.published, 4000) + "/report.html\n";
+    if (run.state == RunState::kSucceeded && shown.closing_sentences.empty())
+      shown.next_steps = sentences_of_steps(comparison.next_steps);
   }
 };
 

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "daemon/alerts/alert_text.hpp"
 #include "daemon/alerts/feature.hpp"
+#include "daemon/api/tones.hpp"
 #include "daemon/place/cli.hpp"
 #include "daemon/run_cli/follow.hpp"
 #include "daemon/run_cli/presenter.hpp"
@@ -69,6 +70,8 @@ void tell_of_failing_alerts(Client& client, const ComparisonView& comparison) {
 
 std::string describe_alerts(const std::vector<AlertView>& alerts) {
   Table table({"ALERT", "SWEEP", "CONFIG", "STATE", "SINCE", "CULPRIT", "BENCHMARKS"});
+  table.say_once({"SWEEP", "CONFIG", "CULPRIT"});
+  table.paint("STATE", tone_of);
   std::string news;
   for (const AlertView& alert : alerts) {
     table.add({std::to_string(alert.id),
@@ -84,7 +87,14 @@ std::string describe_alerts(const std::vector<AlertView>& alerts) {
     for (const std::string& line : lines)
       news += one_line(formatted("Alert {}: {}", alert.id, line), 2000) + "\n";
   }
-  return table.text() + (news.empty() ? "" : "\n" + news);
+  const auto is_still_open = [](const AlertView& alert) { return is_open(alert.state); };
+  const auto open = static_cast<std::size_t>(std::ranges::count_if(alerts, is_still_open));
+  std::string text =
+      formatted("{} {} open.\n\n{}", count_of(open, "alert"), open == 1 ? "is" : "are", table.text());
+  if (!news.empty()) text += "\n" + news;
+  if (open == 0) return text;
+  const AlertView& oldest = *std::ranges::find_if(alerts, is_still_open);
+  return text + one_line(formatted("Mend it, or accept it with '{}'.", ack_command(oldest)), 2000) + "\n";
 }
 
 struct AlertsOptions {

@@ -3,6 +3,7 @@
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "daemon/api/tones.hpp"
 
 namespace sweepd {
 namespace {
@@ -15,15 +16,17 @@ std::string count_answers(const std::vector<AnswerView>& answers, bool is_cut) {
   for (const AnswerView& answer : answers) ++counts[answer.verdict];
   Strings parts;
   for (const auto& [verdict, count] : counts) parts.push_back(formatted("{} {}", count, name_of(verdict)));
-  return formatted("Answers: {}.{}", join(parts, ", "), is_cut ? " --all shows them all." : "");
+  return formatted("Answers: {}.{}", join(parts, ", "), is_cut ? " 'compare --all' shows them all." : "");
 }
 
 struct ShownAnswers {
-  Table table{{"CONFIG", "ANSWER", "VERDICT", "NOTE"}};
+  Table table{{"CONFIG", "ANSWER", "VERDICT", "HOW"}};
   std::string count;
 
   ShownAnswers(const ComparisonSummary& comparison, bool all) {
     const std::vector<AnswerView>& answers = comparison.answers;
+    table.say_once({"CONFIG", "HOW"});
+    table.paint("VERDICT", tone_of);
     const bool with_job = has_several_jobs(answers);
     std::set<std::string> configs;
     for (const AnswerView& answer : answers) configs.insert(answer.config);

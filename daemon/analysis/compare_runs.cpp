@@ -3,6 +3,7 @@
 #include "daemon/analysis/compared_run.hpp"
 #include "daemon/analysis/feature.hpp"
 #include "daemon/analysis/gate.hpp"
+#include "daemon/analysis/next_steps.hpp"
 #include "daemon/analysis/past.hpp"
 #include "daemon/analysis/sides.hpp"
 #include "daemon/protocol/operations.hpp"
@@ -10,8 +11,6 @@
 #include "results/stats/comparison.hpp"
 
 namespace sweepd {
-
-namespace {
 
 std::optional<ComparisonSummary> judge_gate(const JudgeGate& asked) {
   Store store(asked.database, ReadOnly());
@@ -25,13 +24,12 @@ std::optional<ComparisonSummary> judge_gate(const JudgeGate& asked) {
   if (past.baseline || past.is_of_own_line || !spec.has_one_config() || spec.has_goals())
     return ComparedRun(store, asked).summary;
   // Its measurements may be millions, and none of them is needed.
-  ComparisonSummary summary{.run = run.id,
-                            .gate = gate_without_baseline(store.alerts.until(run, WhichAlerts::kOpen))};
+  const std::vector<Alert> open_alerts = store.alerts.until(run, WhichAlerts::kOpen);
+  ComparisonSummary summary{.run = run.id, .gate = gate_without_baseline(open_alerts)};
   doubt_history(summary.gate, run);
+  summary.next_steps = next_steps({summary, asked, run, spec, open_alerts});
   return summary;
 }
-
-}  // namespace
 
 ComparisonView compare_runs(const CompareRuns& request) {
   Store store(request.database, ReadOnly());

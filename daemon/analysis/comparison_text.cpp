@@ -9,32 +9,18 @@
 #include "base/units.hpp"
 #include "daemon/analysis/answers_text.hpp"
 #include "daemon/analysis/goal_text.hpp"
+#include "daemon/analysis/verdict_table.hpp"
+#include "daemon/api/tones.hpp"
 #include "results/series/scale.hpp"
 
 namespace sweepd {
 namespace {
-
-std::string shown_verdict(const ComparisonRow& row) {
-  const std::string verdict(row.verdict ? name_of(*row.verdict) : "");
-  Strings remarks;
-  if (row.rounds_needed)
-    remarks.push_back(formatted("needs {} {} rounds", row.low || row.difference_low ? "about" : "at least",
-                                *row.rounds_needed));
-  if (row.note) remarks.push_back(*row.note);
-  return remarks.empty() ? verdict : verdict + ": " + join(remarks, "; ");
-}
 
 bool is_in_points(const SeriesView& row) { return row.unit == "%" || is_error_rate(row.metric, row.unit); }
 
 std::string shown_difference(double difference, const SeriesView& row) {
   if (is_in_points(row)) return in_points(difference, row.unit);
   return (difference < 0 ? "-" : "+") + format_quantity(std::abs(difference), row.unit);
-}
-
-std::string shown_interval(const ComparisonRow& row) {
-  if (row.difference_low && row.difference_high)
-    return shown_difference(*row.difference_low, row) + " to " + shown_difference(*row.difference_high, row);
-  return row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "";
 }
 
 std::string shown_omission(const LeftOutView& one, const ComparisonSummary& comparison) {
@@ -45,6 +31,11 @@ std::string shown_omission(const LeftOutView& one, const ComparisonSummary& comp
                    one.shown_job(), one.launches == 1 ? "1 launch" : formatted("{} launches", one.launches),
                    what.empty() ? "" : ": ", trim(what),
                    one.count > 1 ? formatted(" and {} more", one.count - 1) : "", one.reason);
+}
+
+std::string sentence_of_direction(const std::vector<ComparisonRow>& rows) {
+  const bool is_marked = std::ranges::count(rows, Better::kHigher, &ComparisonRow::better) > 0;
+  return is_marked ? "(+) means that higher is better." : "";
 }
 
 /// Without `all`, only the first few faults.
@@ -61,32 +52,13 @@ Strings lines_of_omissions(const ComparisonSummary& comparison, bool all) {
   return lines;
 }
 
-Table table_of_rows(const std::vector<ComparisonRow>& rows, bool with_job) {
-  Table table({"CONFIG", "BENCHMARK", "METRIC", "BASELINE", "VALUE", "CHANGE", "INTERVAL", "VERDICT"});
-  for (const ComparisonRow& row : rows) {
-    const auto quantity = [&](const std::optional<double>& value) {
-      return value ? format_quantity(*value, row.unit) : "";
-    };
-    table.add({row.config, shown_benchmark(row, with_job),
-               row.metric + (row.better == Better::kHigher ? " (higher is better)" : ""),
-               quantity(row.baseline_value), quantity(row.value), shown_change(row), shown_interval(row),
-               shown_verdict(row)});
-  }
-  return table;
-}
-
-Table table_of(const ComparisonView& comparison, bool all, Strings& footnotes) {
-  constexpr std::size_t kMostQuietRows = 30;
-  std::vector<ComparisonRow> rows;
-  std::size_t quiet = 0;
-  for (const ComparisonRow& row : comparison.comparisons) {
-    const bool is_quiet = row.verdict == Verdict::kUnchanged || row.verdict == Verdict::kInconclusive;
-    if (all || !is_quiet || ++quiet <= kMostQuietRows) rows.push_back(row);
-  }
-  if (quiet > kMostQuietRows)
-    footnotes.push_back(
-        formatted("{} more are unchanged or inconclusive; --all shows them.", quiet - kMostQuietRows));
-  return table_of_rows(rows, has_several_jobs(comparison.comparisons));
+/// What a reader must know of the rows that are shown, and of those that are not.
+Strings lines_below_rows(const ComparisonSummary& comparison, const std::vector<ComparisonRow>& shown) {
+  Strings lines{sentence_of_direction(shown)};
+  if (const std::string others = count_other_rows(comparison, shown); !others.empty() && !shown.empty())
+    lines.push_back(formatted("The rest: {}. 'compare --all' shows them.", others));
+  std::erase(lines, "");
+  return lines;
 }
 
 Strings lines_of_means(const ComparisonSummary& comparison) {
@@ -101,6 +73,9 @@ Strings lines_of_means(const ComparisonSummary& comparison) {
 
 Strings footnotes_of(const ComparisonView& comparison, bool all) {
   Strings lines = lines_of_omissions(comparison, all);
+  if (const std::string needed = sentence_of_rounds_needed(comparison.comparisons);
+      !needed.empty() && !comparison.too_few_rounds)
+    lines.push_back(needed);
   const auto add = [&](const std::string& what, const std::vector<Difference>& changes) {
     if (!changes.empty()) lines.push_back(formatted("{}: {}.", what, describe(changes, 12)));
   };
@@ -120,12 +95,11 @@ Strings footnotes_of(const ComparisonView& comparison, bool all) {
     return lines;
   }
   lines.emplace_back(
-      "The baseline and the value are medians. The change is the typical ratio between their launches, so it "
-      "can differ from theirs.");
-  lines.push_back(formatted(
-      "Identical configs raise an alarm in at most {:g}% of sweeps, and a loss of {:g}% passes as seldom. A "
-      "change under {:g}% counts as none.",
-      100 * comparison.error_rate, 100 * comparison.max_loss, 100 * comparison.min_effect));
+      "The baseline and the value are medians. The change is the typical ratio between their launches.");
+  lines.push_back(
+      formatted("A change under {:g}% counts as none. At most {:g}% of runs fail identical configs, or pass "
+                "a loss of {:g}%.",
+                100 * comparison.min_effect, 100 * comparison.error_rate, 100 * comparison.max_loss));
   return lines;
 }
 
@@ -150,6 +124,12 @@ std::string shown_change(const ComparisonRow& row) {
   return shown_difference(*row.difference, row) + (is_in_points(row) ? " points" : "");
 }
 
+std::string shown_interval(const ComparisonRow& row) {
+  if (row.difference_low && row.difference_high)
+    return shown_difference(*row.difference_low, row) + " to " + shown_difference(*row.difference_high, row);
+  return row.low && row.high ? shown_ratio(row.low) + " to " + shown_ratio(row.high) : "";
+}
+
 std::optional<double> min_effect_of(const Text& given) {
   if (!given) return std::nullopt;
   const auto fraction = parse_percentage(*given);
@@ -165,9 +145,19 @@ std::optional<double> max_loss_of(const Text& given) {
   return fraction;
 }
 
-std::string gate_line(const GateView& gate) {
-  constexpr std::array kLabels{"Passed", "Failed", "Undecided", "No baseline"};
-  return formatted("{}: {}", kLabels.at(static_cast<std::size_t>(gate.state)), gate.summary);
+std::string gate_line(const GateView& gate, const Screen& screen) {
+  // A race or a capacity has an answer of its own, for which no baseline is needed.
+  if (gate.state == GateState::kNoBaseline && gate.summary != kNothingToCompareWith) return gate.summary;
+  constexpr std::array kLabels{"Passed:", "Failed:", "Undecided:", "No baseline:"};
+  const char* label = kLabels.at(static_cast<std::size_t>(gate.state));
+  return painted(label, tone_of(name_of(gate.state)), screen) + " " + gate.summary;
+}
+
+Strings sentences_of_steps(const std::vector<NextStep>& steps) {
+  Strings sentences;
+  for (const NextStep& step : steps)
+    sentences.push_back(one_line(formatted("'{}' {}.", step.command, step.does), 1000));
+  return sentences;
 }
 
 std::string gate_markdown(const GateView& gate) { return "**" + markdown_text(gate_line(gate)) + "**\n\n"; }
@@ -178,16 +168,11 @@ std::string shown_baseline(const ComparisonSummary& comparison) {
 }
 
 std::string summarise_comparison(const ComparisonSummary& comparison) {
-  Strings parts;
-  for (const Verdict verdict : {Verdict::kRegressed, Verdict::kMissing, Verdict::kImproved,
-                                Verdict::kUnchanged, Verdict::kInconclusive}) {
-    if (comparison.count(verdict) != 0)
-      parts.push_back(formatted("{} {}", comparison.count(verdict), name_of(verdict)));
-  }
+  const std::string counts = count_other_rows(comparison, {});
   const std::string left_out =
       comparison.faults == 0 ? "" : formatted(" Left out for a fault: {}.", comparison.faults);
-  if (parts.empty()) return "There is nothing to compare." + left_out;
-  std::string text = one_line(formatted("Against {}: {}.", shown_baseline(comparison), join(parts, ", ")));
+  if (counts.empty()) return "There is nothing to compare." + left_out;
+  std::string text = one_line(formatted("Against {}: {}.", shown_baseline(comparison), counts));
   if (comparison.has_regression() && !comparison.has_worse_benchmark())
     text += " The geometric mean regressed.";
   return text + left_out;
@@ -205,20 +190,35 @@ std::string means_markdown(const ComparisonSummary& comparison) {
   return text;
 }
 
+std::string changes_table(const ComparisonSummary& comparison) {
+  const std::vector<ComparisonRow> rows = rows_to_show(comparison.gate.changes, comparison.gate, false);
+  std::string text = answers_table(comparison, false) + summarise_comparison(comparison) + "\n";
+  if (rows.empty()) return text + "\n";
+  text += "\n" + verdict_table(rows).text();
+  if (const std::string legend = sentence_of_direction(rows); !legend.empty()) text += legend + "\n";
+  return text + "\n";
+}
+
 std::string comparison_table(const ComparisonView& comparison, bool all) {
-  Strings footnotes;
-  const Table table = table_of(comparison, all, footnotes);
-  append(footnotes, footnotes_of(comparison, all));
-  std::string text = describe_goals(comparison.goals(), all, false) + summarise_comparison(comparison) + "\n";
+  // A race or a capacity needs nothing to compare with, so its lack is not worth a word.
+  if (comparison.comparisons.empty() && comparison.faults == 0 && comparison.answers.empty() && !all &&
+      !(comparison.best.empty() && comparison.capacities.empty()))
+    return describe_goals(comparison.goals(), all, false);
+  const std::vector<ComparisonRow> rows = rows_to_show(comparison.comparisons, comparison.gate, all);
+  std::string text = describe_goals(comparison.goals(), all, false) + answers_table(comparison, all) +
+                     summarise_comparison(comparison) + "\n";
   for (const std::string& line : lines_of_means(comparison)) text += line + "\n";
-  if (!table.empty()) text += "\n" + table.text() + "\n";
-  text += answers_table(comparison, all);
-  for (const std::string& line : footnotes) text += one_line(line, 2000) + "\n";
+  if (!rows.empty()) text += "\n" + verdict_table(rows).text();
+  for (const std::string& line : lines_below_rows(comparison, rows)) text += line + "\n";
+  if (!rows.empty()) text += "\n";
+  for (const std::string& line : footnotes_of(comparison, all)) text += one_line(line, 2000) + "\n";
   return text;
 }
 
-std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job) {
-  return rows.empty() ? "" : table_of_rows(rows, with_job).markdown() + "\n";
+std::string rows_markdown(const std::vector<ComparisonRow>& rows) {
+  if (rows.empty()) return "";
+  const std::string legend = sentence_of_direction(rows);
+  return verdict_table(rows).markdown() + "\n" + (legend.empty() ? "" : markdown_text(legend) + "\n\n");
 }
 
 std::string footnotes_markdown(const ComparisonView& comparison, bool all) {
@@ -228,12 +228,12 @@ std::string footnotes_markdown(const ComparisonView& comparison, bool all) {
 }
 
 std::string comparison_markdown(const ComparisonView& comparison, bool all) {
-  Strings footnotes;
-  const Table table = table_of(comparison, all, footnotes);
-  std::string text = describe_goals(comparison.goals(), all, true) +
-                     markdown_text(summarise_comparison(comparison)) + "\n\n" + means_markdown(comparison) +
-                     (table.empty() ? "" : table.markdown() + "\n") + answers_markdown(comparison, all);
-  for (const std::string& line : footnotes) text += "- " + markdown_text(line) + "\n";
+  const std::vector<ComparisonRow> rows = rows_to_show(comparison.comparisons, comparison.gate, all);
+  std::string text = describe_goals(comparison.goals(), all, true) + answers_markdown(comparison, all) +
+                     markdown_text(summarise_comparison(comparison)) + "\n\n" + means_markdown(comparison);
+  if (!rows.empty()) text += verdict_table(rows).markdown() + "\n";
+  for (const std::string& line : lines_below_rows(comparison, rows))
+    text += "- " + markdown_text(line) + "\n";
   return text + footnotes_markdown(comparison, all);
 }
 

@@ -5,24 +5,31 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/screen.hpp"
 #include "daemon/analysis/messages.hpp"
 #include "db/database.hpp"
 
 namespace sweepd {
 
+constexpr const char* kNothingToCompareWith = "There is nothing to compare with yet.";
+
 /// "Passed: Nothing is more than 4% worse than in base." Whatever shows a result opens with it.
-std::string gate_line(const GateView& gate);
+std::string gate_line(const GateView& gate, const Screen& screen = {});
+/// Whatever shows a result ends with them.
+Strings sentences_of_steps(const std::vector<NextStep>& steps);
 
 /// The same as a paragraph of Markdown.
 std::string gate_markdown(const GateView& gate);
 
 /// "Against torch-2.3: 2 regressed, 7 unchanged."
 std::string summarise_comparison(const ComparisonSummary& comparison);
-/// Without `all`, a long list keeps only the worst of its unchanged and inconclusive rows.
+/// For a run's summary: the answers, the count of the verdicts, and the rows that changed.
+std::string changes_table(const ComparisonSummary& comparison);
+/// Without `all`, it has the rows of rows_to_show(), and counts the rest.
 std::string comparison_table(const ComparisonView& comparison, bool all);
 std::string comparison_markdown(const ComparisonView& comparison, bool all);
 // Two of its parts.
-std::string rows_markdown(const std::vector<ComparisonRow>& rows, bool with_job);
+std::string rows_markdown(const std::vector<ComparisonRow>& rows);
 std::string footnotes_markdown(const ComparisonView& comparison, bool all = false);
 constexpr const char* kMinEffectHelp = "The smallest change that matters; default the sweep's, or 1%";
 constexpr const char* kMetricHelp =
@@ -47,6 +54,9 @@ std::string in_points(double difference, const std::string& unit);
 
 /// As shown_ratio() for a row, or "+1.5 points" for an error rate.
 std::string shown_change(const ComparisonRow& row);
+
+/// "+0.8% to +9.5%". Empty if it has none.
+std::string shown_interval(const ComparisonRow& row);
 
 template <typename Row>
 bool has_several_jobs(const std::vector<Row>& rows) {

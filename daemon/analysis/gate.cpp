@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "daemon/analysis/comparison_text.hpp"
 #include "daemon/analysis/gate_text.hpp"
 
 namespace sweepd {
@@ -57,8 +58,7 @@ std::optional<double> passing_max_loss(const GateFacts& facts,
 GateView gate_without_baseline(const std::vector<Alert>& open_alerts) {
   GateView gate{.state = open_alerts.empty() ? GateState::kNoBaseline : GateState::kFailed};
   for (const Alert& alert : open_alerts) gate.alerts.push_back(alert.number);
-  gate.summary =
-      open_alerts.empty() ? "There is nothing to compare with yet." : sentence_of_alerts(gate.alerts);
+  gate.summary = open_alerts.empty() ? kNothingToCompareWith : sentence_of_alerts(open_alerts, true);
   return gate;
 }
 

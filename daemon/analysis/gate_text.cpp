@@ -46,7 +46,7 @@ class GateWriter {
       sentences.push_back(formatted("The geometric mean of {} regressed against {} ({}).", mean.config,
                                     baseline_, shown_ratio(mean.ratio)));
     }
-    if (!gate_.alerts.empty()) sentences.push_back(sentence_of_alerts(gate_.alerts));
+    if (!gate_.alerts.empty()) sentences.push_back(sentence_of_alerts(facts_.open_alerts, sentences.empty()));
     return join(sentences, " ");
   }
 
@@ -252,11 +252,19 @@ std::string why_unjudged(const Comparison& row, const ComparisonRow& view) {
   }
 }
 
-std::string sentence_of_alerts(const std::vector<std::int64_t>& open_alerts) {
+std::string sentence_of_alerts(const std::vector<Alert>& open_alerts, bool names_loss) {
   Strings ids;
-  for (const std::int64_t id : open_alerts) ids.push_back(std::to_string(id));
-  if (ids.size() == 1) return formatted("Alert {} is open.", ids.front());
-  return formatted("Alerts {} are open.", join_some(ids, 5));
+  for (const Alert& alert : open_alerts) ids.push_back(std::to_string(alert.number));
+  const Alert& latest = open_alerts.back();
+  const std::string which = ids.size() == 1 ? formatted("Alert {} is {}", ids.front(), name_of(latest.state))
+                                            : formatted("Alerts {} are open", join_some(ids, 5));
+  const auto worst =
+      std::ranges::find_if(latest.series, [](const AlertedSeries& one) { return !one.recovered_in; });
+  if (!names_loss || worst == latest.series.end()) return which + ".";
+  const std::string size = worst->ratio() ? formatted(" ({})", shown_ratio(worst->ratio())) : "";
+  return formatted("{}: {} has {} since run {}{}.", which,
+                   one_line(with_variant(worst->benchmark, worst->variant), 200),
+                   latest.is_of_answers ? "differed" : "been worse", latest.first_run, size);
 }
 
 std::string summary_of_gate(const GateView& gate, const GateFacts& facts,

@@ -13,7 +13,8 @@ constexpr const char* kHowToResetService =
 
 /// A few words, for a row that has an obstacle.
 std::string why_unjudged(const Comparison& row, const ComparisonRow& view);
-std::string sentence_of_alerts(const std::vector<std::int64_t>& open_alerts);
+/// `names_loss` adds what the latest of them is about.
+std::string sentence_of_alerts(const std::vector<Alert>& open_alerts, bool names_loss);
 /// For a gate that has all else. `unjudged` are the rows at the end of its own list of that name.
 std::string summary_of_gate(const GateView& gate, const GateFacts& facts,
                             const std::vector<const Comparison*>& unjudged);

@@ -7,6 +7,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "daemon/api/tones.hpp"
 
 namespace sweepd {
 namespace {
@@ -85,6 +86,7 @@ class GoalWriter {
                             best.launches == 1 ? "1 launch" : formatted("{} launches", best.launches),
                             count_of(best.cells.size(), "cell")));
     Table table({"CELL", "IN THE RACE", "TO THE WINNER", "LAUNCHES", "STATE"});
+    table.paint("STATE", tone_of);
     const double winners = best.winner.is_null() ? 0 : best.cells.front().value.value_or(0);
     std::size_t ranked = 0;
     std::size_t out = 0;
@@ -98,34 +100,37 @@ class GoalWriter {
       const bool has_ratio = cell.state != CellFate::kWinner && winners > 0 && cell.value;
       table.add({cell.cell, shown_figure(cell.value, best.unit),
                  has_ratio ? shown_ratio(cell.value.value_or(0) / winners) : "",
-                 std::to_string(cell.launches),
-                 std::string(name_of(cell.state)) + (cell.reason ? ": " + one_line(*cell.reason, 200) : "")});
+                 std::to_string(cell.launches), std::string(name_of(cell.state))},
+                {one_line(cell.reason.value_or(""), 200)});
     }
     add_table(table);
     Strings counts;
     for (const auto& [state, count] : hidden) counts.push_back(formatted("{} {}", count, name_of(state)));
     if (!counts.empty())
-      add_paragraph(formatted("The rest: {}; 'sweepctl compare --all' shows them.", join(counts, ", ")));
+      add_paragraph(formatted("The rest: {}; 'compare --all' shows them.", join(counts, ", ")));
     if (!best.keys.empty()) add_paragraph(sentence_of_keys(best.keys));
     if (!as_markdown_ && !text.ends_with("\n\n")) text += "\n";
   }
 
   /// Those of a race are in its own table.
   void add_capacities(const GoalsView& goals) {
-    Table table({"CONFIG", "JOB", "CAPACITY", "INTERVAL", "ROUNDS", "LAUNCHES", "NOTE"});
+    Table table({"CONFIG", "JOB", "CAPACITY", "INTERVAL", "ROUNDS", "LAUNCHES"});
+    table.say_once({"CONFIG", "JOB"});
     std::size_t rows = 0;
     for (const CapacityView& one : goals.capacities) {
       const bool is_raced = std::ranges::count(goals.best, one.job, &BestView::job) > 0;
       if (!all_ && (is_raced || ++rows > kMostRows)) continue;
       table.add({one.config, one.shown_job(), one.value ? one.key + "=" + shown_figure(one.value, "") : "",
-                 shown_range(one, ""), std::to_string(one.rounds), std::to_string(one.probes.size()),
-                 note_on_range(one)});
+                 shown_range(one, ""), std::to_string(one.rounds), std::to_string(one.probes.size())},
+                {note_on_range(one)});
     }
     add_table(table, rows);
   }
 
   void add_targets(const std::vector<TargetView>& targets) {
     Table table({"CONFIG", "JOB", "TARGET", "VALUE", "INTERVAL", "MISSES", "STATE"});
+    table.say_once({"CONFIG", "JOB", "TARGET"});
+    table.paint("STATE", tone_of);
     std::size_t rows = 0;
     for (const TargetView& one : targets) {
       if (!all_ && ++rows > kMostRows) continue;
@@ -149,7 +154,7 @@ class GoalWriter {
     if (table.empty()) return;
     text += (as_markdown_ ? table.markdown() : table.text()) + "\n";
     if (rows > kMostRows)
-      add_paragraph(formatted("There are {} more; 'sweepctl compare --all' shows them.", rows - kMostRows));
+      add_paragraph(formatted("There are {} more; 'compare --all' shows them.", rows - kMostRows));
   }
 
   bool all_;

@@ -64,9 +64,10 @@ struct ComparisonRow : SeriesView {
   std::optional<NoiseSource> noise;
   std::optional<double> possible_loss;
   bool main = true;  ///< If not, it is the mean or a high percentile of a main metric.
+  Strings notes;     ///< The parts of `note` that other rows may share.
   SWEEPD_FIELDS_AFTER(SeriesView, ratio, low, high, difference, difference_low, difference_high, verdict,
                       baseline_value, value, baseline_launches, launches, rounds_needed, note, within, noise,
-                      possible_loss, main);
+                      possible_loss, main, notes);
 };
 
 /// A config's geometric mean over its benchmarks, against the baseline's.
@@ -159,6 +160,13 @@ struct GateSection {
   SWEEPD_FIELDS(gate);
 };
 
+/// A command to type next.
+struct NextStep {
+  std::string command;
+  std::string does;  ///< "names the code"
+  SWEEPD_FIELDS(command, does);
+};
+
 struct ComparisonSummary {
   std::int64_t run = 0;
   std::optional<std::int64_t> baseline_run;
@@ -182,12 +190,16 @@ struct ComparisonSummary {
   std::vector<BestView> best;
   std::vector<CapacityView> capacities;
   std::vector<TargetView> targets;
-  SWEEPD_FIELDS(best, capacities, targets, answers, printed, run, baseline_run, level_runs, baseline,
-                error_rate, min_effect, counts, notes, max_loss, differences, summaries, too_few_rounds,
-                left_out, faults, gate);
+  std::vector<NextStep> next_steps;  ///< The most useful is the last.
+  SWEEPD_FIELDS(next_steps, best, capacities, targets, answers, printed, run, baseline_run, level_runs,
+                baseline, error_rate, min_effect, counts, notes, max_loss, differences, summaries,
+                too_few_rounds, left_out, faults, gate);
 
   [[nodiscard]] GoalsView goals() const { return {best, capacities, targets}; }
-  [[nodiscard]] std::size_t count(Verdict verdict) const { return counts.at(std::string(name_of(verdict))); }
+  [[nodiscard]] std::size_t count(Verdict verdict) const {
+    const auto found = counts.find(std::string(name_of(verdict)));
+    return found == counts.end() ? 0 : found->second;
+  }
   [[nodiscard]] bool has_worse_benchmark() const {
     return count(Verdict::kRegressed) + count(Verdict::kMissing) > 0;
   }

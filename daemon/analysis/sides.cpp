@@ -265,6 +265,9 @@ ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, cons
   const std::optional<Interval> interval = row.difference.value_or(Shift()).interval;
   const ConfigSamples& named =
       matchup.candidate->of(row.series).empty() ? *matchup.baseline : *matchup.candidate;
+  const Strings remarks = remarks_on(row, series, matchup);
+  Strings all_said = remarks;
+  if (const std::string bound = bound_on_change(row); !bound.empty()) all_said.push_back(bound);
   return {series_view(matchup.config, series, named.name_of(row.series).latest),
           ratio.estimate,
           ratio.low,
@@ -278,11 +281,12 @@ ComparisonRow comparison_row(const Comparison& row, const Matchup& matchup, cons
           row.baseline_launches,
           row.launches,
           advised_rounds(row),
-          unless_empty(remark_on(row, series, matchup)),
+          unless_empty(join(all_said, "; ")),
           row.within,
           row.noise,
           row.possible_loss,
-          !row.is_tail};
+          !row.is_tail,
+          remarks};
 }
 
 }  // namespace sweepd

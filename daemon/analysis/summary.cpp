@@ -7,6 +7,7 @@
 #include "daemon/analysis/compared_answers.hpp"
 #include "daemon/analysis/gate.hpp"
 #include "daemon/analysis/gate_text.hpp"
+#include "daemon/analysis/next_steps.hpp"
 #include "daemon/analysis/omissions.hpp"
 #include "daemon/analysis/suspicions.hpp"
 #include "envmgr/environment.hpp"
@@ -78,6 +79,14 @@ Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
                    count_of(rounds, "round"), fewest, remedy);
 }
 
+double widest_doubt(const std::vector<Comparison>& rows) {
+  double widest = 0;
+  for (const Comparison& row : rows) {
+    if (row.verdict == Verdict::kInconclusive) widest = std::max(widest, row.within.value_or(0));
+  }
+  return widest;
+}
+
 }  // namespace
 
 ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, bool is_ending) {
@@ -136,9 +145,10 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   summary.answers = std::move(answers.answers);
   summary.printed = std::move(answers.printed);
   append(unmeasured, answers.unjudged);
+  const std::vector<Alert> open_alerts =
+      request.with_past ? store.alerts.until(run, WhichAlerts::kOpen) : std::vector<Alert>();
   summary.gate =
-      decide_gate({summary, sides, series, comparisons, unmeasured,
-                   request.with_past ? store.alerts.until(run, WhichAlerts::kOpen) : std::vector<Alert>(),
+      decide_gate({summary, sides, series, comparisons, unmeasured, open_alerts,
                    has_ended(run.state) || is_ending, run.cancel_requested, is_own_line, answers.failing});
   summary.best = compared.goals.best;
   summary.capacities = compared.goals.capacities;
@@ -146,6 +156,7 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   const bool is_whole = (has_ended(run.state) || is_ending) && !run.cancel_requested;
   compared.goal_gate.amend(summary.gate, is_whole);
   if (request.with_past) doubt_history(summary.gate, run);
+  summary.next_steps = next_steps({summary, request, run, sides.spec, open_alerts, widest_doubt(rows)});
   return summary;
 }
 

@@ -3,6 +3,7 @@
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "daemon/api/tones.hpp"
 #include "daemon/backfill/feature.hpp"
 #include "daemon/backfill/messages.hpp"
 #include "daemon/history/messages.hpp"
@@ -49,6 +50,8 @@ std::vector<StepView> steps_of(Client& client, const BackfillView& filled) {
 std::string describe_steps(const std::vector<StepView>& steps) {
   if (steps.empty()) return "No benchmark has a step that has lasted.\n";
   Table table({"COMMITS", "RUN", "CONFIG", "BENCHMARK", "METRIC", "CHANGE", "VERDICT"});
+  table.say_once({"CONFIG", "METRIC"});
+  table.paint("VERDICT", tone_of);
   const bool with_job = has_several_jobs(steps);
   for (const StepView& step : steps)
     table.add({formatted("{}..{}", step.previous_commit.value_or("").substr(0, 12),

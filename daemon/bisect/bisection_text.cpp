@@ -67,7 +67,8 @@ std::string bisection_report(const BisectionResult& result, std::int64_t run) {
                 result.threshold)
           : "Inconclusive: " + result.reason;
   std::string text = formatted("## Bisection\n\n{}. It took {} and {}.\n", markdown_text(answer),
-                               count_of(result.runs, "run"), count_of(result.builds, "build"));
+                               (result.runs == 1 ? "1 launch" : formatted("{} launches", result.runs)),
+                               count_of(result.builds, "build"));
   if (!result.unexplained.empty())
     text += "\nThese differ at the ends, and have no culprit: " +
             markdown_text(join_some(result.unexplained, 20)) + ".\n";

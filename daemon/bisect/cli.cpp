@@ -22,13 +22,26 @@
 namespace sweepd {
 namespace {
 
-/// Undoes markdown_text(), for a terminal.
+/// A line of a bisection's report, for a terminal. It undoes markdown_text(), and quotes code as messages do.
 std::string plain_text(const std::string& markdown) {
   std::string text;
-  for (std::size_t at = 0; at < markdown.size(); ++at)
-    text += markdown[at] == '\\' && at + 1 < markdown.size() ? markdown[++at] : markdown[at];
+  for (std::size_t at = markdown.starts_with("### ") ? 4 : 0; at < markdown.size(); ++at) {
+    if (markdown[at] == '\\' && at + 1 < markdown.size()) {
+      text += markdown[++at];
+    } else {
+      text += markdown[at] == '`' ? '\'' : markdown[at];
+    }
+  }
   for (const auto& [entity, sign] : {std::pair{"&lt;", "<"}, {"&gt;", ">"}, {"&#8203;", ""}, {"&amp;", "&"}})
     text = replace_all(text, entity, sign);
+  return text;
+}
+
+std::string plain_report(const std::string& markdown) {
+  std::string text;
+  for (const std::string& line : split(markdown, '\n')) {
+    if (!line.starts_with("## ") && !(line.empty() && text.empty())) text += plain_text(line) + "\n";
+  }
   return text;
 }
 
@@ -38,7 +51,11 @@ class BisectionAccount : public Presenter {
     const auto state = run.sections.get<BisectionSection>().bisection;
     if (!state) return;
     shown.in_place_of_table =
-        state->report ? plain_text(*state->report) : state->progress.value_or("") + "\n";
+        state->report ? plain_report(*state->report) : state->progress.value_or("") + "\n";
+    if (state->result)
+      shown.headline = one_line(bisection_answer(parse_json(*state->result).get<BisectionResult>()), 1000);
+    if (!contains(state->report.value_or(""), "`sweepctl explain "))
+      shown.next_steps = {formatted("'sweepctl report {} -o report.html' draws what was measured.", run.id)};
     shown.in_place_of_markdown = state->report.value_or("");
   }
 
@@ -110,7 +127,7 @@ void add_bisect_commands(CommandLine& line, Presenters& presenters, CompareComma
       .words("--commits", "RUN BASE CONFIG", 3, given.commits, "Or the commits between them")
       .flag("--answers", given.answers, "With either: find where the answers changed, and not the speed")
       .repeated("--test", "NAME", given.tests,
-                "With either: a test to follow; default all that changed. Repeatable")
+                "With either: a benchmark to follow; default all that changed. Repeatable")
       .value("--threshold", "PERCENT", given.threshold,
              "With either: the least change that counts; default half of each one's change");
 

@@ -42,7 +42,7 @@ class Session {
     if (json) {
       print_json(value);
     } else {
-      print(text);
+      print_summary(text);
     }
   }
 

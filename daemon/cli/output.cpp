@@ -1,12 +1,12 @@
 #include "daemon/cli/output.hpp"
 
 #include <fcntl.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/error.hpp"
 #include "base/fd.hpp"
 #include "base/json.hpp"
+#include "base/screen.hpp"
 #include "base/shell.hpp"
 #include "base/text.hpp"
 #include "daemon/cli/actions_guard.hpp"
@@ -15,12 +15,13 @@ namespace sweepd {
 namespace {
 
 /// Replaces each character that would steer a terminal, but for line ends and tabs.
-std::string with_steering(std::string_view text, std::string (*replacement)(std::string_view character)) {
+std::string with_steering(std::string_view text, std::string (*replacement)(std::string_view character),
+                          bool keeps_paint = false) {
   std::string safe;
   std::size_t done = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
-    if (c >= ' ' && c <= '~') continue;
+    if ((c >= ' ' && c <= '~') || (keeps_paint && paint_length(text.substr(at)) > 0)) continue;
     const std::size_t length =
         is_control(c) ? (c == '\n' || c == '\t' ? 0 : 1) : steering_length(text.substr(at));
     if (length == 0) continue;
@@ -45,7 +46,18 @@ std::string& advised_host() {
 }
 
 std::string with_host_in_advice(std::string_view text) {
+  if (advised_host().empty()) return std::string(text);
   return replace_all(text, "'sweepctl ", formatted("'sweepctl --on {} ", advised_host()));
+}
+
+void print_safely(std::string_view text, bool keeps_paint) {
+  static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
+  if (is_terminal) {
+    print_log(with_steering(
+        text, [](std::string_view /*character*/) { return std::string(" "); }, keeps_paint));
+  } else {
+    print_log(text);
+  }
 }
 
 }  // namespace
@@ -59,15 +71,11 @@ bool is_in_github_actions() {
   return flag != nullptr && std::string_view(flag) == "true";
 }
 
-void print(std::string_view text) {
-  static const bool is_terminal = isatty(STDOUT_FILENO) == 1;
-  std::string advice;
-  if (!advised_host().empty()) text = advice = with_host_in_advice(text);
-  if (is_terminal) {
-    print_log(with_steering(text, [](std::string_view /*character*/) { return std::string(" "); }));
-  } else {
-    print_log(text);
-  }
+void print(std::string_view text) { print_safely(with_host_in_advice(text), false); }
+
+void print_summary(std::string_view text) {
+  const Screen screen = own_screen();
+  print_safely(fitted(with_host_in_advice(text), screen.columns), screen.has_colour);
 }
 
 void print_log(std::string_view text) {
@@ -83,15 +91,8 @@ void print_json_text(const std::string& json) { print(inert_json(json) + "\n"); 
 std::string json_line(const Json& value) { return inert_json(dump_json(value)); }
 
 void tell(const std::string& message) {
-  const std::string line =
-      one_line(advised_host().empty() ? message : with_host_in_advice(message), 4000) + "\n";
+  const std::string line = one_line(with_host_in_advice(message), 4000) + "\n";
   try_write_all(STDERR_FILENO, is_in_github_actions() ? ActionsGuard().defuse(line) : line);
-}
-
-std::optional<std::size_t> terminal_columns(int fd) {
-  winsize size{};
-  return ioctl(fd, TIOCGWINSZ, &size) == 0 && size.ws_col > 10 ? std::optional<std::size_t>(size.ws_col)
-                                                               : std::nullopt;
 }
 
 void JsonArrayPrinter::add(const Json& item) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "base/types.hpp"
 
 namespace sweepd {
@@ -13,6 +11,8 @@ void name_host_in_advice(const std::string& host);
 
 /// To stdout. Nothing in it can steer a terminal, or command GitHub's runner.
 void print(std::string_view text);
+/// The same for sentences and tables, which it fits to the screen. The colours of painted() stay.
+void print_summary(std::string_view text);
 /// For a job's own output, which keeps its colours.
 void print_log(std::string_view text);
 void print_json(const Json& value);
@@ -21,9 +21,6 @@ void print_json_text(const std::string& json);
 std::string json_line(const Json& value);
 /// A line for the person, on stderr.
 void tell(const std::string& message);
-
-/// Nothing if `fd` is not a terminal that knows its size.
-std::optional<std::size_t> terminal_columns(int fd);
 
 /// Prints an array item by item, so that a long one is never whole in memory.
 class JsonArrayPrinter {

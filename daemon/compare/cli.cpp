@@ -2,6 +2,7 @@
 
 #include "base/error.hpp"
 #include "base/json.hpp"
+#include "base/text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
 #include "daemon/compare/feature.hpp"
 #include "daemon/compare/gate_cli.hpp"
@@ -20,8 +21,10 @@ int rank_along(const CompareCommand& given, Session& session) {
       given.request.run, given.along.value_or(""), given.request.min_effect, given.request.metric});
   if (session.json) {
     print_json(answer.json);
+  } else if (given.markdown) {
+    print(describe_rankings(answer.decoded(), given.all, true));
   } else {
-    print(describe_rankings(answer.decoded(), given.all, given.markdown));
+    print_summary(describe_rankings(answer.decoded(), given.all, false));
   }
   return 0;
 }
@@ -39,7 +42,8 @@ int command_compare(CompareCommand& given, Session& session) {
   } else if (given.markdown) {
     print(gate_markdown(comparison.gate) + comparison_markdown(comparison, given.all));
   } else {
-    print(gate_line(comparison.gate) + "\n" + comparison_table(comparison, given.all));
+    print_summary(gate_line(comparison.gate, own_screen()) + "\n" + comparison_table(comparison, given.all) +
+                  join(sentences_of_steps(comparison.next_steps), "\n"));
   }
   return exit_status_of(comparison.gate, given.gate);
 }

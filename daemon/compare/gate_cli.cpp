@@ -45,10 +45,19 @@ class RegressionGate : public Presenter {
     run.sections.add(comparison_ ? comparison_->goals() : GoalsView());
   }
 
-  void present(const RunView& /*run*/, Presentation& shown) override {
+  void present(const RunView& run, Presentation& shown) override {
     if (!comparison_) return;
     shown.headline = gate_line(comparison_->gate);
-    shown.above += describe_goals(comparison_->goals(), false, false);
+    shown.painted_headline = gate_line(comparison_->gate, own_screen());
+    shown.verdicts = describe_goals(comparison_->goals(), false, false);
+    shown.next_steps = sentences_of_steps(comparison_->next_steps);
+    shown.has_main_figure = comparison_->best.empty();
+    if (!has_verdicts(run)) return;
+    shown.verdicts += changes_table(*comparison_);
+    for (const MeanView& mean : comparison_->summaries)
+      shown.columns["GEOMETRIC MEAN"][mean.config] = shown_mean(mean);
+    if (comparison_->gate.changes.empty()) shown.next_steps.clear();
+    shown.next_steps.insert(shown.next_steps.begin(), sentence_of_compare());
   }
 
   void conclude(Session& session, RunView& run, Presentation& shown) override {
@@ -57,13 +66,14 @@ class RegressionGate : public Presenter {
 
     const GateView& gate = comparison_->gate;
     shown.step_outputs["gate"] = name_of(gate.state);
-    const bool has_rounds = !run.tasks.empty() && run.tasks.back().round != 1;
-    const bool has_verdicts = gate.state != GateState::kNoBaseline && !comparison_->counts.empty();
-    if (has_verdicts && (options.fail_on_regression || (has_rounds && run.configs.size() > 1))) {
-      show_verdicts(session, *comparison_, options, shown);
-    } else {
+    if (!has_verdicts(run)) {
       shown.markdown_end += describe_goals(comparison_->goals(), false, true);
+    } else if (is_in_github_actions()) {
+      shown.markdown_end +=
+          comparison_markdown(session.client().call(AskComparison{run_name(run.id)}), false);
     }
+    if (has_verdicts(run) && session.json && options.fail_on_regression && !shown.has_own_ending)
+      shown.closing_sentences.push_back(summarise_comparison(*comparison_) + " " + sentence_of_compare());
 
     const int status = exit_status_of(gate, options);
     if (status == 0) return;
@@ -74,16 +84,17 @@ class RegressionGate : public Presenter {
   }
 
  private:
-  static void show_verdicts(Session& session, const ComparisonSummary& comparison, const GateOptions& options,
-                            Presentation& shown) {
-    if (is_in_github_actions())
-      shown.markdown_end +=
-          comparison_markdown(session.client().call(AskComparison{run_name(comparison.run)}), false);
-    if (shown.has_own_ending || (session.json && !options.fail_on_regression)) return;
-    shown.closing_sentences.push_back(formatted("{} 'sweepctl compare {}' has the verdicts.",
-                                                summarise_comparison(comparison), comparison.run));
-    for (const MeanView& mean : comparison.summaries)
-      shown.columns["GEOMETRIC MEAN"][mean.config] = shown_mean(mean);
+  /// A run of one round has none worth showing, unless they were asked for or something has changed.
+  [[nodiscard]] bool has_verdicts(const RunView& run) const {
+    if (!comparison_ || comparison_->gate.state == GateState::kNoBaseline || comparison_->counts.empty())
+      return false;
+    const bool has_rounds = !run.tasks.empty() && run.tasks.back().round != 1;
+    return run.sections.get<GateOptions>().fail_on_regression || (has_rounds && run.configs.size() > 1) ||
+           !comparison_->gate.changes.empty();
+  }
+
+  [[nodiscard]] std::string sentence_of_compare() const {
+    return formatted("'sweepctl compare {}' has the verdicts.", comparison_ ? comparison_->run : 0);
   }
 
   GateOptions asked_;

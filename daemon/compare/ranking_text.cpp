@@ -4,6 +4,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/analysis/comparison_text.hpp"
+#include "daemon/api/tones.hpp"
 
 namespace sweepd {
 namespace {
@@ -50,6 +51,7 @@ std::string ranking_answer(const std::string& along, const RankingView& ranking)
 
 Table ranking_table(const std::string& along, const RankingView& ranking, bool all) {
   Table table({along, "MEDIAN", "TO THE BEST", "INTERVAL", "LAUNCHES", "RANK"});
+  table.paint("RANK", tone_of);
   for (const RankedEntry& entry : ranking.entries) {
     if (!all && &entry == ranking.entries.data() + kEntriesShown) break;
     table.add({shown_value(entry.value), format_quantity(entry.median, ranking.unit),
@@ -86,10 +88,12 @@ std::string describe_rankings(const RankingsView& view, bool all, bool as_markdo
   if (view.rankings.empty()) text += paragraph("Nothing can be ranked.");
   if (is_cut) text += paragraph("There are more; --all shows them.");
   text += paragraph(
-      formatted("A true best is called worse in at most {:g}% of sweeps, allowing for the choice of the best "
+      formatted("A true best is called worse in at most {:g}% of runs, allowing for the choice of the best "
                 "and for {}. A difference under {:g}% is a tie.",
                 100 * view.error_rate, count_of(view.rankings.size(), "ranking"), 100 * view.min_effect));
   for (const std::string& note : view.notes) text += paragraph("Note: " + note + ".");
+  if (!as_markdown)
+    text += formatted("'sweepctl report {} -o report.html' writes a page with charts.\n", view.run);
   return text;
 }
 

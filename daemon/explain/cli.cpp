@@ -8,17 +8,26 @@
 namespace sweepd {
 namespace {
 
+bool has_profiles(const ExplanationView& view) {
+  return view.explanation && !view.explanation->before_profiles.empty() &&
+         !view.explanation->after_profiles.empty();
+}
+
+/// What the sentence of an explanation rests on.
 std::string profiled_text(const ExplanationView& view) {
-  if (!view.explanation || view.explanation->before_profiles.empty() ||
-      view.explanation->after_profiles.empty())
-    return explanation_sentence(view) + "\n";
+  if (!view.explanation || !has_profiles(view)) return "";
   const Explanation& explanation = *view.explanation;
   return formatted(
       "Profiles of {} {}, for {} in run {}:\n{}\nA profile of each side, of {} in all:\n  {}\n  {}\n",
       one_line(with_variant(view.benchmark, view.variant)), one_line(view.metric), view.config, view.of_run,
-      explanation_text(explanation), explanation.before_profiles.size() + explanation.after_profiles.size(),
+      explanation_details(explanation),
+      explanation.before_profiles.size() + explanation.after_profiles.size(),
       one_line(explanation.before_profiles.back().file, 4000),
       one_line(explanation.after_profiles.back().file, 4000));
+}
+
+std::string sentence_of_picture(const ExplanationView& view) {
+  return formatted("'sweepctl report {} -o report.html' draws the profiles.", view.of_run);
 }
 
 /// As for two files, with what it is of.
@@ -52,7 +61,9 @@ class ExplanationAccount : public Presenter {
     for (const ExplanationView& view : run.sections.get<ExplanationsSection>().explanations) {
       shown.markdown_items += "- " + markdown_text(explanation_sentence(view)) + "\n";
       if (view.run == run.id) {
+        shown.headline = explanation_sentence(view);
         shown.in_place_of_table = profiled_text(view);
+        if (has_profiles(view)) shown.next_steps = {sentence_of_picture(view)};
         shown.has_own_ending = true;
       } else if (!wish_.explain) {
         shown.below += explanation_sentence(view) + "\n";
@@ -63,8 +74,12 @@ class ExplanationAccount : public Presenter {
   void conclude(Session& session, RunView& run, Presentation& shown) override {
     for (const ExplanationView& view : run.sections.get<ExplanationsSection>().explanations) {
       if (session.command == ExplainRun::kName) shown.in_place_of_json = dump_json(explanation_json(view), 2);
-      if (wish_.explain && !session.json)
-        shown.closing_sentences.push_back(std::string(trim(profiled_text(view))));
+      if (!wish_.explain || session.json) continue;
+      shown.closing_sentences.emplace_back(trim(explanation_sentence(view) + "\n" + profiled_text(view)));
+      // Its advice may be to explain the run, which has now been done.
+      std::erase_if(shown.next_steps,
+                    [](const std::string& step) { return step.starts_with("'sweepctl explain "); });
+      if (has_profiles(view)) shown.next_steps.push_back(sentence_of_picture(view));
     }
   }
 

@@ -1,4 +1,5 @@
 #include "daemon/place/cli.hpp"
+#include "base/shell.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
@@ -77,28 +78,51 @@ std::string describe_change(const TrackView& track, const ChangePointView& point
   return text;
 }
 
-std::string describe_history(const HistoryView& history) {
-  Table table({"CONFIG", "BENCHMARK", "METRIC", "RUNS", "LATEST", "TREND", "CHANGES"});
-  const bool with_job = has_several_jobs(history.benchmarks);
-  std::map<std::int64_t, std::string> host_changes;
-  for (const TrackView& track : history.benchmarks) {
+/// Those that have stepped come first. Without `all`, a long list of the others is cut.
+std::string table_of_tracks(std::vector<TrackView> tracks, bool all) {
+  constexpr std::size_t kMostSteady = 30;
+  const auto steady = std::ranges::stable_partition(
+      tracks, [](const TrackView& track) { return !track.change_points.empty(); });
+  const std::size_t stepped = tracks.size() - steady.size();
+  const std::size_t hidden = all ? 0 : steady.size() - std::min(steady.size(), kMostSteady);
+  std::string text =
+      formatted("{} of {} series {} a step.\n\n", stepped, tracks.size(), stepped == 1 ? "has" : "have");
+  tracks.resize(tracks.size() - hidden);
+
+  Table table({"CONFIG", "BENCHMARK", "METRIC", "RUNS", "LATEST", "TREND", "STEPS"});
+  table.say_once({"CONFIG", "METRIC", "RUNS", "STEPS"});
+  const bool with_job = has_several_jobs(tracks);
+  for (const TrackView& track : tracks) {
     Strings changes;
-    for (const ChangePointView& point : track.change_points) {
-      changes.push_back(describe_change(track, point));
-      if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
-    }
+    for (const ChangePointView& point : track.change_points) changes.push_back(describe_change(track, point));
     table.add({track.config, shown_benchmark(track, with_job), track.metric, std::to_string(track.count),
                format_quantity(track.values.back(), track.unit), sparkline(track.values),
                join(changes, ", ")});
   }
-  std::string text =
-      table.empty() ? "No run has such measurements.\n" : table.text() + "\n" + runs_table(history) + "\n";
+  text += table.text();
+  if (hidden > 0)
+    text +=
+        formatted("{} more have no step; --benchmark TEXT shows those with that in their name.\n", hidden);
+  return text;
+}
+
+std::string describe_history(const HistoryView& history, bool all, const Text& place) {
+  std::map<std::int64_t, std::string> host_changes;
+  for (const TrackView& track : history.benchmarks) {
+    for (const ChangePointView& point : track.change_points) {
+      if (point.host_changed) host_changes[point.run] = describe(point.host_changes);
+    }
+  }
+  std::string text = history.benchmarks.empty()
+                         ? "No run has such measurements.\n"
+                         : table_of_tracks(history.benchmarks, all) + "\n" + runs_table(history) + "\n";
   if (!history.directory.empty())
     text += one_line(formatted("These are {}'s runs of {}.", history.user, history.directory), 1000) + "\n";
   text += describe_line(history);
   for (const auto& [run, changes] : host_changes)
     text += one_line(formatted("The host at run {}: {}", run, changes), 1000) + "\n";
-  return text;
+  return text + formatted("'sweepctl dashboard{}' draws these.\n",
+                          place ? " --history " + one_line(shell_word(*place), 1000) : "");
 }
 
 struct HistoryOptions {
@@ -134,7 +158,8 @@ int command_history(HistoryOptions& given, Session& session) {
   if (session.json) {
     print_json_text(session.client().call_verbatim(given.request).json);
   } else {
-    print(describe_history(session.client().call(given.request)));
+    print_summary(describe_history(session.client().call(given.request), !given.request.benchmark.empty(),
+                                   given.history));
   }
   return 0;
 }

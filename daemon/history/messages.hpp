@@ -138,12 +138,19 @@ struct SweepPage {
     std::vector<Difference> host_changes;  ///< Since the one before.
     SWEEPD_FIELDS_AFTER(PastRun, host_changes);
   };
-  /// The same sweep and benchmark on another kind of host.
+  /// One benchmark and metric, with a track for each config.
+  struct Chart {
+    std::string benchmark;
+    std::vector<TrackView> tracks;
+    std::vector<std::int64_t> alerts;
+    SWEEPD_FIELDS(benchmark, tracks, alerts);
+  };
+  /// The same sweep on another kind of host.
   struct OtherKind {
     std::string kind;
     std::vector<Night> runs;
-    std::vector<TrackView> tracks;
-    SWEEPD_FIELDS(kind, runs, tracks);
+    std::vector<Chart> charts;
+    SWEEPD_FIELDS(kind, runs, charts);
   };
 
   std::string sweep;
@@ -151,15 +158,14 @@ struct SweepPage {
   std::string user;
   std::vector<Night> runs;
   std::vector<AlertView> alerts;
-  Strings benchmarks;     ///< Each with its metric.
-  std::string benchmark;  ///< The one that `tracks` are of.
-  std::vector<TrackView> tracks;
-  std::vector<std::int64_t> its_alerts;
+  Strings benchmarks;         ///< Each with its metric.
+  std::vector<Chart> charts;  ///< Of the one that was asked for, and then of those most worth seeing.
   std::map<std::string, Strings> alerted;  ///< By an alert's id: its benchmarks, as `benchmarks` names them.
   Text kind;                               ///< As a SweepCard has it.
   std::vector<OtherKind> other_kinds;
-  SWEEPD_FIELDS(kind, other_kinds, sweep, directory, user, runs, alerts, benchmarks, benchmark, tracks,
-                its_alerts, alerted);
+  Text commit_link_prefix;
+  SWEEPD_FIELDS(kind, other_kinds, sweep, directory, user, runs, alerts, benchmarks, charts, alerted,
+                commit_link_prefix);
 };
 
 struct AskSweepPage {

@@ -8,6 +8,7 @@
 #include "daemon/analysis/sides.hpp"
 #include "daemon/api/run_summary.hpp"
 #include "daemon/history/change_points.hpp"
+#include "daemon/history/commit_links.hpp"
 #include "daemon/history/history.hpp"
 #include "daemon/history/plotted_runs.hpp"
 #include "results/series/mean_choice.hpp"
@@ -68,7 +69,35 @@ void note_place(Store& store, const RunRow& run, View& view) {
   view.kind = ledger.kind;
 }
 
-SweepPage page_of(Store& store, const RunRow& named, const std::string& benchmark) {
+/// Those that are wished for, those of the open alerts and of the others, the latest first, and then any.
+Strings benchmarks_to_draw(const SweepPage& page, Strings wished) {
+  constexpr std::size_t kMostCharts = 6;
+  for (const bool is_of_open : {true, false}) {
+    for (auto alert = page.alerts.rbegin(); alert != page.alerts.rend(); ++alert) {
+      if (is_open(alert->state) == is_of_open) append(wished, page.alerted.at(std::to_string(alert->id)));
+    }
+  }
+  append(wished, page.benchmarks);
+  const std::set<std::string> known(page.benchmarks.begin(), page.benchmarks.end());
+  Strings chosen;
+  for (const std::string& name : wished) {
+    if (chosen.size() < kMostCharts && known.contains(name) && !is_listed(chosen, name))
+      chosen.push_back(name);
+  }
+  return chosen;
+}
+
+std::vector<std::int64_t> alerts_of_benchmark(const SweepPage& page, const std::string& benchmark) {
+  std::vector<std::int64_t> ids;
+  for (const AlertView& alert : page.alerts) {
+    const bool is_on_line = !page.runs.empty() && page.runs.back().line == alert.branch.value_or("");
+    if (is_on_line && is_listed(page.alerted.at(std::to_string(alert.id)), benchmark))
+      ids.push_back(alert.id);
+  }
+  return ids;
+}
+
+SweepPage page_of(Store& store, const RunRow& named, const Strings& wished) {
   constexpr std::size_t kMostRuns = 400;
   const std::vector<RunRow> runs = plotted_runs_of(store, named.sweep_identity(), kMostRuns);
   SweepPage page{named.sweep,
@@ -89,23 +118,22 @@ SweepPage page_of(Store& store, const RunRow& named, const std::string& benchmar
     if (const auto [name, is_new] = names.insert(name_of_track(entry)); is_new)
       page.benchmarks.push_back(*name);
   }
-  page.benchmark = benchmark;
-  for (auto alert = page.alerts.rbegin(); alert != page.alerts.rend() && !names.contains(page.benchmark);
-       ++alert)
-    page.benchmark = name_with_metric(alert->benchmarks.front().series());
-  if (!names.contains(page.benchmark))
-    page.benchmark = page.benchmarks.empty() ? "" : page.benchmarks.front();
-  find_change_points(store, reader, runs, tracks,
-                     [&](const auto& entry) { return name_of_track(entry) == page.benchmark; });
-  for (const auto& [key, track] : tracks) {
-    page.tracks.push_back({series_view(key.first, reader.series()[key.second], track.names.back()),
-                           track.runs, track.values, track.change_points});
-  }
   for (const AlertView& alert : page.alerts) {
     Strings& alerted = page.alerted[std::to_string(alert.id)];
     for (const AlertedBenchmark& one : alert.benchmarks) alerted.push_back(name_with_metric(one.series()));
-    if (!runs.empty() && runs.back().line == alert.branch.value_or("") && is_listed(alerted, page.benchmark))
-      page.its_alerts.push_back(alert.id);
+  }
+  const Strings drawn = benchmarks_to_draw(page, wished);
+  find_change_points(store, reader, runs, tracks,
+                     [&](const auto& entry) { return is_listed(drawn, name_of_track(entry)); });
+  for (const std::string& name : drawn) {
+    SweepPage::Chart& chart = page.charts.emplace_back(SweepPage::Chart{name});
+    chart.alerts = alerts_of_benchmark(page, name);
+    for (const auto& entry : tracks) {
+      const auto& [key, track] = entry;
+      if (name_of_track(entry) != name) continue;
+      chart.tracks.push_back({series_view(key.first, reader.series()[key.second], track.names.back()),
+                              track.runs, track.values, track.change_points});
+    }
   }
   return page;
 }
@@ -144,9 +172,14 @@ std::vector<SweepCard> read_sweep_cards(const ReadSweeps& request) {
 SweepPage read_sweep_page(const ReadSweepPage& request) {
   Store store(request.database, ReadOnly());
   const RunRow named = store.runs.get(request.run);
-  SweepPage page = page_of(store, named, request.benchmark);
+  SweepPage page = page_of(store, named, {request.benchmark});
+  const RunSpec spec = store.runs.spec(named.id);
+  page.commit_link_prefix =
+      commit_link_prefix(spec.recipe.has_source() ? spec.recipe.checkouts.front().repo : "", spec.origin.ci);
   note_place(store, named, page);
   if (!page.kind) return page;
+  Strings drawn;
+  for (const SweepPage::Chart& chart : page.charts) drawn.push_back(chart.benchmark);
   std::set<std::string> kinds{*page.kind};
   for (const RunRow& run : store.runs.latest_of_sweeps()) {
     if (run.ledger == 0 || run.sweep != named.sweep ||
@@ -154,9 +187,8 @@ SweepPage read_sweep_page(const ReadSweepPage& request) {
       continue;
     const Ledger ledger = store.ledgers.get(run.ledger);
     if (ledger.place != page.directory || !kinds.insert(ledger.kind).second) continue;
-    const SweepPage other = page_of(store, run, page.benchmark);
-    if (other.benchmark == page.benchmark)
-      page.other_kinds.push_back({ledger.kind, other.runs, other.tracks});
+    const SweepPage other = page_of(store, run, drawn);
+    page.other_kinds.push_back({ledger.kind, other.runs, other.charts});
   }
   return page;
 }

@@ -8,6 +8,7 @@
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "daemon/api/messages.hpp"
+#include "daemon/api/tones.hpp"
 #include "daemon/api/views.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
@@ -123,43 +124,41 @@ std::string range_of(const std::vector<Sample>& samples, std::optional<double> S
   return formatted("{}-{}", *values.begin(), *values.rbegin());
 }
 
-Strings attempt_row(const AttemptView& attempt) {
+void add_attempt(Table& table, const AttemptView& attempt) {
   const std::vector<HostSample>& host = attempt.samples.host;
   std::vector<GpuSampleView> gpus;
   std::set<std::string> reasons;
   for (const auto& [index, series] : attempt.samples.gpus) append(gpus, series);
   for (const GpuSampleView& sample : gpus) reasons.insert(sample.reasons.begin(), sample.reasons.end());
-  return {
-      formatted("#{} {} {} round {}", attempt.attempt, attempt.config, attempt.shown_job(), attempt.round),
-      std::string(name_of(attempt.state)),
-      range_of(host, &HostSample::cpu),
-      range_of(host, &HostSample::memory),
-      range_of(gpus, &GpuSampleView::utilization),
-      range_of(gpus, &GpuSampleView::graphics_clock),
-      range_of(gpus, &GpuSampleView::power),
-      range_of(gpus, &GpuSampleView::temperature),
-      attempt.disturbances.empty() ? join({reasons.begin(), reasons.end()}, ", ")
-                                   : join(attempt.disturbances, "; ")};
+  table.add(
+      {formatted("#{} {} {} round {}", attempt.attempt, attempt.config, attempt.shown_job(), attempt.round),
+       std::string(name_of(attempt.state)), range_of(host, &HostSample::cpu),
+       range_of(host, &HostSample::memory), range_of(gpus, &GpuSampleView::utilization),
+       range_of(gpus, &GpuSampleView::graphics_clock), range_of(gpus, &GpuSampleView::power),
+       range_of(gpus, &GpuSampleView::temperature)},
+      attempt.disturbances.empty() ? Strings(reasons.begin(), reasons.end()) : attempt.disturbances);
 }
 
 int command_monitor(ReadMonitor& request, Session& session) {
   Client& client = session.client();
   JsonArrayPrinter array;
-  Table table({"ATTEMPT", "STATE", "CPU %", "MEMORY MiB", "GPU %", "GPU MHz", "GPU W", "GPU C", "NOTES"});
+  Table table({"ATTEMPT", "STATE", "CPU %", "MEMORY MiB", "GPU %", "GPU MHz", "GPU W", "GPU C"});
+  table.say_once({"GPU %", "GPU MHz", "GPU W", "GPU C"});
+  table.paint("STATE", tone_of);
   for (MonitorPage page = client.call(request); !page.attempts.empty();
        page = client.call(ReadMonitor{run_name(page.run), page.attempts.back().attempt})) {
     for (const AttemptView& attempt : page.attempts) {
       if (session.json) {
         array.add(attempt);
       } else {
-        table.add(attempt_row(attempt));
+        add_attempt(table, attempt);
       }
     }
   }
   if (session.json) {
     array.finish();
   } else {
-    print(table.empty() ? "No attempt has ended yet.\n" : table.text_within(terminal_columns(STDOUT_FILENO)));
+    print_summary(table.empty() ? "No attempt has ended yet.\n" : table.text());
   }
   return 0;
 }

@@ -183,7 +183,9 @@ int read_files(const ReadFiles& request) {
            .file = file.path});
     }
   }
-  write_all(STDOUT_FILENO, request.json ? dump_json(view, 2) + "\n" : describe_files(view, request.all),
+  write_all(STDOUT_FILENO,
+            request.json ? dump_json(view, 2) + "\n"
+                         : fitted(describe_files(view, request.all), own_screen().columns),
             "the output");
   return is_broken || !is_any_known ? 1 : 0;
 }

@@ -108,7 +108,9 @@ int try_rules(const TryRules& request) {
       texts.push_back(describe_trial(tried.emplace_back(try_job(job, request.file))));
   }
   if (tried.empty()) fail(Fault::kInput, "no job has 'extract' or 'reject', so there is no rule to try");
-  write_all(STDOUT_FILENO, request.json ? dump_json(tried, 2) + "\n" : join(texts, "\n"), "the output");
+  write_all(STDOUT_FILENO,
+            request.json ? dump_json(tried, 2) + "\n" : fitted(join(texts, "\n"), own_screen().columns),
+            "the output");
   return std::any_of(tried.begin(), tried.end(), [](const TriedJob& job) { return !job.problems.empty(); })
              ? 1
              : 0;

@@ -51,7 +51,11 @@ int command_report(ReportOptions& given, Session& session) {
 int command_metrics(std::string& file, Session& session) {
   const MetricsView facts = session.client().call(AskMetrics());
   if (!file.empty()) write_output(file, prometheus_text(facts));
-  session.show(facts, file.empty() ? prometheus_text(facts) : "");
+  if (session.json) {
+    print_json(facts);
+  } else if (file.empty()) {
+    print(prometheus_text(facts));
+  }
   return 0;
 }
 

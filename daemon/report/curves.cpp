@@ -62,7 +62,7 @@ bool add_lines(Curve& curve, const RunSpec& spec, const SampleReader& reader,
 
 double to_six_digits(double value) { return std::strtod(formatted("{:.6g}", value).c_str(), nullptr); }
 
-void add_curves(ReportData& data, const RunSpec& spec, const SampleReader& reader,
+void add_curves(MetricPart& data, const RunSpec& spec, const SampleReader& reader,
                 const std::map<std::string, ConfigSamples>& samples) {
   const std::vector<PlannedCell> cells = planned_cells(spec);
   Strings keys = varied_keys(reader.series(), cells);

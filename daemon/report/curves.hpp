@@ -9,7 +9,7 @@ namespace sweepd {
 /// It keeps a report small.
 double to_six_digits(double value);
 
-void add_curves(ReportData& data, const RunSpec& spec, const SampleReader& reader,
+void add_curves(MetricPart& data, const RunSpec& spec, const SampleReader& reader,
                 const std::map<std::string, ConfigSamples>& samples);
 
 }  // namespace sweepd

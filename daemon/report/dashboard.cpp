@@ -198,7 +198,11 @@ class Dashboard {
     add_route(R"(/api/runs/(\w{1,20})/report)", kJson, [this](const HttpQuery& request) {
       AskReport asked{{request.matches[1]}};
       if (const auto other = number_in(request, "baseline_run")) asked.baseline_run = run_name(*other);
+      if (request.has_param("metric")) asked.metric = {request.get_param_value("metric")};
       return ask(asked).decoded();
+    });
+    add_route(R"(/api/runs/(\w{1,20})/finding)", kJson, [this](const HttpQuery& request) {
+      return dump_json(ask(AskFinding{{request.matches[1]}}).json);
     });
     add_route(R"(/api/runs/(\w{1,20})/logs)", kJson, [this](const HttpQuery& request) {
       const ReadLogs asked{.run = {request.matches[1]},

@@ -39,8 +39,11 @@ struct ReportedProblem {
   std::string title;
   TaskState state = TaskState::kFailed;
   std::string reason;
+  bool was_run_again = false;
   std::string log;
-  SWEEPD_FIELDS(title, state, reason, log);
+  std::size_t count = 1;  ///< With those that failed alike.
+  Strings others;         ///< The titles of the first of those.
+  SWEEPD_FIELDS(title, state, reason, was_run_again, log, count, others);
 };
 
 struct MonitorChart {
@@ -73,23 +76,52 @@ struct Curve {
   SWEEPD_FIELDS(title, key, metric, unit, better, places, lines);
 };
 
+/// The rows and the curves of some metrics.
+struct MetricPart {
+  std::vector<ReportRow> benchmarks;
+  std::vector<Curve> curves;
+  std::size_t curves_left_out = 0;
+  SWEEPD_FIELDS(benchmarks, curves, curves_left_out);
+};
+
+/// What a run has found, apart from whether it ran.
+struct FindingView {
+  std::optional<GateState> gate;  ///< Absent for a bisection and an explanation.
+  std::string name;               ///< "regression"
+  std::string summary;
+  SWEEPD_FIELDS(gate, name, summary);
+};
+
+struct AskFinding {
+  static constexpr auto kName = "finding";
+  using Reply = std::optional<FindingView>;  ///< Nothing for a run that has not ended.
+  RunName run;
+  SWEEPD_FIELDS(run);
+};
+
+struct ReadFinding : CompareRuns {
+  static constexpr auto kName = "finding";
+  using Reply = std::optional<FindingView>;
+};
+
 /// What a report shows. The page, the dashboard and the Markdown are all made from it.
-struct ReportData {
+struct ReportData : MetricPart {
   RunOverview run;
   std::string answer;
   std::optional<ComparisonSummary> comparison;
-  std::vector<ReportRow> benchmarks;
-  // Of a search, in place of those two.
+  // Of a search, in place of that and the rows.
   Json bisection;
   Omitted<std::string> findings;  ///< Markdown.
   std::vector<ReportedProblem> problems;
   std::size_t problems_left_out = 0;
   std::vector<MonitorChart> monitor;
   bool files_removed = false;
-  std::vector<Curve> curves;
-  std::size_t curves_left_out = 0;
-  SWEEPD_FIELDS(run, answer, comparison, benchmarks, bisection, findings, problems, problems_left_out,
-                monitor, files_removed, curves, curves_left_out);
+  Strings asked_metrics;  ///< In place of the main ones.
+  Strings metrics;        ///< All that the run has stored.
+  /// By its name: each of those that is not among the rows already, as far as there is room.
+  std::map<std::string, MetricPart> other_metrics;
+  SWEEPD_FIELDS_AFTER(MetricPart, run, answer, comparison, bisection, findings, problems, problems_left_out,
+                      monitor, files_removed, asked_metrics, metrics, other_metrics);
 };
 
 struct AskReport {

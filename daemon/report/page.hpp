@@ -1,6 +1,6 @@
 #pragma once
 
-// The pages, each one file with its styles, scripts and Chart.js inside.
+// The pages, each one file with its styles, scripts and D3 inside.
 
 #include "base/types.hpp"
 

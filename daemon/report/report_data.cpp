@@ -9,6 +9,7 @@
 #include "daemon/history/history.hpp"
 #include "daemon/protocol/layout.hpp"
 #include "daemon/report/curves.hpp"
+#include "daemon/report/problems.hpp"
 #include "daemon/report/report_text.hpp"
 #include "db/database.hpp"
 #include "db/run_store.hpp"
@@ -27,7 +28,6 @@ namespace sweepd {
 namespace {
 
 // They keep a report quick to write and to open.
-constexpr std::size_t kMostProblems = 100;
 constexpr Bytes kLogTail = 4 * kKiB;
 constexpr int kMostAttemptsRead = 20'000;
 constexpr std::size_t kMostMonitored = 200;
@@ -74,8 +74,14 @@ class ReportReader {
         spec_(store_.runs.spec(run_.id)) {}
 
   ReportData read() {
-    ReportData data{.run = request_.overview, .files_removed = run_.files_removed};
-    if (!request_.findings) add_benchmarks(data);
+    ReportData data;
+    data.run = request_.overview;
+    data.files_removed = run_.files_removed;
+    data.asked_metrics = request_.metrics;
+    if (!request_.findings) {
+      add_comparison(data);
+      add_other_metrics(data);
+    }
     const std::vector<TaskRow> attempts = store_.tasks.attempts(run_.id, 0, kMostAttemptsRead);
     add_problems(data, attempts);
     add_monitor(data, attempts);
@@ -88,22 +94,52 @@ class ReportReader {
   }
 
  private:
-  void add_benchmarks(ReportData& data) {
+  void add_comparison(ReportData& data) {
     constexpr std::size_t kMostPastRuns = 50;
-    const Past past = past_of(store_, run_, kMostPastRuns);
     request_.with_past = !request_.baseline_run;
     ComparedRun compared(store_, request_, request_.is_ending);
     request_.baseline_run = compared.request.baseline_run;
-    SampleReader& reader = compared.reader;
-    Sides& sides = compared.sides;
-    const std::vector<Series>& series = reader.series();
-    const Comparisons& comparisons = compared.comparisons;
     data.comparison = compared.summary;
     // The page has these as its rows.
     data.comparison->gate.changes.clear();
     data.comparison->gate.unjudged.clear();
     for (AnswerView& answer : data.comparison->answers) answer.files.clear();
-    const Tracks history = past_runs(reader, sides, past.runs);
+    add_rows(data, compared, past_of(store_, run_, kMostPastRuns).runs);
+  }
+
+  /// Each is judged alone, so that its verdicts are those of `compare --metric`. That reads the whole run
+  /// again, so a large run has few of them or none.
+  void add_other_metrics(ReportData& data) {
+    constexpr std::size_t kMostValuesRead = 300'000;
+    constexpr std::size_t kMostValuesKept = 30'000;
+    constexpr std::size_t kValuesLikeATask = 50;
+    const std::map<std::string, std::size_t> counts = store_.measurements.count_by_metric(run_.id);
+    std::size_t values_of_run = kValuesLikeATask * static_cast<std::size_t>(run_.tasks_total);
+    for (const auto& [metric, count] : counts) values_of_run += count;
+    std::set<std::string> in_rows;
+    for (const ReportRow& row : data.benchmarks) {
+      if (row.main) in_rows.insert(row.metric);
+    }
+    std::size_t kept = 0;
+    for (const auto& [metric, count] : counts) {
+      data.metrics.push_back(metric);
+      const bool has_room = (data.other_metrics.size() + 1) * values_of_run <= kMostValuesRead &&
+                            kept + count <= kMostValuesKept;
+      if (in_rows.contains(metric) || !has_room) continue;
+      kept += count;
+      CompareRuns request{{request_.database}, run_.id, request_.baseline_run};
+      request.metrics = {metric};
+      ComparedRun compared(store_, request, request_.is_ending);
+      add_rows(data.other_metrics[metric], compared, {});
+    }
+  }
+
+  void add_rows(MetricPart& data, ComparedRun& compared, const std::vector<RunRow>& past) {
+    SampleReader& reader = compared.reader;
+    Sides& sides = compared.sides;
+    const std::vector<Series>& series = reader.series();
+    const Comparisons& comparisons = compared.comparisons;
+    const Tracks history = past_runs(reader, sides, past);
     const auto add = [&](const Comparison& row, const Matchup& matchup) -> ReportRow& {
       ReportRow& added =
           data.benchmarks.emplace_back(ReportRow{comparison_row(row, matchup, series[row.series]),
@@ -112,6 +148,7 @@ class ReportReader {
            {&added.ratio, &added.low, &added.high, &added.baseline_value, &added.value}) {
         if (*value) *value = to_six_digits(**value);
       }
+      added.note.reset();  // The page has its parts.
       add_track(added, history, matchup.config, row.series);
       return added;
     };
@@ -176,10 +213,11 @@ class ReportReader {
     for (const StepRow& step : store_.steps.of_kind(run_.id, run_.epoch, StepKind::kEnvironment))
       builds[step.config] = step.id;
 
-    std::size_t count = 0;
-    const auto add = [&](const std::string& title, TaskState state, const std::string& reason, StepId step) {
-      if (++count <= kMostProblems)
-        data.problems.push_back({title, state, reason, log_tail(layout_.step(run_.id, step), kLogTail)});
+    ProblemList list;
+    const auto add = [&](const std::string& title, TaskState state, const std::string& reason, StepId step,
+                         bool was_run_again = false) {
+      list.add({title, state, reason, was_run_again},
+               [&] { return log_tail(layout_.step(run_.id, step), kLogTail); });
     };
     if (const auto hook = failed_hook())
       add(hook->title, TaskState::kFailed, replace_all(run_.reason, hook->title + ": ", ""), hook->id);
@@ -197,10 +235,11 @@ class ReportReader {
       for (const TaskRow& attempt : attempts) {
         if (attempt.result.state != TaskState::kSucceeded && latest.contains(attempt.attempt) == is_latest)
           add(task_title(spec_, attempt.plan) + (is_latest ? "" : ", an earlier attempt"),
-              attempt.result.state, attempt.result.reason, attempt.attempt);
+              attempt.result.state, attempt.result.reason, attempt.attempt, !is_latest);
       }
     }
-    data.problems_left_out = count - data.problems.size();
+    data.problems = std::move(list.problems);
+    data.problems_left_out = list.left_out;
   }
 
   /// Disturbed attempts first.

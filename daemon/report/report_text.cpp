@@ -61,8 +61,10 @@ std::string report_markdown(const ReportData& data) {
   if (const std::string scores = scores_markdown(run); !scores.empty()) text += "\n## Scores\n\n" + scores;
   if (!data.problems.empty()) text += "\n## Failed and disturbed tasks\n";
   for (const ReportedProblem& problem : data.problems)
-    text += formatted("\n### {}: {}\n\n{}\n\n{}", markdown_text(problem.title), name_of(problem.state),
-                      markdown_text(problem.reason), code_block(problem.log));
+    text += formatted("\n### {}: {}\n\n{}\n\n{}",
+                      markdown_text(problem.title +
+                                    (problem.count > 1 ? formatted(" and {} more", problem.count - 1) : "")),
+                      name_of(problem.state), markdown_text(problem.reason), code_block(problem.log));
   if (data.problems_left_out != 0) text += formatted("\nAnd {} more.\n", data.problems_left_out);
   return text;
 }

@@ -49,9 +49,11 @@ class Reporting : public RunExtension {
     }
   }
 
-  /// The page of a run that has now been explained gets the answer.
+  /// A run's page gets what its follow-up has found, such as that its suspected loss is real.
   Async<> publish(RunContext& context, const RunEnding& /*ending*/) override {
-    const RunId subject = context.spec.purpose.explained_run();
+    const std::optional<Alert> alert = context.store.alerts.find(context.spec.purpose.alert);
+    RunId subject = context.spec.purpose.explained_run();
+    if (subject == 0 && alert) subject = alert->raised_by;
     if (subject == 0 || context.is_cancelled()) co_return;
     const RunRow explained = context.store.runs.get(subject);
     if (explained.published.empty()) co_return;
@@ -77,6 +79,19 @@ Async<std::string> answer_report(const AskReport& asked, const Call& /*call*/, S
   if (asked.baseline_run) request.baseline_run = find_run(store, *asked.baseline_run).id;
   if (request.baseline_run == request.run) fail(Fault::kInput, "both are run {}; name it once", request.run);
   return call_worker(request);
+}
+
+Async<std::optional<FindingView>> answer_finding(const AskFinding& asked, const Call& /*call*/, Store& store,
+                                                 const StateLayout& layout, const RunViewer& viewer) {
+  const RunRow run = find_run(store, asked.run);
+  if (!has_ended(run.state)) co_return std::nullopt;
+  if (const std::optional<RunFindings> found = viewer.findings(run))
+    co_return FindingView{std::nullopt, "search", found->answer};
+  ReadFinding request;
+  request.database = layout.database();
+  request.run = run.id;
+  request.with_past = true;
+  co_return co_await call_worker(request);
 }
 
 Async<MetricsView> answer_metrics(const AskMetrics& /*request*/, const Call& /*call*/, const Host& host,
@@ -108,6 +123,7 @@ void install_report(Wiring& daemon) {
   daemon.extensions.add<Reporting>(daemon.viewer);
   daemon.commands.add(answer_dashboard_token, daemon.host.layout);
   daemon.commands.add(Lane::kReports, answer_report, daemon.store, daemon.host.layout, daemon.viewer);
+  daemon.commands.add(Lane::kReports, answer_finding, daemon.store, daemon.host.layout, daemon.viewer);
   daemon.commands.add(Lane::kReports, answer_metrics, daemon.host, daemon.holds);
 }
 

@@ -1,8 +1,10 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "daemon/analysis/compare_runs.hpp"
 #include "daemon/protocol/operations.hpp"
 #include "daemon/report/feature.hpp"
+#include "daemon/report/finding.hpp"
 #include "daemon/report/messages.hpp"
 #include "daemon/report/page.hpp"
 #include "daemon/report/report_data.hpp"
@@ -42,11 +44,18 @@ bool renew_report(const RenewReport& request) {
   return true;
 }
 
+std::optional<FindingView> read_finding(const ReadFinding& request) {
+  const std::optional<ComparisonSummary> comparison = judge_gate({request});
+  if (!comparison) return std::nullopt;
+  return finding_of(*comparison);
+}
+
 }  // namespace
 
 void add_report_operations(Operations& operations) {
   operations.add(tally_database);
   operations.add(renew_report);
+  operations.add(read_finding);
   operations.add(+[](const GatherReport& asked) {
     const std::string data = dump_json(gather_report(asked));
     return asked.is_ending ? report_page(data) : data;

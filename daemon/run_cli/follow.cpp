@@ -6,6 +6,7 @@
 #include "base/clock.hpp"
 #include "base/fd.hpp"
 #include "base/format.hpp"
+#include "base/screen.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/api/messages.hpp"
@@ -42,12 +43,7 @@ class LiveLine {
   }
 
  private:
-  static bool is_capable_terminal() {
-    const char* kind = std::getenv("TERM");
-    return isatty(STDERR_FILENO) == 1 && (kind == nullptr || std::string_view(kind) != "dumb");
-  }
-
-  bool is_live_ = is_capable_terminal();
+  bool is_live_ = is_capable_terminal(STDERR_FILENO);
 };
 
 class Follower {

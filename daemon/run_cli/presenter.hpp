@@ -15,11 +15,14 @@ namespace sweepd {
 
 /// What the features add to the account of a run.
 struct Presentation {
-  Text headline;  ///< The answer, which comes before all else.
+  Text headline;          ///< The answer, which comes before all else.
+  Text painted_headline;  ///< The same for a terminal, if it has colours.
+  std::string verdicts;   ///< What the headline rests on.
   Text in_place_of_table;
   Text in_place_of_markdown;
   Text in_place_of_json;
   std::map<std::string, StringMap> columns;  ///< More for the table: by heading, and then by config.
+  bool has_main_figure = true;               ///< A race has none, since most of its cells do not count.
   std::string above;
   std::string below;
   /// For a step summary: the items of a list, and what follows it.
@@ -28,7 +31,8 @@ struct Presentation {
   StringMap step_outputs;
   Strings failures;
   Strings closing_sentences;
-  bool has_own_ending = false;  ///< It gives the verdicts, where the results are, and what to do next.
+  Strings next_steps;           ///< Sentences with a command each. The most useful is the last.
+  bool has_own_ending = false;  ///< It says what failed, where the results are, and what to do next.
   Strings warnings;
   bool fails_gate = false;  ///< With --fail-on-regression, as the daemon has decided.
   int exit_status = 0;      ///< For a run that succeeded. The first that is not 0 stands.

@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "daemon/api/messages.hpp"
+#include "daemon/api/tones.hpp"
 #include "daemon/api/views.hpp"
 #include "daemon/cli/command_line.hpp"
 #include "daemon/cli/output.hpp"
@@ -51,7 +52,7 @@ int command_status(ShowRun& request, Session& session, const Presenters& present
     print_json(run);
   } else {
     tell_warnings(run.warnings);
-    print(describe_run(client, run, presenters.present(run)));
+    print_summary(describe_run(client, run, presenters.present(run)));
   }
   return 0;
 }
@@ -71,6 +72,8 @@ int command_list(ListOptions& given, Session& session) {
     append(runs, page);
   }
   Table table({"RUN", "SWEEP", "LABEL", "USER", "STATE", "TASKS", "SUBMITTED", "TOOK"});
+  table.say_once({"USER"});
+  table.paint("STATE", tone_of);
   for (const RunSummary& run : runs)
     table.add({std::to_string(run.id), run.sweep, run.label, run.user, std::string(name_of(run.state)),
                formatted("{}/{}", run.tasks_done, run.tasks_total), run.submitted_at,
@@ -150,6 +153,7 @@ void print_results_csv(Client& client, const ReadResults& request) {
 
 void print_results_table(Client& client, const ReadResults& request) {
   Table table({"CONFIG", "JOB", "ROUND", "BENCHMARK", "METRIC", "VALUE"});
+  table.say_once({"CONFIG", "JOB", "ROUND", "BENCHMARK", "METRIC"});
   for_each_measurement(client, request, [&](const MeasurementView& row) {
     table.add({row.config, row.shown_job(), std::to_string(row.round),
                with_variant(row.benchmark, row.variant), row.metric,
@@ -160,7 +164,7 @@ void print_results_table(Client& client, const ReadResults& request) {
   if (table.empty()) {
     tell("The run has no measurements.");
   } else {
-    print(table.text());
+    print_summary(table.text());
   }
 }
 

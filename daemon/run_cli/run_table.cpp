@@ -1,12 +1,11 @@
 #include "daemon/run_cli/run_table.hpp"
 
-#include <unistd.h>
-
 #include "base/format.hpp"
 #include "base/names.hpp"
 #include "base/table.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "daemon/api/tones.hpp"
 #include "results/differences.hpp"
 #include "results/measurement.hpp"
 #include "results/scores/main_figure.hpp"
@@ -123,6 +122,52 @@ std::string describe_outcome(const RunView& run) {
                   1000);
 }
 
+using MainFiguresByConfig = std::map<std::string, MainFigure>;
+
+Table table_of_configs(const RunView& run, const Presentation& shown, const MainFiguresByConfig& figures) {
+  auto summaries = summarise_configs(run);
+  Strings headings{"CONFIG", "DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE"};
+  for (const auto& [heading, cells] : shown.columns) headings.push_back(heading);
+  Table table(headings);
+  table.say_once({"DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE"});
+  table.paint("STATE", tone_of);
+  // The line above the table has said that.
+  const bool have_all_succeeded = run.count_tasks_in(TaskState::kSucceeded) == run.tasks.size();
+  for (const std::string& config : run.configs) {
+    const ConfigSummary& summary = summaries[config];
+    const std::string differing =
+        config == run.baseline ? "(baseline)" : describe_differences(summaries[run.baseline], summary);
+    Strings row{config, run.configs.size() > 1 ? differing : "",
+                have_all_succeeded ? "" : describe_states(summary),
+                summary.setup_time ? format_elapsed(*summary.setup_time) : "",
+                describe_figure(figures, config, run.baseline)};
+    for (const auto& [heading, cells] : shown.columns) row.push_back(value_or(cells, config));
+    table.add(row, {shown.has_own_ending ? "" : summary.reason});
+  }
+  return table;
+}
+
+std::string describe_configs(Client& client, const RunView& run, const Presentation& shown) {
+  if (!shown.has_main_figure && run.configs.size() == 1 && run.state == RunState::kSucceeded) return "";
+  const MainFiguresByConfig figures =
+      shown.has_main_figure ? fetch_main_figures(client, run.id) : MainFiguresByConfig();
+  std::string text = table_of_configs(run, shown, figures).text();
+  if (!figures.empty())
+    text += formatted("Main figure: {}; see 'sweepctl results {}'.\n",
+                      one_line(describe(figures.begin()->second)), run.id);
+  return text + "\n";
+}
+
+Strings next_steps_of(const RunView& run, const Presentation& shown) {
+  if (!has_ended(run.state)) return {formatted("'sweepctl wait {}' follows it.", run.id)};
+  if (run.state == RunState::kCancelled) return {formatted("'sweepctl retry {}' runs what is left.", run.id)};
+  if (run.state == RunState::kSucceeded || (shown.has_own_ending && !shown.next_steps.empty()))
+    return shown.next_steps;
+  return {formatted(
+      "'sweepctl logs {0}' shows what happened; 'sweepctl retry {0}' runs again what did not succeed.",
+      run.id)};
+}
+
 }  // namespace
 
 void for_each_measurement(Client& client, ReadResults request,
@@ -140,37 +185,15 @@ std::string describe_state(const RunSummary& run) {
 }
 
 std::string describe_run(Client& client, const RunView& run, const Presentation& shown) {
-  std::string text = shown.headline ? *shown.headline + "\n" : "";
-  text += describe_outcome(run) + "\n\n" + shown.above;
-  if (shown.in_place_of_table) return text + *shown.in_place_of_table + shown.below;
-  auto summaries = summarise_configs(run);
-  const auto figures = fetch_main_figures(client, run.id);
-  Strings headings{"CONFIG", "DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE"};
-  for (const auto& [heading, cells] : shown.columns) headings.push_back(heading);
-  headings.emplace_back("REASON");
-  Table table(headings);
-  for (const std::string& config : run.configs) {
-    const ConfigSummary& summary = summaries[config];
-    Strings row{
-        config,
-        config == run.baseline ? "(baseline)" : describe_differences(summaries[run.baseline], summary),
-        describe_states(summary), summary.setup_time ? format_elapsed(*summary.setup_time) : "",
-        describe_figure(figures, config, run.baseline)};
-    for (const auto& [heading, cells] : shown.columns) row.push_back(value_or(cells, config));
-    row.push_back(summary.reason);
-    table.add(row);
-  }
-  text += table.text_within(terminal_columns(STDOUT_FILENO)) + "\n";
-  if (shown.has_own_ending) return text + shown.below;
-  if (!figures.empty())
-    text += formatted("Main figure: {}; see 'sweepctl results {}'.\n",
-                      one_line(describe(figures.begin()->second)), run.id);
-  if (run.state == RunState::kFailed)
-    text += formatted(
-        "'sweepctl logs {0}' shows what happened; 'sweepctl retry {0}' runs again what did not succeed.\n",
-        run.id);
+  std::string text = shown.headline ? shown.painted_headline.value_or(*shown.headline) + "\n" : "";
+  text += describe_outcome(run) + "\n\n" + shown.verdicts + shown.above;
+  text += shown.in_place_of_table ? *shown.in_place_of_table : describe_configs(client, run, shown);
   text += shown.below;
-  if (run.published) text += "Results are in " + one_line(*run.published, 4000) + "\n";
+  if (run.published && !shown.in_place_of_table && !shown.has_own_ending)
+    text += "Results are in " + one_line(*run.published, 4000) + "\n";
+  for (const Strings& sentences : {shown.closing_sentences, next_steps_of(run, shown)}) {
+    for (const std::string& sentence : sentences) text += sentence + "\n";
+  }
   return text.ends_with("\n\n") ? text.substr(0, text.size() - 1) : text;
 }
 

@@ -14,7 +14,7 @@ void for_each_measurement(Client& client, ReadResults request,
                           const std::function<void(const MeasurementView&)>& visit);
 /// "Run 7 (nightly, run7): queued"
 std::string describe_state(const RunSummary& run);
-/// A run for people: a line of outcome, a row for each config, and where to look next.
+/// A run for people: the answer and what it rests on, a row for each config, and the command to type next.
 std::string describe_run(Client& client, const RunView& run, const Presentation& shown);
 
 }  // namespace sweepd

@@ -58,22 +58,17 @@ int follow_to_end(Session& session, const Following& following, const Presenters
   Presentation shown = presenters.present(run);
   for (const auto& presenter : presenters) presenter->conclude(session, run, shown);
 
-  if (!session.json) print(describe_run(client, run, shown));
-  if (session.json) {
+  tell_warnings(shown.warnings);
+  if (!session.json) {
+    print_summary(describe_run(client, run, shown));
+  } else {
     if (shown.in_place_of_json) {
       print(*shown.in_place_of_json + "\n");
     } else {
       print_json(run);
     }
+    for (const std::string& sentence : shown.closing_sentences) tell(sentence);
   }
-  for (const std::string& sentence : shown.closing_sentences) {
-    if (session.json) {
-      tell(sentence);
-    } else {
-      print(sentence + "\n");
-    }
-  }
-  tell_warnings(shown.warnings);
   report_to_github(run, shown, !session.json);
   if (run.state == RunState::kCancelled) return kExitCancelled;
   return run.state == RunState::kSucceeded ? shown.exit_status : 1;

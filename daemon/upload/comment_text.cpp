@@ -4,16 +4,13 @@
 #include "daemon/analysis/answers_text.hpp"
 #include "daemon/analysis/comparison_text.hpp"
 #include "daemon/analysis/goal_text.hpp"
+#include "daemon/analysis/verdict_table.hpp"
 #include "daemon/explain/messages.hpp"
 
 namespace sweepd {
 namespace {
 
 constexpr std::size_t kMostUnfoldedRows = 10;
-
-bool has_changed(const ComparisonRow& row) {
-  return row.verdict != Verdict::kUnchanged && row.verdict != Verdict::kInconclusive;
-}
 
 std::string failures_of(const RunView& run) {
   // The cells that fail in a race are in its own table.
@@ -51,15 +48,14 @@ std::string comment_text(const RunView& run, const ComparisonView& comparison) {
       rest.push_back(row);
     }
   }
-  const bool with_job = has_several_jobs(rows);
   constexpr std::size_t kSixth = kLongestGitHubText / 6;
   text += whole_lines_within(
       describe_goals(comparison.goals(), false, true) + answers_markdown(comparison, false), kSixth / 2);
-  text += whole_lines_within(means_markdown(comparison) + rows_markdown(first, with_job), kSixth);
+  text += whole_lines_within(means_markdown(comparison) + rows_markdown(first), kSixth);
   if (!rest.empty())
     text += formatted("<details><summary>{}</summary>\n\n{}\n</details>\n\n",
                       count_of(rest.size(), first.empty() ? "row" : "more row"),
-                      whole_lines_within(rows_markdown(rest, with_job), 3 * kSixth));
+                      whole_lines_within(rows_markdown(rest), 3 * kSixth));
   text += formatted("<details><summary>What differed, and how to read this</summary>\n\n{}\n</details>\n\n",
                     whole_lines_within(footnotes_markdown(comparison), kSixth));
   text += markdown_text(formatted("Run {} of {}", run.id, run.sweep));

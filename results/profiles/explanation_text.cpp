@@ -95,10 +95,15 @@ std::string summary_of(const Explanation& explanation, bool is_plain) {
 }
 
 std::string explanation_text(const Explanation& explanation) {
-  auto text = one_line(explanation.summary, 1000) + "\n";
+  return one_line(explanation.summary, 1000) + "\n" + explanation_details(explanation);
+}
+
+std::string explanation_details(const Explanation& explanation) {
+  std::string text;
   for (const auto& warning : explanation.warnings) text += "warning: " + one_line(warning, 1000) + "\n";
   if (!explanation.causes.empty()) {
     Table table({"CAUSE", "KIND", "BEFORE", "AFTER", "CHANGE", "SHARE", "WHY", "IN"});
+    table.say_once({"IN"});
     for (const auto& cause : explanation.causes) table.add(cause_cells(cause));
     table.add({"all the rest", "", "", "", change_text(explanation.remainder), "", "", ""});
     text += "\n" + table.text();

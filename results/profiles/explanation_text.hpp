@@ -9,5 +9,7 @@ std::string summary_of(const Explanation& explanation, bool is_plain);
 
 /// For a terminal: the sentence, the warnings, a table of causes and the notes.
 std::string explanation_text(const Explanation& explanation);
+/// The same without its summary.
+std::string explanation_details(const Explanation& explanation);
 
 }  // namespace sweepd

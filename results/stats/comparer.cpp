@@ -157,8 +157,7 @@ void Comparer::fill(Comparison& row) {
   if (row.verdict == Verdict::kInconclusive && own && has_rounds_left(row))
     row.is_nearly_unchanged = prospects_.is_nearly_unchanged(evidence, *own);
   if (row.verdict == Verdict::kInconclusive && evidence.tick >= evidence.least_change)
-    add_note(row, formatted("its readings may come in steps of {:.0f}%",
-                            std::ceil(100 * std::expm1(evidence.tick) - 1e-6)));
+    row.coarse_tick = std::expm1(evidence.tick);
   if (row.within) row.noise = noise_.of(matchup, row.series);
   rule_out(row, evidence, scale);
   weigh_far_launches(row, evidence);

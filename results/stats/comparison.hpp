@@ -22,6 +22,8 @@ struct Comparison {
   /// In place of a ratio, for an error rate: the candidate's value less the baseline's.
   std::optional<Shift> difference;
   std::string note;
+  /// The share of its value by which its timer may tick, if that is too coarse to show `min_effect`.
+  std::optional<double> coarse_tick;
   bool is_tail = false;  ///< Of a main series, as ComparisonRules has them.
   Strings unequal_work;  ///< As WorkChange has them.
 

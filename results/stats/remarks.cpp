@@ -11,19 +11,21 @@
 namespace sweepd {
 namespace {
 
-std::string noise_advice(const Comparison& row) {
-  if (!row.rounds_needed || row.difference || (row.is_too_early && !row.within)) return "";
-  const double reach = std::ceil(100 * row.within.value_or(HUGE_VAL));
-  const bool is_known = reach <= 100;
-  Strings parts{is_known ? formatted("within {:g}%", reach) : ""};
-  if (!advised_rounds(row))
-    parts.push_back("probably too noisy for more rounds to settle" +
-                    (is_known ? formatted(", unless with --min-effect {:g}%", reach) : ""));
-  parts.emplace_back(!row.noise                        ? "the noise may be its own or the host's"
-                     : row.noise == NoiseSource::kHost ? "the noise is the host's, see 'sweepctl doctor'"
-                                                       : "the noise is its own");
-  std::erase(parts, "");
-  return join(parts, "; ");
+bool is_held_up_by_noise(const Comparison& row) {
+  return row.rounds_needed && !row.difference && (!row.is_too_early || row.within);
+}
+
+/// A night's level may have settled what the launches alone could not.
+std::string tick_remark(const Comparison& row) {
+  if (!row.coarse_tick || row.verdict != Verdict::kInconclusive) return "";
+  return formatted("its readings may come in ticks of {:.0f}%", std::ceil(100 * *row.coarse_tick - 1e-6));
+}
+
+std::string noise_remark(const Comparison& row) {
+  if (!is_held_up_by_noise(row)) return "";
+  if (!row.noise) return "the noise may come from the benchmark or from the host";
+  return row.noise == NoiseSource::kHost ? "the noise comes from the host; see 'sweepctl doctor'"
+                                         : "the noise comes from the benchmark, and not from the host";
 }
 
 std::string medians_remark(const Comparison& row) {
@@ -32,9 +34,8 @@ std::string medians_remark(const Comparison& row) {
   const double of_medians = *row.value / *row.baseline_value;
   if (!std::isfinite(of_medians) || std::abs(std::log(of_medians) - row.log_ratio->estimate) < 0.01)
     return "";
-  return formatted(
-      "the medians alone differ by {}, as the launches scatter; the change rests on all launches",
-      of_medians > 2 ? formatted("{:.3g}x", of_medians) : formatted("{:+.1f}%", 100 * (of_medians - 1)));
+  return "the medians alone differ by another amount, as the launches scatter; the change rests on all "
+         "launches";
 }
 
 /// sweepd's own format takes a time with no unit for seconds, and 0.1 did so even for a "latency_ms".
@@ -119,17 +120,26 @@ bool rests_on_one_tuning(const Comparison& row, const Series& series, const Matc
          (has_one(*matchup.baseline) || has_one(*matchup.candidate));
 }
 
-std::string remark_on(const Comparison& row, const Series& series, const Matchup& matchup) {
+std::string bound_on_change(const Comparison& row) {
+  const double reach = std::ceil(100 * row.within.value_or(HUGE_VAL));
+  return is_held_up_by_noise(row) && reach <= 100 ? formatted("within {:g}%", reach) : "";
+}
+
+Strings remarks_on(const Comparison& row, const Series& series, const Matchup& matchup) {
   const std::string direction = series.better == Better::kUnknown
                                     ? "its direction is unknown, so any change counts as a regression; " +
                                           how_to_state_direction(series.benchmark, series.metric)
                                     : "";
   Strings parts{
+      tick_remark(row),
       row.note,
       omission_remark(row, series, matchup),
       row.unequal_work.empty() ? "" : "the sides did different work: " + join_some(row.unequal_work, 3),
       direction,
-      noise_advice(row),
+      is_held_up_by_noise(row) && !advised_rounds(row)
+          ? "probably too noisy for more rounds to settle, unless with a larger --min-effect"
+          : "",
+      noise_remark(row),
       rests_on_one_tuning(row, series, matchup) ? "holds for this one tuning" : "",
       settings_remark(matchup, row.series),
       names_remark(matchup, row.series),
@@ -137,7 +147,7 @@ std::string remark_on(const Comparison& row, const Series& series, const Matchup
       unit_remark(row, series),
       medians_remark(row)};
   std::erase(parts, "");
-  return join(parts, "; ");
+  return parts;
 }
 
 }  // namespace sweepd

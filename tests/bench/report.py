@@ -11,7 +11,7 @@ from support.measuring import Targets, measure_command, seconds, write_launches
 
 def open_and_search(browser, file):
     with visit(browser, file.as_uri()) as page:
-        page.wait_for_function("() => Object.keys(Chart.instances).length")
+        page.wait_for_selector(".plot .point")
         page.get_by_role("searchbox").fill("model_9999")
         page.get_by_text("1 of 1 shown").wait_for()
 

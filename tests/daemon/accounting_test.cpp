@@ -71,7 +71,7 @@ TEST_P(Accounting, AFigureThatIsTwiceAsBadShowsInItsRow) {
     // The figures that a harness repeats to the digit look like those of a coarse timer.
     std::erase_if(rows, [](const ComparisonRow& row) {
       return row.verdict == Verdict::kUnchanged ||
-             (row.verdict == Verdict::kInconclusive && contains(row.note.value_or(""), "in steps of"));
+             (row.verdict == Verdict::kInconclusive && contains(row.note.value_or(""), "in ticks of"));
     });
     ASSERT_EQ(rows.size(), 1);
     EXPECT_EQ(rows[0].verdict, Verdict::kRegressed);

@@ -11,7 +11,9 @@ class HistoryTest : public StoredRuns {
     request.branch = branch;
     return parse_json(history_of_sweep(request).json).get<HistoryView>();
   }
-  std::vector<std::int64_t> runs_on_page() { return read_sweep_page({{database}, 1}).tracks.at(0).runs; }
+  std::vector<std::int64_t> runs_on_page() {
+    return read_sweep_page({{database}, 1}).charts.at(0).tracks.at(0).runs;
+  }
 };
 
 TEST_F(HistoryTest, ABranchsRunsMakeNoStepInMainsHistory) {

@@ -44,7 +44,10 @@ def test_it_ends_with_the_verdict_the_report_and_the_next_command(host, repo):
     before = stamps_below(repo.path)
     text = ab(host, repo, "main", "--fail-on-regression", "--", "./bench", cwd="bin", expect=3).stdout
     assert "Against base: 1 regressed." in text and "wall time and its memory" not in text
-    assert text.endswith("'sweepctl bisect --commits 1 base head' finds the commit behind it.\n")
+    assert text.splitlines()[-2:] == [
+        "'sweepctl bisect --commits 1 base head' finds the commit behind it.",
+        "'sweepctl explain 1' names the code.",
+    ]
     assert "<html" in Path(text.split("The report is ")[1].splitlines()[0]).read_text()
     assert values(host) == {"base": 1, "head": 2}
     assert host.json("bisect", "--commits", 1, "base", "head")["outcome"] == "found"

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from support.browser import INK, visit
-from support.host import REPOSITORY, job
+from support.browser import POINTS, visit
+from support.host import REPOSITORY, job, unwrapped
 
 # `cost` is an expression of `m`, the matrix, and of `config`.
 PRINT = """python3 -IS -c 'import os, random
@@ -43,9 +43,9 @@ def test_each_value_of_the_other_keys_has_its_own_ranking(host):
     assert (best["ratio"], best["low"], best["high"]) == (1, None, None)
     assert 1.27 < worst["low"] < worst["ratio"] < worst["high"] < 1.33
     assert ranks(fp8) == {64: "best", 128: "worse"} and fp8["unranked"] == [256]
-    text = host.ctl("compare", 1, "--along", "block").stdout
+    text = unwrapped(host.ctl("compare", 1, "--along", "block").stdout)
     assert "block 128 looks best, but 256 cannot be told from it; 64 is worse." in text
-    assert "256 gave no such value in most launches" in text and "at most 5% of sweeps" in text
+    assert "256 gave no such value in most launches" in text and "at most 5% of runs" in text
     assert "did you mean 'block'" in host.refusal("compare", 1, "--along", "blocks")
     assert "within one run" in host.refusal("compare", 1, 1, "--along", "block")
 
@@ -106,9 +106,9 @@ def test_the_report_draws_curves_and_latency_against_throughput(host, browser):
     host.ctl("report", 1, "-o", "r.html")
     with visit(browser, (host.root / "r.html").as_uri()) as page:
         assert page.locator(".curves figcaption").all_inner_texts() == [
-            "m: median_ttft_ms against throughput, as rate rises",
+            "m: median_ttft_ms against throughput, labelled with rate",
             "m: median_ttft_ms (lower is better)",
             "m: output_throughput (higher is better)",
         ]
         assert page.locator(".curves small").all_inner_texts() == ["✕ b gave no value at rate 16"] * 3
-        assert all(ink > 1000 for ink in page.evaluate(INK))
+        assert page.evaluate(POINTS)[:3] == [7, 7, 7]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from support.history import JOB, History, stepping
-from support.host import BLOCK, SHARED_DATA, job
+from support.host import BLOCK, SHARED_DATA, job, unwrapped
 from support.packages import Repository
 
 GOLDEN = SHARED_DATA / "torchbench/golden/bisection/search-cases.json"
@@ -173,7 +173,7 @@ def test_after_a_crash_nothing_is_measured_again(host):
     pause = f'[ $(wc -l < "$SWEEP_DIR/trace") != 11 ] || {{ {BLOCK}; }}'
     client = host.spawn("bisect", history.folder, "--set", f"hooks.after_job={pause}")
     history.folder.await_block()
-    assert "left: 7 commits in" in host.ctl("status").stdout
+    assert "left: 7 commits in" in unwrapped(host.ctl("status").stdout)
     host.restart()
     history.folder.release()
     assert client.wait() == 0 and history.stored() == {**undisturbed, "id": 2}

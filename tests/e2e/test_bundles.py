@@ -41,7 +41,8 @@ def verdicts(host, run):
         answer.pop("files")
     for left_out in comparison["left_out"]:
         left_out.pop("run")
-    return {**comparison, "run": None}
+    # The jobs and the logs stay behind, so the other host suggests other commands.
+    return {**comparison, "run": None, "next_steps": None}
 
 
 def parts_of(path):

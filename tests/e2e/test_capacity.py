@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from support.browser import INK, visit
+from support.browser import POINTS, visit
 from support.goals import LATENCY, RATES, capacities, measuring, queue_of, serving
 from support.history import History, stepping
 from support.host import BLOCK, is_alive, states
@@ -29,7 +29,7 @@ def test_a_server_that_takes_less_has_regressed(host, browser):
     with visit(browser, Path(run["published"], "report.html").as_uri()) as page:
         assert page.locator("h2").first.inner_text() == "The capacity of bench"
         assert page.locator("figcaption").first.inner_text() == "p99_latency against rate"
-        assert page.evaluate(INK)[0] > 1000
+        assert page.evaluate(POINTS)[0] > 2
 
 
 def test_the_last_run_is_the_first_guess(host):

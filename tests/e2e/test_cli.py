@@ -44,13 +44,14 @@ def test_in_a_pipe_run_prints_plain_lines_and_a_table(host):
     )
     assert "[2/3] 2 bench: succeeded" in result.stderr
     assert not re.search("[\x1b\r]", result.stdout + result.stderr)
-    rows = [re.split(" {2,}", line) for line in result.stdout.splitlines()[3:7]]
+    rows = [re.split(" {2,}", line) for line in result.stdout.split("\n\n")[-2].splitlines()[:5]]
     assert result.stdout.startswith("Failed: b is missing from 3.\nRun 1 ")
     assert rows == [
-        ["CONFIG", "DIFFERS FROM BASELINE", "STATE", "SET-UP", "MAIN FIGURE", "REASON"],
-        ["1", "(baseline)", "succeeded", "-", "1.00 ms", "-"],
-        ["2", "-", "succeeded", "-", "2.00 ms (2.00x)", "-"],
-        ["3", "-", "failed", "-", "-", "exit 1: boom"],
+        ["CONFIG", "DIFFERS FROM BASELINE", "STATE", "MAIN FIGURE", "NOTE"],
+        ["1", "(baseline)", "succeeded", "1.00 ms", "-"],
+        ["2", "-", "succeeded", "2.00 ms (2.00x)", "-"],
+        ["3", "-", "failed", "-", "[1]"],
+        ["[1] exit 1: boom"],
     ]
 
 

@@ -3,7 +3,7 @@ import math
 
 import pytest
 
-from support.host import RESULT, job, states, write_files
+from support.host import RESULT, job, states, unwrapped, write_files
 from support.machine import CPU, t4
 
 # Prints each benchmark of its config's table, with a little seeded noise.
@@ -57,7 +57,7 @@ def test_many_timings_in_one_launch_are_one_sample(host):
     (row,) = host.json("compare", 1)["comparisons"]
     assert (row["verdict"], row["launches"], row["rounds_needed"], row["low"]) == ("inconclusive", 2, 4, None)
     advice = "No verdict is possible after 2 rounds, as one needs at least 4 rounds; set 'repeat: 4'."
-    assert advice in host.ctl("compare", 1).stdout.splitlines()[0]
+    assert advice in unwrapped(host.ctl("compare", 1).stdout).splitlines()[0]
 
 
 def test_a_benchmark_that_vanished_or_fails_is_missing(host):

@@ -11,7 +11,7 @@ import sqlite3
 import pytest
 
 from support import traces
-from support.host import SHARED_DATA
+from support.host import SHARED_DATA, unwrapped
 from support.traces import (
     MODEL,
     follow_with,
@@ -51,7 +51,7 @@ class Explainer:
         return answer
 
     def text(self, before, after):
-        return self.host.ctl(*self.words(before, after)).stdout
+        return unwrapped(self.host.ctl(*self.words(before, after)).stdout)
 
     def refusal(self, before, after):
         return self.host.ctl(*self.words(before, after), expect=2).stderr

@@ -39,12 +39,16 @@ tokenize(float(os.environ["COST"]))
 """
 CPP = """
 #include <cstdlib>
+#include <ctime>
 volatile long sink;
+// For a CPU time, as a count of iterations takes several times longer in some launches of a busy host.
+#define SPIN(seconds, step) for (auto end = clock() + (seconds) * CLOCKS_PER_SEC; clock() < end;) \\
+  for (long i = 0; i < 1000000; ++i) sink = i + step
 namespace mesh {
-__attribute__((noinline)) void steady() { for (long i = 0; i < 50000000; ++i) sink = i; }
-__attribute__((noinline)) void refine(long n) { for (long i = 0; i < n; ++i) sink = i + 1; }
+__attribute__((noinline)) void steady() { SPIN(0.05, 0); }
+__attribute__((noinline)) void refine(double seconds) { SPIN(seconds, 1); }
 }
-int main(int, char** argv) { mesh::steady(); mesh::refine(std::atof(argv[1]) * 1e9); }
+int main(int, char** argv) { mesh::steady(); mesh::refine(std::atof(argv[1])); }
 """
 TORCH = """
 import os, torch

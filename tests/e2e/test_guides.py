@@ -67,7 +67,8 @@ def test_best_names_the_winner(host):
 
 
 def test_nightly_leads_to_a_confirmed_alert_its_culprit_and_ack(host):
-    reader = Reader(host)
+    # Other tests share the cores, and could make a step of their own in the first five runs.
+    reader = Reader(host.configure(defaults={"compare": {"min_effect": "100%"}}))
     expect_as_shown(reader.follow("nightly.md"))
     (alert,) = host.json("alerts", "--all")
     slow_commit = reader.type("git -C words log -1 --format=%H -- words.py").strip()

@@ -7,7 +7,7 @@ import json
 import pytest
 import yaml
 
-from support.browser import INK, run_dashboard, visit
+from support.browser import POINTS, run_dashboard, visit
 from support.nightly import Nightly, settled_alerts
 from support.services import DIRECT
 
@@ -77,7 +77,7 @@ def test_the_page_of_a_sweep_that_has_moved_to_a_branch_shows_that_and_says_so(h
         nightly.night("--allow-undecided")
     with run_dashboard(host) as url, visit(browser, f"{url}sweeps/3", url) as page:
         page.get_by_text("These are the runs on the branch develop.").wait_for()
-        assert page.get_by_role("table").get_by_role("link").all_inner_texts() == ["Run 3", "Run 2"]
+        assert page.get_by_role("table").get_by_role("link", name="Run").all_inner_texts() == ["Run 3", "Run 2"]
 
 
 def test_history_and_export_have_dates_and_commits(host):
@@ -111,7 +111,7 @@ def test_the_dashboard_opens_on_sweeps_and_plots_any_benchmark(host, browser):
         assert "1 open" in page.get_by_role("row").filter(has=link).inner_text()
         link.click()
         page.get_by_text("<b>night has 1 open alert.").wait_for()
-        assert page.locator("select").input_value() == "bench y time" and page.evaluate(INK)[0] > 1000
+        assert page.locator("select").input_value() == "bench y time" and page.evaluate(POINTS)[0] > 2
         page.locator("select").select_option("bench x time")
         page.locator("figcaption", has_text="bench x time").wait_for()
         assert nightly.commits[-1][:12] in page.inner_text("main")

@@ -11,7 +11,7 @@ import subprocess
 
 import pytest
 
-from support.browser import INK, run_dashboard, visit
+from support.browser import POINTS, run_dashboard, visit
 from support.host import BLOCK, REPOSITORY, SYSTEM_PATH, job, wait_until
 from support.machine import Machine, t4
 from support.nightly import BOTH, Nightly, settled_alerts
@@ -137,9 +137,9 @@ def test_each_kind_of_card_has_its_own_level_and_alerts_never_share_a_number(fol
     assert len({row["run"] for row in rows}) == 16 and len({row["kind"] for row in rows}) == 2
     with run_dashboard(host, "--history", place) as url, visit(browser, url) as page:
         page.get_by_role("row").filter(has_text="Tesla T4").get_by_role("link", name="nightly").click()
-        page.wait_for_selector("canvas")
-        lines = page.evaluate("Chart.getChart(document.querySelector('canvas')).data.datasets.map(one => one.label)")
-        assert [line.split(",")[0] for line in lines[:2]] == list(cards) and page.evaluate(INK)[0] > 0
+        page.wait_for_selector(".plot .point")
+        lines = page.locator(".nights .legend span").all_inner_texts()
+        assert [line.split(",")[0] for line in lines[:2]] == list(cards) and page.evaluate(POINTS)[0] > 0
 
 
 def entries_of(place):

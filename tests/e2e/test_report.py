@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from support.browser import INK, run_dashboard, visit
+from support.browser import POINTS, run_dashboard, visit
 from support.history import History, stepping
 from support.host import BLOCK, PATIENCE, RESULT
 from support.measuring import write_launches
@@ -38,7 +38,7 @@ def names(page):
 
 
 def is_drawn(page, charts):
-    return [pixels > 1000 for pixels in page.evaluate(INK)] == [True] * charts
+    return [points > 2 for points in page.evaluate(POINTS)] == [True] * charts
 
 
 def fetch(url, path="/", method="GET", **headers):
@@ -64,8 +64,8 @@ def test_the_answer_comes_first_and_search_and_sort_work_and_are_in_the_link(ope
     page = open_run
     expect(page.locator("h1")).to_have_text(f"Failed: {HOSTILE} regressed against a (+50.0%), and 1 more regressed.")
     assert "succeeded" in page.inner_text("header") and "has not ended" not in page.inner_text("main")
-    assert names(page) == [HOSTILE, "=1+1", "steady", "gain"] and page.locator("main b").count() == 0
-    assert is_drawn(page, 1) and page.locator(".interval .bar").count() == 4
+    assert names(page) == [HOSTILE, "=1+1", "gain", "steady"] and page.locator("main b", has_text="x").count() == 0
+    assert is_drawn(page, 1) and page.locator("table .interval .bar").count() == 4
     assert all(text in page.inner_text("main") for text in ("1.31 ms", "3.00 µs", "geomean"))
     page.get_by_role("button", name="Value").press("Enter")
     assert names(page) == ["=1+1", "gain", "steady", HOSTILE]
@@ -106,7 +106,8 @@ def test_one_config_is_compared_with_its_last_run_and_has_a_history(host, browse
         expect(page.locator("h1")).to_contain_text("nothing to compare with")
     with visit(browser, (sweep / "results/run9/report.html").as_uri()) as page:
         expect(page.locator("h1")).to_contain_text("run 8")
-        assert is_drawn(page, 2) and "2.00× at run 6" in page.inner_text("main")
+        # A launch of each side; then the nine runs, and the mark on the step.
+        assert page.evaluate(POINTS) == [2, 10] and "2.00× at run 6" in page.inner_text("main")
     host.ctl("report", 2, 9, "-o", "r.md")
     assert "run 2" in (host.root / "r.md").read_text().partition("\n")[0]
     assert "a folder that exists" in host.refusal("report", 1, "-o", "absent/r.html")
@@ -142,7 +143,7 @@ def test_a_link_to_a_row_far_down_draws_only_that_one_more(host, browser):
     host.ctl("import", write_launches(host.root / "in", 1, 500))
     host.ctl("report", 1, "-o", "r.html")
     with visit(browser, (host.root / "r.html").as_uri() + "#open=400") as page:
-        assert names(page)[0] == "suite/model_400" and len(names(page)) == 51 and is_drawn(page, 1)
+        assert names(page)[0] == "suite/model_400" and len(names(page)) == 51 and page.evaluate(POINTS) == [1]
 
 
 def test_a_bisection_shows_its_commits_and_the_culprit(host, browser):
@@ -150,7 +151,7 @@ def test_a_bisection_shows_its_commits_and_the_culprit(host, browser):
     history.bisect()
     with visit(browser, (history.folder / "run1/report.html").as_uri()) as page:
         expect(page.locator("h1")).to_have_text(f'Commit {history.commits[4][:12]} ("Change") made x worse (+20.0%).')
-        assert "1.20 s" in page.locator("tr", has_text="◇ culprit").inner_text() and page.evaluate(INK)[0] > 1000
+        assert "1.20 s" in page.locator("tr", has_text="◇ culprit").inner_text() and page.evaluate(POINTS)[0] > 2
 
 
 def test_the_dashboard_follows_the_queue_and_a_log_to_the_end(host, browser):

@@ -87,14 +87,14 @@ def test_medians_that_disagree_with_the_change_are_explained(host):
     host.run(timing(host, {"a": [1, 1, 1, 2, 2], "b": [1, 1, 2, 2, 2]}))
     (row,) = host.json("compare", 1)["comparisons"]
     assert (row["value"] / row["baseline_value"], row["ratio"]) == (2, 1)
-    assert "the medians alone differ by +100.0%" in host.ctl("compare", 1).stdout
+    assert "the medians alone differ by another amount" in host.ctl("compare", 1).stdout
 
 
 def test_advice_on_noise_can_be_followed(host):
     host.run(timing(host, {"a": [1, 1.3, 1.1, 1.4, 1.2], "b": [1.4, 1.1, 1.2, 1, 1.3]}))
     (row,) = host.json("compare", 1)["comparisons"]
     assert (row["verdict"], row["rounds_needed"]) == ("inconclusive", None)
-    advice = re.search(r"--min-effect (\d+%)", row["note"])
+    advice = re.search(r"unless with a larger --min-effect;.* within (\d+%)", row["note"])
     assert host.json("compare", 1, "--min-effect", advice[1])["counts"]["unchanged"] == 1
 
 

@@ -8,7 +8,7 @@ import boto3
 import chdb
 import pytest
 
-from support.host import BLOCK, REPOSITORY, RESULT, SHARED_DATA, TRACE, job, wait_until, write_files
+from support.host import BLOCK, REPOSITORY, RESULT, SHARED_DATA, TRACE, job, unwrapped, wait_until, write_files
 from support.services import AWS_KEYS, GITHUB_JOB, Proxy, Scribe
 
 IN_CI = {**AWS_KEYS, **GITHUB_JOB}
@@ -323,7 +323,7 @@ def test_a_regression_is_filed_once_and_commented_on_after_that(host, github):
     reply = host.ctl(
         "run", sweep, "--upload", "--var", "LACKS=b", env={**github.env, "GITHUB_TOKEN": "revoked-token"}, expect=1
     )
-    assert "Bad credentials" in reply.stdout and host.files_holding("revoked-token") == []
+    assert "Bad credentials" in unwrapped(reply.stdout) and host.files_holding("revoked-token") == []
 
 
 @needs_golden

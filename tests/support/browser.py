@@ -6,10 +6,12 @@ import shutil
 
 from playwright.sync_api import sync_playwright
 
-# The pixels of each canvas that are not blank.
-INK = """() => [...document.querySelectorAll("canvas")].map(canvas =>
-    canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height)
-    .data.filter((v, i) => i % 4 == 3 && v).length)"""
+# How many points each chart has drawn within its bounds.
+POINTS = """() => [...document.querySelectorAll(".plot")].map(plot => {
+    const box = plot.getBoundingClientRect();
+    return [...plot.querySelectorAll(".point")].map(point => point.getBoundingClientRect())
+        .filter(({x, y, width}) => width > 0 && x > box.left && x < box.right && y > box.top && y < box.bottom).length
+})"""
 
 
 @contextlib.contextmanager

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from support.host import PATIENCE, REPOSITORY, write_files
+from support.host import PATIENCE, REPOSITORY, unwrapped, write_files
 from support.remote import laptop_and_box
 from support.services import free_port
 
@@ -57,8 +57,7 @@ def blurred(text):
 
 
 def unwrapped_lines(output):
-    """Where a line wraps depends on the length of its figures."""
-    return [line for line in re.sub(r"\n +", " ", output).splitlines() if line]
+    return [line for line in unwrapped(output).splitlines() if line]
 
 
 def table_rows(output):

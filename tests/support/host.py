@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import os
+import re
 import shutil
 import signal
 import socket
@@ -51,6 +52,11 @@ def is_alive(pid):
         return Path(f"/proc/{pid}/stat").read_text().rsplit(")", 1)[1].split()[0] != "Z"
     except (FileNotFoundError, ProcessLookupError):
         return False
+
+
+def unwrapped(output):
+    """Joins each line that was too long for the screen, as where it breaks depends on paths and figures."""
+    return re.sub(r"\n +", " ", output)
 
 
 def states(run):

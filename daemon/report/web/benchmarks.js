@@ -3,22 +3,55 @@
 const ROWS_AT_ONCE = 50;
 const collator = new Intl.Collator(undefined, { numeric: true });
 const ORDERS = new Map([
-  ["verdict", (a, b) => a.rank - b.rank],
+  ["verdict", (a, b) => isQuiet(a) - isQuiet(b) || a.rank - b.rank],
   ["name", (a, b) => collator.compare(a.name, b.name) || collator.compare(a.config, b.config)],
   ["change", (a, b) => (b.ratio ?? 1) - (a.ratio ?? 1)],
   ["value", (a, b) => (b.value ?? 0) - (a.value ?? 0)],
 ]);
 
+function isQuiet(row) {
+  return row.verdict === "unchanged" || row.verdict === "inconclusive";
+}
+
+function baselineName(comparison) {
+  return comparison.baseline_run ? `run ${comparison.baseline_run}` : comparison.baseline;
+}
+
+/** A row's `context` has only what tells it from the others. */
 function nameRows(rows) {
-  const hasJobs = rows.some((row) => row.job !== rows[0].job || row.cell !== rows[0].cell);
+  const varies = (key) => rows.some((row) => row[key] !== rows[0][key]);
+  const [hasConfigs, hasJobs, hasCells, hasMetrics] = ["config", "job", "cell", "metric"].map(varies);
   rows.forEach((row, rank) => {
     row.rank = rank;
     row.name = row.benchmark + (row.variant ? ` [${row.variant}]` : "");
-    const job = hasJobs && row.job + (row.cell ? `[${row.cell}]` : "");
-    const metric = row.metric + (row.better === "higher" ? " (higher is better)" : "");
-    row.context = [row.config, job, metric].filter(Boolean).join(" · ");
-    row.searchText = `${row.name} ${row.context} ${row.verdict ?? ""}`.toLowerCase();
+    row.searchText =
+      `${row.name} ${row.config} ${row.job}[${row.cell}] ${row.metric} ${row.verdict ?? ""}`.toLowerCase();
+    const words = [hasJobs && row.job, hasCells && row.cell, hasMetrics && metricText(row)].filter(Boolean).join(" · ");
+    row.context = () => [hasConfigs && [configLabel(row.config), " "], words];
   });
+}
+
+function metricText(row) {
+  return row.metric + (row.better === "higher" ? " (higher is better)" : "");
+}
+
+/** What all rows have in common. */
+function sharedView(rows) {
+  const isShared = (key) => rows.every((row) => row[key] === rows[0][key]);
+  const [first] = rows;
+  const parts = [
+    isShared("config") && configLabel(first.config),
+    isShared("cell") && first.cell,
+    isShared("metric") && metricText(first),
+  ].filter(Boolean);
+  return (
+    parts.length > 0 &&
+    el(
+      "p.faint",
+      "In every row: ",
+      parts.map((part, at) => [at > 0 && " · ", part]),
+    )
+  );
 }
 
 /** On a logarithmic scale that reaches `reach` each way. The band is what counts as no change. */
@@ -37,20 +70,22 @@ function intervalPlot(row, reach, minEffect) {
   );
 }
 
-function historyFigure(row) {
+function historyFigure(row, caption = "History: the median of each run", level = null) {
   const tracks = row.history ?? [];
   const lines = tracks.map((track) => ({
     label: track.config,
+    isConfig: true,
     points: points(track.runs, track.values),
     isLine: true,
   }));
   const changes = tracks.flatMap((track) => track.changes.map((change) => ({ track, ...change })));
   const marks = changes.map(({ track, run }) => ({ x: run, y: track.values[track.runs.indexOf(run)] }));
-  const figure = chart(
-    "History: the median of each run",
-    [...lines, { label: "change point", points: marks, isMark: true }],
-    { xTitle: "Run", unit: row.unit },
-  );
+  const figure = chart(caption, [...lines, { label: "step", points: marks, isMark: true }], {
+    xTitle: "Run",
+    unit: row.unit,
+    x: { isWhole: true },
+    guides: level == null ? [] : [{ y: level, colour: "faint", label: `level: ${quantity(level, row.unit)}` }],
+  });
   for (const change of changes) {
     const host = change.host_changed
       ? `; the host changed too (${change.host_changes.map((one) => one.name).join(", ")})`
@@ -66,8 +101,8 @@ function rowDetail(row, baseline) {
     [row.config, row.after],
     [baseline, row.before],
   ].filter(([, side]) => side?.values.length);
-  const series = sides.map(([label, side]) => ({ label, points: points(side.rounds, side.values) }));
-  const figure = chart("Each launch", series, { xTitle: "Round", unit: row.unit });
+  const series = sides.map(([label, side]) => ({ label, isConfig: true, points: points(side.rounds, side.values) }));
+  const figure = chart("Each launch", series, { xTitle: "Round", unit: row.unit, x: { isWhole: true } });
   for (const [label, side] of sides) {
     figure.append(el("small", `${label}: ${side.values.map((value) => quantity(value, row.unit, 4)).join(", ")}`));
   }
@@ -109,23 +144,23 @@ function saveAsCsv(rows) {
 
 class BenchmarkTable {
   constructor(rows, comparison) {
-    nameRows(rows);
     this.rows = rows;
     this.minEffect = comparison.min_effect;
-    this.baseline = comparison.baseline_run ? `run ${comparison.baseline_run}` : comparison.baseline;
-    this.state = new URLSearchParams(location.hash.slice(1));
-    this.open = Number(this.state.get("open") ?? rows.find((row) => row.explained)?.rank ?? 0);
+    this.baseline = baselineName(comparison);
+    this.state = linkState();
+    this.open = Number(this.state.get("open") ?? (rows.find((row) => row.explained) ?? leadingRows(rows)[0]).rank);
     this.limit = ROWS_AT_ONCE;
     this.body = el("tbody");
     this.axis = el("span.axis");
     this.count = el("span.faint", { role: "status" });
     this.more = el("button", { onclick: () => this.draw(this.limit * 2) }, "Show more");
     this.headings = new Map();
+    this.notes = el("div.notes");
   }
 
   set(key, value) {
     this.state.set(key, value);
-    history.replaceState(null, "", `#${this.state}`);
+    keepInLink({ [key]: value });
   }
 
   order() {
@@ -148,13 +183,22 @@ class BenchmarkTable {
   }
 
   matching() {
-    const words = (this.state.get("q") ?? "").toLowerCase().split(/\s+/);
     const [key, isReversed] = this.order();
-    const rows = this.rows.filter((row) => words.every((word) => row.searchText.includes(word))).sort(ORDERS.get(key));
+    const rows = this.rows.filter((row) => hasWords(row.searchText, this.state.get("q") ?? "")).sort(ORDERS.get(key));
     return isReversed ? rows.reverse() : rows;
   }
 
-  row(row, reach) {
+  /** Each stands once below the table. Gives the numbers of those that only some rows have. */
+  drawNotes(rows) {
+    const notes = [...new Set(rows.flatMap((row) => row.notes))];
+    const isOfAll = (note) => rows.length > 1 && rows.every((row) => row.notes.includes(note));
+    const numbers = new Map(notes.filter((note) => !isOfAll(note)).map((note, at) => [note, at + 1]));
+    const line = (note) => el("small", `${numbers.has(note) ? `[${numbers.get(note)}]` : "In every row:"} ${note}`);
+    fill(this.notes, notes.map(line));
+    return numbers;
+  }
+
+  row(row, reach, noteNumbers) {
     let detail = null;
     const toggle = () => {
       detail?.remove();
@@ -167,13 +211,17 @@ class BenchmarkTable {
       this.open = detail ? row.rank : -1;
       this.set("open", this.open);
     };
-    const button = el("button.plain", { "aria-expanded": false, onclick }, row.name);
+    const button = el("button.plain", { "aria-expanded": false, onclick }, breakable(row.name));
     const rounds = row.rounds_needed && `needs ${row.low == null ? "at least" : "about"} ${row.rounds_needed} rounds`;
     const cause = row.explained?.explanation.causes.find((one) => one.share > 0);
-    const advice = [cause && `cause: ${cause.name}`, rounds, row.note].filter(Boolean).join("; ");
+    const within =
+      row.verdict === "inconclusive" && row.within <= 1 && row.within && `within ${Math.ceil(100 * row.within)}%`;
+    const numbers = row.notes.map((note) => noteNumbers.get(note)).filter(Boolean);
+    const marks = numbers.length > 0 && el("span", { title: row.notes.join("; ") }, ` [${numbers}]`);
+    const advice = [[cause && `cause: ${cause.name}`, rounds || within].filter(Boolean).join("; "), marks];
     const line = el(
       "tr",
-      el("td.name", button, el("small", row.context)),
+      el("td.name", button, el("small", row.context())),
       el("td.figure", { "data-label": row.verdict ? "Baseline" : "" }, quantity(row.baseline_value, row.unit)),
       el("td.figure", { "data-label": "Value" }, quantity(row.value, row.unit)),
       el("td.ratio", intervalPlot(row, reach, this.minEffect)),
@@ -204,7 +252,8 @@ class BenchmarkTable {
         [percent(Math.exp(-reach)), "no change", percent(Math.exp(reach))].map((text) => el("span", text)),
     );
     fill(this.body);
-    for (const row of shown) this.row(row, reach);
+    const noteNumbers = this.drawNotes(shown);
+    for (const row of shown) this.row(row, reach, noteNumbers);
     fill(this.count, `${shown.length} of ${rows.length} shown`);
     this.more.hidden = shown.length === rows.length;
     const [current, isReversed] = this.order();
@@ -240,7 +289,9 @@ class BenchmarkTable {
     this.draw(ROWS_AT_ONCE);
     return [
       el("div.controls", search, el("button", { onclick: () => saveAsCsv(this.matching()) }, "Save as CSV")),
+      sharedView(this.rows),
       el("table.benchmarks", el("thead", head), this.body),
+      this.notes,
       el("div.controls", this.count, this.more),
     ];
   }

@@ -6,26 +6,6 @@ function targetScale({ unit }) {
   return seconds ? { unit: "s", factor: seconds } : { unit, factor: 1 };
 }
 
-function loadAxis(loads) {
-  const [least, most] = [Math.min(...loads) / 1.05, Math.max(...loads) * 1.05];
-  const common = { offset: false, ticks: { precision: undefined, maxTicksLimit: 12, callback: placeText } };
-  if (most < 8 * least) return { ...common, bounds: "ticks", suggestedMin: least, suggestedMax: most };
-  const afterBuildTicks = (scale) => {
-    scale.ticks = scale.ticks.filter(({ value }) => /^[125]\.00/.test(value.toExponential(2)));
-  };
-  return { ...common, type: "logarithmic", min: least, max: most, afterBuildTicks };
-}
-
-/** The target is kept in view, and a far overload does not flatten the rest. */
-function limitAxis(values, limit) {
-  const [least, most] = [Math.min(...values, limit), Math.max(...values, limit)];
-  if (least <= 0 || most < 12 * least) return { suggestedMin: Math.min(0, least), suggestedMax: most * 1.1 };
-  const afterBuildTicks = (scale) => {
-    scale.ticks = scale.ticks.filter(({ value }) => /^[13]\.0/.test(value.toExponential(1)));
-  };
-  return { type: "logarithmic", min: least / 1.3, max: most * 1.3, afterBuildTicks };
-}
-
 /** `sides` are the configs of one job and cell. */
 function capacityFigure(sides, which) {
   const [{ key, targets }] = sides;
@@ -34,7 +14,11 @@ function capacityFigure(sides, which) {
   const limit = (target.max ?? target.min) * factor;
   const hasValue = (probe) => probe.values[which] != null;
   const point = (probe) => ({ x: probe.load, y: probe.values[which] * factor, probe });
-  const series = sides.map((side) => ({ label: side.config, points: side.probes.filter(hasValue).map(point) }));
+  const series = sides.map((side) => ({
+    label: side.config,
+    isConfig: true,
+    points: side.probes.filter(hasValue).map(point),
+  }));
   const values = series.flatMap((one) => one.points.map(({ y }) => y));
   const loads = sides.flatMap((side) => side.probes.map((probe) => probe.load));
   if (!loads.length) return null;
@@ -45,20 +29,19 @@ function capacityFigure(sides, which) {
     label: "timed out or failed",
     points: failed.map((probe) => ({ x: probe.load, y: worst, probe })),
     isMark: true,
-    shape: "crossRot",
+    shape: "cross",
   });
-  const boundaries = sides.map((side, at) => ({
+  const boundaries = sides.map((side) => ({
     x: side.value,
     low: side.low,
     high: side.high,
-    colour: seriesColour(at),
+    colour: colourOfStyle(styleOfConfig(side.config)),
     label: `${side.config}: ${placeText(Number(side.value?.toPrecision(3)))}`,
   }));
   return chart(`${target.metric} against ${key}`, series, {
     xTitle: key,
     unit,
-    x: loadAxis(loads),
-    y: limitAxis([...values, worst], limit),
+    x: { isLogarithmic: isWide(loads, 8), text: placeText },
     note: ({ probe }) =>
       ` at ${key} ${placeText(probe.load)}, round ${probe.round}${probe.miss ? `; ${probe.miss}` : ""}`,
     guides: [{ y: limit, colour: "bad", label: `target: ${target.limit}` }, ...boundaries.filter(({ x }) => x != null)],
@@ -71,7 +54,7 @@ function capacityRow(side) {
     side.rounds_above > 0 && `The highest load met the targets in ${side.rounds_above} of ${side.rounds} rounds.`,
   ];
   return [
-    side.config,
+    configLabel(side.config),
     side.value == null ? stateLabel("unknown") : `${side.key}=${quantity(side.value)}`,
     side.low == null ? "" : `${quantity(side.low)} to ${quantity(side.high)}`,
     String(side.rounds),
@@ -97,7 +80,7 @@ function capacitySection({ comparison }) {
         "div.charts.capacities",
         sides[0].targets.map((_, which) => capacityFigure(sides, which)),
       ),
-      el("small", "Each point is one launch. An upright line is a config's capacity, and its band a 95% interval."),
+      el("small", "Each point is one launch. An upright mark is a config's capacity, and its band a 95% interval."),
       table(["Config", "Capacity", "Interval", "Rounds", "Launches", ""], sides.map(capacityRow)),
     );
   };
@@ -115,12 +98,36 @@ function capacitySection({ comparison }) {
   return section(names.length > 1 ? "Capacity" : `The capacity of ${names[0]}`, names.length > 1 && choice, view);
 }
 
+/** Each as a share of its limit, so that targets of all kinds have one scale. */
+function targetsFigure(targets) {
+  const item = ({ config, job, cell, target, state, value, low, high }) => {
+    const share = (figure) => (figure == null ? null : figure / (target.max ?? target.min));
+    return {
+      name: [`${target.metric} ${target.limit}`, el("small", configLabel(config), ` ${job}${cell && `[${cell}]`}`)],
+      value: share(value),
+      low: share(low),
+      high: share(high),
+      colour: styleOf(state)[0],
+      result: [el("b", quantity(value, target.unit)), " ", stateLabel(state)],
+    };
+  };
+  const drawn = targets.filter(({ target, value }) => value != null && (target.max ?? target.min) > 0).slice(0, 6);
+  const options = {
+    lines: [{ value: 1, label: "the limit", colour: "bad" }],
+    text: (share) => `${quantity(100 * share)}%`,
+  };
+  return (
+    drawn.length > 0 &&
+    el("div.lead", intervalFigure("Each value as a share of its limit, with its interval.", drawn.map(item), options))
+  );
+}
+
 function targetSection({ comparison }) {
   const shown = (comparison?.targets ?? []).slice(0, 200);
   const row = ({ config, job, cell, target, state, value, low, high, misses, launches }) => [
     stateLabel(state),
     `${target.metric} ${target.limit}`,
-    `${config} ${job}${cell && `[${cell}]`}`,
+    [configLabel(config), ` ${job}${cell && `[${cell}]`}`],
     quantity(value, target.unit),
     low == null ? "" : `${quantity(low, target.unit)} to ${quantity(high, target.unit)}`,
     `${misses} of ${launches}`,
@@ -130,6 +137,7 @@ function targetSection({ comparison }) {
     shown.length > 0 &&
     section(
       "Targets",
+      targetsFigure(shown),
       table(["State", "Target", "Of", "Value", "Interval", "Launches that missed"], shown.map(row)),
       rest > 0 && el("p.faint", `And ${rest} more, none of them worse.`),
     )

@@ -1,41 +1,18 @@
 // Metrics along a numeric key, and latency against throughput.
-const CURVES_AT_ONCE = 6;
+const CURVES_AT_ONCE = 4;
 
 function placeText(place) {
   return place == null ? "inf" : place.toLocaleString("en-US", { notation: place >= 1e6 ? "compact" : "standard" });
-}
-
-function isWide(values, factor) {
-  return values.length > 2 && Math.min(...values) > 0 && Math.max(...values) >= factor * Math.min(...values);
 }
 
 /** An unlimited load stands one step beyond the others. */
 function placeAxis(places) {
   const finite = places.filter((place) => place != null);
   const middle = finite[Math.floor(finite.length / 2)];
-  const isLogarithmic = isWide(finite, 8) && middle < finite.at(-1) / 3;
+  const isLogarithmic = finite.length > 2 && isWide(finite, 8) && middle < finite.at(-1) / 3;
   const beyond = isLogarithmic ? finite.at(-1) * 2 : finite.at(-1) + ((finite.at(-1) - finite[0]) / finite.length || 1);
   const xs = places.map((place) => place ?? beyond);
-  const step = Math.ceil(xs.length / 8);
-  const axis = {
-    type: isLogarithmic ? "logarithmic" : "linear",
-    min: xs[0],
-    max: xs.at(-1),
-    ticks: { callback: (value) => placeText(places[xs.indexOf(value)]) },
-    afterBuildTicks(scale) {
-      scale.ticks = xs.filter((_, at) => (xs.length - 1 - at) % step === 0).map((value) => ({ value }));
-    },
-  };
-  return { xs, axis };
-}
-
-function valueAxis(curve) {
-  const medians = curve.lines.flatMap((line) => line.medians).filter((median) => median != null);
-  if (!isWide(medians, 100) || placeAxis(curve.places).axis.type === "linear") return {};
-  const afterBuildTicks = (scale) => {
-    scale.ticks = scale.ticks.filter(({ value }) => Math.abs(Math.log10(value) % 1) < 1e-9);
-  };
-  return { type: "logarithmic", afterBuildTicks };
+  return { xs, axis: { isLogarithmic, ticks: xs, text: (value) => placeText(places[xs.indexOf(value)]) } };
 }
 
 function curvePoints({ places }, line, xs) {
@@ -62,12 +39,13 @@ function curveFigure(curve) {
   const { xs, axis } = placeAxis(curve.places);
   const series = curve.lines.map((line) => ({
     label: line.config,
+    isConfig: true,
     points: curvePoints(curve, line, xs),
     isLine: true,
   }));
   const direction = curve.better === "unknown" ? "" : ` (${curve.better} is better)`;
   const note = (point) => ` at ${curve.key} ${placeText(point.place)}`;
-  const options = { xTitle: curve.key, unit: curve.unit, x: axis, y: valueAxis(curve), note };
+  const options = { xTitle: curve.key, unit: curve.unit, x: axis, note };
   return withFailures(chart(`${curve.title}: ${curve.metric}${direction}`, series, options), curve);
 }
 
@@ -78,24 +56,18 @@ function tradeOffFigure(rate, latency) {
       ...point,
       left: lows[at],
       right: highs[at],
+      text: placeText(point.place),
     }));
-    return { label: line.config, points: all.filter((point) => point.x != null), isLine: true };
+    return { label: line.config, isConfig: true, points: all.filter((point) => point.x != null), isLine: true };
   });
   const ends = series.flatMap((one) => one.points.flatMap((point) => [point.left, point.right]));
   const options = {
     xTitle: `${rate.metric} (${rate.unit})`,
     unit: latency.unit,
-    x: {
-      suggestedMin: Math.min(...ends) * 0.98,
-      suggestedMax: Math.max(...ends) * 1.02,
-      bounds: "ticks",
-      offset: false,
-      ticks: { precision: undefined, maxTicksLimit: 7, callback: (value) => quantity(value) },
-    },
-    y: valueAxis(latency),
+    x: { isLogarithmic: isWide(ends), text: (value) => quantity(value) },
     note: (point) => ` and ${quantity(point.x, rate.unit)} at ${latency.key} ${placeText(point.place)}`,
   };
-  const caption = `${latency.title}: ${latency.metric} against throughput, as ${latency.key} rises`;
+  const caption = `${latency.title}: ${latency.metric} against throughput, labelled with ${latency.key}`;
   return withFailures(chart(caption, series, options), latency);
 }
 
@@ -112,16 +84,19 @@ function curveViews(curves) {
   return [...tradeOffs, ...curves.map((curve) => ({ text: textOf(curve), draw: () => curveFigure(curve) }))];
 }
 
-function curveSection({ curves, curves_left_out }) {
+/** Those of the rows that have changed come first. */
+function curveSection({ curves, curves_left_out, benchmarks }) {
   if (!curves.length) return null;
-  const views = curveViews(curves);
+  const changed = benchmarks.filter((row) => row.verdict && !isQuiet(row));
+  const hasChanged = (curve) =>
+    changed.some((row) => row.metric === curve.metric && curve.title.includes(row.benchmark));
+  const views = curveViews(curves.toSorted((a, b) => hasChanged(b) - hasChanged(a)));
   const label = "Search the curves";
   const search = el("input", { type: "search", placeholder: label, "aria-label": label });
   const charts = el("div.charts.curves");
   const more = el("button", "Show more curves");
   const draw = (limit) => {
-    const words = search.value.toLowerCase().split(/\s+/);
-    const matching = views.filter((view) => words.every((word) => view.text.includes(word)));
+    const matching = views.filter((view) => hasWords(view.text, search.value));
     fill(
       charts,
       matching.slice(0, limit).map((view) => view.draw()),
@@ -133,9 +108,13 @@ function curveSection({ curves, curves_left_out }) {
   draw(CURVES_AT_ONCE);
   return section(
     "Curves",
-    el("p.faint", "A point is a median. Its bar is a 95% interval, or with under six launches their range."),
-    views.length > CURVES_AT_ONCE && el("div.controls", search),
     charts,
-    el("div.controls", more, curves_left_out > 0 && el("span.faint", `${curves_left_out} more are left out.`)),
+    el("p.faint", "A point is a median. Its bar is a 95% interval, or with under six launches their range."),
+    el(
+      "div.controls",
+      views.length > CURVES_AT_ONCE && search,
+      more,
+      curves_left_out > 0 && el("span.faint", `${curves_left_out} more are left out.`),
+    ),
   );
 }

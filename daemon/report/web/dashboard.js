@@ -1,7 +1,7 @@
 // The dashboard: the sweeps, the queue and past runs at /, a sweep at /sweeps/ID, and each run's log and report at /runs/ID.
 
 const POLL_MILLISECONDS = 1000;
-const RUNS_AT_ONCE = 30;
+const RUNS_FILTERED = 2000;
 const LOG_KEPT = 100000;
 const trouble = el("p.notice", { role: "alert" });
 
@@ -29,17 +29,6 @@ function refill(node, ...children) {
   const focused = node.contains(document.activeElement) && document.activeElement.href;
   fill(node, children);
   if (focused) [...node.querySelectorAll("a")].find((link) => link.href === focused)?.focus();
-}
-
-function runCells(run) {
-  return [
-    runLink(run.id),
-    [
-      run.sweep,
-      el("small", `${run.label} · ${run.user}${run.priority === "normal" ? "" : ` · ${run.priority} priority`}`),
-    ],
-    stateLabel(run.state),
-  ];
 }
 
 function progressView(run) {
@@ -73,44 +62,46 @@ function queueView({ queue, held, outbox }) {
     queue.length > 0 &&
       table(
         ["Run", "Sweep", "State", "Progress"],
-        queue.map((run) => [...runCells(run), progressView(run)]),
+        queue.map((run) => [runLink(run.id), sweepOfRun(run), stateLabel(run.state), progressView(run)]),
       ),
     uploads.length > 0 && section("Uploads to deliver", table(["Run", "Target", "State", "Reason"], uploads)),
   ];
 }
 
-function pastRunsView(runs) {
-  if (!runs.length && !location.search)
-    return el(
-      "p",
-      "There are no runs yet. Start one with ",
-      el("code", "sweepctl init demo && sweepctl run demo"),
-      ".",
-    );
-  const rows = runs
-    .filter((run) => run.ended_at)
-    .map((run) => [...runCells(run), moment(run.submitted_at), duration(run.elapsed)]);
-  const older = runs.length === RUNS_AT_ONCE && el("p", el("a", { href: `/?before=${runs.at(-1).id}` }, "Older runs"));
-  return section(
-    "Past runs",
-    rows.length ? table(["Run", "Sweep", "State", "Submitted", "Took"], rows) : el("p.faint", "None."),
-    older,
-  );
+function noRunsView() {
+  return el("p", "There are no runs yet. Start one with ", el("code", "sweepctl init demo && sweepctl run demo"), ".");
 }
 
 function showHome(content) {
-  const [headline, sweeps, queue, past] = [el("h1"), el("div"), el("div"), el("div")];
-  const query = { ...Object.fromEntries(new URLSearchParams(location.search)), limit: RUNS_AT_ONCE };
-  let shown = "";
-  fill(content, headline, sweeps, queue, past);
+  const [headline, sweeps, queue, filters] = [el("h1"), el("div.stacks"), el("div"), el("div")];
+  let [shown, runs, cards] = ["", [], []];
+  const draw = () => {
+    if (!runs.length) return fill(past.element, noRunsView());
+    if (!filters.firstChild) fill(filters, past.controls);
+    refill(
+      sweeps,
+      sweepsView(
+        cards.filter(({ latest }) => past.isOfSearch(latest)),
+        past,
+      ),
+    );
+    past.draw(runs);
+  };
+  const past = new PastRuns(draw);
+  fill(content, headline, queue, filters, sweeps, past.element);
   repeat(async () => {
-    const [status, runs, alerts] = await Promise.all([get("status"), get("runs", query), get("alerts")]);
+    const [status, latest, alerts] = await Promise.all([
+      get("status"),
+      get("runs", { limit: RUNS_AT_ONCE }),
+      get("alerts"),
+    ]);
     fill(headline, headlineOf(status, alerts));
     refill(queue, queueView(status));
-    const states = JSON.stringify([runs, alerts].flat().map((one) => [one.id, one.state]));
+    const states = JSON.stringify([latest, alerts, status.queue].flat().map((one) => [one.id, one.state]));
     if (states === shown) return;
-    refill(past, pastRunsView(runs));
-    refill(sweeps, sweepsView(await get("sweeps")));
+    [runs, cards] = await Promise.all([get("runs", { limit: RUNS_FILTERED }), get("sweeps")]);
+    findings.note(runs, alerts);
+    draw();
     shown = states;
   });
 }
@@ -178,6 +169,8 @@ function showRun(content, name) {
   const load = async () => {
     const data = await get(`runs/${run}/report`, location.search);
     ({ id: run, state } = data.run);
+    const asked = Object.fromEntries(new URLSearchParams(location.search));
+    data.fetchMetric = (metric) => get(`runs/${run}/report`, { ...asked, metric });
     whileLive.hidden = Boolean(data.run.ended_at);
     fill(header, reportHeader(data));
     fill(results, reportSections(data), whileLive.hidden && wholeLogSection(run));

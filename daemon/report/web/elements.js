@@ -17,6 +17,11 @@ function fill(node, ...children) {
   return node;
 }
 
+/** A long name may go on in the next line after a slash or the like. */
+function breakable(name) {
+  return name.split(/(?<=[/_,]|::)(?=\w)/).map((part, at) => [at > 0 && el("wbr"), part]);
+}
+
 function section(title, ...children) {
   return el("section", el("h2", title), children);
 }
@@ -29,10 +34,42 @@ function table(headings, rows) {
   const body = rows.map((cells) =>
     el(
       "tr",
-      cells.map((cell) => el("td", cell)),
+      cells.map((cell, at) => el("td", { "data-label": headings[at] }, cell)),
     ),
   );
   return el("div.scrolls", el("table", el("thead", head), el("tbody", body)));
+}
+
+/** What the reader has chosen is kept in the address, so that a link shows the same. */
+function linkState() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+function keepInLink(values) {
+  const state = linkState();
+  for (const [key, value] of Object.entries(values)) {
+    if (value === "") state.delete(key);
+    else state.set(key, value);
+  }
+  history.replaceState(null, "", `#${state}`);
+}
+
+/** Whether the text has all words of a search. */
+function hasWords(text, words) {
+  return words
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.toLowerCase().includes(word));
+}
+
+/** The items that have each key, in the order of the first of each. */
+function groupsOf(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
 }
 
 /** Each state and verdict has a sign and a word as well as a colour. */
@@ -40,7 +77,12 @@ const STATE_STYLES = {
   regressed: ["bad", "✕"],
   improved: ["good", "✓"],
   fixed: ["good", "✓"],
-  succeeded: ["good", "✓"],
+  passed: ["good", "✓"],
+  undecided: ["doubt", "?"],
+  "no-baseline": ["faint", "○"],
+  search: ["faint", "○"],
+  // That a run has succeeded says nothing of what it found.
+  succeeded: ["faint", "●"],
   met: ["good", "✓"],
   settled: ["good", "✓"],
   unchanged: ["faint", "="],
@@ -96,6 +138,10 @@ function quantity(value, unit = "", digits = 3) {
   const options = { minimumSignificantDigits: value === 0 ? 1 : 3, maximumSignificantDigits: digits };
   if (Math.abs(value / factor) >= 1e6) options.notation = "compact";
   return `${(value / factor).toLocaleString("en-US", options)} ${name}`.trim();
+}
+
+function countText(count) {
+  return count.toLocaleString("en-US");
 }
 
 function percent(ratio) {
