@@ -90,6 +90,18 @@ def test_a_night_that_its_level_has_settled_keeps_no_doubt_about_its_timer(host)
     assert [row["notes"] for row in rows if row["verdict"] == "unchanged"] == [[], []]
 
 
+def test_a_row_is_open_although_the_most_doubtful_one_is_far_down(host, browser):
+    code = """
+for at in range(60):
+    give("time", (1.01 if config == "head" else 1) * noise(0.02), benchmark=f"steady{at}")
+give("time", [0.4, 0.5, 0.8, 0.9, 1.8, 2][int(round_) % 6] if config == "head" else noise(0.02), benchmark="wild")"""
+    run = scenes.compared(host, code)
+    with visit(browser, Path(run["published"], "report.html").as_uri()) as page:
+        assert page.locator("figure .what").first.inner_text() == "wild"
+        assert "wild" not in page.locator("td.name button").all_inner_texts()
+        assert page.locator("td.name button[aria-expanded=true]").count() == 1
+
+
 def test_a_failure_that_many_share_is_told_once(host, browser):
     failing = job(f'{RESULT}; echo "worker $$000 ran out of memory"; false', matrix={"n": [1, 2, 3]})
     run = host.run(host.sweep(jobs=[failing], configs="ab"), expect=1)

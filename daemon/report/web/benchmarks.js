@@ -148,7 +148,8 @@ class BenchmarkTable {
     this.minEffect = comparison.min_effect;
     this.baseline = baselineName(comparison);
     this.state = linkState();
-    this.open = Number(this.state.get("open") ?? (rows.find((row) => row.explained) ?? leadingRows(rows)[0]).rank);
+    const first = rows.toSorted(ORDERS.get("verdict")).slice(0, ROWS_AT_ONCE);
+    this.open = Number(this.state.get("open") ?? (first.find((row) => row.explained) ?? leadingRows(first)[0]).rank);
     this.limit = ROWS_AT_ONCE;
     this.body = el("tbody");
     this.axis = el("span.axis");
