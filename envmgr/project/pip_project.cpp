@@ -26,6 +26,12 @@ void complete_packages_in_place(const Path& prefix, const Path& project, const D
   }
 }
 
+/// pip reads extras after a path, but takes them for a part of a URL.
+std::string requirement_of_project(const Path& folder, const Strings& extras) {
+  if (extras.empty()) return url_of_path(folder);
+  return folder.string() + "[" + join(extras, ",") + "]";
+}
+
 /// The config's venv or conda environment, with the project's listed dependencies among its packages.
 class PipProjectBackend : public EnvBackend {
  public:
@@ -42,12 +48,11 @@ class PipProjectBackend : public EnvBackend {
     const ProjectSpec& spec = workshop.request.config.project.value();
     const Path folder = project_folder(environment, spec.path);
     PipInput input(workshop);
-    Strings lines = texts_of(input.requirements, PipLines::kOptions);
-    lines.push_back(url_of_path(folder) + (spec.extras.empty() ? "" : "[" + join(spec.extras, ",") + "]"));
+    const Path options = input.write("project.txt", texts_of(input.requirements, PipLines::kOptions));
     // An old pip would run `setup.py install`, which leaves no record of the files.
     Command command{
         .argv = {environment.prefix / "bin/python", "-m", "pip", "install", "--disable-pip-version-check",
-                 "--no-input", "--use-pep517", "-r", input.write("project.txt", lines)},
+                 "--no-input", "--use-pep517", "-r", options, requirement_of_project(folder, spec.extras)},
         .variables = variables_for_building(workshop, environment),
         .directory = input.directory,
         .echo = true};

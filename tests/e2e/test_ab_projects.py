@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.host import SYSTEM_PATH, TRACE, write_files
-from support.packages import BACKEND, NETWORK, Repository, make_conda_package, serve_index
+from support.packages import BACKEND, NETWORK, Repository, make_conda_package, project_files, serve_index
 
 # A change under this counts as none, so that a busy machine raises no alarm; the slowdowns are tenfold.
 LENIENT = ["--set", "compare.min_effect=100%"]
@@ -161,6 +161,17 @@ def workspace(folder, index, path_with):
         for name in ("plain", "harness"):
             index.add(name, "2.0")
         yield repo, variables
+
+
+def test_a_project_without_a_lock_gets_its_extras(warm_host, folder, index):
+    index.add("devtool", "3")
+    repo = Repository(folder / "repo")
+    repo.commit({f"my lib/{name}": text for name, text in project_files("work", "own", dev_extra="devtool").items()})
+    env = {"project": {"path": "my lib", "extras": ["dev"]}, "pip_args": ["--index-url", index.url]}
+    show = f'python -c "import work, devtool; print(work.VALUE, devtool.VALUE)" {TRACE}'
+    sweep = warm_host.sweep(show, env=env, source={"repo": str(repo.path)})
+    warm_host.run(sweep)
+    assert sweep.lines() == ["own 3"]
 
 
 def test_a_uv_workspace(warm_host, workspace):
