@@ -94,12 +94,15 @@ int fill_history(FillHistory request, Session& session, const Presenters& presen
   Json json = filled;
   json["id"] = (filled.runs.empty() ? filled.skipped : filled.runs).back().id;
   json["steps"] = steps;
+  const bool has_measured_nothing = filled.skipped.empty() && failed.size() == filled.runs.size();
   session.show(
       json,
       formatted("Measured {}, and skipped {} that the sweep had.{}\n\n{}",
                 count_of(filled.runs.size(), "commit"), filled.skipped.size(),
                 failed.empty() ? "" : formatted(" These runs did not succeed: {}.", join_some(failed, 10)),
-                describe_steps(steps)));
+                has_measured_nothing && steps.empty()
+                    ? formatted("'sweepctl logs {}' shows what happened.\n", failed.front())
+                    : describe_steps(steps)));
   return failed.empty() ? 0 : 1;
 }
 

@@ -19,6 +19,10 @@ Submission submission_at(Submission submission, const std::string& commit) {
   return submission;
 }
 
+bool has_wholly_failed(Store& store, const RunRow& run) {
+  return run.state == RunState::kFailed && store.tasks.count_unsuccessful(run.id) == run.tasks_total;
+}
+
 Async<BackfillView> answer_fill_history(const FillHistory& request, const Call& call, Store& store,
                                         RunQueue& queue) {
   if (!request.key.empty() || !request.group.empty())
@@ -48,8 +52,10 @@ Async<BackfillView> answer_fill_history(const FillHistory& request, const Call& 
 
   BackfillView view{.line = *line, .folder = spec.recipe.sweep_dir, .ledger = spec.origin.history.ledger};
   const std::string request_id = run.request_id;
-  const std::vector<RunRow> known = store.runs.of_line(
+  std::vector<RunRow> known = store.runs.of_line(
       {spec.sweep, run.submitter.identity.uid, view.folder, spec.origin.ci_home, view.ledger}, *line);
+  // The sweep may have been mended since.
+  std::erase_if(known, [&](const RunRow& one) { return has_wholly_failed(store, one); });
   for (const std::string& commit : choose_commits(read.commits, request.steps)) {
     run.request_id = request_id + commit;
     run.label = request.label.value_or("") + (request.label ? "-" : "") + commit.substr(0, 12);

@@ -25,10 +25,19 @@ def test_old_commits_fill_the_history_in_order_and_tell_nobody(host, chat):
         (commits[10], commits[9], "improved"),
     ]
     assert [run["commit"] for run in host.json("history", history.folder)["runs"]] == commits[1:]
-    text = host.ctl("run", history.folder, *span).stdout
-    assert "Measured 0 commits, and skipped 16" in text and f"{commits[4][:12]}..{commits[5][:12]}" in text
+    text = host.ctl("run", history.folder, *span, expect=1).stdout
+    assert "Measured 1 commit, and skipped 15" in text and f"{commits[4][:12]}..{commits[5][:12]}" in text
     host.run(history.folder, "--fail-on-regression")
     assert settled_alerts(host) == [] and chat.requests == []
+
+
+def test_commits_that_all_failed_are_measured_again_once_the_sweep_is_mended(host):
+    history = History(host, stepping(1, length=4), hooks={"before_job": '[ -e "$SWEEP_DIR/mended" ]'})
+    span = ["--commits", "main~2..main"]
+    assert "step" not in host.ctl("run", history.folder, *span, expect=1).stdout
+    history.folder.write({"mended": ""})
+    assert [run["state"] for run in host.run(history.folder, *span)["runs"]] == ["succeeded"] * 2
+    assert [run["id"] for run in host.run(history.folder, *span)["skipped"]] == [3, 4]
 
 
 def test_the_first_night_after_it_is_judged_by_that_past(host):
