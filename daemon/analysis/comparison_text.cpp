@@ -96,6 +96,10 @@ Strings footnotes_of(const ComparisonView& comparison, bool all) {
   }
   lines.emplace_back(
       "The baseline and the value are medians. The change is the typical ratio between their launches.");
+  if (comparison.gate.passing_max_loss)
+    lines.emplace_back(
+        "The gate's bound on a loss can be tighter than an interval, which holds both ways and for all "
+        "rows.");
   lines.push_back(
       formatted("A change under {:g}% counts as none. At most {:g}% of runs fail identical configs, or pass "
                 "a loss of {:g}%.",
@@ -147,7 +151,8 @@ std::optional<double> max_loss_of(const Text& given) {
 
 std::string gate_line(const GateView& gate, const Screen& screen) {
   // A race or a capacity has an answer of its own, for which no baseline is needed.
-  if (gate.state == GateState::kNoBaseline && gate.summary != kNothingToCompareWith) return gate.summary;
+  if (gate.state == GateState::kNoBaseline && !gate.summary.starts_with(kNothingToCompareWith))
+    return gate.summary;
   constexpr std::array kLabels{"Passed:", "Failed:", "Undecided:", "No baseline:"};
   const char* label = kLabels.at(static_cast<std::size_t>(gate.state));
   return painted(label, tone_of(name_of(gate.state)), screen) + " " + gate.summary;

@@ -70,7 +70,12 @@ void doubt_history(GateView& gate, const RunRow& run) {
 }
 
 GateView decide_gate(const GateFacts& facts) {
-  if (has_nothing_to_go_by(facts)) return gate_without_baseline(facts.open_alerts);
+  if (has_nothing_to_go_by(facts)) {
+    GateView gate = gate_without_baseline(facts.open_alerts);
+    if (gate.state == GateState::kNoBaseline && !facts.sides.matchups.empty())
+      gate.summary += " The earlier runs are too few; with so few rounds, judging starts at the fourth run.";
+    return gate;
+  }
   const auto view_of = [&](const Comparison& row) {
     return comparison_row(row, facts.sides.matchups[row.matchup], facts.series[row.series]);
   };

@@ -109,7 +109,7 @@ class StepChooser {
 
   [[nodiscard]] NextSteps for_doubt() const {
     const GateView& gate = summary_.gate;
-    if (gate.passing_max_loss && can_launch_)
+    if (gate.passing_max_loss && can_launch_ && !facts_.is_noise_own)
       return {{"sweepctl doctor", "checks this host for causes of noise"}};
     if (gate.state == GateState::kUndecided && summary_.faults > 0 && can_launch_) return {logs()};
     const double percent = std::ceil(100 * facts_.widest_doubt);

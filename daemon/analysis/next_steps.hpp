@@ -13,7 +13,8 @@ struct NextStepFacts {
   const RunRow& run;
   const RunSpec& spec;
   const std::vector<Alert>& open_alerts;
-  double widest_doubt = 0;  ///< The largest `within` of an inconclusive row.
+  double widest_doubt = 0;    ///< The largest `within` of an inconclusive row.
+  bool is_noise_own = false;  ///< Whether each row that is too noisy is known to be so by itself.
 };
 
 /// One or two, with the most useful last.

@@ -79,6 +79,12 @@ Text too_few_rounds(const Sides& sides, const std::vector<Comparison>& rows) {
                    count_of(rounds, "round"), fewest, remedy);
 }
 
+bool is_noise_own(const std::vector<Comparison>& rows) {
+  return std::ranges::all_of(rows, [](const Comparison& row) {
+    return row.obstacle != Obstacle::kNoise || row.noise == NoiseSource::kOwn;
+  });
+}
+
 double widest_doubt(const std::vector<Comparison>& rows) {
   double widest = 0;
   for (const Comparison& row : rows) {
@@ -156,7 +162,8 @@ ComparisonSummary comparison_summary(Store& store, const ComparedRun& compared, 
   const bool is_whole = (has_ended(run.state) || is_ending) && !run.cancel_requested;
   compared.goal_gate.amend(summary.gate, is_whole);
   if (request.with_past) doubt_history(summary.gate, run);
-  summary.next_steps = next_steps({summary, request, run, sides.spec, open_alerts, widest_doubt(rows)});
+  summary.next_steps =
+      next_steps({summary, request, run, sides.spec, open_alerts, widest_doubt(rows), is_noise_own(rows)});
   return summary;
 }
 

@@ -64,7 +64,7 @@ Strings question_for(const std::string& ref) {
       is_remote_repository(checkout.repo) ? Strings() : split_words(run_command(listing).out);
   const auto close = is_listed(known, "origin/" + ref) ? "origin/" + ref : nearest(ref, known);
   reject(checkout.location, "{} has no branch, tag or commit '{}'; {}", checkout.repo, ref,
-         close ? formatted("did you mean '{}'?", *close) : "correct 'ref'");
+         close ? formatted("did you mean '{}'?", *close) : "correct the ref");
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ std::string Mirror::commit_named(const std::string& name) {
   if (!lookup(name) && name.size() >= 40 && !contains_any(name, {"~", "^"}) && !fetch_beyond_clone(name))
     fetch({name});
   if (auto commit = lookup(name)) return *commit;
-  fail(Fault::kFailure, "{} has no commit '{}'; correct 'ref'", checkout_.repo, name);
+  fail(Fault::kFailure, "{} has no commit '{}'; correct the ref", checkout_.repo, name);
 }
 
 std::string Mirror::commit_time(const std::string& commit) {

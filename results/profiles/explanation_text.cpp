@@ -38,7 +38,7 @@ std::string what_happened(const Cause& cause) {
     case Why::kFewerCalls:
       return formatted("has {} calls where it had {}", calls_text(cause.calls_after),
                        calls_text(cause.calls_before));
-    case Why::kNew: return "is new";
+    case Why::kNew: return "is new in the profile";
     default: return "is gone";
   }
 }

@@ -137,7 +137,7 @@ Strings remarks_on(const Comparison& row, const Series& series, const Matchup& m
       row.unequal_work.empty() ? "" : "the sides did different work: " + join_some(row.unequal_work, 3),
       direction,
       is_held_up_by_noise(row) && !advised_rounds(row)
-          ? "probably too noisy for more rounds to settle, unless with a larger --min-effect"
+          ? "probably too noisy for more rounds to give it a verdict, unless with a larger --min-effect"
           : "",
       noise_remark(row),
       rests_on_one_tuning(row, series, matchup) ? "holds for this one tuning" : "",

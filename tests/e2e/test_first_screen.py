@@ -85,6 +85,21 @@ def test_the_next_command_works(host):
     assert follow("alerts") == ["ack"]
 
 
+def test_a_young_sweep_says_when_judging_starts(host):
+    nightly = Nightly(host, quiet=2)
+    assert "judging starts at the fourth run" in nightly.night()["gate"]["summary"]
+    assert host.ctl("status", "last").stdout.startswith("No baseline: ")
+    assert nightly.night()["gate"]["state"] == "passed"
+
+
+def test_the_doctor_is_suggested_only_if_the_noise_may_be_the_hosts(host):
+    shared = 'factor = noise(0.15)\nfor at in range(4): give("time", factor * noise(0.001), benchmark=f"b{at}")'
+    scenes.compared(host, shared)
+    scenes.undecided(host)
+    commands = [host.json("compare", run)["next_steps"][-1]["command"] for run in (1, 2)]
+    assert commands == ["sweepctl doctor", "sweepctl report 2 -o report.html"]
+
+
 def test_a_night_that_its_level_has_settled_keeps_no_doubt_about_its_timer(host):
     rows = host.json("compare", scenes.confirmed_alert(host)["id"])["comparisons"]
     assert [row["notes"] for row in rows if row["verdict"] == "unchanged"] == [[], []]

@@ -9,6 +9,7 @@ import pytest
 from support import guides
 from support.guides import GUIDES, Reader, gist, steps_of, table_rows, unwrapped_lines
 from support.host import REPOSITORY, write_files
+from support.packages import NETWORK, Repository, project_files
 
 FENCED = re.compile(r"^ *```.*?^ *```$", re.M | re.S)
 BENCHMARK = """import json, os, sys
@@ -97,9 +98,24 @@ def test_llm_server_compares_two_weights_under_each_load(host, path_with):
     assert {row[0] for row in table_rows(step.shown)} >= {"users=1", "users=4"}
 
 
+def yaml_of(page):
+    (text,) = re.findall(r"^```yaml\n(.*?)^```$", (GUIDES / page).read_text(), re.M | re.S)
+    return text
+
+
+@pytest.mark.registry
+def test_the_nightly_for_pytest_benchmark_measures_the_benchmark(warm_host, folder):
+    repo = Repository(folder / "repo")
+    test = "import work\ndef test_work(benchmark): benchmark(len, work.VALUE)\n"
+    repo.commit({**project_files("work", "text"), "benchmarks/test_work.py": test})
+    write_files(folder, {"nightly/sweep.yaml": f"source: {{repo: ../repo}}\n{yaml_of('nightly.md')}"})
+    run = warm_host.run(folder / "nightly", env=NETWORK)
+    main = [row["benchmark"] for row in warm_host.json("results", run["id"]) if row["main"]]
+    assert main == ["benchmarks/test_work.py::test_work"]
+
+
 def test_the_job_for_vllm_is_valid(host):
-    (job,) = re.findall(r"^```yaml\n(.*?)^```$", (GUIDES / "llm-server.md").read_text(), re.M | re.S)
-    write_files(host.root, {"vllm/sweep.yaml": f"jobs:\n{job}"})
+    write_files(host.root, {"vllm/sweep.yaml": f"jobs:\n{yaml_of('llm-server.md')}"})
     (planned,) = host.json("check", "vllm")["jobs"]
     assert planned["capacity"]["key"] == "rate"
 
