@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <set>
 
 #include "base/format.hpp"
 #include "base/text.hpp"
@@ -129,14 +130,16 @@ void Table::add_notes(Arranged& table) const {
   std::map<std::string, std::size_t> numbers;
   Strings marks{"NOTE"};
   for (const Strings& notes : notes_) {
-    Strings own;
+    std::set<std::size_t> own;
     for (const std::string& note : notes) {
       if (is_of_all(note)) continue;
       const auto [entry, is_new] = numbers.try_emplace(note, numbers.size() + 1);
       if (is_new) table.below.push_back(formatted("[{}] {}", entry->second, note));
-      own.push_back(std::to_string(entry->second));
+      own.insert(entry->second);
     }
-    marks.push_back(own.empty() ? "-" : formatted("[{}]", join(own, ",")));
+    Strings in_order;
+    for (const std::size_t number : own) in_order.push_back(std::to_string(number));
+    marks.push_back(own.empty() ? "-" : formatted("[{}]", join(in_order, ",")));
   }
   if (numbers.empty()) return;
   for (std::size_t at = 0; at < marks.size(); ++at) table.rows[at].push_back(marks[at]);

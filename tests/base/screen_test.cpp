@@ -33,7 +33,7 @@ TEST(Table, SaysOnceWhatAllRowsShareAndEachNote) {
   table.add({"head", "", "b"}, {"noisy"});
   table.add({"head", "", "c"}, {"gone", "noisy", "new"});
   EXPECT_EQ(table.text(Screen()),
-            "NAME  NOTE\na     [1]\nb     -\nc     [2,1]\n"
+            "NAME  NOTE\na     [1]\nb     -\nc     [1,2]\n"
             "In every row: config head\nNote: noisy\n[1] new\n[2] gone\n");
 }
 

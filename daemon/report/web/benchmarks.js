@@ -217,7 +217,10 @@ class BenchmarkTable {
     const cause = row.explained?.explanation.causes.find((one) => one.share > 0);
     const within =
       row.verdict === "inconclusive" && row.within <= 1 && row.within && `within ${Math.ceil(100 * row.within)}%`;
-    const numbers = row.notes.map((note) => noteNumbers.get(note)).filter(Boolean);
+    const numbers = row.notes
+      .map((note) => noteNumbers.get(note))
+      .filter(Boolean)
+      .sort(d3.ascending);
     const marks = numbers.length > 0 && el("span", { title: row.notes.join("; ") }, ` [${numbers}]`);
     const advice = [[cause && `cause: ${cause.name}`, rounds || within].filter(Boolean).join("; "), marks];
     const line = el(
